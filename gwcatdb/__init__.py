@@ -1,0 +1,1 @@
+"""Curate gravitational-wave catalogues in a database."""

@@ -1,0 +1,1 @@
+"""The vocabulary: pipelines, units, names, observing runs, coverage, frames and errors."""

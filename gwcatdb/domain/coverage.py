@@ -1,0 +1,72 @@
+"""What a revision carries, and which model inputs follow from that.
+
+Not covered is not "not detected": a pipeline or quantity that a revision lacks is left out of a model,
+and never filled with zeros.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES, printed_pipeline
+from gwcatdb.domain.prose import listed
+from gwcatdb.domain.quantities import FEATURE_SETS, needs_template, printed_quantity
+
+
+class Pair(NamedTuple):
+    """One quantity as one pipeline reports it."""
+
+    pipeline: str
+    quantity: str
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The pairs that a revision carries, and the FAR beyond which it keeps no trigger (inf for no cut)."""
+
+    pairs: frozenset[Pair]
+    far_cut_hz: float
+
+    @property
+    def pipelines(self) -> tuple[str, ...]:
+        return pipelines_of(self.pairs)
+
+    def __and__(self, other: "Coverage") -> "Coverage":
+        return Coverage(self.pairs & other.pairs, min(self.far_cut_hz, other.far_cut_hz))
+
+    def inputs(self, pipelines: Iterable[str], features: str) -> tuple[Pair, ...]:
+        """The inputs that a model with these settings takes here, in the order of its feature columns."""
+        return tuple(pair for pair in wanted_inputs(pipelines, features) if pair in self.pairs)
+
+    def describe_missing(self, wanted: Iterable[Pair]) -> str:
+        """Name what is wanted and not covered, as "cWB; the chirp mass of MBTA". Empty if nothing is."""
+        missing = [pair for pair in wanted if pair not in self.pairs]
+        absent = [pipeline for pipeline in pipelines_of(missing) if pipeline not in self.pipelines]
+        partial = describe_pairs(pair for pair in missing if pair.pipeline not in absent)
+        return "; ".join(filter(None, [listed(map(printed_pipeline, absent)), partial]))
+
+
+def wanted_inputs(pipelines: Iterable[str], features: str) -> tuple[Pair, ...]:
+    """The inputs that a model with these settings takes where everything is covered."""
+    return tuple(
+        Pair(pipeline, quantity)
+        for pipeline in sorted(pipelines)
+        for quantity in FEATURE_SETS[features]
+        if not (pipeline in UNMODELLED_PIPELINES and needs_template(quantity))
+    )
+
+
+def pipelines_of(pairs: Iterable[Pair]) -> tuple[str, ...]:
+    """The pipelines among some pairs, sorted."""
+    return tuple(sorted({pair.pipeline for pair in pairs}))
+
+
+def describe_pairs(pairs: Iterable[Pair]) -> str:
+    """Put pairs into words, with pipelines that have the same quantities together."""
+    quantities: dict[str, list[str]] = {}
+    for pipeline, quantity in pairs:
+        quantities.setdefault(printed_pipeline(pipeline), []).append(printed_quantity(quantity))
+    pipelines: dict[str, list[str]] = {}
+    for pipeline, names in quantities.items():
+        pipelines.setdefault(listed(names, most=4), []).append(pipeline)
+    return "; ".join(f"the {names} of {listed(sharing)}" for names, sharing in pipelines.items())

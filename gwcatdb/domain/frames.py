@@ -1,0 +1,127 @@
+"""The trigger frame and the injection frame: what every reader and the simulator hand to ingest.
+
+Each frame has all of its columns, in one order, with NaN for a missing value. `file` and `row` say where
+a row came from, so that a later refusal can name it; they are not stored.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS
+from gwcatdb.domain.names import tidy_event_name
+from gwcatdb.domain.pipelines import stored_pipeline
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.quantities import INJECTION_QUANTITIES, QUANTITIES
+from gwcatdb.domain.records import Source
+
+#: `alias` is a second name for the event, such as a superevent id. A bound is "<" or ">".
+TRIGGER_TEXT = ("pipeline", "name", "alias", "far_bound", "p_astro_bound", "dq_status")
+TRIGGER_NUMBERS = ("gps_time", *QUANTITIES, "label")
+TRIGGER_COLUMNS = (*TRIGGER_TEXT, *TRIGGER_NUMBERS)
+INJECTION_COLUMNS = ("gps_time", *INJECTION_QUANTITIES)
+
+_Check = tuple[Callable[[pd.Series], pd.Series], str]
+_POSITIVE: _Check = (lambda values: values > 0, "must be above zero")
+_NOT_NEGATIVE: _Check = (lambda values: values >= 0, "cannot be negative")
+#: Keyed by the start of a column's name, so that one check serves every detector. The first match applies.
+_CHECKS: dict[str | tuple[str, ...], _Check] = {
+    "gps_time": (
+        lambda values: values.between(EARLIEST_GPS, LATEST_GPS, inclusive="left"),
+        "must be a GPS time, in seconds, between the years 2000 and 2099",
+    ),
+    ("snr_", "chisq", "redshift"): _NOT_NEGATIVE,
+    ("far_hz", "snr", "chirp_mass", "total_mass", "mass", "distance"): _POSITIVE,
+    "p_astro": (lambda values: values.between(0, 1), "must lie between 0 and 1"),
+    "spin": (lambda values: values.between(-1, 1), "must lie between -1 and 1"),
+    "label": (lambda values: values.isin([0, 1]), "must be 1 for a signal or 0 for noise"),
+}
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """What a set of files, or a simulation, holds."""
+
+    triggers: pd.DataFrame
+    injections: pd.DataFrame | None
+    sources: tuple[Source, ...]
+    is_simulated: bool = False
+
+
+def places(rows: pd.DataFrame) -> str:
+    """Say where rows came from: "a.csv, rows 2, 5 and 9"."""
+    return "; ".join(
+        f"{file}, row{'s' * (len(group) > 1)} {listed(group['row'].sort_values(), most=10)}"
+        for file, group in rows.groupby("file", sort=False)
+    )
+
+
+def refuse_rows(rows: pd.DataFrame, cause: Callable[[pd.Series], str]) -> None:
+    """If there are any `rows`, raise an error that names the first and gives its `cause`."""
+    if len(rows):
+        others = f" The same fault is in {counted(len(rows) - 1, 'other row')}." if len(rows) > 1 else ""
+        raise InputError(f"{places(rows.iloc[:1])}: {cause(rows.iloc[0])}{others}")
+
+
+def trigger_frame(columns: pd.DataFrame, file: str) -> pd.DataFrame:
+    """Complete and check triggers whose columns already have our names and units.
+
+    The index of `columns` numbers the rows as a user would count them in `file`.
+    """
+    frame = _complete(columns, file, TRIGGER_TEXT, TRIGGER_NUMBERS)
+    frame["pipeline"] = _respell(frame["pipeline"], stored_pipeline)
+    frame["name"] = _respell(frame["name"], tidy_event_name)
+    _require(frame, {"pipeline": "pipeline", "far_hz": "FAR", "snr": "SNR"})
+    refuse_rows(
+        frame[frame["gps_time"].isna() & frame["name"].isna()],
+        lambda _: "there is neither a gps_time nor a name. Give at least one.",
+    )
+    # Files write zero for a mass that the search did not measure.
+    for column in (column for column in QUANTITIES if "mass" in column and column in columns):
+        frame[column] = frame[column].mask(frame[column] == 0)
+    _check_ranges(frame, TRIGGER_NUMBERS)
+    return frame
+
+
+def injection_frame(columns: pd.DataFrame, file: str) -> pd.DataFrame:
+    """Complete and check injections, as `trigger_frame` does triggers."""
+    frame = _complete(columns, file, (), INJECTION_COLUMNS)
+    _require(frame, {"gps_time": "gps_time"})
+    _check_ranges(frame, INJECTION_COLUMNS)
+    return frame
+
+
+def _complete(columns: pd.DataFrame, file: str, text: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:
+    types = dict.fromkeys(text, "str") | dict.fromkeys(numbers, "float64")
+    frame = columns.reindex(columns=list(types)).astype(types)
+    return frame.assign(file=file, row=columns.index).reset_index(drop=True)
+
+
+def _respell(texts: pd.Series, respell: Callable[[str], str]) -> pd.Series:
+    return texts.map({text: respell(text) or None for text in texts.dropna().unique()}).astype("str")
+
+
+def _require(frame: pd.DataFrame, printed_names: Mapping[str, str]) -> None:
+    for column, printed in printed_names.items():
+        cause = f"the {printed} is empty. Fill it in, or remove the row."
+        refuse_rows(frame[frame[column].isna()], lambda _, cause=cause: cause)  # type: ignore[misc]
+
+
+def _check_ranges(frame: pd.DataFrame, columns: Sequence[str]) -> None:
+    for column in columns:
+        _check_range(frame, column)
+
+
+def _check_range(frame: pd.DataFrame, column: str) -> None:
+    holds, requirement = next(check for start, check in _CHECKS.items() if column.startswith(start))
+    values = frame[column].dropna()
+    wrong = values.index[~(holds(values) & np.isfinite(values))]
+    refuse_rows(
+        frame.loc[wrong],
+        lambda row: (
+            f"{column} is {row[column]:.12g}, but {requirement if np.isfinite(row[column]) else 'must be finite'}."
+        ),
+    )

@@ -1,0 +1,87 @@
+"""Names of events, releases and models."""
+
+import re
+import unicodedata
+from datetime import date
+
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.gps import gps_from_utc, utc_stamp
+
+#: Events published before names carried a time of day. GW190521 is not GW190521_074359, so no rule
+#: could replace the list.
+_TIMES_OF_DAY = {
+    "GW150914": "095045",
+    "GW151012": "095443",
+    "GW151226": "033853",
+    "GW170104": "101158",
+    "GW170608": "020116",
+    "GW170729": "185629",
+    "GW170809": "082821",
+    "GW170814": "103043",
+    "GW170817": "124104",
+    "GW170818": "022509",
+    "GW170823": "131358",
+    "GW190412": "053044",
+    "GW190425": "081805",
+    "GW190521": "030229",
+    "GW190814": "211039",
+}
+LONG_NAMES = {short: f"{short}_{time_of_day}" for short, time_of_day in _TIMES_OF_DAY.items()}
+_OTHER_FORM = LONG_NAMES | {long: short for short, long in LONG_NAMES.items()}
+
+_GW_NAME = re.compile(r"GW\d{6}(_\d{6})?", re.IGNORECASE)
+_DATED_NAME = re.compile(r"(?:GW)?(\d\d)(\d\d)(\d\d)_(\d\d)(\d\d)(\d\d)")
+_NUMBERED = re.compile(r"(.+)@([0-9]+)", re.DOTALL)
+_LONGEST_NAME = 200
+
+
+def tidy_event_name(text: str) -> str:
+    """Trim a given name, and put a GW name into capitals."""
+    name = text.strip()
+    return name.upper() if _GW_NAME.fullmatch(name) else name
+
+
+def name_forms(name: str) -> list[str]:
+    """The name, followed by its short or long form if it has one."""
+    return [name, _OTHER_FORM[name]] if name in _OTHER_FORM else [name]
+
+
+def gps_time_of_name(name: str) -> float | None:
+    """The middle of the second that a name states, or None if it states none.
+
+    Raises ValueError for a name that has the form of a time, but not a possible one.
+    """
+    match = _DATED_NAME.fullmatch(LONG_NAMES.get(name, name))
+    if match is None:
+        return None
+    year, month, day, hour, minute, second = map(int, match.groups())
+    return gps_from_utc(date(2000 + year, month, day), hour, minute, second) + 0.5
+
+
+def name_from_time(gps_time: float, mock_release: str | None) -> str:
+    """GWyymmdd_hhmmss for a real event. A mock's is yymmdd_hhmmss_RELEASE, which cannot pass for one."""
+    stamp = utc_stamp(gps_time)
+    return f"GW{stamp}" if mock_release is None else f"{stamp}_{mock_release}"
+
+
+def split_reference(reference: str) -> tuple[str, int | None]:
+    """Split NAME@N into the name and the number, which is None for a bare name."""
+    match = _NUMBERED.fullmatch(reference)
+    return (match[1], int(match[2])) if match else (reference, None)
+
+
+def check_new_name(kind: str, name: str) -> None:
+    """Refuse a name for a release or a model that could not be typed again or told from NAME@N."""
+    if not name.strip():
+        problem = "is empty"
+    elif name != name.strip():
+        problem = "begins or ends with a space"
+    elif any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
+        problem = "holds a control character"
+    elif len(name) > _LONGEST_NAME:
+        problem = f"is longer than {_LONGEST_NAME} characters"
+    elif split_reference(name)[1] is not None:
+        problem = "ends in @N, and gwcatdb gives those numbers itself"
+    else:
+        return
+    raise InputError(f"The {kind} name {name!r} {problem}. Choose another name.")

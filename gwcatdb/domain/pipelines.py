@@ -1,0 +1,56 @@
+"""Search pipelines: the names that we store, the spellings that files use, and the names that we print."""
+
+import re
+from collections.abc import Iterable
+
+from gwcatdb.domain.errors import InputError
+
+DEFAULT_PIPELINES = ("cwb", "gstlal", "mbta", "pycbc")
+#: Searches with no template bank. A mass that one reports is stored, but is never a feature.
+UNMODELLED_PIPELINES = frozenset({"cwb", "cwb_bbh", "mly", "olib"})
+
+_PRINTED = {
+    "aframe": "Aframe",
+    "cwb": "cWB",
+    "cwb_bbh": "cWB-BBH",
+    "gstlal": "GstLAL",
+    "mbta": "MBTA",
+    "mly": "MLy",
+    "olib": "oLIB",
+    "pycbc": "PyCBC",
+    "pycbc_bbh": "PyCBC-BBH",
+    "spiir": "SPIIR",
+}
+_SPELLINGS = {name.replace("_", ""): name for name in _PRINTED} | {
+    "cwb2g": "cwb",
+    "mbtaonline": "mbta",
+    "pycbcbroad": "pycbc",
+    "pycbchighmass": "pycbc_bbh",
+    "pycbchyperbank": "pycbc",
+    "pycbclive": "pycbc",
+}
+_SEPARATORS = re.compile(r"[\s_\-\u2010-\u2015]+")
+
+
+def known_pipeline(spelling: str) -> str | None:
+    """The stored name of a pipeline that we know, however it is spelt: "PyCBC_HighMass" is "pycbc_bbh"."""
+    return _SPELLINGS.get(_SEPARATORS.sub("", spelling.casefold()).removesuffix("allsky"))
+
+
+def stored_pipeline(spelling: str) -> str:
+    """The name to store. A pipeline that we do not know keeps its own, in lower case."""
+    return known_pipeline(spelling) or _SEPARATORS.sub("_", spelling.strip().casefold())
+
+
+def parse_pipelines(spellings: str | Iterable[str]) -> tuple[str, ...]:
+    """Read "GstLAL,pycbc", or a list of names, as sorted stored names."""
+    parts = spellings.split(",") if isinstance(spellings, str) else spellings
+    names = {stored_pipeline(part) for part in parts if part.strip()}
+    if not names:
+        raise InputError("The list of pipelines is empty. Give names with commas between them: gstlal,pycbc.")
+    return tuple(sorted(names))
+
+
+def printed_pipeline(pipeline: str) -> str:
+    """The name as the catalogue papers print it."""
+    return _PRINTED.get(pipeline, pipeline)

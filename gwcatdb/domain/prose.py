@@ -1,0 +1,16 @@
+"""Small pieces of English for messages and captions."""
+
+from collections.abc import Iterable
+
+
+def listed(items: Iterable[object], *, most: int | None = None) -> str:
+    """Join items as "a, b and c", cutting a list longer than `most` short with a count."""
+    words = [str(item) for item in items]
+    if most is not None and len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(number: int, noun: str) -> str:
+    """Write "1 trigger" or "1,204 triggers"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,30 @@
+"""What a trigger measures. Masses are in solar masses, in the detector frame, unless named `_source`."""
+
+DETECTORS = ("h1", "l1", "v1")
+TEMPLATE_PARAMETERS = ("mass1", "mass2", "spin1z", "spin2z")
+
+NETWORK_QUANTITIES = ("far_hz", "snr", "p_astro", "chirp_mass", "total_mass", *TEMPLATE_PARAMETERS)
+DETECTOR_QUANTITIES = tuple(
+    f"{quantity}_{detector}" for detector in DETECTORS for quantity in ("snr", "chisq", *TEMPLATE_PARAMETERS)
+)
+QUANTITIES = (*NETWORK_QUANTITIES, *DETECTOR_QUANTITIES)
+
+#: The quantities behind each pipeline's features (arXiv:2607.07272, A.1): 3 in `basic`, 21 in `full`.
+FEATURE_SETS = {
+    "basic": ("far_hz", "snr", "chirp_mass"),
+    "full": ("far_hz", "snr", "chirp_mass", *DETECTOR_QUANTITIES),
+}
+
+INJECTION_QUANTITIES = ("mass1", "mass2", "mass1_source", "mass2_source", "distance_mpc", "redshift")
+
+_PRINTED = {"far_hz": "FAR", "snr": "SNR", "chirp_mass": "chirp mass", "total_mass": "total mass"}
+
+
+def needs_template(quantity: str) -> bool:
+    """Whether only a matched-filter search measures this."""
+    return not quantity.startswith(("far_hz", "snr", "p_astro"))
+
+
+def printed_quantity(quantity: str) -> str:
+    """The name for a sentence."""
+    return _PRINTED.get(quantity, quantity)

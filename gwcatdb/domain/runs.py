@@ -1,0 +1,18 @@
+"""The observing runs of the LIGO-Virgo-KAGRA network."""
+
+#: GPS start and end, from GWOSC and the LVK's sensitivity releases. O4c is taken to start as O4b ends.
+#: Catalogues also hold events from engineering runs, which lie in none of these.
+OBSERVING_RUNS = {
+    "O1": (1126051217, 1137254417),
+    "O2": (1164556817, 1187733618),
+    "O3a": (1238166018, 1253977218),
+    "O3b": (1256655618, 1269363618),
+    "O4a": (1368975618, 1389456018),
+    "O4b": (1396796418, 1422118818),
+    "O4c": (1422118818, 1447516818),
+}
+
+
+def observing_run(gps_time: float) -> str | None:
+    """The run that holds this time, if any."""
+    return next((run for run, (start, end) in OBSERVING_RUNS.items() if start <= gps_time < end), None)

@@ -1,0 +1,60 @@
+"""Units of time and of false-alarm rate (FAR), and the usual FAR cuts."""
+
+import math
+import re
+
+from gwcatdb.domain.errors import InputError
+
+SECONDS_PER_HOUR = 3600.0
+SECONDS_PER_DAY = 86400.0
+SECONDS_PER_YEAR = 365.25 * SECONDS_PER_DAY
+
+NO_FAR_CUT = math.inf
+#: From the tightest to the loosest.
+STANDARD_FAR_CUTS_HZ = {
+    "one a day": 1 / SECONDS_PER_DAY,
+    "two a day": 2 / SECONDS_PER_DAY,
+    "one an hour": 1 / SECONDS_PER_HOUR,
+    "none": NO_FAR_CUT,
+}
+#: A FAR that sits on a cut can cross it in the last bits when its unit is converted.
+FAR_CUT_SLACK = 1 + 1e-9
+
+_SECONDS_PER = {
+    "hz": 1.0,
+    "s": 1.0,
+    "hour": SECONDS_PER_HOUR,
+    "hr": SECONDS_PER_HOUR,
+    "day": SECONDS_PER_DAY,
+    "year": SECONDS_PER_YEAR,
+    "yr": SECONDS_PER_YEAR,
+}
+_RATE = re.compile(rf"(one|two|\d*\.?\d+(?:e[+-]?\d+)?)[ _-]*(?:/|per|an?)?[ _-]*({'|'.join(_SECONDS_PER)})")
+
+
+def parse_far_cut_hz(text: str) -> float:
+    """Read a FAR cut such as "2/day", "one an hour", "1e-5 Hz" or "none". A bare number is refused."""
+    words = text.strip().lower()
+    if words == "none":
+        return NO_FAR_CUT
+    if match := _RATE.fullmatch(words):
+        count = float({"one": "1", "two": "2"}.get(match[1], match[1]))
+        if count > 0:
+            return count / _SECONDS_PER[match[2]]
+    raise InputError(
+        f"'{text}' is not a FAR cut. Give a positive rate with its unit, such as 1/day, 2/day, 1/hour, "
+        "730.5/year or 2.3e-5Hz, or 'none'."
+    )
+
+
+def describe_far_cut(far_cut_hz: float) -> str:
+    """Put a FAR cut into words: "two a day", "none" or "100 a year"."""
+    for words, standard_hz in STANDARD_FAR_CUTS_HZ.items():
+        if math.isclose(far_cut_hz, standard_hz):
+            return words
+    return f"{far_cut_hz * SECONDS_PER_YEAR:.6g} a year"
+
+
+def tightest_far_cut_hz(highest_far_hz: float) -> float:
+    """The tightest standard cut that a trigger with this FAR passes."""
+    return next(cut for cut in STANDARD_FAR_CUTS_HZ.values() if highest_far_hz <= cut * FAR_CUT_SLACK)
