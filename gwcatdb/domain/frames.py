@@ -24,6 +24,9 @@ TRIGGER_NUMBERS = ("gps_time", *QUANTITIES, "label")
 TRIGGER_COLUMNS = (*TRIGGER_TEXT, *TRIGGER_NUMBERS)
 INJECTION_COLUMNS = ("gps_time", *INJECTION_QUANTITIES)
 
+#: Given our name for a column and a row's number, says what the file has there: "FAR (1/yr) is -3".
+Quote = Callable[[str, int], str]
+
 _Check = tuple[Callable[[pd.Series], pd.Series], str]
 _POSITIVE: _Check = (lambda values: values > 0, "must be above zero")
 _NOT_NEGATIVE: _Check = (lambda values: values >= 0, "cannot be negative")
@@ -66,7 +69,7 @@ def refuse_rows(rows: pd.DataFrame, cause: Callable[[pd.Series], str]) -> None:
         raise InputError(f"{places(rows.iloc[:1])}: {cause(rows.iloc[0])}{others}")
 
 
-def trigger_frame(columns: pd.DataFrame, file: str) -> pd.DataFrame:
+def trigger_frame(columns: pd.DataFrame, file: str, quote: Quote | None = None) -> pd.DataFrame:
     """Complete and check triggers whose columns already have our names and units.
 
     The index of `columns` numbers the rows as a user would count them in `file`.
@@ -82,15 +85,15 @@ def trigger_frame(columns: pd.DataFrame, file: str) -> pd.DataFrame:
     # Files write zero for a mass that the search did not measure.
     for column in (column for column in QUANTITIES if "mass" in column and column in columns):
         frame[column] = frame[column].mask(frame[column] == 0)
-    _check_ranges(frame, TRIGGER_NUMBERS)
+    _check_ranges(frame, TRIGGER_NUMBERS, quote)
     return frame
 
 
-def injection_frame(columns: pd.DataFrame, file: str) -> pd.DataFrame:
+def injection_frame(columns: pd.DataFrame, file: str, quote: Quote | None = None) -> pd.DataFrame:
     """Complete and check injections, as `trigger_frame` does triggers."""
     frame = _complete(columns, file, (), INJECTION_COLUMNS)
     _require(frame, {"gps_time": "gps_time"})
-    _check_ranges(frame, INJECTION_COLUMNS)
+    _check_ranges(frame, INJECTION_COLUMNS, quote)
     return frame
 
 
@@ -110,18 +113,18 @@ def _require(frame: pd.DataFrame, printed_names: Mapping[str, str]) -> None:
         refuse_rows(frame[frame[column].isna()], lambda _, cause=cause: cause)  # type: ignore[misc]
 
 
-def _check_ranges(frame: pd.DataFrame, columns: Sequence[str]) -> None:
+def _check_ranges(frame: pd.DataFrame, columns: Sequence[str], quote: Quote | None) -> None:
     for column in columns:
-        _check_range(frame, column)
+        _check_range(frame, column, quote)
 
 
-def _check_range(frame: pd.DataFrame, column: str) -> None:
+def _check_range(frame: pd.DataFrame, column: str, quote: Quote | None) -> None:
     holds, requirement = next(check for start, check in _CHECKS.items() if column.startswith(start))
+
+    def cause(row: pd.Series) -> str:
+        found = quote(column, row["row"]) if quote else f"{column} is {row[column]:.12g}"
+        return f"{found}, but {requirement if np.isfinite(row[column]) else 'must be finite'}."
+
     values = frame[column].dropna()
-    wrong = values.index[~(holds(values) & np.isfinite(values))]
-    refuse_rows(
-        frame.loc[wrong],
-        lambda row: (
-            f"{column} is {row[column]:.12g}, but {requirement if np.isfinite(row[column]) else 'must be finite'}."
-        ),
-    )
+    if len(wrong := values.index[~(holds(values) & np.isfinite(values))]):
+        refuse_rows(frame.loc[wrong], cause)

@@ -1,0 +1,75 @@
+"""A table as a file holds it: named columns of cells, before anything is made of them."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gwcatdb.domain.frames import refuse_rows
+
+#: In lower case. A run of dashes is empty too.
+NULLS = ("", "nan", "na", "n/a", "n.a.", "#n/a", "<na>", "null", "none", "nat", "\\n", ".", "...", "\u2026")
+_DASHES = re.compile(r"[-\u2010-\u2015\u2212]+")
+
+
+@dataclass(frozen=True)
+class Column:
+    """`cells` is indexed by row number, and is numeric if every cell is a plain number.
+
+    `written` gives the cells of some rows as the text that the file has.
+    """
+
+    file: str
+    name: str
+    cells: pd.Series
+    written: Callable[[pd.Index], pd.Series]
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.cells.dtype.kind in "iuf"
+
+    def text(self) -> pd.Series:
+        """The cells as trimmed text, with NaN for every spelling of an empty one."""
+        cells = self.cells if self.cells.dtype == "str" else self.written(self.cells.dropna().index)
+        return respelt(cells, _trimmed).reindex(self.cells.index)
+
+    def parsed(self, parse: Callable[[str], float]) -> pd.Series:
+        """Parse each distinct cell once. The ValueError of `parse` continues "snr is 'x', ..."."""
+        texts = self.text()
+        values, faults = {}, {}
+        for text in texts.dropna().unique().tolist():
+            try:
+                values[text] = parse(text)
+            except ValueError as error:
+                faults[text] = str(error)
+        if faults:
+            self.refuse(texts.isin(faults), lambda row: faults[texts[row]])
+        return texts.map(values).astype("float64")
+
+    def quote(self, row: int) -> str:
+        """Say what a cell holds: "snr is -3"."""
+        text = self.written(pd.Index([row])).fillna("").iloc[0].strip()
+        shown = text if re.fullmatch(r"[-+.\deE]{1,40}", text) else repr(text[:60])
+        return f"{self.name} is {shown}"
+
+    def refuse(self, wrong: pd.Series, cause: Callable[[int], str]) -> None:
+        """If any rows are `wrong`, raise an error that quotes the first and goes on with its `cause`."""
+        rows = pd.DataFrame({"file": self.file, "row": wrong.index[wrong]})
+        refuse_rows(rows, lambda first: f"{self.quote(first['row'])}, {cause(first['row'])}")
+
+
+Table = Sequence[Column]
+
+
+def respelt(texts: pd.Series, respell: Callable[[str], str | None]) -> pd.Series:
+    """Apply a function to each distinct text once."""
+    changes = {text: respell(text) for text in texts.dropna().unique().tolist()}
+    return texts if all(old == new for old, new in changes.items()) else texts.map(changes).astype("str")
+
+
+def _trimmed(cell: str) -> str | None:
+    text = cell.strip()
+    if len(text) > 1 and text[0] == text[-1] == "'":
+        text = text[1:-1].strip()
+    return None if text.lower() in NULLS or _DASHES.fullmatch(text) else text

@@ -1,0 +1,104 @@
+"""Tables as delimited text.
+
+pandas parses the cells. It pads short rows and does not count lines, so a file goes straight to it only if
+every line is one whole row. Any other is first rewritten, line by line, into a file of that kind.
+"""
+
+import csv
+import io
+import re
+from functools import cache, partial
+from typing import Any
+
+import pandas as pd
+
+from gwcatdb.domain.errors import InputError
+from gwcatdb.readers.columns import NULLS, Column, Table
+from gwcatdb.readers.layout import FILLER, Layout, find_layout, rows
+from gwcatdb.readers.request import Reading, Request
+from gwcatdb.readers.tables import read_table
+
+#: ECSV would pass for CSV with comments, but its units are in those comments.
+_OTHER_TEXT = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:<[?!a-zA-Z]|\{\s*"|\[\s*\{|# %ECSV)')
+_NULLS = sorted({"NaN", *NULLS, *map(str.upper, NULLS), *map(str.title, NULLS)})
+
+
+def recognises(content: bytes) -> bool:
+    return b"\0" not in content and not _OTHER_TEXT.match(content)
+
+
+def read(content: bytes, request: Request) -> Reading:
+    return read_table(_table(_text(content, request.file), request.file), request)
+
+
+def _text(content: bytes, file: str) -> str:
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        row = len(error.object[: error.start + 1].splitlines())
+        raise InputError(
+            f"{file}, row {row}: the text is not UTF-8. Save the file as CSV in UTF-8."
+        ) from None
+    if not text or text.isspace():
+        raise InputError(f"{file} is empty. Give a table with a header and at least one row.")
+    # Files that were joined bring their byte-order marks along.
+    text = text.replace("\ufeff", "")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _table(text: str, file: str) -> Table:
+    layout = find_layout(text, file)
+    body, separator = text[layout.end :].rstrip("\n").encode() + b"\n", layout.separator
+    if _is_regular(body, layout):
+        numbers = pd.Index(range(layout.row + 1, layout.row + 1 + body.count(b"\n")))
+    else:
+        records = rows(body.decode(), layout, file)
+        rewritten = io.StringIO()
+        csv.writer(rewritten, lineterminator="\n").writerows(cells for _, cells in records)
+        body, separator = rewritten.getvalue().encode(), ","
+        numbers = pd.Index([row for row, _ in records])
+    parse = partial(_parse, separator=separator, width=len(layout.names))
+    cells = parse(body).set_axis(numbers).dropna(how="all") if body else pd.DataFrame()
+    if cells.empty:
+        raise InputError(f"{file} has a header, in row {layout.row}, but no rows below it. Check the export.")
+    lines = cache(lambda: pd.Series(body.split(b"\n")[:-1], index=numbers, dtype=object))
+
+    def written(position: int, wanted: pd.Index) -> pd.Series:
+        if wanted.empty:
+            return pd.Series(index=wanted, dtype="str")
+        chosen = b"\n".join(lines().loc[wanted]) + b"\n"
+        return parse(chosen, usecols=[position], dtype="str")[position].set_axis(wanted)
+
+    return [
+        Column(file, name, cells[position], partial(written, position))
+        for position, name in enumerate(layout.names)
+    ]
+
+
+def _is_regular(body: bytes, layout: Layout) -> bool:
+    """Whether every line is a row, with all of its separators and none of them inside quotes."""
+    if layout.separator.startswith(" ") or layout.line.strip().encode() in body:
+        return False
+    if FILLER.fullmatch(body[: body.index(b"\n")].decode()) or b"//" in body:
+        return False
+    telling = f'{layout.separator}\n"#%'.encode()
+    skeleton = body.translate(None, bytes(set(range(256)) - set(telling))).replace(b'""', b"")
+    line = layout.separator.encode() * (len(layout.names) - 1) + b"\n"
+    return skeleton == line * skeleton.count(b"\n")
+
+
+def _parse(body: bytes, *, separator: str, width: int, **options: Any) -> pd.DataFrame:
+    cells: pd.DataFrame = pd.read_csv(
+        io.BytesIO(body),
+        sep=separator,
+        header=None,
+        names=range(width),
+        na_values=_NULLS,
+        keep_default_na=False,
+        skipinitialspace=True,
+        skip_blank_lines=False,
+        float_precision="round_trip",
+        low_memory=False,
+        **options,
+    )
+    return cells
