@@ -1,0 +1,134 @@
+"""Noise triggers. Their FARs are drawn first, so that each pipeline yields FAR x time of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gwcatdb.simulation.arrays import Flags, Floats
+from gwcatdb.simulation.network import (
+    DETECTOR_THRESHOLD_SNR,
+    above_threshold,
+    draw_response,
+    network_snr,
+    with_noise,
+)
+from gwcatdb.simulation.presets import Preset
+from gwcatdb.simulation.searches import Search, along
+from gwcatdb.simulation.templates import best_template, draw_from_bank
+from gwcatdb.simulation.triggers import Triggers
+
+#: Pipelines that respond to the same noise -> the share of each one's noise that this makes up.
+#: The first of a group sets the masses.
+_SHARED_NOISE = {
+    ("mbta", "pycbc"): 0.2,
+    ("pycbc", "gstlal"): 0.055,
+    ("mbta", "gstlal"): 0.015,
+    ("pycbc", "mbta", "gstlal"): 0.01,
+    ("cwb", "gstlal"): 0.02,
+}
+#: Each pipeline's FAR for shared noise lies within this factor of a common one, uniform in its logarithm.
+_FAR_SPREAD = 5.0
+_MEAN_INVERSE_FACTOR = (_FAR_SPREAD - 1 / _FAR_SPREAD) / (2 * np.log(_FAR_SPREAD))
+
+_OVERRATED_LOWEST_LOG_IFAR = 7.0
+_OVERRATED_MEAN_EXCESS = 2.0
+_OVERRATED_GLITCH_SHARE = 0.5
+
+_MEAN_EXCESS_MISFIT = 0.01
+#: Glitches ring the shortest templates: those above this quantile of a search's noise masses.
+_GLITCH_MASS_QUANTILE = 0.65
+_WEAK_SIGNAL_SNR = 8.3
+_WEAK_SIGNAL_COUNT = 20_000
+
+
+@dataclass(frozen=True)
+class _Bursts:
+    """Bursts of noise that the same searches see. `log_ifar` has a row for each search."""
+
+    searches: Sequence[Search]
+    log_ifar: Floats
+
+
+def noise_triggers(preset: Preset, first_origin: int, rng: np.random.Generator) -> tuple[list[Triggers], int]:
+    """Noise triggers, before the FAR cut, and the number of bursts. Their origins start at `first_origin`."""
+    weak_signals = _draw_weak_signals(preset, rng)
+    triggers: list[Triggers] = []
+    n_bursts = 0
+    for bursts in (*_honest_bursts(preset, rng), *_overrated_bursts(preset, rng)):
+        triggers += _triggers_of(bursts, first_origin + n_bursts, weak_signals, rng)
+        n_bursts += bursts.log_ifar.shape[1]
+    return triggers, n_bursts
+
+
+def _honest_bursts(preset: Preset, rng: np.random.Generator) -> Iterator[_Bursts]:
+    searches = {search.pipeline: search for search in preset.searches}
+    shared = {group: share for group, share in _SHARED_NOISE.items() if searches.keys() >= set(group)}
+
+    def draw_fars_hz(share: float, highest_hz: float) -> Floats:
+        count = rng.poisson(share * preset.noise_scale * highest_hz * preset.seconds)
+        return highest_hz * (1 - rng.random(count))
+
+    for group, share in shared.items():
+        # Drawn far enough beyond the cut that the factors leave each pipeline's FARs uniform within it.
+        common_hz = draw_fars_hz(share / _MEAN_INVERSE_FACTOR, _FAR_SPREAD * preset.far_cut_hz)
+        factors = _FAR_SPREAD ** rng.uniform(-1, 1, (len(group), len(common_hz)))
+        yield _Bursts([searches[pipeline] for pipeline in group], -np.log10(common_hz * factors))
+    for pipeline, search in searches.items():
+        own_share = 1 - sum(share for group, share in shared.items() if pipeline in group)
+        yield _Bursts([search], -np.log10(draw_fars_hz(own_share, preset.far_cut_hz))[np.newaxis])
+
+
+def _overrated_bursts(preset: Preset, rng: np.random.Generator) -> Iterator[_Bursts]:
+    """Transients of a kind that a pipeline's background lacks, so that it ranks them like signals."""
+    mean_count = preset.overrated_noise_per_day * preset.days * preset.noise_scale / len(preset.searches)
+    for search in preset.searches:
+        excess = rng.exponential(_OVERRATED_MEAN_EXCESS, (1, rng.poisson(mean_count)))
+        headroom = search.log_ifar_ceiling - _OVERRATED_LOWEST_LOG_IFAR
+        log_ifar = _OVERRATED_LOWEST_LOG_IFAR + excess % headroom
+        yield _Bursts([replace(search, glitch_share=_OVERRATED_GLITCH_SHARE)], log_ifar)
+
+
+def _triggers_of(
+    bursts: _Bursts, first_origin: int, weak_signals: Floats, rng: np.random.Generator
+) -> Iterator[Triggers]:
+    leader, count = bursts.searches[0], bursts.log_ifar.shape[1]
+    is_glitch = rng.random(count) < leader.glitch_share
+    misfit = 1 + np.where(
+        is_glitch, rng.pareto(leader.glitch_index, count), rng.exponential(_MEAN_EXCESS_MISFIT, count)
+    )
+    mass_quantile = rng.uniform(is_glitch * _GLITCH_MASS_QUANTILE, 1)
+    binaries = draw_from_bank(along(leader.noise_total_mass, mass_quantile), rng)
+    is_single = rng.random(count) < min(search.single_detector_share for search in bursts.searches)
+    pattern = _draw_patterns(weak_signals, is_single, rng)
+    for search, log_ifar in zip(bursts.searches, bursts.log_ifar, strict=True):
+        clean_snr = search.snr(log_ifar, binaries.total_mass, is_single, rng)
+        detector_snr = _share_snr(clean_snr, misfit, pattern, rng)
+        templates = best_template(binaries, clean_snr, rng)
+        yield Triggers(search, first_origin + np.arange(count), log_ifar, detector_snr, misfit, templates)
+
+
+def _draw_weak_signals(preset: Preset, rng: np.random.Generator) -> Floats:
+    """Per-detector SNRs of signals near the cut. Searches favour noise that is shared out like these."""
+    amplitude = draw_response(_WEAK_SIGNAL_COUNT, rng) * preset.bns_range_mpc
+    volume = network_snr(amplitude) ** 3
+    amplitude = rng.choice(amplitude, _WEAK_SIGNAL_COUNT, p=volume / volume.sum())
+    return above_threshold(with_noise(_WEAK_SIGNAL_SNR * amplitude / network_snr(amplitude)[:, None], rng))
+
+
+def _draw_patterns(weak_signals: Floats, is_single: Flags, rng: np.random.Generator) -> Floats:
+    n_detectors = np.count_nonzero(weak_signals, axis=1)
+    singles, coincidences = (
+        rng.choice(weak_signals[chosen], len(is_single)) for chosen in (n_detectors == 1, n_detectors > 1)
+    )
+    return np.where(is_single[:, np.newaxis], singles, coincidences)
+
+
+def _share_snr(clean_snr: Floats, misfit: Floats, pattern: Floats, rng: np.random.Generator) -> Floats:
+    """Share SNR among the pattern's detectors, all above threshold. What the misfit adds goes to the loudest."""
+    floor = (pattern > 0) * DETECTOR_THRESHOLD_SNR**2
+    weights = (pattern**2 - floor) * rng.lognormal(0, 0.2, pattern.shape)
+    spare = np.abs(clean_snr**2 - floor.sum(axis=1))
+    power = floor + weights * (spare / weights.sum(axis=1))[:, np.newaxis]
+    power[np.arange(len(power)), power.argmax(axis=1)] += clean_snr**2 * (misfit**2 - 1)
+    return np.asarray(np.sqrt(power))

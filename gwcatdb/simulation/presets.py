@@ -1,0 +1,77 @@
+"""What a mock is made from, and the three that are built in."""
+
+import math
+from dataclasses import dataclass, replace
+
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.runs import OBSERVING_RUNS
+from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR
+from gwcatdb.simulation.searches import CWB, GSTLAL, MBTA, PYCBC, Search
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preset:
+    """The settings of a mock. Vary one with `dataclasses.replace`."""
+
+    days: float
+    gps_start: float
+    far_cut_hz: float
+    #: Found and missed. A pipeline finds about a quarter of them at a cut of one an hour.
+    injections_per_day: float
+    #: The weights of BNS, NSBH and BBH among the injections.
+    source_mix: tuple[float, float, float]
+    #: The angle-averaged BNS range of H1, L1 and V1.
+    bns_range_mpc: tuple[float, float, float] = (115, 135, 50)
+    #: How far out sources lie, as a share of the best detector's horizon for their masses.
+    depth: float = 0.75
+    #: Each pipeline yields this many times FAR x time noise triggers, as that many time slides would.
+    noise_scale: float = 1.0
+    #: Further noise triggers, of all pipelines together, with FARs far lower than their rate deserves.
+    overrated_noise_per_day: float = 0.0
+    searches: tuple[Search, ...] = (CWB, GSTLAL, MBTA, PYCBC)
+
+    def __post_init__(self) -> None:
+        for name in ("days", "far_cut_hz", "depth", "noise_scale"):
+            if not 0 < (value := getattr(self, name)) < math.inf:
+                raise InputError(f"A mock's {name} is {value}, but must be finite and above zero.")
+        for name in ("injections_per_day", "overrated_noise_per_day"):
+            if not 0 <= (value := getattr(self, name)) < math.inf:
+                raise InputError(f"A mock's {name} is {value}, but must be finite and not negative.")
+
+    @property
+    def seconds(self) -> float:
+        return self.days * SECONDS_PER_DAY
+
+    @property
+    def source_shares(self) -> tuple[float, ...]:
+        """`source_mix`, scaled to sum to 1."""
+        return tuple(weight / sum(self.source_mix) for weight in self.source_mix)
+
+
+PRESETS = {
+    "mdc": Preset(
+        days=40,
+        gps_start=1262304018,
+        far_cut_hz=1 / SECONDS_PER_HOUR,
+        injections_per_day=650,
+        # Only the BNS share is given for the MDC. The rest is divided as in the LLPIC.
+        source_mix=(41, 32.4, 26.6),
+    ),
+    "llpic": Preset(
+        days=7,
+        gps_start=OBSERVING_RUNS["O4b"][0],
+        far_cut_hz=1 / SECONDS_PER_HOUR,
+        injections_per_day=2364 / 7,
+        source_mix=(1068, 711, 585),
+        bns_range_mpc=(150, 165, 55),
+        overrated_noise_per_day=9,
+        searches=(CWB, GSTLAL, MBTA, replace(PYCBC, efficiency=0.78)),
+    ),
+    "catalogue": Preset(
+        days=150,
+        gps_start=OBSERVING_RUNS["O3a"][0],
+        far_cut_hz=2 / SECONDS_PER_DAY,
+        injections_per_day=4,
+        source_mix=(2, 5, 93),
+    ),
+}
