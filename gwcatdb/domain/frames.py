@@ -75,8 +75,10 @@ def trigger_frame(columns: pd.DataFrame, file: str, quote: Quote | None = None) 
     The index of `columns` numbers the rows as a user would count them in `file`.
     """
     frame = _complete(columns, file, TRIGGER_TEXT, TRIGGER_NUMBERS)
-    frame["pipeline"] = _respell(frame["pipeline"], stored_pipeline)
-    frame["name"] = _respell(frame["name"], tidy_event_name)
+    frame["pipeline"] = respelt(frame["pipeline"], stored_pipeline)
+    # A large file has as many names as events, and most need no work.
+    untidy = ~frame["name"].str.fullmatch(r"GW[0-9_]+")
+    frame["name"] = frame["name"].mask(untidy, respelt(frame["name"].where(untidy), tidy_event_name))
     _require(frame, {"pipeline": "pipeline", "far_hz": "FAR", "snr": "SNR"})
     refuse_rows(
         frame[frame["gps_time"].isna() & frame["name"].isna()],
@@ -98,13 +100,18 @@ def injection_frame(columns: pd.DataFrame, file: str, quote: Quote | None = None
 
 
 def _complete(columns: pd.DataFrame, file: str, text: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:
+    empty_text = pd.Series([None], dtype="str").repeat(len(columns)).set_axis(columns.index)
+    absent = dict.fromkeys(text, empty_text) | dict.fromkeys(numbers, np.nan)
     types = dict.fromkeys(text, "str") | dict.fromkeys(numbers, "float64")
-    frame = columns.reindex(columns=list(types)).astype(types)
-    return frame.assign(file=file, row=columns.index).reset_index(drop=True)
+    frame = columns.assign(**{name: empty for name, empty in absent.items() if name not in columns})
+    return frame[list(types)].astype(types).assign(file=file, row=columns.index).reset_index(drop=True)
 
 
-def _respell(texts: pd.Series, respell: Callable[[str], str]) -> pd.Series:
-    return texts.map({text: respell(text) or None for text in texts.dropna().unique()}).astype("str")
+def respelt(texts: pd.Series, respell: Callable[[str], str | None]) -> pd.Series:
+    """Apply a function once to each distinct text. An empty result is a missing value."""
+    codes, distinct = texts.factorize()
+    spellings = pd.array([respell(text) or None for text in distinct.tolist()], dtype="str")
+    return pd.Series(spellings.take(codes, allow_fill=True), index=texts.index)
 
 
 def _require(frame: pd.DataFrame, printed_names: Mapping[str, str]) -> None:

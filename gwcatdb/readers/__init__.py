@@ -65,9 +65,7 @@ def _content(path: Path) -> bytes:
     except IsADirectoryError:
         raise InputError(f"{path} is a folder. Name the files in it.") from None
     except OSError as error:
-        raise InputError(
-            f"{path} cannot be read: {error.strerror}. Check its name and its permissions."
-        ) from None
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check its name and its permissions.") from None
 
 
 def _format_of(content: bytes, file: str) -> _Format:

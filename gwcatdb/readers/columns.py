@@ -11,6 +11,8 @@ from gwcatdb.domain.frames import refuse_rows
 #: In lower case. A run of dashes is empty too.
 NULLS = ("", "nan", "na", "n/a", "n.a.", "#n/a", "<na>", "null", "none", "nat", "\\n", ".", "...", "\u2026")
 _DASHES = re.compile(r"[-\u2010-\u2015\u2212]+")
+#: Text that is too long to be a null, and has nothing to trim.
+_PLAIN_TEXT = r"[A-Za-z0-9].{3,}[A-Za-z0-9]"
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,12 @@ class Column:
     def text(self) -> pd.Series:
         """The cells as trimmed text, with NaN for every spelling of an empty one."""
         cells = self.cells if self.cells.dtype == "str" else self.written(self.cells.dropna().index)
-        return respelt(cells, _trimmed).reindex(self.cells.index)
+        distinct = pd.Series(cells.dropna().unique(), dtype="str")
+        doubtful = distinct[~distinct.str.fullmatch(_PLAIN_TEXT)].tolist()
+        changes = {text: trimmed for text in doubtful if (trimmed := _trimmed(text)) != text}
+        if changes:
+            cells = cells.mask(cells.isin(changes), cells.map(changes).astype("str"))
+        return cells.reindex(self.cells.index)
 
     def parsed(self, parse: Callable[[str], float]) -> pd.Series:
         """Parse each distinct cell once. The ValueError of `parse` continues "snr is 'x', ..."."""
@@ -60,12 +67,6 @@ class Column:
 
 
 Table = Sequence[Column]
-
-
-def respelt(texts: pd.Series, respell: Callable[[str], str | None]) -> pd.Series:
-    """Apply a function to each distinct text once."""
-    changes = {text: respell(text) for text in texts.dropna().unique().tolist()}
-    return texts if all(old == new for old, new in changes.items()) else texts.map(changes).astype("str")
 
 
 def _trimmed(cell: str) -> str | None:

@@ -21,6 +21,8 @@ from gwcatdb.readers.tables import read_table
 #: ECSV would pass for CSV with comments, but its units are in those comments.
 _OTHER_TEXT = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:<[?!a-zA-Z]|\{\s*"|\[\s*\{|# %ECSV)')
 _NULLS = sorted({"NaN", *NULLS, *map(str.upper, NULLS), *map(str.title, NULLS)})
+#: Later versions of pandas parse exactly by default, and deprecate the option.
+_EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if pd.__version__.startswith("3.0.") else {}
 
 
 def recognises(content: bytes) -> bool:
@@ -36,9 +38,7 @@ def _text(content: bytes, file: str) -> str:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         row = len(error.object[: error.start + 1].splitlines())
-        raise InputError(
-            f"{file}, row {row}: the text is not UTF-8. Save the file as CSV in UTF-8."
-        ) from None
+        raise InputError(f"{file}, row {row}: the text is not UTF-8. Save the file as CSV in UTF-8.") from None
     if not text or text.isspace():
         raise InputError(f"{file} is empty. Give a table with a header and at least one row.")
     # Files that were joined bring their byte-order marks along.
@@ -70,8 +70,7 @@ def _table(text: str, file: str) -> Table:
         return parse(chosen, usecols=[position], dtype="str")[position].set_axis(wanted)
 
     return [
-        Column(file, name, cells[position], partial(written, position))
-        for position, name in enumerate(layout.names)
+        Column(file, name, cells[position], partial(written, position)) for position, name in enumerate(layout.names)
     ]
 
 
@@ -97,8 +96,8 @@ def _parse(body: bytes, *, separator: str, width: int, **options: Any) -> pd.Dat
         keep_default_na=False,
         skipinitialspace=True,
         skip_blank_lines=False,
-        float_precision="round_trip",
         low_memory=False,
+        **_EXACT_FLOATS,
         **options,
     )
     return cells

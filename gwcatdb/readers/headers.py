@@ -48,9 +48,7 @@ def _squashed(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).casefold()
     text = re.sub(r"([a-z]+)\}?(?:\$?\^|\*\*)?\{?[-\u2212]1\b", _inverse_period, text)
     text = re.sub(r"(?:\b1|(?<=_)1)? ?/", "per", text)
-    return re.sub(
-        r"[\W_]", "", text.replace("%", "percent").replace("\u2609", "sun").replace("\u2299", "sun")
-    )
+    return re.sub(r"[\W_]", "", text.replace("%", "percent").replace("\u2609", "sun").replace("\u2299", "sun"))
 
 
 def _inverse_period(match: re.Match[str]) -> str:
@@ -64,9 +62,7 @@ def _stems() -> dict[str, str]:
         spellings[name] = [stem + frame for stem in spellings[name] for frame in frames]
     for name in DETECTOR_QUANTITIES:
         quantity, detector = name.split("_")
-        spellings[name] = [
-            form for stem in spellings[quantity] for form in (stem + detector, detector + stem)
-        ]
+        spellings[name] = [form for stem in spellings[quantity] for form in (stem + detector, detector + stem)]
     return {stem: name for name, stems in spellings.items() for stem in stems}
 
 
@@ -86,6 +82,7 @@ _UNITS: dict[str, dict[str, float]] = {
     "distance": {"": 1.0, "mpc": 1.0, "gpc": 1e3, "kpc": 1e-3, "pc": 1e-6},
     "gps_time": _TIME_UNITS,
     "time": _TIME_UNITS,
+    "p_astro": {"": 1.0},
     "utc": {"": 1.0, "iso": 1.0},
 } | {name: _MASS_UNITS for name in _STEMS.values() if "mass" in name}
 
@@ -110,11 +107,12 @@ def understand(name: str) -> Header | None:
     for length in range(len(key), 0, -1) if len(key) < 80 else ():
         if meaning := _STEMS.get(key[:length]):
             units, unit = _UNITS.get(meaning, {"": 1.0}), key[length:]
-            scale = units.get(unit, units.get(unit.removeprefix("in")))
+            # "distance in Mpc" and "distance / Mpc" are both in Mpc.
+            scale = units.get(unit, units.get(re.sub("^(?:in|per)(?=.)", "", unit)))
             if scale or not unit:
                 return Header(meaning, scale)
     # A source-frame mass is another quantity, not another unit.
-    if (bracketed := re.fullmatch(r"([^(\[]+)[(\[](.+)[)\]]", name)) and not re.search("source|src", key):
+    if (bracketed := re.fullmatch(r"([^(\[]+)[(\[]([^)\]]+)[)\]]", name)) and not re.search("source|src", key):
         header = understand(bracketed[1])
         if header and header.meaning in _UNITS:
             return Header(header.meaning, None, bracketed[2])

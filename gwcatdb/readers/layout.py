@@ -15,15 +15,17 @@ logger = logging.getLogger(__name__)
 
 #: Columns aligned with two spaces or more, whose cells may hold single ones.
 ALIGNED = "  "
-_SEPARATORS = (",", ";", "\t", "|", ALIGNED, " ")
+#: Spaces are tried only if no other separator gives a known name, since names hold spaces too.
+_SEPARATORS = ((",", ";", "\t", "|"), (ALIGNED, " "))
 _SPACED_CELL = {
     ALIGNED: re.compile(r'"[^"]*"|\S+(?: \S+)*'),
     " ": re.compile(r'"[^"]*"|(?:[<>] )?\S+(?: [(\[][^)\]]*[)\]])?'),
 }
 _COMMENT = re.compile(r"\s*(?:#+(?!N/A|[A-Z/0]+[!?])|%+|//)")
 #: An empty row, or a rule drawn under the header.
-FILLER = re.compile(r'[-=+:,;|"\s]*')
-_NUMBER = re.compile(r"[-+<>]?[\d.,]*\d(?:[eE][-+]?\d+)?")
+FILLER = re.compile(r'[-=+:,;|"`\s]*')
+#: A number, a date or an event's name.
+_VALUE = re.compile(r"(?:[-+<>]|GW)?\.?\d[-+\d.,:/_eETZ ]*")
 _MOST_TITLE_LINES = 1000
 _LONGEST_HEADER = 100_000
 
@@ -43,23 +45,21 @@ class Layout:
 
 def find_layout(text: str, file: str) -> Layout:
     """Take as the header the line, above the first numbers, that names the most columns that we know."""
-    best, best_rank = None, (False, 0, 0.0)
+    best, best_rank = None, (False, 0, False)
     lines: list[str] = []
-    end = 0
     for match in re.finditer(r".*\n?", text):
-        line, end = match[0].rstrip("\n")[:_LONGEST_HEADER], match.end()
+        line = match[0].rstrip("\n")[:_LONGEST_HEADER]
         if len(lines) == _MOST_TITLE_LINES or (best and _is_row(line, best)):
             break
         lines.append(line)
         comment = _COMMENT.match(line)
-        for separator in _SEPARATORS:
-            names = _split(line[comment.end() if comment else 0 :], separator)
-            known = _meanings(names)
-            share = len(known) / max(1, sum(map(bool, names)))
-            # numpy writes the header as a comment, but a comment may also describe the header below it.
-            rank = (not comment and share > 0.5, len(known), round(share > 0.5) + (not comment))
-            if known and (rank > best_rank or (rank == best_rank and best and best.row < len(lines))):
-                best, best_rank = Layout(len(lines), line, separator, names, end), rank
+        separator, names = _as_header(line[comment.end() if comment else 0 :])
+        n_known = _n_known(names)
+        is_mostly_known = n_known > sum(map(bool, names)) / 2
+        # numpy writes the header as a comment, but a comment may also describe the header below it.
+        rank = (not comment and (is_mostly_known or n_known > 2), n_known, is_mostly_known)
+        if n_known and (rank > best_rank or (rank == best_rank and best and _COMMENT.match(best.line))):
+            best, best_rank = Layout(len(lines), line, separator, names, match.end()), rank
     if best is None:
         first = next((line for line in lines if line.strip()), "")
         raise InputError(
@@ -73,6 +73,16 @@ def find_layout(text: str, file: str) -> Layout:
                 "Move them below it, or start the line with # if it is a title."
             )
     return best
+
+
+def _as_header(line: str) -> tuple[str, list[str]]:
+    """The separator under which a line names the most columns that we know, and those names."""
+    for separators in _SEPARATORS:
+        splits = [(separator, _split(line, separator)) for separator in separators]
+        separator, names = max(splits, key=lambda split: _n_known(split[1]))
+        if _n_known(names):
+            break
+    return separator, names
 
 
 def rows(body: str, layout: Layout, file: str) -> list[Record]:
@@ -113,19 +123,18 @@ def _records(body: str, layout: Layout, file: str) -> Iterator[Record]:
     def feed() -> Iterator[str]:
         for row, line in lines:
             spanned.append(row)
-            yield padding.sub('"', line)
+            yield padding.sub('"', line) + "\n"
 
     try:
         for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True):
             # Two stray quotes would make one cell of all the rows between them.
             if len(spanned) > 1 and any(cell.count(separator) >= len(layout.names) - 1 for cell in cells):
                 raise csv.Error
-            yield spanned[0], [cell.strip() for cell in cells]
+            yield spanned[0], [cell.strip().replace("\n", " ") for cell in cells]
             spanned.clear()
     except csv.Error:
         raise InputError(
-            f"{file}, row {spanned[0]}: a quotation mark is not closed at the end of its cell. "
-            "Close it or remove it."
+            f"{file}, row {spanned[0]}: a quotation mark is not closed at the end of its cell. Close it or remove it."
         ) from None
 
 
@@ -138,15 +147,13 @@ def _content_lines(body: str, layout: Layout, file: str) -> Iterator[tuple[int, 
             cells = _split(uncommented, layout.separator)
             if len(cells) == len(layout.names) and _is_row(uncommented, layout):
                 struck_out.append(row)
-            elif _COMMENT.match(layout.line) and len(_meanings(cells)) == len(cells) > 1:
+            elif len(cells) == len(layout.names) and _n_known(cells) > max(1, _n_known(layout.names) / 2):
                 # It heads a file that was joined on, whose columns may be in another order.
                 yield row, uncommented
         elif not FILLER.fullmatch(line) or line.count('"') % 2:
             yield row, line
     if struck_out:
-        logger.warning(
-            "%s: rows that are commented out were not read: %s.", file, listed(struck_out, most=10)
-        )
+        logger.warning("%s: rows that are commented out were not read: %s.", file, listed(struck_out, most=10))
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -155,8 +162,10 @@ def _split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
 
 
-def _meanings(names: list[str]) -> set[str]:
-    return {header.meaning for name in names if (header := understand(name))}
+def _n_known(names: list[str]) -> int:
+    """Times count once, so that splitting "GPS time" in two gains nothing."""
+    meanings = {header.meaning for name in names if (header := understand(name))}
+    return len({"time" if meaning in ("gps_time", "utc") else meaning for meaning in meanings})
 
 
 def _filled(cells: list[str]) -> list[str]:
@@ -167,8 +176,8 @@ def _filled(cells: list[str]) -> list[str]:
 def _is_row(line: str, layout: Layout) -> bool:
     """Whether a line looks like values and not like a title."""
     cells = [cell for cell in _split(line[:_LONGEST_HEADER], layout.separator) if cell]
-    n_numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
-    return not _COMMENT.match(line) and n_numbers >= max(1, min(2, len(cells)), len(cells) / 3)
+    n_values = sum(bool(_VALUE.fullmatch(cell)) for cell in cells)
+    return not _COMMENT.match(line) and n_values >= max(1, min(2, len(cells)), min(3, len(cells) / 3))
 
 
 def _is_numbered(records: list[Record]) -> bool:

@@ -5,10 +5,10 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-import numpy as np
 import pandas as pd
 
-from gwcatdb.readers.columns import Column, respelt
+from gwcatdb.domain.frames import respelt
+from gwcatdb.readers.columns import Column
 
 _BOUNDS = {"<": "<", "<=": "<", "\u2264": "<", ">": ">", ">=": ">", "\u2265": ">"}
 _BOUND = re.compile(r"^(?:[<>]=?|[\u2264\u2265])")
@@ -30,10 +30,15 @@ _FLAGS = {
 
 
 def decimal_marks(columns: Iterable[Column]) -> set[str]:
-    """The decimal marks that a table's numbers prove it to use. They settle what 1,234 and 1.234 mean."""
+    """The decimal marks that a table uses. They settle what 1,234 and 1.234 mean."""
     columns = list(columns)
     if not any(not column.is_numeric and column.text().str.contains(",").any() for column in columns):
         return {"."}
+    return proven_marks(columns)
+
+
+def proven_marks(columns: Iterable[Column]) -> set[str]:
+    """The decimal marks of the numbers that have only one reading."""
     texts = (text for column in columns for text in column.text().dropna().unique().tolist())
     readings = (_readings(_without_bound(text)) for text in texts)
     return {mark for reading in readings if len(reading) == 1 for mark in reading}
@@ -69,7 +74,7 @@ def numbers(column: Column, marks: set[str], *, bounded: bool = False) -> pd.Ser
 def bounds(column: Column) -> pd.Series:
     """ "<" or ">" for each cell that starts with such a sign."""
     if column.is_numeric:
-        return pd.Series(np.nan, index=column.cells.index, dtype="str")
+        return pd.Series(dtype="str").reindex(column.cells.index)
     return respelt(column.text(), _bound)
 
 

@@ -14,14 +14,15 @@ from gwcatdb.domain.frames import (
     TRIGGER_COLUMNS,
     TRIGGER_TEXT,
     injection_frame,
+    respelt,
     trigger_frame,
 )
 from gwcatdb.domain.names import tidy_event_name
 from gwcatdb.domain.pipelines import stored_pipeline
 from gwcatdb.domain.prose import listed
-from gwcatdb.readers.columns import Column, Table, respelt
+from gwcatdb.readers.columns import Column, Table
 from gwcatdb.readers.headers import FAR_UNITS, Header, understand
-from gwcatdb.readers.numbers import bound_signs, bounds, decimal_marks, flags, numbers
+from gwcatdb.readers.numbers import bound_signs, bounds, decimal_marks, flags, numbers, proven_marks
 from gwcatdb.readers.request import Reading, Request
 from gwcatdb.readers.times import gps_times
 
@@ -84,6 +85,10 @@ def read_table(table: Table, request: Request) -> Reading:
     columns = pd.DataFrame({target: _merged(part) for target, part in parts.items()}, copy=False)
     if "nanoseconds" in columns and "gps_time" in columns:
         _add_nanoseconds(columns, parts["nanoseconds"][0][0].column)
+    if "p_astro_bound" in columns:
+        columns["p_astro_bound"] = columns["p_astro_bound"].where(
+            columns.reindex(columns=["p_astro"])["p_astro"].notna()
+        )
 
     def quote(target: str, row: int) -> str:
         return _source(parts[target], row).column.quote(row)
@@ -126,26 +131,27 @@ def _with_unit(field: _Field, request: Request) -> _Field:
     if header.unknown_unit:
         raise InputError(
             f"{request.file}: the column {name!r} is in {header.unknown_unit!r}, which is not a unit that "
-            f"gwcatdb knows for it. Convert the column and name it {field.target}."
+            f"gwcatdb knows for it. Convert it and name it {field.target}, or remove it."
         )
     given_scale = FAR_UNITS.get(request.far_unit or "")
     if header.scale is None:
         if given_scale is None:
             raise InputError(
-                f"{request.file}: the column {name!r} states no unit. Give --far-unit hz|per-year (an IFAR is "
-                "then in seconds or in years), or name the column far_hz, far_per_year or ifar_years."
+                f"{request.file}: the column {name!r} states no unit. Give --far-unit hz|per-year "
+                "(an IFAR is then in seconds or in years), or name it far_hz, far_per_year or ifar_years."
             )
         return _Field(field.column, replace(header, scale=given_scale))
     if field.target == "far_hz" and given_scale not in (None, header.scale):
-        logger.warning(
-            "%s: the column %r states its own unit, so --far-unit does not apply to it.", request.file, name
-        )
+        logger.warning("%s: the column %r states its own unit, so --far-unit does not apply to it.", request.file, name)
     return field
 
 
 def _values(field: _Field, marks: set[str]) -> dict[str, pd.Series]:
     """What one column gives to the frame, in our units."""
     column, target, meaning = field.column, field.target, field.header.meaning
+    if len(marks) > 1:
+        # The table uses both marks, so only the column itself can settle a doubt.
+        marks = proven_marks([column]) or marks
     scale = field.header.scale or 1
     if target == "gps_time":
         return {target: gps_times(column, meaning, marks)}

@@ -11,9 +11,7 @@ from gwcatdb.readers.numbers import numbers, parse_number
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {
-    name[:length]: number
-    for number, name in enumerate(_MONTH_NAMES.split(), start=1)
-    for length in (3, 4, len(name))
+    name[:length]: number for number, name in enumerate(_MONTH_NAMES.split(), start=1) for length in (3, 4, len(name))
 }
 _CLOCK = re.compile(
     r"(?:t|\b|_)(?P<hour>\d\d?):(?P<minute>\d\d):(?P<second>\d\d(?:[.,]\d+)?) ?(?P<half>[ap]m)? ?"
@@ -41,9 +39,10 @@ def gps_times(column: Column, meaning: str, marks: set[str]) -> pd.Series:
 
         times = column.parsed(parse)
     _refuse_rounded(column, times)
-    if meaning == "time" and column.is_numeric:
+    future = times > gps_from_utc(datetime.now(UTC).date(), 23, 59, 59)
+    if meaning == "time" and future.any():
         column.refuse(
-            times > gps_from_utc(datetime.now(UTC).date(), 23, 59, 59),
+            future & ~column.text().str.lower().str.contains(_LIKE_A_DATE),
             lambda _: (
                 "which as a GPS time is in the future, so it may be a Unix time. "
                 "Convert it, or name the column gps_time if it is one."
@@ -92,9 +91,7 @@ def _gps_of_utc(text: str, day_first: bool | None) -> float:
 
 def _date(text: str, day_first: bool | None) -> tuple[int, int, int]:
     """The year, month and day."""
-    parts = re.findall(
-        r"\d+|[^\W\d_]+", re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|\b(?:at|utc)\b", "", _WEEKDAY.sub("", text))
-    )
+    parts = re.findall(r"\d+|[^\W\d_]+", re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|\b(?:at|utc)\b", "", _WEEKDAY.sub("", text)))
     months = [_MONTHS[part] for part in parts if part in _MONTHS]
     digits = [part for part in parts if part.isdecimal()]
     years = [part for part in digits if len(part) == 4]
