@@ -47,7 +47,7 @@ def simulate(preset: Preset, seed: int) -> Simulation:
 
 
 def reanalyse(simulation: Simulation, preset: Preset, seed: int) -> Simulation:
-    """The same data after GstLAL and PyCBC ranked it anew. Triggers that fall beyond the cut go; none is new."""
+    """The same data, ranked anew by GstLAL and PyCBC. Triggers that fall beyond the cut go; none is new."""
     # A stream of its own, since the caller may well pass the seed that made the simulation.
     rng = np.random.default_rng(checked_seed(seed)).spawn(1)[0]
     triggers = simulation.triggers

@@ -33,12 +33,10 @@ def _tangents(latitude: Floats, longitude: Floats, bearing: Floats) -> tuple[Flo
 
 
 def draw_response(count: int, rng: np.random.Generator) -> Floats:
-    """Each detector's amplitude for isotropic sources: 1 if overhead and face-on, 0 if it is not observing."""
+    """Each detector's amplitude for isotropic sources: 1 if overhead and face-on, 0 if not observing."""
     x_arms, y_arms = _tangents(*np.radians(_SITES).T)
     first, second = _tangents(np.arcsin(rng.uniform(-1, 1, count)), *rng.uniform(0, 2 * np.pi, (2, count)))
-    x1, x2, y1, y2 = (
-        np.einsum("in,id->nd", axis, arms) for arms in (x_arms, y_arms) for axis in (first, second)
-    )
+    x1, x2, y1, y2 = (np.einsum("in,id->nd", axis, arms) for arms in (x_arms, y_arms) for axis in (first, second))
     plus, cross = (x1**2 - x2**2 - y1**2 + y2**2) / 2, x1 * x2 - y1 * y2
     cos_inclination = rng.uniform(-1, 1, (count, 1))
     observing = rng.choice(np.array(list(_DUTY)), count, p=list(_DUTY.values()))

@@ -33,11 +33,12 @@ _MEAN_INVERSE_FACTOR = (_FAR_SPREAD - 1 / _FAR_SPREAD) / (2 * np.log(_FAR_SPREAD
 
 _OVERRATED_LOWEST_LOG_IFAR = 7.0
 _OVERRATED_MEAN_EXCESS = 2.0
-_OVERRATED_GLITCH_SHARE = 0.5
+_OVERRATED_GLITCH_SHARE = 0.3
 
-_MEAN_EXCESS_MISFIT = 0.01
-#: Glitches ring the shortest templates: those above this quantile of a search's noise masses.
-_GLITCH_MASS_QUANTILE = 0.65
+#: Glitches ring only the shortest, so heaviest, templates. No search has a larger share of glitches.
+_SHORT_TEMPLATE_SHARE = 0.35
+#: The Pareto tail ends here, near SNR 120, as searches gate out louder glitches.
+_LARGEST_MISFIT = 15.0
 _WEAK_SIGNAL_SNR = 8.3
 _WEAK_SIGNAL_COUNT = 20_000
 
@@ -92,12 +93,12 @@ def _overrated_bursts(preset: Preset, rng: np.random.Generator) -> Iterator[_Bur
 def _triggers_of(
     bursts: _Bursts, first_origin: int, weak_signals: Floats, rng: np.random.Generator
 ) -> Iterator[Triggers]:
-    leader, count = bursts.searches[0], bursts.log_ifar.shape[1]
-    is_glitch = rng.random(count) < leader.glitch_share
-    misfit = 1 + np.where(
-        is_glitch, rng.pareto(leader.glitch_index, count), rng.exponential(_MEAN_EXCESS_MISFIT, count)
-    )
-    mass_quantile = rng.uniform(is_glitch * _GLITCH_MASS_QUANTILE, 1)
+    leader, count = bursts.searches[0], len(bursts.log_ifar[0])
+    mass_quantile = rng.random(count)
+    is_short = mass_quantile > 1 - _SHORT_TEMPLATE_SHARE
+    is_glitch = is_short & (rng.random(count) < leader.glitch_share / _SHORT_TEMPLATE_SHARE)
+    tail = rng.uniform(_LARGEST_MISFIT**-leader.glitch_index, 1, count)
+    misfit = np.where(is_glitch, tail ** (-1 / leader.glitch_index), 1)
     binaries = draw_from_bank(along(leader.noise_total_mass, mass_quantile), rng)
     is_single = rng.random(count) < min(search.single_detector_share for search in bursts.searches)
     pattern = _draw_patterns(weak_signals, is_single, rng)
@@ -125,7 +126,7 @@ def _draw_patterns(weak_signals: Floats, is_single: Flags, rng: np.random.Genera
 
 
 def _share_snr(clean_snr: Floats, misfit: Floats, pattern: Floats, rng: np.random.Generator) -> Floats:
-    """Share SNR among the pattern's detectors, all above threshold. What the misfit adds goes to the loudest."""
+    """Share SNR among the pattern's detectors, all above threshold. The misfit adds to the loudest."""
     floor = (pattern > 0) * DETECTOR_THRESHOLD_SNR**2
     weights = (pattern**2 - floor) * rng.lognormal(0, 0.2, pattern.shape)
     spare = np.abs(clean_snr**2 - floor.sum(axis=1))

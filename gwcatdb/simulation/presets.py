@@ -23,7 +23,7 @@ class Preset:
     #: The angle-averaged BNS range of H1, L1 and V1.
     bns_range_mpc: tuple[float, float, float] = (115, 135, 50)
     #: How far out sources lie, as a share of the best detector's horizon for their masses.
-    depth: float = 0.75
+    depth: float = 0.77
     #: Each pipeline yields this many times FAR x time noise triggers, as that many time slides would.
     noise_scale: float = 1.0
     #: Further noise triggers, of all pipelines together, with FARs far lower than their rate deserves.
@@ -53,7 +53,7 @@ PRESETS = {
         days=40,
         gps_start=1262304018,
         far_cut_hz=1 / SECONDS_PER_HOUR,
-        injections_per_day=650,
+        injections_per_day=580,
         # Only the BNS share is given for the MDC. The rest is divided as in the LLPIC.
         source_mix=(41, 32.4, 26.6),
     ),
@@ -64,14 +64,20 @@ PRESETS = {
         injections_per_day=2364 / 7,
         source_mix=(1068, 711, 585),
         bns_range_mpc=(150, 165, 55),
-        overrated_noise_per_day=9,
-        searches=(CWB, GSTLAL, MBTA, replace(PYCBC, efficiency=0.78)),
+        depth=0.9,
+        overrated_noise_per_day=9.5,
+        searches=(
+            CWB,
+            replace(GSTLAL, misfit_share=0.2, efficiency=0.98),
+            replace(MBTA, misfit_share=0.2, efficiency=0.98),
+            replace(PYCBC, misfit_share=0.2, efficiency=0.82),
+        ),
     ),
     "catalogue": Preset(
         days=150,
         gps_start=OBSERVING_RUNS["O3a"][0],
         far_cut_hz=2 / SECONDS_PER_DAY,
-        injections_per_day=4,
+        injections_per_day=3.8,
         source_mix=(2, 5, 93),
     ),
 }

@@ -14,8 +14,8 @@ from gwcatdb.simulation.arrays import Flags, Floats
 Curve = tuple[tuple[float, float], ...]
 
 #: One detector cannot rule out a glitch, so there the ranking SNR grows only as a power of the SNR.
-_SINGLE_PIVOT_SNR = 7.3
-_SINGLE_POWER = 0.6
+_SINGLE_PIVOT_SNR = 5.5
+_SINGLE_POWER = 0.71
 _REFERENCE_TOTAL_MASS = 30.0
 
 
@@ -47,7 +47,7 @@ class Search:
     ranking_scatter: float
     #: The ranking SNR gained by ten times the total mass, where templates are fewer.
     gain_per_mass_decade: float
-    #: The share of signals that fit badly, as when they lie near a glitch.
+    #: The share of signals that it discounts: for poor data, a nearby glitch or an unlikely sky position.
     misfit_share: float
     #: Quantile -> total mass of its noise triggers.
     noise_total_mass: Curve
@@ -61,18 +61,16 @@ class Search:
         """Draw the log10 IFAR of triggers whose SNR is already divided by their misfit."""
         discounted = np.where(is_single, _SINGLE_PIVOT_SNR * (snr / _SINGLE_PIVOT_SNR) ** _SINGLE_POWER, snr)
         ceiling = self.log_ifar_ceiling * (1 - np.abs(rng.normal(0, 0.07, len(snr))))
-        return np.minimum(along(self.law, discounted + self._offset(total_mass, rng)), ceiling)
+        return np.asarray(np.minimum(along(self.law, discounted + self._offset(total_mass, rng)), ceiling))
 
     def snr(self, log_ifar: Floats, total_mass: Floats, is_single: Flags, rng: np.random.Generator) -> Floats:
         """Draw the SNR that gives this log10 IFAR at a misfit of 1."""
         ranked = along(inverse(self.law), log_ifar) - self._offset(total_mass, rng)
-        return np.where(
-            is_single, _SINGLE_PIVOT_SNR * (ranked / _SINGLE_PIVOT_SNR) ** (1 / _SINGLE_POWER), ranked
-        )
+        return np.where(is_single, _SINGLE_PIVOT_SNR * (ranked / _SINGLE_PIVOT_SNR) ** (1 / _SINGLE_POWER), ranked)
 
     def _offset(self, total_mass: Floats, rng: np.random.Generator) -> Floats:
-        gain = self.gain_per_mass_decade * np.log10(total_mass / _REFERENCE_TOTAL_MASS)
-        return gain + rng.normal(0, self.ranking_scatter, len(total_mass))
+        gain: Floats = self.gain_per_mass_decade * np.log10(total_mass / _REFERENCE_TOTAL_MASS)
+        return gain + rng.normal(0, self.ranking_scatter, len(gain))
 
 
 # The matched-filter laws and noise masses follow the GWTC-2.1 and GWTC-3 candidates. Those hold no cWB,
@@ -80,12 +78,12 @@ class Search:
 CWB = Search(
     pipeline="cwb",
     efficiency=0.9,
-    recovered_snr=((1.2, 0.35), (3, 0.55), (10, 0.8), (30, 0.95)),
-    law=((4, -3), (7.4, 3.5), (8.2, 5), (10, 7.5), (14, 11)),
+    recovered_snr=((1.2, 0.35), (3, 0.58), (10, 0.85), (30, 1.0)),
+    law=((4, -3), (7.1, 3.5), (8.2, 5), (10, 7.5), (14, 11)),
     log_ifar_ceiling=11,
     ranking_scatter=0.5,
     gain_per_mass_decade=0,
-    misfit_share=0.2,
+    misfit_share=0.6,
     noise_total_mass=((0, 20), (0.5, 120), (1, 400)),
     single_detector_share=0,
     glitch_share=0.15,
@@ -95,11 +93,11 @@ GSTLAL = Search(
     pipeline="gstlal",
     efficiency=0.95,
     recovered_snr=((1, 1.0),),
-    law=((4, -3), (7.6, 3.5), (8.3, 5), (9, 6.6), (10, 8.8), (11, 12), (13, 20), (16, 33), (20, 43)),
+    law=((4, -3), (7.2, 3.5), (8.3, 5), (9, 6.6), (10, 8.8), (11, 12), (13, 20), (16, 33), (20, 43)),
     log_ifar_ceiling=42,
     ranking_scatter=0.45,
     gain_per_mass_decade=0.35,
-    misfit_share=0.2,
+    misfit_share=0.6,
     noise_total_mass=(
         (0, 2),
         (0.03, 4),
@@ -112,17 +110,17 @@ GSTLAL = Search(
     ),
     single_detector_share=0.05,
     glitch_share=0.05,
-    glitch_index=1.4,
+    glitch_index=1.0,
 )
 MBTA = Search(
     pipeline="mbta",
-    efficiency=0.92,
+    efficiency=0.95,
     recovered_snr=((1, 1.0), (30, 0.97)),
-    law=((4, -6), (8.3, 3.5), (8.9, 5), (9.6, 6.6), (10.7, 8.4), (13, 10.5), (20, 19.5)),
+    law=((4, -6), (7.6, 3.5), (8.85, 5), (9.6, 6.6), (10.7, 8.4), (13, 10.5), (20, 19.5)),
     log_ifar_ceiling=19.5,
     ranking_scatter=0.3,
     gain_per_mass_decade=0,
-    misfit_share=0.2,
+    misfit_share=0.6,
     noise_total_mass=((0, 2), (0.25, 2.8), (0.5, 4.7), (0.75, 10.5), (0.9, 29), (0.96, 50), (1, 160)),
     single_detector_share=0,
     glitch_share=0.04,
@@ -130,13 +128,13 @@ MBTA = Search(
 )
 PYCBC = Search(
     pipeline="pycbc",
-    efficiency=0.88,
+    efficiency=0.92,
     recovered_snr=((1, 0.97), (30, 0.95)),
-    law=((4, -6), (7.8, 3.5), (8.35, 5), (9, 6.5), (10, 8.8), (11, 11), (13, 12.5)),
+    law=((4, -6), (7.3, 3.5), (8.35, 5), (9, 6.5), (10, 8.8), (11, 11), (13, 12.5)),
     log_ifar_ceiling=12.4,
     ranking_scatter=0.27,
     gain_per_mass_decade=0,
-    misfit_share=0.25,
+    misfit_share=0.6,
     noise_total_mass=(
         (0, 2),
         (0.1, 3.2),

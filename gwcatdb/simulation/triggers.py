@@ -26,8 +26,8 @@ class Triggers:
     log_ifar: Floats
     #: Zero for a detector that took no part.
     detector_snr: Floats
-    #: The factor by which the search discounted the SNR for a poor fit.
-    misfit: Floats
+    #: The factor by which the search discounted the SNR for a high chi-squared.
+    chisq_misfit: Floats
     templates: Binaries
 
 
@@ -40,7 +40,7 @@ def measured_columns(triggers: Triggers, rng: np.random.Generator) -> pd.DataFra
         "total_mass": templates.total_mass,
     }
     # The reduced chi-squared for which the usual reweighted SNR is SNR / misfit.
-    misfit_chisq = np.cbrt(2 * triggers.misfit**6 - 1)
+    misfit_chisq = np.cbrt(2 * triggers.chisq_misfit**6 - 1)
     loudest = detector_snr.argmax(axis=1)
     for index, detector in enumerate(DETECTORS):
         scatter = rng.lognormal(0, _CHISQ_SCATTER, len(loudest))

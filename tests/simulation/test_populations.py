@@ -1,0 +1,109 @@
+"""The physics and the population figures. Tolerances allow for the sampling error of one mock."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
+from gwcatdb.simulation import PRESETS, simulate
+from gwcatdb.simulation.network import HORIZON_PER_RANGE, draw_response
+
+ONE_A_YEAR_HZ = 1 / SECONDS_PER_YEAR
+
+
+def matched_triggers(preset):
+    simulation = simulate(preset, 3)
+    rows = pd.merge_asof(simulation.triggers, simulation.injections, "gps_time", direction="nearest", tolerance=1)
+    return rows.assign(is_signal=rows["redshift"].notna(), candidate=(rows["gps_time"].diff() > 1).cumsum())
+
+
+@pytest.fixture(scope="module")
+def mdc():
+    return matched_triggers(PRESETS["mdc"])
+
+
+@pytest.fixture(scope="module")
+def llpic():
+    """Five times as long as the preset."""
+    return matched_triggers(replace(PRESETS["llpic"], days=35))
+
+
+@pytest.fixture(scope="module")
+def long_catalogue():
+    return matched_triggers(replace(PRESETS["catalogue"], days=2000, far_cut_hz=1 / SECONDS_PER_DAY))
+
+
+def lowest_fars_hz(triggers, *, signals):
+    return triggers[triggers["is_signal"] == signals].groupby("candidate")["far_hz"].min()
+
+
+@pytest.mark.parametrize("noise_scale", [1, 10])
+def test_each_pipeline_yields_far_times_time_noise_triggers(noise_scale):
+    preset = replace(PRESETS["mdc"], noise_scale=noise_scale, injections_per_day=0)
+    expected = noise_scale * preset.far_cut_hz * preset.seconds
+    triggers = simulate(preset, 3).triggers
+    for search in preset.searches:
+        far_hz = triggers["far_hz"][triggers["pipeline"] == search.pipeline]
+        assert len(far_hz) == pytest.approx(expected, abs=4 * np.sqrt(expected))
+        assert stats.kstest(far_hz / preset.far_cut_hz, "uniform").pvalue > 1e-3
+
+
+def test_llpic_fars_are_optimistic_and_mdc_fars_are_not(mdc, llpic):
+    # Honest FARs would put 0.01% of the noise there.
+    assert (lowest_fars_hz(mdc, signals=False) < ONE_A_YEAR_HZ).mean() < 0.001
+    assert (lowest_fars_hz(llpic, signals=False) < ONE_A_YEAR_HZ).mean() == pytest.approx(0.076, abs=0.02)
+
+
+def test_the_antenna_pattern_gives_the_known_ratio_of_horizon_to_range():
+    for response in draw_response(100_000, np.random.default_rng(0)).T:
+        assert np.mean(response[response > 0] ** 3) ** (-1 / 3) == pytest.approx(HORIZON_PER_RANGE, rel=0.01)
+
+
+def test_snr_falls_with_distance(mdc):
+    bns = mdc[(mdc["mass1_source"] < 3) & (mdc["pipeline"] == "gstlal")]
+    medians = bns.groupby(pd.cut(bns["distance_mpc"], [0, 60, 120, 180, 400]))["snr"].median()
+    assert medians.is_monotonic_decreasing
+    assert medians.iloc[0] > 2 * medians.iloc[-1]
+
+
+def test_a_bns_template_has_the_detector_frame_chirp_mass(mdc):
+    bns = mdc[(mdc["mass1_source"] < 3) & (mdc["pipeline"] != "cwb")]
+    injected = (bns["mass1"] * bns["mass2"]) ** 0.6 / (bns["mass1"] + bns["mass2"]) ** 0.2
+    np.testing.assert_allclose(bns["chirp_mass"], injected, rtol=0.01)
+    np.testing.assert_allclose(bns["mass1"], bns["mass1_source"] * (1 + bns["redshift"]), rtol=2e-4)
+
+
+def test_mdc_figures(mdc):
+    """The figures that the simulator misses are not asserted; docs/simulator.md lists them."""
+    signals, far_hz = mdc[mdc["is_signal"]], lowest_fars_hz(mdc, signals=True)
+    assert mdc["candidate"].nunique() == pytest.approx(9948, rel=0.07)
+    assert len(far_hz) == pytest.approx(5910, rel=0.07)
+    assert (signals["pipeline"] == "cwb").sum() / len(far_hz) == pytest.approx(0.26, abs=0.04)
+    assert list(signals["snr"].quantile([0.01, 0.5, 0.9])) == pytest.approx([7, 11.5, 19], rel=0.07)
+
+
+def test_llpic_figures(llpic):
+    far_hz = lowest_fars_hz(llpic, signals=True)
+    assert llpic["candidate"].nunique() / 5 == pytest.approx(1204, rel=0.07)
+    assert len(far_hz) / 5 == pytest.approx(534, rel=0.07)
+    assert (far_hz < ONE_A_YEAR_HZ).mean() == pytest.approx(0.57, abs=0.05)
+
+
+def test_noise_resembles_that_of_o3(long_catalogue):
+    noise = long_catalogue.query("not is_signal and pipeline != 'cwb'")
+    medians = noise.groupby("pipeline")[["snr", "total_mass"]].median()
+    assert dict(medians["snr"]) == pytest.approx({"gstlal": 8.5, "mbta": 9.0, "pycbc": 8.5}, abs=0.15)
+    assert dict(medians["total_mass"]) == pytest.approx({"gstlal": 56, "mbta": 4.7, "pycbc": 7.2}, rel=0.25)
+    assert (noise.groupby("candidate").size() > 1).mean() == pytest.approx(20 / 358, abs=0.02)
+    assert noise["snr"][noise["pipeline"] == "gstlal"].max() > 40
+
+
+def test_a_tenth_of_the_catalogue_is_signals_and_p_astro_counts_them(long_catalogue):
+    candidates = matched_triggers(PRESETS["catalogue"]).groupby("candidate").first()
+    assert candidates["is_signal"].mean() == pytest.approx(0.1, abs=0.03)
+    assert (candidates["mass2_source"].dropna() > 3).mean() > 0.8
+    doubtful = long_catalogue[long_catalogue["p_astro"] < 0.9]
+    assert doubtful["p_astro"].sum() == pytest.approx(doubtful["is_signal"].sum(), rel=0.3)
