@@ -58,9 +58,9 @@ def gps_time_of_name(name: str) -> float | None:
     return gps_from_utc(date(2000 + year, month, day), hour, minute, second) + 0.5
 
 
-def name_from_time(gps_time: float, mock_release: str | None) -> str:
+def name_from_time(gps_time: float, mock_release: str | None, ordinal: int = 1) -> str:
     """GWyymmdd_hhmmss for a real event. A mock's is yymmdd_hhmmss_RELEASE, which cannot pass for one."""
-    stamp = utc_stamp(gps_time)
+    stamp = utc_stamp(gps_time) + (f".{ordinal}" if ordinal > 1 else "")
     return f"GW{stamp}" if mock_release is None else f"{stamp}_{mock_release}"
 
 
@@ -76,6 +76,8 @@ def check_new_name(kind: str, name: str) -> None:
         problem = "is empty"
     elif name != name.strip():
         problem = "begins or ends with a space"
+    elif name.startswith("-"):
+        problem = "begins with a dash, as an option does"
     elif any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
         problem = "holds a control character"
     elif len(name) > _LONGEST_NAME:

@@ -1,5 +1,6 @@
 """Small pieces of English for messages and captions."""
 
+import shlex
 from collections.abc import Iterable
 
 
@@ -14,3 +15,8 @@ def listed(items: Iterable[object], *, most: int | None = None) -> str:
 def counted(number: int, noun: str) -> str:
     """Write "1 trigger" or "1,204 triggers"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def command(*words: object) -> str:
+    """A gwcatdb command line that can be pasted into a shell."""
+    return shlex.join(["gwcatdb", *map(str, words)])

@@ -1,11 +1,11 @@
-"""What the database says about a revision, a model version and a score run."""
+"""What the database says about an event, a revision, a model version and a score run."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from gwcatdb.domain.coverage import Coverage, Pair, describe_pairs, pipelines_of
+from gwcatdb.domain.prose import command
 from gwcatdb.domain.settings import ModelSettings
 
 
@@ -21,11 +21,24 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Event:
+    """One moment on the sky, or in a mock. `gps_time` is that of the candidate that founded it."""
+
+    id: int
+    name: str
+    gps_time: float
+    mock_release_id: int | None
+
+
+@dataclass(frozen=True)
 class Source:
-    """A file that a revision was read from. `role` is "triggers" or "injections"."""
+    """A file that a revision was read from. `role` is "triggers" or "injections".
+
+    A simulation that never was a file has no checksum.
+    """
 
     file_name: str
-    sha256: str
+    sha256: str | None
     role: str
     format: str
 
@@ -61,17 +74,14 @@ class Revision:
 
     @property
     def kind(self) -> str:
-        """ "real", "mock" or, where our simulator made the triggers, "simulated mock"."""
+        """Real, mock or, where our own simulator made the triggers, simulated mock."""
         return "simulated mock" if self.is_simulated else "mock" if self.is_mock else "real"
 
 
 @dataclass(frozen=True)
-class ModelVersion:
-    """A fitted and calibrated classifier, without its arrays."""
+class Training:
+    """How a model was made."""
 
-    id: int
-    name: str
-    number: int
     settings: ModelSettings
     inputs: tuple[Pair, ...]
     training: Revision
@@ -79,7 +89,23 @@ class ModelVersion:
     n_calibration_signals: int
     n_calibration_noise: int
     test_auc: float | None
-    library_versions: Mapping[str, Any]
+    library_versions: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class TrainedModel(Training):
+    """A model that is not stored yet. `parts` holds its arrays and trees, by file name."""
+
+    parts: Mapping[str, bytes]
+
+
+@dataclass(frozen=True)
+class ModelVersion(Training):
+    """A stored model, without its parts."""
+
+    id: int
+    name: str
+    number: int
     change: Change
     is_retracted: bool
 
@@ -106,6 +132,11 @@ class ModelVersion:
         chosen = self.settings.inputs(revision.coverage & self.training.coverage)
         unused = describe_pairs(pair for pair in chosen if pair not in self.inputs)
         return f"is narrower than {revision} allows: it leaves out {unused}"
+
+    def train_command(self, revision: Revision) -> str:
+        """The command that trains this version's like for another revision."""
+        words = ["train", self.name, "--on", self.training, "--for", revision]
+        return command(*words, "--classifier", self.settings.classifier, *self.settings.options())
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ P_ASTRO_THRESHOLD = 0.5
 PRINTED_CLASSIFIERS = {"lr": "LR", "mlp": "MLP", "knn": "KNN", "xgboost": "XGBoost"}
 #: The models that `curate` trains and `report` shows. Each is named after its classifier.
 DEFAULT_MODELS = ("lr", "xgboost", "mlp")
+DEFAULT_FEATURES = "basic"
 DEFAULT_SEED = 0
 #: What both databases and scikit-learn take.
 LARGEST_SEED = 2**31 - 1
@@ -47,11 +48,20 @@ class ModelSettings:
         """The inputs that these settings choose from what is covered."""
         return coverage.inputs(self.pipelines, self.features)
 
+    def options(self) -> list[str]:
+        """The options of `train` and `curate` that ask for these settings, defaults left out."""
+        options = {
+            "--features": (self.features, DEFAULT_FEATURES),
+            "--pipelines": (",".join(self.pipelines), ",".join(DEFAULT_PIPELINES)),
+            "--seed": (str(self.seed), str(DEFAULT_SEED)),
+        }
+        return [word for name, (value, usual) in options.items() if value != usual for word in (name, value)]
+
 
 def model_settings(
     classifier: str,
     *,
-    features: str = "basic",
+    features: str = DEFAULT_FEATURES,
     pipelines: str | Iterable[str] = DEFAULT_PIPELINES,
     seed: int = DEFAULT_SEED,
 ) -> ModelSettings:

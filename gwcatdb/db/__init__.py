@@ -1,0 +1,1 @@
+"""Tables, views, queries and bulk transfer. All SQL lives here."""

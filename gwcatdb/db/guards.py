@@ -1,0 +1,30 @@
+"""For migrations: make the database itself refuse to change or remove rows."""
+
+from collections.abc import Iterable
+
+import sqlalchemy as sa
+
+_REFUSAL = "gwcatdb never changes or removes stored rows"
+
+
+def make_append_only(connection: sa.Connection, tables: Iterable[str]) -> None:
+    """Add triggers that abort every UPDATE, DELETE and TRUNCATE on these tables."""
+    if connection.dialect.name == "sqlite":
+        statements = [
+            f"CREATE TRIGGER {table}_refuse_{verb} BEFORE {verb} ON {table} "
+            f"BEGIN SELECT RAISE(ABORT, '{_REFUSAL}'); END"
+            for table in tables
+            for verb in ("update", "delete")
+        ]
+    else:
+        statements = [
+            "CREATE OR REPLACE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS "
+            f"$$ BEGIN RAISE EXCEPTION '{_REFUSAL}' USING ERRCODE = 'integrity_constraint_violation'; END $$",
+            *(
+                f"CREATE TRIGGER {table}_refuse_change BEFORE UPDATE OR DELETE OR TRUNCATE ON {table} "
+                "FOR EACH STATEMENT EXECUTE FUNCTION refuse_change()"
+                for table in tables
+            ),
+        ]
+    for statement in statements:
+        connection.exec_driver_sql(statement)

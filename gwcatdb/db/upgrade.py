@@ -1,0 +1,58 @@
+"""Bringing a database to the newest schema."""
+
+import itertools
+import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from gwcatdb.db import schema
+from gwcatdb.db.database import Database
+from gwcatdb.domain.errors import DatabaseError
+
+
+@dataclass(frozen=True)
+class Upgrade:
+    """`old_version` is None where the database was empty."""
+
+    old_version: str | None
+    new_version: str
+    backup: Path | None
+
+    def __str__(self) -> str:
+        if self.old_version == self.new_version:
+            return f"The schema is current ({self.new_version})."
+        if self.old_version is None:
+            return f"Created an empty catalogue ({self.new_version})."
+        backup = f" The old file is kept as {self.backup}." if self.backup else ""
+        return f"Upgraded the schema from {self.old_version} to {self.new_version}.{backup}"
+
+
+def upgrade(database: Database) -> Upgrade:
+    """Migrate in one transaction, after copying a SQLite file that has anything to lose."""
+    path, backup = database.location.path, None
+    with database.locked() as connection:
+        version = schema.stored_version(connection, str(database))
+        if version != schema.HEAD:
+            if path and version:
+                backup = _back_up(path, version)
+            schema.migrate(connection)
+    return Upgrade(version, schema.HEAD, backup)
+
+
+def _back_up(path: Path, version: str) -> Path:
+    names = (path.with_name(f"{path.name}.{version}{f'-{n}' if n else ''}.bak") for n in itertools.count())
+    backup = next(name for name in names if not name.exists())
+    partial = backup.with_suffix(".partial")
+    try:
+        partial.write_bytes(b"")
+        shutil.copymode(path, partial)
+        # Not a file copy: closing any other handle on the file would drop this process's POSIX lock on it.
+        with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(partial)) as target:
+            source.backup(target)
+        partial.rename(backup)
+    except (OSError, sqlite3.Error) as error:
+        partial.unlink(missing_ok=True)
+        raise DatabaseError(f"Cannot write the backup {backup}: {error}. Nothing was upgraded.") from None
+    return backup

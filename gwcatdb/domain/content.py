@@ -1,0 +1,79 @@
+"""The whole content of a revision, ready to be stored."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from gwcatdb.domain.coverage import Coverage
+from gwcatdb.domain.frames import INJECTION_COLUMNS, TRIGGER_COLUMNS, places
+from gwcatdb.domain.records import Source
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What a user states about coverage, where the triggers cannot show it."""
+
+    pipelines: tuple[str, ...] = ()
+    far_cut_hz: float | None = None
+
+
+@dataclass(frozen=True)
+class Content:
+    """Every frame is in an order that depends on its values alone, and is indexed by position.
+
+    `triggers` is a trigger frame with `candidate` and `is_loudest`. `candidates` has `gps_time`, `span_s`,
+    `label` and `injection`. `candidate` and `injection` are positions in those frames.
+    """
+
+    triggers: pd.DataFrame
+    candidates: pd.DataFrame
+    injections: pd.DataFrame
+    coverage: Coverage
+    declared: Declared
+    sources: tuple[Source, ...]
+    is_simulated: bool
+
+    @property
+    def n_signals(self) -> int | None:
+        """None where there are no labels."""
+        labels = self.candidates["label"]
+        return int(labels.sum()) if labels.notna().all() else None
+
+    @property
+    def is_mock(self) -> bool:
+        """Simulated triggers stay off the real timeline even without their labels."""
+        return self.n_signals is not None or self.is_simulated
+
+    def places_of(self, candidates: Iterable[int]) -> str:
+        """The files and rows that these candidates came from, for a message."""
+        return places(self.triggers[self.triggers["candidate"].isin(list(candidates))])
+
+    @cached_property
+    def sha256(self) -> str:
+        """A checksum of the values, whatever files, order and spelling they came in.
+
+        Empty columns are left out, so that a column added to the format changes no checksum.
+        """
+        pairs = sorted(map(tuple, self.coverage.pairs))
+        digest = hashlib.sha256(repr((pairs, self.coverage.far_cut_hz, self.is_simulated)).encode())
+        frames = {
+            "triggers": self.triggers[list(TRIGGER_COLUMNS)].drop(columns="label"),
+            "candidates": self.candidates[["label"]],
+            "injections": self.injections[list(INJECTION_COLUMNS)],
+        }
+        for frame_name, frame in frames.items():
+            for name in sorted(frame.columns):
+                if frame[name].notna().any():
+                    digest.update(f"\0{frame_name}.{name}\0".encode() + _canonical_bytes(frame[name]))
+        return digest.hexdigest()
+
+
+def _canonical_bytes(column: pd.Series) -> bytes:
+    if column.dtype != np.float64:
+        return "\0".join(column.fillna("").tolist()).encode()
+    # NaN and zero each have more than one bit pattern. No stored value is infinite.
+    return np.ascontiguousarray(column.fillna(np.inf) + 0.0, dtype="<f8").tobytes()
