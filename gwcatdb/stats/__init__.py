@@ -1,0 +1,1 @@
+"""Clustering, features, classifiers and conformal prediction. Arrays in, arrays out."""
