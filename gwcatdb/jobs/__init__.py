@@ -1,0 +1,1 @@
+"""The verbs. Each computes first, then writes in one short transaction."""

@@ -1,0 +1,1 @@
+"""From a delivery of triggers to a stored revision."""

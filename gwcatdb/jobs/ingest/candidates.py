@@ -1,0 +1,101 @@
+"""Grouping triggers into candidates, in a way that does not depend on the order of the rows."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from gwcatdb.domain.frames import TRIGGER_COLUMNS, places, refuse_rows
+from gwcatdb.domain.gps import utc_stamp
+from gwcatdb.domain.names import gps_time_of_name
+from gwcatdb.stats.clustering import cluster
+
+NAME_TOLERANCE_S = 2.0
+#: Two times that each pass for one name can be twice the tolerance apart, and an event's own a second more.
+SHARED_NAME_SPAN_S = 2 * NAME_TOLERANCE_S + 1
+
+#: The GPS time of the stored event with a name, if there is one.
+StoredTime = Callable[[str], float | None]
+
+
+def group_triggers(triggers: pd.DataFrame, stored_time: StoredTime) -> pd.DataFrame:
+    """Sort the triggers, keep the first of identical rows, and add `time`, `candidate` and `is_loudest`.
+
+    `time` is `gps_time`, or where that is missing what the trigger's name stands for.
+    """
+    triggers = _in_canonical_order(triggers.assign(time=_times(triggers, stored_time)))
+    tied_until = np.fmax(_last_time_under(triggers, "name"), _last_time_under(triggers, "alias"))
+    triggers["candidate"] = cluster(triggers["time"].to_numpy(), np.nan_to_num(tied_until))
+    loudest_first = triggers[["candidate", "pipeline"]].iloc[np.lexsort((triggers["far_hz"], -triggers["snr"]))]
+    triggers["is_loudest"] = ~loudest_first.duplicated()
+    return triggers
+
+
+def by_significance(triggers: pd.DataFrame) -> pd.DataFrame:
+    """Each candidate's triggers from the lowest FAR up, with those that have no time of their own last."""
+    keys = (-triggers["snr"], triggers["far_hz"], triggers["gps_time"].isna(), triggers["candidate"])
+    return triggers.iloc[np.lexsort(keys)]
+
+
+def summarise(triggers: pd.DataFrame) -> pd.DataFrame:
+    """Each candidate's `gps_time`, which is its lowest-FAR trigger's, and the `span_s` of its triggers."""
+    ranked = by_significance(triggers[["candidate", "time", "gps_time", "far_hz", "snr"]])
+    times = ranked.groupby("candidate")["time"]
+    return pd.DataFrame({"gps_time": times.first(), "span_s": times.max() - times.min()})
+
+
+def _times(triggers: pd.DataFrame, stored_time: StoredTime) -> pd.Series:
+    named = triggers[triggers["name"].notna()]
+    stated = named["name"].map({name: _stated_time(name, named) for name in named["name"].unique()})
+    stated = stated.astype("float64")
+    refuse_rows(
+        named[(named["gps_time"] - np.floor(stated)).abs() > NAME_TOLERANCE_S],
+        lambda row: (
+            f"the name {row['name']} is more than {NAME_TOLERANCE_S:g} s from its time, GPS {row['gps_time']}, "
+            f"which is {utc_stamp(row['gps_time'])} in UTC. Correct one of them."
+        ),
+    )
+    times = named["gps_time"].fillna(named.groupby("name")["gps_time"].transform("min")).fillna(stated)
+    undated = named.loc[times.isna(), "name"]
+    times = times.fillna(undated.map({name: stored_time(name) for name in undated.unique()}).astype("float64"))
+    refuse_rows(
+        named[times.isna()],
+        lambda row: (
+            f"{row['name']} has no gps_time, and is not a name that states a time or that is stored. "
+            "Give its time, or its full name in the form GWyymmdd_hhmmss."
+        ),
+    )
+    return triggers["gps_time"].fillna(times)
+
+
+def _stated_time(name: str, named: pd.DataFrame) -> float | None:
+    try:
+        return gps_time_of_name(name)
+    except ValueError as error:
+        cause = f"the name {name} is not a possible date and time ({error}). Correct it."
+    refuse_rows(named[named["name"] == name], lambda _: cause)
+    return None
+
+
+def _in_canonical_order(triggers: pd.DataFrame) -> pd.DataFrame:
+    # Few rows share a time and a pipeline, so only those pay for a comparison of every column.
+    tied = triggers[triggers.duplicated(["time", "pipeline"], keep=False)]
+    is_repeat = tied.duplicated(list(TRIGGER_COLUMNS))
+    distinct = tied[~is_repeat].sort_values(list(TRIGGER_COLUMNS)).index
+    tie_rank = pd.Series(np.arange(len(distinct)), distinct).reindex(triggers.index, fill_value=0)
+    order = np.lexsort((tie_rank, pd.factorize(triggers["pipeline"], sort=True)[0], triggers["time"]))
+    is_kept = ~is_repeat.reindex(triggers.index, fill_value=False).to_numpy()
+    return triggers.iloc[order[is_kept[order]]].reset_index(drop=True)
+
+
+def _last_time_under(triggers: pd.DataFrame, column: str) -> np.ndarray:
+    last = triggers.groupby(column)["time"].transform("max")
+    gap_s = last - triggers["time"]
+    refuse_rows(
+        triggers.assign(gap_s=gap_s)[gap_s > SHARED_NAME_SPAN_S],
+        lambda row: (
+            f"the {column} {row[column]} is also given to a trigger {row['gap_s']:.1f} s later "
+            f"({places(triggers[triggers[column] == row[column]].tail(1))}). One {column} means one event."
+        ),
+    )
+    return last.to_numpy(dtype=np.float64)

@@ -1,0 +1,186 @@
+"""Train: add model versions, unless the ones asked for are there."""
+
+import logging
+import platform
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import metadata
+
+import pandas as pd
+
+from gwcatdb.db.changes import log_change
+from gwcatdb.db.database import Database
+from gwcatdb.db.models import add_version
+from gwcatdb.db.registry import load_registry
+from gwcatdb.db.revisions import load_candidates, load_triggers
+from gwcatdb.domain.coverage import Coverage, Pair, wanted_inputs
+from gwcatdb.domain.errors import RefusedError
+from gwcatdb.domain.names import check_new_name
+from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, printed_pipeline
+from gwcatdb.domain.prose import listed
+from gwcatdb.domain.records import ModelVersion, Revision, TrainedModel
+from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.settings import ModelSettings
+from gwcatdb.stats import paper_recipe
+from gwcatdb.stats.arrays import Booleans, Floats, Integers
+from gwcatdb.stats.features import build_features, columns_needed
+
+log = logging.getLogger(__name__)
+
+_LIBRARIES = ("gwcatdb", "numpy", "scipy", "scikit-learn", "xgboost", "xgboost-cpu")
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """A mock's candidates that have a trigger from the inputs' pipelines, in time order."""
+
+    matrix: Floats
+    is_signal: Booleans
+    event_ids: Integers
+
+
+@dataclass(frozen=True)
+class Trained:
+    """`is_new` is false where a stored version was reused."""
+
+    version: ModelVersion
+    is_new: bool
+
+    def __str__(self) -> str:
+        version = self.version
+        pipelines = listed(map(printed_pipeline, version.pipelines))
+        return (
+            f"{version}: {'trained' if self.is_new else 'already trained'} on {version.training} "
+            f"({version.training.kind}) with {len(version.inputs)} inputs from {pipelines}; "
+            f"test AUC {version.test_auc:.3f}."
+        )
+
+
+def train(
+    database: Database, models: Mapping[str, ModelSettings], mock: Revision, target: Coverage | None = None
+) -> list[Trained]:
+    """Give each name a version with these settings that fits `target`, or else the mock itself.
+
+    The name's highest fitting version is reused if it has this training revision and these settings.
+    """
+    for name in models:
+        check_new_name("model", name)
+    coverage = target or mock.coverage
+    with database.reading() as connection:
+        registry = load_registry(connection)
+    fitted = fit_missing(database, registry, models, mock, coverage)
+    return store_models(database, models, fitted, mock, coverage)
+
+
+def fit_missing(
+    database: Database,
+    registry: Registry,
+    models: Mapping[str, ModelSettings],
+    mock: Revision,
+    coverage: Coverage,
+) -> dict[str, TrainedModel]:
+    """Fit those of the models that have no version to reuse. Nothing is written."""
+    missing = {name: each for name, each in models.items() if not _reusable(registry, name, each, mock, coverage)}
+    training_sets: dict[tuple[Pair, ...], TrainingSet] = {}
+    fitted = {}
+    for position, (name, settings) in enumerate(missing.items(), start=1):
+        inputs = choose_inputs(settings, mock, coverage)
+        if inputs not in training_sets:
+            _report_left_out(settings, mock.coverage & coverage)
+            training_sets[inputs] = load_training_set(database, mock, inputs)
+        log.info("Training %s on %s (%d of %d)", name, mock, position, len(missing))
+        fitted[name] = _fit(settings, inputs, mock, training_sets[inputs])
+    return fitted
+
+
+def store_models(
+    database: Database,
+    models: Mapping[str, ModelSettings],
+    fitted: Mapping[str, TrainedModel],
+    mock: Revision,
+    coverage: Coverage,
+) -> list[Trained]:
+    """Store the fitted models, except those that another writer has stored meanwhile."""
+    with database.writing() if fitted else database.reading() as connection:
+        registry = load_registry(connection)
+        numbers = {
+            name: len(registry.versions_of(name)) + 1
+            for name in fitted
+            if not _reusable(registry, name, models[name], mock, coverage)
+        }
+        if numbers:
+            versions = listed(f"{name}@{number}" for name, number in numbers.items())
+            change_id = log_change(connection, "train", f"{versions} on {mock}")
+            for name, number in numbers.items():
+                add_version(connection, fitted[name], name=name, number=number, change_id=change_id)
+            registry = load_registry(connection)
+    found = {name: _reusable(registry, name, settings, mock, coverage) for name, settings in models.items()}
+    if not all(found.values()):
+        # Another writer has put a different version above one that we meant to reuse.
+        return train(database, models, mock, coverage)
+    return [Trained(version, name in numbers) for name, version in found.items() if version]
+
+
+def require_training_mock(mock: Revision) -> None:
+    if not mock.is_labelled:
+        raise RefusedError(
+            f"{mock} has no labels, so nothing can be trained on it. Give --on a mock that was ingested with "
+            "--injections or a label column, or simulated-mdc."
+        )
+
+
+def choose_inputs(settings: ModelSettings, mock: Revision, coverage: Coverage) -> tuple[Pair, ...]:
+    """What both the mock and the target cover of what the settings ask for."""
+    require_training_mock(mock)
+    absent = [name for name in settings.pipelines if name not in mock.coverage.pipelines]
+    if absent and settings.pipelines != DEFAULT_PIPELINES:
+        raise RefusedError(
+            f"{mock} has no {listed(map(printed_pipeline, absent))} to train on. Give --pipelines from "
+            f"{', '.join(mock.coverage.pipelines)}, or another mock."
+        )
+    inputs = settings.inputs(mock.coverage & coverage)
+    if not inputs:
+        raise RefusedError(
+            f"No model can be trained: it may use {', '.join(settings.pipelines)}, the mock {mock} covers "
+            f"{', '.join(mock.coverage.pipelines)}, and the release covers {', '.join(coverage.pipelines)}. "
+            "Give --pipelines that both cover, or --on another mock."
+        )
+    return inputs
+
+
+def load_training_set(database: Database, mock: Revision, inputs: tuple[Pair, ...]) -> TrainingSet:
+    with database.reading() as connection:
+        loudest = load_triggers(connection, mock, columns_needed(inputs), loudest_only=True)
+        candidates = load_candidates(connection, mock)
+    features = build_features(loudest, inputs)
+    rows: pd.DataFrame = candidates.loc[features.candidate_ids]
+    return TrainingSet(features.matrix, (rows["label"] == 1).to_numpy(), rows["event_id"].to_numpy())
+
+
+def _reusable(
+    registry: Registry, name: str, settings: ModelSettings, mock: Revision, coverage: Coverage
+) -> ModelVersion | None:
+    version = registry.highest_fitting(name, coverage)
+    return version if version and (version.settings, version.training.id) == (settings, mock.id) else None
+
+
+def _report_left_out(settings: ModelSettings, covered: Coverage) -> None:
+    if left_out := covered.describe_missing(wanted_inputs(settings.pipelines, settings.features)):
+        log.warning("Training without what is not covered: %s.", left_out)
+
+
+def _fit(settings: ModelSettings, inputs: tuple[Pair, ...], mock: Revision, rows: TrainingSet) -> TrainedModel:
+    paper_recipe.require_enough(rows.is_signal, str(mock))
+    fit = paper_recipe.fit(settings, rows.matrix, rows.is_signal, rows.event_ids)
+    installed = {each.name: each.version for name in _LIBRARIES for each in metadata.distributions(name=name)}
+    return TrainedModel(
+        settings=settings,
+        inputs=inputs,
+        training=mock,
+        n_training=fit.n_training,
+        n_calibration_signals=fit.n_calibration_signals,
+        n_calibration_noise=fit.n_calibration_noise,
+        test_auc=fit.test_auc,
+        library_versions={"python": platform.python_version(), **installed},
+        parts=fit.predictor.to_parts(),
+    )
