@@ -1,0 +1,5 @@
+"""`python -m gwcatdb`."""
+
+from gwcatdb.cli.main import main
+
+main()

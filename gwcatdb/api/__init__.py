@@ -1,0 +1,1 @@
+"""The Python interface, which composes the layers below it."""

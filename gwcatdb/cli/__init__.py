@@ -1,0 +1,1 @@
+"""Thin commands over the API. Each imports what it needs once its arguments are parsed."""

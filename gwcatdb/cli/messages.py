@@ -1,0 +1,70 @@
+"""Notes and progress, on standard error."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+
+class _Handler(logging.Handler):
+    """Prints each warning once. On a terminal, progress is one line with a spinner and a clock."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._notes: set[str] = set()
+        self._progress: Progress | None = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text = record.getMessage()
+        if record.levelno >= logging.WARNING:
+            if text not in self._notes:
+                self._notes.add(text)
+                print(f"Note: {text}", file=sys.stderr)
+        elif sys.stderr.isatty():
+            self._spin(text)
+        else:
+            print(f"{text}...", file=sys.stderr)
+
+    def _spin(self, text: str) -> None:
+        if self._progress is None:
+            from rich.console import Console
+            from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+            columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+            self._progress = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+            self._progress.add_task(text)
+            self._progress.start()
+        self._progress.update(self._progress.task_ids[0], description=text)
+
+    def stop_progress(self) -> None:
+        if self._progress:
+            self._progress.stop()
+            self._progress = None
+
+
+_LOG = logging.getLogger("gwcatdb")
+
+
+@contextmanager
+def showing_messages() -> Iterator[None]:
+    handler, level = _Handler(), _LOG.level
+    _LOG.addHandler(handler)
+    _LOG.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        handler.stop_progress()
+        _LOG.removeHandler(handler)
+        _LOG.setLevel(level)
+
+
+def print_result(result: object, *, end: str = "\n") -> None:
+    """Print to standard output, once the spinner is out of the way."""
+    for handler in _LOG.handlers:
+        if isinstance(handler, _Handler):
+            handler.stop_progress()
+    print(result, end=end)

@@ -1,0 +1,103 @@
+"""Rows on standard output: as a table to read, or at full precision as CSV or JSON."""
+
+import json
+import math
+from collections import Counter
+from datetime import datetime
+from decimal import Decimal
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any
+
+from gwcatdb.cli.messages import print_result
+from gwcatdb.domain.rounding import threshold_safe
+from gwcatdb.domain.rows import Rows
+from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
+from gwcatdb.domain.spreadsheets import csv_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+_THRESHOLDS = {
+    "confidence": CONFIDENCE_THRESHOLD,
+    "p_astro": P_ASTRO_THRESHOLD,
+    "max_p_astro": P_ASTRO_THRESHOLD,
+}
+_NUMBER_FORMATS = {
+    "gps_time": ".3f",
+    "snr": ".2f",
+    "probability": ".3f",
+    "test_auc": ".3f",
+    "chirp_mass": ".4g",
+    "far_hz": ".4g",
+    "far_per_year": ".4g",
+    "min_far_per_year": ".4g",
+}
+
+
+def print_rows(rows: Rows, output_format: Format) -> None:
+    if output_format is Format.TABLE:
+        print_result(table_text(rows))
+        return
+    rows = Rows(rows.columns, [tuple(map(_plain, row)) for row in rows.values])
+    if output_format is Format.CSV:
+        print_result(csv_text(rows), end="")
+    else:
+        records = Rows(_distinct(rows.columns), rows.values).records()
+        print_result(json.dumps(records, indent=2, ensure_ascii=False, default=str))
+
+
+def print_frame(frame: "pd.DataFrame", output_format: Format) -> None:
+    values = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
+    print_rows(Rows(tuple(frame.columns), list(values)), output_format)
+
+
+def table_text(rows: Rows) -> str:
+    """Aligned columns. Nothing is cut to fit a narrow terminal."""
+    columns = []
+    for position, name in enumerate(rows.columns):
+        values = [_plain(row[position]) for row in rows.values]
+        texts = [_cell(name, value) for value in values]
+        width = max(map(len, [name, *texts]))
+        is_numeric = any(isinstance(value, int | float) for value in values)
+        columns.append([text.rjust(width) if is_numeric else text.ljust(width) for text in (name, "-" * width, *texts)])
+    lines = ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
+    return "\n".join(lines if rows.values else [*lines, "(no rows)"])
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Decimal):
+        value = int(value) if value == value.to_integral_value() and value.is_finite() else float(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return value.hex() if isinstance(value, bytes) else value
+
+
+def _cell(column: str, value: Any) -> str:
+    if value is None:
+        return "-"
+    if isinstance(value, float):
+        if column in _THRESHOLDS:
+            return threshold_safe(value, _THRESHOLDS[column])
+        return format(value, _NUMBER_FORMATS.get(column, ".15g"))
+    if isinstance(value, datetime):
+        return value.isoformat(" ", "seconds")
+    text = str(value)
+    # Control characters in stored text would drive the terminal.
+    return text if text.isprintable() else repr(text)
+
+
+def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
+    """A JSON object holds one value for each key, so a query's second `name` becomes `name:2`."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name}:{seen[name]}")
+    return tuple(distinct)
