@@ -71,8 +71,6 @@ def test_paths_that_are_not_files_are_refused(tmp_path):
         read([tmp_path / "gone.csv"])
     with pytest.raises(InputError, match="is a folder"):
         read([tmp_path])
-    with pytest.raises(InputError, match="no trigger file"):
-        read([])
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,112 @@
+import dataclasses
+import itertools
+from types import SimpleNamespace
+
+import hypothesis
+import pytest
+
+from gwcatdb import Catalogue
+from gwcatdb.cli.main import main
+from gwcatdb.jobs.simulate import write_simulation
+from gwcatdb.simulation import PRESETS, simulate
+from tests.postgresql import running_server
+from tests.support import ROOT, missing_part, write_table
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    """No test can reach a developer's own catalogue."""
+    monkeypatch.delenv("GWCATDB_DB", raising=False)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        missing_part(f"the public sample files are not at {folder}")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with running_server() as server:
+        yield server
+
+
+@pytest.fixture(scope="session", params=["sqlite", "postgresql"])
+def backend(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def new_db(backend, request, tmp_path_factory):
+    """Makes the address of an empty database, on each backend in turn."""
+    if backend == "postgresql":
+        return request.getfixturevalue("postgresql").new_database
+    return lambda: str(tmp_path_factory.mktemp("db") / "catalogue.sqlite")
+
+
+@pytest.fixture
+def db(new_db):
+    return new_db()
+
+
+@pytest.fixture
+def catalogue(db):
+    return Catalogue(db)
+
+
+@pytest.fixture
+def table(tmp_path):
+    """Writes rows as a new CSV file."""
+    numbers = itertools.count(1)
+    return lambda *rows: write_table(tmp_path / f"table{next(numbers)}.csv", rows)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command in this process, and gives its `status`, `out` and `err`."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=stop.value.code or 0, out=out, err=err)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def small_mock(tmp_path_factory):
+    """Three simulated days with extra noise, as `triggers` and `injections` files: quick to train on."""
+    simulation = simulate(dataclasses.replace(PRESETS["mdc"], days=3, noise_scale=3.5), 11)
+    triggers, injections = write_simulation(simulation, tmp_path_factory.mktemp("mock"))
+    return SimpleNamespace(triggers=triggers, injections=injections)
+
+
+@pytest.fixture
+def with_mock(catalogue, small_mock):
+    """The catalogue, holding the small mock under the name `mock`."""
+    catalogue.ingest(small_mock.triggers, injections=small_mock.injections, release="mock")
+    return catalogue
+
+
+@pytest.fixture(scope="session")
+def o3_files(shared_data):
+    folder = shared_data / "o3"
+    return {"GWTC-2.1": folder / "gwtc-2.1-triggers.csv", "GWTC-3.0": folder / "gwtc-3-triggers.csv"}
+
+
+@pytest.fixture(scope="session")
+def o3(new_db, o3_files, small_mock, tmp_path_factory):
+    """Both real O3 releases, curated on the small mock. Tests share it, so they must add nothing."""
+    catalogue = Catalogue(new_db())
+    catalogue.ingest(small_mock.triggers, injections=small_mock.injections, release="mock")
+    for release, file in o3_files.items():
+        catalogue.curate(file, release=release, out=tmp_path_factory.mktemp("report"), on="mock")
+    return catalogue

@@ -1,0 +1,50 @@
+from pathlib import Path
+
+import pytest
+
+from gwcatdb import Catalogue
+from gwcatdb.domain.errors import GwcatdbError
+from tests.support import row_counts, trigger
+
+
+def versions(curation):
+    return {f"{each.version.number} on {each.version.training}" for each in curation.trained}
+
+
+def test_curating_again_adds_nothing(o3, o3_files):
+    before = row_counts(o3)
+    for release, file in o3_files.items():
+        assert not o3.curate(file, release=release, out="out", on="mock").ingested.is_new
+        assert o3.curate(release=release, out="out").ingested is None
+    assert row_counts(o3) == before
+
+
+def test_the_mock_last_given_is_remembered_and_other_settings_add_versions(with_mock, table, small_mock):
+    assert versions(with_mock.curate(table(trigger()), release="a", out="out", on="mock")) == {"1 on mock@1"}
+    assert versions(with_mock.curate(table(trigger(9)), release="b", out="out")) == {"1 on mock@1"}
+    with_mock.ingest(small_mock.triggers, injections=small_mock.injections, release="mock", far_cut="none")
+    assert versions(with_mock.curate(release="a", out="out")) == {"2 on mock@2"}
+    assert versions(with_mock.curate(release="a", out="out", on="mock@1")) == {"3 on mock@1"}
+    assert versions(with_mock.curate(release="b", out="out", seed=4)) == {"4 on mock@1"}
+
+
+def test_a_mock_can_be_curated_on_itself(small_mock):
+    curation = Catalogue().curate(small_mock.triggers, injections=small_mock.injections, release="m", out="out", on="m")
+    assert versions(curation) == {"1 on m@1"}
+
+
+def test_a_release_that_no_model_pipeline_saw_is_all_unscored(with_mock, table):
+    file = table(trigger(0, "spiir", p_astro=0.9))
+    report = with_mock.curate(file, release="a", out="out", on="mock", searched="gstlal").report
+    assert "0 of 1 candidate scored" in report.summary
+    assert "GW200101_000000" in report.summary
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "options"),
+    [("spiir", {}), ("gstlal", {"on": "absent"}), ("gstlal", {"out": "table1.csv"}), ("gstlal", {"features": "all"})],
+)
+def test_a_refusal_leaves_no_database_behind(table, pipeline, options):
+    with pytest.raises(GwcatdbError):
+        Catalogue().curate(table(trigger(0, pipeline)), **{"release": "a", "out": "out", **options})
+    assert [path.name for path in Path().iterdir()] == ["table1.csv"]

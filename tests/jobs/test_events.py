@@ -1,0 +1,96 @@
+import pytest
+
+from gwcatdb import Catalogue
+from gwcatdb.domain.errors import InputError, NotFoundError
+from tests.support import T0, column, trigger
+
+GW190425_OFFSET_S = 1240215503.02 - T0
+
+
+def events_of(catalogue, release):
+    return column(catalogue, f"select distinct event from event_triggers where release = '{release}' order by 1")
+
+
+def test_the_lowest_far_trigger_gives_the_name_and_it_never_changes(catalogue, table):
+    catalogue.ingest(table(trigger(0.99, snr=20.0), trigger(1.02, "mbta", far_hz=1e-9)), release="a")
+    catalogue.ingest(table(trigger(0.5), trigger(2.1)), release="b")
+    assert events_of(catalogue, "a") == ["GW200101_000001"]
+    assert events_of(catalogue, "b") == ["GW200101_000001", "GW200101_000002"]
+
+
+def test_a_given_name_is_kept_and_a_second_one_becomes_an_alias(catalogue, table):
+    catalogue.ingest(table(trigger(0.9, name="gw200101_000001")), release="a")
+    catalogue.ingest(table(trigger(0.8, name="GW200101_000000", superevent_id="S200101a")), release="b")
+    for name in ("GW200101_000001", "GW200101_000000", "S200101a"):
+        history = catalogue.history(name)
+        assert history[["event", "release"]].to_numpy().tolist() == [["GW200101_000001", "a"], ["GW200101_000001", "b"]]
+
+
+def test_a_name_comes_before_the_nearest_event(catalogue, table):
+    catalogue.ingest(table(trigger(0.1), trigger(1.5)), release="a")
+    catalogue.ingest(table(trigger(1.4, name="GW200101_000000")), release="b")
+    assert events_of(catalogue, "b") == ["GW200101_000000"]
+
+
+def test_events_never_merge_or_split(catalogue, table):
+    catalogue.ingest(table(trigger(0.1), trigger(1.7), trigger(10.1)), release="a")
+    catalogue.ingest(table(trigger(1.0), trigger(9.6), trigger(10.9)), release="b")
+    assert events_of(catalogue, "b") == ["GW200101_000001", "GW200101_000010", "GW200101_000010.2"]
+    both = table(trigger(0.5, name="GW200101_000000"), trigger(1.2, "mbta", name="GW200101_000001"))
+    with pytest.raises(InputError, match="Events never merge"):
+        catalogue.ingest(both, release="c")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_short_name_without_a_time_meets_the_timed_event(catalogue, table, order):
+    files = [table(trigger(None, name="GW190425")), table(trigger(GW190425_OFFSET_S))][::order]
+    for release, file in zip("ab", files, strict=True):
+        catalogue.ingest(file, release=release)
+    assert column(catalogue, "select name from events") == ["GW190425" if order == 1 else "GW190425_081805"]
+    assert len(catalogue.history("GW190425")) == len(catalogue.history("GW190425_081805")) == 2
+
+
+def test_a_stored_alias_can_stand_for_a_time(catalogue, table):
+    catalogue.ingest(table(trigger(0.3, superevent_id="S200101a")), release="a")
+    catalogue.ingest(table(trigger(None, name="S200101a")), release="b")
+    assert events_of(catalogue, "b") == ["GW200101_000000"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([trigger(2.1, name="GW200101_000000")], "row 2: the name GW200101_000000 is more than 2 s from its time"),
+        ([trigger(0, name="GW190425")], "more than 2 s"),
+        ([trigger(None, name="GW200311")], "GW200311 has no gps_time"),
+        ([trigger(None, name="GW201301_000000")], "not a possible date"),
+        ([trigger(0, name="loud one"), trigger(60, name="loud one")], "also given to a trigger 60.0 s later"),
+    ],
+)
+def test_names_that_cannot_be_right_are_refused(table, rows, message):
+    with pytest.raises(InputError, match=message):
+        Catalogue().ingest(table(*rows), release="a")
+
+
+def test_a_stored_name_at_another_time_is_refused(catalogue, table):
+    catalogue.ingest(table(trigger(0, name="first")), release="a")
+    with pytest.raises(InputError, match=r"first, which is 60\.0 s away"):
+        catalogue.ingest(table(trigger(60, name="first")), release="b")
+
+
+def test_each_mock_has_a_timeline_of_its_own(catalogue, table):
+    replay = table(trigger(name="GW200101_000000", label=1))
+    catalogue.ingest(replay, release="one")
+    catalogue.ingest(replay, release="two")
+    with pytest.raises(NotFoundError, match="200101_000000_one and 200101_000000_two"):
+        catalogue.history("GW200101_000000")
+    catalogue.ingest(table(trigger()), release="real")
+    assert catalogue.history("GW200101_000000")["release"].tolist() == ["real"]
+    assert catalogue.history("200101_000000_two")["data"].tolist() == ["mock"]
+
+
+def test_an_unknown_name_suggests_near_ones_and_a_prefix_is_not_a_name(o3):
+    for name in ("GW200311_103122", "GW200311"):
+        with pytest.raises(NotFoundError, match=r"Did you mean .*GW200311_103121"):
+            o3.history(name)
+    assert set(o3.history("GW190521")["event"]) == {"GW190521_030229"}
+    assert set(o3.history("GW190814")["release"]) == {"GWTC-2.1"}

@@ -1,0 +1,50 @@
+"""What tests in several folders need, and is not a fixture."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import sqlalchemy as sa
+
+from gwcatdb.db.tables import metadata
+
+ROOT = Path(__file__).parent.parent
+#: Inside O3b, at 2020-01-01 00:00:00 UTC.
+T0 = 1261872018.0
+
+
+def missing_part(reason):
+    """Skip on a developer's machine, and fail in CI, which installs every part."""
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+def program(name, package):
+    return shutil.which(name) or missing_part(f"{name} is not installed (Debian: {package})")
+
+
+def trigger(offset_s=0.0, pipeline="gstlal", **columns):
+    """A row of a trigger table, `offset_s` after T0. None leaves the time out."""
+    gps_time = None if offset_s is None else T0 + offset_s
+    return {"gps_time": gps_time, "pipeline": pipeline, "far_hz": 1e-6, "snr": 9.0, **columns}
+
+
+def write_table(path, rows):
+    pd.DataFrame(rows).to_csv(path, index=False)
+    return path
+
+
+def row_counts(catalogue):
+    """The size of every table. Rows are only ever added, so equal counts mean an unchanged database."""
+    with catalogue.database.reading() as connection:
+        return {
+            name: connection.scalar(sa.select(sa.func.count()).select_from(table))
+            for name, table in metadata.tables.items()
+        }
+
+
+def column(catalogue, query):
+    return catalogue.sql(query).iloc[:, 0].tolist()

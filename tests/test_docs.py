@@ -1,0 +1,47 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tests.support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def run_examples(page, cli):
+    """Save each `csv` block under the name last mentioned before it, and run the `sh` and `python` blocks."""
+    text = (ROOT / page).read_text()
+    for block in re.finditer(r"```(\w+)\n(.*?)```", text, re.DOTALL):
+        language, code = block.groups()
+        if language == "csv":
+            Path(re.findall(r"`([\w-]+\.csv)`", text[: block.start()])[-1]).write_text(code)
+        elif language == "python":
+            exec(code, {})
+        elif language == "sh":
+            for line in code.splitlines():
+                result = cli(*shlex.split(line, comments=True)[1:])
+                assert result.status == 0, f"{line}\n{result.err}"
+
+
+def test_the_readme(cli):
+    run_examples("README.md", cli)
+    assert pd.read_csv("report/down-ranked.csv")["candidate"].tolist() == ["GW200107_000000"]
+
+
+def test_the_python_page(cli):
+    run_examples("docs/python.md", cli)
+    assert Path("my-report/index.html").exists()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
