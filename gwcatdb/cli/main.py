@@ -1,5 +1,6 @@
 """The `gwcatdb` command: its options, its list of commands, and the one place that prints errors."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -62,6 +63,8 @@ def gwcatdb(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends it with a message; a bug keeps its traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with showing_messages():
             app(arguments, prog_name="gwcatdb")

@@ -35,7 +35,7 @@ def read_frame(connection: sa.Connection, query: sa.Select[Any]) -> pd.DataFrame
     dtypes = {name: _dtype(column) for name, column in query.selected_columns.items()}
     chunks = [pd.DataFrame(columns=list(dtypes)).astype(dtypes)]
     with connection.execute(query) as result:
-        while rows := result.cursor.fetchmany(_CHUNK_ROWS):  # type: ignore[union-attr]
+        while rows := result.cursor.fetchmany(_CHUNK_ROWS):
             chunks.append(pd.DataFrame.from_records(rows, columns=list(dtypes)).astype(dtypes))
     return pd.concat(chunks, ignore_index=True)
 

@@ -110,7 +110,7 @@ def _complete(columns: pd.DataFrame, file: str, text: Sequence[str], numbers: Se
 def respelt(texts: pd.Series, respell: Callable[[str], str | None]) -> pd.Series:
     """Apply a function once to each distinct text. An empty result is a missing value."""
     codes, distinct = texts.factorize()
-    spellings = pd.array([respell(text) or None for text in distinct.tolist()], dtype="str")
+    spellings = pd.Series([respell(str(text)) or None for text in distinct.tolist()], dtype="str").array
     return pd.Series(spellings.take(codes, allow_fill=True), index=texts.index)
 
 

@@ -40,7 +40,11 @@ def parse_far_cut_hz(text: str) -> float:
     if match := _RATE.fullmatch(words):
         count = float({"one": "1", "two": "2"}.get(match[1], match[1]))
         if count > 0:
-            return count / _SECONDS_PER[match[2]]
+            cut_hz = count / _SECONDS_PER[match[2]]
+            # 730.5 a year is two a day, and must compare equal to it.
+            return next(
+                (each for each in STANDARD_FAR_CUTS_HZ.values() if math.isclose(each, cut_hz, rel_tol=1e-4)), cut_hz
+            )
     raise InputError(
         f"'{text}' is not a FAR cut. Give a positive rate with its unit, such as 1/day, 2/day, 1/hour, "
         "730.5/year or 2.3e-5Hz, or 'none'."

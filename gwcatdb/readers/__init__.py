@@ -13,7 +13,7 @@ from typing import Protocol
 import pandas as pd
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.frames import Delivery
+from gwcatdb.domain.frames import Delivery, trigger_frame
 from gwcatdb.domain.records import Source
 from gwcatdb.readers import delimited
 from gwcatdb.readers.headers import FAR_UNITS
@@ -39,10 +39,8 @@ def read(files: Sequence[Path], *, injections: Sequence[Path] = (), far_unit: st
     """
     if far_unit is not None and far_unit not in FAR_UNITS:
         raise InputError(f"'{far_unit}' is not a FAR unit. Give --far-unit hz or --far-unit per-year.")
-    if not files:
-        raise InputError("There is no trigger file to read. Give at least one.")
     name_counts = Counter(path.name for path in {*files, *injections})
-    frames: dict[str, pd.DataFrame] = {}
+    frames = {"triggers": trigger_frame(pd.DataFrame(), "")}
     sources = []
     is_simulated = False
     for role, paths in (("triggers", files), ("injections", injections)):

@@ -21,8 +21,6 @@ from gwcatdb.readers.tables import read_table
 #: ECSV would pass for CSV with comments, but its units are in those comments.
 _OTHER_TEXT = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:<[?!a-zA-Z]|\{\s*"|\[\s*\{|# %ECSV)')
 _NULLS = sorted({"NaN", *NULLS, *map(str.upper, NULLS), *map(str.title, NULLS)})
-#: Later versions of pandas parse exactly by default, and deprecate the option.
-_EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if pd.__version__.startswith("3.0.") else {}
 
 
 def recognises(content: bytes) -> bool:
@@ -97,7 +95,6 @@ def _parse(body: bytes, *, separator: str, width: int, **options: Any) -> pd.Dat
         skipinitialspace=True,
         skip_blank_lines=False,
         low_memory=False,
-        **_EXACT_FLOATS,
         **options,
     )
     return cells

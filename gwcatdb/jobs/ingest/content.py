@@ -15,8 +15,6 @@ from gwcatdb.jobs.ingest.labels import label_candidates
 
 
 def build_content(delivery: Delivery, declared: Declared, stored_time: StoredTime) -> Content:
-    if delivery.triggers.empty:
-        raise InputError("There are no triggers to ingest. Give a trigger file.")
     triggers = group_triggers(delivery.triggers, stored_time)
     if "is_carried" in triggers:
         _refuse_changed_triggers(triggers)
