@@ -7,6 +7,7 @@ import pytest
 
 from gwcatdb import Catalogue
 from gwcatdb.cli.main import main
+from gwcatdb.domain.settings import HYPERPARAMETERS
 from gwcatdb.jobs.simulate import write_simulation
 from gwcatdb.simulation import PRESETS, simulate
 from tests.postgresql import running_server
@@ -14,6 +15,20 @@ from tests.support import ROOT, missing_part, write_table
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_models():
+    """In this process the stable recipe fits less, and the built-in long mock is short.
+
+    The wheel's test and the benchmarks run both at full size.
+    """
+    with pytest.MonkeyPatch.context() as patch:
+        stable = HYPERPARAMETERS["stable"]
+        patch.setitem(stable, "mlp", stable["mlp"] | {"steps": 100, "batch": 64, "learning_rate": 0.02})
+        patch.setitem(stable, "xgboost", stable["xgboost"] | {"trees": 24, "learning_rate": 0.3})
+        patch.setitem(PRESETS, "mdc-long", dataclasses.replace(PRESETS["mdc-long"], days=6))
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -84,7 +99,7 @@ def cli(capsys):
 @pytest.fixture(scope="session")
 def small_mock(tmp_path_factory):
     """Three simulated days with extra noise, as `triggers` and `injections` files: quick to train on."""
-    simulation = simulate(dataclasses.replace(PRESETS["mdc"], days=3, noise_scale=3.5), 11)
+    simulation = simulate(dataclasses.replace(PRESETS["mdc"], days=3, noise_scale=10), 11)
     triggers, injections = write_simulation(simulation, tmp_path_factory.mktemp("mock"))
     return SimpleNamespace(triggers=triggers, injections=injections)
 

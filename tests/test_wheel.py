@@ -48,7 +48,7 @@ def test_both_o3_releases_from_triggers_to_tables(installed, db, o3_files):
     assert "368 of 505 candidates scored" in o3a
     assert "654 triggers in 550 events" in o3b
     assert "416 of 550 candidates scored" in o3b
-    assert history.count("simulated-mdc@1") == 3
+    assert history.count("simulated-mdc-long@1") == 3
     assert set(pd.read_csv(io.StringIO(up_ranked))["event"]) == set(pd.read_csv("o3/up-ranked.csv")["candidate"])
 
     before, page = row_counts(Catalogue(db)), Path("o3/index.html").read_bytes()

@@ -1,18 +1,12 @@
 """Look-ups as plain rows. The command line prints them, and `Catalogue` makes frames of them."""
 
-import logging
-from collections.abc import Iterable
-
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import load_registry
 from gwcatdb.db.user_sql import run_query
-from gwcatdb.domain.caveats import simulation_caveat
-from gwcatdb.domain.records import ModelVersion
+from gwcatdb.domain.caveats import warn_of_simulation
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.jobs.history import HISTORY_COLUMNS, find_event, history_records
-
-log = logging.getLogger(__name__)
 
 _RELEASE_COLUMNS = (
     "release", "revision", "kind", "triggers", "candidates", "signals", "injections", "pipelines", "far_cut",
@@ -90,8 +84,3 @@ def sql(database: Database, query: str) -> Rows:
     if "score" in query.lower():
         warn_of_simulation(run.version for run in registry.runs)
     return rows
-
-
-def warn_of_simulation(versions: Iterable[ModelVersion]) -> None:
-    if caveat := simulation_caveat(versions):
-        log.warning(caveat)

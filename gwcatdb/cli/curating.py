@@ -1,4 +1,4 @@
-"""Commands that load releases and write reports."""
+"""The main job, and its demonstration."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,13 +7,13 @@ import typer
 
 from gwcatdb.cli import options
 from gwcatdb.cli.messages import print_result
-from gwcatdb.domain.settings import DEFAULT_FEATURES, DEFAULT_SEED
+from gwcatdb.domain.settings import DEFAULT_FEATURES, DEFAULT_RECIPE, DEFAULT_SEED
 
 
 def demo(out: options.Out = Path("demo")) -> None:
     """Curate a simulated catalogue, in two revisions.
 
-    It keeps a database of its own inside DIR, and touches no other.
+    Its database is DIR/demo.sqlite, and it touches no other.
 
     \b
     Example:
@@ -33,7 +33,7 @@ def curate(
         str | None,
         typer.Option(
             metavar="MOCK",
-            help="The mock to train on. Default: the last one given here, or at first simulated-mdc.",
+            help="The mock to train on. Default: the last one given here, or at first a simulated MDC.",
         ),
     ] = None,
     injections: options.Injections = None,
@@ -42,6 +42,7 @@ def curate(
     searched: options.Searched = None,
     far_cut: options.FarCut = None,
     far_unit: options.FarUnit = None,
+    recipe: options.Recipe = DEFAULT_RECIPE,
     seed: options.Seed = DEFAULT_SEED,
     pipelines: options.Pipelines = options.ALL_DEFAULT_PIPELINES,
     features: options.Features = DEFAULT_FEATURES,
@@ -59,6 +60,7 @@ def curate(
         release=release,
         out=out,
         on=on,
+        recipe=recipe,
         seed=seed,
         pipelines=pipelines,
         features=features,
@@ -72,60 +74,4 @@ def curate(
     print_result(curation)
 
 
-def ingest(
-    context: typer.Context,
-    release: options.Release,
-    files: options.Files = None,
-    injections: options.Injections = None,
-    add: options.Add = False,
-    allow_drop: options.AllowDrop = False,
-    searched: options.Searched = None,
-    far_cut: options.FarCut = None,
-    far_unit: options.FarUnit = None,
-) -> None:
-    """Load one revision of a release.
-
-    Content that equals the newest revision's changes nothing.
-
-    \b
-    Example:
-      gwcatdb ingest triggers.csv --injections injections.csv --release my-mdc
-    """
-    summary = options.catalogue(context).ingest(
-        files or (),
-        release=release,
-        injections=injections or (),
-        add=add,
-        allow_drop=allow_drop,
-        searched=searched,
-        far_cut=far_cut,
-        far_unit=far_unit,
-    )
-    print_result(summary)
-
-
-def report(
-    context: typer.Context,
-    releases: Annotated[list[str], typer.Argument(metavar="RELEASE...", help="NAME or NAME@N.")],
-    out: options.Out,
-    models: options.Models = None,
-) -> None:
-    """Write the up-ranked and down-ranked tables, and a page.
-
-    Without --model it shows lr, xgboost and mlp.
-
-    \b
-    Example:
-      gwcatdb report GWTC-2.1 GWTC-3.0 --out o3
-    """
-    print_result(options.catalogue(context).report(releases, out=out, models=models or ()))
-
-
-def upgrade(context: typer.Context) -> None:
-    """Migrate the schema, after backing up a SQLite file.
-
-    \b
-    Example:
-      gwcatdb --db catalogue.sqlite upgrade
-    """
-    print_result(options.catalogue(context).upgrade())
+COMMANDS = (demo, curate)

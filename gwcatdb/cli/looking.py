@@ -94,3 +94,6 @@ def sql(
     from gwcatdb.api import lookups
 
     print_rows(lookups.sql(options.database(context), query), output_format)
+
+
+COMMANDS = (history, releases, models, sql)

@@ -2,32 +2,62 @@
 
 import io
 import sys
-from typing import Annotated
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from gwcatdb.cli import curating, looking, modelling
+from gwcatdb.cli import (
+    curating,
+    editing,
+    followups,
+    keeping,
+    loading,
+    looking,
+    modelling,
+    reporting,
+    selecting,
+    studies,
+)
 from gwcatdb.cli.messages import showing_messages
 from gwcatdb.domain.errors import GwcatdbError
 
-# Typer's own tracebacks print local variables, and one of those can be a password.
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+_TASKS: dict[str, Sequence[Callable[..., None]]] = {
+    "Curate": (*curating.COMMANDS, *reporting.COMMANDS),
+    "Load": loading.COMMANDS,
+    "Train and score": (*modelling.COMMANDS, *selecting.COMMANDS),
+    "Validate and follow up": studies.COMMANDS,
+    "Look up": looking.COMMANDS,
+    "Decide and explain changes": editing.COMMANDS,
+    "Look after the database": keeping.COMMANDS,
+}
 
-for _command in (
-    curating.demo,
-    curating.curate,
-    curating.ingest,
-    modelling.simulate,
-    modelling.train,
-    modelling.score,
-    curating.report,
-    looking.history,
-    looking.releases,
-    looking.models,
-    looking.sql,
-    curating.upgrade,
-):
-    app.command()(_command)
+
+class _ByTask(TyperGroup):
+    """Lists the commands under their tasks, as plain text."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for task in dict.fromkeys(task for task, commands in _TASKS.items() if commands):
+            with formatter.section(task):
+                formatter.write_dl(
+                    [
+                        (name.ljust(width), command.get_short_help_str(limit=120))
+                        for name, command in self.commands.items()
+                        if getattr(command, "rich_help_panel", None) == task
+                    ]
+                )
+
+
+# Typer's own tracebacks print local variables, and one of those can be a password.
+app = typer.Typer(
+    cls=_ByTask, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for _task, _commands in _TASKS.items():
+    for _command in _commands:
+        app.command(rich_help_panel=_task)(_command)
+app.add_typer(followups.app, name="followup", rich_help_panel="Validate and follow up")
 
 
 def _print_version(wanted: bool) -> None:

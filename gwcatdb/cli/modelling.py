@@ -7,12 +7,12 @@ import typer
 from gwcatdb.cli import options
 from gwcatdb.cli.messages import print_result
 from gwcatdb.cli.output import Format, print_frame
-from gwcatdb.domain.settings import DEFAULT_FEATURES, DEFAULT_SEED
+from gwcatdb.domain.settings import DEFAULT_FEATURES, DEFAULT_RECIPE, DEFAULT_SEED
 
 
 def simulate(
     out: options.Out,
-    preset: Annotated[str, typer.Option(metavar="mdc|llpic|catalogue", help="What to imitate.")] = "mdc",
+    preset: Annotated[str, typer.Option(metavar="mdc|mdc-long|llpic|catalogue", help="What to imitate.")] = "mdc",
     seed: options.Seed = DEFAULT_SEED,
 ) -> None:
     """Write a simulated mock: triggers.csv and injections.csv.
@@ -33,11 +33,18 @@ def simulate(
 def train(
     context: typer.Context,
     name: Annotated[str, typer.Argument(metavar="NAME", help="The model's name.")],
-    on: Annotated[str, typer.Option(metavar="MOCK", help="A mock release, or simulated-mdc or simulated-llpic.")],
+    on: Annotated[
+        str,
+        typer.Option(metavar="MOCK", help="A mock release, or simulated-mdc, simulated-mdc-long or simulated-llpic."),
+    ],
     classifier: Annotated[str, typer.Option(metavar="lr|mlp|knn|xgboost", help="KNN gives no confidence.")],
     for_release: Annotated[
         str | None, typer.Option("--for", metavar="RELEASE", help="Use only what this release covers.")
     ] = None,
+    recipe: options.Recipe = DEFAULT_RECIPE,
+    tune: Annotated[
+        bool, typer.Option("--tune", help="Search for KNN's k or XGBoost's size, on the training part.")
+    ] = False,
     seed: options.Seed = DEFAULT_SEED,
     pipelines: options.Pipelines = options.ALL_DEFAULT_PIPELINES,
     features: options.Features = DEFAULT_FEATURES,
@@ -55,6 +62,8 @@ def train(
         on=on,
         classifier=classifier,
         for_release=for_release,
+        recipe=recipe,
+        tune=tune,
         seed=seed,
         pipelines=pipelines,
         features=features,
@@ -79,3 +88,6 @@ def score(
       gwcatdb score GWTC-3.0 --model xgboost
     """
     print_frame(options.catalogue(context).score(releases or (), models=models or ()), output_format)
+
+
+COMMANDS = (simulate, train, score)

@@ -39,6 +39,12 @@ FarCut = Annotated[
 ]
 FarUnit = Annotated[str | None, typer.Option(metavar="hz|per-year", help="The unit of a FAR column that states none.")]
 
+AsOf = Annotated[
+    str | None,
+    typer.Option(metavar="TIME|CHANGE", help="The catalogue as it stood then. A time without a zone is UTC."),
+]
+
+Recipe = Annotated[str, typer.Option(metavar="stable|paper", help="Our own recipe, or the published one.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="The random seed.")]
 Pipelines = Annotated[str, typer.Option(metavar="A,B", help="The pipelines that a model may use.")]
 Features = Annotated[str, typer.Option(metavar="basic|full", help="3 features for each pipeline, or 21.")]

@@ -59,4 +59,4 @@ def _values(series: pd.Series, column: sa.Column[Any]) -> list[Any]:
     if isinstance(column.type, sa.Integer):
         series = series.fillna(0).astype("int64")
     values = series.to_numpy()
-    return (np.where(missing, np.array(None), values) if missing.any() else values).tolist()  # type: ignore[no-any-return]
+    return (np.where(missing, np.array(None), values) if missing.any() else values).tolist()

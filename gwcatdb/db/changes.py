@@ -1,12 +1,13 @@
 """The change log, and the numbering of new rows. The caller holds the writer lock."""
 
 import getpass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
 
 from gwcatdb.db.tables import changes
+from gwcatdb.domain.errors import InputError
 
 
 def next_id(connection: sa.Connection, table: sa.Table) -> int:
@@ -27,6 +28,31 @@ def log_change(connection: sa.Connection, verb: str, summary: str) -> int:
     # Colleagues' clocks differ, and a time must still pick out one point in the sequence.
     made_at = max(now, previous or now)
     return add_row(connection, changes, made_at=made_at, user_name=_user_name(), verb=verb, summary=summary)
+
+
+def resolve_as_of(connection: sa.Connection, as_of: str | int | None) -> int:
+    """The last change at a time, which is UTC unless it has a zone; or the change with this number; or the newest."""
+    newest = next_id(connection, changes) - 1
+    if as_of is None:
+        return newest
+    text = str(as_of).strip()
+    if text.isdecimal():
+        if not 1 <= int(text) <= newest:
+            raise InputError(f"There is no change {text}: the log runs from 1 to {newest}. `gwcatdb log` lists it.")
+        return int(text)
+    try:
+        time = datetime.fromisoformat(text.upper().removesuffix("UTC").strip())
+    except ValueError:
+        raise InputError(
+            f"--as-of takes a change's number or a time such as 2026-03-01T12:00, and '{text}' is neither."
+        ) from None
+    time = time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+    # Listings print whole seconds, and a time copied from one must include the change that it stood beside.
+    end = time + (timedelta(microseconds=1) if time.microsecond else timedelta(seconds=1))
+    found = connection.scalar(sa.select(sa.func.max(changes.c.id)).where(changes.c.made_at < end))
+    if found is None:
+        raise InputError(f"Nothing had been stored by {time} UTC. `gwcatdb log` lists the changes.")
+    return int(found)
 
 
 def _user_name() -> str:

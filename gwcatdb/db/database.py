@@ -38,7 +38,7 @@ class Database:
 
     def exists(self) -> bool:
         """Whether anything has been stored here. A database that we cannot use raises an error."""
-        if self.location.path and not self.location.path.exists():
+        if self._is_missing_file():
             return False
         with self._snapshot() as connection:
             return schema.require_current_or_empty(connection, str(self))
@@ -46,7 +46,7 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
         """A read-only transaction that sees one state throughout. It never creates the database."""
-        if self.location.path and not self.location.path.exists():
+        if self._is_missing_file():
             raise DatabaseError(f"There is no database at {self}. {_FIRST_STEP}")
         with self._snapshot() as connection:
             if not schema.require_current_or_empty(connection, str(self)):
@@ -72,6 +72,12 @@ class Database:
             yield connection
             connection.commit()
 
+    def _is_missing_file(self) -> bool:
+        try:
+            return self.location.path is not None and not self.location.path.exists()
+        except OSError as error:
+            raise DatabaseError(self._unreachable(error)) from None
+
     @contextmanager
     def _snapshot(self) -> Iterator[sa.Connection]:
         with self._connected(create=False) as connection:
@@ -85,12 +91,11 @@ class Database:
 
     @contextmanager
     def _connected(self, *, create: bool) -> Iterator[sa.Connection]:
-        engine = self._engine(create=create)
-        driver_error = engine.dialect.loaded_dbapi.Error
         try:
-            connection = engine.connect()
-        except (sa.exc.DBAPIError, OSError) as error:
+            connection = self._engine(create=create).connect()
+        except (sa.exc.DBAPIError, sa.exc.ArgumentError, OSError) as error:
             raise DatabaseError(self._unreachable(error)) from None
+        driver_error = connection.dialect.loaded_dbapi.Error
         try:
             with connection:
                 yield connection

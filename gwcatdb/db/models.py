@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from gwcatdb.db.changes import add_row
 from gwcatdb.db.tables import model_parts, model_versions, training_choices
 from gwcatdb.domain.records import ModelVersion, Revision, TrainedModel
+from gwcatdb.domain.units import NO_FAR_CUT
 
 
 def add_version(connection: sa.Connection, model: TrainedModel, *, name: str, number: int, change_id: int) -> None:
@@ -18,9 +19,12 @@ def add_version(connection: sa.Connection, model: TrainedModel, *, name: str, nu
         number=number,
         **asdict(model.settings),
         inputs=model.inputs,
+        heeds_far_cut=model.far_cut_hz is not None,
+        far_cut_hz=None if model.far_cut_hz == NO_FAR_CUT else model.far_cut_hz,
         training_revision_id=model.training.id,
         n_training=model.n_training,
         n_calibration_signals=model.n_calibration_signals,
+        n_lost_signals=model.n_lost_signals,
         n_calibration_noise=model.n_calibration_noise,
         test_auc=model.test_auc,
         library_versions=model.library_versions,

@@ -1,17 +1,21 @@
 """Reading the registry: all that the database holds, but for its bulk rows."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import sqlalchemy as sa
 
 from gwcatdb.db import tables
+from gwcatdb.db.changes import resolve_as_of
 from gwcatdb.db.database import Database
 from gwcatdb.domain.coverage import Coverage, Pair
-from gwcatdb.domain.records import Change, ModelVersion, Revision, ScoreRun, Source
+from gwcatdb.domain.records import Change, ModelVersion, Revision, ScoreRun, Source, Supersession
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.domain.units import NO_FAR_CUT
+
+_RowsOf = Callable[[sa.Table], list[sa.Row[Any]]]
 
 
 def registry_or_empty(database: Database) -> Registry:
@@ -22,14 +26,21 @@ def registry_or_empty(database: Database) -> Registry:
         return load_registry(connection)
 
 
-def load_registry(connection: sa.Connection) -> Registry:
-    changes = {row.id: Change(**row._asdict()) for row in _all(connection, tables.changes)}
-    retractions = _all(connection, tables.retractions)
-    revisions = _revisions(connection, changes, {row.revision_id for row in retractions})
+def load_registry(connection: sa.Connection, as_of: str | int | None = None) -> Registry:
+    """The registry now, or as it stood at a time or just after a change."""
+    last_change = resolve_as_of(connection, as_of)
+
+    def rows(table: sa.Table) -> list[sa.Row[Any]]:
+        query = table.select().order_by(*table.primary_key)
+        sequence = table.c.id if table is tables.changes else table.c.get("change_id")
+        return list(connection.execute(query if sequence is None else query.where(sequence <= last_change)))
+
+    changes = {row.id: Change(**row._asdict()) for row in rows(tables.changes)}
+    retractions = rows(tables.retractions)
+    revisions = _revisions(rows, changes, {row.revision_id for row in retractions})
     retracted_versions = {row.model_version_id for row in retractions}
     versions = {
-        row.id: _version(row, revisions, changes, row.id in retracted_versions)
-        for row in _all(connection, tables.model_versions)
+        row.id: _version(row, revisions, changes, row.id in retracted_versions) for row in rows(tables.model_versions)
     }
     runs = tuple(
         ScoreRun(
@@ -40,22 +51,25 @@ def load_registry(connection: sa.Connection) -> Registry:
             n_scored=row.n_scored,
             change=changes[row.change_id],
         )
-        for row in _all(connection, tables.score_runs)
+        for row in rows(tables.score_runs)
     )
-    training_choice = _training_choice(connection, revisions)
-    return Registry(tuple(revisions.values()), tuple(versions.values()), runs, training_choice)
+    training_choice = _training_choice(rows, revisions)
+    names = {revision.release_id: revision.release for revision in revisions.values()}
+    supersessions = tuple(
+        Supersession(names[row.release_id], names[row.superseded_release_id], changes[row.change_id])
+        for row in rows(tables.supersessions)
+    )
+    return Registry(
+        tuple(revisions.values()), tuple(versions.values()), runs, training_choice, supersessions, last_change
+    )
 
 
-def _all(connection: sa.Connection, table: sa.Table) -> list[sa.Row[Any]]:
-    return list(connection.execute(table.select().order_by(*table.primary_key)))
-
-
-def _revisions(connection: sa.Connection, changes: dict[int, Change], retracted: set[int]) -> dict[int, Revision]:
-    releases = {row.id: row for row in _all(connection, tables.releases)}
+def _revisions(rows: _RowsOf, changes: dict[int, Change], retracted: set[int]) -> dict[int, Revision]:
+    releases = {row.id: row for row in rows(tables.releases)}
     pairs, sources = defaultdict(set), defaultdict(list)
-    for row in _all(connection, tables.covered_pairs):
+    for row in rows(tables.covered_pairs):
         pairs[row.revision_id].add(Pair(row.pipeline, row.quantity))
-    for row in _all(connection, tables.source_files):
+    for row in rows(tables.source_files):
         sources[row.revision_id].append(Source(row.file_name, row.sha256, row.role, row.format))
     return {
         row.id: Revision(
@@ -77,7 +91,7 @@ def _revisions(connection: sa.Connection, changes: dict[int, Change], retracted:
             change=changes[row.change_id],
             is_retracted=row.id in retracted,
         )
-        for row in _all(connection, tables.revisions)
+        for row in rows(tables.revisions)
     }
 
 
@@ -95,11 +109,14 @@ def _version(
             pipelines=tuple(row.pipelines),
             seed=row.seed,
             hyperparameters=row.hyperparameters,
+            is_tuned=row.is_tuned,
         ),
         inputs=tuple(Pair(*pair) for pair in row.inputs),
+        far_cut_hz=(row.far_cut_hz or NO_FAR_CUT) if row.heeds_far_cut else None,
         training=revisions[row.training_revision_id],
         n_training=row.n_training,
         n_calibration_signals=row.n_calibration_signals,
+        n_lost_signals=row.n_lost_signals,
         n_calibration_noise=row.n_calibration_noise,
         test_auc=row.test_auc,
         library_versions=row.library_versions,
@@ -108,8 +125,8 @@ def _version(
     )
 
 
-def _training_choice(connection: sa.Connection, revisions: dict[int, Revision]) -> str | None:
-    choices = _all(connection, tables.training_choices)
+def _training_choice(rows: _RowsOf, revisions: dict[int, Revision]) -> str | None:
+    choices = rows(tables.training_choices)
     if not choices:
         return None
     if choices[-1].revision_id is not None:

@@ -8,6 +8,11 @@ from pathlib import Path
 from gwcatdb.domain.errors import InputError
 
 
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """A path as a shell would read it: `~` is expanded, and a `~name` that is no user stays as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib's raises an error for such a name
+
+
 def require_writable_folder(folder: Path) -> None:
     """Refuse, before any work is done, a folder that could not be made or written to."""
     existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))

@@ -7,6 +7,7 @@ from datetime import datetime
 from gwcatdb.domain.coverage import Coverage, Pair, describe_pairs, pipelines_of
 from gwcatdb.domain.prose import command
 from gwcatdb.domain.settings import ModelSettings
+from gwcatdb.domain.units import describe_far_cut
 
 
 @dataclass(frozen=True)
@@ -80,16 +81,27 @@ class Revision:
 
 @dataclass(frozen=True)
 class Training:
-    """How a model was made."""
+    """How a model was made.
+
+    `far_cut_hz` is the cut that it is calibrated at, or None where its recipe heeds none. Lost signals are
+    the calibration signals which that cut left with no trigger.
+    """
 
     settings: ModelSettings
     inputs: tuple[Pair, ...]
+    far_cut_hz: float | None
     training: Revision
     n_training: int
     n_calibration_signals: int
+    n_lost_signals: int
     n_calibration_noise: int
-    test_auc: float | None
+    test_auc: float
     library_versions: Mapping[str, str]
+
+    @property
+    def lowest_confidence(self) -> float:
+        """Where confidence starts: at the share of lost signals, which every candidate outranks."""
+        return (1 + self.n_lost_signals) / (1 + self.n_calibration_signals)
 
 
 @dataclass(frozen=True)
@@ -118,20 +130,30 @@ class ModelVersion(Training):
         return pipelines_of(self.inputs)
 
     def fits(self, coverage: Coverage) -> bool:
-        """Whether training anew for this coverage would choose the inputs that this version has."""
-        return self.settings.inputs(coverage & self.training.coverage) == self.inputs
+        """Whether training anew for this coverage would choose the inputs and the FAR cut that this version has."""
+        shared = coverage & self.training.coverage
+        return (self.settings.inputs(shared), self.settings.far_cut_hz(shared)) == (self.inputs, self.far_cut_hz)
 
     def can_score(self, coverage: Coverage) -> bool:
-        """Whether all of its inputs are covered. A version that can score and does not fit is narrower."""
-        return coverage.pairs.issuperset(self.inputs)
+        """Whether all that it needs is covered. A version that can score and does not fit is narrower."""
+        return not self._needs(coverage)
 
     def why_unfit(self, revision: Revision) -> str:
         """Finish the sentence "lr@2 ..." for a revision that it does not fit."""
-        if missing := revision.coverage.describe_missing(self.inputs):
+        if missing := self._needs(revision.coverage):
             return f"needs what {revision} does not cover: {missing}"
-        chosen = self.settings.inputs(revision.coverage & self.training.coverage)
-        unused = describe_pairs(pair for pair in chosen if pair not in self.inputs)
-        return f"is narrower than {revision} allows: it leaves out {unused}"
+        shared = revision.coverage & self.training.coverage
+        unused = [describe_pairs(pair for pair in self.settings.inputs(shared) if pair not in self.inputs)]
+        if self.far_cut_hz is not None and self.far_cut_hz < shared.far_cut_hz:
+            unused.append(f"triggers beyond its FAR cut of {describe_far_cut(self.far_cut_hz)}")
+        return f"is narrower than {revision} allows: it leaves out {'; '.join(filter(None, unused))}"
+
+    def _needs(self, coverage: Coverage) -> str:
+        missing = [coverage.describe_missing(self.inputs)]
+        if self.far_cut_hz is not None and self.far_cut_hz > coverage.far_cut_hz:
+            ours, theirs = describe_far_cut(self.far_cut_hz), describe_far_cut(coverage.far_cut_hz)
+            missing.append(f"triggers beyond a FAR of {theirs} (its own FAR cut is {ours})")
+        return "; ".join(filter(None, missing))
 
     def train_command(self, revision: Revision) -> str:
         """The command that trains this version's like for another revision."""
@@ -148,4 +170,13 @@ class ScoreRun:
     version: ModelVersion
     fits: bool
     n_scored: int
+    change: Change
+
+
+@dataclass(frozen=True)
+class Supersession:
+    """The record that one release replaces another."""
+
+    release: str
+    superseded: str
     change: Change

@@ -9,20 +9,23 @@ from gwcatdb.domain.coverage import Coverage
 from gwcatdb.domain.errors import NotFoundError, RefusedError, unknown_name
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import listed
-from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
+from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun, Supersession
 
 
 @dataclass(frozen=True)
 class Registry:
     """A snapshot of the database without its bulk rows. Each tuple is in the order of writing.
 
-    `training_choice` is the mock last given to `curate --on`, as NAME or NAME@N.
+    `training_choice` is the mock last given to `curate --on`, as NAME or NAME@N. `last_change` is the
+    newest entry of the change log that the snapshot sees: a query that goes with it filters on that.
     """
 
     revisions: tuple[Revision, ...] = ()
     versions: tuple[ModelVersion, ...] = ()
     runs: tuple[ScoreRun, ...] = ()
     training_choice: str | None = None
+    supersessions: tuple[Supersession, ...] = ()
+    last_change: int = 0
 
     @property
     def release_names(self) -> list[str]:
@@ -31,6 +34,11 @@ class Registry:
     @property
     def model_names(self) -> list[str]:
         return list(dict.fromkeys(version.name for version in self.versions))
+
+    def successors(self, release: str) -> set[str]:
+        """The releases that replace this one, directly or through others."""
+        direct = {each.release for each in self.supersessions if each.superseded == release}
+        return direct.union(*map(self.successors, direct))
 
     def revisions_of(self, release: str) -> list[Revision]:
         """All of a release's revisions, retracted ones too."""

@@ -15,8 +15,9 @@ from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.jobs.ingest.job import IngestRequest, prepare, store
 from gwcatdb.jobs.ingest.summary import IngestSummary
 from gwcatdb.jobs.score import Scored, score
-from gwcatdb.jobs.simulate import BUILT_IN_MOCKS, DEFAULT_MOCK, training_mock
+from gwcatdb.jobs.simulate import DEFAULT_MOCKS, training_mock
 from gwcatdb.jobs.train import Trained, fit_missing, store_models, train
+from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def curate(
     The models are fitted before the revision is stored, so a refusal to train leaves no revision behind.
     """
     registry = registry_or_empty(database)
-    mock_reference = on or registry.training_choice or DEFAULT_MOCK
+    mock_reference = on or registry.training_choice or DEFAULT_MOCKS[next(iter(models.values())).recipe]
     if isinstance(subject, str):
         revision, ingested = registry.revision(subject), None
         mock = training_mock(database, mock_reference)
@@ -79,6 +80,6 @@ def _require_simulated_pipelines(models: Mapping[str, ModelSettings], covered: t
 def _remember(database: Database, mock: Revision, *, is_pinned: bool) -> None:
     choice = str(mock) if is_pinned else mock.release
     with database.writing() as connection:
-        if choice != (load_registry(connection).training_choice or DEFAULT_MOCK):
+        if choice != load_registry(connection).training_choice:
             change_id = log_change(connection, "curate", f"train on {choice} from now on")
             add_training_choice(connection, mock, is_pinned=is_pinned, change_id=change_id)

@@ -8,17 +8,16 @@ import pandas as pd
 
 from gwcatdb.db.changes import log_change
 from gwcatdb.db.database import Database
-from gwcatdb.db.models import load_parts
 from gwcatdb.db.registry import load_registry
-from gwcatdb.db.revisions import load_candidates, load_triggers
+from gwcatdb.db.revisions import load_candidates
 from gwcatdb.db.scores import add_run
-from gwcatdb.domain.coverage import Pair
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
-from gwcatdb.stats.features import Features, build_features, columns_needed
+from gwcatdb.jobs.arrays import load_loudest, load_predictor
+from gwcatdb.stats.features import Features, build_features
 from gwcatdb.stats.predictor import Predictor
 
 log = logging.getLogger(__name__)
@@ -96,25 +95,20 @@ def compute_scores(database: Database, revision: Revision, versions: Sequence[Mo
     """Each version's scores of the revision, indexed by candidate id. Nothing is written."""
     log.info("Scoring %s with %s", revision, listed(versions))
     with database.reading() as connection:
-        columns = columns_needed(pair for version in versions for pair in version.inputs)
-        loudest = load_triggers(connection, revision, columns, loudest_only=True)
+        loudest = load_loudest(connection, revision, (pair for version in versions for pair in version.inputs))
         event_ids = load_candidates(connection, revision)["event_id"]
-        parts = [load_parts(connection, version) for version in versions]
-    features: dict[tuple[Pair, ...], Features] = {
-        inputs: build_features(loudest, inputs) for inputs in {version.inputs for version in versions}
-    }
-    return [
-        score_features(Predictor.from_parts(version.settings.classifier, stored), features[version.inputs], event_ids)
-        for version, stored in zip(versions, parts, strict=True)
-    ]
+        predictors = [load_predictor(connection, version) for version in versions]
+    features = {inputs: build_features(loudest, inputs) for inputs in {version.inputs for version in versions}}
+    return [score_features(predictor, features[predictor.inputs], event_ids) for predictor in predictors]
 
 
-def score_features(predictor: Predictor, features: Features, event_ids: pd.Series) -> pd.DataFrame:
-    """The rows of a score run, indexed by candidate id, as `event_ids` is."""
-    scores = predictor.scores(features.matrix, event_ids.loc[pd.Index(features.candidate_ids)].to_numpy())
+def score_features(predictor: Predictor, features: Features, event_ids: pd.Series | None) -> pd.DataFrame:
+    """The rows of a score run, indexed by candidate id as `event_ids` is. None says that none was trained on."""
+    index = pd.Index(features.candidate_ids)
+    scores = predictor.scores(features.matrix, None if event_ids is None else event_ids.loc[index].to_numpy())
     return scores.assign(
         max_p_astro=features.max_p_astro, min_far_hz=features.min_far_hz, n_pipelines=features.n_pipelines
-    ).set_axis(pd.Index(features.candidate_ids))
+    ).set_axis(index)
 
 
 def _unlabelled_releases(registry: Registry) -> list[Revision]:

@@ -11,12 +11,12 @@ from gwcatdb.domain.records import Revision, Source
 from gwcatdb.domain.settings import DEFAULT_SEED, checked_seed, choice
 from gwcatdb.jobs.ingest.job import IngestRequest, ingest
 from gwcatdb.simulation import PRESETS, Simulation, simulate
+from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 
 log = logging.getLogger(__name__)
 
-DEFAULT_MOCK = "simulated-mdc"
-#: These names need no ingest: the release is simulated when it is first asked for.
-BUILT_IN_MOCKS = {DEFAULT_MOCK: "mdc", "simulated-llpic": "llpic"}
+#: What `curate` trains on, by recipe, until it is given a mock.
+DEFAULT_MOCKS = {"stable": "simulated-mdc-long", "paper": "simulated-mdc"}
 
 
 def simulate_preset(preset: str, seed: int) -> Simulation:

@@ -6,13 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import metadata
 
-import pandas as pd
-
 from gwcatdb.db.changes import log_change
 from gwcatdb.db.database import Database
 from gwcatdb.db.models import add_version
 from gwcatdb.db.registry import load_registry
-from gwcatdb.db.revisions import load_candidates, load_triggers
 from gwcatdb.domain.coverage import Coverage, Pair, wanted_inputs
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.names import check_new_name
@@ -21,22 +18,13 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision, TrainedModel
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import ModelSettings
-from gwcatdb.stats import paper_recipe
-from gwcatdb.stats.arrays import Booleans, Floats, Integers
-from gwcatdb.stats.features import build_features, columns_needed
+from gwcatdb.jobs.arrays import load_mock
+from gwcatdb.stats import recipes
+from gwcatdb.stats.recipes.tuning import tuned
 
 log = logging.getLogger(__name__)
 
 _LIBRARIES = ("gwcatdb", "numpy", "scipy", "scikit-learn", "xgboost", "xgboost-cpu")
-
-
-@dataclass(frozen=True)
-class TrainingSet:
-    """A mock's candidates that have a trigger from the inputs' pipelines, in time order."""
-
-    matrix: Floats
-    is_signal: Booleans
-    event_ids: Integers
 
 
 @dataclass(frozen=True)
@@ -49,10 +37,14 @@ class Trained:
     def __str__(self) -> str:
         version = self.version
         pipelines = listed(map(printed_pipeline, version.pipelines))
+        sizes = (
+            item for item in version.settings.hyperparameters.items() if item[0] in ("neighbours", "trees", "depth")
+        )
+        found = f" Tuning chose {listed(f'{name} {value}' for name, value in sizes)}."
         return (
             f"{version}: {'trained' if self.is_new else 'already trained'} on {version.training} "
-            f"({version.training.kind}) with {len(version.inputs)} inputs from {pipelines}; "
-            f"test AUC {version.test_auc:.3f}."
+            f"({version.training.kind}) by the {version.settings.recipe} recipe, with {len(version.inputs)} inputs from {pipelines}; "
+            f"test AUC {version.test_auc:.3f}.{found if version.settings.is_tuned else ''}"
         )
 
 
@@ -81,15 +73,17 @@ def fit_missing(
 ) -> dict[str, TrainedModel]:
     """Fit those of the models that have no version to reuse. Nothing is written."""
     missing = {name: each for name, each in models.items() if not _reusable(registry, name, each, mock, coverage)}
-    training_sets: dict[tuple[Pair, ...], TrainingSet] = {}
+    training_sets: dict[tuple[Pair, ...], recipes.Mock] = {}
+    shared = mock.coverage & coverage
     fitted = {}
     for position, (name, settings) in enumerate(missing.items(), start=1):
         inputs = choose_inputs(settings, mock, coverage)
         if inputs not in training_sets:
-            _report_left_out(settings, mock.coverage & coverage)
-            training_sets[inputs] = load_training_set(database, mock, inputs)
+            _report_left_out(settings, shared)
+            with database.reading() as connection:
+                training_sets[inputs] = load_mock(connection, mock, inputs, shared.far_cut_hz)
         log.info("Training %s on %s (%d of %d)", name, mock, position, len(missing))
-        fitted[name] = _fit(settings, inputs, mock, training_sets[inputs])
+        fitted[name] = _fit(settings, mock, training_sets[inputs], shared)
     return fitted
 
 
@@ -148,20 +142,11 @@ def choose_inputs(settings: ModelSettings, mock: Revision, coverage: Coverage) -
     return inputs
 
 
-def load_training_set(database: Database, mock: Revision, inputs: tuple[Pair, ...]) -> TrainingSet:
-    with database.reading() as connection:
-        loudest = load_triggers(connection, mock, columns_needed(inputs), loudest_only=True)
-        candidates = load_candidates(connection, mock)
-    features = build_features(loudest, inputs)
-    rows: pd.DataFrame = candidates.loc[features.candidate_ids]
-    return TrainingSet(features.matrix, (rows["label"] == 1).to_numpy(), rows["event_id"].to_numpy())
-
-
 def _reusable(
     registry: Registry, name: str, settings: ModelSettings, mock: Revision, coverage: Coverage
 ) -> ModelVersion | None:
     version = registry.highest_fitting(name, coverage)
-    return version if version and (version.settings, version.training.id) == (settings, mock.id) else None
+    return version if version and version.settings.answers(settings) and version.training.id == mock.id else None
 
 
 def _report_left_out(settings: ModelSettings, covered: Coverage) -> None:
@@ -169,18 +154,26 @@ def _report_left_out(settings: ModelSettings, covered: Coverage) -> None:
         log.warning("Training without what is not covered: %s.", left_out)
 
 
-def _fit(settings: ModelSettings, inputs: tuple[Pair, ...], mock: Revision, rows: TrainingSet) -> TrainedModel:
-    paper_recipe.require_enough(rows.is_signal, str(mock))
-    fit = paper_recipe.fit(settings, rows.matrix, rows.is_signal, rows.event_ids)
+def library_versions() -> dict[str, str]:
+    """The versions of Python and of the libraries that a number can depend on."""
     installed = {each.name: each.version for name in _LIBRARIES for each in metadata.distributions(name=name)}
+    return {"python": platform.python_version(), **installed}
+
+
+def _fit(settings: ModelSettings, mock: Revision, rows: recipes.Mock, shared: Coverage) -> TrainedModel:
+    recipes.require_enough(settings, rows)
+    settings = tuned(settings, rows) if settings.is_tuned else settings
+    fit = recipes.fit(settings, rows)
     return TrainedModel(
         settings=settings,
-        inputs=inputs,
+        inputs=rows.inputs,
+        far_cut_hz=settings.far_cut_hz(shared),
         training=mock,
         n_training=fit.n_training,
         n_calibration_signals=fit.n_calibration_signals,
+        n_lost_signals=fit.n_lost_signals,
         n_calibration_noise=fit.n_calibration_noise,
         test_auc=fit.test_auc,
-        library_versions={"python": platform.python_version(), **installed},
+        library_versions=library_versions(),
         parts=fit.predictor.to_parts(),
     )

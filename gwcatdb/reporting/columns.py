@@ -9,7 +9,8 @@ from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
-from gwcatdb.domain.settings import DEFAULT_MODELS, PRINTED_CLASSIFIERS
+from gwcatdb.domain.settings import DEFAULT_RECIPE, PRINTED_CLASSIFIERS, default_models
+from gwcatdb.reporting.options import ReportOptions
 
 log = logging.getLogger(__name__)
 
@@ -29,14 +30,15 @@ class Column:
     def heading(self) -> str:
         """The classifier's usual name where the model is called after it, else the model's own name."""
         classifier = self.runs[0].version.settings.classifier
-        return PRINTED_CLASSIFIERS[classifier] if self.model == classifier else self.model
+        stem, dash, rest = self.model.partition("-")
+        return PRINTED_CLASSIFIERS[classifier] + dash + rest if stem == classifier else self.model
 
 
-def choose_columns(registry: Registry, revisions: Sequence[Revision], models: Sequence[str]) -> list[Column]:
+def choose_columns(registry: Registry, revisions: Sequence[Revision], options: ReportOptions) -> list[Column]:
     """Refuse, with the command that mends it, a revision without scores or a column that would mix models."""
     columns = [
-        Column(model, tuple(_run(registry, revision, model, bool(models)) for revision in revisions))
-        for model in dict.fromkeys(models or DEFAULT_MODELS)
+        Column(model, tuple(_run(registry, revision, model, options) for revision in revisions))
+        for model in dict.fromkeys(options.models or default_models(options.recipe))
     ]
     mixed = [column for column in columns if len({_making(version) for version in column.versions}) > 1]
     if mixed:
@@ -44,13 +46,15 @@ def choose_columns(registry: Registry, revisions: Sequence[Revision], models: Se
     return columns
 
 
-def _run(registry: Registry, revision: Revision, model: str, is_named: bool) -> ScoreRun:
+def _run(registry: Registry, revision: Revision, model: str, options: ReportOptions) -> ScoreRun:
+    is_named = bool(options.models)
+    recipe = [] if options.recipe == DEFAULT_RECIPE else ["--recipe", options.recipe]
     name, number = split_reference(model)
     if not is_named and not registry.highest_fitting(name, revision.coverage):
         others = sorted({run.version.name for run in registry.runs if run.revision.id == revision.id})
         raise RefusedError(
             f"{revision} has no scores from {name}. To train and score the default models:\n"
-            f"  {command('curate', '--release', revision, '--out', 'report')}"
+            f"  {command('curate', '--release', revision, *recipe, '--out', 'report')}"
             + (f"\nOr choose from {listed(others)} with --model." if others else "")
         )
     version = registry.version_for(model, revision)
@@ -91,9 +95,9 @@ def _mixed_message(registry: Registry, columns: Sequence[Column]) -> str:
 def _mending_commands(registry: Registry, revision: Revision, models: Sequence[ModelVersion]) -> list[str]:
     """Commands that give the revision the likes of these models."""
     mock, options = models[0].training, models[0].settings.options()
-    is_default_set = sorted(model.name for model in models) == sorted(DEFAULT_MODELS) and all(
-        (model.settings.classifier, model.training.id, model.settings.options()) == (model.name, mock.id, options)
-        for model in models
+    defaults = default_models(models[0].settings.recipe)
+    is_default_set = {model.name: model.settings.classifier for model in models} == defaults and all(
+        (model.training.id, model.settings.options()) == (mock.id, options) for model in models
     )
     if is_default_set:
         on = mock.release if registry.newest_revision(mock.release) == mock else mock

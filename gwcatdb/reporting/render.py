@@ -15,7 +15,6 @@ from gwcatdb.domain.spreadsheets import csv_text
 from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.reporting import latex
 from gwcatdb.reporting.basis import limits
-from gwcatdb.reporting.figure import confidence_figure
 from gwcatdb.reporting.findings import DIRECTIONS
 from gwcatdb.reporting.report import Report
 from gwcatdb.resources import resource_folder
@@ -40,13 +39,20 @@ _CONSTANTS: dict[str, Any] = {
 }
 
 
-def render(report: Report) -> dict[str, str | bytes]:
-    """Every file of the report, by name. The same stored data give the same bytes."""
+def render_tables(report: Report) -> dict[str, str | bytes]:
+    """Every file for a paper, by name. The same stored data give the same bytes."""
     table = _latex_environment().get_template("ranked.tex")
     files: dict[str, str | bytes] = {}
     for direction in DIRECTIONS:
         files[f"{direction}-ranked.tex"] = table.render(report=report, direction=direction)
         files[f"{direction}-ranked.csv"] = csv_text(report.table(direction))
+    return files
+
+
+def render_site(report: Report) -> dict[str, str | bytes]:
+    from gwcatdb.reporting.figure import confidence_figure
+
+    files: dict[str, str | bytes] = {}
     page = _environment(autoescape=True).get_template(PAGE)
     figure = confidence_figure(report)
     if figure:

@@ -14,17 +14,21 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import ModelVersion, Revision
+from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.settings import P_ASTRO_THRESHOLD
 from gwcatdb.jobs.history import score_records
 from gwcatdb.reporting.columns import Column, choose_columns
 from gwcatdb.reporting.findings import DIRECTIONS, Findings, Row, load_findings
+from gwcatdb.reporting.options import ReportOptions
 
 
 @dataclass(frozen=True)
 class Report:
     """`histories` holds every score that each listed event was ever given, by event id."""
 
+    registry: Registry
+    options: ReportOptions
     columns: list[Column]
     findings: list[Findings]
     histories: dict[int, list[dict[str, Any]]]
@@ -122,18 +126,18 @@ class Report:
         return "\n".join(lines)
 
 
-def load_report(connection: sa.Connection, releases: Sequence[str], models: Sequence[str]) -> Report:
+def load_report(connection: sa.Connection, releases: Sequence[str], options: ReportOptions) -> Report:
     if not releases:
         raise InputError("Name at least one release to report on.")
-    registry = load_registry(connection)
+    registry = load_registry(connection, options.as_of)
     revisions = list(dict.fromkeys(registry.revision(reference) for reference in releases))
-    columns = choose_columns(registry, revisions, models)
+    columns = choose_columns(registry, revisions, options)
     findings = [load_findings(connection, runs) for runs in zip(*(column.runs for column in columns), strict=True)]
     listed_ids = {row.event_id for each in findings for rows in each.ranked.values() for row in rows}
     histories: dict[int, list[dict[str, Any]]] = {}
     for record in score_records(connection, registry, listed_ids):
         histories.setdefault(record["event_id"], []).append(record)
-    return Report(columns, findings, histories)
+    return Report(registry, options, columns, findings, histories)
 
 
 def _time(row: Row) -> float:

@@ -81,3 +81,9 @@ PRESETS = {
         source_mix=(2, 5, 93),
     ),
 }
+# The stable recipe's default. Its noise is as from 14 time slides, so that 3,000 noise events of two pipelines
+# survive a cut of one a day.
+PRESETS["mdc-long"] = replace(PRESETS["mdc"], days=120, noise_scale=14)
+
+#: Release names that need no ingest, with their presets: each is simulated when it is first asked for.
+BUILT_IN_MOCKS = {"simulated-mdc": "mdc", "simulated-mdc-long": "mdc-long", "simulated-llpic": "llpic"}

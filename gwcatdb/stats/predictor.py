@@ -1,59 +1,178 @@
 """A fitted, calibrated model: what it says of candidates, and its stored form."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gwcatdb.stats.arrays import Floats, Integers, pack, unpack
-from gwcatdb.stats.classifiers import CLASSIFIERS, Member
-from gwcatdb.stats.conformal import Calibration, rounded
+from gwcatdb.domain.coverage import Pair
+from gwcatdb.stats.arrays import Booleans, Floats, Integers, pack, unpack
+from gwcatdb.stats.classifiers import CLASSIFIERS
+from gwcatdb.stats.conformal import Calibration, p_value, rounded
+from gwcatdb.stats.envelope import Envelope
+from gwcatdb.stats.members import Member
+from gwcatdb.stats.preparation import Preparation, has_trigger
+
+#: The part that holds rows of the training mock. Candidates outside that mock are scored without it.
+TRAINING_PART = "training.npz"
+#: Half the width of a 90% interval, in standard deviations.
+_INTERVAL_SDS = 1.645
+#: Bounds the memory that the members' predictions take.
+_ROWS_PER_BATCH = 100_000
+
+
+@dataclass(frozen=True)
+class TrainingRows:
+    """`background` is a sample of feature rows, as the baseline for explanations.
+
+    `keys` are sorted, and identify the rows that members were fitted on. For each repeat of cross-conformal
+    folds, `held_out_by` gives the member that did not see each of those rows; it has no repeats otherwise.
+    """
+
+    background: Floats
+    keys: Integers
+    held_out_by: Integers
 
 
 @dataclass(frozen=True)
 class Predictor:
-    """`background` is a sample of training rows, as the baseline for explanations.
+    """Members, each with the calibration of the rows that it did not see. KNN has no calibrations.
 
-    `training_keys` are the keys, as given to the recipe, of the rows that the members were fitted on.
+    The members are `repeats` sets of folds, so each calibration row appears that many times.
     """
 
     classifier: str
+    inputs: tuple[Pair, ...]
+    preparation: Preparation
+    envelope: Envelope
     members: tuple[Member, ...]
-    calibration: Calibration | None
-    background: Floats
-    training_keys: Integers
+    calibrations: tuple[Calibration, ...]
+    repeats: int
+    training: TrainingRows
 
-    def log_odds(self, matrix: Floats) -> Floats:
-        """The members' mean, rounded as calibration needs."""
-        if not len(matrix):
-            return np.empty(0)
-        return rounded(np.mean([member.log_odds(matrix) for member in self.members], axis=0))
+    def member_log_odds(self, matrix: Floats) -> Floats:
+        """Each member's log-odds, with shape (members, rows). A row with no trigger within the cut has -inf."""
+        within_cut = self.preparation.cut(matrix)
+        is_left = has_trigger(within_cut)
+        log_odds = np.full((len(self.members), len(matrix)), -np.inf)
+        if is_left.any():
+            prepared = self.preparation.cap(within_cut[is_left])
+            log_odds[:, is_left] = [member.log_odds(prepared) for member in self.members]
+        return log_odds
 
-    def scores(self, matrix: Floats, keys: Integers) -> pd.DataFrame:
-        """Score each row. Without a calibration there is no `confidence` or `noise_p_value`."""
-        log_odds = self.log_odds(matrix)
-        scores = {
+    def members_for(self, keys: Integers) -> Booleans:
+        """Which members score each row, with shape (members, rows): for a training row, those that held it out."""
+        is_used = np.ones((len(self.members), len(keys)), dtype=bool)
+        if len(self.training.held_out_by):
+            rows = np.flatnonzero(np.isin(keys, self.training.keys))
+            is_used[:, rows] = False
+            is_used[self.training.held_out_by[:, np.searchsorted(self.training.keys, keys[rows])], rows] = True
+        return is_used
+
+    def scores(self, matrix: Floats, keys: Integers | None = None) -> pd.DataFrame:
+        """Score each row of raw features. `keys` tell rows that were trained on; None says that none was.
+
+        `log_odds` is NaN where it would be infinite. Without calibrations there is no `confidence` or
+        `noise_p_value`, and with one member no `confidence_low` or `confidence_high`.
+        """
+        keys = np.full(len(matrix), -1) if keys is None else keys
+        batches = (slice(start, start + _ROWS_PER_BATCH) for start in range(0, len(matrix) or 1, _ROWS_PER_BATCH))
+        return pd.concat([self._scores(matrix[rows], keys[rows]) for rows in batches], ignore_index=True)
+
+    def log_odds(self, matrix: Floats, keys: Integers | None = None) -> Floats:
+        """The rounded mean over the members that score each row. It can be infinite."""
+        is_used = self.members_for(np.full(len(matrix), -1) if keys is None else keys)
+        return self._mean(self.member_log_odds(matrix), is_used)
+
+    def _mean(self, by_member: Floats, is_used: Booleans) -> Floats:
+        if not self.calibrations:
+            # Neighbours that all agree give infinite log-odds, so their shares are averaged instead.
+            share = _probability(by_member).mean(axis=0, where=is_used)
+            with np.errstate(divide="ignore"):
+                return rounded(np.log(share) - np.log1p(-share))
+        return rounded(by_member.mean(axis=0, where=is_used))
+
+    def _scores(self, matrix: Floats, keys: Integers) -> pd.DataFrame:
+        by_member, is_used = self.member_log_odds(matrix), self.members_for(keys)
+        log_odds = self._mean(by_member, is_used)
+        scores: dict[str, Any] = {
             "log_odds": np.where(np.isfinite(log_odds), log_odds, np.nan),
-            "probability": np.exp(-np.logaddexp(0, -log_odds)),
-            "was_trained_on": np.isin(keys, self.training_keys),
+            "probability": _probability(log_odds),
+            "was_trained_on": np.isin(keys, self.training.keys),
+            "outlier_reason": pd.Series(self.envelope.reasons(self.inputs, self.preparation.cut(matrix)), dtype="str"),
         }
-        if self.calibration:
-            scores["confidence"] = self.calibration.confidence(log_odds)
-            scores["noise_p_value"] = self.calibration.noise_p_value(log_odds)
+        if self.calibrations:
+            scores |= self._p_values(by_member, is_used)
+            if len(self.members) > 1:
+                scores |= self._interval(scores["confidence"], log_odds, by_member)
         return pd.DataFrame(scores)
+
+    def _p_values(self, by_member: Floats, is_used: Booleans) -> dict[str, Floats]:
+        """Each member ranks a candidate among the rows that it held out, and the ranks add up over the folds."""
+        below, above, n_signals, n_noise = np.zeros((4, by_member.shape[1]))
+        for calibration, log_odds, used in zip(self.calibrations, by_member, is_used, strict=True):
+            below += used * calibration.signals_below(log_odds)
+            above += used * calibration.noise_above(log_odds)
+            n_signals += used * len(calibration.signals)
+            n_noise += used * len(calibration.noise)
+        return {
+            "confidence": p_value(below / self.repeats, n_signals / self.repeats),
+            "noise_p_value": p_value(above / self.repeats, n_noise / self.repeats),
+        }
+
+    def _interval(self, confidence: Floats, log_odds: Floats, by_member: Floats) -> dict[str, Floats]:
+        """A 90% interval for the confidence, were the mock drawn again.
+
+        The folds are a jackknife of the training: with K of them, the variance of the whole is K - 1 times
+        theirs. The calibration's own binomial error adds to that.
+        """
+        folds = len(self.members) // self.repeats
+        spread = np.where(np.isfinite(by_member), by_member, 0).std(axis=0) * np.sqrt(folds - 1)
+        centre = self._pooled.confidence(log_odds)
+        binomial_variance = confidence * (1 - confidence) * self.repeats / len(self._pooled.signals)
+        bounds = {}
+        for name, sign in (("confidence_low", -1), ("confidence_high", 1)):
+            shift = self._pooled.confidence(log_odds + sign * _INTERVAL_SDS * spread) - centre
+            reach = np.sqrt(shift**2 + _INTERVAL_SDS**2 * binomial_variance)
+            bounds[name] = np.clip(confidence + sign * reach, 0, 1)
+        return bounds
+
+    @cached_property
+    def _pooled(self) -> Calibration:
+        signals = np.sort(np.concatenate([each.signals for each in self.calibrations]))
+        return Calibration(signals, np.sort(np.concatenate([each.noise for each in self.calibrations])))
 
     def to_parts(self) -> dict[str, bytes]:
         suffix = CLASSIFIERS[self.classifier].file_suffix
-        parts = {f"member-{n:03}.{suffix}": member.to_bytes() for n, member in enumerate(self.members)}
-        if self.calibration:
-            parts["calibration.npz"] = pack(**vars(self.calibration))
-        return parts | {"training.npz": pack(background=self.background, keys=self.training_keys)}
+        return {
+            "preparation.npz": pack(repeats=self.repeats, **vars(self.preparation)),
+            "envelope.npz": pack(**vars(self.envelope)),
+            TRAINING_PART: pack(**vars(self.training)),
+            **{f"member-{n:03}.{suffix}": member.to_bytes() for n, member in enumerate(self.members)},
+            **{f"calibration-{n:03}.npz": pack(**vars(each)) for n, each in enumerate(self.calibrations)},
+        }
 
     @classmethod
-    def from_parts(cls, classifier: str, parts: Mapping[str, bytes]) -> "Predictor":
-        load = CLASSIFIERS[classifier].load
-        members = tuple(load(parts[name]) for name in sorted(parts) if name.startswith("member-"))
-        calibration = Calibration(**unpack(parts["calibration.npz"])) if "calibration.npz" in parts else None
-        training = unpack(parts["training.npz"])
-        return cls(classifier, members, calibration, training["background"], training["keys"])
+    def from_parts(cls, classifier: str, inputs: Sequence[Pair], parts: Mapping[str, bytes]) -> "Predictor":
+        def numbered(prefix: str) -> list[bytes]:
+            return [parts[name] for name in sorted(parts) if name.startswith(prefix)]
+
+        preparation: dict[str, Any] = unpack(parts["preparation.npz"])
+        no_rows = TrainingRows(np.empty((0, len(inputs))), np.empty(0, np.int64), np.empty((0, 0), np.int64))
+        return cls(
+            classifier=classifier,
+            inputs=tuple(inputs),
+            repeats=int(preparation.pop("repeats")),
+            preparation=Preparation(**preparation),
+            envelope=Envelope(**unpack(parts["envelope.npz"])),
+            members=tuple(map(CLASSIFIERS[classifier].load, numbered("member-"))),
+            calibrations=tuple(Calibration(**unpack(part)) for part in numbered("calibration-")),
+            training=TrainingRows(**unpack(parts[TRAINING_PART])) if TRAINING_PART in parts else no_rows,
+        )
+
+
+def _probability(log_odds: Floats) -> Floats:
+    return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))

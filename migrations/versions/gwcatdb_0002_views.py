@@ -39,7 +39,8 @@ SELECT e.name AS event, c.gps_time, e.observing_run, rel.name AS "release", rev.
            WHEN s.max_p_astro >= 0.5 AND s.confidence < 0.5 THEN 'down'
            ELSE 'agree'
        END AS verdict,
-       c.label, s.log_odds, s.noise_p_value, s.was_trained_on, run.fits, m.recipe,
+       c.label, s.log_odds, s.noise_p_value, s.confidence_low, s.confidence_high, s.outlier_reason,
+       s.was_trained_on, run.fits, m.recipe,
        mock.name AS training_release, mock_rev.number AS training_revision,
        mock_rev.is_simulated AS trained_on_simulation, rel.is_mock, rev.is_simulated,
        e.id AS event_id, c.id AS candidate_id, rev.id AS revision_id, m.id AS model_version_id,

@@ -90,7 +90,7 @@ def test_the_demo_has_two_revisions_in_a_database_of_its_own(cli, monkeypatch):
     assert result.out.endswith("Open shown/index.html\n")
     assert "The candidates of demo@2 are simulated" in Path("shown/index.html").read_text()
     assert not Path("mine.sqlite").exists()
-    catalogue = Catalogue("shown/gwcatdb.sqlite")
+    catalogue = Catalogue("shown/demo.sqlite")
     revisions = catalogue.releases().query("release == 'demo'")
     assert revisions["scored_by"].notna().tolist() == [True, True]
     assert (revisions["signals"] / revisions["candidates"]).between(0.05, 0.2).all()

@@ -39,9 +39,10 @@ def test_a_file_that_is_no_database_is_left_alone(table):
     assert file.read_bytes() == before
 
 
-def test_a_folder_is_no_database(tmp_path):
+@pytest.mark.parametrize("path", [".", "x" * 300])
+def test_a_path_that_cannot_be_a_database(path):
     with pytest.raises(DatabaseError, match="names a file"):
-        Catalogue(tmp_path).releases()
+        Catalogue(path).releases()
 
 
 @pytest.mark.parametrize(
@@ -52,6 +53,9 @@ def test_a_folder_is_no_database(tmp_path):
         "postgresql://me:my@s3cret@/db?host={folder}",
         "postgresql://me:s3cret/db",
         "postgresql:/me:s3cret@/db",
+        "me:s3cret@localhost/db",
+        "postgresql:///db?host={folder}&password=my@s3cret",
+        "postgresql://me:s3cret@/db?host={folder}&port=abc",
         "mysql://me:s3cret@/db",
         "host={folder} password=s3cret",
     ],

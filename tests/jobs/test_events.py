@@ -50,6 +50,17 @@ def test_a_short_name_without_a_time_meets_the_timed_event(catalogue, table, ord
     assert len(catalogue.history("GW190425")) == len(catalogue.history("GW190425_081805")) == 2
 
 
+def test_a_name_without_a_time_stands_for_its_stored_events_time(catalogue, table):
+    catalogue.ingest(table(trigger(0.1, name="GW200101_000001")), release="a")
+    catalogue.ingest(table(trigger(None, "pycbc", name="GW200101_000001"), trigger(0.1)), release="b")
+    assert column(catalogue, "select name from events") == ["GW200101_000001"]
+
+
+def test_names_without_times_load_twice_as_one_revision(catalogue, table):
+    file = table(trigger(None, "pycbc", name="GW200101_000000"), trigger(0.1, "spiir"), trigger(0.3, "mbta"))
+    assert [catalogue.ingest(file, release="a").is_new for _ in range(2)] == [True, False]
+
+
 def test_a_stored_alias_can_stand_for_a_time(catalogue, table):
     catalogue.ingest(table(trigger(0.3, superevent_id="S200101a")), release="a")
     catalogue.ingest(table(trigger(None, name="S200101a")), release="b")

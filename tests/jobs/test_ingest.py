@@ -148,6 +148,11 @@ def test_a_bad_file_is_named_and_changes_nothing(catalogue, table, text, message
     assert not Path("out").exists()
 
 
+def test_a_real_release_cannot_take_a_built_in_mocks_name(table):
+    with pytest.raises(RefusedError, match="built-in"):
+        Catalogue().ingest(table(trigger()), release="simulated-mdc")
+
+
 def test_ingest_needs_a_file():
     with pytest.raises(InputError, match="no trigger file"):
         Catalogue().ingest(release="a")

@@ -104,7 +104,7 @@ def test_the_same_training_twice_adds_one_version(with_mock):
 
 
 def test_scoring_the_training_mock_marks_what_was_trained_on(with_mock):
-    version = with_mock.train("k", on="mock", classifier="knn", features="full").version
+    version = with_mock.train("k", on="mock", classifier="knn", features="full", recipe="paper").version
     with_mock.score("mock")
     scores = with_mock.sql("select * from current_scores")
     assert scores["was_trained_on"].sum() == version.n_training == pytest.approx(0.8 * len(scores), abs=4)
@@ -113,7 +113,7 @@ def test_scoring_the_training_mock_marks_what_was_trained_on(with_mock):
 
 
 def test_a_candidate_with_no_trigger_from_the_models_pipelines_is_left_out(with_mock):
-    version = with_mock.train("c", on="mock", classifier="lr", pipelines="mbta").version
+    version = with_mock.train("c", on="mock", classifier="lr", pipelines="mbta", recipe="paper").version
     [seen] = column(with_mock, "select count(distinct event) from event_triggers where pipeline = 'mbta'")
     assert version.n_training + 2 * (version.n_calibration_signals + version.n_calibration_noise) == seen
 
@@ -122,7 +122,7 @@ def test_too_small_a_mock_is_refused_with_the_counts(catalogue, table):
     catalogue.ingest(table(*(trigger(10 * n, label=int(n < 300)) for n in range(350))), release="tiny")
     before = row_counts(catalogue)
     with pytest.raises(RefusedError, match=r"300 signals and 50 noise events .* 30 and 5 for calibration"):
-        catalogue.curate(table(trigger()), release="a", out="out", on="tiny")
+        catalogue.curate(table(trigger()), release="a", out="out", on="tiny", recipe="paper")
     assert row_counts(catalogue) == before
 
 

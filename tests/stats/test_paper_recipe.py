@@ -17,10 +17,12 @@ from gwcatdb.domain.settings import model_settings
 from gwcatdb.jobs.ingest.content import build_content
 from gwcatdb.jobs.simulate import as_delivery
 from gwcatdb.simulation import PRESETS, simulate
-from gwcatdb.stats import paper_recipe
+from gwcatdb.stats import recipes
 from gwcatdb.stats.features import build_features
 from gwcatdb.stats.predictor import Predictor
+from gwcatdb.stats.recipes import paper
 
+INPUTS = wanted_inputs(DEFAULT_PIPELINES, "basic")
 CLASSIFIERS = ["lr", "mlp", "knn", "xgboost"]
 
 
@@ -28,7 +30,7 @@ def mock(days, seed):
     delivery = as_delivery(simulate(dataclasses.replace(PRESETS["mdc"], days=days), seed), "simulator")
     content = build_content(delivery, Declared(), lambda name: None)
     loudest = content.triggers.query("is_loudest").rename(columns={"candidate": "candidate_id"})
-    matrix = build_features(loudest, wanted_inputs(DEFAULT_PIPELINES, "basic")).matrix
+    matrix = build_features(loudest, INPUTS).matrix
     return matrix, (content.candidates["label"] == 1).to_numpy()
 
 
@@ -44,17 +46,17 @@ def fresh():
 
 @pytest.fixture(scope="module")
 def predictors(training):
-    keys = np.arange(len(training[1]))
-    return {name: paper_recipe.fit(model_settings(name), *training, keys).predictor for name in CLASSIFIERS}
+    return {name: fit(name, *training) for name in CLASSIFIERS}
 
 
-def scores(predictor, matrix):
-    return predictor.scores(matrix, np.full(len(matrix), -1))
+def fit(classifier, matrix, is_signal):
+    rows = recipes.Mock("mock", INPUTS, matrix, is_signal, np.arange(len(matrix)), np.inf)
+    return recipes.fit(model_settings(classifier, recipe="paper"), rows).predictor
 
 
 def test_the_split_is_80_10_10_of_each_label():
     is_signal = np.arange(9948) < 5910
-    rows = paper_recipe.split(is_signal, seed=3)
+    rows = paper.split(is_signal, seed=3)
     assert sorted([*rows.training, *rows.calibration, *rows.test]) == list(range(9948))
     for part in (rows.calibration, rows.test):
         assert (is_signal[part].sum(), (~is_signal[part]).sum()) == (591, 403)
@@ -71,28 +73,28 @@ def test_the_split_is_80_10_10_of_each_label():
     ],
 )
 def test_each_model_is_the_papers_fitted_on_the_training_part_alone(predictors, training, fresh, name, reference):
-    rows = paper_recipe.split(training[1], seed=0).training
+    rows = paper.split(training[1], seed=0).training
     expected = reference.fit(training[0][rows], training[1][rows]).predict_proba(fresh[0][:500])[:, 1]
-    assert scores(predictors[name], fresh[0][:500])["probability"].to_numpy() == pytest.approx(expected, abs=1e-6)
+    assert predictors[name].scores(fresh[0][:500])["probability"].to_numpy() == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("name", CLASSIFIERS)
 def test_a_reloaded_model_gives_the_same_scores(predictors, fresh, name):
-    reloaded = Predictor.from_parts(name, predictors[name].to_parts())
-    assert scores(reloaded, fresh[0][:2000]).equals(scores(predictors[name], fresh[0][:2000]))
+    reloaded = Predictor.from_parts(name, INPUTS, predictors[name].to_parts())
+    assert reloaded.scores(fresh[0][:2000]).equals(predictors[name].scores(fresh[0][:2000]))
 
 
 @pytest.mark.parametrize("name", CLASSIFIERS)
 def test_a_score_is_the_same_alone_and_in_any_batch(predictors, fresh, name):
-    together = scores(predictors[name], fresh[0][:5000])
+    together = predictors[name].scores(fresh[0][:5000])
     rng = np.random.default_rng(0)
     for size in [1] * 20 + [2, 7, 64, 4097]:
         rows = rng.choice(5000, size, replace=False)
-        assert scores(predictors[name], fresh[0][rows]).equals(together.iloc[rows].reset_index(drop=True))
+        assert predictors[name].scores(fresh[0][rows]).equals(together.iloc[rows].reset_index(drop=True))
 
 
 def test_knn_gives_a_probability_and_no_confidence(predictors, fresh):
-    result = scores(predictors["knn"], fresh[0][:300])
+    result = predictors["knn"].scores(fresh[0][:300])
     assert "confidence" not in result
     assert result["probability"].min() == 0
     assert result["probability"].max() == 1
@@ -102,10 +104,10 @@ def test_knn_gives_a_probability_and_no_confidence(predictors, fresh):
 @pytest.mark.parametrize("alpha", [0.1, 0.3, 0.5, 0.8])
 def test_coverage_of_each_label_on_a_fresh_mock(predictors, fresh, name, alpha):
     predictor, (matrix, is_signal) = predictors[name], fresh
-    result = scores(predictor, matrix)
+    result = predictor.scores(matrix)
     for p_values, calibration in (
-        (result["confidence"][is_signal], predictor.calibration.signals),
-        (result["noise_p_value"][~is_signal], predictor.calibration.noise),
+        (result["confidence"][is_signal], predictor.calibrations[0].signals),
+        (result["noise_p_value"][~is_signal], predictor.calibrations[0].noise),
     ):
         # Without ties the number covered is beta-binomial, which allows for both sets' sampling errors.
         n, rank = len(calibration), np.floor(alpha * (len(calibration) + 1))
@@ -120,4 +122,4 @@ def test_an_interrupted_mlp_is_not_returned(training, monkeypatch):
 
     monkeypatch.setattr(MLPClassifier, "_backprop", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        paper_recipe.fit(model_settings("mlp"), *training, np.arange(len(training[1])))
+        fit("mlp", *training)

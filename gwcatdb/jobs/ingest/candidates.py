@@ -26,6 +26,9 @@ def group_triggers(triggers: pd.DataFrame, stored_time: StoredTime) -> pd.DataFr
     triggers = _in_canonical_order(triggers.assign(time=_times(triggers, stored_time)))
     tied_until = np.fmax(_last_time_under(triggers, "name"), _last_time_under(triggers, "alias"))
     triggers["candidate"] = cluster(triggers["time"].to_numpy(), np.nan_to_num(tied_until))
+    if triggers["gps_time"].isna().any():
+        # What a name stands for depends on what is stored, and the order of the content must not.
+        triggers = triggers.sort_values(["candidate", *TRIGGER_COLUMNS], ignore_index=True)
     loudest_first = triggers[["candidate", "pipeline"]].iloc[np.lexsort((triggers["far_hz"], -triggers["snr"]))]
     triggers["is_loudest"] = ~loudest_first.duplicated()
     return triggers
@@ -55,9 +58,10 @@ def _times(triggers: pd.DataFrame, stored_time: StoredTime) -> pd.Series:
             f"which is {utc_stamp(row['gps_time'])} in UTC. Correct one of them."
         ),
     )
-    times = named["gps_time"].fillna(named.groupby("name")["gps_time"].transform("min")).fillna(stated)
-    undated = named.loc[times.isna(), "name"]
-    times = times.fillna(undated.map({name: stored_time(name) for name in undated.unique()}).astype("float64"))
+    times = named["gps_time"].fillna(named.groupby("name")["gps_time"].transform("min"))
+    untimed = named.loc[times.isna(), "name"]
+    stored = untimed.map({name: stored_time(name) for name in untimed.unique()}).astype("float64")
+    times = times.fillna(stored).fillna(stated)
     refuse_rows(
         named[times.isna()],
         lambda row: (

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache
 
 import sqlalchemy as sa
 
@@ -10,7 +10,6 @@ from gwcatdb.db import tables
 from gwcatdb.db.changes import log_change, next_id
 from gwcatdb.db.database import Database
 from gwcatdb.db.events import add_events, load_aliases, load_events
-from gwcatdb.db.lookups import events_named
 from gwcatdb.db.registry import load_registry, registry_or_empty
 from gwcatdb.db.revisions import add_release, add_revision, load_candidates
 from gwcatdb.domain.content import Content, Declared
@@ -20,9 +19,11 @@ from gwcatdb.domain.names import check_new_name
 from gwcatdb.domain.prose import counted
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
+from gwcatdb.jobs.ingest.candidates import StoredTime
 from gwcatdb.jobs.ingest.content import build_content, carry_forward
 from gwcatdb.jobs.ingest.events import Matches, Timeline, match_events
 from gwcatdb.jobs.ingest.summary import IngestSummary
+from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 from gwcatdb.stats.clustering import WINDOW_S
 
 log = logging.getLogger(__name__)
@@ -63,8 +64,7 @@ def prepare(database: Database, request: IngestRequest) -> Prepared:
         base = registry.revision(request.release)
         with database.reading() as connection:
             delivery, declared = carry_forward(connection, base, delivery, declared)
-    timeline = _timeline_id(registry, request.release)
-    content = build_content(delivery, declared, partial(_stored_time, database, timeline))
+    content = build_content(delivery, declared, _stored_times(database, registry, request.release))
     _require_same_kind(registry, request.release, content)
     _report_long_chains(content)
     return Prepared(request, content, base, len(delivery.triggers) - len(content.triggers))
@@ -115,15 +115,27 @@ def _timeline_id(registry: Registry, release: str) -> int | None:
     return next((each.release_id for each in registry.revisions_of(release) if each.is_mock), None)
 
 
-def _stored_time(database: Database, timeline_id: int | None, name: str) -> float | None:
-    if not database.exists():
-        return None
-    with database.reading() as connection:
-        events = events_named(connection, name)
-    return next((event.gps_time for event in events if event.mock_release_id == timeline_id), None)
+def _stored_times(database: Database, registry: Registry, release: str) -> StoredTime:
+    """Looks a name up on the release's timeline, which is read only if a trigger has no time."""
+
+    @cache
+    def times() -> dict[str, float]:
+        if not database.exists():
+            return {}
+        timeline_id = _timeline_id(registry, release)
+        with database.reading() as connection:
+            events, aliases = load_events(connection, timeline_id), load_aliases(connection, timeline_id)
+        aliased = aliases.merge(events[["id", "gps_time"]], left_on="event_id", right_on="id")
+        return {
+            name: time for rows in (events, aliased) for name, time in zip(rows["name"], rows["gps_time"], strict=True)
+        }
+
+    return lambda name: times().get(name)
 
 
 def _require_same_kind(registry: Registry, release: str, content: Content) -> None:
+    if release in BUILT_IN_MOCKS and not (content.is_simulated and content.n_signals is not None):
+        raise RefusedError(f"{release} is the name of a built-in simulated mock. Give another release name.")
     earlier = registry.revisions_of(release)
     if earlier and content.is_mock and not earlier[0].is_mock:
         raise RefusedError(

@@ -1,21 +1,16 @@
-"""A caller's loose arguments, as the jobs take them."""
+"""Loading releases."""
 
-import os
-from collections.abc import Iterable
-from pathlib import Path
-from typing import TypedDict
+from typing import TypedDict, Unpack
 
+from gwcatdb.api.base import CatalogueBase, Names, Paths, as_paths, refuse_unknown_keywords
 from gwcatdb.domain.content import Declared
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.names import check_new_name
 from gwcatdb.domain.pipelines import parse_pipelines
 from gwcatdb.domain.units import parse_far_cut_hz
-from gwcatdb.jobs.ingest.job import IngestRequest
+from gwcatdb.jobs.ingest.job import IngestRequest, ingest
+from gwcatdb.jobs.ingest.summary import IngestSummary
 from gwcatdb.readers import read
-
-PathLike = str | os.PathLike[str]
-Paths = PathLike | Iterable[PathLike]
-Names = str | Iterable[str]
 
 
 class IngestOptions(TypedDict, total=False):
@@ -33,18 +28,15 @@ class IngestOptions(TypedDict, total=False):
     far_unit: str | None
 
 
-def as_paths(paths: Paths) -> list[Path]:
-    return [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-
-
-def as_names(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+class Loading(CatalogueBase):
+    def ingest(self, files: Paths = (), *, release: str, **options: Unpack[IngestOptions]) -> IngestSummary:
+        """Store the files as the release's next revision, unless its newest has the same content."""
+        return ingest(self.database, ingest_request(files, release, options))
 
 
 def ingest_request(files: Paths, release: str, options: IngestOptions) -> IngestRequest:
     """Check the options, then read the files."""
-    if unknown := options.keys() - IngestOptions.__annotations__:
-        raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
+    refuse_unknown_keywords(options, IngestOptions)
     check_new_name("release", release)
     paths, add = as_paths(files), options.get("add", False)
     if not paths and not add:

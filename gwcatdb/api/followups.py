@@ -1,0 +1,7 @@
+"""Following events up in the strain data."""
+
+from gwcatdb.api.base import CatalogueBase
+
+
+class FollowingUp(CatalogueBase):
+    pass

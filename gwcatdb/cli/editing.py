@@ -1,0 +1,3 @@
+"""Commands with which editors record decisions and explain changes."""
+
+COMMANDS = ()

@@ -1,0 +1,3 @@
+"""Commands that select at a stated purity, and check for drift."""
+
+COMMANDS = ()

@@ -1,0 +1,3 @@
+"""Commands that validate and explain models."""
+
+COMMANDS = ()

@@ -1,0 +1,47 @@
+"""The tables, as the migrations build them. Rows are only ever added.
+
+A job numbers its own rows while it holds the writer lock, so no table has a sequence. Times of day are UTC.
+"""
+
+from gwcatdb.db.tables import editorial, followups, publications, studies
+from gwcatdb.db.tables.catalogue import (
+    aliases,
+    candidates,
+    changes,
+    covered_pairs,
+    events,
+    injections,
+    releases,
+    revisions,
+    source_files,
+    triggers,
+)
+from gwcatdb.db.tables.columns import metadata
+from gwcatdb.db.tables.editorial import retractions
+from gwcatdb.db.tables.publications import supersessions
+from gwcatdb.db.tables.scoring import model_parts, model_versions, score_runs, scores, training_choices
+
+__all__ = [
+    "aliases",
+    "candidates",
+    "changes",
+    "covered_pairs",
+    "editorial",
+    "events",
+    "followups",
+    "injections",
+    "metadata",
+    "model_parts",
+    "model_versions",
+    "publications",
+    "releases",
+    "retractions",
+    "revisions",
+    "score_runs",
+    "scores",
+    "source_files",
+    "studies",
+    "supersessions",
+    "training_choices",
+    "triggers",
+]

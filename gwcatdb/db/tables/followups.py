@@ -1,0 +1,1 @@
+"""Follow-up of events in the strain data."""

@@ -1,0 +1,25 @@
+"""How releases and events stand in the published record."""
+
+import sqlalchemy as sa
+
+from gwcatdb.db.tables.columns import change_link, link, metadata, required
+
+supersessions = sa.Table(
+    "supersessions",
+    metadata,
+    link("release_id", "releases", primary_key=True),
+    link("superseded_release_id", "releases", primary_key=True),
+    change_link(),
+    sa.CheckConstraint("release_id <> superseded_release_id", name="two_releases"),
+)
+
+# `name` is the event's name at GWOSC, and `catalogue` the list that has it there.
+gwosc_listings = sa.Table(
+    "gwosc_listings",
+    metadata,
+    link("event_id", "events", primary_key=True),
+    required("catalogue", sa.Text, primary_key=True),
+    required("version", sa.Integer, primary_key=True),
+    required("name", sa.Text),
+    change_link(),
+)

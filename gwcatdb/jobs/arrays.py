@@ -1,0 +1,31 @@
+"""Stored revisions and models, as the arrays that the statistics take."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+import sqlalchemy as sa
+
+from gwcatdb.db.models import load_parts
+from gwcatdb.db.revisions import load_candidates, load_triggers
+from gwcatdb.domain.coverage import Pair
+from gwcatdb.domain.records import ModelVersion, Revision
+from gwcatdb.stats.features import build_features, columns_needed
+from gwcatdb.stats.predictor import Predictor
+from gwcatdb.stats.recipes import Mock
+
+
+def load_loudest(connection: sa.Connection, revision: Revision, inputs: Iterable[Pair]) -> pd.DataFrame:
+    """What `build_features` needs for these inputs."""
+    return load_triggers(connection, revision, columns_needed(inputs), loudest_only=True)
+
+
+def load_mock(connection: sa.Connection, mock: Revision, inputs: tuple[Pair, ...], far_cut_hz: float) -> Mock:
+    """The candidates that have a trigger from the inputs' pipelines, in time order, keyed by event id."""
+    features = build_features(load_loudest(connection, mock, inputs), inputs)
+    rows = load_candidates(connection, mock).loc[features.candidate_ids]
+    is_signal = (rows["label"] == 1).to_numpy()
+    return Mock(str(mock), inputs, features.matrix, is_signal, rows["event_id"].to_numpy(), far_cut_hz)
+
+
+def load_predictor(connection: sa.Connection, version: ModelVersion) -> Predictor:
+    return Predictor.from_parts(version.settings.classifier, version.inputs, load_parts(connection, version))

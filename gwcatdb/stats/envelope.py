@@ -1,0 +1,83 @@
+"""Where a model's training triggers lie, and which candidates lie far outside that."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gwcatdb.domain.coverage import Pair, pipelines_of
+from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.units import SECONDS_PER_YEAR
+from gwcatdb.stats.arrays import Floats
+
+#: A value is far outside when it is this many times above, or below, what is usual.
+_MARGIN = 2.0
+_USUAL_SNR_QUANTILES = (0.05, 0.95)
+#: Bands of log10 IFAR in seconds. They widen upwards, where triggers are few.
+_BAND_EDGES = np.array([4.5, 5.5, 6.5, 7.5, 9.0, 11.0])
+#: A band with fewer training triggers borrows those nearest to it.
+_FEWEST_IN_BAND = 50
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """For each pipeline: the SNRs that are usual in each band of FAR, and the range of its other inputs.
+
+    `snr_limits` has shape (pipelines, bands, 2) and `limits` (inputs, 2), each as (low, high), margin included.
+    """
+
+    snr_limits: Floats
+    limits: Floats
+
+    @classmethod
+    def fit(cls, inputs: Sequence[Pair], matrix: Floats) -> "Envelope":
+        limits = np.tile([-np.inf, np.inf], (len(inputs), 1))
+        snr_limits = []
+        for pipeline in pipelines_of(inputs):
+            far, snr = inputs.index(Pair(pipeline, "far_hz")), inputs.index(Pair(pipeline, "snr"))
+            triggers = matrix[matrix[:, snr] > 0]
+            snr_limits.append(_snr_limits(triggers[:, far], triggers[:, snr]))
+            if len(triggers):
+                limits[far, 0] = triggers[:, far].min() - np.log10(_MARGIN)
+                if (pair := Pair(pipeline, "chirp_mass")) in inputs:
+                    masses = triggers[:, inputs.index(pair)]
+                    limits[inputs.index(pair)] = masses.min() / _MARGIN, masses.max() * _MARGIN
+        return cls(np.array(snr_limits), limits)
+
+    def reasons(self, inputs: Sequence[Pair], matrix: Floats) -> NDArray[Any]:
+        """For each row, why it lies outside, such as "GstLAL SNR 73 at this FAR", or None."""
+        reasons = np.full(len(matrix), None)
+        pipelines = pipelines_of(inputs)
+        for column, (pipeline, quantity) in enumerate(inputs):
+            if quantity not in _WORDING:
+                continue
+            low, high = self.limits[column]
+            if quantity == "snr":
+                bands = np.searchsorted(_BAND_EDGES, matrix[:, inputs.index(Pair(pipeline, "far_hz"))])
+                low, high = self.snr_limits[pipelines.index(pipeline)][bands].T
+            values, is_present = matrix[:, column], matrix[:, inputs.index(Pair(pipeline, "snr"))] > 0
+            for row in np.flatnonzero(is_present & ((values < low) | (values > high))):
+                reason = f"{printed_pipeline(pipeline)} {_WORDING[quantity](values[row])}"
+                reasons[row] = reason if reasons[row] is None else f"{reasons[row]}; {reason}"
+        return reasons
+
+
+_WORDING: dict[str, Callable[[float], str]] = {
+    "far_hz": lambda log_ifar: f"FAR {SECONDS_PER_YEAR / 10**log_ifar:,.0f} a year, weaker than any in training",
+    "snr": lambda snr: f"SNR {snr:.{0 if snr >= 10 else 1}f} at this FAR",
+    "chirp_mass": lambda mass: f"chirp mass {mass:.3g}, beyond those in training",
+}
+
+
+def _snr_limits(log_ifar: Floats, snr: Floats) -> Floats:
+    # Where a pipeline had no training trigger at all, any trigger is outside.
+    limits = np.zeros((len(_BAND_EDGES) + 1, 2))
+    edges = [-np.inf, *_BAND_EDGES, np.inf]
+    for band in range(len(limits) if len(snr) else 0):
+        distance = np.maximum(0, np.maximum(edges[band] - log_ifar, log_ifar - edges[band + 1]))
+        kth = min(_FEWEST_IN_BAND, len(snr)) - 1
+        usual = np.quantile(snr[distance <= np.partition(distance, kth)[kth]], _USUAL_SNR_QUANTILES)
+        limits[band] = usual * [1 / _MARGIN, _MARGIN]
+    return limits

@@ -1,0 +1,76 @@
+"""The `paper` recipe: one classifier on 80% of a mock, calibrated on 10% and tested on the rest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gwcatdb.domain.errors import RefusedError
+from gwcatdb.domain.settings import ModelSettings
+from gwcatdb.stats.arrays import Booleans, Integers
+from gwcatdb.stats.classifiers import CLASSIFIERS, Task
+from gwcatdb.stats.conformal import Calibration
+from gwcatdb.stats.envelope import Envelope
+from gwcatdb.stats.predictor import Predictor, TrainingRows
+from gwcatdb.stats.preparation import Preparation
+from gwcatdb.stats.recipes.common import BACKGROUND_ROWS, FEWEST_CALIBRATION_ROWS, Fit, Mock, auc
+
+_PARTS = 10
+
+
+@dataclass(frozen=True)
+class Split:
+    """Row numbers, in random order."""
+
+    training: Integers
+    calibration: Integers
+    test: Integers
+
+
+def require_enough(mock: Mock) -> None:
+    signals, noise = int(mock.is_signal.sum()), int((~mock.is_signal).sum())
+    if min(signals, noise) // _PARTS < FEWEST_CALIBRATION_ROWS:
+        raise RefusedError(
+            f"{mock.name} is too small to calibrate on. The model's pipelines find {signals:,} signals and "
+            f"{noise:,} noise events in it, which leaves {signals // _PARTS:,} and {noise // _PARTS:,} for "
+            f"calibration. That needs {FEWEST_CALIBRATION_ROWS} of each, so use a mock with at least "
+            f"{FEWEST_CALIBRATION_ROWS * _PARTS} of each."
+        )
+
+
+def split(is_signal: Booleans, seed: int) -> Split:
+    """Split 80:10:10 within each label."""
+    order = np.random.default_rng(seed).permutation(len(is_signal))
+    tenth = np.full(len(order), _PARTS)
+    for has_label in (is_signal[order], ~is_signal[order]):
+        count = int(has_label.sum())
+        tenth[has_label] = np.arange(count) // max(count // _PARTS, 1)
+    return Split(training=order[tenth > 1], calibration=order[tenth == 0], test=order[tenth == 1])
+
+
+def fit(settings: ModelSettings, mock: Mock) -> Fit:
+    rows = split(mock.is_signal, settings.seed)
+    training, held_out, test = mock.take(rows.training), mock.take(rows.calibration), mock.take(rows.test)
+    unconstrained = np.zeros(len(mock.inputs), dtype=bool)
+    task = Task(training.matrix, training.is_signal, unconstrained, settings.hyperparameters, settings.seed)
+    member = CLASSIFIERS[settings.classifier].fit(task)
+    calibrations = []
+    if settings.gives_confidence:
+        calibrations.append(Calibration.fit(member.log_odds(held_out.matrix), held_out.is_signal))
+    predictor = Predictor(
+        classifier=settings.classifier,
+        inputs=mock.inputs,
+        preparation=Preparation.none(mock.inputs),
+        envelope=Envelope.fit(mock.inputs, training.matrix),
+        members=(member,),
+        calibrations=tuple(calibrations),
+        repeats=1,
+        training=TrainingRows(training.matrix[:BACKGROUND_ROWS], np.sort(training.keys), np.empty((0, 0), np.int64)),
+    )
+    return Fit(
+        predictor=predictor,
+        n_training=len(rows.training),
+        n_calibration_signals=sum(len(each.signals) for each in calibrations),
+        n_lost_signals=0,
+        n_calibration_noise=sum(len(each.noise) for each in calibrations),
+        test_auc=auc(predictor.log_odds(test.matrix), test.is_signal),
+    )

@@ -1,0 +1,105 @@
+"""The `stable` recipe: repeated cross-conformal folds, on capped features, calibrated at the catalogue's FAR cut."""
+
+import numpy as np
+
+from gwcatdb.domain.errors import RefusedError
+from gwcatdb.domain.settings import LARGEST_SEED, ModelSettings
+from gwcatdb.domain.units import describe_far_cut
+from gwcatdb.stats.arrays import Booleans, Integers
+from gwcatdb.stats.classifiers import CLASSIFIERS, Task
+from gwcatdb.stats.conformal import Calibration
+from gwcatdb.stats.envelope import Envelope
+from gwcatdb.stats.predictor import Predictor, TrainingRows
+from gwcatdb.stats.preparation import Preparation, has_trigger
+from gwcatdb.stats.recipes.common import BACKGROUND_ROWS, FEWEST_CALIBRATION_ROWS, Fit, Mock, auc
+
+#: Every member needs some of each label to train on, however few survive the cut.
+_FEWEST_ROWS = 50
+#: Confidence rests on the signals alone. The noise p-value stays valid with few noise events, only coarse.
+_FEWEST_NOISE_IN_CUT = 5
+
+
+def require_enough(mock: Mock) -> None:
+    survives = has_trigger(Preparation.capped(mock.inputs, mock.far_cut_hz, mock.matrix).cut(mock.matrix))
+    signals, noise = int(mock.is_signal.sum()), int((~mock.is_signal).sum())
+    signals_left, noise_left = int((mock.is_signal & survives).sum()), int((~mock.is_signal & survives).sum())
+    if (
+        min(signals, noise) < _FEWEST_ROWS
+        or signals_left < FEWEST_CALIBRATION_ROWS
+        or noise_left < _FEWEST_NOISE_IN_CUT
+    ):
+        raise RefusedError(
+            f"{mock.name} is too small to calibrate on. The model's pipelines find {signals:,} signals and "
+            f"{noise:,} noise events in it, of which {signals_left:,} and {noise_left:,} pass the FAR cut "
+            f"({describe_far_cut(mock.far_cut_hz)}). Use a mock with at least {_FEWEST_ROWS} of each, and "
+            f"{FEWEST_CALIBRATION_ROWS} and {_FEWEST_NOISE_IN_CUT} within the cut."
+        )
+
+
+def training_task(settings: ModelSettings, mock: Mock, preparation: Preparation, rng: np.random.Generator) -> Task:
+    """All of the mock's signals, and as much of its noise: more would only cost time."""
+    rows = _balanced(mock.is_signal, rng)
+    is_far = np.array([quantity == "far_hz" for _, quantity in mock.inputs])
+    seed = int(rng.integers(LARGEST_SEED))
+    return Task(preparation.cap(mock.matrix[rows]), mock.is_signal[rows], is_far, settings.hyperparameters, seed)
+
+
+def fit(settings: ModelSettings, mock: Mock) -> Fit:
+    folds, repeats = int(settings.hyperparameters["folds"]), int(settings.hyperparameters["repeats"])
+    rng = np.random.default_rng(settings.seed)
+    preparation = Preparation.capped(mock.inputs, mock.far_cut_hz, mock.matrix)
+    within_cut = preparation.cut(mock.matrix)
+    survives = has_trigger(within_cut)
+    # A signal that the cut leaves with no trigger is a miss, and is ranked last. Such noise is just gone.
+    calibrates = survives | mock.is_signal
+
+    held_out_by = np.array([repeat * folds + _deal(mock.is_signal, survives, folds, rng) for repeat in range(repeats)])
+    out_of_fold = np.full(held_out_by.shape, -np.inf)
+    members, calibrations = [], []
+    for number in range(folds * repeats):
+        repeat = number // folds
+        is_held_out = held_out_by[repeat] == number
+        member = CLASSIFIERS[settings.classifier].fit(
+            training_task(settings, mock.take(~is_held_out), preparation, rng)
+        )
+        members.append(member)
+        seen, rows = is_held_out & survives, is_held_out & calibrates
+        out_of_fold[repeat, seen] = member.log_odds(preparation.cap(within_cut[seen]))
+        if settings.gives_confidence:
+            calibrations.append(Calibration.fit(out_of_fold[repeat, rows], mock.is_signal[rows]))
+
+    by_key = np.argsort(mock.keys)
+    background = within_cut[survives][_balanced(mock.is_signal[survives], rng)[:BACKGROUND_ROWS]]
+    predictor = Predictor(
+        classifier=settings.classifier,
+        inputs=mock.inputs,
+        preparation=preparation,
+        envelope=Envelope.fit(mock.inputs, mock.matrix),
+        members=tuple(members),
+        calibrations=tuple(calibrations),
+        repeats=repeats,
+        training=TrainingRows(background, mock.keys[by_key], held_out_by[:, by_key]),
+    )
+    is_counted = settings.gives_confidence
+    return Fit(
+        predictor=predictor,
+        n_training=len(mock.keys),
+        n_calibration_signals=is_counted * int(mock.is_signal.sum()),
+        n_lost_signals=is_counted * int((mock.is_signal & ~survives).sum()),
+        n_calibration_noise=is_counted * int((~mock.is_signal & survives).sum()),
+        test_auc=float(np.mean([auc(each[survives], mock.is_signal[survives]) for each in out_of_fold])),
+    )
+
+
+def _deal(is_signal: Booleans, survives: Booleans, folds: int, rng: np.random.Generator) -> Integers:
+    """A random fold for each row, with each label's survivors and losses spread evenly."""
+    order = np.lexsort((rng.permutation(len(is_signal)), survives, is_signal))
+    fold = np.empty(len(order), dtype=np.int64)
+    fold[order] = np.arange(len(order)) % folds
+    return fold
+
+
+def _balanced(is_signal: Booleans, rng: np.random.Generator) -> Integers:
+    """Every signal and at most as many noise rows, in random order."""
+    signals, noise = np.flatnonzero(is_signal), rng.permutation(np.flatnonzero(~is_signal))
+    return rng.permutation(np.concatenate([signals, noise[: len(signals)]]))
