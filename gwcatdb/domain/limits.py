@@ -1,0 +1,15 @@
+"""How large a file from outside may be. The largest real release is an archive of 1.5 GB."""
+
+MEBIBYTE = 1024**2
+GIBIBYTE = 1024**3
+
+# One file as it is stored or downloaded.
+MAX_FILE_BYTES = 20 * GIBIBYTE
+# All that one archive or gzipped file unpacks to.
+MAX_UNPACKED_BYTES = 50 * GIBIBYTE
+# One file that is read whole into memory, after unpacking.
+MAX_IN_MEMORY_BYTES = 2 * GIBIBYTE
+# The files in one archive or folder.
+MAX_MEMBERS = 1_000_000
+# Archives and gzipped files inside one another. A .tar.gz of .xml.gz files has three layers.
+MAX_NESTING = 6
