@@ -1,6 +1,7 @@
 """Text that stays text in LaTeX."""
 
-import re
+import unicodedata
+from functools import cache
 
 _ESCAPES = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
@@ -17,17 +18,58 @@ _ESCAPES = {
     "[": "{[}",
     "]": "{]}",
     "*": "{*}",
+    **{
+        character: rf"\ensuremath{{\{command}}}"
+        for character, command in zip("≥≤≈∼∞☉⊙", "geq leq approx sim infty odot odot".split(), strict=True)
+    },
+    "\u2212": r"\ensuremath{-}",
 }
-_TRANSLATION = str.maketrans(_ESCAPES)
-_LIGATURE_START = re.compile(r"(-(?=-)|,(?=,))")
+#: pdflatex reads these as they are, in any font encoding.
+_NATIVE = frozenset("–—‘’“”†‡•…€→←‰")  # noqa: RUF001
+#: These exist in the T1 encoding alone, and the last few in none.
+_T1_ONLY = frozenset("«»ÐðÞþĄąĐđĘęĮįŊŋŲų„‚‹›")  # noqa: RUF001
+_UNSET = frozenset("ĦħĸĿŀŉŦŧſ")  # noqa: RUF001
+_GREEK_CAPITALS = frozenset("ΓΔΘΛΞΠΣΦΨΩ")
+_LAST_LATIN = 0x17F
 
 
 class Latex(str):
     """Markup, which `escape` leaves as it is."""
 
+    def fill(self, *values: object) -> "Latex":
+        """Put values, escaped, in the place of each %s."""
+        return Latex(self % tuple(map(escape, values)))
+
 
 def escape(value: object) -> Latex:
-    """Make a value print as it reads."""
+    """Make a value print as it reads. A character that pdflatex has no glyph for prints as its code point."""
     if isinstance(value, Latex):
         return value
-    return Latex(_LIGATURE_START.sub(r"\1{}", str(value).translate(_TRANSLATION)))
+    text = "".join(map(_character, unicodedata.normalize("NFC", str(value))))
+    # Twice, since a run of three overlaps itself.
+    for ligature in ("--", ",,") * 2:
+        text = text.replace(ligature, f"{ligature[0]}{{}}{ligature[1]}")
+    return Latex(text)
+
+
+def join(*parts: object, separator: str = " ") -> Latex:
+    """Join text and markup, leaving out what is empty."""
+    return Latex(separator.join(escape(part) for part in parts if part))
+
+
+@cache
+def _character(character: str) -> str:
+    if character in _ESCAPES:
+        return _ESCAPES[character]
+    if character.isspace():
+        return " "
+    if character in _T1_ONLY:
+        return rf"{{\fontencoding{{T1}}\selectfont {character}}}"
+    if character in _NATIVE or (character.isprintable() and ord(character) <= _LAST_LATIN and character not in _UNSET):
+        return character
+    letter = unicodedata.name(character, "").removeprefix("GREEK ").split(" LETTER ")[-1].replace("LAMDA", "LAMBDA")
+    if character in _GREEK_CAPITALS:
+        return rf"\ensuremath{{\{letter.capitalize()}}}"
+    if "\u03b1" <= character <= "\u03c9" and letter not in ("OMICRON", "FINAL SIGMA"):
+        return rf"\ensuremath{{\{letter.lower()}}}"
+    return f"{{[}}U+{ord(character):04X}{{]}}"

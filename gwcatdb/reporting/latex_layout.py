@@ -1,0 +1,99 @@
+"""Fitting a table to the page. TeX cannot shrink a table that breaks across pages, so widths are estimated here."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gwcatdb.reporting.latex import Latex, escape
+from gwcatdb.reporting.table import Table
+
+#: The text width in points that each style's tables are fitted to.
+TEXT_WIDTH_PT = {"plain": 450.0, "revtex": 505.0, "aastex": 505.0}
+#: Font command, its size in points, and the space on each side of a cell, from the roomiest to the tightest.
+_SIZES = (("footnotesize", 8.5, 4.0), ("scriptsize", 7.5, 3.0))
+_STACKED = re.compile(r"[_^]\{([^{}]*)\}[_^]\{([^{}]*)\}")
+_SILENT = re.compile(r"\\rlap\{\$[^$]*\$\}|\\(?:text(?:bf|tt|it)|math\w+|ensuremath)|[{}$^_]")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A table's cells as markup."""
+
+    size: str
+    column_gap_pt: float
+    alignments: str
+    headings: list[Latex]
+    rows: list[list[Latex]]
+
+
+def lay_out(table: Table, style: str) -> Layout:
+    """Use the largest font that fits. If none does, wrap the widest text and headings."""
+    fields = [field for field in table.fields if field.heading is not None]
+    alignments = "".join("l" if field.kind is str else "r" for field in fields)
+    headings = [field.heading if isinstance(field.heading, tuple) else (field.heading or "",) for field in fields]
+    bodies = [[field.printed(record) for record in table.records] for field in fields]
+    body_ems = [max(map(_width_em, set(body)), default=0) for body in bodies]
+    natural_ems = [max(em, *map(_width_em, lines)) for em, lines in zip(body_ems, headings, strict=True)]
+
+    for size, size_pt, gap_pt in _SIZES:  # noqa: B007 - the last one tried is the one used
+        room_em = (TEXT_WIDTH_PT[style] - 2 * gap_pt * len(fields)) / size_pt
+        if sum(natural_ems) <= room_em:
+            break
+    # Numbers cannot wrap, so only their headings give way.
+    least_ems = [em if side == "r" else 0 for em, side in zip(body_ems, alignments, strict=True)]
+    limit_ems = _share(room_em, least_ems, natural_ems)
+
+    def fitted(text: str, column: int) -> Latex:
+        if _width_em(text) <= limit_ems[column]:
+            return escape(text)
+        share = limit_ems[column] * size_pt / TEXT_WIDTH_PT[style]
+        ragged = "raggedright" if alignments[column] == "l" else "raggedleft"
+        content = _breakable(text, limit_ems[column])
+        return Latex(rf"\parbox[t]{{{share:.3f}\textwidth}}{{\{ragged} {content}\strut}}")
+
+    def stacked(column: int) -> Latex:
+        lines = [fitted(line, column) for line in headings[column]]
+        if len(lines) == 1:
+            return lines[0]
+        return Latex(rf"\shortstack[{alignments[column]}]{{" + r"\\".join(rf"\strut {line}" for line in lines) + "}")
+
+    rows = [[fitted(text, column) for column, text in enumerate(row)] for row in zip(*bodies, strict=True)]
+    return Layout(size, gap_pt, alignments, [stacked(column) for column in range(len(fields))], rows)
+
+
+def _width_em(text: str) -> float:
+    """A little more than the text takes."""
+    if isinstance(text, Latex):
+        text = _STACKED.sub(lambda match: "i" + "x" * (max(len(match[1]), len(match[2])) - 1), text)
+        text = re.sub(r"\\[a-zA-Z]+|\\.", "X", _SILENT.sub("", text))
+    return sum(map(_character_em, text))
+
+
+def _character_em(character: str) -> float:
+    if character in " .,:;()[]'!|ijlft-":
+        return 0.36
+    if character in "MWmw%@#&<>":
+        return 0.95
+    if ord(character) > 0x17F:
+        return 4.5 if ord(character) > 0x3FF and character.isalpha() else 1.0
+    return 0.76 if character.isupper() or character in "=+_" else 0.54
+
+
+def _share(room: float, least: Sequence[float], natural: Sequence[float]) -> list[float]:
+    """Cut the widest columns down to one common width, just far enough to fit."""
+    cap = max(natural)
+    while (
+        cap > 3 and sum(widths := [max(low, min(high, cap)) for low, high in zip(least, natural, strict=True)]) > room
+    ):
+        cap *= 0.98
+    return widths if max(natural) > 3 else list(natural)
+
+
+def _breakable(text: str, limit_em: float) -> str:
+    """Let a word that is wider than its column break anywhere."""
+    if isinstance(text, Latex):
+        return re.sub(r"(\\_|-)(?![^$]*\$[^$]*$)", r"\1\\allowbreak{}", text)
+    return " ".join(
+        r"\allowbreak{}".join(map(escape, word)) if _width_em(word) > limit_em else escape(word)
+        for word in text.split(" ")
+    )

@@ -1,0 +1,67 @@
+"""A table for a paper, described once and written in every format."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from gwcatdb.domain.rows import Rows
+from gwcatdb.reporting.latex import Latex
+
+Record = Mapping[str, Any]
+
+DASH = Latex("--")
+
+
+@dataclass(frozen=True)
+class Field:
+    """One column. Wherever text is taken, a `str` is escaped and a `Latex` is markup.
+
+    Data files hold each record's value under `name`, of type `kind` or None, unless `is_data` is false. LaTeX
+    prints the field if it has a `heading` (a tuple for several lines): through `show`, which is given the whole
+    record, or else to `decimals` places. `unit` is in astropy's spelling, such as "solMass" or "1/yr".
+    """
+
+    name: str
+    description: str
+    kind: type = str
+    heading: str | tuple[str, ...] | None = None
+    unit: str | None = None
+    decimals: int | None = None
+    show: Callable[[Record], str | None] | None = None
+    is_data: bool = True
+
+    def printed(self, record: Record) -> str:
+        value = self.show(record) if self.show else record.get(self.name)
+        if value is None or value != value:
+            return DASH
+        if isinstance(value, str):
+            return value
+        text = str(value) if self.decimals is None else f"{value:.{self.decimals}f}"
+        return Latex(text.replace("-", "$-$"))
+
+
+@dataclass(frozen=True)
+class Table:
+    """`name` is the stem of the files and of the label. A table with no records prints as `when_empty`."""
+
+    name: str
+    title: str
+    caption: str
+    fields: Sequence[Field]
+    records: Sequence[Record]
+    notes: Sequence[str] = ()
+    when_empty: str = "There is nothing to list."
+
+    @property
+    def data_fields(self) -> list[Field]:
+        return [field for field in self.fields if field.is_data]
+
+    def rows(self) -> Rows:
+        """The data fields at full precision, with None for a missing value."""
+        fields = self.data_fields
+        values = [tuple(_plain(record.get(field.name), field.kind) for field in fields) for record in self.records]
+        return Rows(tuple(field.name for field in fields), values)
+
+
+def _plain(value: Any, kind: type) -> Any:
+    return None if value is None or value != value or value == "" else kind(value)

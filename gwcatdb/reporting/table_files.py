@@ -1,0 +1,29 @@
+"""A table as files."""
+
+from gwcatdb.domain.settings import choice
+from gwcatdb.domain.spreadsheets import csv_text
+from gwcatdb.reporting.latex_layout import TEXT_WIDTH_PT, lay_out
+from gwcatdb.reporting.table import Table
+from gwcatdb.reporting.templating import render_latex
+
+STYLES = tuple(TEXT_WIDTH_PT)
+
+
+def latex_table(table: Table, style: str = "plain", templates: str | None = None) -> str:
+    """A file to include. It needs the longtable package, except under AASTeX."""
+    style = choice("style", style, STYLES)
+    if not table.records:
+        return render_latex("latex/empty.tex", templates=templates, table=table)
+    return render_latex(f"latex/table-{style}.tex", templates=templates, table=table, layout=lay_out(table, style))
+
+
+def csv_table(table: Table) -> str:
+    return csv_text(table.rows())
+
+
+def table_files(table: Table, style: str = "plain", templates: str | None = None) -> dict[str, str | bytes]:
+    """The table as LaTeX, CSV, ECSV, VOTable and the AAS machine-readable format, by file name."""
+    from gwcatdb.reporting.data_formats import data_files
+
+    files = {"tex": latex_table(table, style, templates), "csv": csv_table(table), **data_files(table)}
+    return {f"{table.name}.{suffix}": content for suffix, content in files.items()}

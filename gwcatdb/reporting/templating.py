@@ -1,0 +1,77 @@
+"""The Jinja templates. Whatever a template prints is escaped, for HTML or for LaTeX."""
+
+from functools import cache
+from importlib import metadata
+from typing import Any
+
+import jinja2
+
+from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
+from gwcatdb.domain.coverage import describe_pairs
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.files import user_path
+from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.settings import PRINTED_CLASSIFIERS
+from gwcatdb.domain.units import describe_far_cut
+from gwcatdb.reporting import latex
+from gwcatdb.resources import resource_folder
+
+_FILTERS: dict[str, Any] = {
+    "counted": counted,
+    "far_cut": describe_far_cut,
+    "inputs": describe_pairs,
+    "listed": listed,
+    "markup": latex.Latex,
+    "pipeline": printed_pipeline,
+}
+# Jinja's own delimiters are ordinary LaTeX.
+_LATEX_OPTIONS: dict[str, Any] = {
+    "block_start_string": "<%",
+    "block_end_string": "%>",
+    "variable_start_string": "<<",
+    "variable_end_string": ">>",
+    "comment_start_string": "<#",
+    "comment_end_string": "#>",
+    "finalize": jinja2.pass_context(lambda _, value: latex.escape(value)),
+}
+
+
+def render_page(template: str, /, *, templates: str | None = None, **context: Any) -> str:
+    """Render an HTML template. One in the user's folder `templates` comes before ours of the same name."""
+    return _render(template, templates, context, is_latex=False)
+
+
+def render_latex(template: str, /, *, templates: str | None = None, **context: Any) -> str:
+    """As `render_page`, with << >> and <% %> as the delimiters."""
+    return _render(template, templates, context, is_latex=True)
+
+
+def _render(template: str, templates: str | None, context: dict[str, Any], *, is_latex: bool) -> str:
+    folder = None if templates is None else str(user_path(templates).absolute())
+    try:
+        return _environment(folder, is_latex).get_template(template).render(context)
+    except (jinja2.TemplateError, UnicodeDecodeError) as error:
+        if templates is None:
+            raise
+        line = f" ({error.name}, line {error.lineno})" if isinstance(error, jinja2.TemplateSyntaxError) else ""
+        raise InputError(f"A template in {templates} fails while writing {template}{line}: {error}.") from None
+
+
+@cache
+def _environment(folder: str | None, is_latex: bool) -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([*filter(None, [folder]), resource_folder("reports")]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        **(_LATEX_OPTIONS if is_latex else {"autoescape": True}),
+    )
+    environment.filters.update(_FILTERS)
+    environment.globals.update(
+        CLASSIFIERS=PRINTED_CLASSIFIERS,
+        MEANING_OF_CONFIDENCE=MEANING_OF_CONFIDENCE,
+        GWCATDB_VERSION=metadata.version("gwcatdb"),
+    )
+    return environment
