@@ -1,4 +1,4 @@
-"""Record editors' reviews."""
+"""Record editors' reviews, and freezes."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -20,4 +20,25 @@ def upgrade() -> None:
         sa.Column("note", sa.Text()),
         sa.CheckConstraint("status IN ('accepted', 'rejected', 'follow-up')", name="known_status"),
     )
-    make_append_only(op.get_bind(), ["reviews"])
+    op.create_table(
+        "freezes",
+        sa.Column("id", ID, primary_key=True, autoincrement=False),
+        sa.Column("name", sa.Text(), nullable=False, unique=True),
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("content_sha256", sa.Text(), nullable=False),
+        sa.Column("caveat", sa.Text(), nullable=False),
+        sa.Column("as_of_change_id", ID, sa.ForeignKey("changes.id"), nullable=False),
+        sa.Column("change_id", ID, sa.ForeignKey("changes.id"), nullable=False),
+    )
+    op.create_table(
+        "freeze_files",
+        sa.Column("freeze_id", ID, sa.ForeignKey("freezes.id"), primary_key=True, autoincrement=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+    )
+    op.create_table(
+        "frozen_runs",
+        sa.Column("freeze_id", ID, sa.ForeignKey("freezes.id"), primary_key=True),
+        sa.Column("score_run_id", ID, sa.ForeignKey("score_runs.id"), primary_key=True),
+        sa.Column("is_reported", sa.Boolean(), nullable=False),
+    )
+    make_append_only(op.get_bind(), ["reviews", "freezes", "freeze_files", "frozen_runs"])
