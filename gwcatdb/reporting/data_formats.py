@@ -1,13 +1,70 @@
 """A table in astronomers' formats, through astropy, with units and descriptions."""
 
 import io
+import re
 
-import numpy as np
+from astropy.io import votable
 from astropy.table import MaskedColumn
 from astropy.table import Table as AstropyTable
 
+from gwcatdb.reporting.slugs import slug
 from gwcatdb.reporting.table import Table
+
+#: astropy gives a column of numbers that are all missing no width, as in "73-72 F0.0", which is not valid.
+_NO_WIDTH = re.compile(r"^( *(\d+)- *\d+)( +[FI])0", re.MULTILINE)
+#: Neither XML nor a fixed-width line can hold these.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]+")
 
 
 def data_files(table: Table) -> dict[str, str | bytes]:
-    return {}
+    """ECSV, VOTable and, unless there are no rows, the AAS machine-readable format, by file suffix."""
+    data = _as_astropy(table)
+    ecsv = io.StringIO(newline="\n")
+    data.write(ecsv, format="ascii.ecsv")
+    files: dict[str, str | bytes] = {"ecsv": ecsv.getvalue().replace("\r\n", "\n")}
+    # The other two formats allow only plain labels.
+    data.rename_columns(data.colnames, [re.sub(r"^(?=[\d.-])", "_", slug(name)) for name in data.colnames])
+    xml = io.BytesIO()
+    votable.from_table(data).to_xml(xml)
+    files["vot"] = xml.getvalue()
+    if table.records:
+        files["mrt"] = _machine_readable(data, table.title)
+    return files
+
+
+def _as_astropy(table: Table) -> AstropyTable:
+    rows = table.rows().values
+    columns = []
+    for position, field in enumerate(table.data_fields):
+        values = [row[position] for row in rows]
+        filled = [field.kind() if value is None else value for value in values]
+        columns.append(
+            MaskedColumn(
+                [_CONTROLS.sub(" ", text) for text in filled] if field.kind is str else filled,
+                name=field.name,
+                mask=[value is None for value in values],
+                dtype=field.kind,
+                unit=field.unit,
+                description=field.description,
+            )
+        )
+    return AstropyTable(columns, meta={"description": str(table.title)})
+
+
+def _machine_readable(data: AstropyTable, title: str) -> str:
+    for name in data.colnames:
+        if data[name].dtype.kind == "b":
+            data[name] = data[name].astype(int)
+        elif data[name].dtype.kind == "f":
+            data[name].format = _exact_format(data[name].compressed().tolist())
+    text = io.StringIO()
+    data.write(text, format="ascii.mrt")
+    header, rule, body = text.getvalue().replace("\r\n", "\n").partition("\nNotes:")
+    header = _NO_WIDTH.sub(lambda match: f"{match[2].rjust(len(match[1]))}{match[3]}1", header)
+    return header.replace("\nTable:", f"\nTable: {title}", 1) + rule + body
+
+
+def _exact_format(values: list[float]) -> str:
+    """The shortest format that reads back as every one of these values."""
+    formats = [*(f".{digits}f" for digits in range(1, 18)), *(f".{digits}e" for digits in range(1, 17))]
+    return next(spec for spec in formats if all(float(format(value, spec)) == value for value in values))
