@@ -1,54 +1,108 @@
 """Look-ups about single events, as plain records. Nothing here loads pandas."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import sqlalchemy as sa
 
-from gwcatdb.db.tables import aliases, events
+from gwcatdb.db.tables import aliases, candidates, changes, events, releases, triggers
+from gwcatdb.db.tables.editorial import retractions, reviews
 from gwcatdb.domain.records import Event
 
-_NEIGHBOURS = 20
+_NEIGHBOURS = 200
 #: Keeps a query within the databases' limits on parameters.
 _IDS_PER_QUERY = 500
+_STAMP = (changes.c.id.label("change"), changes.c.made_at.label("recorded_at"), changes.c.user_name.label("user"))
 
 
-def events_named(connection: sa.Connection, name: str) -> list[Event]:
+def events_named(connection: sa.Connection, name: str, last_change: int) -> list[Event]:
     """The events with this name or alias: at most one real, and one for each mock."""
     by_name = sa.select(events.c.id).where(events.c.name == name)
-    by_alias = sa.select(aliases.c.event_id).where(aliases.c.name == name)
-    return _events(connection, events.c.id.in_(by_name.union(by_alias)))
+    by_alias = sa.select(aliases.c.event_id).where(aliases.c.name == name, aliases.c.change_id <= last_change)
+    return _events(connection, events.c.id.in_(by_name.union(by_alias)), last_change)
 
 
-def real_events_near(connection: sa.Connection, gps_time: float, window_s: float) -> list[Event]:
+def events_near(
+    connection: sa.Connection, gps_time: float, window_s: float, mock_release_id: int | None, last_change: int
+) -> list[Event]:
+    """The events within a window on one timeline: a mock's, or for None the real sky's."""
     near = events.c.gps_time.between(gps_time - window_s, gps_time + window_s)
-    return _events(connection, events.c.mock_release_id.is_(None) & near)
+    return _events(connection, (events.c.mock_release_id == mock_release_id) & near, last_change)
 
 
-def names_around(connection: sa.Connection, name: str) -> list[str]:
-    """Names and aliases that sort near `name`, and all the real ones: the pool for a suggestion."""
+def mock_release_ids(connection: sa.Connection) -> list[int]:
+    return list(connection.scalars(sa.select(releases.c.id).where(releases.c.is_mock).order_by(releases.c.id)))
+
+
+def names_around(connection: sa.Connection, name: str, last_change: int) -> list[str]:
+    """Names and aliases that sort near `name`: the pool for a suggestion."""
     queries = []
     for table in (events, aliases):
-        names = sa.select(table.c.name)
+        names = sa.select(table.c.name).where(table.c.change_id <= last_change).limit(_NEIGHBOURS)
         queries += [
-            names.where(table.c.mock_release_id.is_(None)),
-            names.where(table.c.name >= name).order_by(table.c.name).limit(_NEIGHBOURS),
-            names.where(table.c.name < name).order_by(table.c.name.desc()).limit(_NEIGHBOURS),
+            names.where(table.c.name >= name).order_by(table.c.name),
+            names.where(table.c.name < name).order_by(table.c.name.desc()),
         ]
     return [found for query in queries for found in connection.scalars(query)]
 
 
 def view_records(connection: sa.Connection, view: str, event_ids: Iterable[int]) -> list[dict[str, Any]]:
     """These events' rows in `event_triggers` or `score_history`, in no particular order."""
-    ids, event_id = list(event_ids), sa.column("event_id", sa.BigInteger)
     query = sa.select(sa.text("*")).select_from(sa.table(view))
-    return [
-        dict(row)
-        for start in range(0, len(ids), _IDS_PER_QUERY)
-        for row in connection.execute(query.where(event_id.in_(ids[start : start + _IDS_PER_QUERY]))).mappings()
-    ]
+    return list(_records(connection, query, sa.column("event_id", sa.BigInteger), event_ids))
 
 
-def _events(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> list[Event]:
-    rows = connection.execute(events.select().where(condition).order_by(events.c.id))
-    return [Event(row.id, row.name, row.gps_time, row.mock_release_id) for row in rows]
+def loudest_triggers(
+    connection: sa.Connection, candidate_ids: Iterable[int], quantities: Iterable[str]
+) -> dict[int, dict[str, dict[str, Any]]]:
+    """These quantities of each pipeline's loudest trigger, with their bounds, by candidate id and pipeline."""
+    columns = dict.fromkeys(["candidate_id", "pipeline", "far_bound", "p_astro_bound", *quantities])
+    query = sa.select(*(triggers.c[name] for name in columns)).where(triggers.c.is_loudest)
+    loudest: dict[int, dict[str, dict[str, Any]]] = defaultdict(dict)
+    for record in _records(connection, query, triggers.c.candidate_id, candidate_ids):
+        loudest[record["candidate_id"]][record["pipeline"]] = record
+    return loudest
+
+
+def candidates_of(connection: sa.Connection, event: Event) -> dict[int, int]:
+    """The event's candidate ids, by revision id."""
+    query = sa.select(*candidates.c["revision_id", "id"]).where(candidates.c.event_id == event.id)
+    return {row.revision_id: row.id for row in connection.execute(query)}
+
+
+def stored_reviews(connection: sa.Connection, event_ids: Iterable[int], last_change: int) -> list[dict[str, Any]]:
+    query = (
+        sa.select(reviews.c.event_id, events.c.name.label("event"), *_STAMP, *reviews.c["status", "note"])
+        .join_from(reviews, events)
+        .join(changes, changes.c.id == reviews.c.change_id)
+        .where(reviews.c.change_id <= last_change)
+    )
+    return list(_records(connection, query, reviews.c.event_id, event_ids))
+
+
+def stored_retractions(connection: sa.Connection, last_change: int) -> list[dict[str, Any]]:
+    query = (
+        sa.select(*_STAMP, *retractions.c["revision_id", "model_version_id", "reason"])
+        .join_from(retractions, changes)
+        .where(retractions.c.change_id <= last_change)
+        .order_by(retractions.c.change_id)
+    )
+    return [dict(row) for row in connection.execute(query).mappings()]
+
+
+def _records(
+    connection: sa.Connection, query: sa.Select[Any], key: sa.ColumnElement[Any], ids: Iterable[int]
+) -> Iterator[dict[str, Any]]:
+    wanted = sorted(set(map(int, ids)))
+    for start in range(0, len(wanted), _IDS_PER_QUERY):
+        result = connection.execute(query.where(key.in_(wanted[start : start + _IDS_PER_QUERY])))
+        names = list(result.keys())
+        yield from (dict(zip(names, row, strict=True)) for row in result.all())
+
+
+def _events(connection: sa.Connection, condition: sa.ColumnElement[bool], last_change: int) -> list[Event]:
+    rows = connection.execute(events.select().where(condition, events.c.change_id <= last_change))
+    found = (Event(row.id, row.name, row.gps_time, row.mock_release_id) for row in rows)
+    # ORDER BY would tempt the planner to walk the whole table in the order of its key.
+    return sorted(found, key=lambda event: event.id)

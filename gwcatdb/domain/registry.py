@@ -12,6 +12,15 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun, Supersession
 
 
+def require_standing(subject: Revision | ModelVersion) -> None:
+    if subject.is_retracted:
+        kind = "revision" if isinstance(subject, Revision) else "version"
+        raise RefusedError(
+            f"{subject} is retracted; `gwcatdb log` gives the reason. Name another {kind}. To see the catalogue "
+            "as it stood before, give --as-of to `report`, `history` or `diff`."
+        )
+
+
 @dataclass(frozen=True)
 class Registry:
     """A snapshot of the database without its bulk rows. Each tuple is in the order of writing.
@@ -51,7 +60,7 @@ class Registry:
     def newest_revision(self, release: str) -> Revision | None:
         return next((each for each in reversed(self.revisions_of(release)) if not each.is_retracted), None)
 
-    def revision(self, reference: str) -> Revision:
+    def revision(self, reference: str, *, allow_retracted: bool = False) -> Revision:
         """The revision that NAME@N states, or the newest of NAME."""
         name, number = split_reference(reference)
         revisions = self.revisions_of(name)
@@ -63,9 +72,11 @@ class Registry:
             raise RefusedError(f"Every revision of {name} is retracted. Ingest a new one.")
         if not 1 <= number <= len(revisions):
             raise NotFoundError(f"There is no {reference}. The revisions are {listed(revisions)}.")
+        if not allow_retracted:
+            require_standing(revisions[number - 1])
         return revisions[number - 1]
 
-    def versions_named(self, reference: str) -> list[ModelVersion]:
+    def versions_named(self, reference: str, *, allow_retracted: bool = False) -> list[ModelVersion]:
         """The version that NAME@N states, or the standing versions of NAME from the highest down."""
         name, number = split_reference(reference)
         versions = self.versions_of(name)
@@ -75,6 +86,8 @@ class Registry:
             return self.standing_versions(name)
         if not 1 <= number <= len(versions):
             raise NotFoundError(f"There is no {reference}. The versions are {listed(versions)}.")
+        if not allow_retracted:
+            require_standing(versions[number - 1])
         return [versions[number - 1]]
 
     def standing_versions(self, model: str) -> list[ModelVersion]:
@@ -84,10 +97,10 @@ class Registry:
     def highest_fitting(self, model: str, coverage: Coverage) -> ModelVersion | None:
         return next((version for version in self.standing_versions(model) if version.fits(coverage)), None)
 
-    def version_for(self, reference: str, revision: Revision) -> ModelVersion:
+    def version_for(self, reference: str, revision: Revision, *, allow_retracted: bool = False) -> ModelVersion:
         """The version to score with: the highest of NAME that fits, or NAME@N if its inputs are covered."""
         name, number = split_reference(reference)
-        versions = self.versions_named(reference)
+        versions = self.versions_named(reference, allow_retracted=allow_retracted)
         if number is not None and versions[0].can_score(revision.coverage):
             return versions[0]
         if number is None and (fitting := self.highest_fitting(name, revision.coverage)):

@@ -1,73 +1,159 @@
-"""What the catalogue has said about one event. Nothing here loads pandas."""
+"""What the catalogue has said about events, up to the registry's last change. Nothing here loads pandas."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
 
-from gwcatdb.db.lookups import events_named, names_around, real_events_near, view_records
-from gwcatdb.domain.errors import NotFoundError, unknown_name
-from gwcatdb.domain.names import LONG_NAMES, gps_time_of_name, name_forms, tidy_event_name
-from gwcatdb.domain.prose import listed
+from gwcatdb.db.lookups import candidates_of, loudest_triggers, stored_retractions, stored_reviews, view_records
+from gwcatdb.domain.causes import FIRST_SCORE, SAME_INPUTS, model_causes, shared_pairs, trigger_causes
+from gwcatdb.domain.coverage import Pair
 from gwcatdb.domain.records import Change, Event
 from gwcatdb.domain.registry import Registry
+from gwcatdb.jobs.find import find_event
 
-#: A published name can be a second off the one that a release's own times give.
-_SHORT_NAME_WINDOW_S = 1.0
+__all__ = [
+    "HISTORY_COLUMNS", "find_event", "history_records", "retraction_records", "review_records", "score_records",
+    "trigger_records",
+]  # fmt: skip
+
+Record = dict[str, Any]
 
 HISTORY_COLUMNS = (
-    "event", "kind", "change", "recorded_at", "release", "revision", "data",
+    "event", "kind", "change", "recorded_at", "user", "release", "revision", "data",
     "pipeline", "gps_time", "far_bound", "far_per_year", "snr", "p_astro_bound", "p_astro", "chirp_mass", "is_loudest",
-    "model", "version", "recipe", "trained_on", "training_data", "probability", "confidence", "max_p_astro", "verdict",
+    "model", "version", "recipe", "trained_on", "training_data", "probability", "confidence", "confidence_low",
+    "confidence_high", "outlier_reason", "max_p_astro", "verdict", "cause", "is_retracted", "status", "note", "reason",
 )  # fmt: skip
 
 
-def find_event(connection: sa.Connection, reference: str) -> Event:
-    """The event with this name or alias. The real sky comes before any mock that replays it."""
-    name = tidy_event_name(reference)
-    found = events_named(connection, name)
-    if not found and name_forms(name)[-1] in (*LONG_NAMES, *LONG_NAMES.values()):
-        found = real_events_near(connection, gps_time_of_name(name) or 0, _SHORT_NAME_WINDOW_S)
-    found = [event for event in found if event.mock_release_id is None] or found
-    if not found:
-        remedy = "Names have the form GW200311_103121."
-        raise unknown_name("event", name, names_around(connection, name), remedy)
-    if len(found) > 1:
-        raise NotFoundError(f"'{name}' could be {listed(event.name for event in found)}. Give one of those names.")
-    return found[0]
-
-
-def trigger_records(connection: sa.Connection, registry: Registry, event_ids: Iterable[int]) -> list[dict[str, Any]]:
-    """These events' triggers in every revision, in the order of storing."""
-    revisions = {revision.id: revision for revision in registry.revisions}
-    records = view_records(connection, "event_triggers", event_ids)
-    for record in records:
-        revision = revisions[record["revision_id"]]
-        record.update(_stamp("trigger", revision.change), data=revision.kind, is_loudest=bool(record["is_loudest"]))
-    return sorted(records, key=lambda record: (record["change"], record["pipeline"], -record["snr"], record["far_hz"]))
-
-
-def score_records(connection: sa.Connection, registry: Registry, event_ids: Iterable[int]) -> list[dict[str, Any]]:
-    """Every score that these events were given, in the order of scoring."""
-    runs = {run.id: run for run in registry.runs}
-    records = view_records(connection, "score_history", event_ids)
-    for record in records:
-        run = runs[record["score_run_id"]]
-        mock = run.version.training
-        record.update(
-            _stamp("score", run.change), data=run.revision.kind, trained_on=str(mock), training_data=mock.kind
-        )
-    return sorted(records, key=lambda record: record["score_run_id"])
-
-
-def history_records(connection: sa.Connection, registry: Registry, event: Event) -> list[dict[str, Any]]:
-    """The event's triggers and scores together, in the order in which they were stored."""
+def trigger_records(connection: sa.Connection, registry: Registry, event_ids: Iterable[int]) -> list[Record]:
+    """These events' triggers in every revision, in reading order."""
+    stamps = {
+        revision.id: _stamp("trigger", revision.change) | {"data": revision.kind, "is_retracted": revision.is_retracted}
+        for revision in registry.revisions
+    }
     records = [
-        *trigger_records(connection, registry, [event.id]),
-        *score_records(connection, registry, [event.id]),
+        record | stamps[record["revision_id"]] | {"is_loudest": bool(record["is_loudest"])}
+        for record in view_records(connection, "event_triggers", event_ids)
+        if record["revision_id"] in stamps
     ]
-    return sorted(records, key=lambda record: record["change"])
+    records.sort(key=lambda record: (record["pipeline"], -record["snr"], record["far_hz"], record["gps_time"] or 0))
+    return sorted(records, key=_reading_order(registry))
 
 
-def _stamp(kind: str, change: Change) -> dict[str, Any]:
-    return {"kind": kind, "change": change.id, "recorded_at": change.made_at}
+def score_records(connection: sa.Connection, registry: Registry, event_ids: Iterable[int]) -> list[Record]:
+    """Every score that these events were given, in reading order.
+
+    `cause` says what differs from the event's previous score under the same model name. `is_retracted` is
+    true where the revision or the version is.
+    """
+    stamps = {
+        run.id: _stamp("score", run.change)
+        | {
+            "data": run.revision.kind,
+            "trained_on": str(run.version.training),
+            "training_data": run.version.training.kind,
+            "is_retracted": run.revision.is_retracted or run.version.is_retracted,
+        }
+        for run in registry.runs
+    }
+    records = [
+        record | stamps[record["score_run_id"]]
+        for record in view_records(connection, "score_history", event_ids)
+        if record["score_run_id"] in stamps
+    ]
+    records.sort(key=lambda record: (record["score_run_id"], record["candidate_id"]))
+    records.sort(key=_reading_order(registry))
+    _add_causes(connection, registry, records)
+    return records
+
+
+def review_records(connection: sa.Connection, registry: Registry, event_ids: Iterable[int]) -> list[Record]:
+    """These events' reviews, oldest first: `event_id`, `event`, `change`, `recorded_at`, `user`, `status`, `note`."""
+    records = stored_reviews(connection, event_ids, registry.last_change)
+    return sorted((record | {"kind": "review"} for record in records), key=lambda record: record["change"])
+
+
+def retraction_records(connection: sa.Connection, registry: Registry) -> list[Record]:
+    """Every retraction, oldest first: `subject`, `reason`, `change`, `recorded_at` and `user`.
+
+    That of a revision has `revision_id`, `release` and `revision`; that of a version has `model_version_id`,
+    `model` and `version`. The other three are None.
+    """
+    revisions = {revision.id: revision for revision in registry.revisions}
+    versions = {version.id: version for version in registry.versions}
+    records = stored_retractions(connection, registry.last_change)
+    for record in records:
+        revision, version = revisions.get(record["revision_id"]), versions.get(record["model_version_id"])
+        record.update(
+            kind="retraction",
+            subject=str(revision or version),
+            release=revision and revision.release,
+            revision=revision and revision.number,
+            model=version and version.name,
+            version=version and version.number,
+        )
+    return records
+
+
+def history_records(connection: sa.Connection, registry: Registry, event: Event) -> list[Record]:
+    """The event's triggers, scores and reviews, and the retractions that touch them, in reading order."""
+    scores = score_records(connection, registry, [event.id])
+    revision_ids, version_ids = candidates_of(connection, event), {score["model_version_id"] for score in scores}
+    retractions = [
+        record | {"event": event.name}
+        for record in retraction_records(connection, registry)
+        if record["revision_id"] in revision_ids or record["model_version_id"] in version_ids
+    ]
+    triggers, reviews = (records(connection, registry, [event.id]) for records in (trigger_records, review_records))
+    return sorted([*triggers, *scores, *reviews, *retractions], key=_reading_order(registry))
+
+
+def _stamp(kind: str, change: Change) -> Record:
+    return {"kind": kind, "change": change.id, "recorded_at": change.made_at, "user": change.user_name}
+
+
+def _reading_order(registry: Registry) -> Callable[[Record], tuple[int, int, int]]:
+    """The order of storing, but that a superseded release reads before those that replace it."""
+    successors = {name: registry.successors(name) for name in registry.release_names}
+    deadlines = {
+        name: min(registry.revisions_of(successor)[0].change.id for successor in later)
+        for name, later in successors.items()
+        if later
+    }
+
+    def place(record: Record) -> tuple[int, int, int]:
+        release, change = record.get("release"), record["change"]
+        if release not in deadlines:
+            return change, 0, change
+        return min(change, deadlines[release]), -len(successors[release]), change
+
+    return place
+
+
+def _add_causes(connection: sa.Connection, registry: Registry, scores: list[Record]) -> None:
+    versions = {version.id: version for version in registry.versions}
+
+    @cache
+    def compare_versions(before_id: int, after_id: int) -> tuple[list[Pair], list[str]]:
+        before, after = versions[before_id], versions[after_id]
+        return shared_pairs(before, after), model_causes(before, after)
+
+    latest: dict[tuple[int, str], Record] = {}
+    steps = []
+    for score in scores:
+        score["cause"] = FIRST_SCORE
+        if previous := latest.get((score["event_id"], score["model"])):
+            steps.append((previous, score))
+        latest[score["event_id"], score["model"]] = score
+    moved = [
+        (old["candidate_id"], new["candidate_id"]) for old, new in steps if old["revision_id"] != new["revision_id"]
+    ]
+    quantities = {"p_astro", *(quantity for version in registry.versions for _, quantity in version.inputs)}
+    loudest = loudest_triggers(connection, (candidate for pair in moved for candidate in pair), sorted(quantities))
+    for old, new in steps:
+        compared, of_model = compare_versions(old["model_version_id"], new["model_version_id"])
+        of_data = trigger_causes(loudest[old["candidate_id"]], loudest[new["candidate_id"]], compared)
+        new["cause"] = "; ".join([*of_data, *of_model]) or SAME_INPUTS

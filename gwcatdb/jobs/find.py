@@ -1,0 +1,89 @@
+"""From what a user types to one event. Nothing here loads pandas."""
+
+import re
+
+import sqlalchemy as sa
+
+from gwcatdb.db.changes import resolve_as_of
+from gwcatdb.db.lookups import events_named, events_near, mock_release_ids, names_around
+from gwcatdb.domain.errors import NotFoundError, unknown_name
+from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS
+from gwcatdb.domain.names import gps_time_of_name, name_forms, tidy_event_name
+from gwcatdb.domain.prose import listed
+from gwcatdb.domain.records import Event
+
+#: Triggers this close are one candidate, and a published name can be this far from a release's own times.
+_WINDOW_S = 1.0
+#: How far to look for a suggestion.
+_NEARBY_S = 3600.0
+_MOST_LISTED = 10
+_GPS_TIME = re.compile(r"[0-9]{9,10}(\.[0-9]*)?")
+_SUPEREVENT = re.compile(r"([MT]?S)([0-9]{6}[a-z]+)", re.IGNORECASE)
+_DATED = re.compile(r"(?:GW)?([0-9]{6})(_[0-9]*)?")
+_FORMS = "Give a name such as GW200311_103121, an alias, a superevent id or a GPS time."
+
+
+def find_event(connection: sa.Connection, reference: str | float, last_change: int | None = None) -> Event:
+    """The event with this name or alias, or within a second of this GPS time, as of a change or now.
+
+    The real sky comes before any mock that replays it.
+    """
+    last_change = resolve_as_of(connection, None) if last_change is None else last_change
+    name = tidy_event_name(str(reference))
+    found = _by_name(connection, name, last_change)
+    if not found and _GPS_TIME.fullmatch(name) and EARLIEST_GPS <= float(name) < LATEST_GPS:
+        found = _by_time(connection, float(name), last_change)
+    if not found:
+        raise _not_found(connection, name, last_change)
+    found = [event for event in found if event.mock_release_id is None] or found
+    if len(found) > 1:
+        raise NotFoundError(f"'{name}' could be {_with_times(found)}. Give one of those names.")
+    return found[0]
+
+
+def _by_name(connection: sa.Connection, name: str, last_change: int) -> list[Event]:
+    forms = name_forms(name)
+    superevent = _SUPEREVENT.fullmatch(name)
+    for spelling in [*forms, *([superevent[1].upper() + superevent[2].lower()] if superevent else [])]:
+        if found := events_named(connection, spelling, last_change):
+            return found
+    if len(forms) > 1:
+        return events_near(connection, gps_time_of_name(name) or 0, _WINDOW_S, None, last_change)
+    return []
+
+
+def _by_time(connection: sa.Connection, gps_time: float, last_change: int) -> list[Event]:
+    timelines = [None, *mock_release_ids(connection)]
+
+    def within(window_s: float) -> list[Event]:
+        return [event for each in timelines for event in events_near(connection, gps_time, window_s, each, last_change)]
+
+    if found := within(_WINDOW_S):
+        return found
+    nearby = sorted(within(_NEARBY_S), key=lambda event: abs(event.gps_time - gps_time))
+    nearby = [event for event in nearby if event.mock_release_id is None] or nearby
+    nearest = f"The nearest is {_with_times(nearby[:1])}." if nearby else _FORMS
+    raise NotFoundError(f"No event lies within {_WINDOW_S:g} s of GPS time {gps_time:.3f}. {nearest}")
+
+
+def _not_found(connection: sa.Connection, name: str, last_change: int) -> NotFoundError:
+    dated = _DATED.fullmatch(name)
+    pool = names_around(connection, f"GW{dated[1]}{dated[2] or ''}" if dated else name, last_change)
+    if dated and (same_day := {each for each in pool if each.startswith(f"GW{dated[1]}")}):
+        # A short name is never taken for a prefix: GW190521 and GW190521_074359 are two events.
+        second = int(dated[2][1:7].ljust(6, "0")) if dated[2] else 0
+        nearest = sorted(same_day, key=lambda each: (abs(_time_of_day(each) - second), each))
+        return NotFoundError(
+            f"There is no event named '{name}'. Did you mean {' or '.join(nearest[:_MOST_LISTED])}"
+            f"{', or another of that date' if len(nearest) > _MOST_LISTED else ''}? Give the whole name."
+        )
+    return unknown_name("event", name, pool, _FORMS)
+
+
+def _time_of_day(name: str) -> int:
+    digits = name.partition("_")[2][:6]
+    return int(digits) if digits.isdecimal() else 0
+
+
+def _with_times(events: list[Event]) -> str:
+    return listed((f"{event.name} (GPS {event.gps_time:.3f})" for event in events), most=_MOST_LISTED)
