@@ -1,0 +1,157 @@
+"""SHAP values in log-odds: arXiv:2607.07272, B.4.
+
+They are interventional: an input that is left out takes its value from each background row in turn. Shapley
+values are linear in the model, so those of a mean of members are the mean of the members' own.
+"""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from gwcatdb.stats.arrays import Booleans, Floats, Integers
+from gwcatdb.stats.members import Network, Trees
+from gwcatdb.stats.predictor import Predictor
+from gwcatdb.stats.preparation import has_trigger
+
+#: The cost is in proportion to this.
+BACKGROUND_ROWS = 50
+#: An MLP is tried on this many coalitions, or on four for each input if that is more. Up to 7 inputs, that is all.
+COALITIONS = 160
+#: XGBoost adds its trees up in 32-bit floats.
+ADDITIVITY_TOLERANCE = 1e-4
+#: A hidden layer of this many candidates stays in the processor's cache.
+_ROWS_PER_BATCH = 512
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """For each row, `baselines` plus the sum of `contributions` is `log_odds`. All are NaN for a row ranked last."""
+
+    baselines: Floats
+    contributions: Floats
+    log_odds: Floats
+
+
+def attribute(predictor: Predictor, matrix: Floats, keys: Integers, background: Floats) -> Attribution:
+    """Explain rows of raw features against others, of which at least one must have a trigger within the cut."""
+    preparation = predictor.preparation
+    within_cut = preparation.cut(matrix)
+    is_ranked = has_trigger(within_cut)
+    baselines, log_odds = np.full((2, len(matrix)), np.nan)
+    contributions = np.full(matrix.shape, np.nan)
+    if is_ranked.any():
+        rows, is_used = preparation.cap(within_cut[is_ranked]), predictor.members_for(keys[is_ranked])
+        weights = is_used / is_used.sum(axis=0)
+        with threadpool_limits(limits=1):
+            reference = preparation.cap(_representative(predictor, preparation.cut(background)))
+            means = np.array([member.log_odds(reference).mean() for member in predictor.members])
+            baselines[is_ranked] = means @ weights
+            log_odds[is_ranked] = predictor.log_odds(matrix[is_ranked], keys[is_ranked])
+            if predictor.classifier == "mlp":
+                gains = log_odds[is_ranked] - baselines[is_ranked]
+                contributions[is_ranked] = _of_networks(predictor, rows, reference, weights, gains)
+            else:
+                contributions[is_ranked] = _of_each_member(predictor, rows, reference, weights)
+        gap = np.abs(baselines + contributions.sum(axis=1) - log_odds)[is_ranked].max()
+        if not gap <= ADDITIVITY_TOLERANCE:
+            raise RuntimeError(f"shap's values miss the log-odds of {predictor.classifier} by {gap:.3g}")
+    return Attribution(baselines, contributions, log_odds)
+
+
+def _representative(predictor: Predictor, background: Floats) -> Floats:
+    """Rows at even steps of rank, whose mean log-odds is nearer to that of all than a random sample's would be."""
+    rows = background[has_trigger(background)]
+    if len(rows) <= BACKGROUND_ROWS:
+        return rows
+    order = np.argsort(predictor.log_odds(rows), kind="stable")
+    return rows[order[((np.arange(BACKGROUND_ROWS) + 0.5) * len(rows) / BACKGROUND_ROWS).astype(int)]]
+
+
+def _shap() -> Any:
+    with warnings.catch_warnings():
+        # Its plots, which we do not use, call parts of matplotlib that are due to go.
+        warnings.simplefilter("ignore", PendingDeprecationWarning)
+        import shap
+    return shap
+
+
+def _of_each_member(predictor: Predictor, rows: Floats, reference: Floats, weights: Floats) -> Floats:
+    explain = _of_trees if predictor.classifier == "xgboost" else _of_line
+    total = np.zeros(rows.shape)
+    for member, weight in zip(predictor.members, weights, strict=True):
+        if (uses := weight > 0).any():
+            total[uses] += weight[uses, np.newaxis] * explain(cast(Any, member), rows[uses], reference)
+    return total
+
+
+def _of_line(member: Network, rows: Floats, reference: Floats) -> Floats:
+    ((slopes, intercept),) = member.layers
+    explainer = _shap().LinearExplainer((slopes[:, 0], intercept[0]), (reference - member.mean) / member.scale)
+    return explainer.shap_values((rows - member.mean) / member.scale)
+
+
+def _of_trees(member: Trees, rows: Floats, reference: Floats) -> Floats:
+    # XGBoost compares 32-bit floats. In 64 bits, a value that sits on a split could take the other branch.
+    rounded = reference.astype(np.float32).astype(np.float64)
+    explainer = _shap().TreeExplainer(member.booster, rounded, feature_perturbation="interventional")
+    return explainer.shap_values(rows.astype(np.float32), check_additivity=False)
+
+
+def _of_networks(predictor: Predictor, rows: Floats, reference: Floats, weights: Floats, gains: Floats) -> Floats:
+    """Kernel SHAP, posed as one game over the inputs with a payout for each candidate.
+
+    So every candidate is tried on the same coalitions, and its values do not depend on what else is explained.
+    `gains` is the payout of all the inputs together.
+    """
+    n_inputs = rows.shape[1]
+
+    def payout(is_kept: Booleans) -> Floats:
+        if is_kept.all() or not is_kept.any():
+            return gains * is_kept.all()
+        total = np.zeros(len(rows))
+        for member, weight in zip(predictor.members, weights, strict=True):
+            if (uses := weight > 0).any():
+                total[uses] += weight[uses] * _mean_gain(cast(Network, member), rows[uses], reference, is_kept)
+        return total
+
+    explainer = _shap().KernelExplainer(
+        lambda coalitions: np.array([payout(each > 0) for each in coalitions]), np.zeros((1, n_inputs))
+    )
+    with _fixed_draws():
+        values = explainer.shap_values(np.ones(n_inputs), nsamples=max(COALITIONS, 4 * n_inputs), l1_reg=False)
+    return np.reshape(values, (n_inputs, len(rows))).T
+
+
+def _mean_gain(member: Network, rows: Floats, reference: Floats, is_kept: Booleans) -> Floats:
+    """How far the background's mean log-odds moves when it is given each row's kept inputs.
+
+    A hidden unit takes a + b, from the row and the background, and relu(a + b) = max(a, -b) + b. That spares
+    a pass through the network for each pair of them.
+    """
+    (inner, biases), (outer, offset) = member.layers
+    from_rows = ((rows - member.mean) / member.scale * is_kept @ inner).astype(np.float32)
+    from_reference = (reference - member.mean) / member.scale * ~is_kept @ inner + biases
+    floors = -from_reference.astype(np.float32)[:, np.newaxis]
+    hidden = np.zeros(from_rows.shape, dtype=np.float32)
+    for start in range(0, len(rows), _ROWS_PER_BATCH):
+        batch, total = from_rows[start : start + _ROWS_PER_BATCH], hidden[start : start + _ROWS_PER_BATCH]
+        for floor in floors:
+            total += np.maximum(batch, floor)
+    mean_hidden = hidden / len(reference) + from_reference.mean(axis=0)
+    return (mean_hidden @ outer + offset)[:, 0] - member.log_odds(reference).mean()
+
+
+@contextmanager
+def _fixed_draws() -> Iterator[None]:
+    """shap draws coalitions from NumPy's global state, which is seeded here and then put back."""
+    state = np.random.get_state()  # noqa: NPY002
+    np.random.seed(0)  # noqa: NPY002
+    try:
+        yield
+    finally:
+        np.random.set_state(state)  # noqa: NPY002
