@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
 from gwcatdb.db.models import load_parts
 from gwcatdb.db.revisions import load_candidates, load_triggers
 from gwcatdb.domain.coverage import Pair
-from gwcatdb.domain.records import ModelVersion, Revision
+from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
+from gwcatdb.stats.arrays import Floats
 from gwcatdb.stats.features import build_features, columns_needed
 from gwcatdb.stats.predictor import Predictor
 from gwcatdb.stats.recipes import Mock
@@ -29,3 +31,14 @@ def load_mock(connection: sa.Connection, mock: Revision, inputs: tuple[Pair, ...
 
 def load_predictor(connection: sa.Connection, version: ModelVersion) -> Predictor:
     return Predictor.from_parts(version.settings.classifier, version.inputs, load_parts(connection, version))
+
+
+def stored_log_odds(scores: pd.DataFrame) -> Floats:
+    """The log-odds of stored scores, with the infinities that a database holds as nulls."""
+    return np.where(scores["log_odds"].isna(), np.copysign(np.inf, scores["probability"] - 0.5), scores["log_odds"])
+
+
+def common_far_cut_hz(run: ScoreRun) -> float:
+    """The cut within which the revision, the mock and the model all keep every trigger."""
+    shared = run.revision.coverage & run.version.training.coverage
+    return min(shared.far_cut_hz, run.version.far_cut_hz or np.inf)

@@ -15,6 +15,7 @@ from gwcatdb.stats.conformal import Calibration, p_value, rounded
 from gwcatdb.stats.envelope import Envelope
 from gwcatdb.stats.members import Member
 from gwcatdb.stats.preparation import Preparation, has_trigger
+from gwcatdb.stats.sample import MockSample
 
 #: The part that holds rows of the training mock. Candidates outside that mock are scored without it.
 TRAINING_PART = "training.npz"
@@ -35,6 +36,18 @@ class TrainingRows:
     background: Floats
     keys: Integers
     held_out_by: Integers
+    #: What `select` and `drift` compare a catalogue with.
+    sample: MockSample | None = None
+
+    def to_bytes(self) -> bytes:
+        sample = {f"sample_{name}": value for name, value in vars(self.sample).items()} if self.sample else {}
+        return pack(background=self.background, keys=self.keys, held_out_by=self.held_out_by, **sample)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "TrainingRows":
+        arrays: dict[str, Any] = unpack(data)
+        sample = {name.removeprefix("sample_"): arrays.pop(name) for name in list(arrays) if name.startswith("sample_")}
+        return cls(**arrays, sample=MockSample(**sample) if sample else None)
 
 
 @dataclass(frozen=True)
@@ -71,6 +84,10 @@ class Predictor:
             is_used[:, rows] = False
             is_used[self.training.held_out_by[:, np.searchsorted(self.training.keys, keys[rows])], rows] = True
         return is_used
+
+    def scores_fairly(self, keys: Integers) -> Booleans:
+        """Which rows are scored only by members that were not fitted on them."""
+        return np.asarray(~np.isin(keys, self.training.keys) | (len(self.training.held_out_by) > 0))
 
     def scores(self, matrix: Floats, keys: Integers | None = None) -> pd.DataFrame:
         """Score each row of raw features. `keys` tell rows that were trained on; None says that none was.
@@ -150,7 +167,7 @@ class Predictor:
         return {
             "preparation.npz": pack(repeats=self.repeats, **vars(self.preparation)),
             "envelope.npz": pack(**vars(self.envelope)),
-            TRAINING_PART: pack(**vars(self.training)),
+            TRAINING_PART: self.training.to_bytes(),
             **{f"member-{n:03}.{suffix}": member.to_bytes() for n, member in enumerate(self.members)},
             **{f"calibration-{n:03}.npz": pack(**vars(each)) for n, each in enumerate(self.calibrations)},
         }
@@ -170,7 +187,7 @@ class Predictor:
             envelope=Envelope(**unpack(parts["envelope.npz"])),
             members=tuple(map(CLASSIFIERS[classifier].load, numbered("member-"))),
             calibrations=tuple(Calibration(**unpack(part)) for part in numbered("calibration-")),
-            training=TrainingRows(**unpack(parts[TRAINING_PART])) if TRAINING_PART in parts else no_rows,
+            training=TrainingRows.from_bytes(parts[TRAINING_PART]) if TRAINING_PART in parts else no_rows,
         )
 
 

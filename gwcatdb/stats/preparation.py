@@ -34,6 +34,16 @@ def has_trigger(matrix: Floats) -> Booleans:
     return np.asarray(matrix.any(axis=1))
 
 
+def within_cut(inputs: Sequence[Pair], matrix: Floats, far_cut_hz: float) -> Floats:
+    """The features as they would be, had no trigger beyond this cut been kept."""
+    return without_weak_triggers(matrix, far_columns(inputs), cut_log_ifar(far_cut_hz))
+
+
+def lowest_far_hz(inputs: Sequence[Pair], matrix: Floats) -> Floats:
+    """Each row's lowest FAR. It is 1 Hz where there is no trigger."""
+    return np.asarray(10 ** -matrix[:, far_columns(inputs)].max(axis=1))
+
+
 @dataclass(frozen=True)
 class Preparation:
     """Triggers below `lowest_log_ifar` become "no trigger", and no feature exceeds its entry in `caps`."""

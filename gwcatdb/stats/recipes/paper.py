@@ -13,6 +13,7 @@ from gwcatdb.stats.envelope import Envelope
 from gwcatdb.stats.predictor import Predictor, TrainingRows
 from gwcatdb.stats.preparation import Preparation
 from gwcatdb.stats.recipes.common import BACKGROUND_ROWS, FEWEST_CALIBRATION_ROWS, Fit, Mock, auc
+from gwcatdb.stats.sample import MockSample
 
 _PARTS = 10
 
@@ -56,6 +57,8 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
     calibrations = []
     if settings.gives_confidence:
         calibrations.append(Calibration.fit(member.log_odds(held_out.matrix), held_out.is_signal))
+    sample = MockSample.draw(mock.matrix, mock.is_signal, mock.keys)
+    no_folds = np.empty((0, 0), np.int64)
     predictor = Predictor(
         classifier=settings.classifier,
         inputs=mock.inputs,
@@ -64,7 +67,7 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
         members=(member,),
         calibrations=tuple(calibrations),
         repeats=1,
-        training=TrainingRows(training.matrix[:BACKGROUND_ROWS], np.sort(training.keys), np.empty((0, 0), np.int64)),
+        training=TrainingRows(training.matrix[:BACKGROUND_ROWS], np.sort(training.keys), no_folds, sample),
     )
     return Fit(
         predictor=predictor,

@@ -12,6 +12,7 @@ from gwcatdb.stats.envelope import Envelope
 from gwcatdb.stats.predictor import Predictor, TrainingRows
 from gwcatdb.stats.preparation import Preparation, has_trigger
 from gwcatdb.stats.recipes.common import BACKGROUND_ROWS, FEWEST_CALIBRATION_ROWS, Fit, Mock, auc
+from gwcatdb.stats.sample import MockSample
 
 #: Every member needs some of each label to train on, however few survive the cut.
 _FEWEST_ROWS = 50
@@ -70,6 +71,7 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
 
     by_key = np.argsort(mock.keys)
     background = within_cut[survives][_balanced(mock.is_signal[survives], rng)[:BACKGROUND_ROWS]]
+    sample = MockSample.draw(within_cut, mock.is_signal, mock.keys)
     predictor = Predictor(
         classifier=settings.classifier,
         inputs=mock.inputs,
@@ -78,7 +80,7 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
         members=tuple(members),
         calibrations=tuple(calibrations),
         repeats=repeats,
-        training=TrainingRows(background, mock.keys[by_key], held_out_by[:, by_key]),
+        training=TrainingRows(background, mock.keys[by_key], held_out_by[:, by_key], sample),
     )
     is_counted = settings.gives_confidence
     return Fit(

@@ -1,0 +1,113 @@
+"""Select: the candidates that keep the expected share of noise within a target."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from gwcatdb.db.revisions import load_named_candidates, load_triggers
+from gwcatdb.db.scores import load_scores
+from gwcatdb.db.spans import load_span_s
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.prose import counted
+from gwcatdb.domain.records import ScoreRun
+from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
+from gwcatdb.jobs.arrays import common_far_cut_hz, load_predictor, stored_log_odds
+from gwcatdb.stats.arrays import Floats
+from gwcatdb.stats.purity import MockNoise, baseline_noise, q_values
+
+COLUMNS = (
+    "candidate_id",
+    "event",
+    "gps_time",
+    "q_value",
+    "confidence",
+    "max_p_astro",
+    "min_far_per_year",
+    "outlier_reason",
+)
+#: Weak candidates beyond this many times their bound cannot be put down to chance, nor to a real list's signals.
+_SUSPECT_EXCESS = 1.5
+_FEWEST_SUSPECT = 30
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`rows` are in order of q-value. `is_baseline` says that the model could not be used, and FARs alone were.
+
+    `livetime_days` is zero, and nothing is selected, where none was given and the release spans no time.
+    """
+
+    rows: pd.DataFrame = field(repr=False)
+    expected_noise: float
+    baseline_count: int
+    is_baseline: bool
+    livetime_days: float
+    sentence: str
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+def select(
+    connection: sa.Connection, registry: Registry, run: ScoreRun, fdr: float, livetime_days: float | None = None
+) -> Selection:
+    """Select from a stored run. The live time is by default the release's span."""
+    check_target(fdr, livetime_days)
+    livetime_s = livetime_days * SECONDS_PER_DAY if livetime_days else load_span_s(connection, run.revision)
+    scores = load_scores(connection, run).join(load_named_candidates(connection, run.revision)[["event", "gps_time"]])
+    rows = scores.assign(candidate_id=scores.index, min_far_per_year=scores["min_far_hz"] * SECONDS_PER_YEAR)
+    if not livetime_s:
+        sentence = f"{run.revision} spans no time, so nothing can be selected from it without --livetime-days."
+        return Selection(rows.assign(q_value=1.0)[list(COLUMNS)].iloc[:0], 0.0, 0, True, 0.0, sentence)
+
+    far_hz, n_pipelines = _assured_far_hz(connection, run, scores), len(run.version.pipelines)
+    noise = MockNoise.of(load_predictor(connection, run.version), common_far_cut_hz(run))
+    obstacle = noise.obstacle(far_hz)
+    ranked_far_hz = far_hz if obstacle else noise.effective_far_hz(far_hz, stored_log_odds(scores))
+    expected = baseline_noise(ranked_far_hz, n_pipelines, livetime_s)
+    rows = rows.assign(q_value=q_values(expected), expected=expected)
+    rows = rows[rows["q_value"] <= fdr].sort_values("expected", kind="stable", ignore_index=True)
+    expected_noise = float(rows["expected"].max()) if len(rows) else 0.0
+    baseline_count = int((q_values(baseline_noise(far_hz, n_pipelines, livetime_s)) <= fdr).sum())
+
+    days = livetime_s / SECONDS_PER_DAY
+    sentences = [
+        f"{counted(len(rows), 'candidate')} of {run.revision} selected at a false discovery rate of {100 * fdr:g}%, "
+        f"{'by FAR alone' if obstacle else f'with {run.version}'}. Expected noise events among them: "
+        f"{expected_noise:.{1 if expected_noise >= 1 else 3}f}.",
+        f"This is the baseline, and {run.version} is not used: {obstacle}."
+        if obstacle
+        else f"The baseline, by FAR alone, selects {baseline_count:,}.",
+        f"The figures assume honest FARs from {counted(n_pipelines, 'pipeline')} over "
+        f"{days:,.{1 if days >= 1 else 5}f} days of live time{'' if livetime_days else ', the span of the release'}.",
+    ]
+    n_weak, bound = int(noise.is_weak(far_hz).sum()), noise.weak_bound(n_pipelines, livetime_s)
+    if n_weak >= _FEWEST_SUSPECT and n_weak > _SUSPECT_EXCESS * bound:
+        sentences.append(
+            f"That looks doubtful: the release has {n_weak:,} weak candidates, where such noise gives at most "
+            f"{bound:,.0f}. Unless the rest are signals, the q-values are too low; check --livetime-days."
+        )
+    return Selection(rows[list(COLUMNS)], expected_noise, baseline_count, bool(obstacle), days, " ".join(sentences))
+
+
+def check_target(fdr: float, livetime_days: float | None) -> None:
+    if not 0 < fdr < 1:
+        raise InputError(f"--fdr is {fdr:g}, but must lie between 0 and 1: 0.1 allows one noise event in ten.")
+    check_livetime(livetime_days)
+
+
+def check_livetime(livetime_days: float | None) -> None:
+    if livetime_days is not None and not 0 < livetime_days < math.inf:
+        raise InputError(f"--livetime-days is {livetime_days:g}, but must be finite and above zero.")
+
+
+def _assured_far_hz(connection: sa.Connection, run: ScoreRun, scores: pd.DataFrame) -> Floats:
+    """Each candidate's lowest FAR. One that is only known to exceed a figure bounds no noise, so it is infinite."""
+    triggers = load_triggers(connection, run.revision, ["pipeline", "far_hz", "far_bound"], loudest_only=True)
+    triggers = triggers[triggers["pipeline"].isin(run.version.pipelines) & (triggers["far_bound"] != ">")]
+    lowest = triggers.groupby("candidate_id")["far_hz"].min()
+    return np.asarray(lowest.reindex(scores.index, fill_value=np.inf), dtype=np.float64)

@@ -1,0 +1,209 @@
+"""Whether a catalogue resembles a model's mock, allowing for their different shares of signals."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtr
+
+from gwcatdb.domain.coverage import Pair, pipelines_of
+from gwcatdb.domain.units import SECONDS_PER_HOUR, SECONDS_PER_YEAR
+from gwcatdb.stats.arrays import Booleans, Floats, Integers
+from gwcatdb.stats.comparison import Shares, compare_kinds, compare_values
+from gwcatdb.stats.conformal import Calibration
+from gwcatdb.stats.predictor import Predictor
+from gwcatdb.stats.preparation import has_trigger, lowest_far_hz, within_cut
+
+#: Each of the four kinds of check may raise a false alarm this often, shared equally among its tests.
+ALARM_RATE_PER_KIND = 0.01
+#: A candidate is strong below this FAR, and marginal above it.
+STRONG_FAR_HZ = 2 / SECONDS_PER_YEAR
+#: A trigger is weak within this factor of the cut.
+WEAK_FACTOR = 10.0
+_LOOSEST_CUT_HZ = 1 / SECONDS_PER_HOUR
+#: A list with less than this share of the weak triggers that its FARs promise was cut on significance.
+_LEAST_SHARE_OF_WEAK = 0.2
+_FEWEST_CANDIDATES = 16
+_FEWEST_EXPECTED = 5
+#: The relative error allowed in the mock's estimate of how many weak triggers are signals.
+_SIGNAL_COUNT_ERROR = 0.1
+
+
+@dataclass(frozen=True)
+class CountCheck:
+    """One pipeline's weak triggers, against the noise of the longest live time and the signals expected."""
+
+    pipeline: str
+    observed: int
+    noise: float
+    signals: float
+    p_value: float
+
+
+@dataclass(frozen=True)
+class ValueCheck:
+    """The spread of one input in one group of candidates or, without a pair, of the noise p-values."""
+
+    pair: Pair | None
+    group: str
+    values: Floats
+    mock_values: Floats
+    mock_weights: Floats
+    p_value: float
+
+
+@dataclass(frozen=True)
+class PatternCheck:
+    """Which pipelines trigger together. A last bin beyond `patterns` holds the rare ones."""
+
+    group: str
+    patterns: list[tuple[str, ...]]
+    shares: Shares
+    p_value: float
+
+
+Check = CountCheck | ValueCheck | PatternCheck
+
+
+def kind_of(check: Check) -> str:
+    if isinstance(check, ValueCheck):
+        return "features" if check.pair else "p-values"
+    return "counts" if isinstance(check, CountCheck) else "patterns"
+
+
+def failed(checks: Sequence[Check]) -> list[Check]:
+    """The checks that raise an alarm, by Bonferroni's rule within each kind."""
+    sizes = Counter(map(kind_of, checks))
+    return [check for check in checks if check.p_value * sizes[kind_of(check)] < ALARM_RATE_PER_KIND]
+
+
+class Comparison:
+    """A catalogue beside the sample that a model keeps of its mock, both within one FAR cut.
+
+    `livetime_s` gives the shortest and the longest live time that the catalogue may have.
+    """
+
+    def __init__(
+        self,
+        predictor: Predictor,
+        matrix: Floats,
+        log_odds: Floats,
+        *,
+        far_cut_hz: float,
+        livetime_s: tuple[float, float],
+        mock_span_s: float,
+    ) -> None:
+        sample = predictor.training.sample
+        if sample is None:
+            raise ValueError("The model keeps no sample of its mock.")
+        self.predictor, self.inputs, self.pipelines = predictor, predictor.inputs, pipelines_of(predictor.inputs)
+        self.far_cut_hz, self.livetime_s, self.mock_span_s = min(far_cut_hz, _LOOSEST_CUT_HZ), livetime_s, mock_span_s
+        matrix, mock_matrix = (within_cut(self.inputs, each, self.far_cut_hz) for each in (matrix, sample.matrix))
+        self.matrix, self.log_odds = matrix[has_trigger(matrix)], log_odds[has_trigger(matrix)]
+        self.mock, self.mock_matrix = sample.take(has_trigger(mock_matrix)), mock_matrix[has_trigger(mock_matrix)]
+        self.far_hz, self.mock_far_hz = (lowest_far_hz(self.inputs, each) for each in (self.matrix, self.mock_matrix))
+
+    @property
+    def is_possible(self) -> bool:
+        return len(self.matrix) >= _FEWEST_CANDIDATES and 0 < self.mock.is_signal.sum() < len(self.mock.is_signal)
+
+    @cached_property
+    def lacks_weak_triggers(self) -> bool:
+        """Whether the list holds significant events only, whatever FAR cut its triggers happen to pass."""
+        promised = len(self.pipelines) * self._weak_rate_hz * self.livetime_s[0]
+        observed = sum(self._is_weak(self.matrix, pipeline).sum() for pipeline in self.pipelines)
+        return bool(promised >= _FEWEST_EXPECTED and observed < _LEAST_SHARE_OF_WEAK * promised)
+
+    @cached_property
+    def signal_share(self) -> float:
+        """The share of signals that best explains the catalogue's lowest FARs, by maximum likelihood."""
+        edges = self.far_cut_hz / 10 ** np.array([3, 2, 1, 0.5])
+        counts, signals, noise = (
+            np.bincount(np.searchsorted(edges, far_hz), minlength=len(edges) + 1)
+            for far_hz in (self.far_hz, self.mock_far_hz[self.mock.is_signal], self.mock_far_hz[~self.mock.is_signal])
+        )
+        signal_shares, noise_shares = ((each + 0.01) / (each + 0.01).sum() for each in (signals, noise))
+        trials = np.linspace(0.0005, 0.9995, 1000)[:, np.newaxis]
+        likelihood = np.log(trials * signal_shares + (1 - trials) * noise_shares) @ counts
+        return float(trials[likelihood.argmax(), 0])
+
+    def checks(self) -> list[Check]:
+        """Every check that there are enough candidates for."""
+        if not self.is_possible:
+            return []
+        is_strong, mock_is_strong = self.far_hz < STRONG_FAR_HZ, self.mock_far_hz < STRONG_FAR_HZ
+        checks = list(self._group_checks("strong", is_strong, mock_is_strong))
+        if self.lacks_weak_triggers:
+            return checks
+        marginal = self._group_checks("marginal", ~is_strong, ~mock_is_strong)
+        return [*self._count_checks(), *marginal, *checks, *self._p_value_checks()]
+
+    def _weights(self, is_signal: Booleans) -> Floats:
+        """Weights that turn these rows of the mock into a catalogue of this one's size and share of signals."""
+        share = self.signal_share
+        return len(self.matrix) * np.where(is_signal, share / is_signal.sum(), (1 - share) / (~is_signal).sum())
+
+    @property
+    def _weak_rate_hz(self) -> float:
+        return self.far_cut_hz * (1 - 1 / WEAK_FACTOR)
+
+    def _log_ifar(self, matrix: Floats, pipeline: str) -> Floats:
+        return matrix[:, self.inputs.index(Pair(pipeline, "far_hz"))]
+
+    def _is_weak(self, matrix: Floats, pipeline: str) -> Booleans:
+        log_ifar = self._log_ifar(matrix, pipeline)
+        return np.asarray((log_ifar > 0) & (log_ifar < np.log10(WEAK_FACTOR / self.far_cut_hz)))
+
+    def _count_checks(self) -> Iterator[CountCheck]:
+        weights = self._weights(self.mock.is_signal)
+        least, most = (self._weak_rate_hz * seconds for seconds in self.livetime_s)
+        for pipeline in self.pipelines if most else ():
+            observed = int(self._is_weak(self.matrix, pipeline).sum())
+            is_weak = self._is_weak(self.mock_matrix, pipeline)
+            signals = float(weights[is_weak & self.mock.is_signal].sum())
+            if max(observed, most + signals) < _FEWEST_EXPECTED:
+                continue
+            p_value = _count_p_value(observed, float(np.clip(observed - signals, least, most)), signals)
+            if (n_mock := int((is_weak & ~self.mock.is_signal).sum())) and self.mock_span_s:
+                # A mock of time slides has more noise than its span gives, and so has another made like it.
+                as_in_mock = n_mock / float(self.mock.noise_share) * self.livetime_s[1] / self.mock_span_s
+                p_value = max(p_value, _count_p_value(observed, as_in_mock, signals, as_in_mock**2 / n_mock))
+            yield CountCheck(pipeline, observed, most, signals, p_value)
+
+    def _group_checks(self, group: str, rows: Booleans, mock_rows: Booleans) -> Iterator[Check]:
+        weights = self._weights(self.mock.is_signal)[mock_rows]
+        matrix, mock = map(self.predictor.preparation.cap, (self.matrix[rows], self.mock_matrix[mock_rows]))
+        if compared := compare_kinds(self._patterns(matrix), self._patterns(mock), weights):
+            codes, shares = compared
+            patterns = [tuple(name for bit, name in enumerate(self.pipelines) if code >> bit & 1) for code in codes]
+            yield PatternCheck(group, patterns, shares, shares.p_value)
+        for column, pair in enumerate(self.inputs):
+            seen, mock_seen = (self._log_ifar(each, pair.pipeline) > 0 for each in (matrix, mock))
+            sides = matrix[seen, column], mock[mock_seen, column], weights[mock_seen]
+            if spread := compare_values(*sides):
+                yield ValueCheck(pair, group, *sides, spread.p_value)
+
+    def _patterns(self, matrix: Floats) -> Integers:
+        seen = np.column_stack([self._log_ifar(matrix, pipeline) > 0 for pipeline in self.pipelines])
+        return np.asarray(seen @ 2 ** np.arange(len(self.pipelines)))
+
+    def _p_value_checks(self) -> Iterator[ValueCheck]:
+        is_fair = self.predictor.scores_fairly(self.mock.keys)
+        is_signal = self.mock.is_signal[is_fair]
+        if not self.predictor.calibrations or is_signal.all() or not is_signal.any():
+            return
+        mock_log_odds = self.predictor.log_odds(self.mock_matrix[is_fair], self.mock.keys[is_fair])
+        weights = self._weights(is_signal)
+        if spread := compare_values(self.log_odds, mock_log_odds, weights):
+            as_p_value = Calibration.fit(mock_log_odds, is_signal).noise_p_value
+            yield ValueCheck(None, "all", as_p_value(self.log_odds), as_p_value(mock_log_odds), weights, spread.p_value)
+
+
+def _count_p_value(observed: int, noise: float, signals: float, noise_variance: float = 0.0) -> float:
+    """Two-sided, on the scale of square roots, where a Poisson count is nearly normal."""
+    expected = max(noise + signals, 1e-9)
+    variance = 1 + ((_SIGNAL_COUNT_ERROR * signals) ** 2 + noise_variance) / expected
+    deviation = 2 * (np.sqrt(observed + 3 / 8) - np.sqrt(expected + 1 / 8)) / np.sqrt(variance)
+    return float(2 * ndtr(-abs(deviation)))
