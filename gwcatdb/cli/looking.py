@@ -1,35 +1,40 @@
 """Commands that look things up. They load none of pandas, scikit-learn and Alembic."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from gwcatdb.cli import options
 from gwcatdb.cli.messages import print_result
-from gwcatdb.cli.output import Format, print_rows, table_text
+from gwcatdb.cli.output import Format, filled_table_text, interval_text, print_rows
 from gwcatdb.domain.rows import Rows
 
-#: On a screen, each kind of row gets a table of its own.
+Event = Annotated[str, typer.Argument(metavar="EVENT", help="A name, an alias, a superevent id or a GPS time.")]
+
+#: On a screen, each kind of row gets a table of its own. `change` places a row among those of the others.
 _HISTORY_SECTIONS = {
     "trigger": (
         "Triggers",
-        ("release", "revision", "data", "pipeline", "gps_time", "far_bound", "far_per_year", "snr",
-         "p_astro_bound", "p_astro", "chirp_mass"),
+        ("change", "release", "revision", "data", "pipeline", "gps_time", "far_bound", "far_per_year", "snr",
+         "p_astro_bound", "p_astro", "chirp_mass", "remark"),
     ),
     "score": (
         "Scores",
-        ("recorded_at", "release", "revision", "model", "version", "trained_on", "probability", "confidence",
-         "max_p_astro", "verdict"),
+        ("change", "recorded_at", "release", "revision", "model", "version", "trained_on", "probability", "confidence",
+         "interval", "max_p_astro", "verdict", "remark", "cause", "outlier_reason"),
+    ),
+    "review": ("Reviews", ("change", "recorded_at", "user", "status", "note")),
+    "retraction": (
+        "Retractions",
+        ("change", "recorded_at", "user", "release", "revision", "model", "version", "reason"),
     ),
 }  # fmt: skip
 
 
 def history(
-    context: typer.Context,
-    event: Annotated[str, typer.Argument(metavar="EVENT", help="A name or an alias.")],
-    output_format: options.OutputFormat = Format.TABLE,
+    context: typer.Context, event: Event, as_of: options.AsOf = None, output_format: options.OutputFormat = Format.TABLE
 ) -> None:
-    """Show an event's triggers and scores across releases.
+    """Show an event's triggers, scores, reviews and retractions, and why each score changed.
 
     \b
     Example:
@@ -37,7 +42,7 @@ def history(
     """
     from gwcatdb.api import lookups
 
-    rows = lookups.history(options.database(context), event)
+    rows = lookups.history(options.database(context), event, as_of)
     if output_format is Format.TABLE:
         print_result(_history_text(rows))
     else:
@@ -45,16 +50,39 @@ def history(
 
 
 def _history_text(rows: Rows) -> str:
-    records = rows.records()
+    records = [record | {"interval": interval_text(record), "remark": _remark(record)} for record in rows.records()]
     sections = [records[0]["event"]]
     for kind, (title, columns) in _HISTORY_SECTIONS.items():
-        chosen = [record for record in records if record["kind"] == kind]
-        filled = [name for name in columns if any(record[name] is not None for record in chosen)]
-        sections.append(f"{title}\n{table_text(Rows.from_records(filled, chosen))}" if chosen else f"{title}: none")
+        if chosen := [record for record in records if record["kind"] == kind]:
+            sections.append(f"{title}\n{filled_table_text(columns, chosen)}")
+        elif kind == "score":
+            sections.append(f"{title}: none")
     return "\n\n".join(sections)
 
 
-def releases(context: typer.Context, output_format: options.OutputFormat = Format.TABLE) -> None:
+def _remark(record: dict[str, Any]) -> str | None:
+    if record["is_retracted"]:
+        return "retracted"
+    return "not the loudest" if record["is_loudest"] is False else None
+
+
+def log(context: typer.Context, as_of: options.AsOf = None, output_format: options.OutputFormat = Format.TABLE) -> None:
+    """List every change: who stored what, and when.
+
+    --as-of takes the numbers and the times, which are UTC.
+
+    \b
+    Example:
+      gwcatdb log
+    """
+    from gwcatdb.api import lookups
+
+    print_rows(lookups.log(options.database(context), as_of), output_format)
+
+
+def releases(
+    context: typer.Context, as_of: options.AsOf = None, output_format: options.OutputFormat = Format.TABLE
+) -> None:
     """List the releases and their revisions.
 
     \b
@@ -63,10 +91,12 @@ def releases(context: typer.Context, output_format: options.OutputFormat = Forma
     """
     from gwcatdb.api import lookups
 
-    print_rows(lookups.releases(options.database(context)), output_format)
+    print_rows(lookups.releases(options.database(context), as_of), output_format)
 
 
-def models(context: typer.Context, output_format: options.OutputFormat = Format.TABLE) -> None:
+def models(
+    context: typer.Context, as_of: options.AsOf = None, output_format: options.OutputFormat = Format.TABLE
+) -> None:
     """List the models and their versions.
 
     \b
@@ -75,7 +105,7 @@ def models(context: typer.Context, output_format: options.OutputFormat = Format.
     """
     from gwcatdb.api import lookups
 
-    print_rows(lookups.models(options.database(context)), output_format)
+    print_rows(lookups.models(options.database(context), as_of), output_format)
 
 
 def sql(
@@ -96,4 +126,4 @@ def sql(
     print_rows(lookups.sql(options.database(context), query), output_format)
 
 
-COMMANDS = (history, releases, models, sql)
+COMMANDS = (history, log, releases, models, sql)

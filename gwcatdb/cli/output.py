@@ -3,6 +3,7 @@
 import json
 import math
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
@@ -26,6 +27,8 @@ class Format(StrEnum):
 
 _THRESHOLDS = {
     "confidence": CONFIDENCE_THRESHOLD,
+    "confidence_low": CONFIDENCE_THRESHOLD,
+    "confidence_high": CONFIDENCE_THRESHOLD,
     "p_astro": P_ASTRO_THRESHOLD,
     "max_p_astro": P_ASTRO_THRESHOLD,
 }
@@ -34,6 +37,10 @@ _NUMBER_FORMATS = {
     "snr": ".2f",
     "probability": ".3f",
     "test_auc": ".3f",
+    "lowest_confidence": ".3f",
+    "confidence_change": "+.3f",
+    "from_data": "+.3f",
+    "from_model": "+.3f",
     "chirp_mass": ".4g",
     "far_hz": ".4g",
     "far_per_year": ".4g",
@@ -53,9 +60,25 @@ def print_rows(rows: Rows, output_format: Format) -> None:
         print_result(json.dumps(records, indent=2, ensure_ascii=False, default=str))
 
 
+def filled_table_text(columns: Sequence[str], records: Sequence[Mapping[str, Any]]) -> str:
+    """These columns of the records, without those that are empty throughout."""
+    filled = [name for name in columns if any(record.get(name) is not None for record in records)]
+    return table_text(Rows.from_records(filled or columns, records))
+
+
+def interval_text(record: Mapping[str, Any]) -> str | None:
+    """A record's `confidence_low` and `confidence_high` as one cell, if it has them."""
+    low, high = record.get("confidence_low"), record.get("confidence_high")
+    return None if low is None else f"{_cell('confidence', low)}-{_cell('confidence', high)}"
+
+
 def print_frame(frame: "pd.DataFrame", output_format: Format) -> None:
+    print_rows(frame_rows(frame), output_format)
+
+
+def frame_rows(frame: "pd.DataFrame") -> Rows:
     values = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
-    print_rows(Rows(tuple(frame.columns), list(values)), output_format)
+    return Rows(tuple(frame.columns), list(values))
 
 
 def table_text(rows: Rows) -> str:
@@ -83,6 +106,7 @@ def _cell(column: str, value: Any) -> str:
     if value is None:
         return "-"
     if isinstance(value, float):
+        column = column.removesuffix("_before").removesuffix("_after")
         if column in _THRESHOLDS:
             return threshold_safe(value, _THRESHOLDS[column])
         return format(value, _NUMBER_FORMATS.get(column, ".15g"))

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from gwcatdb.db.tables import changes
 from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.records import Change
 
 
 def next_id(connection: sa.Connection, table: sa.Table) -> int:
@@ -25,12 +26,12 @@ def log_change(connection: sa.Connection, verb: str, summary: str) -> int:
     """Append to the log, and return the change's place in the sequence."""
     now = datetime.now(UTC).replace(tzinfo=None)
     previous = connection.scalar(sa.select(changes.c.made_at).order_by(changes.c.id.desc()).limit(1))
-    # Colleagues' clocks differ, and a time must still pick out one point in the sequence.
-    made_at = max(now, previous or now)
-    return add_row(connection, changes, made_at=made_at, user_name=_user_name(), verb=verb, summary=summary)
+    # Colleagues' clocks differ, and each change must still have a time of its own, in the order of the sequence.
+    made_at = max(now, previous + timedelta(microseconds=1)) if previous else now
+    return add_row(connection, changes, made_at=made_at, user_name=user_name(), verb=verb, summary=summary)
 
 
-def resolve_as_of(connection: sa.Connection, as_of: str | int | None) -> int:
+def resolve_as_of(connection: sa.Connection, as_of: str | int | datetime | None) -> int:
     """The last change at a time, which is UTC unless it has a zone; or the change with this number; or the newest."""
     newest = next_id(connection, changes) - 1
     if as_of is None:
@@ -42,20 +43,26 @@ def resolve_as_of(connection: sa.Connection, as_of: str | int | None) -> int:
         return int(text)
     try:
         time = datetime.fromisoformat(text.upper().removesuffix("UTC").strip())
-    except ValueError:
+        time = time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+        # Listings print whole seconds, and a time copied from one must include the change that it stood beside.
+        end = time + (timedelta(microseconds=1) if time.microsecond else timedelta(seconds=1))
+    except (ValueError, OverflowError):
         raise InputError(
             f"--as-of takes a change's number or a time such as 2026-03-01T12:00, and '{text}' is neither."
         ) from None
-    time = time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
-    # Listings print whole seconds, and a time copied from one must include the change that it stood beside.
-    end = time + (timedelta(microseconds=1) if time.microsecond else timedelta(seconds=1))
     found = connection.scalar(sa.select(sa.func.max(changes.c.id)).where(changes.c.made_at < end))
     if found is None:
         raise InputError(f"Nothing had been stored by {time} UTC. `gwcatdb log` lists the changes.")
     return int(found)
 
 
-def _user_name() -> str:
+def load_changes(connection: sa.Connection, last_change: int) -> list[Change]:
+    """The log up to a change, oldest first."""
+    query = changes.select().where(changes.c.id <= last_change).order_by(changes.c.id)
+    return [Change(*row) for row in connection.execute(query)]
+
+
+def user_name() -> str:
     try:
         return getpass.getuser()
     except (KeyError, OSError):

@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from gwcatdb.db.tables import aliases, candidates, changes, events, releases, triggers
+from gwcatdb.db.tables import aliases, candidates, changes, events, releases, revisions, triggers
 from gwcatdb.db.tables.editorial import retractions, reviews
 from gwcatdb.domain.records import Event
 
@@ -47,6 +47,17 @@ def names_around(connection: sa.Connection, name: str, last_change: int) -> list
     return [found for query in queries for found in connection.scalars(query)]
 
 
+def lowest_fars_hz(connection: sa.Connection, names: Iterable[str], last_change: int) -> dict[str, float]:
+    """The lowest FAR that each of these events was ever given, by name."""
+    query = (
+        sa.select(events.c.name, sa.func.min(triggers.c.far_hz))
+        .select_from(events.join(candidates).join(triggers).join(revisions, revisions.c.id == candidates.c.revision_id))
+        .where(events.c.name.in_(list(names)), revisions.c.change_id <= last_change)
+        .group_by(events.c.name)
+    )
+    return {name: far_hz for name, far_hz in connection.execute(query)}
+
+
 def view_records(connection: sa.Connection, view: str, event_ids: Iterable[int]) -> list[dict[str, Any]]:
     """These events' rows in `event_triggers` or `score_history`, in no particular order."""
     query = sa.select(sa.text("*")).select_from(sa.table(view))
@@ -65,10 +76,26 @@ def loudest_triggers(
     return loudest
 
 
+def loudest_of_candidate(candidate_id: int) -> sa.Select[Any]:
+    """The query for all that is stored of one candidate's loudest triggers."""
+    return sa.select(*triggers.c).where(triggers.c.candidate_id == candidate_id, triggers.c.is_loudest)
+
+
 def candidates_of(connection: sa.Connection, event: Event) -> dict[int, int]:
     """The event's candidate ids, by revision id."""
     query = sa.select(*candidates.c["revision_id", "id"]).where(candidates.c.event_id == event.id)
     return {row.revision_id: row.id for row in connection.execute(query)}
+
+
+def gives_p_astro(connection: sa.Connection, revision_id: int, pipeline: str) -> bool:
+    """Whether any of a pipeline's loudest triggers in a revision has a p_astro."""
+    query = (
+        sa.select(triggers.c.id)
+        .join(candidates)
+        .where(candidates.c.revision_id == revision_id, triggers.c.pipeline == pipeline)
+        .where(triggers.c.is_loudest, triggers.c.p_astro.is_not(None))
+    )
+    return connection.scalar(query.limit(1)) is not None
 
 
 def stored_reviews(connection: sa.Connection, event_ids: Iterable[int], last_change: int) -> list[dict[str, Any]]:

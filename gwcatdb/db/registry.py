@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
 from gwcatdb.db import tables
-from gwcatdb.db.changes import resolve_as_of
+from gwcatdb.db.changes import load_changes, resolve_as_of
 from gwcatdb.db.database import Database
 from gwcatdb.domain.coverage import Coverage, Pair
 from gwcatdb.domain.records import Change, ModelVersion, Revision, ScoreRun, Source, Supersession
@@ -26,16 +27,16 @@ def registry_or_empty(database: Database) -> Registry:
         return load_registry(connection)
 
 
-def load_registry(connection: sa.Connection, as_of: str | int | None = None) -> Registry:
+def load_registry(connection: sa.Connection, as_of: str | int | datetime | None = None) -> Registry:
     """The registry now, or as it stood at a time or just after a change."""
     last_change = resolve_as_of(connection, as_of)
 
     def rows(table: sa.Table) -> list[sa.Row[Any]]:
         query = table.select().order_by(*table.primary_key)
-        sequence = table.c.id if table is tables.changes else table.c.get("change_id")
+        sequence = table.c.get("change_id")
         return list(connection.execute(query if sequence is None else query.where(sequence <= last_change)))
 
-    changes = {row.id: Change(**row._asdict()) for row in rows(tables.changes)}
+    changes = {change.id: change for change in load_changes(connection, last_change)}
     retractions = rows(tables.retractions)
     revisions = _revisions(rows, changes, {row.revision_id for row in retractions})
     retracted_versions = {row.model_version_id for row in retractions}

@@ -1,6 +1,7 @@
 """Why one score differs from another, in a few words."""
 
-from collections.abc import Collection, Mapping
+import math
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from gwcatdb.domain.coverage import Pair, describe_pairs, pipelines_of
@@ -16,28 +17,42 @@ Loudest = Mapping[str, Mapping[str, Any]]
 FIRST_SCORE = "first score"
 SAME_INPUTS = "same inputs"
 COVERAGE_CHANGED = "coverage changed"
+#: A value that comes back in another unit can differ by this share, in its last bits, and has not changed.
+ROUNDING = 1e-14
 
 
 def trigger_causes(before: Loudest, after: Loudest, compared: Collection[Pair]) -> list[str]:
-    """How a candidate's triggers differ in these pairs: "GstLAL FAR changed", "MBTA trigger added"."""
+    """How a candidate's triggers differ in these pairs, with a cause for each pipeline that differs."""
     causes = []
     for pipeline in pipelines_of(compared):
         old, new = before.get(pipeline), after.get(pipeline)
-        if old is not None and new is not None:
-            changed = [
-                printed_quantity(quantity)
-                for owner, quantity in compared
-                if owner == pipeline and _reported(old, quantity) != _reported(new, quantity)
-            ]
-            if changed:
-                causes.append(f"{printed_pipeline(pipeline)} {listed(changed, most=4)} changed")
-        elif old is not new:
-            causes.append(f"{printed_pipeline(pipeline)} trigger {'added' if old is None else 'dropped'}")
-    return causes
+        changed = [
+            quantity
+            for owner, quantity in compared
+            if old and new and owner == pipeline and _differs(old, new, quantity)
+        ]
+        causes.append(trigger_cause(pipeline, old is not None, new is not None, changed))
+    return list(filter(None, causes))
 
 
-def _reported(trigger: Mapping[str, Any], quantity: str) -> tuple[Any, Any]:
-    return trigger[quantity], trigger.get(f"{quantity.removesuffix('_hz')}_bound")
+def trigger_cause(pipeline: str, was_there: bool, is_there: bool, changed: Sequence[str]) -> str:
+    """Such as "GstLAL FAR and SNR changed" or "MBTA trigger added". Empty if nothing differs."""
+    if was_there != is_there:
+        return f"{printed_pipeline(pipeline)} trigger {'added' if is_there else 'dropped'}"
+    return f"{printed_pipeline(pipeline)} {listed(map(printed_quantity, changed), most=4)} changed" if changed else ""
+
+
+def bound_column(quantity: str) -> str | None:
+    """The column that says whether this quantity's value is only a bound."""
+    return {"far_hz": "far_bound", "p_astro": "p_astro_bound"}.get(quantity)
+
+
+def _differs(old: Mapping[str, Any], new: Mapping[str, Any], quantity: str) -> bool:
+    if (bound := bound_column(quantity)) and old[bound] != new[bound]:
+        return True
+    if old[quantity] is None or new[quantity] is None:
+        return old[quantity] is not new[quantity]
+    return not math.isclose(old[quantity], new[quantity], rel_tol=ROUNDING)
 
 
 def shared_pairs(before: ModelVersion, after: ModelVersion) -> list[Pair]:

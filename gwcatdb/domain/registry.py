@@ -122,3 +122,22 @@ class Registry:
         """The run of the model's highest fitting version that has scored this revision."""
         runs = (self.run(revision, version) for version in self.standing_versions(model))
         return next((run for run in runs if run and run.fits), None)
+
+    def shown_version(self, reference: str, revision: Revision, *, allow_retracted: bool = False) -> ModelVersion:
+        """As `version_for`, but a bare name is the version behind the revision's scores, if it has any."""
+        name, number = split_reference(reference)
+        run = self.current_run(revision, name) if number is None else None
+        return run.version if run else self.version_for(reference, revision, allow_retracted=allow_retracted)
+
+    def current_runs(self, release: str) -> list[ScoreRun]:
+        """What `current_scores` holds of a release: each model's current run of its newest scored revision."""
+        scored = {run.revision.id for run in self.runs if not run.version.is_retracted}
+        standing = [each for each in self.revisions_of(release) if each.id in scored and not each.is_retracted]
+        runs = (self.current_run(standing[-1], model) for model in self.model_names if standing)
+        return [run for run in runs if run]
+
+    def is_model(self, reference: str) -> bool:
+        return bool(self.versions_of(split_reference(reference)[0]))
+
+    def is_release(self, reference: str) -> bool:
+        return bool(self.revisions_of(split_reference(reference)[0]))

@@ -1,11 +1,12 @@
 """From what a user types to one event. Nothing here loads pandas."""
 
+import math
 import re
 
 import sqlalchemy as sa
 
 from gwcatdb.db.changes import resolve_as_of
-from gwcatdb.db.lookups import events_named, events_near, mock_release_ids, names_around
+from gwcatdb.db.lookups import events_named, events_near, lowest_fars_hz, mock_release_ids, names_around
 from gwcatdb.domain.errors import NotFoundError, unknown_name
 from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS
 from gwcatdb.domain.names import gps_time_of_name, name_forms, tidy_event_name
@@ -69,20 +70,24 @@ def _by_time(connection: sa.Connection, gps_time: float, last_change: int) -> li
 def _not_found(connection: sa.Connection, name: str, last_change: int) -> NotFoundError:
     dated = _DATED.fullmatch(name)
     pool = names_around(connection, f"GW{dated[1]}{dated[2] or ''}" if dated else name, last_change)
-    if dated and (same_day := {each for each in pool if each.startswith(f"GW{dated[1]}")}):
-        # A short name is never taken for a prefix: GW190521 and GW190521_074359 are two events.
-        second = int(dated[2][1:7].ljust(6, "0")) if dated[2] else 0
-        nearest = sorted(same_day, key=lambda each: (abs(_time_of_day(each) - second), each))
-        return NotFoundError(
-            f"There is no event named '{name}'. Did you mean {' or '.join(nearest[:_MOST_LISTED])}"
-            f"{', or another of that date' if len(nearest) > _MOST_LISTED else ''}? Give the whole name."
-        )
-    return unknown_name("event", name, pool, _FORMS)
+    same_day = sorted({each for each in pool if dated and each.startswith(f"GW{dated[1]}")})
+    if not dated or not same_day:
+        return unknown_name("event", name, pool, _FORMS)
+    # A short name is never taken for a prefix: GW190521 and GW190521_074359 are two events.
+    if dated[2]:
+        order = "nearest"
+        same_day.sort(key=lambda each: abs(_time_of_day(each) - _time_of_day(name)))
+    else:
+        order, far_hz = "most significant", lowest_fars_hz(connection, same_day, last_change)
+        same_day.sort(key=lambda each: far_hz.get(each, math.inf))
+    others = f" That date also has {listed(same_day[1:], most=_MOST_LISTED)}, the {order} first." * (len(same_day) > 1)
+    return NotFoundError(f"There is no event named '{name}'. Did you mean {same_day[0]}?{others} Give the whole name.")
 
 
 def _time_of_day(name: str) -> int:
-    digits = name.partition("_")[2][:6]
-    return int(digits) if digits.isdecimal() else 0
+    """In seconds, from as many of the digits hhmmss as there are."""
+    digits = name.partition("_")[2][:6].ljust(6, "0")
+    return int(digits[:2]) * 3600 + int(digits[2:4]) * 60 + int(digits[4:]) if digits.isdecimal() else 0
 
 
 def _with_times(events: list[Event]) -> str:

@@ -15,7 +15,7 @@ from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
-from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.registry import Registry, require_standing
 from gwcatdb.jobs.arrays import load_loudest, load_predictor
 from gwcatdb.stats.features import Features, build_features
 from gwcatdb.stats.predictor import Predictor
@@ -38,12 +38,16 @@ def choose_pairings(registry: Registry, releases: Sequence[str], models: Sequenc
 
     What was asked for by name must be possible. What was not is skipped, with the reason.
     """
-    if not registry.versions:
-        raise RefusedError("There is no model to score with. `gwcatdb curate` or `gwcatdb train` makes one.")
+    standing = [name for name in registry.model_names if registry.standing_versions(name)]
+    if not registry.versions or not (standing or models):
+        raise RefusedError(
+            f"There is no model to score with{': every version is retracted' if registry.versions else ''}. "
+            "`gwcatdb curate` or `gwcatdb train` makes one."
+        )
     revisions = [registry.revision(reference) for reference in releases] or _unlabelled_releases(registry)
     pairings = []
     for revision in revisions:
-        for reference in models or registry.model_names:
+        for reference in models or standing:
             try:
                 version = registry.version_for(reference, revision)
             except RefusedError:
@@ -56,7 +60,7 @@ def choose_pairings(registry: Registry, releases: Sequence[str], models: Sequenc
     # Asking again raises the refusal that explains why a named release or model was left with nothing.
     for revision in revisions if releases or not pairings else []:
         if not any(revision.id == paired.id for paired, _ in pairings):
-            registry.version_for((models or registry.model_names)[0], revision)
+            registry.version_for((models or standing)[0], revision)
     for reference in models:
         if not any(version.name == split_reference(reference)[0] for _, version in pairings):
             registry.version_for(reference, revisions[0])
@@ -81,6 +85,7 @@ def score(database: Database, pairings: Sequence[Pairing]) -> list[Scored]:
         with database.writing() as connection:
             registry = load_registry(connection)
             computed = [each for each in computed if registry.run(*each[:2]) is None]
+            _require_still_standing(registry, [each[:2] for each in computed])
             if computed:
                 summary = listed(f"{revision} with {version}" for revision, version, _ in computed)
                 change_id = log_change(connection, "score", summary)
@@ -109,6 +114,13 @@ def score_features(predictor: Predictor, features: Features, event_ids: pd.Serie
     return scores.assign(
         max_p_astro=features.max_p_astro, min_far_hz=features.min_far_hz, n_pipelines=features.n_pipelines
     ).set_axis(index)
+
+
+def _require_still_standing(registry: Registry, pairings: Sequence[Pairing]) -> None:
+    """A colleague can retract either half of a pairing while its scores are being computed."""
+    for revision, version in pairings:
+        require_standing(registry.revisions_of(revision.release)[revision.number - 1])
+        require_standing(registry.versions_of(version.name)[version.number - 1])
 
 
 def _unlabelled_releases(registry: Registry) -> list[Revision]:

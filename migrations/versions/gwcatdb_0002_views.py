@@ -19,6 +19,7 @@ CREATE VIEW event_triggers AS
 SELECT e.name AS event, rel.name AS "release", rev.number AS revision, t.pipeline, t.gps_time,
        t.far_hz, t.far_hz * 31557600 AS far_per_year, t.snr, t.p_astro, t.chirp_mass,
        t.far_bound, t.p_astro_bound, t.dq_status, t.is_loudest, rel.is_mock, rev.is_simulated,
+       EXISTS (SELECT 1 FROM retractions r WHERE r.revision_id = rev.id) AS is_retracted,
        e.id AS event_id, c.id AS candidate_id, rev.id AS revision_id
 FROM events e
 JOIN candidates c ON c.event_id = e.id
@@ -43,6 +44,8 @@ SELECT e.name AS event, c.gps_time, e.observing_run, rel.name AS "release", rev.
        s.was_trained_on, run.fits, m.recipe,
        mock.name AS training_release, mock_rev.number AS training_revision,
        mock_rev.is_simulated AS trained_on_simulation, rel.is_mock, rev.is_simulated,
+       (EXISTS (SELECT 1 FROM retractions r WHERE r.revision_id = rev.id)
+        OR EXISTS (SELECT 1 FROM retractions r WHERE r.model_version_id = m.id)) AS is_retracted,
        e.id AS event_id, c.id AS candidate_id, rev.id AS revision_id, m.id AS model_version_id,
        run.id AS score_run_id
 FROM events e

@@ -1,0 +1,1 @@
+"""Diff: what changed between two revisions or two model versions, and why."""

@@ -1,0 +1,1 @@
+"""What-if: the scores of altered or new triggers. Nothing is stored."""

@@ -1,0 +1,199 @@
+"""The two questions: what if this event's triggers were different, and what would these new ones score?"""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+import sqlalchemy as sa
+
+from gwcatdb.db import tables
+from gwcatdb.db.bulk import read_frame
+from gwcatdb.db.changes import next_id
+from gwcatdb.db.events import load_aliases, load_events
+from gwcatdb.db.lookups import candidates_of, loudest_of_candidate
+from gwcatdb.domain.caveats import warn_of_simulation
+from gwcatdb.domain.content import Content, Declared
+from gwcatdb.domain.coverage import Pair, describe_pairs
+from gwcatdb.domain.errors import InputError, NotFoundError, RefusedError
+from gwcatdb.domain.frames import Delivery, places
+from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.records import Event, ModelVersion, Revision
+from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.rows import Rows
+from gwcatdb.jobs.history import score_records
+from gwcatdb.jobs.ingest.content import build_content
+from gwcatdb.jobs.ingest.events import Timeline, match_events
+from gwcatdb.jobs.what_if.alterations import altered
+from gwcatdb.jobs.what_if.scoring import choose_versions, lacking_inputs, score_in_memory, warn_beyond_cut
+
+log = logging.getLogger(__name__)
+
+WHAT_IF_COLUMNS = (
+    "event", "gps_time", "release", "revision", "model", "version", "trained_on", "training_data", "probability_before",
+    "probability", "confidence_before", "confidence", "confidence_low", "confidence_high", "max_p_astro",
+    "verdict_before", "verdict", "outlier_reason",
+)  # fmt: skip
+
+
+def what_if_altered(
+    connection: sa.Connection,
+    registry: Registry,
+    event: Event,
+    *,
+    release: str | None,
+    models: Sequence[str],
+    values: Mapping[Pair, float],
+    without: Sequence[str],
+) -> Rows:
+    """A row for each model. The `_before` columns are the stored score, or else that of the stored triggers."""
+    candidates = candidates_of(connection, event)
+    revision = _revision_holding(registry, event, candidates, release)
+    versions = choose_versions(registry, revision, models)
+    candidate_id = candidates[revision.id]
+    original = read_frame(connection, loudest_of_candidate(candidate_id))
+    triggers = altered(original, revision, values, without)
+    _require_whole(triggers[~triggers["pipeline"].isin(original["pipeline"])], versions)
+    _warn_of_unread(values, versions)
+    new_fars = [pipeline for pipeline, quantity in values if quantity == "far_hz"]
+    warn_beyond_cut(triggers[triggers["pipeline"].isin(new_fars)], revision)
+
+    stored = _stored_scores(connection, registry, revision, [event.id])
+    event_ids = pd.Series({candidate_id: event.id})
+    records = []
+    for version in versions:
+        before = stored.get((event.id, version.id))
+        before = before or score_in_memory(connection, revision, version, original, event_ids).get(candidate_id)
+        after = score_in_memory(connection, revision, version, triggers, event_ids).get(candidate_id)
+        records.append(_record(event.name, event.gps_time, revision, version, before, after))
+    return _rows(records, versions)
+
+
+def what_if_new(
+    connection: sa.Connection, registry: Registry, delivery: Delivery, *, release: str, models: Sequence[str]
+) -> Rows:
+    """A row for each candidate and model. The `_before` columns are the revision's stored score of that event."""
+    revision = registry.revision(release)
+    versions = choose_versions(registry, revision, models)
+    content, events = _candidates(connection, revision, delivery)
+    loudest = content.triggers[content.triggers["is_loudest"]].rename(columns={"candidate": "candidate_id"})
+    for version in versions:
+        for pair, lacking in lacking_inputs(loudest, version):
+            raise RefusedError(
+                f"{places(lacking)}: {describe_pairs([pair])} is missing, and {version} needs it. Fill it in, or "
+                "name a --release that does not cover it."
+            )
+    _warn_of_coverage(set(loudest["pipeline"]), revision, versions)
+    warn_beyond_cut(loudest, revision)
+
+    stored = _stored_scores(connection, registry, revision, events["id"].tolist())
+    scores = [score_in_memory(connection, revision, version, loudest, events["id"]) for version in versions]
+    records = [
+        _record(name, gps_time, revision, version, stored.get((event_id, version.id)), scored.get(candidate))
+        for candidate, event_id, name, gps_time in events[["id", "name", "gps_time"]].itertuples()
+        for version, scored in zip(versions, scores, strict=True)
+    ]
+    return _rows(records, versions)
+
+
+def _revision_holding(registry: Registry, event: Event, candidates: Mapping[int, int], release: str | None) -> Revision:
+    """The one named; or of the releases that have the event now, the last loaded that no other of them replaces."""
+    holding = [revision for revision in registry.revisions if revision.id in candidates and not revision.is_retracted]
+    if release:
+        chosen = [each for each in holding if each == registry.revision(release)]
+    else:
+        newest = [each for each in holding if each == registry.newest_revision(each.release)]
+        names = {each.release for each in newest}
+        chosen = [each for each in newest if not registry.successors(each.release) & names]
+    if not chosen:
+        where = registry.revision(release) if release else "the newest revision of any release"
+        remedy = f"Give --release {' or '.join(map(str, holding))}." if holding else "All that held it is retracted."
+        raise NotFoundError(f"{event.name} is not in {where}. {remedy}")
+    if len(chosen) > 1:
+        log.warning("%s is in %s. This is %s; --release names another.", event.name, listed(chosen), chosen[-1])
+    return chosen[-1]
+
+
+def _require_whole(new_triggers: pd.DataFrame, versions: Sequence[ModelVersion]) -> None:
+    lacking = dict.fromkeys(pair for version in versions for pair, _ in lacking_inputs(new_triggers, version))
+    if lacking:
+        keys = listed(f"{pipeline}.{quantity.replace('far_hz', 'far_per_year')}" for pipeline, quantity in lacking)
+        pipelines = listed(dict.fromkeys(printed_pipeline(pair.pipeline) for pair in lacking))
+        raise InputError(f"The event has no trigger from {pipelines}. To give it one, also --set {keys}.")
+
+
+def _warn_of_unread(values: Mapping[Pair, float], versions: Sequence[ModelVersion]) -> None:
+    read = {pair for version in versions for pair in version.inputs}
+    read |= {Pair(pipeline, "p_astro") for pipeline, _ in read}
+    if unread := [pair for pair in values if pair not in read]:
+        log.warning("None of these models reads %s, so that changes no score.", describe_pairs(unread))
+
+
+def _warn_of_coverage(found: set[str], revision: Revision, versions: Sequence[ModelVersion]) -> None:
+    read = {pipeline for version in versions for pipeline in version.pipelines}
+    if silent := listed(map(printed_pipeline, sorted(read - found))):
+        log.warning("The file has no trigger from %s. As in %s, that counts as having found nothing.", silent, revision)
+    if unread := listed(map(printed_pipeline, sorted(found - read))):
+        log.warning("None of these models reads %s, so those triggers are left out.", unread)
+
+
+def _candidates(connection: sa.Connection, revision: Revision, delivery: Delivery) -> tuple[Content, pd.DataFrame]:
+    """The content, and the `id`, `name` and `gps_time` of the event that ingest would give each candidate."""
+    timeline_id = revision.release_id if revision.is_mock else None
+    events, aliases = load_events(connection, timeline_id), load_aliases(connection, timeline_id)
+    known = pd.concat([events, aliases.merge(events[["id", "gps_time"]], left_on="event_id", right_on="id")])
+    times = dict(zip(known["name"], known["gps_time"], strict=True))
+    # The coverage that counts is the revision's, so the file's own gaps between observing runs are no fault.
+    content = build_content(delivery, Declared(tuple(delivery.triggers["pipeline"].unique())), times.get)
+    mock_release = revision.release if revision.is_mock else None
+    if content.is_mock and not revision.is_mock:
+        log.warning("The file's candidates are %s.", "simulated" if content.is_simulated else "those of a mock")
+        events, aliases, mock_release = events.iloc[:0], aliases.iloc[:0], "what-if"
+    matches = match_events(content, Timeline(events, aliases, mock_release, next_id(connection, tables.events)))
+    names = {
+        event_id: name for each in (events, matches.new_events) for event_id, name in each[["id", "name"]].to_numpy()
+    }
+    found = {"id": matches.event_ids, "name": matches.event_ids.map(names), "gps_time": content.candidates["gps_time"]}
+    return content, pd.DataFrame(found)
+
+
+def _stored_scores(
+    connection: sa.Connection, registry: Registry, revision: Revision, event_ids: list[int]
+) -> dict[tuple[int, int], dict[str, Any]]:
+    """By event id and version id."""
+    records = score_records(connection, registry, event_ids)
+    return {
+        (each["event_id"], each["model_version_id"]): each for each in records if each["revision_id"] == revision.id
+    }
+
+
+def _record(
+    event: str,
+    gps_time: float,
+    revision: Revision,
+    version: ModelVersion,
+    before: dict[str, Any] | None,
+    after: dict[str, Any] | None,
+) -> dict[str, Any]:
+    return {
+        **{f"{name}_before": value for name, value in (before or {}).items()},
+        **(after or {}),
+        "event": event,
+        "gps_time": gps_time,
+        "release": revision.release,
+        "revision": revision.number,
+        "model": version.name,
+        "version": version.number,
+        "trained_on": str(version.training),
+        "training_data": version.training.kind,
+    }
+
+
+def _rows(records: list[dict[str, Any]], versions: Sequence[ModelVersion]) -> Rows:
+    if unscored := {record["event"] for record in records if "probability" not in record}:
+        log.warning(
+            "Not scored, for want of a trigger from a model's pipelines: %s.", counted(len(unscored), "candidate")
+        )
+    warn_of_simulation(versions)
+    return Rows.from_records(WHAT_IF_COLUMNS, records)

@@ -1,0 +1,75 @@
+"""The table of what changed between two sides, for a paper or a referee."""
+
+from collections.abc import Callable
+
+from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE, simulation_caveat
+from gwcatdb.domain.rounding import threshold_safe
+from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
+from gwcatdb.jobs.diff.result import Diff
+from gwcatdb.reporting.latex import Latex
+from gwcatdb.reporting.table import Field, Record, Table
+
+
+def changes_table(diff: Diff) -> Table:
+    """Causes are long and few, so the printed table gives each a number, and a note."""
+    records = diff.rows.records()
+    numbers = {cause: n for n, cause in enumerate(dict.fromkeys(record["cause"] for record in records), start=1)}
+    fields = [
+        Field("event", "Name of the event", heading="Candidate"),
+        Field("gps_time", "GPS time of the candidate", float, unit="s"),
+        Field("difference", "Whether the event was added, dropped or changed"),
+        Field("model_before", "Model version before"),
+        Field("model_after", "Model version after", heading="Model"),
+        _confidence("before"),
+        _confidence("after"),
+        Field("confidence_change", "Confidence after, less confidence before", float),
+        _part("data", "the new data under the old version, less the old data under it"),
+        _part("model", "the new version on the new data, less the old version on them"),
+        Field("max_p_astro_before", "Highest p_astro of the model's pipelines before", float),
+        Field("max_p_astro_after", "Highest p_astro of the model's pipelines after", float),
+        Field("verdict_before", "Verdict before: up, down or agree", heading=("Verdict", "before")),
+        Field("verdict_after", "Verdict after: up, down or agree", heading=("Verdict", "after")),
+        Field("is_flipped", "1 if the verdict flipped", int),
+        Field("cause", "What changed", heading="Cause", show=lambda record: f"({numbers[record['cause']]})"),
+    ]
+    return Table(
+        name="changes",
+        title=f"Changes from {diff.before.revision} to {diff.after.revision}",
+        caption=_caption(diff),
+        fields=fields,
+        records=records,
+        notes=["Causes: " + " ".join(f"({number}) {cause}." for cause, number in numbers.items())] if numbers else [],
+        when_empty=f"Nothing to list from {diff.before} to {diff.after}: {diff.counts}",
+    )
+
+
+def _caption(diff: Diff) -> str:
+    sentences = [f"Changes from {diff.before} to {diff.after}: {diff.counts}"]
+    if len({record[0] for record in diff.rows.values}) < len(diff.added) + len(diff.dropped) + len(diff.changed):
+        sentences.append("Only flipped verdicts are listed.")
+    if diff.after.revision.is_mock:
+        sentences.append(f"The candidates are those of a {diff.after.revision.kind}.")
+    if diff.after.versions:
+        sentences += [
+            "The part from the data is what the earlier model version makes of the later triggers; the rest is "
+            "from the model. A change of coverage is not split.",
+            MEANING_OF_CONFIDENCE,
+            simulation_caveat([*diff.before.versions, *diff.after.versions]),
+        ]
+    return " ".join(filter(None, sentences))
+
+
+def _confidence(side: str) -> Field:
+    name = f"confidence_{side}"
+    show = _shown(name, lambda value: threshold_safe(value, CONFIDENCE_THRESHOLD))
+    return Field(name, f"Confidence {side}", float, heading=("Conf.", side), show=show)
+
+
+def _part(source: str, meaning: str) -> Field:
+    name = f"from_{source}"
+    show = _shown(name, lambda value: Latex(f"${value:+.3f}$" if value else "0"))
+    return Field(name, f"Change of confidence from the {source}: {meaning}", float, heading=("From", source), show=show)
+
+
+def _shown(name: str, print_value: Callable[[float], str]) -> Callable[[Record], str | None]:
+    return lambda record: None if record[name] is None else print_value(record[name])
