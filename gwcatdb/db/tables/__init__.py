@@ -18,7 +18,7 @@ from gwcatdb.db.tables.catalogue import (
 )
 from gwcatdb.db.tables.columns import metadata
 from gwcatdb.db.tables.editorial import retractions
-from gwcatdb.db.tables.publications import supersessions
+from gwcatdb.db.tables.publications import gwosc_listings, supersessions
 from gwcatdb.db.tables.scoring import model_parts, model_versions, score_runs, scores, training_choices
 
 __all__ = [
@@ -29,6 +29,7 @@ __all__ = [
     "editorial",
     "events",
     "followups",
+    "gwosc_listings",
     "injections",
     "metadata",
     "model_parts",
