@@ -19,10 +19,14 @@ log = logging.getLogger(__name__)
 _CONNECT_TIMEOUT_S = 10
 #: How long SQLite lets a reader wait for a commit, and a commit for the readers.
 _BUSY_TIMEOUT_MS = 600_000
+#: How long a commit waits for the readers before it says so.
+_QUIET_WAIT_MS = 1000
 _LOCK_POLL_S = 0.1
 #: Until a writer's pages outgrow its cache, SQLite lets readers carry on.
 _WRITER_CACHE_KIB = 400_000
 _ADVISORY_LOCK = int.from_bytes(b"gwcatdb")
+#: A server can be set to round the floats that it sends, which would change scores and checksums.
+_ALL_DIGITS = "SET LOCAL extra_float_digits = 3"
 _WAITING = "Waiting for another writer to finish."
 _FIRST_STEP = "`gwcatdb curate` or `gwcatdb ingest` starts one; --db or GWCATDB_DB names another."
 
@@ -70,6 +74,8 @@ class Database:
             else:
                 _lock_postgresql(connection)
             yield connection
+            if self.location.path:
+                _commit_sqlite(connection)
             connection.commit()
 
     def _is_missing_file(self) -> bool:
@@ -86,7 +92,7 @@ class Database:
                 connection.exec_driver_sql("PRAGMA query_only = ON")
                 connection.exec_driver_sql("BEGIN")
             else:
-                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+                connection.exec_driver_sql(f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; {_ALL_DIGITS}")
             yield connection
 
     @contextmanager
@@ -143,17 +149,25 @@ def _open_sqlite(path: Path, create: bool) -> sqlite3.Connection:
 
 def _lock_sqlite(connection: sa.Connection) -> None:
     connection.exec_driver_sql("PRAGMA busy_timeout = 0")
-    if not _try_sqlite_lock(connection):
+    if not _unless_busy(connection, "BEGIN IMMEDIATE"):
         log.warning(_WAITING)
-        while not _try_sqlite_lock(connection):
+        while not _unless_busy(connection, "BEGIN IMMEDIATE"):
             time.sleep(_LOCK_POLL_S)
     connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BUSY_TIMEOUT_MS}")
     connection.exec_driver_sql(f"PRAGMA cache_size = -{_WRITER_CACHE_KIB}")
 
 
-def _try_sqlite_lock(connection: sa.Connection) -> bool:
+def _commit_sqlite(connection: sa.Connection) -> None:
+    connection.exec_driver_sql(f"PRAGMA busy_timeout = {_QUIET_WAIT_MS}")
+    if not _unless_busy(connection, "COMMIT"):
+        log.warning("Waiting for a reader to finish. A program that keeps a query open on the file holds up writers.")
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BUSY_TIMEOUT_MS}")
+        connection.exec_driver_sql("COMMIT")
+
+
+def _unless_busy(connection: sa.Connection, statement: str) -> bool:
     try:
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        connection.exec_driver_sql(statement)
     except sa.exc.OperationalError as error:
         if not getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
             raise
@@ -163,7 +177,7 @@ def _try_sqlite_lock(connection: sa.Connection) -> bool:
 
 def _lock_postgresql(connection: sa.Connection) -> None:
     # A writer must see what the one before it committed, whatever the server's default isolation is.
-    connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
+    connection.exec_driver_sql(f"SET TRANSACTION ISOLATION LEVEL READ COMMITTED; {_ALL_DIGITS}")
     if not connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(_ADVISORY_LOCK))):
         log.warning(_WAITING)
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))

@@ -28,3 +28,19 @@ def make_append_only(connection: sa.Connection, tables: Iterable[str]) -> None:
         ]
     for statement in statements:
         connection.exec_driver_sql(statement)
+
+
+def guarded_tables(connection: sa.Connection) -> set[str]:
+    """The tables on which those triggers are all there, and switched on."""
+    if connection.dialect.name == "sqlite":
+        query = (
+            "SELECT tbl_name FROM sqlite_master WHERE type = 'trigger' AND instr(sql, 'RAISE(ABORT') "
+            "AND name IN (tbl_name || '_refuse_update', tbl_name || '_refuse_delete') "
+            "GROUP BY tbl_name HAVING count(*) = 2"
+        )
+    else:
+        query = (
+            "SELECT relname FROM pg_trigger JOIN pg_class ON pg_class.oid = tgrelid "
+            "WHERE tgname = relname || '_refuse_change' AND tgenabled IN ('O', 'A') AND pg_table_is_visible(tgrelid)"
+        )
+    return set(connection.scalars(sa.text(query)))

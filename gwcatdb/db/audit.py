@@ -1,0 +1,120 @@
+"""The invariants that SQL alone can audit. Each function yields a sentence for each fault."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import sqlalchemy as sa
+
+from gwcatdb.db import tables
+from gwcatdb.db.guards import guarded_tables
+from gwcatdb.db.tables import candidates, changes, events, injections, metadata, releases, revisions, scores, triggers
+from gwcatdb.db.tables.editorial import freezes, frozen_runs
+from gwcatdb.domain.prose import counted
+
+_VIEWS = ("event_triggers", "score_history", "current_scores")
+#: These jobs log a change only when they store something.
+_STORING_VERBS = ("ingest", "train", "score", "review", "retract", "freeze")
+
+
+def structure_faults(connection: sa.Connection) -> Iterator[str]:
+    """Damaged pages, and missing tables or columns. No other audit can be trusted after one of these."""
+    if connection.dialect.name == "sqlite":
+        for line in connection.exec_driver_sql("PRAGMA integrity_check").scalars().all():
+            if line != "ok":
+                yield f"SQLite reports: {' '.join(line.split())}."
+    found = {name: columns for (_, name), columns in sa.inspect(connection).get_multi_columns().items()}
+    for name, table in metadata.tables.items():
+        if name not in found:
+            yield f"The table {name} is missing."
+        else:
+            missing = set(table.columns.keys()) - {each["name"] for each in found[name]}
+            yield from (f"The column {name}.{column} is missing." for column in sorted(missing))
+
+
+def guard_faults(connection: sa.Connection) -> Iterator[str]:
+    views = sa.inspect(connection).get_view_names()
+    yield from (f"The view {name} is missing." for name in _VIEWS if name not in views)
+    for name in sorted(metadata.tables.keys() - guarded_tables(connection)):
+        yield f"The table {name} has lost its guard against UPDATE and DELETE."
+
+
+def link_faults(connection: sa.Connection) -> Iterator[str]:
+    """Rows that point to nothing. SQLite enforces foreign keys only for programs that ask it to."""
+    for table in metadata.sorted_tables:
+        for key in sorted(table.foreign_key_constraints, key=lambda key: key.column_keys):
+            parent = key.referred_table.alias()
+            found = sa.exists().where(*(parent.c[each.column.name] == each.parent for each in key.elements))
+            if number := _count(connection, table, *(each.is_not(None) for each in key.columns), ~found):
+                yield (
+                    f"In {table.name}, the {', '.join(key.column_keys)} of {counted(number, 'row')} "
+                    f"is not in {key.referred_table.name}."
+                )
+
+
+def numbering_faults(connection: sa.Connection) -> Iterator[str]:
+    previous = None
+    for row in connection.execute(changes.select().order_by(changes.c.id)).all():
+        if row.id != (previous.id if previous else 0) + 1:
+            yield f"The change log has a gap before change {row.id}."
+        if previous and row.made_at < previous.made_at:
+            yield f"Change {row.id} is dated before change {previous.id}."
+        previous = row
+    numbered = (
+        sa.select(releases.c.name, revisions.c.number).join_from(revisions, releases).order_by(revisions.c.id),
+        sa.select(*tables.model_versions.c["name", "number"]).order_by(tables.model_versions.c.id),
+    )
+    for query in numbered:
+        latest: dict[str, int] = {}
+        for name, number in connection.execute(query).all():
+            if number != (expected := latest.get(name, 0) + 1):
+                yield f"{name}@{number} stands where {name}@{expected} should."
+            latest[name] = number
+
+
+def partial_job_faults(connection: sa.Connection) -> Iterator[str]:
+    stored = sa.union(
+        *(sa.select(table.c.change_id) for table in metadata.sorted_tables if "change_id" in table.c)
+    ).subquery()
+    idle = changes.select().where(changes.c.verb.in_(_STORING_VERBS), changes.c.id.not_in(stored.select()))
+    for row in connection.execute(idle).all():
+        yield f"Change {row.id} ({row.verb} {row.summary}) is in the log, but nothing that it stored is."
+    for table, child, what in (
+        (releases, revisions.c.release_id, "revision"),
+        (freezes, frozen_runs.c.freeze_id, "run"),
+    ):
+        for name in connection.scalars(sa.select(table.c.name).where(table.c.id.not_in(sa.select(child)))).all():
+            yield f"{name} is in {table.name}, but has no {what}."
+
+
+def relation_faults(connection: sa.Connection) -> Iterator[str]:
+    """Rows that point to something, but to the wrong thing."""
+    timeline = sa.case((releases.c.is_mock, releases.c.id))
+    times = sa.select(triggers.c.gps_time).where(
+        triggers.c.candidate_id == candidates.c.id, triggers.c.gps_time.is_not(None)
+    )
+    audits: dict[str, tuple[Any, ...]] = {
+        "Candidates whose event is on another timeline, real or mock": (
+            candidates.join(events).join(revisions).join(releases, releases.c.id == revisions.c.release_id),
+            events.c.mock_release_id.is_distinct_from(timeline),
+        ),
+        "Candidates whose time is that of none of their triggers": (
+            candidates,
+            times.exists(),
+            ~times.where(triggers.c.gps_time == candidates.c.gps_time).exists(),
+        ),
+        "Candidates with an injection of another revision": (
+            candidates.join(injections),
+            injections.c.revision_id != candidates.c.revision_id,
+        ),
+        "Scores of a candidate that is not in their run's revision": (
+            scores.join(tables.score_runs).join(candidates, candidates.c.id == scores.c.candidate_id),
+            candidates.c.revision_id != tables.score_runs.c.revision_id,
+        ),
+    }
+    for wording, query in audits.items():
+        if number := _count(connection, *query):
+            yield f"{wording}: {number:,}."
+
+
+def _count(connection: sa.Connection, source: sa.FromClause, *conditions: Any) -> int:
+    return connection.scalar(sa.select(sa.func.count()).select_from(source).where(*conditions)) or 0
