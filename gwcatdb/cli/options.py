@@ -44,6 +44,11 @@ AsOf = Annotated[
     typer.Option(metavar="TIME|CHANGE", help="The catalogue as it stood then. A time without a zone is UTC."),
 ]
 
+Style = Annotated[str, typer.Option(metavar="plain|revtex|aastex", help="The LaTeX class that tables are for.")]
+LivetimeDays = Annotated[
+    float | None, typer.Option(metavar="DAYS", help="The time that was searched. Default: the release's span.")
+]
+
 Recipe = Annotated[str, typer.Option(metavar="stable|paper", help="Our own recipe, or the published one.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="The random seed.")]
 Pipelines = Annotated[str, typer.Option(metavar="A,B", help="The pipelines that a model may use.")]
