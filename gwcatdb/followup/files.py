@@ -1,0 +1,55 @@
+"""Opening the files that a user names."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.limits import GIBIBYTE, MAX_IN_MEMORY_BYTES
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn a failure to read this file into a message that names it."""
+    if not path.is_file():
+        raise InputError(f"{path} is {'not a file' if path.exists() else 'not there'}. Check the path.")
+    try:
+        yield
+    except PermissionError:
+        raise InputError(f"You may not read {path}. Check its permissions.") from None
+    except (OSError, EOFError) as error:
+        raise InputError(f"Cannot read {path}: {error}. If it is a download, fetch it again.") from None
+
+
+def require_room(path: Path, n_bytes: int) -> None:
+    if n_bytes > MAX_IN_MEMORY_BYTES:
+        raise InputError(f"{path} unpacks to over {MAX_IN_MEMORY_BYTES / GIBIBYTE:g} GiB. Give a smaller file.")
+
+
+def whole(dataset: h5py.Dataset) -> Any:
+    """A dataset's content, unless that would not fit in memory."""
+    require_room(Path(dataset.file.filename), dataset.nbytes)
+    return dataset[()]
+
+
+def text(value: Any) -> str | None:
+    """A name as HDF5 or JSON holds it: bytes or a string, alone or in a list of one. None if there is none."""
+    if isinstance(value, h5py.Dataset):
+        value = whole(value)
+    if isinstance(value, list | np.ndarray) and len(value) == 1:
+        value = value[0]
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    if not isinstance(value, str) or value in ("__none__", "None", "none"):
+        return None
+    return "".join(filter(str.isprintable, value)).strip() or None
+
+
+def file_stem(event: str) -> str:
+    """An event's name as part of a file's name or a job's label. Distinct names stay distinct."""
+    return "".join(each if re.fullmatch(r"\w", each, re.ASCII) else f"-{ord(each):x}-" for each in event).lstrip("-")

@@ -1,0 +1,87 @@
+"""What an event's triggers say about where to look in the strain."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import sqlalchemy as sa
+
+from gwcatdb.db.followups import loudest_triggers
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES
+from gwcatdb.domain.prose import listed
+from gwcatdb.domain.quantities import DETECTORS, TEMPLATE_PARAMETERS
+from gwcatdb.domain.records import Event, Revision
+from gwcatdb.domain.registry import Registry
+from gwcatdb.followup.plan import Target, Template
+from gwcatdb.followup.strain import KNOWN_DETECTORS
+
+DEFAULT_DETECTORS = ("H1", "L1")
+#: Allows for light's travel across the Earth, a template's own error and a time published to 0.1 s.
+_TIME_WINDOW_S = 0.2
+#: A name gives the time to a second, and a published name can be a second off.
+_NAME_WINDOW_S = 1.6
+_CHIRP_MASS_LIMITS = (0.1, 1000.0)
+
+
+def load_target(
+    connection: sa.Connection, registry: Registry, event: Event, revision: Revision | None = None
+) -> Target:
+    """From the event's triggers in `revision`, or else in each release's newest revision that has it."""
+    triggers = loudest_triggers(connection, event)
+    seen_in = {trigger["revision_id"] for trigger in triggers}
+    newest = {each.release: each.id for each in registry.revisions if each.id in seen_in and not each.is_retracted}
+    wanted = [revision.id] if revision else newest.values()
+    triggers = [trigger for trigger in triggers if trigger["revision_id"] in wanted]
+    # A burst search times the peak of the power, and a template the merger.
+    timed = sorted(triggers, key=lambda trigger: trigger["pipeline"] in UNMODELLED_PIPELINES)
+    times = [trigger["gps_time"] for trigger in timed if trigger["gps_time"] is not None]
+    window_s = _TIME_WINDOW_S + max(abs(time - times[0]) for time in times) if times else _NAME_WINDOW_S
+    return Target(
+        name=event.name,
+        gps_time=times[0] if times else event.gps_time,
+        time_window_s=round(window_s, 3),
+        detectors=tuple(name.upper() for name in DETECTORS if any(each[f"snr_{name}"] for each in triggers)),
+        templates=tuple(filter(None, map(_template, triggers))),
+    )
+
+
+def with_chirp_mass(target: Target, chirp_mass: float | None) -> Target:
+    """The target with a user's detector-frame chirp mass in place of its templates."""
+    if chirp_mass is None:
+        return target
+    lightest, heaviest = _CHIRP_MASS_LIMITS
+    if not lightest <= chirp_mass <= heaviest:
+        raise InputError(f"--chirp-mass is in solar masses, from {lightest:g} to {heaviest:g}, not {chirp_mass:g}.")
+    return replace(target, templates=(Template.of_equal_masses(chirp_mass),))
+
+
+def require_templates(targets: Iterable[Target]) -> None:
+    if names := [target.name for target in targets if not target.templates]:
+        example = " ".join(f"--chirp-mass {name}=MASS" for name in names) if len(names) > 1 else "--chirp-mass MASS"
+        raise InputError(
+            f"No trigger of {listed(names, most=5)} has a chirp mass, which the prior needs. "
+            f"Give it in the detector frame, in solar masses: {example}"
+        )
+
+
+def detector_names(given: Iterable[str]) -> tuple[str, ...]:
+    """Detectors from names or comma-separated lists, in the usual order."""
+    names = {name.strip().upper() for each in given for name in each.split(",")} - {""}
+    if unknown := sorted(names - set(KNOWN_DETECTORS)):
+        raise InputError(f"--detectors has {listed(unknown)}. Choose from {listed(KNOWN_DETECTORS)}.")
+    return tuple(name for name in KNOWN_DETECTORS if name in names)
+
+
+def _template(trigger: Mapping[str, Any]) -> Template | None:
+    if trigger["pipeline"] in UNMODELLED_PIPELINES:
+        return None
+    chirp_mass = trigger["chirp_mass"]
+    for suffix in ("", *(f"_{name}" for name in DETECTORS)):
+        mass_1, mass_2, spin_1z, spin_2z = (trigger[name + suffix] for name in TEMPLATE_PARAMETERS)
+        if mass_1 and mass_2:
+            template = Template(mass_1, mass_2, spin_1z or 0.0, spin_2z or 0.0)
+            if not chirp_mass or math.isclose(template.chirp_mass, chirp_mass, rel_tol=0.01):
+                return template
+    return Template.of_equal_masses(chirp_mass) if chirp_mass else None
