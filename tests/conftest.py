@@ -11,7 +11,7 @@ from gwcatdb.domain.settings import HYPERPARAMETERS
 from gwcatdb.jobs.simulate import write_simulation
 from gwcatdb.simulation import PRESETS, simulate
 from tests.postgresql import running_server
-from tests.support import ROOT, missing_part, write_table
+from tests.support import ROOT, missing_part, scored, write_table
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -118,10 +118,10 @@ def o3_files(shared_data):
 
 
 @pytest.fixture(scope="session")
-def o3(new_db, o3_files, small_mock, tmp_path_factory):
+def o3(new_db, o3_files, small_mock):
     """Both real O3 releases, curated on the small mock. Tests share it, so they must add nothing."""
     catalogue = Catalogue(new_db())
     catalogue.ingest(small_mock.triggers, injections=small_mock.injections, release="mock")
     for release, file in o3_files.items():
-        catalogue.curate(file, release=release, out=tmp_path_factory.mktemp("report"), on="mock")
+        scored(catalogue, file, release)
     return catalogue

@@ -8,7 +8,10 @@ import pandas as pd
 import pytest
 import sqlalchemy as sa
 
+from gwcatdb.api.loading import ingest_request
 from gwcatdb.db.tables import metadata
+from gwcatdb.domain.settings import default_models, model_settings
+from gwcatdb.jobs.curate import curate
 
 ROOT = Path(__file__).parent.parent
 #: Inside O3b, at 2020-01-01 00:00:00 UTC.
@@ -35,6 +38,12 @@ def trigger(offset_s=0.0, pipeline="gstlal", **columns):
 def write_table(path, rows):
     pd.DataFrame(rows).to_csv(path, index=False)
     return path
+
+
+def scored(catalogue, file, release, on="mock", recipe="stable", **options):
+    """`curate` without its report, which takes most of the time."""
+    models = {name: model_settings(each, recipe=recipe) for name, each in default_models(recipe).items()}
+    return curate(catalogue.database, ingest_request(file, release, options), models, on)
 
 
 def row_counts(catalogue):

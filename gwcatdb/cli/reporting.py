@@ -1,31 +1,97 @@
-"""Commands that write reports."""
+"""Commands that write reports, and freeze them."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gwcatdb.cli import options
 from gwcatdb.cli.messages import print_result
-from gwcatdb.domain.settings import DEFAULT_RECIPE
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, DEFAULT_RECIPE, P_ASTRO_THRESHOLD
+
+if TYPE_CHECKING:
+    from gwcatdb.api.reporting import ReportArguments
+
+Split = Annotated[bool, typer.Option("--split", help="Write each release's lists as tables of their own.")]
+Threshold = Annotated[float, typer.Option(metavar="X", help="The confidence from which a model sides with a signal.")]
+PAstroThreshold = Annotated[float, typer.Option(metavar="X", help="The p_astro from which the pipelines do.")]
+Fdr = Annotated[float | None, typer.Option(metavar="X", help="Add the selection at this false discovery rate.")]
+Templates = Annotated[Path | None, typer.Option(metavar="DIR", help="Templates that come before the built-in ones.")]
 
 
 def report(
     context: typer.Context,
-    releases: Annotated[list[str], typer.Argument(metavar="RELEASE...", help="NAME or NAME@N.")],
     out: options.Out,
+    releases: Annotated[
+        list[str] | None, typer.Argument(metavar="RELEASE...", help="NAME or NAME@N.", show_default=False)
+    ] = None,
     models: options.Models = None,
     recipe: options.Recipe = DEFAULT_RECIPE,
     as_of: options.AsOf = None,
+    style: options.Style = "plain",
+    split: Split = False,
+    threshold: Threshold = CONFIDENCE_THRESHOLD,
+    p_astro_threshold: PAstroThreshold = P_ASTRO_THRESHOLD,
+    fdr: Fdr = None,
+    livetime_days: options.LivetimeDays = None,
+    templates: Templates = None,
+    site: Annotated[bool, typer.Option(help="Write the site too, or only the files for a paper.")] = True,
+    frozen: Annotated[
+        str | None, typer.Option("--freeze", metavar="NAME", help="Write this freeze's tables, byte for byte.")
+    ] = None,
 ) -> None:
-    """Write the up-ranked and down-ranked tables, and a page.
+    """Write the tables for a paper, and a site to browse.
 
-    Without --model it shows lr, xgboost and mlp.
+    Without --model it shows lr, xgboost and mlp or, with --recipe paper, lr-paper, xgboost-paper and mlp-paper.
 
     \b
     Example:
-      gwcatdb report GWTC-2.1 GWTC-3.0 --out o3
+      gwcatdb report GWTC-2.1 GWTC-3.0 --style revtex --out o3
     """
-    print_result(options.catalogue(context).report(releases, out=out, models=models or (), recipe=recipe, as_of=as_of))
+    catalogue, arguments = options.catalogue(context), _given_arguments(context)
+    if frozen is None:
+        print_result(catalogue.report(releases or (), out=out, site=site, **arguments))
+    elif releases or arguments:
+        raise InputError("A freeze has its own releases and options. Give --freeze with --out alone.")
+    else:
+        print_result(catalogue.frozen_report(frozen, out=out))
 
 
-COMMANDS = (report,)
+def freeze(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The freeze's name, which never changes meaning.")],
+    releases: Annotated[list[str], typer.Argument(metavar="RELEASE...", help="NAME or NAME@N.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write, for a paper's data release.")],
+    models: options.Models = None,
+    recipe: options.Recipe = DEFAULT_RECIPE,
+    as_of: options.AsOf = None,
+    style: options.Style = "plain",
+    split: Split = False,
+    threshold: Threshold = CONFIDENCE_THRESHOLD,
+    p_astro_threshold: PAstroThreshold = P_ASTRO_THRESHOLD,
+    fdr: Fdr = None,
+    livetime_days: options.LivetimeDays = None,
+    templates: Templates = None,
+) -> None:
+    """Pin a report under a name, and write it as one file.
+
+    The file holds the triggers, models, scores, reviews and tables, and `verify` checks it.
+
+    \b
+    Example:
+      gwcatdb freeze submitted GWTC-3.0 --style revtex --out submitted.zip
+    """
+    print_result(options.catalogue(context).freeze(name, releases, out=out, **_given_arguments(context)))
+
+
+def _given_arguments(context: typer.Context) -> "ReportArguments":
+    """The report's options that the user gave."""
+    from gwcatdb.api.reporting import ReportArguments
+
+    sources = {name: context.get_parameter_source(name) for name in ReportArguments.__annotations__}
+    given = {name: context.params[name] for name, source in sources.items() if source and source.name != "DEFAULT"}
+    return ReportArguments(**given)  # type: ignore[typeddict-item]
+
+
+COMMANDS = (report, freeze)

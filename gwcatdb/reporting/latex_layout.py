@@ -10,9 +10,11 @@ from gwcatdb.reporting.table import Table
 #: The text width in points that each style's tables are fitted to.
 TEXT_WIDTH_PT = {"plain": 450.0, "revtex": 505.0, "aastex": 505.0}
 #: Font command, its size in points, and the space on each side of a cell, from the roomiest to the tightest.
-_SIZES = (("footnotesize", 8.5, 4.0), ("scriptsize", 7.5, 3.0))
+_SIZES = (("footnotesize", 8.5, 5.0), ("scriptsize", 7.5, 3.0))
 _STACKED = re.compile(r"[_^]\{([^{}]*)\}[_^]\{([^{}]*)\}")
-_SILENT = re.compile(r"\\rlap\{\$[^$]*\$\}|\\(?:text(?:bf|tt|it)|math\w+|ensuremath)|[{}$^_]")
+_SILENT = re.compile(
+    r"\\rlap\{\$[^$]*\$\}|\\font\w+\{\w+\}\\selectfont |\\(?:text(?:bf|tt|it)|math\w+|ensuremath)|[{}$^_]"
+)
 
 
 @dataclass(frozen=True)

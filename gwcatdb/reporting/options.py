@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass
 
-from gwcatdb.domain.settings import DEFAULT_RECIPE
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.files import user_path
+from gwcatdb.domain.rounding import threshold_safe
+from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, DEFAULT_RECIPE, HYPERPARAMETERS, P_ASTRO_THRESHOLD, choice
+from gwcatdb.reporting.table_files import STYLES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,3 +16,35 @@ class ReportOptions:
     models: tuple[str, ...] = ()
     recipe: str = DEFAULT_RECIPE
     as_of: str | int | None = None
+    style: str = "plain"
+    split: bool = False
+    threshold: float = CONFIDENCE_THRESHOLD
+    p_astro_threshold: float = P_ASTRO_THRESHOLD
+    fdr: float | None = None
+    livetime_days: float | None = None
+    templates: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "style", choice("style", self.style, STYLES))
+        object.__setattr__(self, "recipe", choice("recipe", self.recipe, HYPERPARAMETERS))
+        shares = {"--threshold": self.threshold, "--p-astro-threshold": self.p_astro_threshold, "--fdr": self.fdr}
+        for option, value in shares.items():
+            if value is not None and not 0 < value < 1:
+                raise InputError(f"{option} is {value}, but must lie between 0 and 1.")
+        if self.livetime_days is not None and self.fdr is None:
+            raise InputError("--livetime-days is for the selection. Give --fdr too.")
+        if self.templates is not None and not user_path(self.templates).is_dir():
+            raise InputError(f"--templates is {self.templates}, which is not a folder.")
+
+    def show_confidence(self, confidence: float) -> str:
+        return threshold_safe(confidence, self.threshold)
+
+    def show_p_astro(self, p_astro: float, bound: str | None = None) -> str:
+        return (bound or "") + threshold_safe(p_astro, self.p_astro_threshold)
+
+    def verdict(self, confidence: float | None, max_p_astro: float | None) -> str | None:
+        """A score's verdict at these thresholds."""
+        if confidence is None or max_p_astro is None:
+            return None
+        is_confident = confidence >= self.threshold
+        return "agree" if is_confident == (max_p_astro >= self.p_astro_threshold) else "up" if is_confident else "down"

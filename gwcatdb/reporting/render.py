@@ -1,88 +1,79 @@
-"""A report as files, from the Jinja templates."""
+"""Every file for a paper. The same stored data give the same bytes."""
 
-from importlib import metadata
-from typing import Any
+from dataclasses import replace
 
-import jinja2
-
-from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
-from gwcatdb.domain.coverage import describe_pairs
-from gwcatdb.domain.pipelines import printed_pipeline
-from gwcatdb.domain.prose import counted, listed
-from gwcatdb.domain.rounding import threshold_safe
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD, PRINTED_CLASSIFIERS
-from gwcatdb.domain.spreadsheets import csv_text
-from gwcatdb.domain.units import describe_far_cut
-from gwcatdb.reporting import latex
-from gwcatdb.reporting.basis import limits
-from gwcatdb.reporting.findings import DIRECTIONS
+from gwcatdb.domain.prose import listed
+from gwcatdb.reporting.basis import limits, pairs_sentence
+from gwcatdb.reporting.findings import LISTS
+from gwcatdb.reporting.latex import join
+from gwcatdb.reporting.paper import macros
+from gwcatdb.reporting.paper.figure import confidence_figure
+from gwcatdb.reporting.paper.ranked import ranked_table
+from gwcatdb.reporting.paper.records import history_table, reviews_table, selection_table
+from gwcatdb.reporting.plotting import figure_files
+from gwcatdb.reporting.posteriors import posterior_table, violin_figure
 from gwcatdb.reporting.report import Report
-from gwcatdb.resources import resource_folder
+from gwcatdb.reporting.slugs import slugs
+from gwcatdb.reporting.table import Table
+from gwcatdb.reporting.table_files import table_files
+from gwcatdb.reporting.templating import render_latex
 
-PAGE = "index.html"
 
-_FILTERS: dict[str, Any] = {
-    "confidence": lambda value: threshold_safe(value, CONFIDENCE_THRESHOLD),
-    "counted": counted,
-    "far_cut": describe_far_cut,
-    "inputs": describe_pairs,
-    "limits": limits,
-    "listed": listed,
-    "p_astro": lambda value: threshold_safe(value, P_ASTRO_THRESHOLD),
-    "pipeline": printed_pipeline,
-}
-_CONSTANTS: dict[str, Any] = {
-    "CLASSIFIERS": PRINTED_CLASSIFIERS,
-    "CONFIDENCE_THRESHOLD": CONFIDENCE_THRESHOLD,
-    "MEANING_OF_CONFIDENCE": MEANING_OF_CONFIDENCE,
-    "P_ASTRO_THRESHOLD": P_ASTRO_THRESHOLD,
-}
+def paper_tables(report: Report) -> list[Table]:
+    """In the order of the appendix."""
+    tables = [*_ranked_tables(report), history_table(report)]
+    if report.options.fdr:
+        tables.append(selection_table(report))
+    if report.reviews:
+        tables.append(reviews_table(report))
+    if report.posteriors:
+        table = posterior_table(report.shown_posteriors)
+        tables.append(replace(table, caption=join(table.caption, awaiting_sentence(report))))
+    return tables
 
 
 def render_tables(report: Report) -> dict[str, str | bytes]:
-    """Every file for a paper, by name. The same stored data give the same bytes."""
-    table = _latex_environment().get_template("ranked.tex")
+    """Each table in every format, the figures, `macros.tex` and `appendix.tex`, by file name."""
+    options, tables = report.options, paper_tables(report)
     files: dict[str, str | bytes] = {}
-    for direction in DIRECTIONS:
-        files[f"{direction}-ranked.tex"] = table.render(report=report, direction=direction)
-        files[f"{direction}-ranked.csv"] = csv_text(report.table(direction))
+    for table in tables:
+        files |= table_files(table, options.style, options.templates)
+    if figure := confidence_figure(report):
+        files |= figure_files("confidence", figure, ["pdf"])
+    if report.posteriors:
+        files |= figure_files("violin", violin_figure(report.shown_posteriors))
+    files["macros.tex"] = render_latex(
+        "latex/macros.tex", templates=options.templates, totals=macros.totals(report), figures=macros.figures(report)
+    )
+    files["appendix.tex"] = render_latex(
+        "latex/appendix.tex",
+        templates=options.templates,
+        report=report,
+        tables=tables,
+        files=set(files),
+        limits=limits,
+        pairs=pairs_sentence(report),
+        awaiting="" if report.posteriors else awaiting_sentence(report),
+    )
     return files
 
 
-def render_site(report: Report) -> dict[str, str | bytes]:
-    from gwcatdb.reporting.figure import confidence_figure
-
-    files: dict[str, str | bytes] = {}
-    page = _environment(autoescape=True).get_template(PAGE)
-    figure = confidence_figure(report)
-    if figure:
-        files["confidence.svg"] = figure
-    files[PAGE] = page.render(report=report, has_figure=bool(figure), gwcatdb_version=metadata.version("gwcatdb"))
-    return files
+def awaiting_sentence(report: Report) -> str:
+    names = report.awaiting_follow_up
+    return f"Up-ranked candidates with no follow-up yet, or only a preview: {listed(names, most=40)}." if names else ""
 
 
-def _latex_environment() -> jinja2.Environment:
-    # Jinja's own delimiters are ordinary LaTeX.
-    return _environment(
-        block_start_string="<%",
-        block_end_string="%>",
-        variable_start_string="<<",
-        variable_end_string=">>",
-        comment_start_string="<#",
-        comment_end_string="#>",
-        finalize=jinja2.pass_context(lambda _, value: latex.escape(value)),
-    )
-
-
-def _environment(**options: Any) -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(resource_folder("reports")),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        **options,
-    )
-    environment.filters.update(_FILTERS)
-    environment.globals.update(_CONSTANTS)
-    return environment
+def _ranked_tables(report: Report) -> list[Table]:
+    if not report.options.split:
+        return [ranked_table(report, name, report.findings) for name in LISTS]
+    releases = [revision.release for revision in report.revisions]
+    labels = [
+        each.release if releases.count(each.release) == 1 else f"{each.release}-r{each.number}"
+        for each in report.revisions
+    ]
+    suffixes = slugs(labels)
+    return [
+        replace(ranked_table(report, name, [each]), name=f"{name}-{suffixes[label]}")
+        for name in LISTS
+        for each, label in zip(report.findings, labels, strict=True)
+    ]

@@ -1,5 +1,6 @@
 """A report's content, apart from its formats."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,30 +9,45 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from gwcatdb.db.followups import load_followups
 from gwcatdb.db.registry import load_registry
 from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.followups import Posterior, shown_posterior
 from gwcatdb.domain.prose import counted, listed
-from gwcatdb.domain.records import ModelVersion, Revision
+from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
-from gwcatdb.domain.rows import Rows
-from gwcatdb.domain.settings import P_ASTRO_THRESHOLD
-from gwcatdb.jobs.history import score_records
+from gwcatdb.jobs.drift import Drift, drift
+from gwcatdb.jobs.history import review_records
+from gwcatdb.jobs.select import Selection, select
 from gwcatdb.reporting.columns import Column, choose_columns
-from gwcatdb.reporting.findings import DIRECTIONS, Findings, Row, load_findings
+from gwcatdb.reporting.findings import LISTS, Findings, Row
+from gwcatdb.reporting.histories import Records, grouped, load_histories
 from gwcatdb.reporting.options import ReportOptions
+
+log = logging.getLogger(__name__)
+
+#: The paper's preferred classifier. The selection and the test for drift each use one model.
+_LEADING_CLASSIFIER = "xgboost"
 
 
 @dataclass(frozen=True)
 class Report:
-    """`histories` holds every score that each listed event was ever given, by event id."""
+    """`drifts` and `selections` are by revision id, and the last three by event id, oldest first.
+
+    `selected` has the score of each selected candidate, with its `q_value`. `histories` holds every score that each listed event was ever given.
+    """
 
     registry: Registry
     options: ReportOptions
     columns: list[Column]
     findings: list[Findings]
-    histories: dict[int, list[dict[str, Any]]]
+    drifts: dict[int, Drift]
+    selections: dict[int, Selection]
+    selected: list[dict[str, Any]]
+    histories: Records
+    reviews: Records
+    posteriors: dict[int, list[Posterior]]
 
     @property
     def revisions(self) -> list[Revision]:
@@ -45,104 +61,143 @@ class Report:
     def mocks(self) -> list[Revision]:
         return list(dict.fromkeys(version.training for version in self.versions))
 
-    @property
+    @cached_property
     def caveat(self) -> str:
-        """What here is simulated. Empty if nothing is."""
+        """What here is simulated, or was trained on. Empty if nothing is."""
         simulated = [revision for revision in self.revisions if revision.is_simulated]
-        candidates = f"The candidates of {listed(simulated)} are simulated." if simulated else ""
-        return " ".join(filter(None, [candidates, simulation_caveat(self.versions)]))
+        sentences = [f"The candidates of {listed(simulated)} are simulated."] if simulated else []
+        sentences.append(simulation_caveat(self.versions))
+        for each in self.findings:
+            # Under folds, a candidate is scored by the members that did not see it.
+            pairs = zip(each.runs, each.scores, strict=True)
+            seen = [
+                int(scores["was_trained_on"].sum()) for run, scores in pairs if run.version.settings.recipe == "paper"
+            ]
+            if any(seen):
+                sentences.append(
+                    f"The models were trained on {max(seen):,} of the candidates of {each.revision}, so those scores are too good."
+                )
+        return " ".join(filter(None, sentences))
 
     @property
     def models_differ_in_pipelines(self) -> bool:
         return any(len({run.version.pipelines for run in each.runs}) > 1 for each in self.findings)
 
-    def ranked(self, direction: str) -> list[Row]:
-        """The rows of the "up" or the "down" table, in time order across the releases."""
-        return sorted((row for each in self.findings for row in each.ranked[direction]), key=_time)
+    def rows(self, name: str) -> list[Row]:
+        """One of the lists, in time order across the releases."""
+        return sorted((row for each in self.findings for row in each.lists[name]), key=lambda row: row.gps_time)
+
+    @cached_property
+    def listed_events(self) -> list[Row]:
+        """One row for each event that is in any list, in time order."""
+        rows = {row.event_id: row for name in LISTS for row in self.rows(name)}
+        return sorted(rows.values(), key=lambda row: row.gps_time)
 
     @property
-    def listed_events(self) -> list[Row]:
-        """One row for each event that is in either table."""
-        rows = {row.event_id: row for direction in DIRECTIONS for row in self.ranked(direction)}
-        return sorted(rows.values(), key=_time)
+    def shown_posteriors(self) -> list[Posterior]:
+        """One for each event that has any."""
+        return sorted(filter(None, map(shown_posterior, self.posteriors.values())), key=lambda each: each.event)
+
+    @property
+    def awaiting_follow_up(self) -> list[str]:
+        """The up-ranked events that have no posterior, or only a preview."""
+        done = {each.event_id for each in self.shown_posteriors if not each.is_preview}
+        return list(dict.fromkeys(row.event for row in self.rows("up-ranked") if row.event_id not in done))
+
+    def review_status(self, event_id: int) -> str | None:
+        return self.reviews[event_id][-1]["status"] if event_id in self.reviews else None
 
     def data_label(self, row: Row) -> str:
         """The observing run, with the release where two of the report's share that run."""
+        kind = "simulated" if row.revision.is_simulated else "mock"
         if row.revision.is_mock and len(self.findings) == 1:
-            return "simulated" if row.revision.is_simulated else "mock"
+            return kind
         repeated = sum(each.release == row.revision.release for each in self.revisions) > 1
         release = str(row.revision) if repeated else row.revision.release
         if row.revision.is_mock:
-            return f"{release} ({'simulated' if row.revision.is_simulated else 'mock'})"
+            return f"{release} ({kind})"
         if row.observing_run is None:
             return release
         return f"{row.observing_run} ({release})" if self._run_counts[row.observing_run] > 1 else row.observing_run
 
     @cached_property
     def _run_counts(self) -> Counter[str]:
-        return Counter(run for each in self.findings for run in each.observing_runs)
-
-    def table(self, direction: str) -> Rows:
-        """A table at full precision: the columns of the paper's Table 5, then what each row rests on."""
-        models = [column.model for column in self.columns]
-        runs = {each.revision.id: each.runs for each in self.findings}
-        names = (
-            "candidate", "data", "pipeline", "chirp_mass", "p_astro", *(f"confidence_{model}" for model in models),
-            "p_astro_bound", "outside_search", "gps_time", "release", "revision", "models", "trained_on",
-        )  # fmt: skip
-        values = [
-            (
-                row.event,
-                self.data_label(row),
-                printed_pipeline(row.best.pipeline),
-                row.best.chirp_mass,
-                row.best.p_astro,
-                *(cell.confidence for cell in row.cells),
-                row.best.bound or None,
-                "; ".join(f"{printed_pipeline(c.pipeline)} {c.bound}{c.p_astro}" for c in row.outside) or None,
-                row.gps_time,
-                row.revision.release,
-                row.revision.number,
-                "; ".join(f"{run.version} ({run.version.settings.recipe})" for run in runs[row.revision.id]),
-                "; ".join(dict.fromkeys(_described(run.version.training) for run in runs[row.revision.id])),
-            )
-            for row in self.ranked(direction)
-        ]
-        return Rows(names, values)
+        return Counter(run for each in self.findings for run in each.candidates["observing_run"].dropna().unique())
 
     def summary(self) -> str:
         lines = []
         for each in self.findings:
-            up, down = (len(each.ranked[direction]) for direction in DIRECTIONS)
+            counts = ", ".join(f"{len(rows):,} {name}" for name, rows in each.lists.items())
             lines.append(
                 f"{each.revision}: {each.n_scored:,} of {counted(each.revision.n_candidates, 'candidate')} scored "
-                f"with {listed(run.version for run in each.runs)}; {up:,} up-ranked, {down:,} down-ranked."
+                f"with {listed(run.version for run in each.runs)}; {counts}."
             )
-            if each.n_without_p_astro:
-                lines.append(f"  Without a p_astro, and so without a verdict: {each.n_without_p_astro:,}")
+            if each.n_without_verdict:
+                lines.append(f"  Without a known p_astro, and so without a verdict: {each.n_without_verdict:,}")
             if each.unscored:
-                names = listed((row.event for row in each.unscored), most=10)
-                lines.append(f"  Not scored, though another search gives p_astro {P_ASTRO_THRESHOLD} or more: {names}")
+                names, threshold = listed((row.event for row in each.unscored), most=10), self.options.p_astro_threshold
+                lines.append(f"  Not scored, though another search gives p_astro {threshold} or more: {names}")
+            lines.append(f"  {self.drifts[each.revision.id].sentence}")
+            if selection := self.selections.get(each.revision.id):
+                lines.append(f"  {selection.sentence}")
         return "\n".join(lines)
 
 
 def load_report(connection: sa.Connection, releases: Sequence[str], options: ReportOptions) -> Report:
+    registry = load_registry(connection, options.as_of)
+    revisions = _revisions(registry, releases)
+    if options.livetime_days is not None and len(revisions) > 1:
+        raise InputError("--livetime-days is one release's. Leave it out, or report on one release at a time.")
+    columns = choose_columns(registry, revisions, options)
+    findings = [Findings(connection, runs, options) for runs in zip(*(each.runs for each in columns), strict=True)]
+    leading = [leading_run(each.runs) for each in findings]
+    fdr, days = options.fdr, options.livetime_days
+    selections = [(run, select(connection, registry, run, fdr, days)) for run in leading] if fdr else []
+    listed_ids = {row.event_id for each in findings for rows in each.lists.values() for row in rows}
+    event_ids = {event_id for each in findings for event_id in each.candidates["event_id"].tolist()}
+    return Report(
+        registry=registry,
+        options=options,
+        columns=columns,
+        findings=findings,
+        drifts={run.revision.id: drift(connection, registry, run, days) for run in leading},
+        selections={run.revision.id: selection for run, selection in selections},
+        selected=[score for pair in selections for score in _selected_scores(connection, registry, findings, *pair)],
+        histories=load_histories(connection, registry, listed_ids)[1],
+        reviews=grouped(review_records(connection, registry, event_ids)),
+        posteriors=load_followups(connection, registry, event_ids),
+    )
+
+
+def leading_run(runs: Sequence[ScoreRun]) -> ScoreRun:
+    return next((run for run in runs if run.version.settings.classifier == _LEADING_CLASSIFIER), runs[0])
+
+
+def _selected_scores(
+    connection: sa.Connection, registry: Registry, findings: Sequence[Findings], run: ScoreRun, selection: Selection
+) -> list[dict[str, Any]]:
+    candidates = next(each.candidates for each in findings if each.revision == run.revision)
+    event_ids = candidates.loc[selection.rows["candidate_id"], "event_id"].tolist()
+    histories = load_histories(connection, registry, event_ids)[1]
+    return [
+        score | {"q_value": q_value}
+        for event_id, q_value in zip(event_ids, selection.rows["q_value"].tolist(), strict=True)
+        for score in histories[event_id]
+        if score["score_run_id"] == run.id
+    ]
+
+
+def _revisions(registry: Registry, releases: Sequence[str]) -> list[Revision]:
     if not releases:
         raise InputError("Name at least one release to report on.")
-    registry = load_registry(connection, options.as_of)
-    revisions = list(dict.fromkeys(registry.revision(reference) for reference in releases))
-    columns = choose_columns(registry, revisions, options)
-    findings = [load_findings(connection, runs) for runs in zip(*(column.runs for column in columns), strict=True)]
-    listed_ids = {row.event_id for each in findings for rows in each.ranked.values() for row in rows}
-    histories: dict[int, list[dict[str, Any]]] = {}
-    for record in score_records(connection, registry, listed_ids):
-        histories.setdefault(record["event_id"], []).append(record)
-    return Report(registry, options, columns, findings, histories)
-
-
-def _time(row: Row) -> float:
-    return row.gps_time
-
-
-def _described(mock: Revision) -> str:
-    return f"{mock} ({mock.kind})"
+    named = list(dict.fromkeys(registry.revision(reference) for reference in releases))
+    kept = []
+    for revision in named:
+        successors = registry.successors(revision.release)
+        if here := sorted(successors & {each.release for each in named}):
+            log.warning("%s is left out, because %s replaces it.", revision, listed(here))
+            continue
+        if successors:
+            log.warning("%s has been replaced by %s.", revision.release, listed(sorted(successors)))
+        kept.append(revision)
+    return kept

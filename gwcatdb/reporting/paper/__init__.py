@@ -1,0 +1,1 @@
+"""What goes into a paper: tables, macros, figures and a whole appendix."""

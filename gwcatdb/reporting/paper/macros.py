@@ -1,0 +1,66 @@
+"""The figures that a paper's text can cite, so that it cannot drift from its tables."""
+
+from collections import Counter
+
+from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.reporting.findings import LISTS, Row
+from gwcatdb.reporting.report import Report
+from gwcatdb.reporting.slugs import slug
+from gwcatdb.reporting.table import DASH
+
+
+def totals(report: Report) -> dict[str, object]:
+    """By the end of a macro's name. An event that two releases hold counts once."""
+
+    def events(only_scored: bool) -> int:
+        ids = (each.candidates["event_id"][each.is_scored | (not only_scored)] for each in report.findings)
+        return len({event_id for series in ids for event_id in series.tolist()})
+
+    counts = {
+        title.title().replace("-", ""): len({row.event_id for row in report.rows(name)})
+        for name, title in LISTS.items()
+    }
+    return {
+        "Candidates": events(only_scored=False),
+        "Scored": events(only_scored=True),
+        **counts,
+        "Threshold": report.options.threshold,
+        "PastroThreshold": report.options.p_astro_threshold,
+    }
+
+
+def figures(report: Report) -> dict[str, object]:
+    """By key: RELEASE/figure and EVENT/figure. An event that several releases list has RELEASE/EVENT/figure."""
+    releases = Counter(revision.release for revision in report.revisions)
+    listings = Counter(
+        event for each in report.findings for event in {r.event for rows in each.lists.values() for r in rows}
+    )
+    values: dict[str, object] = {}
+    for each in report.findings:
+        revision = each.revision
+        key = slug(revision.release) + (f"@{revision.number}" if releases[revision.release] > 1 else "")
+        counts = {"triggers": revision.n_triggers, "candidates": revision.n_candidates, "scored": each.n_scored}
+        counts |= {name: len(rows) for name, rows in each.lists.items()}
+        if selection := report.selections.get(revision.id):
+            counts["selected"] = len(selection.rows)
+        values |= {f"{key}/{name}": count for name, count in counts.items()}
+        for row in (row for rows in each.lists.values() for row in rows):
+            event = slug(row.event) if listings[row.event] == 1 else f"{key}/{slug(row.event)}"
+            values |= {f"{event}/{name}": value for name, value in _event_figures(report, row).items()}
+    return values
+
+
+def _event_figures(report: Report, row: Row) -> dict[str, object]:
+    assert row.best, "a verdict needs a p_astro"
+    return {
+        "name": row.event,
+        "pipeline": printed_pipeline(row.best.pipeline),
+        "chirp_mass": DASH if row.best.chirp_mass is None else f"{row.best.chirp_mass:.1f}",
+        "p_astro": report.options.show_p_astro(row.best.p_astro, row.best.bound),
+        **{
+            f"confidence/{slug(column.model)}": DASH
+            if cell.confidence is None
+            else report.options.show_confidence(cell.confidence)
+            for column, cell in zip(report.columns, row.cells, strict=True)
+        },
+    }

@@ -1,0 +1,164 @@
+"""The tables of score histories, of reviews, and of the selection at a stated false discovery rate."""
+
+from dataclasses import replace
+
+from gwcatdb.domain.prose import listed
+from gwcatdb.domain.rounding import threshold_safe
+from gwcatdb.reporting.latex import Latex, join
+from gwcatdb.reporting.paper.fields import (
+    CANDIDATE,
+    GPS_TIME,
+    P_ASTRO,
+    P_ASTRO_BOUND,
+    RELEASE,
+    REVISION,
+    TRAINED_ON,
+    caption,
+    marked,
+)
+from gwcatdb.reporting.report import Report
+from gwcatdb.reporting.table import Field, Record, Table
+
+
+def history_table(report: Report) -> Table:
+    """It holds no clock time, so that the same scores give the same bytes in any database."""
+    options = report.options
+    records = []
+    for row in report.listed_events:
+        scores = sorted(report.histories[row.event_id], key=lambda score: score["model"])
+        records += [
+            {
+                **_described(score),
+                "verdict": options.verdict(score["confidence"], score["max_p_astro"]),
+            }
+            for score in scores
+        ]
+    makings = sorted({f"the {record['recipe']} recipe on {record['trained_on']}" for record in records})
+    title = f"Score history of the listed candidates from {listed(report.revisions)}"
+    explanation = Latex(
+        "Every score that each was given, by model and then oldest first, with the cause of each change. "
+        "Verdicts use thresholds of %s on the confidence and %s on the maximum %s. The models follow %s."
+    ).fill(options.threshold, options.p_astro_threshold, P_ASTRO, listed(makings))
+    return Table(
+        name="score-history",
+        title=title,
+        caption=join(f"{title}.", explanation, report.caveat),
+        fields=[
+            CANDIDATE,
+            replace(RELEASE, heading="Release", show=lambda record: f"{record['release']}@{record['revision']}"),
+            REVISION,
+            Field("model", "Model", heading="Model", show=lambda record: f"{record['model']}@{record['version']}"),
+            Field("version", "Version of the model", int),
+            _p_astro_field(report),
+            P_ASTRO_BOUND,
+            _confidence_field(report),
+            Field("verdict", "up, down or agree", heading="Verdict"),
+            Field("cause", "What changed since the score before", heading="Cause", show=_cause),
+            Field("is_retracted", "Whether the revision or the version is retracted", bool),
+            Field("recipe", "Recipe of the model"),
+            TRAINED_ON,
+        ],
+        records=records,
+        when_empty="No candidate is listed, so there is no score history.",
+    )
+
+
+def reviews_table(report: Report) -> Table:
+    records = [
+        {**review, "candidate": review["event"], "date": f"{review['recorded_at']:%Y-%m-%d}"}
+        for reviews in sorted(report.reviews.values(), key=lambda reviews: reviews[0]["event"])
+        for review in reviews
+    ]
+    title = f"Reviews of candidates from {listed(report.revisions)}"
+    return Table(
+        name="reviews",
+        title=title,
+        caption=f"{title}. The last decision on a candidate stands. A review never alters a score.",
+        fields=[
+            CANDIDATE,
+            Field("status", "Decision", heading="Decision"),
+            Field("user", "Who decided", heading="By"),
+            Field("date", "Day of the decision, in UTC", heading="Date"),
+            Field("note", "Reason given", heading="Note"),
+        ],
+        records=records,
+        when_empty="No candidate has been reviewed.",
+    )
+
+
+def selection_table(report: Report) -> Table:
+    fdr = report.options.fdr or 0
+    records = [
+        {
+            **_described(score),
+            "model": f"{score['model']}@{score['version']} ({score['recipe']})",
+            # A selected q-value is at most the target, so it must not be rounded up past it.
+            "printed_q_value": threshold_safe(-score["q_value"], -fdr).lstrip("-"),
+        }
+        for score in report.selected
+    ]
+    sentences = [selection.sentence for selection in report.selections.values()]
+    title = f"Candidates from {listed(report.revisions)} selected at a false discovery rate of {fdr:g}"
+    is_flagged = any(record["outlier_reason"] for record in records)
+    return Table(
+        name="selection",
+        title=title,
+        caption=caption(report, report.findings, f"{title}.", *sentences),
+        fields=[
+            replace(CANDIDATE, show=lambda r: marked(r["candidate"], r"\ddagger" * bool(r["outlier_reason"]))),
+            replace(RELEASE, heading="Release"),
+            REVISION,
+            Field(
+                "q_value",
+                "Lowest false discovery rate at which the candidate is selected",
+                float,
+                Latex("$q$-value"),
+                show=lambda record: record["printed_q_value"],
+            ),
+            _confidence_field(report),
+            _p_astro_field(report),
+            P_ASTRO_BOUND,
+            Field("min_far_per_year", "Lowest FAR", float, Latex(r"FAR (yr$^{-1}$)"), "1/yr", show=_far),
+            Field("far_bound", "< or > where the FAR is a bound"),
+            Field("outlier_reason", "Why it lies far outside the training data"),
+            GPS_TIME,
+            Field("model", "Model version, with its recipe"),
+            TRAINED_ON,
+        ],
+        records=records,
+        notes=[Latex(r"$^\ddagger$Far outside the training data.")] * is_flagged,
+        when_empty=join(f"No candidate is selected at a false discovery rate of {fdr:g}.", *sentences, report.caveat),
+    )
+
+
+def _confidence_field(report: Report) -> Field:
+    def show(record: Record) -> str | None:
+        return None if record["confidence"] is None else report.options.show_confidence(record["confidence"])
+
+    return Field("confidence", "Confidence", float, "Conf.", show=show)
+
+
+def _p_astro_field(report: Report) -> Field:
+    def show(record: Record) -> str | None:
+        if record["max_p_astro"] is None:
+            return None
+        return report.options.show_p_astro(record["max_p_astro"], record["p_astro_bound"])
+
+    return Field("max_p_astro", "Highest p_astro over the pipelines of the model", float, P_ASTRO, show=show)
+
+
+def _described(score: Record) -> Record:
+    return {**score, "candidate": score["event"], "trained_on": f"{score['trained_on']} ({score['training_data']})"}
+
+
+def _cause(record: Record) -> str:
+    return record["cause"] + " (retracted)" * record["is_retracted"]
+
+
+def _far(record: Record) -> Latex:
+    far_per_year, bound = record["min_far_per_year"], record["far_bound"] or ""
+    if far_per_year >= 0.01:
+        # One a year is the usual line of significance.
+        return Latex(f"${bound}{threshold_safe(far_per_year, 1, decimals=2)}$")
+    mantissa, exponent = f"{far_per_year:.1e}".split("e")
+    return Latex(rf"${bound}{mantissa}\times10^{{{int(exponent)}}}$")

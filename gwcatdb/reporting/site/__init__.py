@@ -1,0 +1,1 @@
+"""A static site that works from a folder, offline."""

@@ -1,0 +1,27 @@
+"""Where each page of the site is."""
+
+from gwcatdb.reporting.site.content import Site
+from gwcatdb.reporting.slugs import slugs
+
+
+class Links:
+    """The address of each page, from the site's root. An event that has no page has None."""
+
+    def __init__(self, site: Site) -> None:
+        registry = site.report.registry
+        names = slugs(entry.row.event for entry in site.entries)
+        self._events = {entry.row.event_id: f"events/{names[entry.row.event]}.html" for entry in site.entries}
+        releases, models = slugs(registry.release_names), slugs(registry.model_names)
+        self._revisions = {
+            each.id: f"revisions/{releases[each.release]}-r{each.number}.html" for each in registry.revisions
+        }
+        self._versions = {each.id: f"models/{models[each.name]}-v{each.number}.html" for each in registry.versions}
+
+    def event(self, event_id: int) -> str | None:
+        return self._events.get(event_id)
+
+    def revision(self, revision_id: int) -> str:
+        return self._revisions[revision_id]
+
+    def version(self, version_id: int) -> str:
+        return self._versions[version_id]

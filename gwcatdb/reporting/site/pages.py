@@ -1,0 +1,102 @@
+"""The site's pages, from the Jinja templates."""
+
+import logging
+from functools import partial
+from typing import Any
+
+from gwcatdb.domain.followups import PARAMETER_UNITS, PREVIEW_CAVEAT, REPORTED_PARAMETERS, shown_posterior
+from gwcatdb.domain.records import ModelVersion, Revision
+from gwcatdb.jobs.explain import input_name
+from gwcatdb.reporting.basis import limits, models_sentence, pairs_sentence
+from gwcatdb.reporting.findings import LISTS
+from gwcatdb.reporting.plotting import figure_files
+from gwcatdb.reporting.posteriors import violin_figure
+from gwcatdb.reporting.render import awaiting_sentence, paper_tables
+from gwcatdb.reporting.site.assets import asset_files
+from gwcatdb.reporting.site.content import Entry, Site
+from gwcatdb.reporting.site.links import Links
+from gwcatdb.reporting.site.script_data import history_data, plot_data, table_data
+from gwcatdb.reporting.templating import render_page
+
+log = logging.getLogger(__name__)
+
+PAGE = "index.html"
+#: The overview stays quick to open. The data files hold every row.
+_MOST_ROWS = 500
+
+
+def render_site(site: Site) -> dict[str, str | bytes]:
+    """Every file of the site, by its path from the root."""
+    log.info("Writing the pages")
+    report, links = site.report, Links(site)
+    revisions, versions = _mentioned(site)
+    page = partial(
+        render_page, templates=report.options.templates, site=site, report=report, options=report.options, links=links
+    )
+    files = asset_files(report.options.templates)
+    files[PAGE] = page(
+        "site/index.html",
+        root="",
+        LISTS=LISTS,
+        MOST_ROWS=_MOST_ROWS,
+        tables=paper_tables(report),
+        plot=plot_data(site, links),
+        limits=limits,
+        models=models_sentence(report.findings),
+        pairs=pairs_sentence(report),
+        awaiting=awaiting_sentence(report),
+    )
+    files["candidates.html"] = page("site/candidates.html", root="", data=table_data(site, links))
+    by_event: dict[int, list[Entry]] = {}
+    for entry in site.entries:
+        by_event.setdefault(entry.row.event_id, []).append(entry)
+    for event_id, entries in by_event.items():
+        path = links.event(event_id) or ""
+        follow_up, images = _follow_up(site, event_id, path.removesuffix(".html"))
+        files |= images
+        files[path] = page(
+            "site/event.html",
+            root="../",
+            entries=entries,
+            event_id=event_id,
+            input_name=input_name,
+            history_plot=history_data(site, event_id),
+            **follow_up,
+        )
+    for revision in revisions:
+        files[links.revision(revision.id)] = page(
+            "site/revision.html", root="../", revision=revision, versions=versions
+        )
+    for version in versions:
+        files[links.version(version.id)] = page("site/model.html", root="../", version=version, revisions=revisions)
+    return files
+
+
+def _mentioned(site: Site) -> tuple[list[Revision], list[ModelVersion]]:
+    """The revisions and versions that some page links to. Other releases in the database stay private."""
+    registry = site.report.registry
+    versions = [each for each in registry.versions if each.id in site.checksums]
+    revision_ids = {each["revision_id"] for records in site.triggers.values() for each in records}
+    revision_ids |= {each["revision_id"] for records in site.report.histories.values() for each in records}
+    revision_ids |= {version.training.id for version in versions} | {each.id for each in site.report.revisions}
+    return [each for each in registry.revisions if each.id in revision_ids], versions
+
+
+def _follow_up(site: Site, event_id: int, stem: str) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """What an event's page says of its follow-up, and the images that go beside the page."""
+    posteriors = site.report.posteriors.get(event_id, [])
+    images = {f"{stem}-spectrogram-{n}.png": each.png for n, each in enumerate(site.spectrograms.get(event_id, []), 1)}
+    context: dict[str, Any] = {
+        "posteriors": posteriors,
+        "stem": stem,
+        "spectrograms": site.spectrograms.get(event_id, []),
+    }
+    if shown := shown_posterior(posteriors):
+        context |= {
+            "shown": shown,
+            "PARAMETER_UNITS": PARAMETER_UNITS,
+            "PREVIEW_CAVEAT": PREVIEW_CAVEAT,
+            "REPORTED_PARAMETERS": REPORTED_PARAMETERS,
+        }
+        images |= figure_files(f"{stem}-posterior", violin_figure([shown]), ["png"])
+    return context, images

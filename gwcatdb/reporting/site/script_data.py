@@ -1,0 +1,103 @@
+"""What the pages hand to their scripts, as JSON."""
+
+from typing import Any
+
+from gwcatdb.domain.units import SECONDS_PER_YEAR
+from gwcatdb.reporting.findings import seen_by
+from gwcatdb.reporting.scatter import LOOKS, scatter
+from gwcatdb.reporting.site.content import Site
+from gwcatdb.reporting.site.links import Links
+
+
+def plot_data(site: Site, links: Links) -> dict[str, Any]:
+    points, options = scatter(site.report), site.report.options
+    shown = [entry.row.candidate_id for entry in site.entries]
+    panels = []
+    for column, panel in zip(site.report.columns, points.panels, strict=True):
+        groups = dict(list(panel[panel.index.isin(shown)].groupby("pipelines")))
+        series = [
+            {
+                "name": seen,
+                "colour": look.colour,
+                "symbol": look.symbol,
+                "events": groups[seen]["event"].tolist(),
+                "links": [links.event(event_id) for event_id in groups[seen]["event_id"]],
+                "p_astro": [options.show_p_astro(value) for value in groups[seen]["max_p_astro"]],
+                "confidence": [options.show_confidence(value) for value in groups[seen]["confidence"]],
+                "significant": groups[seen]["is_significant"].tolist(),
+            }
+            for seen, look in points.looks.items()
+            if seen in groups
+        ]
+        panels.append(
+            {"title": column.heading, "series": series, "thresholds": [options.p_astro_threshold, options.threshold]}
+        )
+    return {"panels": panels, "looks": points.looks}
+
+
+def history_data(site: Site, event_id: int) -> dict[str, Any]:
+    """A step for each revision, and another whenever a model scores it anew."""
+    options = site.report.options
+    steps: list[str] = []
+    series: dict[str, dict[str, Any]] = {}
+    for score in site.histories.get(event_id, []):
+        if score["confidence"] is None:
+            continue
+        look = LOOKS[len(series) % len(LOOKS)]
+        blank = {
+            "name": score["model"],
+            "colour": look.colour,
+            "symbol": look.symbol,
+            "steps": [],
+            "confidence": [],
+            "labels": [],
+        }
+        line = series.setdefault(score["model"], blank)
+        revision = f"{score['release']}@{score['revision']}"
+        if steps[-1:] != [revision] or line["steps"][-1:] == [len(steps) - 1]:
+            steps.append(revision)
+        line["steps"].append(len(steps) - 1)
+        line["confidence"].append(options.show_confidence(score["confidence"]))
+        line["labels"].append(f"{score['model']}@{score['version']}: {score['cause']}")
+    return {"steps": steps, "series": list(series.values()), "threshold": options.threshold}
+
+
+def table_data(site: Site, links: Links) -> dict[str, Any]:
+    report, options = site.report, site.report.options
+    seen, lowest_far = {}, {}
+    for each in report.findings:
+        triggers = each.triggers[each.triggers["candidate_id"].isin([entry.row.candidate_id for entry in site.entries])]
+        seen |= seen_by(triggers).to_dict()
+        lowest = triggers.sort_values("far_hz", kind="stable").drop_duplicates("candidate_id")
+        bounds = lowest["far_bound"].fillna("")
+        lowest_far |= dict(
+            zip(lowest["candidate_id"], zip(lowest["far_hz"] * SECONDS_PER_YEAR, bounds, strict=True), strict=True)
+        )
+    rows = []
+    for entry in site.entries:
+        row = entry.row
+        verdict = "agree" if any(cell.verdict for cell in row.cells) else "no verdict"
+        is_scored = any(cell.confidence is not None for cell in row.cells)
+        far_per_year, far_bound = lowest_far[row.candidate_id]
+        rows.append(
+            {
+                "candidate": row.event,
+                "link": links.event(row.event_id),
+                "gps_time": row.gps_time,
+                "release": str(row.revision),
+                "data": row.revision.kind if row.revision.is_mock else row.observing_run,
+                "pipelines": seen[row.candidate_id],
+                "far_per_year": [far_per_year, f"{far_bound}{far_per_year:.3g}", far_bound],
+                "p_astro": row.best
+                and [row.best.p_astro, options.show_p_astro(row.best.p_astro, row.best.bound), row.best.bound],
+                "confidence": [
+                    None if cell.confidence is None else [cell.confidence, options.show_confidence(cell.confidence)]
+                    for cell in row.cells
+                ],
+                "verdict": ", ".join(entry.lists) or (verdict if is_scored else "not scored"),
+                "flag": row.flag,
+                "review": report.review_status(row.event_id),
+            }
+        )
+    trained_on = "; ".join(f"{mock} ({mock.kind})" for mock in report.mocks)
+    return {"models": [column.model for column in report.columns], "trained_on": trained_on, "rows": rows}
