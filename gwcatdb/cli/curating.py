@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gwcatdb.cli import options
+from gwcatdb.cli import loading, options
 from gwcatdb.cli.messages import print_result
 from gwcatdb.domain.settings import DEFAULT_FEATURES, DEFAULT_RECIPE, DEFAULT_SEED
 
@@ -42,6 +42,10 @@ def curate(
     searched: options.Searched = None,
     far_cut: options.FarCut = None,
     far_unit: options.FarUnit = None,
+    supersedes: loading.Supersedes = None,
+    time_offset: loading.TimeOffset = 0,
+    known_signals: loading.KnownSignals = None,
+    signal_offset: loading.SignalOffset = None,
     recipe: options.Recipe = DEFAULT_RECIPE,
     seed: options.Seed = DEFAULT_SEED,
     pipelines: options.Pipelines = options.ALL_DEFAULT_PIPELINES,
@@ -70,6 +74,10 @@ def curate(
         searched=searched,
         far_cut=far_cut,
         far_unit=far_unit,
+        supersedes=supersedes or (),
+        time_offset=time_offset,
+        known_signals=known_signals or (),
+        signal_offset=signal_offset,
     )
     print_result(curation)
 

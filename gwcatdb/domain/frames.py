@@ -45,13 +45,32 @@ _CHECKS: dict[str | tuple[str, ...], _Check] = {
 
 
 @dataclass(frozen=True)
+class Listing:
+    """An event as a list at GWOSC names it. `where` is its file and row, for messages."""
+
+    name: str
+    aliases: tuple[str, ...]
+    gps_time: float | None
+    catalogue: str | None
+    version: int | None
+    where: str
+
+
+@dataclass(frozen=True)
 class Delivery:
-    """What a set of files, or a simulation, holds."""
+    """What a set of files, or a simulation, holds.
+
+    `triggers` has a column `is_test` if a format marks test events. `signal_times` are those of known real signals,
+    and `far_units` the units that the files were written in.
+    """
 
     triggers: pd.DataFrame
     injections: pd.DataFrame | None
     sources: tuple[Source, ...]
     is_simulated: bool = False
+    listings: tuple[Listing, ...] = ()
+    signal_times: np.ndarray | None = None
+    far_units: tuple[str, ...] = ()
 
 
 def places(rows: pd.DataFrame) -> str:
@@ -69,10 +88,10 @@ def refuse_rows(rows: pd.DataFrame, cause: Callable[[pd.Series], str]) -> None:
         raise InputError(f"{places(rows.iloc[:1])}: {cause(rows.iloc[0])}{others}")
 
 
-def trigger_frame(columns: pd.DataFrame, file: str, quote: Quote | None = None) -> pd.DataFrame:
+def trigger_frame(columns: pd.DataFrame, file: str | list[str], quote: Quote | None = None) -> pd.DataFrame:
     """Complete and check triggers whose columns already have our names and units.
 
-    The index of `columns` numbers the rows as a user would count them in `file`.
+    The index of `columns` numbers the rows as a user would count them in `file`, which may differ by row.
     """
     frame = _complete(columns, file, TRIGGER_TEXT, TRIGGER_NUMBERS)
     frame["pipeline"] = respelt(frame["pipeline"], stored_pipeline)
@@ -99,7 +118,9 @@ def injection_frame(columns: pd.DataFrame, file: str, quote: Quote | None = None
     return frame
 
 
-def _complete(columns: pd.DataFrame, file: str, text: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:
+def _complete(
+    columns: pd.DataFrame, file: str | list[str], text: Sequence[str], numbers: Sequence[str]
+) -> pd.DataFrame:
     empty_text = pd.Series([None], dtype="str").repeat(len(columns)).set_axis(columns.index)
     absent = dict.fromkeys(text, empty_text) | dict.fromkeys(numbers, np.nan)
     types = dict.fromkeys(text, "str") | dict.fromkeys(numbers, "float64")

@@ -13,3 +13,11 @@ MAX_IN_MEMORY_BYTES = 2 * GIBIBYTE
 MAX_MEMBERS = 1_000_000
 # Archives and gzipped files inside one another. A .tar.gz of .xml.gz files has three layers.
 MAX_NESTING = 6
+# A small file may unpack into memory to this size, and a larger one to this many times its own.
+SMALL_IN_MEMORY_BYTES = 256 * MEBIBYTE
+MAX_EXPANSION = 100
+
+
+def in_memory_bytes(stored_bytes: int) -> int:
+    """The most that is read into memory at once from a file of this size. Real files shrink about tenfold."""
+    return min(MAX_IN_MEMORY_BYTES, max(SMALL_IN_MEMORY_BYTES, MAX_EXPANSION * stored_bytes))

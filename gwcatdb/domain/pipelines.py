@@ -31,10 +31,27 @@ _SPELLINGS = {name.replace("_", ""): name for name in _PRINTED} | {
 }
 _SEPARATORS = re.compile(r"[\s_\-\u2010-\u2015]+")
 
+_GAP = r"[\s_\-\u2010-\u2015]?"
+#: A known pipeline as a word or words inside a longer name. The longest spelling is tried first.
+PIPELINE_INSIDE = re.compile(
+    rf"(?<![a-z])(?:{'|'.join(_GAP.join(spelling) for spelling in sorted(_SPELLINGS, key=len, reverse=True))})"
+    rf"(?:{_GAP}all{_GAP}sky)?(?![a-z])",
+    re.IGNORECASE,
+)
+
 
 def known_pipeline(spelling: str) -> str | None:
     """The stored name of a pipeline that we know, however it is spelt: "PyCBC_HighMass" is "pycbc_bbh"."""
     return _SPELLINGS.get(_SEPARATORS.sub("", spelling.casefold()).removesuffix("allsky"))
+
+
+def pipeline_in(name: str) -> str | None:
+    """The known pipeline that a longer name mentions: "gstlal_inspiral", "GWTC-3_pycbc_bbh_191118"."""
+    # SPIIR's program is named after the library that it is built on: gstlal_inspiral_postcohspiir_online.
+    if "spiir" in name.casefold():
+        return "spiir"
+    match = PIPELINE_INSIDE.search(name)
+    return known_pipeline(match[0]) if match else None
 
 
 def stored_pipeline(spelling: str) -> str:

@@ -4,73 +4,142 @@ A format is a module that offers what `_Format` lists, and an entry in `_FORMATS
 columns only has to make a `columns.Table`, which `tables` turns into a frame.
 """
 
-import hashlib
-from collections import Counter
+import logging
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
+import numpy as np
 import pandas as pd
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.frames import Delivery, trigger_frame
+from gwcatdb.domain.frames import Delivery
+from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Source
-from gwcatdb.readers import delimited
+from gwcatdb.readers import cwb, delimited, ecsv, excel, hdf5, json_files, ligolw, parquet
+from gwcatdb.readers.collection import Collection
+from gwcatdb.readers.containers import Member, walk
 from gwcatdb.readers.headers import FAR_UNITS
-from gwcatdb.readers.request import Reading, Request
+from gwcatdb.readers.request import Reading, Request, UnrecognisedError
+from gwcatdb.readers.tables import time_of_name
 
 __all__ = ["read"]
 
+logger = logging.getLogger(__name__)
+
 
 class _Format(Protocol):
-    def recognises(self, content: bytes) -> bool: ...
+    def recognises(self, head: bytes, /) -> bool: ...
 
     def read(self, content: bytes, request: Request) -> Reading: ...
 
 
-#: The first that recognises a file's content reads it.
-_FORMATS: tuple[_Format, ...] = (delimited,)
+#: The first that recognises the start of a file reads it.
+_FORMATS: tuple[_Format, ...] = (ligolw, json_files, hdf5, parquet, excel, ecsv, cwb, delimited)
+_KIND = re.compile(r"(\.[A-Za-z]\w{0,7})?(\.gz|\.bz2|\.xz)?$")
 
 
-def read(files: Sequence[Path], *, injections: Sequence[Path] = (), far_unit: str | None = None) -> Delivery:
-    """Read trigger files and injection files, each kind into one frame.
+def read(
+    files: Sequence[Path],
+    *,
+    injections: Sequence[Path] = (),
+    known_signals: Sequence[Path] = (),
+    far_unit: str | None = None,
+) -> Delivery:
+    """Read files, folders and archives of triggers, of injections and of known signals.
 
     `far_unit`, "hz" or "per-year", serves for FAR columns whose names state no unit.
     """
     if far_unit is not None and far_unit not in FAR_UNITS:
         raise InputError(f"'{far_unit}' is not a FAR unit. Give --far-unit hz or --far-unit per-year.")
-    name_counts = Counter(path.name for path in {*files, *injections})
-    frames = {"triggers": trigger_frame(pd.DataFrame(), "")}
+    name_counts = Counter(path.name for path in {*files, *injections, *known_signals})
+    found, signals = Collection(), Collection()
     sources = []
-    is_simulated = False
-    for role, paths in (("triggers", files), ("injections", injections)):
-        parts = []
+    for role, paths in (("triggers", files), ("injections", injections), ("signals", known_signals)):
         for path in paths:
-            content = _content(path)
-            file = path.name if name_counts[path.name] == 1 else str(path)
-            reading = _format_of(content, file).read(content, Request(file, role, far_unit))
-            parts.append(reading.frame)
-            sources.append(Source(path.name, hashlib.sha256(content).hexdigest(), role, reading.format))
-            is_simulated |= reading.is_simulated
-        if parts:
-            frames[role] = pd.concat(parts, ignore_index=True)
-    return Delivery(frames["triggers"], frames.get("injections"), tuple(sources), is_simulated)
-
-
-def _content(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except IsADirectoryError:
-        raise InputError(f"{path} is a folder. Name the files in it.") from None
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Check its name and its permissions.") from None
-
-
-def _format_of(content: bytes, file: str) -> _Format:
-    for candidate in _FORMATS:
-        if candidate.recognises(content):
-            return candidate
-    raise InputError(
-        f"{file} is not a plain text table: it is binary, compressed, UTF-16, XML, JSON or ECSV. "
-        "Save the table as CSV in UTF-8."
+            file = path.name if name_counts[path.name] == 1 and path.name else str(path)
+            sources.append(_read_source(path, file, role, far_unit, signals if role == "signals" else found))
+    found.report()
+    signals.report()
+    return Delivery(
+        found.triggers(),
+        found.injections(),
+        tuple(sources),
+        found.is_simulated,
+        listings=tuple(found.listings),
+        signal_times=_times(signals) if known_signals else None,
+        far_units=tuple(found.far_units),
     )
+
+
+def _read_source(path: Path, file: str, role: str, far_unit: str | None, collection: Collection) -> Source:
+    formats: set[str] = set()
+    n_unread: Counter[str] = Counter()
+    examples: dict[str, list[str]] = defaultdict(list)
+
+    def visit(member: Member) -> bool:
+        request = Request(member.file, role, far_unit, member.place, member.is_inside)
+        try:
+            reading = _read_member(member, request)
+        except UnrecognisedError:
+            if not member.is_inside:
+                raise
+            kind = _kind(member)
+            n_unread[kind] += 1
+            if n_unread[kind] <= 2:
+                examples[kind].append(member.file.removeprefix(f"{file}/"))
+            return False
+        collection.add(reading, request)
+        formats.add(reading.format)
+        return True
+
+    sha256 = walk(path, file, visit)
+    unread = "; ".join(
+        f"{count:,} {kind} ({listed(examples[kind]) if count <= 2 else f'such as {examples[kind][0]}'})"
+        for kind, count in n_unread.most_common()
+    )
+    if not formats:
+        raise UnrecognisedError(f"{file} holds no file of {role}. It holds: {unread or 'nothing'}.")
+    if unread:
+        logger.warning("%s: these files were not read: %s.", file, unread)
+    return Source(path.absolute().name, sha256, role, listed(sorted(formats)))
+
+
+def _read_member(member: Member, request: Request) -> Reading:
+    reader = next((each for each in _FORMATS if each.recognises(member.head)), None)
+    is_passed_over = member.is_inside and (
+        member.is_link
+        or member.place.name.startswith((".", "~$"))
+        or (reader is delimited and not delimited.is_table(member.head, request))
+    )
+    if reader is None and member.is_inside and delimited.has_table_name(request) and not is_passed_over:
+        raise InputError(f"{member.file} is not a plain text table. Save it as CSV in UTF-8.")
+    if reader is None or is_passed_over:
+        raise UnrecognisedError(
+            f"{member.file} is not a plain text table in UTF-8, nor ECSV, Parquet, HDF5, Excel (.xlsx), LIGO_LW XML, "
+            "JSON or cWB text. Save it as one of those, such as CSV in UTF-8."
+        )
+    if reader is hdf5 and member.path:
+        return hdf5.read(member.path, request)
+    return reader.read(member.read(), request)
+
+
+def _kind(member: Member) -> str:
+    suffixes = _KIND.search(member.place.name)
+    return "links" if member.is_link else (suffixes and suffixes[0].lower()) or "without a suffix"
+
+
+def _times(signals: Collection) -> np.ndarray:
+    rows = pd.concat([signals.triggers(), signals.injections()], ignore_index=True)
+    pairs = [*zip(rows["gps_time"], rows["name"], strict=True)]
+    pairs += [(listing.gps_time, listing.name) for listing in signals.listings]
+    return np.unique([time if pd.notna(time) else _stated_time(name) for time, name in pairs])
+
+
+def _stated_time(name: str) -> float:
+    try:
+        return time_of_name(name)
+    except ValueError as error:
+        raise InputError(f"A known signal is named {name!r}, {error}") from None

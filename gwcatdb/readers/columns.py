@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
@@ -30,6 +31,9 @@ class Column:
     @property
     def is_numeric(self) -> bool:
         return self.cells.dtype.kind in "iuf"
+
+    def only(self, is_kept: Any) -> "Column":
+        return replace(self, cells=self.cells[is_kept])
 
     def text(self) -> pd.Series:
         """The cells as trimmed text, with NaN for every spelling of an empty one."""

@@ -16,22 +16,46 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.readers.columns import NULLS, Column, Table
 from gwcatdb.readers.layout import FILLER, Layout, find_layout, rows
 from gwcatdb.readers.request import Reading, Request
-from gwcatdb.readers.tables import read_table
+from gwcatdb.readers.tables import holds, read_table
 
-#: ECSV would pass for CSV with comments, but its units are in those comments.
-_OTHER_TEXT = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:<[?!a-zA-Z]|\{\s*"|\[\s*\{|# %ECSV)')
+#: Markup, and FITS, whose header is text.
+_OTHER_TEXT = re.compile(rb"(?:\xef\xbb\xbf)?\s*<[?!a-zA-Z]|SIMPLE  =")
+_TABLE_NAME = re.compile(r"\.[ct]sv(?:\.gz|\.bz2|\.xz)?$", re.IGNORECASE)
 _NULLS = sorted({"NaN", *NULLS, *map(str.upper, NULLS), *map(str.title, NULLS)})
 
 
-def recognises(content: bytes) -> bool:
-    return b"\0" not in content and not _OTHER_TEXT.match(content)
+def recognises(head: bytes) -> bool:
+    return b"\0" not in head and not _OTHER_TEXT.match(head)
 
 
 def read(content: bytes, request: Request) -> Reading:
-    return read_table(_table(_text(content, request.file), request.file), request)
+    if b"\0" in content:
+        raise InputError(f"{request.file} begins as text, but holds binary data. It is damaged: copy it again.")
+    return read_table(_table(decoded(content, request.file), request.file), request)
 
 
-def _text(content: bytes, file: str) -> str:
+def header_of(text: str) -> list[str]:
+    """The names of the columns, or none if the text has no header."""
+    try:
+        return find_layout(text, "").names
+    except (InputError, csv.Error):
+        return []
+
+
+def has_table_name(request: Request) -> bool:
+    return bool(_TABLE_NAME.search(request.place.name))
+
+
+def is_table(head: bytes, request: Request) -> bool:
+    """Whether text in a folder or an archive is to be read, and its faults refused, or is a README or the like."""
+    if has_table_name(request):
+        return True
+    if request.place.suffix.lower() in (".md", ".rst") or request.place.name.lower().startswith("readme"):
+        return False
+    return holds(header_of("\n".join(head.decode("utf-8-sig", errors="replace").splitlines())), request.role)
+
+
+def decoded(content: bytes, file: str) -> str:
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:

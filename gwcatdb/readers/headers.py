@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
+from gwcatdb.domain.pipelines import PIPELINE_INSIDE, stored_pipeline
 from gwcatdb.domain.quantities import DETECTOR_QUANTITIES
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_YEAR
 
@@ -13,7 +14,7 @@ FAR_UNITS = {"hz": 1.0, "per-year": SECONDS_PER_YEAR}
 
 #: Names are compared without case, spaces or punctuation, so "GPS time" is "gpstime".
 _SPELLINGS = {
-    "gps_time": "gps gpsseconds timegps tgps endtime geocenttime geocentendtime tc t0",
+    "gps_time": "gps gpsseconds timegps tgps endtime geocenttime geocentendtime timegeocenter tc t0",
     "nanoseconds": "gpstimens endtimens geocentendtimens",
     "utc": "utctime timeutc datetimeutc utcdatetime dateutc timestamputc eventtimeutc",
     "time": "eventtime triggertime injectiontime datetime",
@@ -117,3 +118,13 @@ def understand(name: str) -> Header | None:
         if header and header.meaning in _UNITS:
             return Header(header.meaning, None, bracketed[2])
     return None
+
+
+@lru_cache(maxsize=4096)
+def split_pipeline(name: str) -> tuple[str, str] | None:
+    """The pipeline and the rest of a name such as "FAR_cWB" or "GstLAL SNR", if we know both."""
+    match = PIPELINE_INSIDE.search(name) if len(name) < 80 else None
+    if match is None:
+        return None
+    rest = re.sub(r"[(\[]\s*[)\]]", "", name[: match.start()] + name[match.end() :]).strip(" _-")
+    return (stored_pipeline(match[0]), rest) if understand(rest) else None

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import counted, listed
-from gwcatdb.readers.headers import understand
+from gwcatdb.readers.headers import split_pipeline, understand
+from gwcatdb.readers.request import UnrecognisedError
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +63,7 @@ def find_layout(text: str, file: str) -> Layout:
             best, best_rank = Layout(len(lines), line, separator, names, match.end()), rank
     if best is None:
         first = next((line for line in lines if line.strip()), "")
-        raise InputError(
+        raise UnrecognisedError(
             f"{file}: no line names a column that gwcatdb knows. The first is {first[:200]!r}. "
             "Put a header above the rows, with names such as gps_time, pipeline, far_hz and snr."
         )
@@ -165,7 +166,8 @@ def _split(line: str, separator: str) -> list[str]:
 def _n_known(names: list[str]) -> int:
     """Times count once, so that splitting "GPS time" in two gains nothing."""
     meanings = {header.meaning for name in names if (header := understand(name))}
-    return len({"time" if meaning in ("gps_time", "utc") else meaning for meaning in meanings})
+    n_wide = len(set(filter(None, map(split_pipeline, names))))
+    return n_wide + len({"time" if meaning in ("gps_time", "utc") else meaning for meaning in meanings})
 
 
 def _filled(cells: list[str]) -> list[str]:

@@ -1,23 +1,57 @@
 """What a format is asked for, and what it answers."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
 
 import pandas as pd
+
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.frames import Listing
+
+#: One trigger, under the trigger frame's names and in its units, with its `row`.
+Record = dict[str, Any]
+
+
+class UnrecognisedError(InputError):
+    """The file holds nothing of what was asked for. Inside a folder or an archive it is reported and passed over."""
+
+
+class UnstatedUnitError(InputError):
+    """A FAR column states no unit, and none was given."""
 
 
 @dataclass(frozen=True)
 class Request:
-    """`file` is the name for messages, and `role` is "triggers" or "injections"."""
+    """`file` is the name for messages, and `role` is "triggers", "injections" or "signals".
+
+    `place` is the path with the folders around the file, which in a release name its pipeline.
+    """
 
     file: str
     role: str
     far_unit: str | None
+    place: PurePosixPath
+    is_member: bool
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reading:
-    """One file's trigger frame or injection frame, and the name of its format."""
+    """What one file holds.
 
-    frame: pd.DataFrame
+    Formats that come as thousands of small files give `records` and not `triggers`, because making a frame takes
+    longer than reading such a file. `p_astro` is for the trigger in another file. `remarks` counts rows under
+    what the user should know of them. `page` is the length of a paged list, and of this part of it.
+    """
+
     format: str
-    is_simulated: bool
+    triggers: pd.DataFrame | None = None
+    records: list[Record] = field(default_factory=list)
+    injections: pd.DataFrame | None = None
+    listings: list[Listing] = field(default_factory=list)
+    p_astro: float | None = None
+    far_unit: str | None = None
+    is_simulated: bool = False
+    remarks: Counter[str] = field(default_factory=Counter)
+    page: tuple[int, int] | None = None

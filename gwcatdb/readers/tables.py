@@ -3,6 +3,7 @@
 import logging
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,14 +18,17 @@ from gwcatdb.domain.frames import (
     respelt,
     trigger_frame,
 )
-from gwcatdb.domain.names import tidy_event_name
+from gwcatdb.domain.names import gps_time_of_name, tidy_event_name
 from gwcatdb.domain.pipelines import stored_pipeline
 from gwcatdb.domain.prose import listed
+from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_YEAR
 from gwcatdb.readers.columns import Column, Table
+from gwcatdb.readers.gwosc import read_portal_table
 from gwcatdb.readers.headers import FAR_UNITS, Header, understand
 from gwcatdb.readers.numbers import bound_signs, bounds, decimal_marks, flags, numbers, proven_marks
-from gwcatdb.readers.request import Reading, Request
+from gwcatdb.readers.request import Reading, Request, UnrecognisedError, UnstatedUnitError
 from gwcatdb.readers.times import gps_times
+from gwcatdb.readers.wide import EVENT_MEANINGS, pipeline_columns
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +44,7 @@ _TARGETS = {
 _READ = {
     "triggers": {*TRIGGER_COLUMNS, "nanoseconds", "simulated"},
     "injections": {*INJECTION_COLUMNS, "nanoseconds", "simulated"},
+    "signals": {"gps_time", "name", "nanoseconds"},
 }
 _NEEDED = {
     "triggers": {
@@ -49,7 +54,9 @@ _NEEDED = {
         "snr": {"snr"},
     },
     "injections": {"gps_time": {"gps_time"}},
+    "signals": {"gps_time or name": {"gps_time", "name"}},
 }
+_PERIODS = {1.0: "Hz", SECONDS_PER_HOUR: "per hour", SECONDS_PER_DAY: "per day", SECONDS_PER_YEAR: "per year"}
 _FLAGS = ("label", "simulated")
 _INDEX_NAME = re.compile(r"|#|index|row|unnamed: \d+", re.IGNORECASE)
 #: Columns in different units agree if they do so to the three figures that tables often print.
@@ -73,8 +80,74 @@ _Parts = list[tuple[_Field, pd.Series]]
 
 def read_table(table: Table, request: Request) -> Reading:
     """Make the frame that `request` asks for."""
-    fields = [_with_unit(field, request) for field in _fields(table, request)]
-    marks = decimal_marks(field.column for field in fields if field.target not in (*TRIGGER_TEXT, *_FLAGS))
+    names = [column.name for column in table]
+    if request.role == "triggers" and not _has_pipeline_column(names):
+        if own := pipeline_columns(names):
+            return _read_wide(table, own, request)
+        if portal := read_portal_table(table, request):
+            return portal
+    if request.role == "injections" and request.is_member and holds(names, "triggers"):
+        raise UnrecognisedError(f"{request.file} is a table of triggers, not of injections.")
+    fields = _fields(table, request)
+    _require(fields, table, request)
+    if request.role != "signals":
+        _name_unread(table, fields, request)
+    fields = [_with_unit(field, request) for field in fields]
+    return _read_fields(fields, _marks(fields), request)
+
+
+def holds(names: Sequence[str], role: str) -> bool:
+    """Whether a table with these columns has what the role needs."""
+    targets = {_TARGETS.get(header.meaning, header.meaning) for name in names if (header := understand(name))}
+    if role == "triggers" and pipeline_columns(names):
+        targets |= {"pipeline", "far_hz", "snr"}
+    if role == "injections" and holds(names, "triggers"):
+        return False
+    return all(choices & targets for choices in _NEEDED[role].values())
+
+
+def _has_pipeline_column(names: Sequence[str]) -> bool:
+    """A wide table may name each event's best pipeline too, so this counts only beside a FAR and an SNR."""
+    meanings = {_TARGETS.get(header.meaning, header.meaning) for name in names if (header := understand(name))}
+    return {"pipeline", "far_hz", "snr"} <= meanings
+
+
+def _read_wide(table: Table, own: dict[str, dict[int, Header]], request: Request) -> Reading:
+    """A row for each event, and columns for each pipeline. Empty cells mean that the pipeline had no trigger."""
+    shared = [field for field in _fields(table, request) if field.header.meaning in EVENT_MEANINGS]
+    groups = {}
+    for pipeline, headers in own.items():
+        fields = [_Field(table[position], header) for position, header in headers.items()]
+        groups[pipeline] = [_with_unit(field, request) for field in fields if field.target in _READ["triggers"]]
+        _require(shared + groups[pipeline], table, request, pipeline)
+    used = [*shared, *(field for fields in groups.values() for field in fields)]
+    _name_unread(table, used, request)
+    marks, readings = _marks(used), []
+    for pipeline, fields in groups.items():
+        is_found = pd.concat([field.column.text() for field in fields], axis=1).notna().any(axis=1)
+        if is_found.any():
+            inherited = [field for field in shared if field.target not in {each.target for each in fields}]
+            found = [_Field(field.column.only(is_found), field.header) for field in inherited + fields]
+            readings.append(_read_fields(found, marks, request, pipeline))
+    if not readings:
+        raise InputError(f"{request.file}: every pipeline's columns are empty. Check the export.")
+    triggers = pd.concat([each.triggers for each in readings]).sort_values("row", kind="stable", ignore_index=True)
+    reading = Reading("wide table", triggers, far_unit=_far_unit(used))
+    reading.is_simulated = any(each.is_simulated for each in readings)
+    if n_empty := len(table[0].cells) - triggers["row"].nunique():
+        reading.remarks["Rows with no figure from any pipeline, which were left out"] = n_empty
+    return reading
+
+
+def _marks(fields: list[_Field]) -> set[str]:
+    return decimal_marks(field.column for field in fields if field.target not in (*TRIGGER_TEXT, *_FLAGS))
+
+
+def _far_unit(fields: list[_Field]) -> str:
+    return listed(dict.fromkeys(_PERIODS[field.header.scale or 1] for field in fields if field.target == "far_hz"))
+
+
+def _read_fields(fields: list[_Field], marks: set[str], request: Request, pipeline: str | None = None) -> Reading:
     parts: dict[str, _Parts] = defaultdict(list)
     # Where columns agree, the one that needs no conversion gives the value.
     for field in sorted(
@@ -95,24 +168,49 @@ def read_table(table: Table, request: Request) -> Reading:
 
     is_simulated = "simulated" in columns and bool(columns["simulated"].eq(1).any())
     if request.role == "triggers":
-        return Reading(trigger_frame(columns, request.file, quote), "trigger table", is_simulated)
-    return Reading(injection_frame(columns, request.file, quote), "injection table", is_simulated)
+        triggers = trigger_frame(columns.assign(pipeline=pipeline) if pipeline else columns, request.file, quote)
+        return Reading("trigger table", triggers, far_unit=_far_unit(fields), is_simulated=is_simulated)
+    if "name" in columns:
+        untimed = columns.reindex(columns=["gps_time"])["gps_time"].isna()
+        stated = parts["name"][0][0].column.only(untimed).parsed(time_of_name)
+        columns["gps_time"] = columns["gps_time"].fillna(stated) if "gps_time" in columns else stated
+    injections = injection_frame(columns, request.file, quote)
+    name = "injection table" if request.role == "injections" else "table of known signals"
+    return Reading(name, injections=injections, is_simulated=is_simulated)
+
+
+def time_of_name(name: str) -> float:
+    """Raises a ValueError that continues "the name is 'x', ..."."""
+    try:
+        time = gps_time_of_name(tidy_event_name(name.rstrip("\u2020\u2021* ")))
+    except ValueError:
+        time = None
+    if time is None:
+        raise ValueError("which states no time. Give a gps_time, or the full name in the form GWyymmdd_hhmmss.")
+    return time
 
 
 def _fields(table: Table, request: Request) -> list[_Field]:
-    """Choose the columns to read, insist on those that are needed, and name the rest."""
     fields = [_Field(column, header) for column in table if (header := understand(column.name))]
     fields = [field for field in fields if field.target in _READ[request.role]]
     # Beside a pipeline, GraceDB's `search` is something else: AllSky, say.
     if any(field.header.meaning == "pipeline" for field in fields):
         fields = [field for field in fields if field.header.meaning != "search"]
-    targets = {field.target for field in fields}
+    return fields
+
+
+def _require(fields: list[_Field], table: Table, request: Request, pipeline: str | None = None) -> None:
+    targets = {field.target for field in fields} | ({"pipeline"} if pipeline else set())
     if missing := [printed for printed, choices in _NEEDED[request.role].items() if not choices & targets]:
         found = listed((repr(column.name) for column in table if column.name), most=40)
-        raise InputError(
-            f"{request.file}: a table of {request.role} needs a column for {listed(missing)}. "
-            f"The columns found are {found}. Add or rename what is missing."
+        # With a pipeline or a FAR it was meant as triggers, and must not be passed over in a folder.
+        raise (InputError if targets & {"pipeline", "far_hz"} else UnrecognisedError)(
+            f"{request.file}: a table of {request.role} needs a column for {listed(missing)}"
+            f"{f' of {pipeline}' if pipeline else ''}. The columns found are {found}. Add or rename what is missing."
         )
+
+
+def _name_unread(table: Table, fields: list[_Field], request: Request) -> None:
     read_names = {field.column.name for field in fields}
     unread = [
         repr(column.name) if column.name else f"column {number} (no name)"
@@ -123,7 +221,6 @@ def _fields(table: Table, request: Request) -> list[_Field]:
     ]
     if unread:
         logger.warning("%s: these columns were not read: %s.", request.file, listed(unread))
-    return fields
 
 
 def _with_unit(field: _Field, request: Request) -> _Field:
@@ -136,7 +233,7 @@ def _with_unit(field: _Field, request: Request) -> _Field:
     given_scale = FAR_UNITS.get(request.far_unit or "")
     if header.scale is None:
         if given_scale is None:
-            raise InputError(
+            raise UnstatedUnitError(
                 f"{request.file}: the column {name!r} states no unit. Give --far-unit hz|per-year "
                 "(an IFAR is then in seconds or in years), or name it far_hz, far_per_year or ifar_years."
             )
@@ -159,6 +256,9 @@ def _values(field: _Field, marks: set[str]) -> dict[str, pd.Series]:
         return {target: flags(column)}
     if target.endswith("_bound"):
         return {target: bound_signs(column)}
+    if target == "name":
+        # Papers mark some names with a footnote.
+        return {target: column.text().str.rstrip("\u2020\u2021* ")}
     if target in TRIGGER_TEXT:
         return {target: column.text()}
     values = numbers(column, marks, bounded=target in ("far_hz", "p_astro"))

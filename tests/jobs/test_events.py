@@ -92,7 +92,7 @@ def test_each_mock_has_a_timeline_of_its_own(catalogue, table):
     replay = table(trigger(name="GW200101_000000", label=1))
     catalogue.ingest(replay, release="one")
     catalogue.ingest(replay, release="two")
-    with pytest.raises(NotFoundError, match="200101_000000_one and 200101_000000_two"):
+    with pytest.raises(NotFoundError, match=r"200101_000000_one.* and 200101_000000_two"):
         catalogue.history("GW200101_000000")
     catalogue.ingest(table(trigger()), release="real")
     assert catalogue.history("GW200101_000000")["release"].tolist() == ["real"]

@@ -66,10 +66,10 @@ def test_files_of_one_name_are_told_apart(save, tmp_path):
     assert read(paths).triggers["file"].tolist() == [str(path) for path in paths]
 
 
-def test_paths_that_are_not_files_are_refused(tmp_path):
+def test_missing_files_and_empty_folders_are_refused(tmp_path):
     with pytest.raises(InputError, match=r"gone\.csv cannot be read: No such file"):
         read([tmp_path / "gone.csv"])
-    with pytest.raises(InputError, match="is a folder"):
+    with pytest.raises(InputError, match="holds no file of triggers"):
         read([tmp_path])
 
 
@@ -82,9 +82,9 @@ def test_paths_that_are_not_files_are_refused(tmp_path):
         ("gps_time,pipeline,far_hz,snr\n,,,\n\n", "but no rows"),
         ("1240215503,gstlal,1e-9,12\n", "t.csv: no line names a column"),
         (CLEAN.encode("utf-16"), "t.csv is not a plain text table"),
-        (b"\x1f\x8b\x08\x00", "t.csv is not a plain text table"),
+        (b"\x1f\x8b\x08\x00", "t.csv is truncated"),
         ("<?xml version='1.0'?>", "t.csv is not a plain text table"),
-        ("# %ECSV 1.0\n" + CLEAN, "t.csv is not a plain text table"),
+        ("# %ECSV 1.0\n" + CLEAN, "t.csv is not valid ECSV"),
         (CLEAN.encode() + b"\xe9,a,1,1\n", "t.csv, row 3: the text is not UTF-8"),
     ],
 )

@@ -23,7 +23,7 @@ def group_triggers(triggers: pd.DataFrame, stored_time: StoredTime) -> pd.DataFr
 
     `time` is `gps_time`, or where that is missing what the trigger's name stands for.
     """
-    triggers = _in_canonical_order(triggers.assign(time=_times(triggers, stored_time)))
+    triggers = _in_canonical_order(triggers.assign(time=trigger_times(triggers, stored_time)))
     tied_until = np.fmax(_last_time_under(triggers, "name"), _last_time_under(triggers, "alias"))
     triggers["candidate"] = cluster(triggers["time"].to_numpy(), np.nan_to_num(tied_until))
     if triggers["gps_time"].isna().any():
@@ -47,7 +47,7 @@ def summarise(triggers: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"gps_time": times.first(), "span_s": times.max() - times.min()})
 
 
-def _times(triggers: pd.DataFrame, stored_time: StoredTime) -> pd.Series:
+def trigger_times(triggers: pd.DataFrame, stored_time: StoredTime) -> pd.Series:
     named = triggers[triggers["name"].notna()]
     stated = named["name"].map({name: _stated_time(name, named) for name in named["name"].unique()})
     stated = stated.astype("float64")

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 def read_coverage(triggers: pd.DataFrame, declared: Declared) -> Coverage:
     """What the triggers carry, with what the user declared. A declaration filters nothing."""
     _refuse_blank_runs(triggers, declared)
-    covered = _covered_quantities(triggers)
+    covered = covered_quantities(triggers)
     # A pipeline that searched and found nothing would have reported what all the others do.
     templated = [found for pipeline, found in covered.items() if pipeline not in UNMODELLED_PIPELINES]
     usual = set.intersection(*(templated or covered.values()))
@@ -34,7 +34,7 @@ def read_coverage(triggers: pd.DataFrame, declared: Declared) -> Coverage:
     return Coverage(pairs, _far_cut_hz(triggers, declared))
 
 
-def _covered_quantities(triggers: pd.DataFrame) -> dict[str, set[str]]:
+def covered_quantities(triggers: pd.DataFrame) -> dict[str, set[str]]:
     present = triggers[list(QUANTITIES)].notna().groupby(triggers["pipeline"])
     has_any, has_all = present.any(), present.all()
     covered: dict[str, set[str]] = {str(pipeline): set() for pipeline in has_any.index}

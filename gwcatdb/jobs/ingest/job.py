@@ -1,7 +1,7 @@
 """Ingest: one delivery becomes one revision, or nothing changes."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import sqlalchemy as sa
@@ -10,19 +10,22 @@ from gwcatdb.db import tables
 from gwcatdb.db.changes import log_change, next_id
 from gwcatdb.db.database import Database
 from gwcatdb.db.events import add_events, load_aliases, load_events
+from gwcatdb.db.publications import add_supersessions
 from gwcatdb.db.registry import load_registry, registry_or_empty
 from gwcatdb.db.revisions import add_release, add_revision, load_candidates
 from gwcatdb.domain.content import Content, Declared
-from gwcatdb.domain.errors import RefusedError
-from gwcatdb.domain.frames import Delivery
+from gwcatdb.domain.errors import InputError, RefusedError
+from gwcatdb.domain.frames import Delivery, places
 from gwcatdb.domain.names import check_new_name
-from gwcatdb.domain.prose import counted
+from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.jobs.ingest.candidates import StoredTime
 from gwcatdb.jobs.ingest.content import build_content, carry_forward
 from gwcatdb.jobs.ingest.events import Matches, Timeline, match_events
+from gwcatdb.jobs.ingest.listings import WHY_UNSCORED, store_listings
 from gwcatdb.jobs.ingest.summary import IngestSummary
+from gwcatdb.jobs.ingest.supersession import new_supersessions
 from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 from gwcatdb.stats.clustering import WINDOW_S
 
@@ -34,11 +37,19 @@ _CHAINS_NAMED = 5
 
 @dataclass(frozen=True)
 class IngestRequest:
+    """`time_offset_s` is what has been added to the times of the delivery's injections."""
+
     release: str
     delivery: Delivery
     declared: Declared = field(default_factory=Declared)
     add: bool = False
     allow_drop: bool = False
+    supersedes: tuple[str, ...] = ()
+    time_offset_s: float = 0.0
+
+    @property
+    def has_only_names(self) -> bool:
+        return bool(self.delivery.listings) and self.delivery.triggers.empty and not self.add
 
 
 @dataclass(frozen=True)
@@ -64,8 +75,12 @@ def prepare(database: Database, request: IngestRequest) -> Prepared:
         base = registry.revision(request.release)
         with database.reading() as connection:
             delivery, declared = carry_forward(connection, base, delivery, declared)
-    content = build_content(delivery, declared, _stored_times(database, registry, request.release))
+    delivery = _without_test_events(delivery)
+    _require_triggers(delivery)
+    stored_time = _stored_times(database, registry, request.release)
+    content = build_content(delivery, declared, stored_time, request.time_offset_s)
     _require_same_kind(registry, request.release, content)
+    new_supersessions(registry, request.release, request.supersedes, is_mock=content.is_mock)
     _report_long_chains(content)
     return Prepared(request, content, base, len(delivery.triggers) - len(content.triggers))
 
@@ -78,6 +93,7 @@ def store(database: Database, prepared: Prepared) -> IngestSummary:
         registry = load_registry(connection)
         newest = registry.newest_revision(request.release)
         if newest and newest.content_sha256 == content.sha256:
+            _write_publications(connection, registry, prepared, newest.release_id, None)
             return _summary(prepared, newest, None, 0)
         if not request.add or newest == prepared.base:
             return _write(connection, registry, prepared)
@@ -97,6 +113,9 @@ def _write(connection: sa.Connection, registry: Registry, prepared: Prepared) ->
         if earlier
         else add_release(connection, release, is_mock=content.is_mock, change_id=change_id)
     )
+    first_new_event_id = next_id(connection, tables.events)
+    # Names come first, so that a candidate founds no event under another name than the published one.
+    _write_publications(connection, registry, prepared, release_id, change_id)
     timeline_id = release_id if content.is_mock else None
     timeline = Timeline(
         events=load_events(connection, timeline_id),
@@ -108,7 +127,55 @@ def _write(connection: sa.Connection, registry: Registry, prepared: Prepared) ->
     n_dropped = _count_dropped(connection, registry.newest_revision(release), matches, prepared.request)
     add_events(connection, timeline_id, matches.new_events, matches.new_aliases, change_id)
     add_revision(connection, content, matches.event_ids, release_id=release_id, number=number, change_id=change_id)
-    return _summary(prepared, load_registry(connection).revisions[-1], matches, n_dropped)
+    n_new_events = int((matches.event_ids >= first_new_event_id).sum())
+    return _summary(prepared, load_registry(connection).revisions[-1], n_new_events, n_dropped)
+
+
+def _write_publications(
+    connection: sa.Connection, registry: Registry, prepared: Prepared, release_id: int, change_id: int | None
+) -> None:
+    """Supersessions and GWOSC's names are no part of the content, so they may be new where that is not."""
+    request, is_mock = prepared.request, prepared.content.is_mock
+    if request.delivery.listings and not is_mock:
+        summary = f"GWOSC's names for {request.release}"
+        store_listings(
+            connection, request.delivery.listings, lambda: change_id or log_change(connection, "ingest", summary)
+        )
+    if superseded := new_supersessions(registry, request.release, request.supersedes, is_mock=is_mock):
+        summary = f"{request.release} supersedes {listed(superseded)}"
+        add_supersessions(connection, release_id, superseded.values(), log_change(connection, "supersede", summary))
+
+
+def _without_test_events(delivery: Delivery) -> Delivery:
+    """A mock keeps GraceDB's test and MDC events, since that is what it is made of. A real release takes none."""
+    triggers = delivery.triggers
+    has_injections = delivery.injections is not None and len(delivery.injections)
+    if "is_test" not in triggers or has_injections or delivery.is_simulated or triggers["label"].notna().any():
+        return delivery
+    is_test = triggers["is_test"].eq(True)
+    is_carried = triggers.reindex(columns=["is_carried"])["is_carried"].eq(True)
+    if is_test.any() and (is_test | is_carried).all():
+        raise RefusedError(
+            f"{places(triggers[is_test].head(1))}: these are test or MDC events, which never enter a real release. "
+            "To load them as a mock, give --injections."
+        )
+    if is_test.any():
+        log.warning(
+            "Test and MDC events never enter a real release, so %s left out: %s.",
+            f"{is_test.sum():,} were" if is_test.sum() > 1 else "1 was", places(triggers[is_test].head(5)),
+        )  # fmt: skip
+    return replace(delivery, triggers=triggers[~is_test].reset_index(drop=True))
+
+
+def _require_triggers(delivery: Delivery) -> None:
+    if len(delivery.triggers):
+        return
+    files = listed((source.file_name for source in delivery.sources if source.role == "triggers"), most=5)
+    if delivery.listings:
+        raise RefusedError(f"{files} is a list of names. {WHY_UNSCORED} `gwcatdb ingest` takes in the names alone.")
+    if delivery.injections is not None:
+        raise InputError(f"There are injections in {files}, but no triggers. Give it as --injections, beside triggers.")
+    raise InputError(f"There is no trigger with a FAR and an SNR in {files}. Check the export.")
 
 
 def _timeline_id(registry: Registry, release: str) -> int | None:
@@ -181,15 +248,17 @@ def _report_long_chains(content: Content) -> None:
         )  # fmt: skip
 
 
-def _summary(prepared: Prepared, revision: Revision, matches: Matches | None, n_dropped: int) -> IngestSummary:
+def _summary(prepared: Prepared, revision: Revision, n_new_events: int | None, n_dropped: int) -> IngestSummary:
+    """`n_new_events` is None where no revision was stored."""
     content = prepared.content
     counts = content.triggers["pipeline"].value_counts().sort_index()
     return IngestSummary(
         revision=revision,
-        is_new=matches is not None,
+        is_new=n_new_events is not None,
         triggers_by_pipeline={str(pipeline): int(count) for pipeline, count in counts.items()},
-        n_new_events=len(matches.new_events) if matches else 0,
+        n_new_events=n_new_events or 0,
         n_dropped_events=n_dropped,
         n_duplicate_rows=prepared.n_duplicate_rows,
         n_found_injections=content.candidates["injection"].nunique(),
+        supersedes=prepared.request.supersedes,
     )

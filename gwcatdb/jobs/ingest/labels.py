@@ -36,11 +36,6 @@ def label_candidates(triggers: pd.DataFrame, injections: pd.DataFrame) -> pd.Dat
 
 def _nearest_injections(triggers: pd.DataFrame, injections: pd.DataFrame) -> pd.Series:
     positions, distances_s = nearest(triggers["time"].to_numpy(), injections["gps_time"].to_numpy())
-    if len(injections) and distances_s.min() > WINDOW_S:
-        raise InputError(
-            f"No injection lies within {WINDOW_S:g} s of a trigger, so every candidate would be noise. "
-            "Check that the injections belong to these triggers, and that their times are on the same clock."
-        )
     close = np.flatnonzero(distances_s <= WINDOW_S)
     close = close[np.argsort(distances_s[close], kind="stable")]
     found = pd.Series(positions[close], index=triggers["candidate"].to_numpy()[close], dtype="float64")

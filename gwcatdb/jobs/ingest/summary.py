@@ -22,6 +22,7 @@ class IngestSummary:
     n_dropped_events: int
     n_duplicate_rows: int
     n_found_injections: int
+    supersedes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         revision = self.revision
@@ -43,6 +44,7 @@ class IngestSummary:
             "Other searches": listed(
                 printed_pipeline(p) for p in revision.coverage.pipelines if p not in DEFAULT_PIPELINES
             ),
+            "Supersedes": listed(self.supersedes),
         }
         heading = (
             f"{revision} ({revision.kind}): {counted(revision.n_triggers, 'trigger')} in "

@@ -1,0 +1,29 @@
+"""Writing how releases and events stand in the published record."""
+
+from collections.abc import Iterable, Mapping
+
+import sqlalchemy as sa
+
+from gwcatdb.db.tables import gwosc_listings, supersessions
+
+#: An event's id, a catalogue at GWOSC, and the event's version there.
+ListingKey = tuple[int, str, int]
+
+
+def add_supersessions(connection: sa.Connection, release_id: int, superseded: Iterable[int], change_id: int) -> None:
+    for each in superseded:
+        row = {"release_id": release_id, "superseded_release_id": each, "change_id": change_id}
+        connection.execute(supersessions.insert(), row)
+
+
+def stored_gwosc_listings(connection: sa.Connection) -> set[ListingKey]:
+    rows = connection.execute(sa.select(*gwosc_listings.c["event_id", "catalogue", "version"]))
+    return {(row.event_id, row.catalogue, row.version) for row in rows}
+
+
+def add_gwosc_listings(connection: sa.Connection, names: Mapping[ListingKey, str], change_id: int) -> None:
+    rows = [
+        {"event_id": int(event_id), "catalogue": catalogue, "version": version, "name": name, "change_id": change_id}
+        for (event_id, catalogue, version), name in names.items()
+    ]
+    connection.execute(gwosc_listings.insert(), rows)

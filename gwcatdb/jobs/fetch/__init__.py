@@ -1,0 +1,1 @@
+"""Downloading published releases. Nothing else in gwcatdb uses the network."""

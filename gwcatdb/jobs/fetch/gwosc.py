@@ -1,0 +1,78 @@
+"""A catalogue at GWOSC, with each search's figures, through version 2 of its API."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from gwcatdb.domain.errors import NotFoundError
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.jobs.fetch.server import DownloadError, Progress, Server, staged
+from gwcatdb.jobs.fetch.zenodo import RELEASES
+from gwcatdb.readers.values import children, number, text
+
+_QUERY = "?format=json&pagesize=500"
+_MOST_PAGES = 10_000
+
+
+def download_catalogue(name: str, cache: Path | None) -> Path:
+    """One file that holds the list and every event's parameters.
+
+    A list can grow, so it is asked for each time. An event's version does not change, so its parameters are cached.
+    """
+    server = Server("GWCATDB_GWOSC_URL", "https://gwosc.org", cache)
+    try:
+        events = _all_pages(server, f"/api/v2/catalogs/{_segment(name)}/events")
+    except NotFoundError:
+        events = []
+    if not events:
+        raise NotFoundError(
+            f"{server.name} lists no events in a catalogue named '{name}'. Give one of its catalogues, such as "
+            f"GWTC-3-confident, or a release on Zenodo: {listed(RELEASES)}."
+        )
+    progress = Progress(f"Downloading {name}", len(events), counted(len(events), "event"))
+    for done, event in enumerate(events, start=1):
+        event["parameters"] = _parameters(server, event)
+        event.setdefault("catalog", name)
+        progress.show(done)
+    return _save(server.cache / "catalogues" / f"{_segment(name)}.json", {"results": events})
+
+
+def _parameters(server: Server, event: dict[str, Any]) -> Any:
+    version = _segment(text(event, "shortName") or f"{text(event, 'name')}-v{text(event, 'version')}")
+    cached = server.cache / "parameters" / f"{version}.json"
+    with suppress(OSError, ValueError):
+        return json.loads(cached.read_bytes())
+    parameters = _all_pages(server, f"/api/v2/event-versions/{version}/parameters")
+    _save(cached, parameters)
+    return parameters
+
+
+def _all_pages(server: Server, path: str) -> list[dict[str, Any]]:
+    results: list[dict[str, Any]] = []
+    query, seen, where = _QUERY, set(), server.name + path
+    while query not in seen and len(seen) < _MOST_PAGES:
+        seen.add(query)
+        page = server.json(path + query)
+        if not isinstance(page, dict) or "results" not in page:
+            raise DownloadError(f"{where} did not answer with a list. Try again later.")
+        results += children(page, "results", where)
+        if not page.get("next"):
+            if len(results) < (n_listed := number(page, "results_count", where) or 0):
+                raise DownloadError(f"{where} gave {len(results):,} of its {n_listed:,.0f} rows. Try again later.")
+            return results
+        # Only the query is taken from the link, so that every request goes to the server that was asked for.
+        query = "?" + urlsplit(text(page, "next")).query
+    raise DownloadError(f"The pages of {where} never end. Try again later.")
+
+
+def _segment(name: str) -> str:
+    """One part of an address or of a path, whatever the name holds."""
+    return quote(name, safe="").replace("..", "%2E%2E")
+
+
+def _save(target: Path, document: object) -> Path:
+    with staged(target) as part:
+        part.write_text(json.dumps(document), encoding="utf-8")
+    return target

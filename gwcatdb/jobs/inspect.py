@@ -1,0 +1,111 @@
+"""What a file holds, without a database."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from gwcatdb.domain.coverage import Coverage, Pair, wanted_inputs
+from gwcatdb.domain.frames import Delivery
+from gwcatdb.domain.gps import utc_stamp
+from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, printed_pipeline
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.quantities import DETECTOR_QUANTITIES, QUANTITIES, printed_quantity
+from gwcatdb.domain.rows import Rows
+from gwcatdb.domain.runs import OBSERVING_RUNS
+from gwcatdb.domain.settings import DEFAULT_FEATURES
+from gwcatdb.domain.units import describe_far_cut, tightest_far_cut_hz
+from gwcatdb.jobs.ingest.candidates import group_triggers
+from gwcatdb.jobs.ingest.coverage import covered_quantities
+from gwcatdb.jobs.ingest.listings import WHY_UNSCORED
+from gwcatdb.readers import read
+from gwcatdb.readers.request import UnrecognisedError, UnstatedUnitError
+
+_COLUMNS = ("file", "format", "holds", "pipeline", "rows", "far_unit", "first_gps_time", "last_gps_time", "covered")
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """`rows` has one for each pipeline's triggers, and one each for injections and names if there are any."""
+
+    rows: Rows
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def inspect(path: Path, far_unit: str | None) -> Inspection:
+    delivery, is_unit_known = _read(path, far_unit)
+    [source] = delivery.sources
+    unit = listed(delivery.far_units) if is_unit_known else "not stated"
+    lines, rows = [f"{source.file_name}: {source.format}{', simulated' * delivery.is_simulated}"], []
+
+    def add_row(holds: str, times: pd.Series, **more: str) -> None:
+        span = {"first_gps_time": float(times.min()), "last_gps_time": float(times.max())}
+        rows.append(
+            {"file": source.file_name, "format": source.format, "holds": holds, "rows": len(times)} | span | more
+        )
+
+    if len(delivery.triggers):
+        triggers = group_triggers(delivery.triggers, lambda _: None)
+        covered = covered_quantities(triggers)
+        lines.append(f"Triggers: {len(triggers):,}, in {counted(triggers['candidate'].nunique(), 'candidate')}")
+        for pipeline, found in covered.items():
+            times = triggers["time"][triggers["pipeline"] == pipeline]
+            quantities = [quantity for quantity in QUANTITIES if quantity in found]
+            add_row("triggers", times, pipeline=pipeline, far_unit=unit, covered=",".join(quantities))
+            lines.append(f"  {printed_pipeline(pipeline)}: {len(times):,}, with {_in_words(quantities)}")
+        lines.append(f"Span: {_span(triggers['time'])}")
+        lines.append(f"FAR unit: {unit}" + ("" if is_unit_known else "; give --far-unit hz|per-year"))
+        lines += _coverage(triggers, covered, is_unit_known)
+    if delivery.injections is not None:
+        add_row("injections", delivery.injections["gps_time"])
+        lines.append(f"Injections: {len(delivery.injections):,}, {_span(delivery.injections['gps_time'])}")
+    if delivery.listings:
+        times = pd.Series([listing.gps_time for listing in delivery.listings], dtype="float64")
+        add_row("names", times)
+        lines.append(f"Names: {counted(len(times), 'event version')}, {_span(times)}")
+        lines += [WHY_UNSCORED] * delivery.triggers.empty
+    return Inspection(Rows.from_records(_COLUMNS, rows), "\n  ".join(lines))
+
+
+def _read(path: Path, far_unit: str | None) -> tuple[Delivery, bool]:
+    try:
+        return read([path], far_unit=far_unit), True
+    except UnstatedUnitError:
+        # Any unit will do for reading, as long as nothing that depends on it is shown.
+        return read([path], far_unit="hz"), False
+    except UnrecognisedError as as_triggers:
+        try:
+            return read([], injections=[path]), True
+        except UnrecognisedError:
+            raise as_triggers from None
+
+
+def _coverage(triggers: pd.DataFrame, covered: dict[str, set[str]], is_unit_known: bool) -> list[str]:
+    pairs = frozenset(Pair(pipeline, quantity) for pipeline, found in covered.items() for quantity in found)
+    coverage = Coverage(pairs, tightest_far_cut_hz(triggers["far_hz"].max()))
+    n_tests = int(triggers["is_test"].eq(True).sum()) if "is_test" in triggers else 0
+    details = {
+        "FAR cut": is_unit_known and describe_far_cut(coverage.far_cut_hz),
+        "Not covered": coverage.describe_missing(wanted_inputs(DEFAULT_PIPELINES, DEFAULT_FEATURES)),
+        "Labelled triggers": int(triggers["label"].notna().sum()),
+        "Test or MDC events, which only a mock takes": n_tests,
+    }
+    return [f"{name}: {text}" for name, text in details.items() if text]
+
+
+def _in_words(quantities: list[str]) -> str:
+    detectors = sorted({quantity[-2:].upper() for quantity in quantities if quantity in DETECTOR_QUANTITIES})
+    network = listed(printed_quantity(quantity) for quantity in quantities if quantity not in DETECTOR_QUANTITIES)
+    return network + (f"; figures of {listed(detectors)}" if detectors else "")
+
+
+def _span(times: pd.Series) -> str:
+    if times.isna().all():
+        return "with no times"
+    first, last = times.min(), times.max()
+    days = (f"20{stamp[:2]}-{stamp[2:4]}-{stamp[4:6]}" for stamp in map(utc_stamp, (first, last)))
+    runs = listed(run for run, span in OBSERVING_RUNS.items() if times.between(*span, inclusive="left").any())
+    return f"GPS {first:.2f} to {last:.2f} ({' to '.join(days)} UTC{f'; {runs}' if runs else ''})"

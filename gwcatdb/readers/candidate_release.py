@@ -1,0 +1,83 @@
+"""The layout of the GWTC-2.1 and GWTC-3 candidate releases.
+
+Each search has a folder of trigger files, IFOS-PIPELINE_Tag-GPS-1.xml, with p_astro in pastro/ under the same stem.
+"""
+
+import logging
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+from typing import Any
+
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.pipelines import known_pipeline
+from gwcatdb.domain.prose import counted
+from gwcatdb.readers.request import Reading, Record, Request
+from gwcatdb.readers.values import number
+
+logger = logging.getLogger(__name__)
+
+_SEARCH_FOLDER = re.compile(r"[a-z]+_(?:all_?sky|highmass)", re.IGNORECASE)
+_STEM = re.compile(r"(?:[A-Z]\d)+-([A-Za-z_]+)-(\d{9,10})-\d+")
+_ROUNDING = 1e-6
+
+
+def is_aside(place: PurePosixPath) -> bool:
+    """Whether XML here is a by-product in a subfolder of a search, and not a trigger."""
+    return place.parent.name.lower().startswith("skymap") or bool(_SEARCH_FOLDER.fullmatch(place.parent.parent.name))
+
+
+def pipeline_at(place: PurePosixPath, stated: str | None) -> str | None:
+    """The pipeline of a trigger file, from its name, its folder, and what its content has `stated`."""
+    stem = _STEM.match(place.name)
+    by_name, by_folder = known_pipeline(stem[1]) if stem else None, known_pipeline(place.parent.name)
+    is_published = _SEARCH_FOLDER.fullmatch(place.parent.name)
+    pipeline = (by_folder if is_published else None) or by_name or stated or by_folder
+    # Both PyCBC searches run one program, so only the names tell them apart.
+    return "pycbc_bbh" if pipeline == "pycbc" and "pycbc_bbh" in (by_name, by_folder) else pipeline
+
+
+def recognises(document: Any) -> bool:
+    return isinstance(document, dict) and ("Astro" in document or "Terrestrial" in document)
+
+
+def read(document: dict[str, Any], request: Request) -> Reading:
+    return Reading("p_astro JSON", p_astro=p_astro_of(document, request.file))
+
+
+def p_astro_of(classes: dict[str, Any], where: str) -> float:
+    astro, terrestrial = (number(classes, key, where) for key in ("Astro", "Terrestrial"))
+    p_astro = 1 - terrestrial if astro is None and terrestrial is not None else astro
+    if p_astro is None or not -_ROUNDING <= p_astro <= 1 + _ROUNDING:
+        raise InputError(f"{where}: p_astro is {p_astro}, but must lie between 0 and 1. Correct Astro or Terrestrial.")
+    # It is a sum over the classes of source, which rounding can take just past 1.
+    return min(max(p_astro, 0.0), 1.0)
+
+
+def attach_p_astro(records: Mapping[PurePosixPath, list[Record]], p_astros: Mapping[PurePosixPath, float]) -> None:
+    """Give each p_astro to the one trigger in its folder that has its stem, else its GPS second, else is alone."""
+    triggers: dict[tuple[PurePosixPath, str], list[Record]] = defaultdict(list)
+    for place in records if p_astros else ():
+        for key in _keys(place):
+            triggers[key] += records[place]
+    rivals = Counter(key for place in p_astros for key in _keys(place))
+    unmatched = []
+    for place, p_astro in p_astros.items():
+        keys = [key for key in _keys(place) if rivals[key] == len(triggers[key]) == 1]
+        if keys:
+            triggers[keys[0]][0]["p_astro"] = p_astro
+        else:
+            unmatched.append(place.name)
+    if unmatched:
+        logger.warning(
+            "Not used, for want of one trigger file with the same name: %s, such as %s.",
+            counted(len(unmatched), "p_astro file"), unmatched[0],
+        )  # fmt: skip
+
+
+def _keys(place: PurePosixPath) -> list[tuple[PurePosixPath, str]]:
+    folder = place.parent.parent if place.parent.name.lower() in ("pastro", "p_astro") else place.parent
+    stem = re.sub(r"(?:\.(?:xml|json|txt|gz))+$", "", place.name)
+    second = re.search(r"(?<!\d)\d{10}(?!\d)", stem)
+    return [(folder, f"stem {stem}"), (folder, second[0] if second else "alone")]

@@ -1,0 +1,220 @@
+"""Folders, tarballs and compressed files, read once as a stream and never unpacked to disk."""
+
+import bz2
+import gzip
+import hashlib
+import lzma
+import os
+import re
+import tarfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+from typing import Any, Protocol, Self
+
+from gwcatdb.domain import limits
+from gwcatdb.domain.errors import InputError
+
+_HEAD_BYTES = 16 * 1024
+_CHUNK_BYTES = 128 * 1024
+#: For a long name or the padding at the end, which real archives keep to kilobytes.
+_MOST_TAR_OVERHEAD_BYTES = 4 * limits.MEBIBYTE
+_TAR_EXTENSIONS = (tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK, tarfile.XHDTYPE, tarfile.XGLTYPE, b"X")
+_UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY&SY": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+}
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, tarfile.TarError)
+
+
+@dataclass(frozen=True)
+class Member:
+    """A plain file, of which only `head` has been read. `path` is set if it lies on disk as it is."""
+
+    file: str
+    place: PurePosixPath
+    is_inside: bool
+    head: bytes = b""
+    read: Callable[[], bytes] = bytes
+    path: Path | None = None
+    is_link: bool = False
+
+
+#: Says whether it made use of the member.
+Visitor = Callable[[Member], bool]
+
+
+class _Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+class _Stream:
+    """A stream whose start can be looked at, and which shows each chunk to `observe`."""
+
+    def __init__(self, source: _Readable, observe: Callable[[bytes], object] = len) -> None:
+        self._source, self._observe = source, observe
+        self.head = self._pending = source.read(_HEAD_BYTES)
+        observe(self.head)
+
+    def read(self, size: int, /) -> bytes:
+        chunk, self._pending = self._pending[:size], self._pending[size:]
+        if len(chunk) == size:
+            return chunk
+        fresh = self._source.read(size - len(chunk))
+        self._observe(fresh)
+        return chunk + fresh
+
+    def drain(self) -> None:
+        while self.read(_CHUNK_BYTES):
+            pass
+
+
+class _CheckedHeader(tarfile.TarInfo):
+    """tarfile takes a missing or broken header for the end of the archive, and would lose the rest in silence."""
+
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+        try:
+            return super().fromtarfile(archive)
+        except tarfile.HeaderError as error:
+            if isinstance(error, tarfile.EOFHeaderError):  # type: ignore[attr-defined]
+                raise
+            raise tarfile.ReadError("it ends before its end marker") from None
+
+    def _proc_member(self, archive: tarfile.TarFile) -> Any:
+        if self.size < 0 or (self.type in _TAR_EXTENSIONS and self.size > _MOST_TAR_OVERHEAD_BYTES):
+            raise tarfile.ReadError("a header has an impossible size")
+        return super()._proc_member(archive)  # type: ignore[misc]
+
+
+def walk(path: Path, file: str, visit: Visitor) -> str:
+    """Show every plain file at or inside `path` to `visit`, and return the SHA-256 of the whole.
+
+    A folder's checksum covers the names and contents of the files that were used.
+    """
+    walker = _Walker(file, visit)
+    place = PurePosixPath(Path(os.path.abspath(path)).as_posix())  # noqa: PTH100 - a link's own name is wanted
+    try:
+        if not path.is_dir():
+            return walker.file_on_disk(path, Member(file, place, is_inside=False)) or ""
+        digest = hashlib.sha256()
+        for inner in _files_in(path):
+            name = inner.relative_to(path).as_posix()
+            member = Member(f"{file}/{_printable(name)}", place / name, is_inside=True)
+            walker.count_member()
+            if inner.is_dir() or (inner.exists() and not inner.is_file()):
+                visit(replace(member, is_link=True))
+            elif sha256 := walker.file_on_disk(inner, member):
+                digest.update(f"{sha256}  {_printable(name)}\n".encode())
+        return digest.hexdigest()
+    except OSError as error:
+        raise InputError(
+            f"{error.filename or path} cannot be read: {error.strerror}. Check its name and its permissions."
+        ) from None
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    def fail(error: OSError) -> None:
+        raise error
+
+    for parent, folders, files in os.walk(folder, onerror=fail):
+        # Hidden folders hold editors' and version control's stale copies.
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (Path(parent, name) for name in folders if Path(parent, name).is_symlink())
+        yield from (Path(parent, name) for name in sorted(files))
+
+
+def _printable(name: str) -> str:
+    return name if name.isprintable() else "".join(each if each.isprintable() else "?" for each in name)
+
+
+def too_large(file: str, what: str, limit_bytes: int) -> InputError:
+    return InputError(
+        f"{file} {what} more than {limit_bytes / limits.MEBIBYTE:,.0f} MiB, which is the limit. "
+        "Check that it is the right file and, if it is, unpack it or split it."
+    )
+
+
+class _Walker:
+    def __init__(self, file: str, visit: Visitor) -> None:
+        self._file, self._visit = file, visit
+        self._n_members = self._unpacked_bytes = self._stored_bytes = 0
+
+    def file_on_disk(self, path: Path, member: Member) -> str | None:
+        """The file's SHA-256, or None if it was of no use."""
+        self._stored_bytes, self._unpacked_bytes = path.stat().st_size, 0
+        if self._stored_bytes > limits.MAX_FILE_BYTES:
+            raise too_large(member.file, "is", limits.MAX_FILE_BYTES)
+        digest = hashlib.sha256()
+        with path.open("rb") as opened:
+            stream = _Stream(opened, digest.update)
+            member = replace(member, path=path if path.is_file() else None)
+            if not self._open(stream, member, self._stored_bytes, depth=0):
+                return None
+            stream.drain()
+        return digest.hexdigest()
+
+    def count_member(self) -> None:
+        self._n_members += 1
+        if self._n_members > limits.MAX_MEMBERS:
+            raise InputError(f"{self._file} holds more than {limits.MAX_MEMBERS:,} files, the limit. Give a part.")
+
+    def _count_unpacked(self, n_bytes: int, *, foreseen_bytes: int = 0) -> None:
+        self._unpacked_bytes += n_bytes
+        if self._unpacked_bytes + foreseen_bytes > limits.MAX_UNPACKED_BYTES:
+            raise too_large(self._file, "unpacks to", limits.MAX_UNPACKED_BYTES)
+
+    def _open(self, stream: _Stream, member: Member, size: int, depth: int) -> bool:
+        """`size` is what the file is declared to hold, or zero if that is not known."""
+        unpack = next((unpack for magic, unpack in _UNPACKERS.items() if re.match(magic, stream.head)), None)
+        if unpack is None and stream.head[257:263] not in (b"ustar\0", b"ustar "):
+            return self._visit(replace(member, head=stream.head, read=lambda: self._whole(stream, member.file, size)))
+        if depth == limits.MAX_NESTING:
+            raise InputError(
+                f"{self._file} has more than {limits.MAX_NESTING} layers of archives and compression, which is "
+                "the limit. Unpack the outer ones."
+            )
+        try:
+            if unpack is None:
+                return self._open_tar(stream, member, depth + 1)
+            with unpack(stream) as unpacked:
+                inner = _Stream(unpacked, lambda chunk: self._count_unpacked(len(chunk)))
+                is_used = self._open(inner, replace(member, path=None), 0, depth + 1)
+                if is_used:
+                    # The checksum is at the end.
+                    inner.drain()
+                return is_used
+        except _DAMAGE as error:
+            raise InputError(
+                f"{member.file} is truncated or damaged ({error}), so nothing was read. Download or copy it again."
+            ) from None
+
+    def _open_tar(self, stream: Any, outer: Member, depth: int) -> bool:
+        archive: Any
+        with tarfile.open(fileobj=stream, mode="r|", bufsize=_CHUNK_BYTES, tarinfo=_CheckedHeader) as archive:
+            while entry := archive.next():
+                archive.members.clear()
+                self.count_member()
+                self._count_unpacked(0, foreseen_bytes=entry.size)
+                name = PurePosixPath(entry.name.lstrip("/"))
+                member = Member(f"{outer.file}/{_printable(str(name))}", outer.place / name, is_inside=True)
+                if entry.isfile():
+                    self._open(_Stream(archive.extractfile(entry)), member, entry.size, depth)
+                elif not entry.isdir():
+                    self._visit(replace(member, is_link=True))
+            padding = archive.fileobj.read(_MOST_TAR_OVERHEAD_BYTES)
+        if padding.strip(b"\0") or len(padding) == _MOST_TAR_OVERHEAD_BYTES:
+            raise tarfile.ReadError("there is more after its end marker")
+        return True
+
+    def _whole(self, stream: _Stream, file: str, size: int) -> bytes:
+        limit = limits.in_memory_bytes(self._stored_bytes)
+        chunks, n_bytes = [], 0
+        while max(size, n_bytes) <= limit:
+            if not (chunk := stream.read(max(_CHUNK_BYTES, size - n_bytes))):
+                return b"".join(chunks)
+            chunks.append(chunk)
+            n_bytes += len(chunk)
+        raise too_large(file, "holds", limit)

@@ -1,0 +1,79 @@
+"""Excel workbooks. A sheet is laid out by hand, as a text table is, so it is read as one."""
+
+import csv
+import io
+import logging
+import warnings
+import zipfile
+import zlib
+from datetime import datetime
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+from gwcatdb.domain import limits
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.prose import listed
+from gwcatdb.readers import delimited
+from gwcatdb.readers.containers import too_large
+from gwcatdb.readers.request import Reading, Request, UnrecognisedError
+from gwcatdb.readers.tables import holds
+
+logger = logging.getLogger(__name__)
+
+
+def recognises(head: bytes) -> bool:
+    return head.startswith(b"PK\x03\x04")
+
+
+def read(content: bytes, request: Request) -> Reading:
+    sheets = _sheets(content, request.file)
+    fitting = [name for name, text in sheets.items() if holds(delimited.header_of(text), request.role)]
+    if len(fitting) > 1:
+        raise InputError(
+            f"{request.file}: the sheets {listed(map(repr, fitting))} each hold a table of {request.role}. "
+            "Save the ones that you mean as files of their own."
+        )
+    # With no fitting sheet, the likeliest one gives the message that names what it lacks.
+    chosen = fitting[0] if fitting else max(sheets, key=lambda name: len(delimited.header_of(sheets[name])))
+    reading = delimited.read(sheets[chosen].encode(), request)
+    if others := [repr(name) for name, text in sheets.items() if name != chosen and text.strip()]:
+        logger.warning("%s: these sheets were not read: %s.", request.file, listed(others))
+    return reading
+
+
+def _sheets(content: bytes, file: str) -> dict[str, str]:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if "xl/workbook.xml" not in archive.namelist():
+                raise UnrecognisedError(f"{file} is a zip file, and no Excel workbook. Unzip it, and give the folder.")
+            if sum(part.file_size for part in archive.infolist()) > (limit := limits.in_memory_bytes(len(content))):
+                raise too_large(file, "unpacks to", limit)
+        # Its warnings are about styles and extensions, none of which we read.
+        with warnings.catch_warnings(action="ignore"):
+            workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            return {sheet.title: _as_csv(sheet) for sheet in workbook.worksheets} or {"": ""}
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, ParseError, EOFError, OSError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{file} is truncated or damaged ({error}). Save or copy it again.") from None
+
+
+def _as_csv(sheet: Any) -> str:
+    # Some programs record too small a size, and rows would be lost.
+    sheet.reset_dimensions()
+    rows = [[_cell(value) for value in row] for row in sheet.iter_rows(values_only=True)]
+    for row in rows:
+        while row and not row[-1]:
+            row.pop()
+    width = max(map(len, rows), default=0)
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(row and row + [""] * (width - len(row)) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    return "" if value is None else " ".join(str(value).split())

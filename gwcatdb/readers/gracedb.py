@@ -1,0 +1,130 @@
+"""GraceDB's JSON: events, superevents, and lists or pages of either."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.pipelines import stored_pipeline
+from gwcatdb.readers.candidate_release import p_astro_of
+from gwcatdb.readers.inspirals import inspiral_record
+from gwcatdb.readers.request import Reading, Record, Request
+from gwcatdb.readers.values import Entry, child, children, number, text
+
+_LISTS = ("events", "superevents")
+#: Searches whose FAR and SNR do not compare with those of the pipeline's main one.
+_SEARCHES_APART = ("earlywarning", "ssm")
+
+
+def recognises(document: Any) -> bool:
+    if isinstance(document, list):
+        return any(isinstance(item, dict) and _is_ours(item) for item in document)
+    return isinstance(document, dict) and _is_ours(document)
+
+
+def _is_ours(entry: Entry) -> bool:
+    if "alert_type" in entry:
+        return False
+    return _is_event(entry) or "superevent_id" in entry or any(isinstance(entry.get(key), list) for key in _LISTS)
+
+
+def _is_event(entry: Entry) -> bool:
+    return "graceid" in entry or ("gpstime" in entry and "pipeline" in entry)
+
+
+def read(document: Any, request: Request) -> Reading:
+    reading = Reading("GraceDB JSON", far_unit="Hz")
+    entries = children({"the list": document if isinstance(document, list) else [document]}, "the list", request.file)
+    for entry in entries:
+        if n_listed := number(entry, "numRows", request.file):
+            n_here = sum(len(children(entry, key, request.file)) for key in _LISTS)
+            reading.page = int(min(n_listed, 1e12)), n_here + (reading.page[1] if reading.page else 0)
+    events = (pair for entry in entries for pair in _events(entry, request.file))
+    for row, (event, superevent) in enumerate(events, start=1):
+        where = f"{request.file}, event {text(event, 'graceid') or row}"
+        reading.is_simulated |= bool(event.get("simulated"))
+        if record := _record(event, where, reading):
+            reading.records.append(record | _identity(event, superevent) | {"row": row})
+    return reading
+
+
+def _events(entry: Entry, file: str) -> Iterator[tuple[Entry, Entry]]:
+    """Each event once, with its superevent. Neighbouring superevents are not followed."""
+    if _is_event(entry):
+        yield entry, {}
+    elif "superevent_id" in entry:
+        where = f"{file}, superevent {text(entry, 'superevent_id')}"
+        events = [child(entry, "preferred_event_data", where), *children(entry, "pipeline_preferred_events", where)]
+        for key in ("gw_events", "events"):
+            # GraceDB gives ids here, and an export may have put the events in their place.
+            if isinstance(entry.get(key), list):
+                events += [event for event in entry[key] if isinstance(event, dict)]
+        distinct: dict[str, Entry] = {}
+        for event in filter(None, events):
+            key = text(event, "graceid") or repr(event)
+            distinct[key] = event | dict(distinct.get(key, {}))
+        if not distinct:
+            raise InputError(f"{where} holds no event's data, so it has no pipeline or SNR. Export its events too.")
+        yield from ((event, entry) for event in distinct.values())
+    elif any(key in entry for key in _LISTS):
+        for key in _LISTS:
+            for item in children(entry, key, file):
+                yield from _events(item, file)
+    else:
+        raise InputError(f"{file}: an entry is neither an event nor a superevent. Its keys are {list(entry)[:20]}.")
+
+
+def _record(event: Entry, where: str, reading: Reading) -> Record | None:
+    if text(event, "group").lower() in ("external", "detchar"):
+        reading.remarks["External and detector-characterisation events, which were left out"] += 1
+        return None
+    attributes = child(event, "extra_attributes", where)
+    coincidence, singles = child(attributes, "CoincInspiral", where), children(attributes, "SingleInspiral", where)
+    record = inspiral_record(coincidence, singles, where, reading.remarks)
+    record["pipeline"] = _pipeline(event)
+    for ours, theirs in (("gps_time", "gpstime"), ("far_hz", "far")):
+        if (value := number(event, theirs, where)) is not None:
+            record[ours] = value
+    record["snr"] = _burst_snr(event, attributes, where) or record["snr"]
+    for key, printed in (("far_hz", "FAR"), ("snr", "SNR")):
+        if record[key] is None:
+            reading.remarks[f"Events of {text(event, 'pipeline')} with no {printed}, which were left out"] += 1
+            return None
+    if event.get("far_is_upper_limit") is True:
+        record["far_bound"] = "<"
+    classes = event.get("p_astro")
+    record["p_astro"] = p_astro_of(classes, where) if isinstance(classes, dict) else number(event, "p_astro", where)
+    return record
+
+
+def _burst_snr(event: Entry, attributes: Entry, where: str) -> float | None:
+    """GraceDB has taken the root already. Where that failed it holds zero, and `likelihood` the square."""
+    if burst := child(attributes, "MultiBurst", where):
+        return number(burst, "snr", where) or math.sqrt(max(number(event, "likelihood", where) or 0, 0))
+    return number(child(attributes, "MLyBurst", where), "SNR", where)
+
+
+def _pipeline(event: Entry) -> str:
+    pipeline, search = stored_pipeline(text(event, "pipeline")), text(event, "search").lower()
+    if pipeline == "pycbc" and search in ("bbh", "highmass"):
+        return "pycbc_bbh"
+    return f"{pipeline}_{search}" if pipeline and search in _SEARCHES_APART else pipeline
+
+
+def _identity(event: Entry, superevent: Entry) -> Record:
+    alias = text(superevent, "superevent_id") or text(event, "superevent")
+    name, labels = text(superevent, "gw_id"), event.get("labels")
+    is_test = (
+        re.match(r"[TMH]\d", text(event, "graceid"))
+        or re.match(r"[TM]S\d", alias)
+        or text(event, "group").lower() == "test"
+        or text(event, "search").lower() in ("mdc", "vtinjection")
+        or text(superevent, "category").lower() in ("test", "mdc")
+        or (isinstance(labels, list) and "INJ" in labels)
+    )
+    return {
+        "alias": alias or None,
+        "name": name if re.fullmatch(r"GW\d{6}_\d{6}", name) else None,
+        "is_test": bool(is_test),
+    }

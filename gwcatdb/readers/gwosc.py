@@ -1,0 +1,166 @@
+"""GWOSC's lists of events, from either version of its API or from its portal.
+
+Only a search's own figures become triggers. The headline FAR, SNR and p_astro may each come from another analysis,
+and the masses are source-frame estimates.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.frames import Listing
+from gwcatdb.domain.names import name_forms, tidy_event_name
+from gwcatdb.domain.pipelines import pipeline_in, stored_pipeline
+from gwcatdb.domain.units import SECONDS_PER_YEAR
+from gwcatdb.readers.columns import Table
+from gwcatdb.readers.headers import understand
+from gwcatdb.readers.numbers import decimal_marks, numbers
+from gwcatdb.readers.request import Reading, Record, Request
+from gwcatdb.readers.times import gps_times
+from gwcatdb.readers.values import Entry, child, children, number, text
+
+_NAMES_ONLY = "GWOSC list of names"
+_NAME_INSIDE = re.compile(r"GW\d{6}(?:_\d{6})?|(?<!\d)\d{6}_\d{6}")
+_TABLE_KEYS = {"name": "name", "commonname": "name", "shortname": "shortName", "id": "shortName", "gps": "gps"} | {
+    "version": "version",
+    "catalog": "catalog",
+    "catalogshortname": "catalog",
+}
+
+
+def recognises(document: Any) -> bool:
+    entries = document if isinstance(document, list) else [document]
+    return any(
+        isinstance(entry, dict)
+        and (isinstance(entry.get("events"), dict) or isinstance(entry.get("results"), list) or _is_event(entry))
+        for entry in entries
+    )
+
+
+def _is_event(entry: Entry) -> bool:
+    return "commonName" in entry or ("name" in entry and "gps" in entry and "pipeline" not in entry)
+
+
+def read(document: Any, request: Request) -> Reading:
+    reading = Reading(_NAMES_ONLY)
+    pages = children({"the list": document if isinstance(document, list) else [document]}, "the list", request.file)
+    for page in pages:
+        if n_listed := number(page, "results_count", request.file):
+            n_here = len(children(page, "results", request.file))
+            reading.page = int(min(n_listed, 1e12)), n_here + (reading.page[1] if reading.page else 0)
+    versions: dict[str, list[tuple[int, list[Record]]]] = {}
+    for row, event in enumerate((event for page in pages for event in _events(page, request)), start=1):
+        listing = _listing(event, request.file, row)
+        reading.listings.append(listing)
+        identity = {"name": listing.name, "gps_time": listing.gps_time, "row": row}
+        records = [record | identity for record in _searches(event, f"{request.file}, {listing.name}", reading)]
+        versions.setdefault(min(name_forms(listing.name)), []).append((listing.version or 0, records))
+    n_bare = 0
+    for found in versions.values():
+        searched = sorted((each for each in found if each[1]), key=lambda each: each[0])
+        reading.records += searched[-1][1] if searched else []
+        n_bare += not searched
+        if len(searched) > 1:
+            reading.remarks["Earlier versions of an event, whose figures were left out"] += len(searched) - 1
+    if reading.records:
+        reading.format, reading.far_unit = "GWOSC JSON", "per year"
+        if n_bare:
+            reading.remarks["Events with no search's own figures, which add only their names"] = n_bare
+    return reading
+
+
+def _events(page: Entry, request: Request) -> Iterator[Entry]:
+    if _is_event(page):
+        yield page
+    elif "events" in page:
+        named = child(page, "events", request.file)
+        yield from ({"shortName": key} | child(named, key, request.file) for key in named)
+    elif (results := children(page, "results", request.file)) and "pipeline_type" in results[0]:
+        # The parameters of one event, which is named only inside the names of its analyses or of the file.
+        found = _NAME_INSIDE.search(" ".join([*(text(result, "name") for result in results), request.place.name]))
+        if found is None:
+            raise InputError(f"{request.file} does not say whose parameters it holds. Name the file after the event.")
+        yield {"name": found[0], "parameters": results}
+    else:
+        yield from results
+
+
+def _listing(event: Entry, file: str, row: int) -> Listing:
+    where = f"{file}, row {row}"
+    name = tidy_event_name(text(event, "commonName") or text(event, "name"))
+    if not name:
+        raise InputError(f"{where}: the event has no name. Its keys are {list(event)[:20]}. Download the list again.")
+    versioned = re.fullmatch(r"(.+)-v\d+", text(event, "shortName"), re.IGNORECASE)
+    aliases = [versioned[1]] if versioned else []
+    if isinstance(event.get("aliases"), list):
+        aliases += [alias for alias in event["aliases"] if isinstance(alias, str) and alias.strip()]
+    version = number(event, "version", where)
+    if version is not None and not (0 <= version < 2**31 and version % 1 == 0):
+        raise InputError(f"{where}: version is {version:g}, but must be a whole number. Correct it.")
+    return Listing(
+        name=name,
+        aliases=tuple(map(tidy_event_name, aliases)),
+        gps_time=number(event, "GPS" if "GPS" in event else "gps", where),
+        catalogue=text(event, "catalog.shortName") or text(event, "catalog") or None,
+        version=None if version is None else int(version),
+        where=where,
+    )
+
+
+def _searches(event: Entry, where: str, reading: Reading) -> Iterator[Record]:
+    analyses = children(event, "parameters", where)
+    keys = list(event["parameters"]) if isinstance(event.get("parameters"), dict) else [""] * len(analyses)
+    for key, analysis in zip(keys, analyses, strict=True):
+        if text(analysis, "pipeline_type").lower() != "search":
+            continue
+        spelling, title = text(analysis, "pipeline"), key or text(analysis, "name")
+        pipeline = pipeline_in(spelling) or stored_pipeline(spelling) or pipeline_in(title)
+        if pipeline == "pycbc" and pipeline_in(title) == "pycbc_bbh":
+            pipeline = "pycbc_bbh"
+        record = _figures(analysis, where)
+        if not pipeline:
+            reading.remarks["Results of a search that gwcatdb does not know, which were left out"] += 1
+        elif record["far_hz"] is None or record["snr"] is None:
+            reading.remarks["Search results with no FAR or no SNR, which were left out"] += 1
+        else:
+            yield record | {"pipeline": pipeline}
+
+
+def _figures(analysis: Entry, where: str) -> Record:
+    """Version 2 lists the figures, with flags for bounds. Version 1 has them as keys, and has lost the flags."""
+    items = {text(item, "name"): item for item in children(analysis, "parameters", where)}
+    values = {name: item.get("best") for name, item in items.items()} if items else analysis
+    unit = text(items.get("far", {}), "unit") or text(analysis, "far_unit")
+    header = understand(f"far ({unit})") if unit else None
+    period_s = header.scale if header else None if unit else SECONDS_PER_YEAR
+    if period_s is None:
+        raise InputError(f"{where}: the FAR is in {unit!r}, which is not a unit that gwcatdb knows. Convert it.")
+    far = number(values, "far", where)
+    return {
+        "far_hz": None if far is None else far / period_s,
+        "snr": number(values, "network_matched_filter_snr", where),
+        "p_astro": number(values, "p_astro", where),
+        "far_bound": _bound(items.get("far", {})),
+        "p_astro_bound": _bound(items.get("p_astro", {})),
+    }
+
+
+def _bound(item: Entry) -> str | None:
+    return "<" if item.get("is_upper_limit") else ">" if item.get("is_lower_limit") else None
+
+
+def read_portal_table(table: Table, request: Request) -> Reading | None:
+    """The names in a table that GWOSC wrote, or None if it is another table."""
+    squashed = {re.sub(r"[\W_]", "", column.name.lower()): column for column in table}
+    columns = {_TABLE_KEYS[name]: column for name, column in squashed.items() if name in _TABLE_KEYS}
+    if not {"name", "gps", "version", "catalog"} <= set(columns):
+        return None
+    marks = decimal_marks([columns["gps"]])
+    cells = {key: column.text() for key, column in columns.items()}
+    cells |= {"gps": gps_times(columns["gps"], "gps_time", marks), "version": numbers(columns["version"], marks)}
+    frame = pd.DataFrame(cells)
+    events: Any = frame.astype(object).where(frame.notna(), None).to_dict("index")
+    return Reading(_NAMES_ONLY, listings=[_listing(event, request.file, row) for row, event in events.items()])

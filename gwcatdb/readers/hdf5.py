@@ -1,0 +1,138 @@
+"""HDF5: the O4 search summaries, the published injection sets, and plain tables.
+
+A table is a compound dataset, a group with a dataset for each column, or pandas' fixed format. pandas pickles its
+columns of text, and those are never opened.
+"""
+
+import io
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gwcatdb.domain import limits
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.prose import listed
+from gwcatdb.readers import search_summary
+from gwcatdb.readers.containers import too_large
+from gwcatdb.readers.injection_sets import read_injection_set
+from gwcatdb.readers.request import Reading, Request, UnrecognisedError
+from gwcatdb.readers.tables import holds, read_table
+from gwcatdb.readers.typed_columns import astropy_columns, typed_column, without_empty_rows
+
+_ASTROPY_META = ".__table_column_meta__"
+
+
+@dataclass
+class _Stored:
+    """A table whose columns are read only when called for."""
+
+    columns: dict[str, Callable[[], Any]] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    pickled: list[str] = field(default_factory=list)
+
+
+class _Loader:
+    """Refuses data that the file only points to, or that unpacks to more than the limit."""
+
+    def __init__(self, file: str, stored_bytes: int) -> None:
+        self._file, self._limit, self._n_bytes = file, limits.in_memory_bytes(stored_bytes), 0
+
+    def check(self, dataset: Any, item_bytes: int) -> None:
+        if dataset.external or dataset.is_virtual:
+            raise InputError(f"{self._file}: {dataset.name} is kept in other files. Save a copy that holds its data.")
+        self._n_bytes += len(dataset) * item_bytes
+        if self._n_bytes > self._limit:
+            raise too_large(self._file, "unpacks to", self._limit)
+
+    def column(self, dataset: Any, key: str | int | None = None) -> Any:
+        self.check(dataset, (dataset.dtype[key] if isinstance(key, str) else dataset.dtype).itemsize)
+        return dataset[:] if key is None else dataset[key] if isinstance(key, str) else dataset[:, key]
+
+
+def recognises(head: bytes) -> bool:
+    return head.startswith(b"\x89HDF\r\n\x1a\n")
+
+
+def read(content: bytes | Path, request: Request) -> Reading:
+    """Given a path, it reads only the columns that it needs: a sensitivity set runs to gigabytes."""
+    import h5py
+
+    source = content if isinstance(content, Path) else io.BytesIO(content)
+    loader = _Loader(request.file, content.stat().st_size if isinstance(content, Path) else len(content))
+    try:
+        with h5py.File(source, "r") as opened:
+            return _read(opened, loader, request)
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"{request.file} is truncated or damaged ({error}). Download or copy it again.") from None
+
+
+def _read(opened: Any, loader: _Loader, request: Request) -> Reading:
+    tables, file = _tables(opened, loader), request.file
+    columns = {path: table.columns for path, table in tables.items()}
+    if request.role != "injections" and search_summary.recognises(columns):
+        return search_summary.read(columns, request)
+    fitting = [path for path, table in tables.items() if holds([*table.columns, *table.pickled], request.role)]
+    if not (fitting and request.role == "triggers") and (reading := read_injection_set(columns, request)):
+        return reading
+    if len(fitting) > 1:
+        raise InputError(f"{file}: {listed(fitting)} each hold a table of {request.role}. Save each in its own file.")
+    if not fitting:
+        found = "; ".join(f"{path or '/'} has {listed(names, most=20)}" for path, names in list(columns.items())[:6])
+        raise UnrecognisedError(f"{file} is HDF5, but has no table of {request.role}. Found: {found or 'no table'}.")
+    path, table = fitting[0], tables[fitting[0]]
+    if table.pickled and request.role == "triggers":
+        raise InputError(
+            f"{file}: pandas has pickled the columns {listed(table.pickled)}, and a pickle can run code, so "
+            "gwcatdb opens none. Save the table as Parquet or CSV, or with format='table', data_columns=True."
+        )
+    if path and path + _ASTROPY_META in opened:
+        from astropy.table import Table
+
+        loader.check(opened[path], opened[path].dtype.itemsize)
+        with warnings.catch_warnings(action="ignore"):
+            return read_table(astropy_columns(Table.read(opened, path=path, format="hdf5"), file), request)
+    typed = [typed_column(file, name, load(), table.units.get(name, "")) for name, load in table.columns.items()]
+    if len({len(column.cells) for column in typed}) > 1:
+        raise InputError(f"{file}: the columns of {path or '/'} differ in length. Give each a value for every row.")
+    return read_table(without_empty_rows(typed, file), request)
+
+
+def _tables(opened: Any, loader: _Loader) -> dict[str, _Stored]:
+    datasets: dict[str, Any] = {}
+
+    def note(path: str, item: Any) -> None:
+        if getattr(item, "shape", None) and not path.endswith(_ASTROPY_META):
+            datasets[path] = item
+
+    # It follows no link, so it stays inside the file.
+    opened.visititems(note)
+    tables: dict[str, _Stored] = {}
+    for path, dataset in datasets.items():
+        group, _, name = path.rpartition("/")
+        if dataset.dtype.names and dataset.ndim == 1:
+            flat = [key for key in dataset.dtype.names if not dataset.dtype[key].shape and not dataset.dtype[key].names]
+            tables[path] = _Stored({key: partial(loader.column, dataset, key) for key in flat})
+        elif "pandas_type" in dataset.parent.attrs:
+            if name.endswith("_items") and (block := datasets.get(path.removesuffix("items") + "values")) is not None:
+                _add_block(tables.setdefault(group, _Stored()), loader.column(dataset), block, loader)
+        elif dataset.ndim == 1:
+            table = tables.setdefault(group, _Stored())
+            table.columns[name] = partial(loader.column, dataset)
+            table.units[name] = _text(dataset.attrs.get("unit", dataset.attrs.get("units", "")))
+    return tables
+
+
+def _add_block(table: _Stored, names: Any, block: Any, loader: _Loader) -> None:
+    if block.dtype.kind not in "iufb" or block.shape[1:] != (len(names),):
+        table.pickled += map(_text, names)
+    else:
+        table.columns |= {_text(name): partial(loader.column, block, place) for place, name in enumerate(names)}
+
+
+def _text(value: Any) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes | np.bytes_) else str(value)

@@ -1,0 +1,53 @@
+"""The published injection sets: the LLPIC list, and the sensitivity sets of O3 and O4.
+
+Their FARs are not read. With no recovered SNR and no noise triggers, they could not train a model.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.prose import listed
+from gwcatdb.readers.request import Reading, Request
+from gwcatdb.readers.tables import read_table
+from gwcatdb.readers.typed_columns import typed_column, without_empty_rows
+
+#: By the path of each table in an HDF5 file, what loads each of its columns.
+StoredTables = Mapping[str, Mapping[str, Callable[[], Any]]]
+
+_TIMES = ("time_geocenter", "gps_time", "geocent_end_time", "tc")
+#: Of each group, the first that a set has is read.
+_COLUMNS = (
+    _TIMES,
+    ("geocent_end_time_ns",),
+    ("mass1_detector", "mass1"),
+    ("mass2_detector", "mass2"),
+    ("mass1_source",),
+    ("mass2_source",),
+    ("luminosity_distance", "distance"),
+    ("redshift", "z"),
+    ("simulated",),
+)
+
+
+def read_injection_set(tables: StoredTables, request: Request) -> Reading | None:
+    """None if the file is no such set."""
+    if {"time_geocenter", "mass1_source"} & set(tables.get("events", ())) and "pipeline" not in tables["events"]:
+        path = "events"
+    elif "injections" in tables:
+        path = "injections"
+    else:
+        return None
+    stored = tables[path]
+    if stored.keys().isdisjoint(_TIMES):
+        raise InputError(
+            f"{request.file}: {path} needs a column for the time, such as time_geocenter or gps_time. "
+            f"The columns found are {listed(stored, most=40)}."
+        )
+    names = filter(None, (next((name for name in group if name in stored), None) for group in _COLUMNS))
+    table = [typed_column(request.file, name, stored[name]()) for name in names]
+    if len({len(column.cells) for column in table}) > 1:
+        raise InputError(f"{request.file}: the columns of {path} differ in length. Download the file again.")
+    reading = read_table(without_empty_rows(table, request.file), replace(request, role="injections"))
+    return replace(reading, format="HDF5 injection set")

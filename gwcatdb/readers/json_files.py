@@ -1,0 +1,52 @@
+"""JSON, whose shape says which format it is."""
+
+import json
+import re
+from typing import Any
+
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.prose import listed
+from gwcatdb.readers import candidate_release, gracedb, gwosc
+from gwcatdb.readers.request import Reading, Request, UnrecognisedError
+
+_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*["}]|\[\s*[{\]])')
+_SPACE = re.compile(r"\s*")
+
+
+def recognises(head: bytes) -> bool:
+    return bool(_START.match(head))
+
+
+def read(content: bytes, request: Request) -> Reading:
+    document = _parse(content, request.file)
+    if request.role == "injections":
+        raise UnrecognisedError(f"{request.file} is JSON. Give injections as a table, as sim_inspiral or as HDF5.")
+    for shape in (candidate_release, gracedb, gwosc):
+        if shape.recognises(document):
+            return shape.read(document, request)
+    first = document[0] if isinstance(document, list) and document else document
+    keys = list(first) if isinstance(first, dict) else []
+    if "alert_type" in keys:
+        raise UnrecognisedError(
+            f"{request.file} is a public alert, which has no SNR and only one pipeline. Export the events from GraceDB."
+        )
+    raise UnrecognisedError(
+        f"{request.file} is JSON, but holds no events of GraceDB or GWOSC. "
+        f"Its keys are: {listed(map(repr, keys), most=20) or 'none'}."
+    )
+
+
+def _parse(content: bytes, file: str) -> Any:
+    """Several documents, one after another, make a list: exports are often written an event to a line."""
+    documents, position, decoder = [], 0, json.JSONDecoder()
+    try:
+        text = content.decode("utf-8-sig").strip()
+        while position < len(text):
+            document, end = decoder.raw_decode(text, position)
+            documents.append(document)
+            position = space.end() if (space := _SPACE.match(text, end)) else end
+    except RecursionError:
+        raise InputError(f"{file} is nested more deeply than any export is. Check that it is the right file.") from None
+    except ValueError as error:
+        raise InputError(f"{file} is truncated or is not valid JSON in UTF-8 ({error}). Export it again.") from None
+    return documents[0] if len(documents) == 1 else documents

@@ -1,0 +1,117 @@
+"""The SearchSummaryTable of GWTC-4.0 and later.
+
+`search_summary` describes one preferred pipeline for each candidate, so the triggers come from the pipelines' own
+datasets. The summary adds the superevent, the data-quality status, and a time where a dataset has none.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.frames import respelt, trigger_frame
+from gwcatdb.domain.pipelines import known_pipeline, stored_pipeline
+from gwcatdb.domain.prose import listed
+from gwcatdb.domain.quantities import QUANTITIES
+from gwcatdb.readers.headers import understand
+from gwcatdb.readers.injection_sets import StoredTables
+from gwcatdb.readers.numbers import numbers
+from gwcatdb.readers.request import Reading, Request
+from gwcatdb.readers.typed_columns import typed_column
+
+_SUMMARY = "search_summary"
+_TEXT = ("name", "alias", "pipeline", "dq_status")
+_CLASSES = ("p_bbh", "p_bns", "p_nsbh")
+_NUMBERS = (*QUANTITIES, "gps_time", "nanoseconds", "p_terrestrial", *_CLASSES)
+#: Where a dataset has two columns of one meaning, these win.
+_PREFERRED = ("combined_far", "gps_time", "snr")
+#: On the logarithm of the ratio of two SNRs: from one pipeline, and from two that saw one candidate.
+_SAME_SNR, _LIKE_SNR = 0.02, 0.7
+
+
+def recognises(tables: StoredTables) -> bool:
+    return _SUMMARY in map(str.lower, tables)
+
+
+def read(tables: StoredTables, request: Request) -> Reading:
+    reading = Reading("SearchSummaryTable", far_unit="Hz")
+    summary_path = next(path for path in tables if path.lower() == _SUMMARY)
+    summary = _frame(tables[summary_path], f"{request.file}/{summary_path}", needed={"name": "gw_name"})
+    searches = {path: pipeline for path in tables if (pipeline := known_pipeline(path))}
+    frames = []
+    for path, pipeline in searches.items():
+        file = f"{request.file}/{path}"
+        rows = _frame(tables[path], file, needed={"name": "gw_name", "far_hz": "combined_far", "snr": "snr"})
+        is_empty = ~rows["far_hz"].between(0, np.inf, inclusive="left") | (rows["far_hz"].eq(0) & ~rows["snr"].gt(0))
+        if is_empty.any():
+            reading.remarks["Rows with no FAR, which count as no trigger"] += int(is_empty.sum())
+        if not is_empty.all():
+            frames.append(trigger_frame(_with_summary(rows[~is_empty], summary, pipeline, file), file))
+    if not frames:
+        raise InputError(
+            f"{request.file} has no triggers in a pipeline's own dataset (gstlal, pycbc, MBTA or CWB), and its "
+            f"summary describes only one pipeline for each candidate. The datasets found are {listed(tables)}."
+        )
+    reading.triggers = pd.concat(frames, ignore_index=True)
+    if n_absent := int((~summary["name"].dropna().isin(reading.triggers["name"])).sum()):
+        reading.remarks["Candidates of the summary that no pipeline's dataset has, which were left out"] = n_absent
+    if others := set(tables) - {summary_path, *searches}:
+        reading.remarks[f"Datasets that were not read ({listed(sorted(others))})"] = len(others)
+    return reading
+
+
+def _frame(stored: Mapping[str, Callable[[], Any]], file: str, needed: Mapping[str, str]) -> pd.DataFrame:
+    columns: dict[str, pd.Series] = {}
+    for name in sorted(stored, key=lambda name: name not in _PREFERRED):
+        header = understand(name)
+        meaning = {"far": "far_hz", "time": "gps_time"}.get(header.meaning, header.meaning) if header else name.lower()
+        if meaning in (*_TEXT, *_NUMBERS) and meaning not in columns:
+            column = typed_column(file, name, stored[name]())
+            columns[meaning] = column.text() if meaning in _TEXT else column.cells
+            if meaning in _NUMBERS and not column.is_numeric:
+                columns[meaning] = numbers(column, {"."})
+            if header and meaning == "far_hz":
+                columns[meaning] = columns[meaning] / (header.scale or 1)
+    if missing := [printed for meaning, printed in needed.items() if meaning not in columns]:
+        raise InputError(f"{file} needs a column for {listed(missing)}. The columns found are {listed(stored)}.")
+    frame = pd.DataFrame(columns).reindex(columns=[*_TEXT, *_NUMBERS]).astype(dict.fromkeys(_TEXT, "str"))
+    frame["gps_time"] += (frame["nanoseconds"].fillna(0) / 1e9).where(frame["gps_time"] % 1 == 0, 0)
+    # A negative number can only stand for a missing one, except in a spin. Rounding can take a sum past 1.
+    unsigned = [name for name in _NUMBERS if not name.startswith("spin")]
+    frame[unsigned] = frame[unsigned].where(frame[unsigned] >= 0)
+    from_classes = frame[list(_CLASSES)].sum(axis=1, min_count=len(_CLASSES))
+    p_astro = frame["p_astro"].fillna(1 - frame["p_terrestrial"]).fillna(from_classes)
+    return frame.assign(p_astro=p_astro.mask((p_astro - p_astro.clip(0, 1)).abs() < 1e-6, p_astro.clip(0, 1)))
+
+
+def _with_summary(rows: pd.DataFrame, summary: pd.DataFrame, pipeline: str, file: str) -> pd.DataFrame:
+    def under(key: str) -> pd.DataFrame:
+        distinct = summary.dropna(subset=key).drop_duplicates(key).set_index(key, drop=False)
+        return distinct.reindex(rows[key]).set_axis(rows.index)
+
+    theirs = under("alias")
+    theirs = theirs.where(theirs["alias"].notna(), under("name"), axis=0)
+    is_preferred = respelt(theirs["pipeline"], stored_pipeline) == pipeline
+    filled = {name: rows[name].fillna(theirs[name]) for name in ("name", "alias", "dq_status", "gps_time")}
+    rows = rows.assign(**filled, p_astro=rows["p_astro"].fillna(theirs["p_astro"].where(is_preferred)))
+    if pipeline == "cwb" and _is_squared(rows["snr"], theirs["snr"], is_preferred, file):
+        rows = rows.assign(**{name: np.sqrt(rows[name]) for name in QUANTITIES if name.startswith("snr")})
+    return rows.assign(pipeline=pipeline)
+
+
+def _is_squared(snr: pd.Series, summary_snr: pd.Series, is_preferred: pd.Series, file: str) -> bool:
+    """The summary's SNR is plain. Where it is cWB's own it settles the matter; elsewhere it is at least alike."""
+    known = (snr > 0) & (summary_snr > 0)
+    rows, tolerance = (known & is_preferred, _SAME_SNR) if (known & is_preferred).any() else (known, _LIKE_SNR)
+    plain, squared = (
+        rows.any() and np.median(np.abs(np.log(snr[rows] ** power / summary_snr[rows]))) < tolerance
+        for power in (1, 0.5)
+    )
+    if plain == squared:
+        raise InputError(
+            f"{file}: the summary does not settle whether cWB's SNR is squared here, since it matches neither that "
+            "SNR nor its root. Save the triggers as a trigger table, with the plain SNR."
+        )
+    return bool(squared)

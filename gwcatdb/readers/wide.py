@@ -1,0 +1,42 @@
+"""The columns of a wide table, which has a row for each event and a set of columns for each pipeline."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from gwcatdb.domain.pipelines import stored_pipeline
+from gwcatdb.readers.headers import Header, split_pipeline, understand
+
+#: What a column that names no pipeline may say of them all. A FAR or a mass there is some other analysis's.
+EVENT_MEANINGS = ("name", "alias", "gps_time", "utc", "time", "nanoseconds", "label", "dq_status", "simulated")
+_OF_ANY_PIPELINE = re.compile(r"(far|ifar|snr|p_?astro|mchirp|chirp_mass)[_ ]([a-z][\w-]*)( ?[(\[].*)?", re.IGNORECASE)
+
+
+def pipeline_columns(names: Sequence[str]) -> dict[str, dict[int, Header]]:
+    """For each pipeline, the meanings of its columns by their position. Empty if the table is not wide."""
+    known: dict[str, dict[int, Header]] = defaultdict(dict)
+    guessed: dict[str, dict[int, Header]] = defaultdict(dict)
+    for position, name in enumerate(names):
+        if (split := split_pipeline(name)) and (header := understand(split[1])):
+            known[split[0]][position] = header
+        elif (match := _OF_ANY_PIPELINE.fullmatch(name)) and not understand(name):
+            header = understand(match[1] + (match[3] or ""))
+            if header:
+                guessed[stored_pipeline(match[2])][position] = header
+    if not any(map(_is_complete, known.values())):
+        return dict(known) if any(_meanings(each) & {"far", "ifar"} for each in known.values()) else {}
+    # A suffix that we do not know is a pipeline if it has both figures, and is not FAR_min beside SNR_min.
+    others = {name: headers for name, headers in guessed.items() if _is_complete(headers) and not _is_statistic(name)}
+    return known | others
+
+
+def _meanings(headers: dict[int, Header]) -> set[str]:
+    return {header.meaning for header in headers.values()}
+
+
+def _is_complete(headers: dict[int, Header]) -> bool:
+    return "snr" in _meanings(headers) and bool(_meanings(headers) & {"far", "ifar"})
+
+
+def _is_statistic(suffix: str) -> bool:
+    return bool(re.search(r"(?:^|_)(?:min|max|best|lower|upper|err|error|unit|mean|median)(?:_|$)", suffix))
