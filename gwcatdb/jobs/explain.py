@@ -66,6 +66,7 @@ class Explanations:
     contributions: Floats
     baselines: Floats
     log_odds: Floats
+    confidences: Floats
 
     @property
     def inputs(self) -> tuple[Pair, ...]:
@@ -75,11 +76,6 @@ class Explanations:
         """A row's contributions, summed over each pipeline's inputs."""
         owners = np.array([pair.pipeline for pair in self.inputs])
         return {name: float(self.contributions[row, owners == name].sum()) for name in self.version.pipelines}
-
-    def trigger(self, row: int, pipeline: str) -> str:
-        """A pipeline's FAR for a reader, or "no trigger"."""
-        column = self.inputs.index(Pair(pipeline, "far_hz"))
-        return self.printed_value(row, column)
 
     def printed_value(self, row: int, column: int) -> str:
         """As `input_value`, but it tells a trigger that the cut removed from none at all."""
@@ -97,10 +93,11 @@ class Explanations:
         least = max(_WORTH_NAMING * abs(sums[ranked[0]]), 0.05)
         leading = [self._cause(row, name) for name in ranked if sign * sums[name] >= least]
         opposed = [self._cause(row, name) for name in reversed(ranked) if -sign * sums[name] >= least]
+        baseline = f"{self.baselines[row]:.1f}, the average for {self.background or 'the training mock'}"
         if not leading:
-            return f"No pipeline moves it far from the baseline log-odds of {self.baselines[row]:.1f}."
+            return f"No pipeline moves its log-odds far from {baseline}."
         return (
-            f"Its log-odds {'rise' if sign > 0 else 'fall'} from a baseline of {self.baselines[row]:.1f} to "
+            f"Its log-odds {'rise' if sign > 0 else 'fall'} from {baseline}, to "
             f"{self.log_odds[row]:.1f}, mainly because of {listed(leading)}"
             f"{f', and despite {listed(opposed)}' if opposed else ''}."
         )
@@ -151,6 +148,7 @@ def explain_revision(
         contributions=found.contributions,
         baselines=found.baselines,
         log_odds=found.log_odds,
+        confidences=predictor.scores(matrix, keys)["confidence"].to_numpy(),
     )
 
 

@@ -1,5 +1,6 @@
 """The cross-validated search of arXiv:2607.07272, A.2: KNN's neighbours, and the size of XGBoost."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -11,6 +12,8 @@ from gwcatdb.stats.classifiers import CLASSIFIERS, Task
 from gwcatdb.stats.preparation import Preparation
 from gwcatdb.stats.recipes import paper, stable
 from gwcatdb.stats.recipes.common import Mock, auc
+
+log = logging.getLogger(__name__)
 
 _FOLDS = 5
 _GRIDS: dict[str, list[dict[str, float]]] = {
@@ -40,6 +43,7 @@ def tuned(settings: ModelSettings, mock: Mock) -> ModelSettings:
         return float(np.mean(aucs))
 
     grid = [point for point in _GRIDS[settings.classifier] if point.get("neighbours", 0) < len(fold) / 2]
+    log.info("Tuning %s: %d settings, each on %d folds", settings.classifier, len(grid), _FOLDS)
     with threadpool_limits(limits=1):
         best = max(({**settings.hyperparameters, **point} for point in grid), key=cross_validated_auc)
     return replace(settings, hyperparameters=best)

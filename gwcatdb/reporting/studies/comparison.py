@@ -1,0 +1,179 @@
+"""A comparison of models on one revision: its tables, its figure and its page."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.prose import listed
+from gwcatdb.domain.records import ModelVersion
+from gwcatdb.domain.rounding import threshold_safe
+from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD, PRINTED_CLASSIFIERS
+from gwcatdb.jobs.compare import Comparison
+from gwcatdb.reporting.palette import COLOURS
+from gwcatdb.reporting.plotting import house_style, plain
+from gwcatdb.reporting.studies.page import Plot, Section, page_files, stamp
+from gwcatdb.reporting.table import Field, Record, Table
+
+_PANELS_ACROSS = 3
+
+
+def describe_versions(versions: Sequence[ModelVersion]) -> str:
+    """Each version's recipe and training data, with those that share them together."""
+    sharing: dict[str, list[ModelVersion]] = {}
+    for version in versions:
+        basis = f"{version.settings.recipe} recipe, trained on {version.training} ({version.training.kind})"
+        sharing.setdefault(basis, []).append(version)
+    return "; ".join(f"{listed(each)}: {basis}" for basis, each in sharing.items())
+
+
+def agreement_table(comparison: Comparison) -> Table:
+    """The candidates that any model up- or down-ranks, or on which the models differ. Agreed ones come first."""
+    names, is_split = list(comparison.confidence), comparison.is_split
+    ranked = {"up": comparison.is_up_ranked, "down": comparison.is_down_ranked}
+    is_listed = ranked["up"].any(axis=1) | ranked["down"].any(axis=1) | is_split
+    max_p_astro, n_pipelines = comparison.max_p_astro.max(axis=1), comparison.n_pipelines.max(axis=1)
+    basis = {
+        "recipe": ", ".join(_once_if_shared([version.settings.recipe for version in comparison.versions])),
+        "training_data": ", ".join(_once_if_shared([version.training.kind for version in comparison.versions])),
+    }
+    records: list[dict[str, Any]] = []
+    for candidate in is_listed.index[is_listed]:
+        by = {side: [name for name in names if frame.at[candidate, name]] for side, frame in ranked.items()}
+        sides = [side for side, voters in by.items() if voters]
+        records.append(
+            {
+                "candidate": comparison.events[candidate],
+                "verdict": sides[0] if len(sides) == 1 else "split",
+                "models_agreeing": len(by[sides[0]]) if len(sides) == 1 else None,
+                "ranked_by": ", ".join(by[sides[0]]) if len(sides) == 1 else None,
+                "max_p_astro": max_p_astro[candidate],
+                "n_pipelines": n_pipelines[candidate],
+                **{f"confidence_{name}": comparison.confidence.at[candidate, name] for name in names},
+                **basis,
+            }
+        )
+    records.sort(key=lambda each: (["up", "down", "split"].index(each["verdict"]), -(each["models_agreeing"] or 0)))
+
+    def voters(record: Record) -> str | None:
+        return "all" if record["models_agreeing"] == len(names) else record["ranked_by"]
+
+    fields = [
+        Field("candidate", "The event's name", heading="Candidate"),
+        Field("verdict", "up, down or split", heading="Verdict"),
+        Field("models_agreeing", "How many models give that verdict", int),
+        Field("ranked_by", "Which models give that verdict", heading="By", show=voters),
+        _probability("max_p_astro", "Max p_astro", P_ASTRO_THRESHOLD),
+        Field("n_pipelines", "How many of the models' pipelines have a trigger", int, "Pipelines"),
+        *(_probability(f"confidence_{name}", str(name), CONFIDENCE_THRESHOLD) for name in names),
+        *(Field(key, key) for key in basis),
+    ]
+    caption = (
+        f"Candidates of {comparison.revision} that any model up- or down-ranks against p_astro, with each model's "
+        "confidence. Split marks those on which the models differ, and p_astro is unknown or differs too. "
+        f"{describe_versions(comparison.versions)}."
+    )
+    empty = "No model up- or down-ranks a candidate, and all agree."
+    return Table("agreement", "Where the models agree", caption, fields, records, when_empty=empty)
+
+
+def quadrants_table(comparison: Comparison) -> Table:
+    up, down = comparison.is_up_ranked, comparison.is_down_ranked
+    counts = {
+        ("both", "Both above"): comparison.is_above & (comparison.max_p_astro >= P_ASTRO_THRESHOLD),
+        ("neither", "Both below"): comparison.is_below & (comparison.max_p_astro < P_ASTRO_THRESHOLD),
+        ("up_ranked", "Up-ranked"): up,
+        ("up_ranked_unique", "of which unique"): up.mul(up.sum(axis=1) == 1, axis=0),
+        ("down_ranked", "Down-ranked"): down,
+        ("down_ranked_unique", "of which unique"): down.mul(down.sum(axis=1) == 1, axis=0),
+        ("no_p_astro", "No p_astro"): comparison.confidence.notna() & comparison.max_p_astro.isna(),
+    }
+    records = [
+        {"model": str(version), "recipe": version.settings.recipe, "training_data": version.training.kind}
+        | {name: int(frame[str(version)].sum()) for (name, _), frame in counts.items()}
+        for version in comparison.versions
+    ]
+    fields = [
+        Field("model", "The model version", heading="Model"),
+        Field("recipe", "Its recipe", heading="Recipe"),
+        *(Field(name, heading, int, heading) for name, heading in counts),
+        Field("training_data", "What it was trained on"),
+    ]
+    caption = (
+        f"Confidence against maximum p_astro in {comparison.revision}, each cut at 0.5. Unique candidates are so "
+        f"ranked by no other of these models. {describe_versions(comparison.versions)}."
+    )
+    return Table("model-quadrants", "Quadrants", caption, fields, records)
+
+
+def comparison_files(comparison: Comparison) -> dict[str, str | bytes]:
+    facts = {
+        str(version): f"{PRINTED_CLASSIFIERS[version.settings.classifier]}, by the {version.settings.recipe} recipe, "
+        f"trained on {version.training} ({version.training.kind})."
+        for version in comparison.versions
+    }
+    facts["Agreement"] = comparison_summary(comparison)
+    caption = "A point for each candidate that both models score. The dashed lines are at confidence 0.5."
+    with house_style():
+        plot = Plot("confidence-confidence", "Confidence against confidence", caption, _figure(comparison))
+        sections = [
+            Section("Confidences", [plot]),
+            Section("Verdicts", tables=[quadrants_table(comparison), agreement_table(comparison)]),
+        ]
+        title = f"Models compared on {comparison.revision} ({comparison.revision.kind})"
+        return page_files(title, facts, simulation_caveat(comparison.versions), sections)
+
+
+def comparison_summary(comparison: Comparison) -> str:
+    by_all = comparison.confidence.notna().all(axis=1)
+    agreed = by_all & ~comparison.is_split
+    return (
+        f"{listed(comparison.versions)} put {int(agreed.sum()):,} of the {int(by_all.sum()):,} "
+        f"candidates that they all score on the same side of {CONFIDENCE_THRESHOLD}. They all up-rank "
+        f"{int(comparison.is_up_ranked.all(axis=1).sum()):,} and down-rank "
+        f"{int(comparison.is_down_ranked.all(axis=1).sum()):,}."
+    )
+
+
+def _once_if_shared(words: list[str]) -> list[str]:
+    return words[:1] if len(set(words)) == 1 else words
+
+
+def _probability(name: str, heading: str, threshold: float) -> Field:
+    def show(record: Record) -> str | None:
+        return None if pd.isna(record[name]) else threshold_safe(record[name], threshold)
+
+    return Field(name, heading, float, heading, show=show)
+
+
+def _figure(comparison: Comparison) -> Figure:
+    pairs = list(combinations(comparison.confidence, 2))
+    across = min(len(pairs), _PANELS_ACROSS)
+    down = -(-len(pairs) // across)
+    figure = Figure(figsize=(max(3.4 * across, 6), 0.9 + (3.3 if across > 1 else 5) * down))
+    max_p_astro = comparison.max_p_astro.max(axis=1)
+    kinds = (
+        ("p_astro below 0.5", max_p_astro < P_ASTRO_THRESHOLD, COLOURS[1], "o", "none"),
+        ("p_astro 0.5 or more", max_p_astro >= P_ASTRO_THRESHOLD, COLOURS[0], "D", "black"),
+        ("no p_astro", max_p_astro.isna(), COLOURS[6], "s", "none"),
+    )
+    for position, (first, second) in enumerate(pairs, start=1):
+        axes = figure.add_subplot(down, across, position)
+        for label, chosen, colour, marker, edge in kinds:
+            if np.any(chosen):
+                points = comparison.confidence[chosen]
+                axes.scatter(
+                    points[first], points[second], 16, colour,
+                    marker=marker, edgecolors=edge, linewidths=0.6, alpha=0.75, label=label,
+                )  # fmt: skip
+        axes.axline((0, 0), (1, 1), color="#bbbbbb", linewidth=0.8, zorder=0)
+        for draw in (axes.axhline, axes.axvline):
+            draw(CONFIDENCE_THRESHOLD, color="#444444", linewidth=0.8, linestyle="--")
+        axes.set(xlabel=f"Confidence, {plain(first)}", ylabel=f"Confidence, {plain(second)}", aspect=1)
+        axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
+    return stamp(figure, f"{comparison.revision}. {describe_versions(comparison.versions)}.")
