@@ -38,6 +38,9 @@ PARAMETER_UNITS = {
     "geocent_time": "s",
 }
 
+#: Where result files and pictures go, unless the user says.
+DEFAULT_FOLDER = "followup"
+
 PREVIEW_CAVEAT = "A preview comes from a quick run with cheap settings, and is not fit to quote."
 
 

@@ -144,8 +144,8 @@ class _Progress:
     def __call__(self, results: Any, iteration: int, calls: int, **_: Any) -> None:
         if time.monotonic() - self._last >= _PROGRESS_EVERY_S:
             self._last = time.monotonic()
-            remaining = f"{results.delta_logz:.1f}" if results.delta_logz < 1e6 else "over a million"
-            log.info("Sampling: %s likelihoods, and dlogz is %s of a final %g", f"{calls:,}", remaining, self._goal)
+            so_far = f": it is {results.delta_logz:.1f} after {calls:,} likelihoods" if iteration > 1 else ""
+            log.info("Sampling until dlogz falls below %g%s", self._goal, so_far)
 
 
 @contextmanager

@@ -79,17 +79,18 @@ def read_strain(paths: Sequence[Path], need: Need) -> list[Strain]:
 
 
 def download_strain(detectors: Sequence[str], need: Need) -> list[Strain]:
-    """Fetch open data from GWOSC. A detector for which it has none is left out, with a note."""
+    """Fetch open data from GWOSC. A detector for which it has none, or has a gap, is left out, with a note."""
     series_type = extra.load("gwpy.timeseries").TimeSeries
     found, failures = [], []
     for detector in detectors:
         log.info("Downloading %s strain from GWOSC", detector)
         try:
             series = series_type.fetch_open_data(detector, *need.widest)
-        except (ValueError, OSError, ExceptionGroup) as error:
-            failures.append(f"GWOSC gave no {detector} strain for {need.event}: {_cause(error)}.")
-        else:
             found.append(_unbroken(_from_series(series, detector, "GWOSC"), need))
+        except InputError as error:
+            failures.append(str(error))
+        except (ValueError, OSError, RuntimeError, ExceptionGroup) as error:
+            failures.append(f"GWOSC gave no {detector} strain for {need.event}: {_cause(error)}.")
     if not found:
         raise InputError(f"{' '.join(failures)} Check the network and that the run is public, or give --strain.")
     for failure in failures:

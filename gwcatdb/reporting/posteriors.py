@@ -92,7 +92,7 @@ def violin_figure(posteriors: Sequence[Posterior]) -> Figure:
     """A panel for each parameter and a row for each posterior, with the median and the 90% interval."""
     is_single = len(posteriors) == 1
     with house_style():
-        figure = Figure(figsize=(9, 3.4) if is_single else (13, 1.2 + 0.5 * len(posteriors)))
+        figure = Figure(figsize=(9, 3.4) if is_single else (11.5, 1.2 + 0.5 * len(posteriors)))
         panels = figure.subplots(*((2, 4) if is_single else (1, 8)), sharey=True).ravel()
         for name, axes in zip(REPORTED_PARAMETERS, panels, strict=True):
             _draw_panel(axes, name, posteriors)
@@ -106,6 +106,7 @@ def violin_figure(posteriors: Sequence[Posterior]) -> Figure:
         footnote = "Masses are in the source frame. Bars show the median and the 90% interval."
         if any(each.is_preview for each in posteriors):
             footnote += f"\n{PREVIEW_CAVEAT}"
+        figure.align_xlabels()
         figure.supxlabel(footnote, fontsize="small")
     return figure
 
@@ -114,7 +115,8 @@ def _draw_panel(axes: Axes, name: str, posteriors: Sequence[Posterior]) -> None:
     quantity = QUANTITIES[name]
     for row, posterior in enumerate(posteriors):
         if name not in posterior.summaries:
-            axes.text(0.5, row, "\N{EM DASH}", transform=axes.get_yaxis_transform(), ha="center", va="center")
+            # A dash, as in the table, would look like a narrow interval.
+            axes.text(0.5, row, "not known", transform=axes.get_yaxis_transform(), ha="center", va="center", c="0.4")
             continue
         samples, summary = posterior.samples[name] * quantity.scale, posterior.summaries[name]
         if np.ptp(samples) > 0:
@@ -125,7 +127,7 @@ def _draw_panel(axes: Axes, name: str, posteriors: Sequence[Posterior]) -> None:
         axes.hlines(row, summary.lower * quantity.scale, summary.upper * quantity.scale, color="black", linewidth=1.2)
         axes.plot(summary.median * quantity.scale, row, "o", color="black", markersize=4)
     axes.set_xlabel(f"{quantity.symbol} {quantity.unit}".strip())
-    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(4 if len(posteriors) == 1 else 3, steps=[1, 2, 5, 10]))
     axes.ticklabel_format(axis="x", useOffset=False)
     axes.tick_params(axis="y", length=0)
     if not any(name in each.summaries for each in posteriors):

@@ -42,9 +42,8 @@ class Added:
         ]
         for name, printed in _PRINTED.items():
             if summary := posterior.summaries.get(name):
-                lines.append(
-                    f"{printed}: {summary.median:.4g} solar masses, 90% from {summary.lower:.4g} to {summary.upper:.4g}."
-                )
+                interval = f"{summary.lower:.4g} to {summary.upper:.4g}"
+                lines.append(f"{printed}: {summary.median:.4g} solar masses, 90% from {interval}.")
         return "\n".join(lines)
 
 

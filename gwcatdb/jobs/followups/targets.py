@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from gwcatdb.db.followups import loudest_triggers
-from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import DETECTORS, TEMPLATE_PARAMETERS
@@ -63,6 +63,13 @@ def require_templates(targets: Iterable[Target]) -> None:
         raise InputError(
             f"No trigger of {listed(names, most=5)} has a chirp mass, which the prior needs. "
             f"Give it in the detector frame, in solar masses: {example}"
+        )
+
+
+def require_real(event: Event) -> None:
+    if event.mock_release_id is not None:
+        raise RefusedError(
+            f"{event.name} is in a mock, and GWOSC's strain holds the real sky. Use --strain with the mock's own files."
         )
 
 

@@ -1,0 +1,98 @@
+"""Writing the files from which bilby_pipe runs a full analysis."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from gwcatdb.db.database import Database
+from gwcatdb.db.registry import load_registry
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.files import write_files
+from gwcatdb.domain.prose import listed
+from gwcatdb.domain.rows import Rows
+from gwcatdb.followup.pipe import pipe_files
+from gwcatdb.followup.plan import FULL, Plan, Target
+from gwcatdb.jobs.followups.targets import (
+    DEFAULT_DETECTORS,
+    detector_names,
+    load_target,
+    require_real,
+    require_templates,
+    with_chirp_mass,
+)
+from gwcatdb.jobs.followups.up_ranked import up_ranked
+from gwcatdb.jobs.history import find_event
+
+log = logging.getLogger(__name__)
+
+_COLUMNS = ("event", "gps_time", "detectors", "duration_s", "chirp_mass_min", "chirp_mass_max", "configuration")
+#: bilby_pipe's own priors stop here, since longer segments make a plain likelihood impractically slow.
+_LONG_SEGMENT_S = 128
+
+
+def prepare(
+    database: Database,
+    references: Sequence[str],
+    *,
+    release: str | None,
+    models: Sequence[str],
+    chirp_masses: Mapping[str | None, float],
+    detectors: Sequence[str],
+    out: Path,
+    seed: int,
+) -> Rows:
+    """Write every event's files, or none. The chirp mass under None is for events that are given no other."""
+    if bool(references) == bool(release):
+        raise InputError("Name the events, or else give --up-ranked with a release.")
+    if models and not release:
+        raise InputError("--model goes with --up-ranked.")
+    if seed < 0:
+        raise InputError("--seed must be at least 0.")
+    chosen = detector_names(detectors)
+    with database.reading() as connection:
+        registry = load_registry(connection)
+        revision = registry.revision(release) if release else None
+        events = [find_event(connection, reference) for reference in references]
+        events = up_ranked(connection, registry, revision, models) if revision else list(dict.fromkeys(events))
+        for event in events:
+            require_real(event)
+        targets = [load_target(connection, registry, event, revision) for event in events]
+        named = {find_event(connection, name).name: mass for name, mass in chirp_masses.items() if name is not None}
+    if stray := sorted(named.keys() - {target.name for target in targets}):
+        raise InputError(f"--chirp-mass names {listed(stray)}, which is not among the events to prepare.")
+    if not targets:
+        log.warning(f"Nothing in {revision} is up-ranked, so there is nothing to prepare.")
+        return Rows(_COLUMNS, [])
+
+    targets = [with_chirp_mass(target, named.get(target.name)) for target in targets]
+    if None in chirp_masses:
+        targets = _with_shared_mass(targets, chirp_masses[None], replaces=len(references) == 1 and not named)
+    require_templates(targets)
+    if not chosen and (silent := [target.name for target in targets if not target.detectors]):
+        log.warning(
+            f"The triggers of {listed(silent, most=5)} name no detectors, so {listed(DEFAULT_DETECTORS)} are assumed. "
+            "--detectors gives others."
+        )
+    plans = [Plan(replace(each, detectors=chosen or each.detectors or DEFAULT_DETECTORS), FULL) for each in targets]
+    if slow := [plan.target.name for plan in plans if plan.duration_s > _LONG_SEGMENT_S]:
+        log.warning(f"The segment is over {_LONG_SEGMENT_S} s for {listed(slow, most=5)}, so expect a very long run.")
+    files = [pipe_files(plan, out, seed) for plan in plans]
+    write_files(out, {name: content for each in files for name, content in each.items()})
+    return Rows(_COLUMNS, [_row(plan, out / next(iter(each))) for plan, each in zip(plans, files, strict=True)])
+
+
+def _with_shared_mass(targets: Sequence[Target], chirp_mass: float, *, replaces: bool) -> list[Target]:
+    """One mass must not override what many events' own triggers say."""
+    takers = [target.name for target in targets if replaces or not target.templates]
+    if not takers:
+        log.warning("Every event has a chirp mass, so --chirp-mass is unused. To replace one, give EVENT=MASS.")
+    elif len(takers) > 1:
+        log.warning(f"{listed(takers, most=5)} all get a chirp mass of {chirp_mass:g}. EVENT=MASS gives each its own.")
+    return [with_chirp_mass(target, chirp_mass if target.name in takers else None) for target in targets]
+
+
+def _row(plan: Plan, configuration: Path) -> tuple[object, ...]:
+    target = plan.target
+    detectors = ",".join(target.detectors)
+    return target.name, target.gps_time, detectors, plan.duration_s, *plan.chirp_mass_range, str(configuration)
