@@ -51,7 +51,7 @@ def history(
 
 def _history_text(rows: Rows) -> str:
     records = [record | {"interval": interval_text(record), "remark": _remark(record)} for record in rows.records()]
-    sections = [records[0]["event"]]
+    sections = [str(records[0]["event"])]
     for kind, (title, columns) in _HISTORY_SECTIONS.items():
         if chosen := [record for record in records if record["kind"] == kind]:
             sections.append(f"{title}\n{filled_table_text(columns, chosen)}")

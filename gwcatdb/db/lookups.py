@@ -50,12 +50,12 @@ def names_around(connection: sa.Connection, name: str, last_change: int) -> list
 def lowest_fars_hz(connection: sa.Connection, names: Iterable[str], last_change: int) -> dict[str, float]:
     """The lowest FAR that each of these events was ever given, by name."""
     query = (
-        sa.select(events.c.name, sa.func.min(triggers.c.far_hz))
+        sa.select(events.c.name, sa.func.min(triggers.c.far_hz).label("far_hz"))
         .select_from(events.join(candidates).join(triggers).join(revisions, revisions.c.id == candidates.c.revision_id))
         .where(events.c.name.in_(list(names)), revisions.c.change_id <= last_change)
         .group_by(events.c.name)
     )
-    return {name: far_hz for name, far_hz in connection.execute(query)}
+    return {row.name: row.far_hz for row in connection.execute(query)}
 
 
 def view_records(connection: sa.Connection, view: str, event_ids: Iterable[int]) -> list[dict[str, Any]]:

@@ -34,7 +34,7 @@ def trigger_records(connection: sa.Connection, registry: Registry, event_ids: It
         revision.id: _stamp("trigger", revision.change) | {"data": revision.kind, "is_retracted": revision.is_retracted}
         for revision in registry.revisions
     }
-    records = [
+    records: list[Record] = [
         record | stamps[record["revision_id"]] | {"is_loudest": bool(record["is_loudest"])}
         for record in view_records(connection, "event_triggers", event_ids)
         if record["revision_id"] in stamps

@@ -17,9 +17,10 @@ LISTINGS = [
     ["history", "GW200311_103121"],
     ["releases"],
     ["models"],
-    ["score"],
     ["sql", "select * from current_scores"],
 ]
+LOOK_UPS = [*LISTINGS, ["log"]]
+OTHER_ROWS = [["score"], ["what-if", "GW200311_103121"], ["diff", "GWTC-2.1", "GWTC-3.0"]]
 
 
 def address(catalogue):
@@ -34,7 +35,7 @@ def test_each_commands_help_has_an_example(cli, command):
     assert f" {command}" in result.out.split("Example:")[1].splitlines()[1]
 
 
-@pytest.mark.parametrize("arguments", LISTINGS, ids=lambda arguments: arguments[0])
+@pytest.mark.parametrize("arguments", [*LISTINGS, *OTHER_ROWS], ids=lambda arguments: arguments[0])
 def test_csv_and_json_are_one_table_and_nothing_else(cli, o3, arguments):
     as_csv, as_json, as_table = (
         cli("--db", address(o3), *arguments, "--format", name) for name in ("csv", "json", "table")
@@ -49,7 +50,7 @@ def test_history_shows_triggers_then_scores(cli, o3):
     result = cli("--db", address(o3), "history", "gw200311_103121")
     triggers, scores = result.out.split("Scores")
     assert "pycbc     1267957899.729         1.293  9.20    0.194" in triggers
-    assert [line.split()[4] for line in scores.splitlines()[3:]] == ["lr", "xgboost", "mlp"]
+    assert [line.split()[5] for line in scores.splitlines()[3:]] == ["lr", "xgboost", "mlp"]
     assert "simulated training data" in result.err
 
 
@@ -66,13 +67,13 @@ def test_a_mistake_gives_a_message_and_no_traceback(o3):
     assert len(result.stderr.splitlines()) == 1
 
 
-@pytest.mark.parametrize("arguments", [["--help"], *LISTINGS[:3], LISTINGS[4]], ids=lambda arguments: arguments[0])
+@pytest.mark.parametrize("arguments", [["--help"], *LOOK_UPS], ids=lambda arguments: arguments[0])
 def test_look_ups_load_no_heavy_library(o3, arguments):
     command = [sys.executable, "-X", "importtime", "-m", "gwcatdb", "--db", address(o3), *arguments]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "typer" in loaded
-    assert not loaded & {"pandas", "astropy", "alembic", "sklearn", "xgboost", "shap", "matplotlib"}
+    assert not loaded & {"pandas", "numpy", "astropy", "alembic", "sklearn", "xgboost", "shap", "matplotlib"}
 
 
 def test_simulated_files_are_repeatable_and_load_as_a_simulated_mock(cli):

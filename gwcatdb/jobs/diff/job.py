@@ -142,7 +142,7 @@ def _most_telling_first(frame: pd.DataFrame) -> pd.DataFrame:
             "position": frame.index,
         }
     )
-    return frame.loc[keys.sort_values(list(keys)).index]
+    return frame.loc[keys.sort_values(list(keys.columns)).index]
 
 
 def _with_none(frame: pd.DataFrame) -> pd.DataFrame:

@@ -35,7 +35,9 @@ class Diff:
 
     def to_frame(self) -> pd.DataFrame:
         frame = pd.DataFrame.from_records(list(self.rows.values), columns=self.rows.columns)
-        numbers = [name for name in frame if name.startswith(("gps_time", "confidence", "from_", "max_p_astro"))]
+        numbers = [
+            name for name in self.rows.columns if name.startswith(("gps_time", "confidence", "from_", "max_p_astro"))
+        ]
         return frame.astype({**dict.fromkeys(numbers, "float64"), "is_flipped": "bool"})
 
     @property

@@ -1,0 +1,123 @@
+import io
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from gwcatdb import GwcatdbError
+from gwcatdb.domain.units import SECONDS_PER_YEAR
+from tests.support import row_counts, trigger
+
+MARGINAL, LOUD = "GW200311_103121", "GW200129_065458"
+REVISIONS = ("GWTC-3.0@1", "GWTC-3.0@2")
+
+
+def stored(catalogue, revision, version):
+    query = f"""select event, confidence from score_history
+                where release = 'GWTC-3.0' and revision = {revision} and model = 'lr' and version = {version}"""
+    return catalogue.sql(query).set_index("event")["confidence"]
+
+
+def test_added_dropped_changed_and_flipped(edited):
+    result = edited.diff(*REVISIONS, model="lr@1")
+    assert (result.added, result.dropped) == (("GW191102_145342",), ("GW191102_145202",))
+    assert (set(result.changed), result.n_unchanged) == ({MARGINAL, LOUD}, 547)
+    rows = result.to_frame().set_index("event")
+    assert rows.loc[LOUD, ["verdict_before", "verdict_after", "confidence_change"]].tolist() == ["agree", "up", 0]
+    assert rows.at[MARGINAL, "cause"] == "GstLAL FAR changed; MBTA trigger dropped"
+    assert rows.at[MARGINAL, "from_model"] == 0
+    assert LOUD in result.flipped
+    assert rows.index[0] in result.flipped
+
+
+def test_the_split_is_that_of_the_crossed_pair(edited):
+    """lr@2 has not scored the first revision, so that pair is computed. O3b-rerun has its triggers and scores."""
+    counts = row_counts(edited)
+    result = edited.diff(*reversed(REVISIONS), model="lr@2", against="lr@1")
+    rows = result.to_frame().query("difference == 'changed'").set_index("event")
+    rerun = edited.sql("select event, confidence from current_scores where release = 'O3b-rerun' and model = 'lr'")
+    before, crossed, after = stored(edited, 2, 2), rerun.set_index("event")["confidence"], stored(edited, 1, 1)
+    assert len(rows) > 100
+    assert rows["from_data"].tolist() == (crossed - before)[rows.index].tolist()
+    assert rows["from_model"].tolist() == (after - crossed)[rows.index].tolist()
+    assert rows.index[rows["from_data"] != 0].tolist() == [MARGINAL]
+    assert rows.at[MARGINAL, "cause"] == "GstLAL FAR changed; MBTA trigger added; older version: seed"
+    assert row_counts(edited) == counts
+
+
+def test_two_versions_and_two_releases(edited):
+    versions = edited.diff("lr@1", "lr@2", release="GWTC-3.0")
+    assert versions == edited.diff("GWTC-3.0", "GWTC-3.0", model="lr@1", against="lr@2")
+    assert set(versions.to_frame()["from_data"]) == {0}
+    assert set(versions.to_frame()["cause"]) == {"new version: seed"}
+    same = edited.diff("GWTC-3.0@1", "O3b-rerun", model="mlp")
+    assert (same.rows.values, same.n_unchanged) == ([], 550)
+    assert "xgboost@2 (retracted)" in str(edited.diff("xgboost@1", "xgboost@2", release="GWTC-3.0"))
+
+
+def test_as_of_sees_the_versions_of_that_time(edited):
+    assert str(edited.diff(*REVISIONS).after) == "GWTC-3.0@2 under lr@2, xgboost@1 and mlp@1"
+    assert str(edited.diff(*REVISIONS, as_of=8).after) == "GWTC-3.0@2 under lr@1, xgboost@1 and mlp@1"
+    assert edited.diff(*REVISIONS, as_of=7).rows == edited.diff(*REVISIONS, as_of=8).rows
+
+
+def test_a_change_of_coverage_is_not_split(with_tiny_mock, table):
+    narrow = [trigger(0, snr=11), trigger(10)]
+    for rows in (narrow, [*narrow, trigger(0, "mbta", snr=11)]):
+        with_tiny_mock.ingest(table(*rows), release="r")
+        with_tiny_mock.train("lr", on="mock", classifier="lr", for_release="r")
+        with_tiny_mock.score()
+    for sides, verb in ((("r@1", "r@2"), "added"), (("r@2", "r@1"), "dropped")):
+        rows = with_tiny_mock.diff(*sides).to_frame()
+        assert set(rows["cause"]) == {f"coverage changed: MBTA {verb}"}
+        assert rows["confidence_change"].notna().all()
+        assert rows[["from_data", "from_model"]].isna().all(axis=None)
+    assert set(with_tiny_mock.diff("r@1", "r@2", model="lr@1", against="lr@2").to_frame()["from_data"]) == {0}
+    assert with_tiny_mock.history("GW200101_000000")["cause"].iloc[-1] == "coverage changed: MBTA added"
+    with pytest.raises(GwcatdbError, match="lr@2 needs what r@1 does not cover: MBTA"):
+        with_tiny_mock.diff("r@1", "r@2", model="lr@2")
+
+
+def test_without_scores_the_triggers_are_compared(catalogue, table):
+    far_hz, same = 1.234567e-7, [trigger(10), trigger(20), trigger(30)]
+    catalogue.ingest(table(trigger(far_hz=far_hz), *same, trigger(10.1, snr=7)), release="r")
+    same[1]["far_bound"], same[2]["snr"] = "<", 10
+    catalogue.ingest(table(trigger(far_hz=far_hz * SECONDS_PER_YEAR / 3 / SECONDS_PER_YEAR * 3), *same), release="r")
+    assert catalogue.diff("r@1", "r").to_frame()["cause"].tolist() == [
+        "a quieter trigger changed",
+        "GstLAL FAR changed",
+        "GstLAL SNR changed",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["GWTC-3.0", "mock"], "share no event"),
+        (["GWTC-3.0", "lr"], "one is a release and one a model"),
+        (["GWTC-3.0", "gwtc3"], "Did you mean GWTC-3.0"),
+        (["lr@1", "lr@2"], "--release GWTC-3.0 or O3b-rerun"),
+        ([*REVISIONS, "--against", "lr"], "Give the one for A with --model"),
+        ([*REVISIONS, "--model", "lr@7"], "There is no lr@7"),
+        ([*REVISIONS, "--out", "out", "--style", "word"], "not a style"),
+    ],
+)
+def test_refusals(edited_cli, arguments, message):
+    result = edited_cli("diff", *arguments)
+    assert (result.status, result.out) == (1, "")
+    assert message in result.err
+
+
+def test_the_command_prints_and_writes_the_same_rows(edited_cli):
+    arguments = ("diff", *REVISIONS, "--model", "lr@1", "--flips")
+    result = edited_cli(*arguments, "--out", "out", "--format", "csv")
+    printed, written = pd.read_csv(io.StringIO(result.out)), pd.read_csv("out/changes.csv")
+    pd.testing.assert_frame_equal(printed, written.astype({"is_flipped": bool}))
+    assert printed["is_flipped"].all()
+    assert len(json.loads(edited_cli(*arguments, "--format", "json").out)) == len(printed) > 0
+    assert "simulated training data" in result.err
+    assert "simulated training data" in " ".join(Path("out/changes.tex").read_text().split())
+    shown = edited_cli(*arguments).out
+    assert "agree > up" in shown
+    assert "1 event added, 1 dropped, 2 changed and 547 unchanged." in shown

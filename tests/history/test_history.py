@@ -1,0 +1,122 @@
+from datetime import UTC, timedelta, timezone
+
+import pandas as pd
+import pytest
+
+from gwcatdb import GwcatdbError
+from gwcatdb.db.changes import log_change
+from gwcatdb.db.registry import load_registry
+from gwcatdb.db.tables import supersessions
+from tests.support import T0, trigger
+
+MARGINAL, LOUD = "GW200311_103121", "GW200129_065458"
+
+
+def causes(catalogue, event, model):
+    scores = catalogue.history(event).query("kind == 'score' and model == @model")
+    return [(f"{row.release}@{row.revision:.0f}", row.cause) for row in scores.itertuples()]
+
+
+def test_each_score_names_its_cause(edited):
+    assert causes(edited, MARGINAL, "lr") == [
+        ("GWTC-3.0@1", "first score"),
+        ("GWTC-3.0@2", "GstLAL FAR changed; MBTA trigger dropped"),
+        ("GWTC-3.0@2", "new version: seed"),
+        ("O3b-rerun@1", "GstLAL FAR changed; MBTA trigger added"),
+    ]
+    assert [cause for _, cause in causes(edited, "GW200105_162426", "xgboost")] == [
+        "first score",
+        "same inputs",
+        "same inputs",
+        "new version: recipe",
+    ]
+    assert "GstLAL p_astro changed" in causes(edited, LOUD, "mlp")[1][1]
+
+
+def test_reviews_and_retractions_stand_in_order(edited, edited_cli):
+    history = edited.history(LOUD)
+    assert history["change"].is_monotonic_increasing
+    assert history["kind"].tail(4).tolist() == ["review", "review", "score", "retraction"]
+    assert history["status"].dropna().tolist() == ["rejected", "follow-up"]
+    assert history.query("is_retracted == True")[["model", "version"]].to_numpy().tolist() == [["xgboost", 2]]
+    shown = edited_cli("history", LOUD).out
+    for text in ("interval", "retracted", "50% of it; 'see' \\ <b>", "The wrong recipe"):
+        assert text in shown
+
+
+def test_the_listings_mark_what_is_retracted(edited):
+    models = edited.models().set_index(["model", "version"])
+    assert models.query("status == 'retracted'").index.tolist() == [("xgboost", 2)]
+    assert models.loc[("lr", 1), ["recipe", "far_cut"]].tolist() == ["stable", "one a day"]
+    lowest = edited.sql("select min(confidence) from score_history where model = 'lr' and version = 1").iloc[0, 0]
+    assert 0.05 < models.loc[("lr", 1), "lowest_confidence"] <= lowest
+    releases = edited.releases().query("release == 'GWTC-3.0'")
+    assert releases["status"].tolist() == ["earlier", "newest"]
+    assert releases["scored_by"].iloc[1].endswith("xgboost@2 (retracted)")
+
+
+def test_as_of_takes_a_change_or_a_time_in_any_zone(edited):
+    then = edited.history(MARGINAL, as_of=6)
+    assert then["change"].unique().tolist() == [2, 6]
+    time = edited.log().set_index("change").at[6, "recorded_at"].to_pydatetime()
+    in_tokyo = time.replace(tzinfo=UTC).astimezone(timezone(timedelta(hours=9)))
+    for as_of in ("6", time, time.isoformat(), f"{time} UTC", in_tokyo, in_tokyo.isoformat()):
+        pd.testing.assert_frame_equal(edited.history(MARGINAL, as_of=as_of), then)
+    assert edited.log(as_of=time - timedelta(microseconds=1))["change"].max() == 5
+    assert edited.log(as_of=f"{time:%Y-%m-%d %H:%M:%S}")["change"].max() >= 6
+    assert edited.models(as_of=2).empty
+    with pytest.raises(GwcatdbError, match="no event named"):
+        edited.history(MARGINAL, as_of=1)
+
+
+@pytest.mark.parametrize(
+    ("as_of", "message"),
+    [
+        ("0", "no change 0"),
+        ("999", "no change 999"),
+        ("last year", "neither"),
+        ("9999-12-31T23:59:59", "neither"),
+        ("2001-01-01", "Nothing had been stored"),
+    ],
+)
+def test_a_moment_that_never_was_is_refused(edited_cli, as_of, message):
+    result = edited_cli("log", "--as-of", as_of)
+    assert (result.status, result.out) == (1, "")
+    assert message in result.err
+
+
+def test_a_date_is_no_name_but_suggests_its_events(edited):
+    for typed in ("GW200105", "200105", "gw200105_162425"):
+        with pytest.raises(GwcatdbError, match=r"Did you mean GW200105_162426\? That date also has GW200105_"):
+            edited.history(typed)
+
+
+def test_an_event_by_alias_superevent_or_time(catalogue, table):
+    catalogue.ingest(table(trigger(0.2), trigger(1.7), trigger(60)), release="first")
+    catalogue.ingest(table(trigger(60, alias="S200101ab")), release="second")
+    catalogue.ingest(table(trigger(60, label=1), trigger(200, label=0)), release="replay")
+    for typed in ("S200101ab", "s200101AB", T0 + 60.9, int(T0) + 60, f" {T0 + 60} "):
+        assert set(catalogue.history(typed)["event"]) == {"GW200101_000100"}
+    assert set(catalogue.history(T0 + 200)["event"]) == {"200101_000320_replay"}
+    with pytest.raises(GwcatdbError, match=r"could be GW200101_000000 \(GPS .*\) and GW200101_000001"):
+        catalogue.history(T0 + 1)
+    with pytest.raises(GwcatdbError, match="The nearest is GW200101_000100"):
+        catalogue.history(T0 + 70)
+    with pytest.raises(GwcatdbError, match="no event named"):
+        catalogue.history("S200101ab", as_of=1)
+
+
+def test_a_superseded_release_reads_before_the_one_that_replaces_it(with_tiny_mock, table):
+    for release, snr in (("final", 12), ("second", 10), ("first", 9)):
+        with_tiny_mock.ingest(table(trigger(snr=snr)), release=release)
+    with_tiny_mock.train("lr", on="mock", classifier="lr", for_release="final")
+    with_tiny_mock.score()
+    with with_tiny_mock.database.writing() as connection:
+        ids = {revision.release: revision.release_id for revision in load_registry(connection).revisions}
+        change_id = log_change(connection, "supersede", "first, second, final")
+        links = [(ids["final"], ids["second"], change_id), (ids["second"], ids["first"], change_id)]
+        connection.execute(supersessions.insert().values(links))
+    assert with_tiny_mock.history(T0)["release"].tolist() == ["first", "first", "second", "second", "final", "final"]
+    assert causes(with_tiny_mock, T0, "lr")[:2] == [("first@1", "first score"), ("second@1", "GstLAL SNR changed")]
+    assert with_tiny_mock.what_if(T0)["release"].tolist() == ["final"]
+    assert with_tiny_mock.history(T0, as_of=change_id - 1)["release"].iloc[0] == "final"

@@ -1,0 +1,117 @@
+"""The manual's pages on history and on SQL say what is so."""
+
+import json
+import os
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from gwcatdb import Catalogue, GwcatdbError
+from tests.support import ROOT, missing_part
+from tests.test_docs import run_examples
+
+SQL_PAGE = (ROOT / "docs" / "sql.md").read_text()
+QUERIES = dict(re.findall(r"### (.*?)\n.*?```sql\n(.*?)```", SQL_PAGE, re.DOTALL))
+MARGINAL, LOUD = "GW200311_103121", "GW200129_065458"
+
+
+def only_on(wanted, backend):
+    if backend != wanted:
+        pytest.skip(f"this is about {wanted} alone")
+
+
+def test_the_history_page(cli, reanalyse):
+    reanalyse(Catalogue())
+    run_examples("docs/history.md", cli)
+    assert LOUD in pd.read_csv("referee/changes.csv")["event"].tolist()
+    assert Catalogue().log()["verb"].tolist()[-5:] == ["review", "retract", "retract", "review", "retract"]
+
+
+def test_every_question_gets_its_answer(edited):
+    scores = edited.sql("select * from current_scores where release = 'GWTC-3.0'")
+    by_event = scores.groupby("event")
+    spread = by_event["confidence"].max() - by_event["confidence"].min()
+    number = edited.history(MARGINAL).query("kind == 'score'")["confidence"].iloc[0]
+    n_found = edited.sql("select count(distinct injection_id) from candidates").iloc[0, 0]
+    n_injections = edited.releases().set_index("release").at["mock", "injections"]
+
+    def events(condition):
+        return set(scores.query(condition)["event"])
+
+    def has_events(expected):
+        return lambda found: set(found["event"]) == set(expected)
+
+    checks = {
+        "flipped": has_events(edited.diff("GWTC-3.0", "O3b-rerun").flipped),
+        "all models": has_events(by_event.filter(lambda rows: list(rows["verdict"]) == ["up"] * 3)["event"]),
+        "disagree most": lambda found: (found["highest"] - found["lowest"]).tolist() == spread.nlargest(10).tolist(),
+        "this number": lambda found: found.loc[0, ["revision", "version"]].tolist() == [1, 1],
+        "files": lambda found: found["file_name"].tolist() == ["reanalysis.csv"],
+        "drop": has_events(["GW191102_145202"]),
+        "factor of ten": lambda found: found[["event", "pipeline"]].to_numpy().tolist() == [[MARGINAL, "gstlal"]],
+        "one pipeline": has_events(events("model == 'xgboost' and n_pipelines == 1 and max_p_astro >= 0.5")),
+        "too close": has_events(events("confidence_low < 0.5 <= confidence_high")),
+        "decision": lambda found: (
+            has_events(events("verdict in ('up', 'down')"))(found)
+            and found["status"].dropna().tolist() == ["follow-up"]
+        ),
+        "retracted": lambda found: found[["name", "number"]].to_numpy().tolist() == [["xgboost", 2]],
+        "missed": lambda found: len(found) == n_injections - n_found,
+    }
+    assert len(QUERIES) == len(checks) == SQL_PAGE.count("```sql")
+    for (question, query), (words, check) in zip(QUERIES.items(), checks.items(), strict=True):
+        found = edited.sql(query.replace("0.55", f"{number:.2f}"))
+        assert words in question
+        assert len(found), question
+        assert check(found), question
+
+
+def test_the_schema_page_is_not_stale():
+    diagram = runpy.run_path(str(ROOT / "docs" / "schema_diagram.py"))
+    assert diagram["PAGE"].read_text(encoding="utf-8") == diagram["page_text"](), "run python docs/schema_diagram.py"
+
+
+def test_pandas_opens_the_database(edited, backend):
+    location = edited.database.location
+    own, plain = re.findall(r"```python\n(.*?)```", SQL_PAGE, re.DOTALL)
+    if backend == "sqlite":
+        shutil.copy(location.path, "gwcatdb.sqlite")
+    else:
+        url = location.url.render_as_string()
+        assert url.startswith("postgresql+psycopg://")
+        own, plain = own.replace("gwcatdb.sqlite", url), re.sub(r'sqlite:///[^"]*', url, plain)
+    names = {}
+    exec(own + plain, names)
+    assert (names["scores"]["verdict"] == "up").sum() == len(names["up_ranked"]) > 0
+    assert names["scores"]["scored_at"].dtype.kind == "M"
+
+
+def test_datasette_serves_the_views(edited, backend):
+    only_on("sqlite", backend)
+    datasette = shutil.which("datasette", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
+    datasette = datasette or missing_part("datasette is not installed (PyPI: datasette)")
+    shutil.copy(edited.database.location.path, "gwcatdb.sqlite")
+    arguments = re.search(r"^    datasette (.*)", SQL_PAGE, re.MULTILINE)[1].split()
+    page = f"/gwcatdb/current_scores.json?event={LOUD}&release=GWTC-3.0&_shape=array"
+    served = subprocess.run([datasette, *arguments, "--get", page], capture_output=True, check=True).stdout
+    assert [row["verdict"] for row in json.loads(served)] == ["up"] * 3
+
+
+def test_the_read_only_role_reads_and_cannot_write(edited, backend, request):
+    only_on("postgresql", backend)
+    server, name = request.getfixturevalue("postgresql"), edited.database.location.url.database
+    server.execute(re.search(r"```psql\n(.*?)```", SQL_PAGE, re.DOTALL)[1], name)
+    referee = Catalogue(server.url(name, user="referee"))
+    assert referee.history(LOUD).equals(edited.history(LOUD))
+    assert LOUD in referee.diff("GWTC-3.0@1", "GWTC-3.0@2", model="lr").flipped
+    assert len(referee.what_if(LOUD)) == 3
+    assert len(referee.sql(QUERIES["Which injections were missed?"]))
+    assert referee.report("GWTC-3.0", out="out").page.exists()
+    with pytest.raises(GwcatdbError, match="permission"):
+        referee.review(LOUD, status="accepted")
