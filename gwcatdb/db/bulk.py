@@ -1,6 +1,6 @@
 """Frames to and from the driver. SQLAlchemy's own inserts take three times as long."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -33,11 +33,21 @@ def insert_frame(connection: sa.Connection, table: sa.Table, frame: pd.DataFrame
 def read_frame(connection: sa.Connection, query: sa.Select[Any]) -> pd.DataFrame:
     """Run a query of numbers and text. A column's dtype follows from its SQL type, never from its values."""
     dtypes = {name: _dtype(column) for name, column in query.selected_columns.items()}
-    chunks = [pd.DataFrame(columns=list(dtypes)).astype(dtypes)]
+    chunks = []
     with connection.execute(query) as result:
         while rows := result.cursor.fetchmany(_CHUNK_ROWS):
-            chunks.append(pd.DataFrame.from_records(rows, columns=list(dtypes)).astype(dtypes))
-    return pd.concat(chunks, ignore_index=True)
+            chunks.append(_frame(rows, dtypes))
+    return chunks[0] if len(chunks) == 1 else pd.concat(chunks or [_frame([], dtypes)], ignore_index=True)
+
+
+def _frame(rows: Sequence[Sequence[Any]], dtypes: dict[str, str]) -> pd.DataFrame:
+    cells = np.array(rows, dtype=object).reshape(len(rows), len(dtypes))
+    return pd.DataFrame(
+        {
+            name: pd.array(values, dtype="str") if dtype == "str" else values.astype(dtype)
+            for (name, dtype), values in zip(dtypes.items(), cells.T, strict=True)
+        }
+    )
 
 
 def _dtype(column: sa.ColumnElement[Any]) -> str:

@@ -6,12 +6,13 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from gwcatdb.db import schema
-from gwcatdb.db.location import locate
+from gwcatdb.db.location import Location, locate
 from gwcatdb.domain.errors import DatabaseError
 
 log = logging.getLogger(__name__)
@@ -98,7 +99,7 @@ class Database:
     @contextmanager
     def _connected(self, *, create: bool) -> Iterator[sa.Connection]:
         try:
-            connection = self._engine(create=create).connect()
+            connection = _engine(self.location, create).connect()
         except (sa.exc.DBAPIError, sa.exc.ArgumentError, OSError) as error:
             raise DatabaseError(self._unreachable(error)) from None
         driver_error = connection.dialect.loaded_dbapi.Error
@@ -110,13 +111,6 @@ class Database:
             if remedy := _remedy(cause):
                 raise DatabaseError(f"The database at {self} failed: {first_line(cause)}. {remedy}") from None
             raise
-
-    def _engine(self, *, create: bool) -> sa.Engine:
-        url, path = self.location.url, self.location.path
-        if path:
-            return sa.create_engine(url, poolclass=sa.NullPool, creator=lambda: _open_sqlite(path, create))
-        defaults = {"connect_timeout": str(_CONNECT_TIMEOUT_S), "client_encoding": "utf8"}
-        return sa.create_engine(url.set(query={**defaults, **url.query}), poolclass=sa.NullPool)
 
     def _unreachable(self, error: Exception) -> str:
         remedy = (
@@ -131,6 +125,16 @@ class Database:
 def first_line(error: BaseException) -> str:
     """A driver's message without its hints and its copy of the query."""
     return str(error).strip().partition("\n")[0].rstrip(".")
+
+
+@lru_cache(maxsize=16)
+def _engine(location: Location, create: bool) -> sa.Engine:
+    """An engine keeps no connection, but is kept itself for the SQL that it has compiled."""
+    url, path = location.url, location.path
+    if path:
+        return sa.create_engine(url, poolclass=sa.NullPool, creator=lambda: _open_sqlite(path, create))
+    defaults = {"connect_timeout": str(_CONNECT_TIMEOUT_S), "client_encoding": "utf8"}
+    return sa.create_engine(url.set(query={**defaults, **url.query}), poolclass=sa.NullPool)
 
 
 def _open_sqlite(path: Path, create: bool) -> sqlite3.Connection:
