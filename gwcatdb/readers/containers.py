@@ -211,7 +211,8 @@ class _Walker:
 
     def _whole(self, stream: _Stream, file: str, size: int) -> bytes:
         limit = limits.in_memory_bytes(self._stored_bytes)
-        chunks, n_bytes = [], 0
+        chunks: list[bytes] = []
+        n_bytes = 0
         while max(size, n_bytes) <= limit:
             if not (chunk := stream.read(max(_CHUNK_BYTES, size - n_bytes))):
                 return b"".join(chunks)

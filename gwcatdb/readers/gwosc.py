@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.frames import Listing
+from gwcatdb.domain.frames import Listing, refuse_rows
 from gwcatdb.domain.names import name_forms, tidy_event_name
 from gwcatdb.domain.pipelines import pipeline_in, stored_pipeline
 from gwcatdb.domain.units import SECONDS_PER_YEAR
@@ -162,5 +162,9 @@ def read_portal_table(table: Table, request: Request) -> Reading | None:
     cells = {key: column.text() for key, column in columns.items()}
     cells |= {"gps": gps_times(columns["gps"], "gps_time", marks), "version": numbers(columns["version"], marks)}
     frame = pd.DataFrame(cells)
+    refuse_rows(
+        pd.DataFrame({"file": request.file, "row": frame.index[frame[["name", "catalog"]].isna().any(axis=1)]}),
+        lambda _: "the name or the catalogue is empty, so this is no event at GWOSC. Remove the row.",
+    )
     events: Any = frame.astype(object).where(frame.notna(), None).to_dict("index")
     return Reading(_NAMES_ONLY, listings=[_listing(event, request.file, row) for row, event in events.items()])

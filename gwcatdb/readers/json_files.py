@@ -9,7 +9,8 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.readers import candidate_release, gracedb, gwosc
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
 
-_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*["}]|\[\s*[{\]])')
+#: JSON under a comment or a Markdown fence is taken too, so that the message says what is wrong with it.
+_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?://|```).*\n\s*)?(?:\{\s*["}]|\[\s*[{\]])')
 _SPACE = re.compile(r"\s*")
 
 

@@ -28,7 +28,7 @@ from gwcatdb.readers.headers import FAR_UNITS, Header, understand
 from gwcatdb.readers.numbers import bound_signs, bounds, decimal_marks, flags, numbers, proven_marks
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError, UnstatedUnitError
 from gwcatdb.readers.times import gps_times
-from gwcatdb.readers.wide import EVENT_MEANINGS, pipeline_columns
+from gwcatdb.readers.wide import EVENT_MEANINGS, has_searches, pipeline_columns
 
 logger = logging.getLogger(__name__)
 
@@ -81,7 +81,7 @@ _Parts = list[tuple[_Field, pd.Series]]
 def read_table(table: Table, request: Request) -> Reading:
     """Make the frame that `request` asks for."""
     names = [column.name for column in table]
-    if request.role == "triggers" and not _has_pipeline_column(names):
+    if request.role == "triggers" and (has_searches(names) or not _has_pipeline_column(names)):
         if own := pipeline_columns(names):
             return _read_wide(table, own, request)
         if portal := read_portal_table(table, request):
@@ -99,7 +99,7 @@ def read_table(table: Table, request: Request) -> Reading:
 def holds(names: Sequence[str], role: str) -> bool:
     """Whether a table with these columns has what the role needs."""
     targets = {_TARGETS.get(header.meaning, header.meaning) for name in names if (header := understand(name))}
-    if role == "triggers" and pipeline_columns(names):
+    if role == "triggers" and has_searches(names):
         targets |= {"pipeline", "far_hz", "snr"}
     if role == "injections" and holds(names, "triggers"):
         return False
@@ -107,9 +107,8 @@ def holds(names: Sequence[str], role: str) -> bool:
 
 
 def _has_pipeline_column(names: Sequence[str]) -> bool:
-    """A wide table may name each event's best pipeline too, so this counts only beside a FAR and an SNR."""
     meanings = {_TARGETS.get(header.meaning, header.meaning) for name in names if (header := understand(name))}
-    return {"pipeline", "far_hz", "snr"} <= meanings
+    return "pipeline" in meanings
 
 
 def _read_wide(table: Table, own: dict[str, dict[int, Header]], request: Request) -> Reading:
@@ -206,7 +205,7 @@ def _require(fields: list[_Field], table: Table, request: Request, pipeline: str
         # With a pipeline or a FAR it was meant as triggers, and must not be passed over in a folder.
         raise (InputError if targets & {"pipeline", "far_hz"} else UnrecognisedError)(
             f"{request.file}: a table of {request.role} needs a column for {listed(missing)}"
-            f"{f' of {pipeline}' if pipeline else ''}. The columns found are {found}. Add or rename what is missing."
+            f"{f' of {pipeline}' if pipeline and not targets >= {'far_hz', 'snr'} else ''}. The columns found are {found}. Add or rename what is missing."
         )
 
 

@@ -52,7 +52,7 @@ def astropy_columns(table: Any, file: str) -> Table:
         elif np.ndim(values) != 1 or not hasattr(values, "dtype"):
             values = np.full(len(table), "several values")
         else:
-            is_masked = np.ma.getmaskarray(values)
+            is_masked = np.broadcast_to(getattr(values, "mask", False), len(table))
             values = np.asarray(getattr(values, "unmasked", values))
             values = pd.Series(values.astype(values.dtype.newbyteorder("="))).mask(is_masked)
         columns.append(typed_column(file, name, values, unit))

@@ -30,6 +30,11 @@ def pipeline_columns(names: Sequence[str]) -> dict[str, dict[int, Header]]:
     return known | others
 
 
+def has_searches(names: Sequence[str]) -> bool:
+    """Whether some pipeline has both a FAR and an SNR. A sensitivity set has FARs alone."""
+    return any(map(_is_complete, pipeline_columns(names).values()))
+
+
 def _meanings(headers: dict[int, Header]) -> set[str]:
     return {header.meaning for header in headers.values()}
 

@@ -51,7 +51,8 @@ def _parameters(server: Server, event: dict[str, Any]) -> Any:
 
 def _all_pages(server: Server, path: str) -> list[dict[str, Any]]:
     results: list[dict[str, Any]] = []
-    query, seen, where = _QUERY, set(), server.name + path
+    seen: set[str] = set()
+    query, where = _QUERY, server.name + path
     while query not in seen and len(seen) < _MOST_PAGES:
         seen.add(query)
         page = server.json(path + query)
