@@ -18,7 +18,7 @@ _PAST_THE_END, _FROM_A_ROW = 10, 30
 
 
 def report_uninjected(triggers: pd.DataFrame, injection_times: Floats) -> None:
-    unlabelled = triggers[triggers["label"].isna()]
+    unlabelled = triggers.loc[triggers["label"].isna(), ["time", "file", "row"]]
     outside = unlabelled[_is_outside(unlabelled["time"].to_numpy(), injection_times)]
     if len(outside) and len(injection_times) > 1:
         log.warning(

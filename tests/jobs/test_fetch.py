@@ -1,0 +1,138 @@
+"""Downloads, from a server on loopback that stands in for Zenodo and GWOSC."""
+
+import gzip
+import hashlib
+import json
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from gwcatdb import Catalogue
+from gwcatdb.domain.errors import GwcatdbError
+from gwcatdb.jobs.fetch import server as downloading
+from gwcatdb.jobs.fetch import zenodo
+from tests.readers.samples import candidate_release, gwosc_parameters, search_summary, tar
+from tests.support import T0, column
+
+ARCHIVE = gzip.compress(tar(candidate_release()))
+RECORD = "/api/records/5546665"
+CONTENT = f"{RECORD}/files/search_data.tar.gz/content"
+
+
+@pytest.fixture(autouse=True)
+def mirror(monkeypatch):
+    """`replies` has a list for each path, whose last item repeats: a body, or a status, headers and a body."""
+    state = SimpleNamespace(replies={}, asked=[], waits=[])
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            state.asked.append(self.path)
+            replies = state.replies.get(self.path, state.replies.get(self.path.partition("?")[0], [(404, {}, b"")]))
+            reply = replies.pop(0) if len(replies) > 1 else replies[0]
+            status, headers, body = reply if isinstance(reply, tuple) else (200, {}, reply)
+            body = body if isinstance(body, bytes) else json.dumps(body).encode()
+            self.send_response(status)
+            for name, value in ({"Content-Length": len(body)} | headers).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        state.address = f"http://127.0.0.1:{server.server_port}"
+        for variable in ("GWCATDB_ZENODO_URL", "GWCATDB_GWOSC_URL"):
+            monkeypatch.setenv(variable, state.address.replace("//", "//user:secret@"))
+        monkeypatch.setenv("GWCATDB_CACHE", "cache")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(downloading, "time", SimpleNamespace(sleep=state.waits.append))
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield state
+        server.shutdown()
+
+
+def record(name, content):
+    return {"files": [{"key": "README.md"}, {"key": name, "checksum": f"md5:{hashlib.md5(content).hexdigest()}"}]}
+
+
+def cached():
+    return [path for path in Path("cache").rglob("*") if path.is_file()]
+
+
+def test_a_release_is_retried_checked_cached_and_ingested(mirror, cli):
+    cut_short = (200, {"Content-Length": len(ARCHIVE)}, ARCHIVE[:100])
+    mirror.replies[RECORD] = [record("search_data.tar.gz", ARCHIVE)]
+    mirror.replies[CONTENT] = [(429, {"Retry-After": 7}, b""), cut_short, ARCHIVE]
+    first = cli("fetch", "gwtc-3")
+    assert "GWTC-3.0@1 (real): 4 triggers in 1 event, stored" in first.out
+    assert "####] 100% of" in first.err
+    assert mirror.waits == [7, 1]
+    assert "secret" not in first.err + str(cached())
+    mirror.asked.clear()
+    assert "unchanged" in cli("fetch", "3.0").out
+    assert not mirror.asked
+    cached()[0].write_bytes(b"spoilt")
+    assert "unchanged" in cli("fetch", "3.0").out
+    assert [path.read_bytes() for path in cached()] == [ARCHIVE]
+
+
+@pytest.mark.parametrize(
+    ("has_checksum", "reply", "message"),
+    [
+        (True, ARCHIVE[:-1], "MD5 checksum"),
+        (False, ARCHIVE[:-1], "truncated"),
+        (False, b"<html>Down for repairs</html>", "not a plain text table"),
+        (True, (503, {}, b""), "failed 5 times: the server answered 503"),
+        (True, (429, {"Retry-After": 7200}, b""), "a wait of 120 minutes"),
+        (True, (403, {}, b""), "status 403"),
+        (True, (200, {"Content-Length": 10**12}, b""), "larger than the limit"),
+    ],
+    ids=range(7),
+)
+def test_a_broken_download_never_reaches_the_cache(mirror, has_checksum, reply, message):
+    mirror.replies = {CONTENT: [reply]} | ({RECORD: [record("search_data.tar.gz", ARCHIVE)]} if has_checksum else {})
+    with pytest.raises(GwcatdbError, match=message) as raised:
+        Catalogue().fetch("GWTC-3.0")
+    assert "secret" not in str(raised.value)
+    assert not cached()
+    assert not Path("gwcatdb.sqlite").exists()
+
+
+def test_o4_summaries_are_found_by_suffix_or_held_to_a_known_checksum(mirror, monkeypatch):
+    summary, name, known = search_summary(), "IGWN-GWTC4-x-SearchSummaryTable.hdf5", zenodo.RELEASES["GWTC-4.1"]
+    mirror.replies["/api/records/16053641"] = [record(name, summary)]
+    mirror.replies[f"/api/records/16053641/files/{name}/content"] = [summary]
+    mirror.replies[f"/api/records/20276095/files/{known.file_name}/content"] = [summary]
+    with pytest.raises(GwcatdbError, match="no release named"):
+        Catalogue().fetch("4.1", supersedes="GWTC-4.0")
+    assert not mirror.asked
+    assert Catalogue().fetch("4.0").revision.n_triggers == 3
+    with pytest.raises(GwcatdbError, match=f"should have {known.md5}"):
+        Catalogue().fetch("4.1")
+    monkeypatch.setitem(zenodo.RELEASES, "GWTC-4.1", replace(known, md5=hashlib.md5(summary).hexdigest()))
+    assert Catalogue().fetch("4.1", supersedes="GWTC-4.0").supersedes == ("GWTC-4.0",)
+
+
+def test_every_page_of_a_gwosc_catalogue(mirror):
+    path, names = "/api/v2/catalogs/GWTC-4.1/events", ["GW200101_000000", "GW200101_000100"]
+    for number, name in enumerate(names):
+        event = {"name": name, "shortName": f"{name}-v2", "version": 2, "gps": T0 + 60 * number, "catalog": "GWTC-4.1"}
+        page = {"results": [event], "results_count": 2, "next": None if number else f"{mirror.address}{path}?page=2"}
+        mirror.replies[f"{path}?page=2" if number else path] = [page]
+        mirror.replies[f"/api/v2/event-versions/{name}-v2/parameters"] = [{"results": gwosc_parameters()}]
+    catalogue = Catalogue()
+    assert catalogue.fetch("GWTC-4.1", source="gwosc").triggers_by_pipeline == {"gstlal": 2, "pycbc_bbh": 2}
+    assert column(catalogue, "select name from gwosc_listings order by 1") == names
+    mirror.asked.clear()
+    assert not catalogue.fetch("GWTC-4.1", source="gwosc").is_new
+    assert len(mirror.asked) == 2
+    mirror.replies[f"{path}?page=2"] = [{"results": [], "results_count": 2}]
+    with pytest.raises(GwcatdbError, match="gave 1 of its 2 rows"):
+        catalogue.fetch("GWTC-4.1", source="gwosc")
+    with pytest.raises(GwcatdbError, match="no events in a catalogue named 'GWTC-9'"):
+        catalogue.fetch("GWTC-9")
