@@ -15,8 +15,7 @@ from gwcatdb.jobs.freeze import job
 from gwcatdb.jobs.freeze.contents import Selection, gather
 from gwcatdb.jobs.freeze.verify import Verified, verify_file
 from gwcatdb.reporting.options import ReportOptions
-from gwcatdb.reporting.render import render_tables
-from gwcatdb.reporting.report import load_report
+from gwcatdb.reporting.output import write_report
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +26,10 @@ class Freezing(CatalogueBase):
 
         The same content again only writes the file again. Other content under that name is refused.
         """
+        # These load matplotlib, which writes a cache, and `verify` must write nothing.
+        from gwcatdb.reporting.render import render_tables
+        from gwcatdb.reporting.report import load_report
+
         check_new_name("freeze", name)
         file, options = user_path(out), report_options(arguments)
         job.require_file_name(file)
@@ -47,7 +50,9 @@ class Freezing(CatalogueBase):
 
     def frozen_report(self, name: str, *, out: PathLike) -> job.FrozenReport:
         """Write a freeze's tables into the folder `out`, byte for byte, whatever has happened since."""
-        return job.write_tables(self.database, name, user_path(out))
+        folder, tables = user_path(out), job.frozen_tables(self.database, name)
+        write_report(folder, tables)
+        return job.FrozenReport(name, folder, tuple(folder / file for file in tables))
 
     def frozen_file(self, name: str, *, out: PathLike) -> job.Frozen:
         """Write a freeze's file again, byte for byte."""
@@ -71,4 +76,4 @@ def verify(file: PathLike) -> Verified:
 
 def _without_paths(options: ReportOptions) -> dict[str, Any]:
     """Of a folder of templates, a freeze says only that there was one."""
-    return {key: bool(value) if "template" in key else value for key, value in asdict(options).items()}
+    return asdict(options) | {"templates": options.templates is not None}

@@ -41,7 +41,7 @@ def guard_faults(connection: sa.Connection) -> Iterator[str]:
 def link_faults(connection: sa.Connection) -> Iterator[str]:
     """Rows that point to nothing. SQLite enforces foreign keys only for programs that ask it to."""
     for table in metadata.sorted_tables:
-        for key in sorted(table.foreign_key_constraints, key=lambda key: key.column_keys):
+        for key in sorted(table.foreign_key_constraints, key=lambda key: list(key.column_keys)):
             parent = key.referred_table.alias()
             found = sa.exists().where(*(parent.c[each.column.name] == each.parent for each in key.elements))
             if number := _count(connection, table, *(each.is_not(None) for each in key.columns), ~found):

@@ -169,7 +169,7 @@ def _load_revision(connection: sa.Connection, revision: Revision, only: Iterable
         "far_cut_hz": _finite(revision.coverage.far_cut_hz),
         "pipelines_with_p_astro": sorted(with_p_astro),
     }
-    labels = {"revision_id": revision.id, "revision": str(revision)}
+    labels: dict[str, Any] = {"revision_id": revision.id, "revision": str(revision)}
     return _HeldRevision(
         candidates.rename_axis("candidate_id").assign(**labels),
         triggers.drop(columns="id").assign(event=triggers["candidate_id"].map(candidates["event"]), **labels),

@@ -100,10 +100,9 @@ def save_file(database: Database, name: str, out: Path, *, is_new: bool = False)
     return Frozen(name, out, stored.sha256, is_new, summary)
 
 
-def write_tables(database: Database, name: str, folder: Path) -> FrozenReport:
+def frozen_tables(database: Database, name: str) -> dict[str, str | bytes]:
     archive = Archive(_load(database, name)[1])
-    tables = {file.removeprefix(TABLES): archive.read(file) for file in read_manifest(archive)["tables"]}
-    return FrozenReport(name, folder, tuple(write_files(folder, tables)))
+    return {file.removeprefix(TABLES): archive.read(file) for file in read_manifest(archive)["tables"]}
 
 
 def require_file_name(out: Path) -> None:

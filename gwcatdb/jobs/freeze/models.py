@@ -13,10 +13,12 @@ from gwcatdb.domain.coverage import Pair
 from gwcatdb.jobs.freeze.archive import MAX_JSON_BYTES, Archive, MemberError
 from gwcatdb.stats.arrays import pack
 from gwcatdb.stats.members import Trees
-from gwcatdb.stats.predictor import TRAINING_PART, Predictor
+from gwcatdb.stats.predictor import Predictor
 
 #: Its members are the rows of the training mock.
 WITHHELD_CLASSIFIER = "knn"
+#: Any other part stays private, as one that is added later will.
+_PUBLIC_PARTS = ("preparation.", "envelope.", "member-", "calibration-")
 
 # Together these bound the memory that scoring one batch takes, whatever shapes the file gives.
 _MOST_PARTS = 500
@@ -34,7 +36,7 @@ def public_parts(classifier: str, parts: Mapping[str, bytes]) -> dict[str, bytes
     if classifier == WITHHELD_CLASSIFIER:
         return {}
     public = {}
-    for name in sorted(parts.keys() - {TRAINING_PART}):
+    for name in sorted(each for each in parts if each.startswith(_PUBLIC_PARTS)):
         if name.endswith(".ubj"):
             public[name.replace(".ubj", ".json")] = bytes(Trees.from_bytes(parts[name]).booster.save_raw("json"))
         else:
@@ -67,11 +69,12 @@ def load_foreign_predictor(
 
 def _checked_arrays(part: str, archive: Archive) -> bytes:
     """An .npz file is a ZIP file too, and each array in it states its own size."""
+    npy: Any = np.lib.format
     arrays = {}
     for name in archive.names:
         stream = io.BytesIO(archive.read(name))
-        _require(np.lib.format.read_magic(stream) == (1, 0), f"{name} has an unknown version")
-        shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(stream)
+        _require(npy.read_magic(stream) == (1, 0), f"{name} has an unknown version")
+        shape, is_fortran, dtype = npy.read_array_header_1_0(stream)
         _require(dtype.kind in "fiub", f"{name} holds something other than numbers")
         if part.startswith("calibration-"):
             fits = len(shape) == 1

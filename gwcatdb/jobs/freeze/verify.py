@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -38,6 +38,7 @@ _ROWS_PER_BATCH = 10_000
 _MOST_INPUTS = 1000
 _MOST_FAULTS = 1000
 _STAND_IN = -1
+_HISTORY_TABLE = "tables/score-history.csv"
 _CONFORMAL_COLUMNS = ["confidence", "confidence_low", "confidence_high", "noise_p_value"]
 
 
@@ -159,7 +160,7 @@ class _Frozen:
         keys = {"candidate_id": int, "event": str, "revision": str}
         self.candidates = read_sheet(archive, CANDIDATES, keys | {"revision_id": int}).set_index("candidate_id")
         needed = columns_needed(pair for inputs in self.inputs.values() for pair in inputs)
-        types = {name: float if name in QUANTITIES else str for name in needed}
+        types: dict[str, type] = {name: float if name in QUANTITIES else str for name in needed}
         self.triggers = read_sheet(archive, TRIGGERS, types | keys | {"is_loudest": bool}, optional=True)
         self.triggers["pipeline"] = self.triggers["pipeline"].astype("str").str.lstrip("'")
         types = dict.fromkeys(SCORE_NUMBERS, float) | {"was_trained_on": bool, "outlier_reason": str, "model": str}
@@ -185,7 +186,9 @@ class _Frozen:
                 predictor, loaded_id = self._predictor(model), model["id"]
             yield from self._run_faults(run, predictor)
         for name in self.manifest["tables"]:
-            if name.endswith("-ranked.csv"):
+            if name == _HISTORY_TABLE:
+                yield from self._history_faults()
+            elif name.endswith(".csv"):
                 yield from self._table_faults(name)
 
     def _predictor(self, model: Record) -> Predictor | None:
@@ -211,7 +214,7 @@ class _Frozen:
         revision, model = self.revisions[run["revision_id"]], self.models[run["model_id"]]
         stored = self.scores[self.scores["score_run_id"] == run["id"]]
         features = self._features(revision, self.inputs[model["id"]])
-        scorable = pd.Index(features.candidate_ids).drop(_STAND_IN, errors="ignore")
+        scorable = pd.Index(features.candidate_ids).drop([_STAND_IN], errors="ignore")
 
         def describe(candidate: int) -> str:
             event = self.candidates["event"].get(candidate, f"candidate {candidate}")
@@ -246,19 +249,37 @@ class _Frozen:
         return build_features(pd.concat([loudest, stand_ins]), inputs)
 
     def _table_faults(self, name: str) -> Iterator[str]:
-        """Each confidence in a ranked table must be one that a reported run gave that event."""
+        """Each confidence in a table must be one that a reported run of its column's model gave that event."""
         runs: dict[str, list[int]] = {}
         for run in self.manifest["runs"]:
             version = self.models[run["model_id"]]["name"]
-            for label in (version, version.rpartition("@")[0]) if run["is_reported"] else ():
-                runs.setdefault(f"confidence_{label}", []).append(run["id"])
+            labels = ("", f"_{version}", f"_{version.rpartition('@')[0]}")
+            for label in labels if run["is_reported"] else ():
+                runs.setdefault(f"confidence{label}", []).append(run["id"])
         for column, run_ids in runs.items():
             table = read_sheet(self.archive, name, {"candidate": str, column: float}, optional=True).dropna()
-            scores = self.scores[self.scores["score_run_id"].isin(run_ids)]
-            frozen = scores.groupby("event")["confidence"].agg(list) if len(table) else {}
-            for event, value in zip(table["candidate"], table[column], strict=True):
-                if not any(abs(value - each) <= TOLERANCE for each in frozen.get(event, ())):
-                    yield f"{name}: {event} has {column} {value:.12g}, which is not its score in {SCORES}."
+            if len(table):
+                scores = self.scores[self.scores["score_run_id"].isin(run_ids)]
+                yield from _unmatched(name, table["candidate"], table[column], scores["event"], scores["confidence"])
+
+    def _history_faults(self) -> Iterator[str]:
+        types = dict.fromkeys(["candidate", "release", "revision", "model", "version"], str)
+        table = read_sheet(self.archive, _HISTORY_TABLE, {**types, "confidence": float}).dropna()
+        scores = self.scores
+        shown = (f"{row[0]} in {row[1]}@{row[2]} under {row[3]}@{row[4]}" for row in table.to_numpy())
+        frozen = (f"{row[0]} in {row[1]} under {row[2]}" for row in scores[["event", "revision", "model"]].to_numpy())
+        yield from _unmatched(_HISTORY_TABLE, shown, table["confidence"], frozen, scores["confidence"])
+
+
+def _unmatched(
+    table: str, keys: Iterable[str], values: pd.Series, frozen_keys: Iterable[str], frozen_values: pd.Series
+) -> Iterator[str]:
+    frozen: dict[str, list[float]] = {}
+    for key, value in zip(frozen_keys, frozen_values, strict=True):
+        frozen.setdefault(key, []).append(value)
+    for key, value in zip(keys, values, strict=True):
+        if not any(abs(value - each) <= TOLERANCE for each in frozen.get(key, ())):
+            yield f"{table}: {key} has {values.name} {value:.12g}, which is not its score in {SCORES}."
 
 
 def _inputs(model: Record) -> tuple[Pair, ...]:
