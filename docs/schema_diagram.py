@@ -1,28 +1,34 @@
 """Writes schema.md from the tables. After changing one, run `python docs/schema_diagram.py`."""
 
+import importlib
+import pkgutil
 from pathlib import Path
 
 import sqlalchemy as sa
 
-from gwcatdb.db.tables import metadata
+import gwcatdb.db.tables
 
 PAGE = Path(__file__).with_name("schema.md")
 
-_TEXT = """\
+#: The subjects that the others build on.
+_FIRST = ("catalogue", "scoring")
+_OPENING = """\
 # Schema
 
 `python docs/schema_diagram.py` writes this page. [SQL](sql.md) has queries, and [Database](database.md#views) the
 views, which answer most questions.
 
-An arrow leads from a table to one that it refers to, and is dashed where the reference may be null. References
-to `changes`, the log, are left out: every `change_id` is one.
+An arrow leads from a table to one that it refers to, and is dashed where the reference may be null. A rounded box
+is a table of another section. Arrows to `changes`, the log, are left out. Primary keys are in bold, and a column
+that may be null has a question mark.
+"""
+_SECTION = """
+## {title}
 
 ```mermaid
 flowchart RL
 {diagram}
 ```
-
-Primary keys are in bold, and a column that may be null has a question mark.
 
 | Table | Columns |
 |---|---|
@@ -31,15 +37,27 @@ Primary keys are in bold, and a column that may be null has a question mark.
 
 
 def page_text() -> str:
-    tables = sorted(metadata.tables.values(), key=lambda table: table.name)
+    """A section for each module of tables: one diagram of them all would be a tangle."""
+    subjects = dict.fromkeys([*_FIRST, *(module.name for module in pkgutil.iter_modules(gwcatdb.db.tables.__path__))])
+    sections = []
+    for subject in subjects:
+        module = importlib.import_module(f"gwcatdb.db.tables.{subject}")
+        if tables := [value for value in vars(module).values() if isinstance(value, sa.Table)]:
+            sections.append(_section(subject.capitalize(), tables))
+    return _OPENING + "".join(sections)
+
+
+def _section(title: str, tables: list[sa.Table]) -> str:
     arrows = dict.fromkeys(
-        f"{table.name} {'-.->' if column.nullable else '-->'} {key.column.table.name}"
+        f"{table.name} {'-.->' if column.nullable else '-->'} {target.name}"
+        + ("" if target in tables else f"([{target.name}])")
         for table in tables
         for column in table.columns
-        for key in column.foreign_keys
-        if key.column.table.name != "changes"
+        for target in (key.column.table for key in column.foreign_keys)
+        if target.name != "changes"
     )
-    return _TEXT.format(
+    return _SECTION.format(
+        title=title,
         diagram="\n".join(f"    {line}" for line in [*(table.name for table in tables), *arrows]),
         columns="\n".join(f"| `{table.name}` | {', '.join(map(_described, table.columns))} |" for table in tables),
     )

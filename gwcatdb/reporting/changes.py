@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE, simulation_caveat
+from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.rounding import threshold_safe
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
 from gwcatdb.jobs.diff.result import Diff
@@ -19,7 +20,7 @@ def changes_table(diff: Diff) -> Table:
         Field("gps_time", "GPS time of the candidate", float, unit="s"),
         Field("difference", "Whether the event was added, dropped or changed"),
         Field("model_before", "Model version before"),
-        Field("model_after", "Model version after", heading="Model"),
+        Field("model_after", "Model version after", heading="Model", show=_model_names),
         _confidence("before"),
         _confidence("after"),
         Field("confidence_change", "Confidence after, less confidence before", float),
@@ -57,6 +58,12 @@ def _caption(diff: Diff) -> str:
             simulation_caveat([*diff.before.versions, *diff.after.versions]),
         ]
     return " ".join(filter(None, sentences))
+
+
+def _model_names(record: Record) -> str | None:
+    """Without their numbers, which the caption gives."""
+    versions = filter(None, (record["model_before"], record["model_after"]))
+    return ", ".join(dict.fromkeys(split_reference(version)[0] for version in versions)) or None
 
 
 def _confidence(side: str) -> Field:

@@ -100,8 +100,13 @@ class Editors(RuleBasedStateMachine):
         self.past[change] = answers(self.catalogue, None, with_diff=change % 5 == 0)
 
     def teardown(self):
-        # Rows are only ever added, so an answer that a step disturbed would still be wrong at the end.
-        for change, recorded_at, _, verb, _ in lookups.log(self.catalogue.database).values if self.past else []:
+        if not self.past:
+            return
+        # Whatever steps were drawn, every remembered answer must outlast these.
+        self.review("rejected")
+        self.ingest("a", [11, 11], PIPELINES[0], then_score=True)
+        self.retract(1)
+        for change, recorded_at, _, verb, _ in lookups.log(self.catalogue.database).values:
             self.verbs.append(verb)
             if change in self.past:
                 as_of = change if change % 2 else recorded_at.isoformat(timespec="microseconds")
@@ -113,7 +118,7 @@ def test_every_earlier_answer_stays_the_same(new_db, backend, tiny_mock, tmp_pat
     run_state_machine_as_test(
         lambda: Editors(new_db(), tiny_mock, files, verbs),
         settings=settings(
-            max_examples=4 if backend == "sqlite" else 2,
+            max_examples=3 if backend == "sqlite" else 2,
             stateful_step_count=12,
             suppress_health_check=list(HealthCheck),
         ),

@@ -14,7 +14,7 @@ def twice(with_tiny_mock, table):
     """r@1 under lr@1, then r@2 under lr@1 and lr@2."""
     for seed, snr in enumerate((9, 12)):
         with_tiny_mock.ingest(table(trigger(snr=snr, p_astro=0.4)), release="r")
-        with_tiny_mock.train("lr", on="mock", classifier="lr", for_release="r", seed=seed)
+        with_tiny_mock.train("lr", on="mock", classifier="lr", recipe="paper", for_release="r", seed=seed)
         with_tiny_mock.score("r", models=["lr@1", "lr"])
     return with_tiny_mock
 

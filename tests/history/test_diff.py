@@ -66,7 +66,7 @@ def test_a_change_of_coverage_is_not_split(with_tiny_mock, table):
     narrow = [trigger(0, snr=11), trigger(10)]
     for rows in (narrow, [*narrow, trigger(0, "mbta", snr=11)]):
         with_tiny_mock.ingest(table(*rows), release="r")
-        with_tiny_mock.train("lr", on="mock", classifier="lr", for_release="r")
+        with_tiny_mock.train("lr", on="mock", classifier="lr", recipe="paper", for_release="r")
         with_tiny_mock.score()
     for sides, verb in ((("r@1", "r@2"), "added"), (("r@2", "r@1"), "dropped")):
         rows = with_tiny_mock.diff(*sides).to_frame()

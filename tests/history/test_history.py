@@ -109,7 +109,7 @@ def test_an_event_by_alias_superevent_or_time(catalogue, table):
 def test_a_superseded_release_reads_before_the_one_that_replaces_it(with_tiny_mock, table):
     for release, snr in (("final", 12), ("second", 10), ("first", 9)):
         with_tiny_mock.ingest(table(trigger(snr=snr)), release=release)
-    with_tiny_mock.train("lr", on="mock", classifier="lr", for_release="final")
+    with_tiny_mock.train("lr", on="mock", classifier="lr", recipe="paper", for_release="final")
     with_tiny_mock.score()
     with with_tiny_mock.database.writing() as connection:
         ids = {revision.release: revision.release_id for revision in load_registry(connection).revisions}

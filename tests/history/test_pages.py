@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 
 from gwcatdb import Catalogue, GwcatdbError
+from gwcatdb.db.tables import metadata
 from tests.support import ROOT, missing_part
 from tests.test_docs import run_examples
 
@@ -74,7 +75,9 @@ def test_every_question_gets_its_answer(edited):
 
 def test_the_schema_page_is_not_stale():
     diagram = runpy.run_path(str(ROOT / "docs" / "schema_diagram.py"))
-    assert diagram["PAGE"].read_text(encoding="utf-8") == diagram["page_text"](), "run python docs/schema_diagram.py"
+    page = diagram["PAGE"].read_text(encoding="utf-8")
+    assert page == diagram["page_text"](), "run python docs/schema_diagram.py"
+    assert sorted(re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)) == sorted(metadata.tables)
 
 
 def test_pandas_opens_the_database(edited, backend):

@@ -52,7 +52,7 @@ def test_candidates_that_were_trained_on_keep_their_held_out_scores(with_tiny_mo
 
 def test_a_gap_in_p_astro_stays_a_gap(with_tiny_mock, table):
     with_tiny_mock.ingest(table(trigger(0), trigger(0, "mbta", p_astro=0.1), trigger(10, p_astro=0.9)), release="r")
-    with_tiny_mock.train("lr", on="mock", classifier="lr", for_release="r")
+    with_tiny_mock.train("lr", on="mock", classifier="lr", recipe="paper", for_release="r")
     with_tiny_mock.score()
     assert with_tiny_mock.what_if(T0)["verdict"].isna().all()
     assert_as_stored(with_tiny_mock, with_tiny_mock.what_if(T0), "r", 1)
@@ -70,7 +70,7 @@ def test_a_new_candidate_takes_the_releases_coverage(edited, table, caplog):
 
 
 def test_a_missing_input_is_never_read_as_zero(with_mock, table):
-    with_mock.train("lr", on="mock", classifier="lr")
+    with_mock.train("lr", on="mock", classifier="lr", recipe="paper")
     with pytest.raises(GwcatdbError, match="row 2: the chirp mass of GstLAL is missing"):
         with_mock.what_if(table(trigger()), release="mock")
 
