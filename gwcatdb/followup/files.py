@@ -52,4 +52,6 @@ def text(value: Any) -> str | None:
 
 def file_stem(event: str) -> str:
     """An event's name as part of a file's name or a job's label. Distinct names stay distinct."""
-    return "".join(each if re.fullmatch(r"\w", each, re.ASCII) else f"-{ord(each):x}-" for each in event).lstrip("-")
+    escaped = re.sub(r"\W", lambda found: f"-{ord(found[0]):x}-", event, flags=re.ASCII)
+    # A leading dash would be read as an option.
+    return f"_{escaped}" if escaped.startswith(("-", "_")) else escaped

@@ -10,6 +10,10 @@ from gwcatdb.followup.plan import COSMOLOGY, REFERENCE_FREQUENCY_HZ, Plan
 _PLAIN_PATH = re.compile(r"[\w./-]+", re.ASCII)
 
 
+def is_plain_path(path: Path) -> bool:
+    return _PLAIN_PATH.fullmatch(path.absolute().as_posix()) is not None
+
+
 def pipe_files(plan: Plan, folder: Path, seed: int) -> dict[str, str]:
     """The configuration and then the prior, by file name, for writing into `folder`."""
     stem, target, effort = file_stem(plan.target.name), plan.target, plan.effort
@@ -41,7 +45,7 @@ def pipe_files(plan: Plan, folder: Path, seed: int) -> dict[str, str]:
             "waveform-approximant": effort.waveform,
             "reference-frequency": REFERENCE_FREQUENCY_HZ,
             "catch-waveform-errors": True,
-            "prior-file": prior if _PLAIN_PATH.fullmatch(str(prior)) else prior.name,
+            "prior-file": prior if is_plain_path(prior) else prior.name,
             "cosmology": COSMOLOGY,
             "reference-frame": plan.reference_frame,
             "distance-marginalization": True,

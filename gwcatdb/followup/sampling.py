@@ -30,9 +30,9 @@ def sample_posterior(plan: Plan, segments: Sequence[Segment], *, seed: int, work
     with _quiet(), threadpool_limits(1), tempfile.TemporaryDirectory(prefix="gwcatdb-") as folder:
         bilby.core.utils.random.seed(seed)
         bilby.gw.cosmology.set_cosmology(COSMOLOGY)
-        priors = _priors(bilby, plan)
+        priors = build_priors(bilby, plan)
         log.info("Preparing the likelihood")
-        likelihood = _likelihood(bilby, plan, segments, priors, Path(folder))
+        likelihood = build_likelihood(bilby, plan, segments, priors, Path(folder))
         result = bilby.run_sampler(
             likelihood,
             priors,
@@ -63,14 +63,14 @@ def sample_posterior(plan: Plan, segments: Sequence[Segment], *, seed: int, work
         return path.read_bytes()
 
 
-def _priors(bilby: Any, plan: Plan) -> Any:
+def build_priors(bilby: Any, plan: Plan) -> Any:
     priors = bilby.core.prior.PriorDict(plan.priors())
     centre, window_s = plan.target.gps_time, plan.target.time_window_s
     priors["geocent_time"] = bilby.core.prior.Uniform(centre - window_s, centre + window_s, name="geocent_time")
     return priors
 
 
-def _likelihood(bilby: Any, plan: Plan, segments: Sequence[Segment], priors: Any, folder: Path) -> Any:
+def build_likelihood(bilby: Any, plan: Plan, segments: Sequence[Segment], priors: Any, folder: Path) -> Any:
     grid = {"duration": plan.duration_s, "sampling_frequency": plan.sampling_frequency_hz}
     band = {"minimum_frequency": plan.effort.minimum_frequency_hz, "maximum_frequency": plan.maximum_frequency_hz}
     detectors = bilby.gw.detector.InterferometerList([segment.detector for segment in segments])

@@ -15,7 +15,7 @@ from gwcatdb.domain.errors import GwcatdbError, InputError
 from gwcatdb.domain.followups import PARAMETER_UNITS, REPORTED_PARAMETERS, Estimate, Summary
 from gwcatdb.domain.limits import MAX_IN_MEMORY_BYTES
 from gwcatdb.followup.derive import MASSES, Columns, complete
-from gwcatdb.followup.files import reading, require_room
+from gwcatdb.followup.files import reading, require_room, text
 from gwcatdb.followup.posteriors import bilby_result, pesummary, pycbc
 from gwcatdb.followup.posteriors.analysis import Analysis
 
@@ -60,7 +60,7 @@ def read_posterior(path: Path, label: str | None = None) -> PosteriorFile:
     # Nested samplers sort by likelihood, and chains interleave walkers, so a fixed stride could pick a pattern.
     thinned = np.sort(np.random.default_rng(0).permutation(n_samples)[:THINNED_SAMPLES])
     estimate = Estimate(
-        file_name=path.name,
+        file_name=text(path.name) or "unnamed",
         sha256=sha256,
         format=analysis.format,
         label=analysis.label,
@@ -110,7 +110,7 @@ def _checked(columns: Columns, path: Path) -> Columns:
         raise InputError(f"{path} has too few samples to give an interval. Check that its run finished.")
     columns = {name: values for name, values in columns.items() if not np.isnan(values).all()}
     for name, values in columns.items():
-        is_bad = ~np.isfinite(values) | ((values <= 0) & (name in _POSITIVE))
+        is_bad = ~np.isfinite(values) | ((values <= 0) & (name in _POSITIVE)) | ((values < 0) & (name == "weights"))
         if is_bad.any() and name != "log_likelihood":
             raise InputError(
                 f"{path} has an impossible {name} ({values[is_bad][0]:g}) in {is_bad.sum():,} of its "

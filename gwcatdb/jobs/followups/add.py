@@ -60,7 +60,7 @@ def add(database: Database, reference: str, path: Path, label: str | None = None
         is_new = not history or (history[-1].sha256, history[-1].label) != (estimate.sha256, estimate.label)
         if is_new:
             kind = "preview posterior" if estimate.is_preview else "posterior"
-            change_id = log_change(connection, "followup", f"{event.name}: {kind} from {path.name}")
+            change_id = log_change(connection, "followup", f"{event.name}: {kind} from {estimate.file_name}")
             add_posterior(connection, event, estimate, change_id)
             history = _history(connection, event)
     if file.time_span is None:

@@ -11,7 +11,7 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.files import write_files
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.rows import Rows
-from gwcatdb.followup.pipe import pipe_files
+from gwcatdb.followup.pipe import is_plain_path, pipe_files
 from gwcatdb.followup.plan import FULL, Plan, Target
 from gwcatdb.jobs.followups.targets import (
     DEFAULT_DETECTORS,
@@ -77,6 +77,8 @@ def prepare(
     plans = [Plan(replace(each, detectors=chosen or each.detectors or DEFAULT_DETECTORS), FULL) for each in targets]
     if slow := [plan.target.name for plan in plans if plan.duration_s > _LONG_SEGMENT_S]:
         log.warning(f"The segment is over {_LONG_SEGMENT_S} s for {listed(slow, most=5)}, so expect a very long run.")
+    if not is_plain_path(out):
+        log.warning(f"Spaces or symbols in {out.absolute()} may break bilby_pipe's jobs. Run them from a plainer path.")
     files = [pipe_files(plan, out, seed) for plan in plans]
     write_files(out, {name: content for each in files for name, content in each.items()})
     return Rows(_COLUMNS, [_row(plan, out / next(iter(each))) for plan, each in zip(plans, files, strict=True)])

@@ -1,0 +1,118 @@
+import hashlib
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from gwcatdb.db.registry import load_registry
+from gwcatdb.domain.errors import RefusedError
+from gwcatdb.domain.followups import Summary
+from gwcatdb.jobs.followups import load_followups, shown_posterior
+from gwcatdb.reporting.posteriors import interval_texts, posterior_table, violin_figure
+from gwcatdb.reporting.table_files import latex_table
+from tests.followup.support import binary, without, write_bilby
+from tests.support import T0, row_counts
+
+EVENT = "GW200101_000000"
+
+
+def test_posteriors_add_to_a_history_and_a_preview_never_hides_a_full_result(catalogue, events, tmp_path):
+    catalogue.ingest(events, release="R", searched="gstlal,cwb")
+    preview = write_bilby(tmp_path / "preview.json", binary(seed=1), gwcatdb={"is_preview": True})
+    first, second = (write_bilby(tmp_path / f"{seed}.json", binary(seed=seed)) for seed in (2, 3))
+    added = [catalogue.followup_add(EVENT, file) for file in (preview, first, second, second, preview)]
+    assert [each.is_new for each in added] == [True, True, True, False, True]
+
+    listing = catalogue.followup_list()
+    assert listing["kind"].tolist() == ["preview", "posterior", "posterior", "preview"]
+    assert listing.loc[listing["is_shown"], "sha256"].tolist() == [hashlib.sha256(second.read_bytes()).hexdigest()]
+    assert np.array_equal(catalogue.followup_samples(EVENT)["chirp_mass"], binary(seed=3)["chirp_mass"])
+    stored = catalogue.sql("SELECT median FROM posterior_summaries WHERE parameter = 'chirp_mass' AND posterior_id = 3")
+    assert stored["median"].tolist() == [pytest.approx(np.median(binary(seed=3)["chirp_mass"]), rel=1e-15)]
+
+    then = added[0].posterior
+    with catalogue.database.reading() as connection:
+        history = load_followups(connection, load_registry(connection, then.change.id), [then.event_id, 999])
+    assert history == {then.event_id: [then]}
+    assert shown_posterior(history[then.event_id]) == then
+
+    before = row_counts(catalogue)
+    with pytest.raises(RefusedError, match=f"It matches {EVENT}"):
+        catalogue.followup_add("GW150914", first)
+    assert row_counts(catalogue) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "columns", "message"),
+    [
+        ("a.json", binary(gps_time=T0 + 60), "It matches GW200101_000100"),
+        ("a.json", binary(gps_time=T0 + 1.5), "matches no event"),
+        ("a.json", without(binary(), "geocent_time") | {"L1_time": [T0 + 60] * 400}, "It matches GW200101_000100"),
+        ("GW150914_result.json", without(binary(), "geocent_time"), "It matches GW150914"),
+    ],
+)
+def test_another_events_posterior_is_refused(local, cli, tmp_path, name, columns, message):
+    result = cli("followup", "add", EVENT, write_bilby(tmp_path / name, columns))
+    assert result.status == 1
+    assert message in result.err
+    assert local.followup_list().empty
+
+
+def test_the_commands_on_the_real_posterior(local, cli, real_posterior):
+    result = cli("followup", "add", "GW150914_095045", real_posterior)
+    assert "Source-frame chirp mass: 28.09" in result.out
+    assert "theta_jn" in result.err
+    shown = json.loads(cli("followup", "show", "GW150914", "--format", "json").out)
+    assert (shown[0]["parameter"], shown[0]["median"]) == ("chirp_mass_source", pytest.approx(28.1, abs=0.1))
+    listing = json.loads(cli("followup", "list", "GW150914", EVENT, "--format", "json").out)
+    assert [(row["event"], row["kind"]) for row in listing] == [("GW150914", "posterior"), (EVENT, "none")]
+    assert "has no posterior" in cli("followup", "show", EVENT).err
+
+
+def test_add_needs_no_extra_and_the_others_say_how_to_install_it(local, real_posterior):
+    script = f"""
+import sys
+sys.modules.update(dict.fromkeys(["bilby", "bilby_pipe", "gwpy", "lal", "lalsimulation"]))
+from gwcatdb.cli.main import main
+for arguments in (
+    ["add", "GW150914", {str(real_posterior)!r}],
+    ["prepare", "GW150914", "--out", "pe"],
+    ["run", "GW150914", "--strain", "x"],
+    ["spectrogram", "GW150914", "--strain", "x"],
+):
+    try:
+        main(["followup", *arguments])
+    except SystemExit as stop:
+        print("status", stop.code or 0)
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert [line[-1] for line in result.stdout.splitlines() if line.startswith("status")] == ["0", "0", "1", "1"]
+    assert result.stderr.count("pip install '.[followup]'") == 2
+
+
+def test_the_table_and_the_violins(local, real_posterior, tmp_path):
+    preview = write_bilby(tmp_path / "a.json", binary(), gwcatdb={"is_preview": True})
+    posteriors = [local.followup_add(*each).posterior for each in (("GW150914", real_posterior), (EVENT, preview))]
+    table = posterior_table(posteriors)
+    rows = [line.partition(r" \\")[0].split(" & ") for line in latex_table(table).splitlines() if line.startswith("GW")]
+    assert rows[0][1] == "$28.09^{+1.69}_{-1.47}$"
+    assert rows[0][7:] == ["--", "$0.47^{+0.14}_{-0.19}$"]
+    assert rows[1][0] == r"GW200101\_000000 (preview)"
+    assert all(word in table.caption for word in ("Planck15", "IMRPhenomPv2", "preview", "source frame"))
+    record = table.rows().records()[0]
+    distance = [record[f"luminosity_distance{suffix}"] for suffix in ("", "_upper", "_lower")]
+    assert distance == pytest.approx([473.585, 141.757, -193.999], abs=1e-3)
+    assert record["theta_jn"] is None
+
+    panels = violin_figure(posteriors).axes
+    assert [label.get_text() for label in panels[0].get_yticklabels()] == ["GW150914", f"{EVENT} (preview)"]
+    assert [len(panel.lines) for panel in panels] == [2, 2, 2, 2, 2, 2, 1, 2]
+    assert panels[7].lines[0].get_xdata() == pytest.approx([0.473585])
+    assert violin_figure(posteriors[1:]).get_suptitle() == f"{EVENT} (preview)"
+
+
+def test_a_narrow_interval_gets_the_digits_that_it_needs():
+    assert interval_texts("chirp_mass_source", Summary(1.1862, 1.1851, 1.1870, None)) == ("1.1862", "0.0008", "0.0011")
+    assert interval_texts("chi_eff", Summary(-0.001, -0.2, 0.2, None)) == ("0.00", "0.20", "0.20")

@@ -1,0 +1,79 @@
+import h5py
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from gwcatdb.db.registry import load_registry
+from gwcatdb.jobs.followups import load_spectrograms
+from gwcatdb.jobs.followups.spectrogram import scan
+from tests.followup.support import GW150914_GPS, binary, write_bilby
+from tests.support import row_counts
+
+
+def stored(catalogue, as_of=None):
+    with catalogue.database.reading() as connection:
+        return [
+            each for found in load_spectrograms(connection, load_registry(connection, as_of)).values() for each in found
+        ]
+
+
+def test_the_track_lies_on_the_chirp_in_both_detectors(load, local, real_strain, real_posterior):
+    local.followup_add("GW150914", real_posterior)
+    scanned = scan(local.database, "GW150914", real_strain, download=False, detectors=(), chirp_mass=None)
+    hanford, livingston = (panel.transform for panel in scanned.panels)
+    for transform in (hanford, livingston):
+        for frequency_hz in (50, 70, 100, 150):
+            energy = transform.energy[:, np.searchsorted(transform.frequencies_hz, frequency_hz)]
+            on_track_s = np.interp(frequency_hz, transform.track_frequencies_hz, transform.track_times_s)
+            assert energy.max() > 15
+            assert transform.times_s[energy.argmax()] == pytest.approx(on_track_s, abs=1 / frequency_hz)
+    # The signal reached Livingston 7 ms before Hanford.
+    assert hanford.track_times_s[-1] - livingston.track_times_s[-1] == pytest.approx(0.007, abs=0.001)
+
+
+def test_the_newest_is_shown_and_says_where_its_track_is_from(load, catalogue, events, real_strain, tmp_path):
+    catalogue.ingest(events, release="R", searched="gstlal,cwb")
+    [path] = catalogue.followup_spectrogram("GW150914", strain=real_strain[0])
+    [first] = stored(catalogue)
+    assert (first.detector, first.png) == ("H1", path.read_bytes())
+    assert "search template" in first.caption
+    before = row_counts(catalogue)
+    catalogue.followup_spectrogram("GW150914", strain=real_strain[0])
+    assert row_counts(catalogue) == before
+
+    preview = write_bilby(tmp_path / "a.json", binary(gps_time=GW150914_GPS), gwcatdb={"is_preview": True})
+    catalogue.followup_add("GW150914", preview)
+    catalogue.followup_spectrogram("GW150914", strain=real_strain[0])
+    [second] = stored(catalogue)
+    assert "maximum-likelihood point of the preview posterior" in second.caption
+    assert stored(catalogue, first.change.id) == [first]
+
+
+def test_download_leaves_out_a_detector_that_has_no_data(load, local, cli, real_strain, monkeypatch):
+    series_type = load("gwpy.timeseries").TimeSeries
+
+    def stand_in(detector, start, end):
+        if detector != "L1":
+            raise ValueError(f"No data found for {detector}")
+        with h5py.File(real_strain[1]) as file:
+            whole = series_type(file["strain/Strain"][()], t0=1126259446, sample_rate=4096)
+        return whole.crop(max(start, whole.span[0]), min(end, whole.span[1]))
+
+    monkeypatch.setattr(series_type, "fetch_open_data", stand_in)
+    failed = cli("followup", "spectrogram", "GW150914", "--download", "--detectors", "H1,V1")
+    assert (failed.status, "give --strain" in failed.err, stored(local)) == (1, True, [])
+    result = cli("followup", "spectrogram", "GW150914", "--download")
+    assert "GWOSC gave no H1 strain" in result.err
+    assert [(each.detector, "from GWOSC" in each.caption) for each in stored(local)] == [("L1", True)]
+
+
+def test_without_strain_nothing_is_fetched(load, local, cli):
+    assert "Give either --strain" in cli("followup", "spectrogram", "GW150914").err
+
+
+def test_gwpy_leaves_other_figures_alone(load):
+    load("gwpy.timeseries")
+    assert type(Figure().subplots()) is Axes
+    assert not matplotlib.rcParams["axes.grid"]
