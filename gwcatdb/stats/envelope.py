@@ -78,6 +78,10 @@ def _snr_limits(log_ifar: Floats, snr: Floats) -> Floats:
     for band in range(len(limits) if len(snr) else 0):
         distance = np.maximum(0, np.maximum(edges[band] - log_ifar, log_ifar - edges[band + 1]))
         kth = min(_FEWEST_IN_BAND, len(snr)) - 1
-        usual = np.quantile(snr[distance <= np.partition(distance, kth)[kth]], _USUAL_SNR_QUANTILES)
+        nearest = snr[distance <= np.partition(distance, kth)[kth]]
+        usual = np.quantile(nearest, _USUAL_SNR_QUANTILES)
+        if band == len(_BAND_EDGES) and log_ifar.max() > edges[band]:
+            # FARs bottom out while SNRs go on rising, so here the loudest signals are no oddity.
+            usual[1] = snr[log_ifar > edges[band]].max()
         limits[band] = usual * [1 / _MARGIN, _MARGIN]
     return limits

@@ -38,11 +38,17 @@ def require_enough(mock: Mock) -> None:
 
 
 def training_task(settings: ModelSettings, mock: Mock, preparation: Preparation, rng: np.random.Generator) -> Task:
-    """All of the mock's signals, and as much of its noise: more would only cost time."""
+    """All of the mock's signals, and as much of its noise: more would only cost time.
+
+    A candidate that passes the FAR cut is seen as a catalogue would show it. The rest keep their weak triggers,
+    since a short mock has too little noise within the cut to learn from.
+    """
     rows = _balanced(mock.is_signal, rng)
+    within_cut = preparation.cut(mock.matrix[rows])
+    matrix = np.where(has_trigger(within_cut)[:, np.newaxis], within_cut, mock.matrix[rows])
     is_far = np.array([quantity == "far_hz" for _, quantity in mock.inputs])
     seed = int(rng.integers(LARGEST_SEED))
-    return Task(preparation.cap(mock.matrix[rows]), mock.is_signal[rows], is_far, settings.hyperparameters, seed)
+    return Task(preparation.cap(matrix), mock.is_signal[rows], is_far, settings.hyperparameters, seed)
 
 
 def fit(settings: ModelSettings, mock: Mock) -> Fit:
