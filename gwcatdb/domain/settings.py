@@ -10,6 +10,8 @@ from gwcatdb.domain.quantities import FEATURE_SETS
 
 CONFIDENCE_THRESHOLD = 0.5
 P_ASTRO_THRESHOLD = 0.5
+#: The share of noise that `select` allows.
+DEFAULT_FDR = 0.1
 
 PRINTED_CLASSIFIERS = {"lr": "LR", "mlp": "MLP", "knn": "KNN", "xgboost": "XGBoost"}
 #: The classifiers that `curate` trains and `report` shows.

@@ -29,7 +29,7 @@ KINDS = {
     "p-values": "the noise p-values",
 }
 #: Searches analyse only part of a run: in O3, two detectors or more were observing for most of it, not all.
-_LEAST_ANALYSED_SHARE = 0.5
+LEAST_ANALYSED_SHARE = 0.5
 #: A longer wait between candidates is a break in observing.
 _LONGEST_WAIT_S = 14 * SECONDS_PER_DAY
 #: How far a stated live time may be from each pipeline's own.
@@ -87,7 +87,7 @@ def livetime_range_s(gps_times: Floats, livetime_days: float | None) -> tuple[fl
     if livetime_days:
         return (1 - _LIVETIME_ERROR) * livetime_days * SECONDS_PER_DAY, livetime_days * SECONDS_PER_DAY
     waits = np.diff(np.sort(gps_times[np.isfinite(gps_times)]))
-    return _LEAST_ANALYSED_SHARE * float(np.minimum(waits, _LONGEST_WAIT_S).sum()), float(waits.sum())
+    return LEAST_ANALYSED_SHARE * float(np.minimum(waits, _LONGEST_WAIT_S).sum()), float(waits.sum())
 
 
 def _verdict(run: ScoreRun, checks: Sequence[Check], alarms: Sequence[Check]) -> str:

@@ -1,6 +1,7 @@
 """Select: the candidates that keep the expected share of noise within a target."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,6 +15,7 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import counted
 from gwcatdb.domain.records import ScoreRun
 from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.settings import DEFAULT_RECIPE
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
 from gwcatdb.jobs.arrays import common_far_cut_hz, load_predictor, stored_log_odds
 from gwcatdb.stats.arrays import Floats
@@ -32,6 +34,8 @@ COLUMNS = (
 #: Weak candidates beyond this many times their bound cannot be put down to chance, nor to a real list's signals.
 _SUSPECT_EXCESS = 1.5
 _FEWEST_SUSPECT = 30
+#: From the one that selects most signals, in benchmarks/selection.py.
+_PREFERRED_CLASSIFIERS = ("xgboost", "mlp", "lr", "knn")
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,17 @@ def select(
             f"{bound:,.0f}. Unless the rest are signals, the q-values are too low; check --livetime-days."
         )
     return Selection(rows[list(COLUMNS)], expected_noise, baseline_count, bool(obstacle), days, " ".join(sentences))
+
+
+def preferred_run(runs: Sequence[ScoreRun]) -> ScoreRun | None:
+    """The run to select with when no model is named: the stable recipe's first, and then the best classifier's."""
+
+    def rank(run: ScoreRun) -> tuple[bool, int, bool]:
+        settings = run.version.settings
+        position = _PREFERRED_CLASSIFIERS.index(settings.classifier)
+        return settings.recipe != DEFAULT_RECIPE, position, run.version.name != settings.classifier
+
+    return min(runs, key=rank, default=None)
 
 
 def check_target(fdr: float, livetime_days: float | None) -> None:

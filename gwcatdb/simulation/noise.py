@@ -64,7 +64,8 @@ def noise_triggers(preset: Preset, first_origin: int, rng: np.random.Generator) 
 
 def _honest_bursts(preset: Preset, rng: np.random.Generator) -> Iterator[_Bursts]:
     searches = {search.pipeline: search for search in preset.searches}
-    shared = {group: share for group, share in _SHARED_NOISE.items() if searches.keys() >= set(group)}
+    scale = preset.shared_noise_scale
+    shared = {group: scale * share for group, share in _SHARED_NOISE.items() if searches.keys() >= set(group)}
 
     def draw_fars_hz(share: float, highest_hz: float) -> Floats:
         count = rng.poisson(share * preset.noise_scale * highest_hz * preset.seconds)

@@ -1,4 +1,4 @@
-"""What a mock is made from, and the three that are built in."""
+"""What a mock is made from, and those that are built in."""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,6 +7,9 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR
 from gwcatdb.simulation.searches import CWB, GSTLAL, MBTA, PYCBC, Search
+
+#: Not far beyond this, PyCBC would share more noise than it has.
+_MOST_SHARED_NOISE_SCALE = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +31,8 @@ class Preset:
     noise_scale: float = 1.0
     #: Further noise triggers, of all pipelines together, with FARs far lower than their rate deserves.
     overrated_noise_per_day: float = 0.0
+    #: Scales the share of noise that several pipelines respond to, up to 3. Each one's count stays as it is.
+    shared_noise_scale: float = 1.0
     searches: tuple[Search, ...] = (CWB, GSTLAL, MBTA, PYCBC)
 
     def __post_init__(self) -> None:
@@ -37,6 +42,11 @@ class Preset:
         for name in ("injections_per_day", "overrated_noise_per_day"):
             if not 0 <= (value := getattr(self, name)) < math.inf:
                 raise InputError(f"A mock's {name} is {value}, but must be finite and not negative.")
+        if not 0 <= self.shared_noise_scale <= _MOST_SHARED_NOISE_SCALE:
+            raise InputError(
+                f"A mock's shared_noise_scale is {self.shared_noise_scale}, but must lie between 0 and "
+                f"{_MOST_SHARED_NOISE_SCALE}."
+            )
 
     @property
     def seconds(self) -> float:

@@ -5,6 +5,7 @@ A model divides each FAR by a bounded weight, and the expected noise grows by th
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +20,8 @@ NOISE_FAR_HZ = 2 / SECONDS_PER_DAY
 FEWEST_MOCK_NOISE = 1000
 FEWEST_WEAK_CANDIDATES = 50
 #: How far a model may overrule a FAR, down and up, against a mean of 1 for the mock's noise.
-WEIGHT_LIMITS = (0.1, 20.0)
+#: Wider limits gained no more signals on the mock's own noise, and lost some on other noise.
+WEIGHT_LIMITS = (0.7, 10.0)
 #: A candidate is weak, and in a real list nearly always noise, within this factor of the highest FAR judged.
 _WEAK_FACTOR = 5.0
 #: Selected noise has low FARs, so the mean weight is the highest of those over these shares, from the lowest FAR.
@@ -90,13 +92,14 @@ class MockNoise:
         Where the catalogue's own weak candidates have more weight than the mock's weak noise, its noise is
         taken to look that much more like signals at every FAR.
         """
-        offset = self._offset()
+        offset = self._offset
         mock, weights = _weights(self.far_hz, self.log_odds, offset), _weights(far_hz, log_odds, offset)
         mean_weight = max(mock[: round(share * len(mock))].mean() for share in _STRONGEST_SHARES)
         is_weak = self.is_weak(self.far_hz)
         excess = weights[self.is_weak(far_hz)].mean() / (mock[is_weak] if is_weak.any() else mock).mean()
         return np.asarray(far_hz / weights * min(mean_weight * max(excess, 1), WEIGHT_LIMITS[1]))
 
+    @cached_property
     def _offset(self) -> float:
         """The offset, found by bisection, that gives the mock's noise a mean weight of 1."""
         low, high = -100.0, 100.0
