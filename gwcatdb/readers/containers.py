@@ -1,7 +1,6 @@
 """Folders, tarballs and compressed files, read once as a stream and never unpacked to disk."""
 
 import bz2
-import gzip
 import hashlib
 import lzma
 import os
@@ -9,6 +8,7 @@ import re
 import tarfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, Protocol, Self
@@ -21,8 +21,9 @@ _CHUNK_BYTES = 128 * 1024
 #: For a long name or the padding at the end, which real archives keep to kilobytes.
 _MOST_TAR_OVERHEAD_BYTES = 4 * limits.MEBIBYTE
 _TAR_EXTENSIONS = (tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK, tarfile.XHDTYPE, tarfile.XGLTYPE, b"X")
+_GZIP_FRAMING = zlib.MAX_WBITS | 16
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
-    rb"\x1f\x8b": gzip.open,
+    rb"\x1f\x8b": lambda stream: nullcontext(_Gunzipped(stream)),
     rb"BZh[1-9]1AY&SY": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
 }
@@ -69,6 +70,34 @@ class _Stream:
     def drain(self) -> None:
         while self.read(_CHUNK_BYTES):
             pass
+
+
+class _Gunzipped:
+    """The gzip module takes its input 8 kB at a time, and that costs more than all the rest of reading a release."""
+
+    def __init__(self, source: _Readable) -> None:
+        self._source, self._packed = source, b""
+        self._inflater = zlib.decompressobj(_GZIP_FRAMING)
+
+    def read(self, size: int, /) -> bytes:
+        chunks = []
+        while size:
+            self._packed = self._packed or self._source.read(_CHUNK_BYTES)
+            if self._inflater.eof:
+                if not self._packed:
+                    break
+                # Another gzip stream may follow, after padding.
+                self._packed = self._packed.lstrip(b"\0")
+                if not self._packed:
+                    continue
+                self._inflater = zlib.decompressobj(_GZIP_FRAMING)
+            chunk = self._inflater.decompress(self._packed, size)
+            if not (chunk or self._packed or self._inflater.eof):
+                raise EOFError("it ends before its end marker")
+            self._packed = self._inflater.unused_data if self._inflater.eof else self._inflater.unconsumed_tail
+            chunks.append(chunk)
+            size -= len(chunk)
+        return b"".join(chunks)
 
 
 class _CheckedHeader(tarfile.TarInfo):

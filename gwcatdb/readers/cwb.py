@@ -14,8 +14,9 @@ _NEXT_TRIGGER = re.compile(r"^(?=[ \t]*nevent:)", re.MULTILINE)
 
 
 def recognises(head: bytes) -> bool:
-    keys = set(re.findall(rb"(?:^|[\r\n])[ \t]*(nevent|ndim|rho|netCC|likelihood|ifo|sSNR):", head))
-    return len(keys) >= 2
+    if b"\0" in head:
+        return False
+    return len(set(re.findall(rb"(?:^|[\r\n])[ \t]*(nevent|ndim|rho|netCC|likelihood|ifo|sSNR):", head))) >= 2
 
 
 def read(content: bytes, request: Request) -> Reading:

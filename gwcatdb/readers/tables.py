@@ -202,10 +202,11 @@ def _require(fields: list[_Field], table: Table, request: Request, pipeline: str
     targets = {field.target for field in fields} | ({"pipeline"} if pipeline else set())
     if missing := [printed for printed, choices in _NEEDED[request.role].items() if not choices & targets]:
         found = listed((repr(column.name) for column in table if column.name), most=40)
+        whose = f" of {pipeline}" if pipeline and not targets >= {"far_hz", "snr"} else ""
         # With a pipeline or a FAR it was meant as triggers, and must not be passed over in a folder.
         raise (InputError if targets & {"pipeline", "far_hz"} else UnrecognisedError)(
-            f"{request.file}: a table of {request.role} needs a column for {listed(missing)}"
-            f"{f' of {pipeline}' if pipeline and not targets >= {'far_hz', 'snr'} else ''}. The columns found are {found}. Add or rename what is missing."
+            f"{request.file}: a table of {request.role} needs a column for {listed(missing)}{whose}. "
+            f"The columns found are {found}. Add or rename what is missing."
         )
 
 
