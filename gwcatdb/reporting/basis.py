@@ -63,7 +63,7 @@ def _run_limits(run: ScoreRun) -> list[str]:
     cut_hz, mock_cut_hz = revision.coverage.far_cut_hz, mock.coverage.far_cut_hz
     if cut_hz != mock_cut_hz:
         if version.far_cut_hz is not None:
-            effect = f"The stable recipe calibrates and scores without triggers beyond {describe_far_cut(version.far_cut_hz)}."
+            effect = "The stable recipe calibrates and scores without triggers beyond the tighter one."
         elif cut_hz < mock_cut_hz:
             effect = "A weak trigger that the mock keeps is “no trigger” in the release."
         else:

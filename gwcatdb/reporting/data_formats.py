@@ -10,8 +10,9 @@ from astropy.table import Table as AstropyTable
 from gwcatdb.reporting.slugs import slug
 from gwcatdb.reporting.table import Table
 
-#: astropy gives a column of numbers that are all missing no width, as in "73-72 F0.0", which is not valid.
-_NO_WIDTH = re.compile(r"^( *(\d+)- *\d+)( +[FI])0", re.MULTILINE)
+#: astropy miscounts the bytes after a column that is empty in every row. Such a column is written with this
+#: character, which no text holds, and then blanked.
+_PLACEHOLDER = "\x01"
 #: Neither XML nor a fixed-width line can hold these.
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]+")
 
@@ -52,16 +53,22 @@ def _as_astropy(table: Table) -> AstropyTable:
 
 
 def _machine_readable(data: AstropyTable, title: str) -> str:
+    empty_numbers = []
     for name in data.colnames:
-        if data[name].dtype.kind == "b":
-            data[name] = data[name].astype(int)
-        elif data[name].dtype.kind == "f":
-            data[name].format = _exact_format(data[name].compressed().tolist())
-    text = io.StringIO()
-    data.write(text, format="ascii.mrt")
-    header, rule, body = text.getvalue().replace("\r\n", "\n").partition("\nNotes:")
-    header = _NO_WIDTH.sub(lambda match: f"{match[2].rjust(len(match[1]))}{match[3]}1", header)
-    return header.replace("\nTable:", f"\nTable: {title}", 1) + rule + body
+        column = data[name]
+        if column.mask.all():
+            empty_numbers += [name] * (column.dtype.kind != "U")
+            data[name] = MaskedColumn([_PLACEHOLDER] * len(data), unit=column.unit, description=column.description)
+        elif column.dtype.kind == "b":
+            data[name] = column.astype(int)
+        elif column.dtype.kind == "f":
+            column.format = _exact_format(column.compressed().tolist())
+    written = io.StringIO()
+    data.write(written, format="ascii.mrt")
+    text = written.getvalue().replace("\r\n", "\n").replace(_PLACEHOLDER, " ")
+    for name in empty_numbers:
+        text = re.sub(rf"A1( +\S+ +{re.escape(name)} )", r"I1\1", text, count=1)
+    return text.replace("\nTable:", f"\nTable: {_CONTROLS.sub(' ', title)}", 1)
 
 
 def _exact_format(values: list[float]) -> str:

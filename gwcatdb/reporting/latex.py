@@ -3,6 +3,7 @@
 import unicodedata
 from functools import cache
 
+_SIGNS = {"≥": "geq", "≤": "leq", "≈": "approx", "\u223c": "sim", "∞": "infty", "☉": "odot", "⊙": "odot"}
 _ESCAPES = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
     "\\": r"\textbackslash{}",
@@ -18,17 +19,14 @@ _ESCAPES = {
     "[": "{[}",
     "]": "{]}",
     "*": "{*}",
-    **{
-        character: rf"\ensuremath{{\{command}}}"
-        for character, command in zip("≥≤≈∼∞☉⊙", "geq leq approx sim infty odot odot".split(), strict=True)
-    },
+    **{sign: rf"\ensuremath{{\{name}}}" for sign, name in _SIGNS.items()},
     "\u2212": r"\ensuremath{-}",
 }
 #: pdflatex reads these as they are, in any font encoding.
 _NATIVE = frozenset("–—‘’“”†‡•…€→←‰")  # noqa: RUF001
-#: These exist in the T1 encoding alone, and the last few in none.
+#: These exist in the T1 encoding alone, and the next in none.
 _T1_ONLY = frozenset("«»ÐðÞþĄąĐđĘęĮįŊŋŲų„‚‹›")  # noqa: RUF001
-_UNSET = frozenset("ĦħĸĿŀŉŦŧſ")  # noqa: RUF001
+_UNSET = frozenset("ĦħĸĿŀŉŦŧſ")
 _GREEK_CAPITALS = frozenset("ΓΔΘΛΞΠΣΦΨΩ")
 _LAST_LATIN = 0x17F
 

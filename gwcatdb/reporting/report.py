@@ -35,7 +35,8 @@ _LEADING_CLASSIFIER = "xgboost"
 class Report:
     """`drifts` and `selections` are by revision id, and the last three by event id, oldest first.
 
-    `selected` has the score of each selected candidate, with its `q_value`. `histories` holds every score that each listed event was ever given.
+    `selected` has the score of each selected candidate, with its `q_value`. `histories` holds every score that
+    each listed event was ever given.
     """
 
     registry: Registry
@@ -75,7 +76,7 @@ class Report:
             ]
             if any(seen):
                 sentences.append(
-                    f"The models were trained on {max(seen):,} of the candidates of {each.revision}, so those scores are too good."
+                    f"The models were trained on {max(seen):,} candidates of {each.revision}, which flatters them."
                 )
         return " ".join(filter(None, sentences))
 

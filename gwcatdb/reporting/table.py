@@ -64,4 +64,4 @@ class Table:
 
 
 def _plain(value: Any, kind: type) -> Any:
-    return None if value is None or value != value or value == "" else kind(value)
+    return None if value is None or value != value or not str(value).strip() else kind(value)

@@ -4,111 +4,208 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from gwcatdb.domain.errors import RefusedError
-from tests.support import trigger
+from gwcatdb.domain.errors import InputError, RefusedError
+from tests.support import scored, trigger
 
 BOTH = ["GWTC-3.0", "GWTC-2.1"]
-#: The weakest trigger that the mock holds, with a p_astro that it does not deserve.
-WEAK = {"far_hz": 2.7e-4, "snr": 7.5, "p_astro": 0.9}
+#: A trigger at the cut of one a day, with a p_astro that it does not deserve.
+WEAK = {"far_hz": 1.1e-5, "snr": 7.5, "p_astro": 0.9}
 
 
-@pytest.mark.parametrize("direction", ["up", "down"])
-def test_a_table_holds_each_disagreement_in_time_order(o3, direction):
-    o3.report(BOTH, out="out")
-    written = pd.read_csv(f"out/{direction}-ranked.csv")
+@pytest.fixture
+def catalogue_with_mock(mock_catalogue):
+    return mock_catalogue()
+
+
+def tables(catalogue, releases, out="out", **options):
+    return catalogue.report(releases, out=out, site=False, **options)
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def test_the_lists_hold_each_disagreement_in_time_order(o3):
+    assert tables(o3, BOTH).flagged.empty
     scores = o3.sql("select * from current_scores order by gps_time")
-    listed = scores.loc[scores["verdict"] == direction, "event"].unique()
-    assert len(listed) > 1
-    assert written["candidate"].tolist() == listed.tolist()
-    for model, rows in scores.set_index("event").groupby("model"):
-        assert written[f"confidence_{model}"].tolist() == rows.loc[listed, "confidence"].tolist()
-        assert written["p_astro"].tolist() == rows.loc[listed, "max_p_astro"].tolist()
-        assert written["data"].tolist() == rows.loc[listed, "observing_run"].tolist()
-    latex = Path(f"out/{direction}-ranked.tex").read_text()
-    assert [
-        line[:16].replace("\\", "") for line in latex.splitlines() if line.startswith("GW2") or line.startswith("GW1")
-    ] == listed.tolist()
+    for direction in ("up", "down"):
+        written = pd.read_csv(f"out/{direction}-ranked.csv")
+        listed = scores.loc[scores["verdict"] == direction, "event"].unique()
+        assert len(listed) > 1
+        assert written["candidate"].tolist() == listed.tolist()
+        for model, rows in scores.set_index("event").groupby("model"):
+            assert written[f"confidence_{model}"].tolist() == rows.loc[listed, "confidence"].tolist()
+            assert written["p_astro"].tolist() == rows.loc[listed, "max_p_astro"].tolist()
+            assert written["data"].tolist() == rows.loc[listed, "observing_run"].tolist()
+            is_unsteady = (rows["confidence_low"] < 0.5) & (rows["confidence_high"] >= 0.5)
+            assert written["unsteady"].fillna("").str.contains(model).tolist() == is_unsteady[listed].tolist()
 
 
-def test_the_page_names_the_unscored_and_what_the_numbers_rest_on(o3):
-    page = o3.report(BOTH, out="out").page.read_text()
-    unscored = page[page.index('<h2 id="unscored">') : page.index('<h2 id="basis">')]
-    assert unscored.count("PyCBC-BBH") == 7
-    for text in ("137 candidates", "134 candidates", "GW190403_051519", "GW200308_173609"):
-        assert text in unscored
-    for text in (
-        "gwtc-3-triggers.csv",
-        "simulated training data",
-        "cWB and MBTA",
-        "one a day in the release, and one an hour in mock@1",
-    ):
-        assert text in page
+def test_thresholds_and_models_change_the_content(followed_o3):
+    report = tables(followed_o3, BOTH, models="mlp", threshold=0.35, p_astro_threshold=0.9, split=True)
+    scores = followed_o3.sql("select * from current_scores where model = 'mlp' and release <> 'O1' order by gps_time")
+    expected = scores.query("confidence >= 0.35 and max_p_astro < 0.9")
+    assert sorted([*report.up_ranked["candidate"], *report.flagged["candidate"]]) == sorted(expected["event"])
+    for release, rows in report.up_ranked.groupby("release"):
+        assert pd.read_csv(f"out/up-ranked-{release}.csv")["candidate"].tolist() == rows["candidate"].tolist()
+    assert "is below 0.9, and a confidence (bold) is at least 0.35" in Path("out/up-ranked-GWTC-3.0.tex").read_text()
+    assert not Path("out/up-ranked.tex").exists()
 
 
-def test_the_same_data_give_the_same_bytes(o3):
-    first, second = (o3.report(BOTH, out=name).page.parent for name in ("first", "second"))
-    assert {path.name: path.read_bytes() for path in first.iterdir()} == {
-        path.name: path.read_bytes() for path in second.iterdir()
-    }
+def test_a_bound_that_straddles_the_threshold_gives_no_verdict(followed_o3):
+    report = tables(followed_o3, "O1", p_astro_threshold=0.995, threshold=0.5)
+    assert report.up_ranked.empty
+    assert "without a verdict: 1" in report.summary
 
 
-def test_a_row_shows_the_highest_p_astro_and_marks_an_outside_search(with_mock, table):
+def test_the_same_data_give_the_same_bytes_in_any_database(with_mock, catalogue_with_mock, table):
+    file = table(*(trigger(100 * n, **WEAK) for n in range(3)))
+    catalogue_with_mock.ingest(table(trigger(5000)), release="shifts every id")
+    for name, catalogue in (("first", with_mock), ("second", catalogue_with_mock)):
+        scored(catalogue, file, "a")
+        tables(catalogue, "a", name, fdr=0.5)
+    assert contents("first") == contents("second")
+    for name in ("first", "second"):
+        with_mock.report("a", out=name)
+    assert contents("first") == contents("second")
+
+
+def test_a_row_shows_the_highest_p_astro_and_marks_an_outside_search(catalogue_with_mock, table):
     file = table(
         trigger(0, **WEAK, chirp_mass=30.0),
-        trigger(0, "pycbc", **WEAK | {"far_hz": 2.6e-4}, chirp_mass=40.0),
+        trigger(0, "pycbc", **WEAK | {"far_hz": 1e-5}, chirp_mass=40.0),
         trigger(0, "pycbc_bbh", p_astro=0.99, chirp_mass=50.0),
-        trigger(10, "cwb", **WEAK, chirp_mass=60.0),
+        trigger(10, "cwb", **WEAK | {"p_astro": ">0.99"}, chirp_mass=60.0),
         trigger(10, "pycbc_bbh", p_astro=0.49, chirp_mass=50.0),
     )
-    down = with_mock.curate(file, release="a", out="out", on="mock").report.down_ranked
+    scored(catalogue_with_mock, file, "a")
+    down = tables(catalogue_with_mock, "a", threshold=0.9).down_ranked
     assert down["pipeline"].tolist() == ["PyCBC", "cWB"]
     assert down["chirp_mass"].fillna(0).tolist() == [40, 0]
     assert down["outside_search"].fillna("").tolist() == ["PyCBC-BBH 0.99", ""]
     latex = Path("out/down-ranked.tex").read_text()
-    assert r"GW200101\_000000$^\dagger$ & O3b & PyCBC & 40.0 & 0.900" in latex
-    assert r"GW200101\_000010 & O3b & cWB & -- & 0.900" in latex
-    assert Path("out/up-ranked.tex").read_text().count("No candidate of a@1 is up-ranked") == 1
+    assert r"GW200101\_000000$^{\dagger}$ & O3b & PyCBC & 40.0 & 0.900" in latex
+    assert r"GW200101\_000010 & O3b & cWB & -- & \textgreater{}0.990" in latex
+    assert "No candidate of a@1 is up-ranked" in Path("out/up-ranked.tex").read_text()
 
 
-def test_an_unscored_revision_is_refused_and_no_older_one_is_shown(with_mock, table):
-    with_mock.curate(table(trigger(**WEAK)), release="a", out="out", on="mock")
+def test_a_flagged_up_ranking_moves_under_stable_and_is_marked_under_paper(catalogue_with_mock, table):
+    file = table(trigger(0, snr=300.0, p_astro=0.001), trigger(10, snr=8.5, p_astro=0.001))
+    for recipe in ("stable", "paper"):
+        scored(catalogue_with_mock, file, "a", recipe=recipe)
+    stable = tables(catalogue_with_mock, "a", threshold=0.01)
+    assert stable.up_ranked["candidate"].tolist() == ["GW200101_000010"]
+    assert pd.read_csv("out/flagged.csv")["flag"].tolist() == ["GstLAL SNR 300 at this FAR"]
+    paper = tables(catalogue_with_mock, "a", threshold=0.01, recipe="paper")
+    assert (len(paper.up_ranked), len(paper.flagged)) == (2, 0)
+    latex = Path("out/up-ranked.tex").read_text()
+    for words in (r"GW200101\_000000$^{\ddagger}$", "XGBoost-paper", "the paper recipe"):
+        assert words in latex
+
+
+def test_an_unscored_revision_is_refused_and_an_older_one_is_shown_only_when_asked(with_mock, table):
+    scored(with_mock, table(trigger(**WEAK)), "a")
+    change = int(with_mock.log()["change"].max())
+    tables(with_mock, "a", "then")
     with_mock.ingest(table(trigger(**WEAK), trigger(10, **WEAK)), release="a")
     with pytest.raises(RefusedError, match=r"(?s)a@2 has no scores.*gwcatdb score a@2"):
-        with_mock.report("a", out="new")
-    assert not Path("new").exists()
+        tables(with_mock, "a")
+    assert not Path("out").exists()
     with_mock.score()
-    assert with_mock.report(["a@1", "a"], out="new").down_ranked["data"].tolist() == [
-        "O3b (a@1)",
-        "O3b (a@2)",
-        "O3b (a@2)",
-    ]
+    with_mock.review("GW200101_000000", status="rejected", note="later")
+    both = tables(with_mock, ["a@1", "a"]).down_ranked
+    assert both["data"].tolist() == ["O3b (a@1)", "O3b (a@2)", "O3b (a@2)"]
+    assert both["review"].fillna("").tolist() == ["rejected", "rejected", ""]
+    assert r"\gwcatdbDownRanked}{2}" in Path("out/macros.tex").read_text()
+    tables(with_mock, "a", as_of=change)
+    assert contents("out") == contents("then")
+
+
+def test_a_superseded_release_is_not_counted_beside_its_successor(catalogue_with_mock, table, caplog):
+    scored(catalogue_with_mock, table(trigger(**WEAK)), "old")
+    scored(catalogue_with_mock, table(trigger(0.1, **WEAK)), "new", supersedes="old")
+    assert tables(catalogue_with_mock, ["old", "new"]).down_ranked["release"].tolist() == ["new"]
+    assert "old@1 is left out, because new replaces it" in caplog.text
 
 
 @pytest.mark.parametrize("models", [(), ("lr",)])
-def test_mixed_training_mocks_are_refused_with_the_commands_that_mend_it(with_mock, table, small_mock, cli, db, models):
-    with_mock.ingest(small_mock.triggers, injections=small_mock.injections, release="other mock")
-    with_mock.curate(table(trigger(**WEAK)), release="a", out="out", on="mock")
-    with_mock.curate(table(trigger(10, "mbta", **WEAK)), release="b", out="out", on="other mock")
+def test_mixed_mocks_are_refused_with_the_commands_that_mend_it(catalogue_with_mock, table, small_mock, cli, models):
+    catalogue = catalogue_with_mock
+    catalogue.ingest(small_mock.triggers, injections=small_mock.injections, release="other mock")
+    scored(catalogue, table(trigger(**WEAK)), "a")
+    scored(catalogue, table(trigger(10, "mbta", **WEAK)), "b", on="other mock")
     with pytest.raises(RefusedError, match="trained on other mock@1") as refusal:
-        with_mock.report(["a", "b"], out="both", models=models)
+        tables(catalogue, ["a", "b"], models=models)
     for line in str(refusal.value).splitlines()[1:]:
-        assert cli("--db", db, *shlex.split(line)[1:]).status == 0
-    mended = with_mock.report(["a", "b"], out="both", models=models)
+        assert cli("--db", catalogue.database, *shlex.split(line)[1:]).status == 0
+    mended = tables(catalogue, ["a", "b"], models=models)
     assert mended.down_ranked["trained_on"].tolist() == ["other mock@1 (simulated mock)"] * 2
 
 
-def test_models_with_different_pipelines_show_the_p_astro_that_was_disputed(with_mock, table):
-    file = table(
-        trigger(0, far_hz=1e-30, snr=20.0, p_astro=0.2), trigger(0, "pycbc", far_hz=1e-12, snr=20.0, p_astro=0.99)
-    )
-    with_mock.ingest(file, release="a")
-    with_mock.train("both", on="mock", classifier="lr", for_release="a")
-    with_mock.train("one", on="mock", classifier="lr", for_release="a", pipelines="gstlal")
-    with_mock.train("knn", on="mock", classifier="knn", for_release="a")
-    with_mock.score()
-    up = with_mock.report("a", out="out", models=["both", "one"]).up_ranked
+def test_mixed_recipes_are_refused(catalogue_with_mock, table):
+    for release, pipeline, recipe in (("a", "gstlal", "paper"), ("b", "mbta", "stable")):
+        catalogue_with_mock.ingest(table(trigger(0, pipeline)), release=release)
+        catalogue_with_mock.train("m", on="mock", classifier="lr", for_release=release, recipe=recipe)
+    catalogue_with_mock.score()
+    with pytest.raises(RefusedError, match=r"(?s)paper recipe.*stable recipe.*gwcatdb train m --on mock@1 --for a@1"):
+        tables(catalogue_with_mock, ["a", "b"], models="m")
+
+
+def test_models_with_different_pipelines_show_the_p_astro_that_was_disputed(catalogue_with_mock, table):
+    catalogue, loud = catalogue_with_mock, {"far_hz": 1e-12, "snr": 15.0}
+    catalogue.ingest(table(trigger(0, **loud, p_astro=0.2), trigger(0, "pycbc", **loud, p_astro=0.99)), release="a")
+    catalogue.train("both", on="mock", classifier="lr", for_release="a")
+    catalogue.train("one", on="mock", classifier="lr", for_release="a", pipelines="gstlal")
+    catalogue.train("knn", on="mock", classifier="knn", for_release="a")
+    catalogue.score()
+    up = tables(catalogue, "a", models=["both", "one"]).up_ranked
     assert up[["pipeline", "p_astro", "outside_search"]].to_numpy().tolist() == [["GstLAL", 0.2, "PyCBC 0.99"]]
     with pytest.raises(RefusedError, match="no confidence"):
-        with_mock.report("a", out="out", models="knn")
+        tables(catalogue, "a", models="knn")
     with pytest.raises(RefusedError, match="choose from both, knn and one"):
-        with_mock.report("a", out="out")
+        tables(catalogue, "a")
+
+
+def test_a_report_on_the_training_mock_says_what_was_trained_on(catalogue_with_mock):
+    version = catalogue_with_mock.train("m", on="mock", classifier="lr", recipe="paper").version
+    catalogue_with_mock.score("mock")
+    tables(catalogue_with_mock, "mock", models="m")
+    assert f"trained on {version.n_training:,} candidates of mock@1" in Path("out/down-ranked.tex").read_text()
+
+
+def test_a_report_removes_only_what_the_last_one_wrote_and_nobody_edited(followed_o3):
+    tables(followed_o3, "O1", fdr=0.1)
+    Path("out/selection.csv").write_text("edited")
+    Path("out/paper.tex").write_text("mine")
+    tables(followed_o3, "O1")
+    assert sorted(path.name for path in Path("out").glob("[sp][ea][lp]*")) == ["paper.tex", "selection.csv"]
+
+
+def test_any_template_can_be_overridden(followed_o3, cli):
+    Path("mine/latex").mkdir(parents=True)
+    Path("mine/latex/empty.tex").write_text("None in << table.name >>.")
+    Path("mine/style.css").write_text("body { color: teal }")
+    command = ["--db", followed_o3.database, "report", "O1", "--templates", "mine", "--out", "out"]
+    assert cli(*command).status == 0
+    assert Path("out/flagged.tex").read_text() == "None in flagged."
+    assert "teal" in Path("out/assets/site.css").read_text()
+    before = contents("out")
+    Path("mine/latex/macros.tex").write_text("<< nothing.at.all >>")
+    command[5] = Path("mine").rename("broken")
+    assert "A template in broken fails while writing latex/macros.tex" in cli(*command).err
+    assert contents("out") == before
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"threshold": 50}, "--threshold is 50"),
+        ({"fdr": 0}, "--fdr is 0"),
+        ({"style": "mnras"}, "plain, revtex, aastex"),
+        ({"templates": "absent"}, "not a folder"),
+        ({"livetime_days": 100}, "Give --fdr"),
+    ],
+)
+def test_options_that_cannot_be_right(followed_o3, options, message):
+    with pytest.raises(InputError, match=message):
+        tables(followed_o3, "O1", **options)

@@ -1,0 +1,85 @@
+"""The appendix, through a real pdflatex."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from gwcatdb.reporting.latex import escape
+from gwcatdb.reporting.table_files import STYLES
+from tests.reporting.names import MODEL, RELEASE
+from tests.support import program
+
+ALL = ["GWTC-2.1", "GWTC-3.0", "O1"]
+
+
+def pdflatex(folder, name):
+    command = [program("pdflatex", "texlive-latex-base"), "-interaction=nonstopmode", "-halt-on-error", f"{name}.tex"]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+
+
+def compiled(folder, name="appendix"):
+    """The text of each page, without its white space, once the document is known to compile and to fit."""
+    for _ in range(2):
+        result = pdflatex(folder, name)
+        assert result.returncode == 0, result.stdout[-1500:]
+    assert not re.findall("Overfull.*|.*undefined.*|Missing character.*", result.stdout)
+    text = subprocess.check_output([program("pdftotext", "poppler-utils"), "-raw", f"{name}.pdf", "-"], cwd=folder)
+    return [squeezed(page) for page in text.decode().split("\f")]
+
+
+def squeezed(text):
+    return "".join(text.split())
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_the_o3_appendix_compiles_and_holds_every_row(followed_o3, style):
+    report = followed_o3.report(ALL, out="out", site=False, style=style, fdr=0.1)
+    text = "".join(compiled("out"))
+    for row in [*report.up_ranked.itertuples(), *report.down_ranked.itertuples()]:
+        assert re.search(f"{row.candidate}[†‡]*{row.data}{row.pipeline}–{row.p_astro:.3f}", text)  # noqa: RUF001
+    for words in ("simulated training data", "stable recipe", "false discovery rate", "Seen in one detector", "28.09"):
+        assert squeezed(words) in text
+    assert "GW150914O10.000" in text
+    assert ">0.990<1.0×10" in text  # noqa: RUF001
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_text_stays_text_and_a_long_table_breaks_across_pages(awkward, style):
+    awkward.report(RELEASE, out="out", site=False, style=style, models=MODEL, split=True)
+    pages = compiled("out")
+    text = "".join(pages)
+    assert sum(squeezed(RELEASE) + "GstLAL" in page for page in pages) > 1
+    assert text.count(squeezed(RELEASE) + "GstLAL") == 70
+    for words in (MODEL, '=1+1 "quoted" it\'s </script><img src=x> [a] -- Łódź ą \u03b1 ≥ [U+661F]', "note ends."):
+        assert squeezed(words) in text
+
+
+@pytest.mark.parametrize(
+    ("style", "preamble"),
+    [
+        ("plain", r"\documentclass{article}\usepackage{longtable}"),
+        ("revtex", r"\documentclass[twocolumn]{revtex4-2}\usepackage{longtable}"),
+        ("aastex", r"\documentclass[twocolumn]{aastex631}"),
+    ],
+)
+def test_an_author_inputs_a_table_and_cites_its_figures(followed_o3, style, preamble):
+    down = followed_o3.report("GWTC-3.0", out="out", site=False, style=style).down_ranked
+    first = down.iloc[0]
+    cited = rf"(\gwcatdbDownRanked;\gwcatdb{{GWTC-3.0/scored}};\gwcatdb{{{first.candidate}/confidence/mlp}})"
+    paper = preamble + r"\input{macros}\begin{document}" + cited + r"\par\input{down-ranked}\end{document}"
+    Path("out/paper.tex").write_text(paper)
+    text = "".join(compiled("out", "paper"))
+    assert f"({len(down)};416;{first.confidence_mlp:.3f})" in text
+    assert text.count("O3b") == len(down)
+
+    Path("out/paper.tex").write_text(paper.replace(first.candidate, "GW150914"))
+    assert "There is no figure GW150914/confidence/mlp" in pdflatex("out", "paper").stdout
+
+
+def test_every_character_up_to_the_greek_compiles():
+    characters = " ".join(escape(chr(code)) for code in [*range(0x250), *range(0x370, 0x400), *range(0x2010, 0x2040)])
+    Path("all.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{characters}\end{{document}}", "utf-8")
+    result = pdflatex(".", "all")
+    assert result.returncode == 0, result.stdout[-1500:]

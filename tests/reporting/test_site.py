@@ -1,0 +1,159 @@
+"""The site, in a real browser."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from gwcatdb.reporting.site import content
+from tests.reporting.names import MODEL, NOTE, RELEASE
+from tests.support import program
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update"]
+        yield playwright.chromium.launch(executable_path=program("chromium", "chromium"), args=flags)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on a console error, a missing file or a request to anywhere but the folder."""
+    page, faults = browser.new_page(offline=True), []
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("request", lambda request: request.url.startswith(("file:", "blob:null")) or faults.append(request.url))
+    yield page
+    page.close()
+    assert faults == []
+
+
+@pytest.fixture(scope="module")
+def report(followed_o3, tmp_path_factory):
+    return followed_o3.report(["GWTC-2.1", "GWTC-3.0", "O1"], out=tmp_path_factory.mktemp("site"), fdr=0.1)
+
+
+def visit(page, report, path):
+    page.goto(f"{report.page.parent.as_uri()}/{path}")
+
+
+def names(page):
+    return page.locator("#candidates tbody a")
+
+
+def test_every_link_leads_to_a_file(report):
+    pages = list(report.page.parent.rglob("*.html"))
+    assert len([each for each in pages if each.parent.name == "events"]) == 505 + 550 + 2
+    targets = {
+        (each.parent, target)
+        for each in pages
+        for target in re.findall(r'(?:href|src)="(?!data:|https://gwosc\.org/|#)([^"#]*)', each.read_text())
+    }
+    assert [target for folder, target in targets if not (folder / target).is_file()] == []
+
+
+def test_the_overview_names_the_unscored_and_what_the_numbers_rest_on(report):
+    text = report.page.read_text()
+    unscored = text[text.index('<h2 id="unscored">') : text.index('<h2 id="follow-up">')]
+    assert unscored.count("PyCBC-BBH") == 7
+    for words in ("137 candidates", "134 candidates", "GW190403_051519", "GW200308_173609"):
+        assert words in unscored
+    for words in (
+        "gwtc-3-triggers.csv", "simulated training data", "cWB and MBTA", "Confidence starts at 0.", "no follow-up yet",
+        "one a day in the release, and one an hour in mock@1", "on one UTC day", "GWTC-3.0@1 and the simulated mock",
+    ):  # fmt: skip
+        assert words in text
+
+
+def test_hovering_names_an_event_and_a_click_opens_it(page, report):
+    visit(page, report, "index.html")
+    expect(page.locator(".plot").first.locator(".point")).to_have_count(368 + 416 + 2)
+    # The MBTA trigger with the highest p_astro stands alone in the plot.
+    point = page.locator(".plot").first.locator(".trace").nth(1).locator(".point")
+    point.first.scroll_into_view_if_needed()
+    box = max((each.bounding_box() for each in point.all()), key=lambda box: box["x"])
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    expect(page.locator(".hovertext")).to_contain_text("GW191113_071753")
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    expect(page.locator("h1")).to_have_text("GW191113_071753")
+
+
+def test_a_number_can_be_followed_to_its_source(page, report, followed_o3):
+    visit(page, report, "index.html")
+    page.get_by_role("link", name="All candidates").click()
+    page.get_by_label("Search").fill("gw190425_08")
+    expect(names(page)).to_have_count(1)
+    names(page).click()
+    [score] = followed_o3.history("GW190425").query("model == 'lr'").itertuples()
+    expect(page.locator("table").first).to_contain_text(f"{score.confidence:.3f}")
+    expect(page.locator("#reviews")).to_contain_text("Seen in one detector.")
+    expect(page.locator(".plot .point")).to_have_count(3)
+    expect(page.locator(".explanation").first).to_contain_text("no trigger")
+    assert page.get_by_role("link", name="at GWOSC").get_attribute("href").startswith("https://gwosc.org/")
+    page.get_by_role("link", name="lr@1").first.click()
+    expect(page.locator("table")).to_contain_text(re.compile("member-000.npz[0-9a-f]{64}"))
+    page.get_by_role("link", name="GWTC-2.1@1").click()
+    expect(page.locator("main")).to_contain_text(re.compile(r"gwtc-2\.1-triggers\.csv.*SHA-256 [0-9a-f]{64}"))
+
+
+def test_a_view_is_sorted_filtered_shared_and_downloaded(page, report):
+    down = report.down_ranked.query("release == 'GWTC-3.0'").sort_values("confidence_lr", ascending=False)
+    visit(page, report, "candidates.html")
+    expect(page.locator(".dt-info")).to_contain_text("1,057")
+    page.get_by_role("combobox", name="Release").select_option("GWTC-3.0@1")
+    page.get_by_role("combobox", name="Verdict").select_option("down-ranked")
+    page.locator("th", has_text="LR").locator("[tabindex]").press("Enter")
+    expect(names(page)).to_have_text(down["candidate"].tolist())
+
+    shared = page.url
+    page.goto("about:blank")
+    page.goto(shared)
+    expect(names(page)).to_have_text(down["candidate"].tolist())
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").click()
+    saved = pd.read_csv(download.value.path())
+    assert (
+        saved[["candidate", "confidence_mlp"]].to_numpy().tolist()
+        == down[["candidate", "confidence_mlp"]].to_numpy().tolist()
+    )
+
+
+@pytest.mark.parametrize("path", ["index.html", "candidates.html", "events/GW150914.html"])
+def test_a_page_fits_a_phone(page, report, path):
+    page.set_viewport_size({"width": 360, "height": 700})
+    visit(page, report, path)
+    expect(page.locator("td").first).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
+
+
+def test_text_stays_text_and_steers_no_path(page, awkward):
+    report = awkward.report(RELEASE, out=Path("out/inner").absolute(), models=MODEL, split=True)
+    assert [each.name for each in Path("out").iterdir()] == ["inner"]
+    visit(page, report, "index.html")
+    expect(page.locator("h1")).to_contain_text(RELEASE)
+    expect(page.locator(".gtitle")).to_have_text(MODEL)
+    visit(page, report, "candidates.html")
+    page.get_by_role("combobox", name="Release").select_option(f"{RELEASE}@1")
+    expect(names(page).first).to_have_text(NOTE[:40])
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").click()
+    assert pd.read_csv(download.value.path())["candidate"][0] == f"'{NOTE[:40]}"
+    names(page).first.click()
+    expect(page.locator("#reviews")).to_contain_text(NOTE)
+    expect(page.locator(".legendtext")).to_have_text(MODEL)
+    page.get_by_role("link", name=f"{MODEL}@1").first.click()
+    page.get_by_role("link", name=f"{RELEASE}@1").click()
+    expect(page.locator("main")).to_contain_text("<b>&.csv")
+
+
+def test_a_site_for_very_many_candidates_holds_some_and_says_so(awkward, monkeypatch):
+    monkeypatch.setattr(content, "MOST_CANDIDATES", 5)
+    assert len(awkward.report(RELEASE, out="out", models=MODEL).down_ranked) == 70
+    assert len(list(Path("out/events").iterdir())) == 5
+    assert "holds 5 of the 70 candidates" in Path("out/candidates.html").read_text()
