@@ -20,7 +20,7 @@ from gwcatdb.stats.preparation import has_trigger
 
 #: The cost is in proportion to this.
 BACKGROUND_ROWS = 50
-#: An MLP is tried on this many coalitions, or on four for each input if that is more. Up to 7 inputs, that is all.
+#: An MLP is tried on this many coalitions, or on 12 for each input if that is more. Up to 7 inputs, that is all.
 COALITIONS = 160
 #: XGBoost adds its trees up in 32-bit floats.
 ADDITIVITY_TOLERANCE = 1e-4
@@ -123,7 +123,7 @@ def _of_networks(predictor: Predictor, rows: Floats, reference: Floats, weights:
         lambda coalitions: np.array([payout(each > 0) for each in coalitions]), np.zeros((1, n_inputs))
     )
     with _fixed_draws():
-        values = explainer.shap_values(np.ones(n_inputs), nsamples=max(COALITIONS, 4 * n_inputs), l1_reg=False)
+        values = explainer.shap_values(np.ones(n_inputs), nsamples=max(COALITIONS, 12 * n_inputs), l1_reg=False)
     return np.reshape(values, (n_inputs, len(rows))).T
 
 

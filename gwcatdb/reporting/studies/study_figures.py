@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from gwcatdb.domain.prose import counted
+from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
 from gwcatdb.domain.studies import PRINTED_METHODS
 from gwcatdb.jobs.evaluate import Study
 from gwcatdb.reporting.palette import COLOURS
 from gwcatdb.reporting.studies.page import stamp
-from gwcatdb.stats.arrays import Booleans, Floats, Integers
+from gwcatdb.stats.arrays import Floats, Integers
 from gwcatdb.stats.validation.measures import FPR_GRID, LOG_IFAR_GRID, ONE_A_YEAR, UNIT_GRID
 
 #: The colour and the dashes of each method.
@@ -27,7 +27,7 @@ _GUIDE: dict[str, Any] = {"color": "#444444", "linewidth": 0.8, "linestyle": "--
 
 
 def roc(study: Study) -> Figure:
-    figure, rows = _panels(study, ["", "Low false-positive rates"])
+    figure, rows = _panels(study, ["Whole curve", "Low false-positive rates"])
     for features, (whole, low) in rows:
         _curves(whole, study, features, "roc", FPR_GRID, area="auc")
         _curves(low, study, features, "roc", FPR_GRID)
@@ -77,14 +77,14 @@ def coverage(study: Study) -> Figure:
     return figure
 
 
-def confidence_against_ifar(study: Study, is_shown: Booleans) -> Figure:
-    """The first split's test candidates among those of the mock marked in `is_shown`."""
+def confidence_against_ifar(study: Study, *, only_bns: bool = False) -> Figure:
+    """The first split's test candidates."""
     sample, test_rows = study.design.tested, study.first_split.test_rows
-    drawn = (is_shown & sample.survives)[test_rows]
+    drawn = (sample.survives & sample.is_bns if only_bns else sample.survives)[test_rows]
     is_signal, n_pipelines = sample.is_signal[test_rows][drawn], sample.n_pipelines[test_rows][drawn]
     log_ifar = np.minimum(sample.baselines["max_ifar"][test_rows][drawn], HIGHEST_LOG_IFAR)
     labels = (("Signal", is_signal, COLOURS[0], "o"), ("Noise", ~is_signal, COLOURS[5], "X"))
-    figure, rows = _panels(study, [PRINTED_METHODS[method] for method in _CALIBRATED_CLASSIFIERS])
+    figure, rows = _panels(study, [PRINTED_METHODS[method] + ", BNS" * only_bns for method in _CALIBRATED_CLASSIFIERS])
     for features, panels in rows:
         for axes, method in zip(panels, _CALIBRATED_CLASSIFIERS, strict=True):
             confidence = study.first_split.confidences[features, method][drawn]
@@ -119,9 +119,9 @@ def _panels(study: Study, titles: Sequence[str]) -> tuple[Figure, Iterator[tuple
     grid = figure.subplots(len(feature_sets), len(titles), squeeze=False, sharey=True)
     for features, panels in zip(feature_sets, grid, strict=True):
         for axes, title in zip(panels, titles, strict=True):
-            named = f"{features} features" if len(feature_sets) > 1 or not title else ""
+            named = f"{features} features" if len(feature_sets) > 1 else ""
             axes.set_title(", ".join(filter(None, [title, named])), fontsize=10)
-    return stamp(figure, f"For {study}."), zip(feature_sets, grid, strict=True)
+    return stamp(figure, f"For {study}; {listed(feature_sets)} features."), zip(feature_sets, grid, strict=True)
 
 
 def _curves(

@@ -1,7 +1,5 @@
 """A validation study's page."""
 
-import numpy as np
-
 from gwcatdb.domain.coverage import describe_pairs
 from gwcatdb.domain.studies import PRINTED_METHODS
 from gwcatdb.domain.units import describe_far_cut
@@ -86,7 +84,7 @@ def _sections(study: Study) -> list[Section]:
             figures.against_threshold(study, measure),
         )
         for measure, text in (
-            ("sensitivity", "With conformal prediction it is diagonal wherever the calibration holds."),
+            ("sensitivity", "With conformal prediction it is diagonal, but for tied scores such as a p_astro of 1."),
             ("precision", "At the mock's own share of signals."),
         )
     ]
@@ -104,14 +102,13 @@ def _sections(study: Study) -> list[Section]:
 
 
 def _scatter_plots(study: Study) -> list[Plot]:
-    is_bns = study.design.tested.is_bns
     caption = (
         "The first split's test candidates. The dashed lines are confidence 0.5 and a FAR of one a year, and a "
         f"log10 IFAR above {figures.HIGHEST_LOG_IFAR} is drawn there."
     )
-    everything = figures.confidence_against_ifar(study, np.ones_like(is_bns))
+    everything = figures.confidence_against_ifar(study)
     plots = [Plot("confidence-ifar", "Confidence against IFAR", caption, everything)]
     if _has_bns(study):
         caption = f"The same, for injections with both masses at most {NEUTRON_STAR_MASS:g} solar masses."
-        plots.append(Plot(_BNS, "BNS injections alone", caption, figures.confidence_against_ifar(study, is_bns)))
+        plots.append(Plot(_BNS, "BNS injections alone", caption, figures.confidence_against_ifar(study, only_bns=True)))
     return plots
