@@ -1,0 +1,198 @@
+"""A full disk, a database that may not be written, and a lost connection."""
+
+import os
+import resource
+import shutil
+import tempfile
+from pathlib import Path
+
+import psycopg
+import pytest
+import sqlalchemy as sa
+
+from gwcatdb import Catalogue
+from gwcatdb.db import copy, revisions
+from gwcatdb.domain.errors import DatabaseError, InputError
+from gwcatdb.domain.files import write_files
+from tests.keeping.support import at_migration, outcome_of, sky_rows, stored_rows
+from tests.support import row_counts
+
+NOBODY = 65534
+
+
+def with_room_for(n_bytes, job):
+    """Run the job in a process in which no file may grow beyond that size."""
+
+    def work(_):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (n_bytes, n_bytes))
+        return job()
+
+    return outcome_of(work)
+
+
+def files_in(folder):
+    return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in Path(folder).rglob("*")}
+
+
+@pytest.fixture
+def on_server(original, postgresql):
+    url = postgresql.new_database()
+    original.copy(url)
+    return Catalogue(url)
+
+
+def test_a_full_disk_under_sqlite(original, tiny_mock):
+    catalogue = Catalogue(shutil.copy(original.database.location.path, "own.sqlite"))
+    room = Path("own.sqlite").stat().st_size + 20_000
+    kind, message = with_room_for(room, lambda: catalogue.ingest(tiny_mock.triggers, release="big"))
+    assert (kind, "free space" in message, "stored nothing" in message) == ("DatabaseError", True, True)
+    assert row_counts(catalogue) == row_counts(original)
+    catalogue.check()
+
+    kind, message = with_room_for(room // 2, lambda: original.copy("copy.sqlite"))
+    assert (kind, "copy.sqlite failed" in message, "free space" in message) == ("DatabaseError", True, True)
+    assert original.copy("copy.sqlite").rows == row_counts(original)
+
+
+def test_no_upgrade_without_room_for_the_backup(original):
+    catalogue = at_migration(Catalogue("old.sqlite"), "gwcatdb_0001", original)
+    before = files_in(".")
+    kind, message = with_room_for(50_000, catalogue.upgrade)
+    assert (kind, "Nothing was upgraded" in message) == ("DatabaseError", True)
+    assert files_in(".") == before
+
+
+def test_a_full_disk_under_postgresql(on_server, table):
+    """The server's disk is not filled: a trigger makes it send the error that it would."""
+    with on_server.database.locked() as connection:
+        connection.exec_driver_sql(
+            "CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$; "
+            "CREATE TRIGGER no_room BEFORE INSERT ON triggers EXECUTE FUNCTION no_room()"
+        )
+    before = row_counts(on_server)
+    with pytest.raises(DatabaseError, match="free space"):
+        on_server.ingest(table(*sky_rows()), release="new")
+    assert row_counts(on_server) == before
+
+
+@pytest.mark.parametrize(("file_mode", "folder_mode"), [(0o444, 0o777), (0o666, 0o555)])
+def test_a_read_only_file_or_folder(original, file_mode, folder_mode):
+    # Not under pytest's own folder, which no other user may enter.
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(shutil.copy(original.database.location.path, folder))
+        file.chmod(file_mode)
+        Path(folder).chmod(folder_mode)
+        catalogue = Catalogue(file)
+
+        def work(_):
+            if os.geteuid() == 0:
+                os.setuid(NOBODY)
+            assert catalogue.check().n_runs == 3
+            catalogue.review("GW200101_000140", status="rejected")
+
+        kind, message = outcome_of(work)
+        assert (kind, "It is read-only" in message) == ("DatabaseError", True), message
+        assert file.read_bytes() == original.database.location.path.read_bytes()
+
+
+def test_a_role_that_may_only_read(on_server, postgresql):
+    name = sa.make_url(str(on_server.database)).database
+    postgresql.execute(f"CREATE ROLE {name} LOGIN; GRANT SELECT ON ALL TABLES IN SCHEMA public TO {name}", name)
+    reader = Catalogue(postgresql.url(name, user=name))
+    assert reader.check().n_runs == 3
+    assert reader.frozen_report("paper", out="frozen").files
+    with pytest.raises(DatabaseError, match="read-only, or you lack the permission"):
+        reader.review("GW200101_000140", status="rejected")
+
+
+def disconnect(postgresql, catalogue):
+    with psycopg.connect(postgresql.url("postgres")) as connection:
+        connection.execute(
+            "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = %s",
+            [sa.make_url(str(catalogue.database)).database],
+        )
+
+
+@pytest.mark.parametrize("moment", ["before a statement", "before bulk rows", "before the commit"])
+def test_a_connection_lost_while_writing(on_server, postgresql, table, moment):
+    file, before = table(*sky_rows()), row_counts(on_server)
+
+    def work(_):
+        insert_frame = revisions.insert_frame
+
+        def insert_after_loss(*arguments):
+            disconnect(postgresql, on_server)
+            insert_frame(*arguments)
+
+        def lose_at_insert(connection, cursor, statement, *_):
+            if statement.startswith("INSERT INTO revisions"):
+                disconnect(postgresql, on_server)
+
+        if moment == "before a statement":
+            sa.event.listen(sa.Engine, "before_cursor_execute", lose_at_insert)
+        elif moment == "before bulk rows":
+            revisions.insert_frame = insert_after_loss
+        else:
+            sa.event.listen(sa.Engine, "commit", lambda _: disconnect(postgresql, on_server))
+        on_server.ingest(file, release="new")
+
+    kind, message = outcome_of(work)
+    assert (kind, "The connection was lost" in message) == ("DatabaseError", True), message
+    assert row_counts(on_server) == before
+    assert on_server.ingest(file, release="new").is_new
+
+
+def test_a_copy_that_loses_its_source_names_the_source(on_server, postgresql, monkeypatch):
+    for_sqlite = copy._for_sqlite
+
+    def losing(dialect, table, chunk):
+        if table.name == "candidates":
+            disconnect(postgresql, on_server)
+        return for_sqlite(dialect, table, chunk)
+
+    monkeypatch.setattr(copy, "_for_sqlite", losing)
+    with pytest.raises(DatabaseError, match=r"postgresql://.* failed.*The connection was lost"):
+        on_server.copy("copy.sqlite")
+    assert stored_rows(Catalogue("copy.sqlite")) == {}
+
+
+def test_a_failed_report_leaves_the_earlier_one_whole_and_none_deletes_a_stranger(original, first_report, plain_tables):
+    def report():
+        original.report("sky@1", models="lr", out="report", site=False)
+
+    shutil.copytree(first_report, "report")
+    Path("report/notes.txt").write_text("mine")
+    before = files_in("report")
+    kind, message = with_room_for(10, report)
+    assert (kind, "Cannot write into report" in message) == ("InputError", True), message
+    assert files_in("report") == before
+    report()
+    assert {path.name for path in Path("report").glob("[!.]*")} == {"notes.txt", "summary.txt"}
+
+
+@pytest.mark.parametrize("failure", [OSError, KeyboardInterrupt])
+@pytest.mark.parametrize("failing_move", range(6))
+def test_a_failure_while_files_move_puts_the_earlier_ones_back(monkeypatch, failure, failing_move):
+    folder = Path("out")
+    write_files(folder, {"a": "1", "events/b": "1", "events/old": "1"})
+    before, replace, moves = files_in(folder), Path.replace, iter(range(99))
+
+    def failing(path, target):
+        if next(moves) == failing_move:
+            raise failure
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", failing)
+    with pytest.raises((InputError, KeyboardInterrupt)):
+        write_files(folder, {"a": "2", "new": "2", "events/b": "2"}, stale=["events/old"])
+    assert files_in(folder) == before
+
+
+def test_only_stale_files_inside_the_folder_go(tmp_path):
+    write_files(tmp_path, {"outside/kept": "0", "out/a": "1", "out/old/b": "1", "out/mixed/c": "1", "out/mixed/d": "1"})
+    Path("out/link").symlink_to(tmp_path / "outside")
+    stale = ["a", "old/b", "mixed/c", "mixed", "absent", "../outside/kept", "link/kept", f"{tmp_path}/outside/kept"]
+    write_files(Path("out"), {"a": "2"}, stale)
+    Path("out/link").unlink()
+    assert files_in("out") == {"a": b"2", "mixed": False, "mixed/d": b"1"}
+    assert Path("outside/kept").exists()

@@ -1,0 +1,26 @@
+import pytest
+from alembic.script import ScriptDirectory
+
+from gwcatdb import Catalogue
+from gwcatdb.db import schema
+from tests.keeping.support import at_migration, stored_rows
+from tests.support import ROOT
+
+MIGRATIONS = sorted(each.revision for each in ScriptDirectory(ROOT / "migrations").walk_revisions())
+
+
+@pytest.mark.parametrize("version", MIGRATIONS)
+def test_a_database_made_at_each_migration_upgrades_whole(catalogue, original, version):
+    before = stored_rows(at_migration(catalogue, version, original))
+    assert len(before["scores"]) == 36
+    result = catalogue.upgrade()
+    assert (result.old_version, result.new_version) == (version, schema.HEAD)
+
+    after = stored_rows(catalogue)
+    for name, rows in before.items():
+        assert [{key: new[key] for key in old} for old, new in zip(rows, after[name], strict=True)] == rows
+    assert catalogue.check().n_scored_again == 36
+    query = "select event, model, confidence from current_scores order by event, model"
+    assert catalogue.sql(query).equals(original.sql(query))
+    if result.backup:
+        assert stored_rows(Catalogue(result.backup)) == before
