@@ -48,7 +48,8 @@ def _add_masses(columns: Columns) -> None:
     if (ratio := _mass_ratio(columns)) is None:
         return
     columns["mass_ratio"] = ratio
-    per_mass_1 = dict(zip(MASSES, (1, ratio, ratio**0.6 / (1 + ratio) ** 0.2, 1 + ratio), strict=True))
+    shares = [np.ones_like(ratio), ratio, ratio**0.6 / (1 + ratio) ** 0.2, 1 + ratio]
+    per_mass_1: Columns = dict(zip(MASSES, shares, strict=True))
     for frame in ("", "_source"):
         if known := next((name for name in MASSES if name + frame in columns), None):
             mass_1 = columns[known + frame] / per_mass_1[known]

@@ -26,6 +26,21 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"Cannot read {path}: {error}. If it is a download, fetch it again.") from None
 
 
+@contextmanager
+def open_hdf5(path: Path) -> Iterator[h5py.File]:
+    """Refuse a file that draws on others, since neither its name nor its checksum would say what was read."""
+    with h5py.File(path) as file:
+
+        def leads_outside(name: str, link: Any) -> str | None:
+            item = file[name] if isinstance(link, h5py.HardLink) else None
+            is_stored_outside = isinstance(item, h5py.Dataset) and (item.is_virtual or item.external)
+            return name if is_stored_outside or isinstance(link, h5py.ExternalLink) else None
+
+        if name := file.visititems_links(leads_outside):
+            raise InputError(f"{path} keeps {name!r} in another file. Give a file that holds all of its own data.")
+        yield file
+
+
 def require_room(path: Path, n_bytes: int) -> None:
     if n_bytes > MAX_IN_MEMORY_BYTES:
         raise InputError(f"{path} unpacks to over {MAX_IN_MEMORY_BYTES / GIBIBYTE:g} GiB. Give a smaller file.")
@@ -45,7 +60,7 @@ def text(value: Any) -> str | None:
         value = value[0]
     if isinstance(value, bytes):
         value = value.decode(errors="replace")
-    if not isinstance(value, str) or value in ("__none__", "None", "none"):
+    if not isinstance(value, str) or value in ("__none__", "None", "none", "NaN"):
         return None
     return "".join(filter(str.isprintable, value)).strip() or None
 

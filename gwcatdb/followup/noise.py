@@ -83,4 +83,5 @@ def _noise_spectrum(
         if len(each) >= length
     ]
     # Noise power is exponentially distributed, so its median is ln 2 times its mean.
-    return np.fft.rfftfreq(length, 1 / strain.rate_hz), np.median(np.hstack(powers), axis=1) / math.log(2)
+    psd = np.median(np.hstack(powers), axis=1) / math.log(2)
+    return np.arange(len(psd), dtype=np.float64) / fft_s, psd

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import listed
 from gwcatdb.followup import extra
-from gwcatdb.followup.files import reading, text
+from gwcatdb.followup.files import open_hdf5, reading, text
 
 log = logging.getLogger(__name__)
 
@@ -111,7 +111,7 @@ def _from_series(series: Any, detector: str, source: str) -> Strain:
 
 def _read_file(path: Path, start_gps: float, end_gps: float) -> list[_Piece]:
     if h5py.is_hdf5(path):
-        with h5py.File(path) as file:
+        with open_hdf5(path) as file:
             pieces = list(_hdf5_pieces(file, path, start_gps, end_gps))
     else:
         with path.open("rb") as stream:

@@ -202,7 +202,10 @@ def test_what_is_no_posterior_is_refused(tmp_path, real_posterior, real_strain):
     (tmp_path / "cut").write_bytes(real_posterior.read_bytes()[:100_000])
     (tmp_path / "text").write_text("mass1,mass2\n30,20\n")
     walkers = write_pycbc(tmp_path / "walkers", {"mass1": np.ones((4, 9))})
+    with h5py.File(tmp_path / "linked", "w") as file:
+        file["samples"] = h5py.ExternalLink(str(walkers), "samples")
     for path, message in [
+        (tmp_path / "linked", "in another file"),
         (tmp_path / "cut", "fetch it again"),
         (tmp_path / "text", "not a posterior"),
         (tmp_path / "absent", "is not there"),

@@ -10,6 +10,7 @@ from gwcatdb.jobs.followups import load_spectrograms
 from gwcatdb.jobs.followups.spectrogram import scan
 from tests.followup.support import GW150914_GPS, binary, write_bilby
 from tests.support import row_counts
+from tests.test_docs import run_examples
 
 
 def stored(catalogue, as_of=None):
@@ -77,3 +78,10 @@ def test_gwpy_leaves_other_figures_alone(load):
     load("gwpy.timeseries")
     assert type(Figure().subplots()) is Axes
     assert not matplotlib.rcParams["axes.grid"]
+
+
+def test_the_manuals_example(load, cli, real_strain, real_posterior, tmp_path):
+    for name, path in zip(("H1.hdf5", "L1.hdf5", "posterior.hdf"), (*real_strain, real_posterior), strict=True):
+        (tmp_path / name).symlink_to(path)
+    run_examples("docs/followup.md", cli)
+    assert sorted(path.name for path in (tmp_path / "followup").iterdir()) == ["GW150914_H1.png", "GW150914_L1.png"]

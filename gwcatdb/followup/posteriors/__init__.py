@@ -15,7 +15,7 @@ from gwcatdb.domain.errors import GwcatdbError, InputError
 from gwcatdb.domain.followups import PARAMETER_UNITS, REPORTED_PARAMETERS, Estimate, Summary
 from gwcatdb.domain.limits import MAX_IN_MEMORY_BYTES
 from gwcatdb.followup.derive import MASSES, Columns, complete
-from gwcatdb.followup.files import reading, require_room, text
+from gwcatdb.followup.files import open_hdf5, reading, require_room, text
 from gwcatdb.followup.posteriors import bilby_result, pesummary, pycbc
 from gwcatdb.followup.posteriors.analysis import Analysis
 
@@ -77,7 +77,7 @@ def read_posterior(path: Path, label: str | None = None) -> PosteriorFile:
 
 def _read(path: Path, label: str | None) -> Analysis:
     if h5py.is_hdf5(path):
-        with h5py.File(path) as file:
+        with open_hdf5(path) as file:
             return pycbc.read(file, path) if pycbc.recognises(file) else _read_tree(file, path, label)
     with path.open("rb") as stream:
         is_gzipped = stream.read(len(_GZIP_MAGIC)) == _GZIP_MAGIC
