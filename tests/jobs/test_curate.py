@@ -48,3 +48,12 @@ def test_a_refusal_leaves_no_database_behind(table, pipeline, options):
     with pytest.raises(GwcatdbError):
         Catalogue().curate(table(trigger(0, pipeline)), **{"release": "a", "out": "out", **options})
     assert [path.name for path in Path().iterdir()] == ["table1.csv"]
+
+
+def test_the_two_recipes_stand_side_by_side(table):
+    catalogue = Catalogue()
+    catalogue.curate(table(trigger()), release="a", out="stable")
+    summary = catalogue.curate(release="a", out="paper", recipe="paper").report.summary
+    assert "lr-paper@1, xgboost-paper@1 and mlp-paper@1" in summary
+    current = catalogue.sql("select model, version from current_scores").to_numpy().tolist()
+    assert sorted(current) == [[name + end, 1] for name in ("lr", "mlp", "xgboost") for end in ("", "-paper")]

@@ -141,3 +141,17 @@ def test_too_small_a_mock_is_refused_with_the_counts(catalogue, table):
 def test_training_that_cannot_be_done(two_releases, options, error, message):
     with pytest.raises(error, match=message):
         two_releases.train("m", **{"on": "mock", "classifier": "lr", **options})
+
+
+def test_the_far_cut_is_an_input_of_the_stable_recipe_alone(with_mock, table):
+    for release, cut in (("tight", "1/day"), ("loose", "2/day")):
+        with_mock.ingest(table(trigger()), release=release, far_cut=cut)
+        with_mock.train(release, on="mock", classifier="lr", for_release=release)
+    with_mock.train("paper", on="mock", classifier="lr", for_release="loose", recipe="paper")
+    with pytest.raises(RefusedError, match="needs what tight@1 does not cover: triggers beyond a FAR of one a day"):
+        with_mock.score("tight", models="loose@1")
+    with pytest.raises(RefusedError, match=r"(?s)narrower.*FAR cut of one a day.*narrower one as tight@1"):
+        with_mock.score("loose", models="tight")
+    with_mock.score("loose", models="tight@1")
+    with_mock.score()
+    assert current(with_mock) == ["loose@1 loose@1", "loose@1 paper@1", "tight@1 paper@1", "tight@1 tight@1"]

@@ -1,0 +1,22 @@
+"""Simulated mocks as arrays, and models fitted to them. Each is made once."""
+
+from dataclasses import replace
+from functools import cache
+
+from benchmarks.mock_arrays import O3B, simulated
+from gwcatdb.domain.settings import model_settings
+from gwcatdb.simulation import PRESETS
+from gwcatdb.stats import recipes
+
+#: Enough noise within one a day for `select` to use a model, and little beyond that cut.
+TRAINING = replace(PRESETS["mdc"], days=25, noise_scale=20, far_cut_hz=3 * O3B.far_cut_hz)
+
+
+@cache
+def mock(preset=TRAINING, seed=0):
+    return simulated(preset, seed, O3B)[0]
+
+
+@cache
+def fitted(classifier, preset=TRAINING):
+    return recipes.fit(model_settings(classifier), mock(preset))

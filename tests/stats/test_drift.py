@@ -1,0 +1,53 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import chi2_contingency
+
+from benchmarks.mock_arrays import O3B
+from gwcatdb.simulation import PRESETS
+from gwcatdb.stats.comparison import compare_bins
+from gwcatdb.stats.drift import Comparison, failed, kind_of
+from tests.mocks import TRAINING, fitted, mock
+
+RUN = replace(PRESETS["mdc"], days=150, injections_per_day=3.8, far_cut_hz=O3B.far_cut_hz)
+
+
+def alarms(preset, seed=50, matrix=None):
+    predictor = fitted("lr").predictor
+    matrix = mock(preset, seed).matrix if matrix is None else matrix
+    checks = Comparison(
+        predictor,
+        matrix,
+        predictor.log_odds(matrix),
+        far_cut_hz=O3B.far_cut_hz,
+        livetime_s=(preset.seconds / 2, preset.seconds),
+        mock_span_s=TRAINING.seconds,
+    ).checks()
+    assert len(set(map(kind_of, checks))) == 4
+    return failed(checks)
+
+
+def test_with_equal_weights_the_comparison_is_pearsons():
+    counts = np.array([[12, 20, 8], [20, 15, 25]])
+    ours, theirs = (np.repeat(np.arange(3), each) for each in counts)
+    assert compare_bins(ours, theirs, np.ones(60), 3).p_value == pytest.approx(chi2_contingency(counts).pvalue, rel=0.1)
+
+
+def test_another_share_of_signals_raises_no_alarm():
+    presets = (RUN, replace(RUN, days=5, injections_per_day=580), replace(TRAINING, days=4))
+    assert sum(bool(alarms(preset, seed)) for preset in presets for seed in range(50, 54)) <= 1
+
+
+def test_llpic_is_detected():
+    assert alarms(PRESETS["llpic"])
+
+
+@pytest.mark.parametrize(("changes", "kind"), [({"noise_scale": 2}, "counts"), ({"shared_noise_scale": 3}, "patterns")])
+def test_each_change_trips_its_own_check(changes, kind):
+    assert kind in map(kind_of, alarms(replace(RUN, days=400, **changes)))
+
+
+def test_one_shifted_feature_is_the_one_named():
+    matrix = mock(RUN, 50).matrix * [1, 1, 1, 1.08, 1, 1]
+    assert {each.pair for each in alarms(RUN, matrix=matrix) if kind_of(each) == "features"} == {("mbta", "snr")}
