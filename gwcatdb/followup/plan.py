@@ -112,8 +112,8 @@ class Plan:
     @property
     def duration_s(self) -> int:
         """A power of two that holds the longest signal of the prior clear of both tapers."""
-        # Spin and higher orders lengthen a signal by up to a tenth.
-        signal_s = 1.1 * inspiral_time_s(self.chirp_mass_range[0], self.effort.minimum_frequency_hz)
+        # Spin and unequal masses lengthen a signal, and bilby_pipe refuses one that lacks a tenth to spare.
+        signal_s = 1.2 * inspiral_time_s(self.chirp_mass_range[0], self.effort.minimum_frequency_hz)
         needed_s = self.effort.taper_s + signal_s + self.target.time_window_s + self.post_trigger_s
         return max(4, 2 ** math.ceil(math.log2(needed_s)))
 

@@ -2,6 +2,7 @@ import sys
 import warnings
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -112,13 +113,17 @@ def test_the_up_ranked_candidates_of_a_release(o3):
     assert set(waiting["kind"]) <= {"none"}
 
 
-@given(chirp_mass=st.floats(0.8, 200), effort=st.sampled_from([FULL, QUICK]))
-def test_the_segment_holds_the_longest_signal_of_the_prior(load, chirp_mass, effort):
-    plan = Plan(Target("GW", T0, 0.2, ("H1",), (Template.of_equal_masses(chirp_mass),)), effort)
-    lightest = Template.of_equal_masses(plan.chirp_mass_range[0])
-    masses = [mass * load("lal").MSUN_SI for mass in (lightest.mass_1, lightest.mass_2)]
-    signal_s = load("lalsimulation").SimIMRPhenomXASDuration(*masses, 0.9, 0.9, effort.minimum_frequency_hz)
-    assert plan.start_gps + effort.taper_s < T0 - signal_s
+@pytest.mark.parametrize("effort", [FULL, QUICK], ids=["full", "quick"])
+@pytest.mark.parametrize("ratio", [0.05, 1])
+def test_the_segment_holds_the_longest_signal_of_the_prior(load, ratio, effort):
+    waveforms, bilby, kilograms = load("lalsimulation"), load("bilby"), load("lal").MSUN_SI
+    for chirp_mass in np.geomspace(0.8, 100, 400):
+        plan = Plan(Target("GW", T0, 0.2, ("H1",), (Template.of_equal_masses(chirp_mass),)), effort)
+        masses = plan.chirp_mass_range[0] * (1 + ratio) ** 0.2 / ratio**0.6 * np.array([1, ratio])
+        signal_s = waveforms.SimIMRPhenomXASDuration(*masses * kilograms, 0.9, 0.9, effort.minimum_frequency_hz)
+        assert plan.start_gps + effort.taper_s < T0 - signal_s
+        # The check that bilby_pipe makes.
+        assert bilby.gw.utils.calculate_time_to_merger(effort.minimum_frequency_hz, *masses) < plan.duration_s
 
 
 @given(st.lists(st.text(min_size=1), min_size=2, max_size=2, unique=True))
