@@ -40,7 +40,7 @@ class Study:
     def metric_records(self) -> list[dict[str, Any]]:
         """The metrics, with None for one that is not defined."""
         metrics = self.summary.metrics
-        return [dict(row) for _, row in metrics.astype(object).where(metrics.notna(), None).iterrows()]  # type: ignore[arg-type]
+        return [dict(row) for _, row in metrics.astype(object).where(metrics.notna(), None).iterrows()]
 
 
 def run_study(database: Database, settings: StudySettings, subjects: Subjects, workers: int | None) -> Study:

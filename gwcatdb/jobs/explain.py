@@ -134,7 +134,7 @@ def explain_revision(
         )
     is_asked = np.isin(features.candidate_ids, features.candidate_ids if candidate_ids is None else [*candidate_ids])
     ids, matrix = features.candidate_ids[is_asked], features.matrix[is_asked]
-    keys = load_candidates(connection, revision)["event_id"].loc[ids].to_numpy()
+    keys = load_candidates(connection, revision)["event_id"].reindex(ids).to_numpy()
     found = attribute(predictor, matrix, keys, reference)
     far_column = predictor.preparation.far_column
     is_absent = predictor.preparation.cut(matrix)[:, far_column] == 0

@@ -66,7 +66,7 @@ def design_study(connection: sa.Connection, settings: StudySettings, subjects: S
         mocks = {name: load_mock(connection, revision, each, coverage.far_cut_hz) for name, each in inputs.items()}
         return _sample(connection, revision, mocks, cut_hz, has_p_astro)
 
-    design = Design(classifiers, sample(mock), test and sample(test))
+    design = Design(classifiers, sample(mock), sample(test) if test else None)
     if test:
         _require_unseen(connection, mock, test, design)
         _require_counts(test, design.tested, cut_hz, _FEWEST_TO_TEST, "test on")

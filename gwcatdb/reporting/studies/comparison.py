@@ -33,7 +33,7 @@ def describe_versions(versions: Sequence[ModelVersion]) -> str:
 
 def agreement_table(comparison: Comparison) -> Table:
     """The candidates that any model up- or down-ranks, or on which the models differ. Agreed ones come first."""
-    names, is_split = list(comparison.confidence), comparison.is_split
+    names, is_split = [str(version) for version in comparison.versions], comparison.is_split
     ranked = {"up": comparison.is_up_ranked, "down": comparison.is_down_ranked}
     is_listed = ranked["up"].any(axis=1) | ranked["down"].any(axis=1) | is_split
     max_p_astro, n_pipelines = comparison.max_p_astro.max(axis=1), comparison.n_pipelines.max(axis=1)
@@ -69,7 +69,7 @@ def agreement_table(comparison: Comparison) -> Table:
         Field("ranked_by", "Which models give that verdict", heading="By", show=voters),
         _probability("max_p_astro", "Max p_astro", P_ASTRO_THRESHOLD),
         Field("n_pipelines", "How many of the models' pipelines have a trigger", int, "Pipelines"),
-        *(_probability(f"confidence_{name}", str(name), CONFIDENCE_THRESHOLD) for name in names),
+        *(_probability(f"confidence_{name}", name, CONFIDENCE_THRESHOLD) for name in names),
         *(Field(key, key) for key in basis),
     ]
     caption = (

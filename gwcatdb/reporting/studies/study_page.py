@@ -26,12 +26,18 @@ def study_files(study: Study, number: int) -> dict[str, str | bytes]:
 
 def study_summary(study: Study) -> str:
     """The mean AUCs, in a line for each feature set."""
-    aucs = study.summary.metrics.query("metric == 'auc'")
-    return "\n".join(
+    aucs, tested = study.summary.metrics.query("metric == 'auc'"), study.summary.tested
+    lines = [
         f"  AUC, {features} features: "
         + ", ".join(f"{PRINTED_METHODS[method]} {mean:.3f}" for method, mean in rows[["method", "mean"]].to_numpy())
         for features, rows in aucs.groupby("features", sort=False)
-    )
+    ]
+    if tested.n_lost:
+        lines.append(
+            f"  The FAR cut leaves {tested.n_lost / tested.n_signals:.0%} of the signals with no trigger. They count "
+            "as misses here; the page also gives the AUC without them."
+        )
+    return "\n".join(lines)
 
 
 def _facts(study: Study, number: int) -> dict[str, str]:
