@@ -18,6 +18,7 @@ from gwcatdb.jobs.simulate import write_simulation
 from gwcatdb.reporting.studies import study_page
 from gwcatdb.simulation import PRESETS, simulate
 from tests.support import program, row_counts, trigger
+from tests.test_docs import run_examples
 
 EVENT = "GW200311_103121"
 
@@ -53,7 +54,7 @@ def test_a_study_writes_its_page_figures_and_tables(local, cli):
     assert list(metrics)[:7] == ["features", "method", "metric", "mean", "sd", "low", "high"]
     aucs = metrics.query("metric == 'auc'").pivot(index="method", columns="features", values="mean")
     assert set(aucs.index) == {"lr", "mlp", "knn", "xgboost", "max_ifar", "max_p_astro"}
-    assert aucs["basic"].between(0.8, 1).all()
+    assert aucs.loc["lr", "basic"] > aucs.loc["max_ifar", "basic"] > 0.8
     counts = pd.read_csv("study/counts.csv")
     [signals] = local.releases().query("release == 'simulated-llpic'")["signals"]
     assert (counts["tp"] + counts["fn"] == signals).all()
@@ -171,6 +172,7 @@ def test_explaining_an_event(local, o3_files, cli):
     assert "simulated training data" in lone.err
     assert len(list(Path("why").glob("waterfall-GW200112_155838-lr@*"))) == 2
 
+    run_examples("docs/explanations.md", cli)
     usual, own = (local.explain(EVENT, models="lr", background=name).contributions for name in (None, "GWTC-3.0"))
     assert usual.set_index("input").loc["PyCBC FAR", "value"] == "1.3 per year"
     assert usual["log_odds"].equals(own["log_odds"])

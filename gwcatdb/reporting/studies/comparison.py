@@ -87,9 +87,9 @@ def quadrants_table(comparison: Comparison) -> Table:
         ("both", "Both above"): comparison.is_above & (comparison.max_p_astro >= P_ASTRO_THRESHOLD),
         ("neither", "Both below"): comparison.is_below & (comparison.max_p_astro < P_ASTRO_THRESHOLD),
         ("up_ranked", "Up-ranked"): up,
-        ("up_ranked_unique", "of which unique"): up.mul(up.sum(axis=1) == 1, axis=0),
+        ("up_ranked_unique", "Unique"): up.mul(up.sum(axis=1) == 1, axis=0),
         ("down_ranked", "Down-ranked"): down,
-        ("down_ranked_unique", "of which unique"): down.mul(down.sum(axis=1) == 1, axis=0),
+        ("down_ranked_unique", "Unique"): down.mul(down.sum(axis=1) == 1, axis=0),
         ("no_p_astro", "No p_astro"): comparison.confidence.notna() & comparison.max_p_astro.isna(),
     }
     records = [

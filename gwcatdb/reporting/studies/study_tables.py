@@ -20,7 +20,10 @@ def guarantee(study: Study) -> str:
     if study.settings.recipe == "paper":
         text = "The paper recipe covers each label with probability at least 1 - alpha, on average over splits."
     else:
-        text = "The stable recipe aims to cover each label with probability 1 - alpha; about 1 - 2 alpha is proven."
+        text = (
+            "The stable recipe aims to cover each label with probability 1 - alpha. The proven bound is "
+            "1 - 2 alpha, less a term that shrinks with the calibration set."
+        )
     if lost := study.summary.tested.n_lost:
         share = lost / study.summary.tested.n_signals
         text += f" Signals lost to the FAR cut are misses, so for signals this holds only above alpha = {share:.2f}."
