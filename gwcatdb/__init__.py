@@ -8,16 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gwcatdb.api.catalogue import Catalogue
+    from gwcatdb.api.freezing import verify
+    from gwcatdb.api.loading import inspect
     from gwcatdb.api.standalone import demo, simulate
     from gwcatdb.domain.errors import GwcatdbError
 
-__all__ = ["Catalogue", "GwcatdbError", "demo", "simulate"]
+__all__ = ["Catalogue", "GwcatdbError", "demo", "inspect", "simulate", "verify"]
 
 _HOMES = {
     "Catalogue": "gwcatdb.api.catalogue",
     "GwcatdbError": "gwcatdb.domain.errors",
     "demo": "gwcatdb.api.standalone",
+    "inspect": "gwcatdb.api.loading",
     "simulate": "gwcatdb.api.standalone",
+    "verify": "gwcatdb.api.freezing",
 }
 
 

@@ -1,7 +1,9 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import runpy
 import shlex
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -30,6 +32,30 @@ def run_examples(page, cli):
 def test_the_readme(cli):
     run_examples("README.md", cli)
     assert pd.read_csv("report/down-ranked.csv")["candidate"].tolist() == ["GW200107_000000"]
+
+
+def test_the_tutorial_on_the_real_o3b_file(cli, o3_files):
+    shutil.copy(o3_files["GWTC-3.0"], ".")
+    run_examples("docs/tutorial.md", cli)
+    submitted, again, revised = (
+        {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+        for folder in ("paper", "paper-again", "revised")
+    )
+    assert submitted == again
+    assert submitted["up-ranked.csv"] != revised["up-ranked.csv"]
+    flips = pd.read_csv("referee/changes.csv")
+    assert len(flips) > 0
+    assert (flips.loc[~flips["model"].str.startswith("xgboost"), "from_model"] == 0).all()
+
+
+def test_the_command_reference_is_current():
+    generator = runpy.run_path(str(ROOT / "docs" / "command_reference.py"))
+    assert generator["PAGE"].read_text("utf-8") == generator["page"](), "run python docs/command_reference.py"
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text()
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
 def test_the_python_page(cli):

@@ -6,6 +6,7 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.files import user_path
 from gwcatdb.domain.rounding import threshold_safe
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, DEFAULT_RECIPE, HYPERPARAMETERS, P_ASTRO_THRESHOLD, choice
+from gwcatdb.domain.verdicts import verdict
 from gwcatdb.reporting.table_files import STYLES
 
 
@@ -44,7 +45,4 @@ class ReportOptions:
 
     def verdict(self, confidence: float | None, max_p_astro: float | None) -> str | None:
         """A score's verdict at these thresholds."""
-        if confidence is None or max_p_astro is None:
-            return None
-        is_confident = confidence >= self.threshold
-        return "agree" if is_confident == (max_p_astro >= self.p_astro_threshold) else "up" if is_confident else "down"
+        return verdict(max_p_astro, confidence, threshold=self.threshold, p_astro_threshold=self.p_astro_threshold)

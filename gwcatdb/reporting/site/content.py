@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 #: An injection campaign would otherwise become a million files.
 MOST_CANDIDATES = 10_000
+#: A candidate is explained against its own release, as in the paper, unless that is too small to be typical.
+_FEWEST_FOR_A_BACKGROUND = 50
 
 
 @dataclass(frozen=True)
@@ -91,8 +93,10 @@ def _entries(database: Database, findings: Findings, most: int) -> list[Entry]:
     by_run = []
     for run, scores in zip(findings.runs, findings.scores, strict=True):
         log.info("Explaining the scores of %s with %s", run.revision, run.version)
+        ids = shown.intersection(scores.index).to_numpy()
+        background = run.revision if scores["log_odds"].count() >= _FEWEST_FOR_A_BACKGROUND else None
         with database.reading() as connection:
-            found = explain_revision(connection, run.revision, run.version, shown.intersection(scores.index).to_numpy())
+            found = explain_revision(connection, run.revision, run.version, ids, background=background)
         by_run.append({candidate_id: (found, row) for row, candidate_id in enumerate(found.candidate_ids.tolist())})
     return [
         Entry(row, findings, lists.get(row.candidate_id, ()), tuple(each.get(row.candidate_id) for each in by_run))

@@ -4,13 +4,13 @@ import logging
 from functools import partial
 from typing import Any
 
-from gwcatdb.domain.followups import PARAMETER_UNITS, PREVIEW_CAVEAT, REPORTED_PARAMETERS, shown_posterior
+from gwcatdb.domain.followups import PREVIEW_CAVEAT, shown_posterior
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.jobs.explain import input_name
 from gwcatdb.reporting.basis import limits, models_sentence, pairs_sentence
 from gwcatdb.reporting.findings import LISTS
 from gwcatdb.reporting.plotting import figure_files
-from gwcatdb.reporting.posteriors import violin_figure
+from gwcatdb.reporting.posteriors import QUANTITIES, interval_texts, violin_figure
 from gwcatdb.reporting.render import awaiting_sentence, paper_tables
 from gwcatdb.reporting.site.assets import asset_files
 from gwcatdb.reporting.site.content import Entry, Site
@@ -94,9 +94,9 @@ def _follow_up(site: Site, event_id: int, stem: str) -> tuple[dict[str, Any], di
     if shown := shown_posterior(posteriors):
         context |= {
             "shown": shown,
-            "PARAMETER_UNITS": PARAMETER_UNITS,
+            "QUANTITIES": QUANTITIES,
             "PREVIEW_CAVEAT": PREVIEW_CAVEAT,
-            "REPORTED_PARAMETERS": REPORTED_PARAMETERS,
+            "interval_texts": interval_texts,
         }
         images |= figure_files(f"{stem}-posterior", violin_figure([shown]), ["png"])
     return context, images
