@@ -10,7 +10,7 @@ from gwcatdb.stats.arrays import Floats, Integers
 #: Each side needs about this many in a bin for the chi-squared law to hold.
 FEWEST_PER_BIN = 8
 #: A bin's share may be off by this much of itself. Else a long catalogue would raise an alarm over nothing.
-_TOLERATED_ERROR = 0.04
+TOLERATED_ERROR = 0.04
 _MOST_BINS = 8
 
 
@@ -40,7 +40,7 @@ def compare_bins(bins: Integers, mock_bins: Integers, weights: Floats, n_bins: i
     pooled = (size * shares + mock_size * mock_shares) / (size + mock_size)
     squares = np.bincount(mock_bins, weights**2, n_bins)
     usual_weight = np.divide(squares, mock_shares, out=np.full(n_bins, 1 / mock_size), where=mock_shares > 0)
-    variance = pooled * (1 / size + usual_weight) + (_TOLERATED_ERROR * pooled) ** 2
+    variance = pooled * (1 / size + usual_weight) + (TOLERATED_ERROR * pooled) ** 2
     return Shares(shares, mock_shares, (shares - mock_shares) / np.sqrt(variance))
 
 

@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from gwcatdb.domain.coverage import Pair, pipelines_of
 from gwcatdb.domain.units import SECONDS_PER_HOUR, SECONDS_PER_YEAR
 from gwcatdb.stats.arrays import Booleans, Floats, Integers
-from gwcatdb.stats.comparison import Shares, compare_kinds, compare_values
+from gwcatdb.stats.comparison import TOLERATED_ERROR, Shares, compare_kinds, compare_values
 from gwcatdb.stats.conformal import Calibration
 from gwcatdb.stats.predictor import Predictor
 from gwcatdb.stats.preparation import has_trigger, lowest_far_hz, within_cut
@@ -169,7 +169,8 @@ class Comparison:
             if (n_mock := int((is_weak & ~self.mock.is_signal).sum())) and self.mock_span_s:
                 # A mock of time slides has more noise than its span gives, and so has another made like it.
                 as_in_mock = n_mock / float(self.mock.noise_share) * self.livetime_s[1] / self.mock_span_s
-                p_value = max(p_value, _count_p_value(observed, as_in_mock, signals, as_in_mock**2 / n_mock))
+                variance = as_in_mock**2 * (1 / n_mock + TOLERATED_ERROR**2)
+                p_value = max(p_value, _count_p_value(observed, as_in_mock, signals, variance))
             yield CountCheck(pipeline, observed, most, signals, p_value)
 
     def _group_checks(self, group: str, rows: Booleans, mock_rows: Booleans) -> Iterator[Check]:

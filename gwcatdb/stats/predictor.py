@@ -65,6 +65,8 @@ class Predictor:
     calibrations: tuple[Calibration, ...]
     repeats: int
     training: TrainingRows
+    #: The standard deviation of the members' mean, were the mock drawn again, over that among the members.
+    spread_factor: float = 1.0
 
     def member_log_odds(self, matrix: Floats) -> Floats:
         """Each member's log-odds, with shape (members, rows). A row with no trigger within the cut has -inf."""
@@ -143,11 +145,9 @@ class Predictor:
     def _interval(self, confidence: Floats, log_odds: Floats, by_member: Floats) -> dict[str, Floats]:
         """A 90% interval for the confidence, were the mock drawn again.
 
-        The folds are a jackknife of the training: with K of them, the variance of the whole is K - 1 times
-        theirs. The calibration's own binomial error adds to that.
+        The members' spread gives the error of the training. The calibration's own binomial error adds to that.
         """
-        folds = len(self.members) // self.repeats
-        spread = np.where(np.isfinite(by_member), by_member, 0).std(axis=0) * np.sqrt(folds - 1)
+        spread = np.where(np.isfinite(by_member), by_member, 0).std(axis=0) * self.spread_factor
         centre = self._pooled.confidence(log_odds)
         binomial_variance = confidence * (1 - confidence) * self.repeats / len(self._pooled.signals)
         bounds = {}
@@ -165,7 +165,7 @@ class Predictor:
     def to_parts(self) -> dict[str, bytes]:
         suffix = CLASSIFIERS[self.classifier].file_suffix
         return {
-            "preparation.npz": pack(repeats=self.repeats, **vars(self.preparation)),
+            "preparation.npz": pack(repeats=self.repeats, spread_factor=self.spread_factor, **vars(self.preparation)),
             "envelope.npz": pack(**vars(self.envelope)),
             TRAINING_PART: self.training.to_bytes(),
             **{f"member-{n:03}.{suffix}": member.to_bytes() for n, member in enumerate(self.members)},
@@ -183,6 +183,7 @@ class Predictor:
             classifier=classifier,
             inputs=tuple(inputs),
             repeats=int(preparation.pop("repeats")),
+            spread_factor=float(preparation.pop("spread_factor")),
             preparation=Preparation(**preparation),
             envelope=Envelope(**unpack(parts["envelope.npz"])),
             members=tuple(map(CLASSIFIERS[classifier].load, numbered("member-"))),

@@ -26,6 +26,9 @@ WEIGHT_LIMITS = (0.7, 10.0)
 _WEAK_FACTOR = 5.0
 #: Selected noise has low FARs, so the mean weight is the highest of those over these shares, from the lowest FAR.
 _STRONGEST_SHARES = (1.0, 0.3, 0.1)
+#: LR adds up the pipelines' evidence, so noise that they share gains more at low FARs than weak candidates show.
+#: Without this factor on its expected noise, it gave 11.5% for 10% on the `shared` case of benchmarks/selection.py.
+_MARGINS = {"lr": 1.2}
 
 
 def q_values(expected_noise: Floats) -> Floats:
@@ -52,6 +55,7 @@ class MockNoise:
     far_hz: Floats
     log_odds: Floats
     highest_far_hz: float
+    margin: float = 1.0
 
     @classmethod
     def of(cls, predictor: Predictor, far_cut_hz: float) -> "MockNoise":
@@ -63,7 +67,8 @@ class MockNoise:
         rows = np.flatnonzero(~sample.is_signal & (far_hz <= highest_far_hz) & predictor.scores_fairly(sample.keys))
         rows = rows[np.argsort(far_hz[rows], kind="stable")]
         matrix = within_cut(predictor.inputs, sample.matrix[rows], far_cut_hz)
-        return cls(far_hz[rows], predictor.log_odds(matrix, sample.keys[rows]), highest_far_hz)
+        log_odds = predictor.log_odds(matrix, sample.keys[rows])
+        return cls(far_hz[rows], log_odds, highest_far_hz, _MARGINS.get(predictor.classifier, 1.0))
 
     def is_weak(self, far_hz: Floats) -> Booleans:
         return (far_hz > self.highest_far_hz / _WEAK_FACTOR) & (far_hz <= self.highest_far_hz)
@@ -97,7 +102,7 @@ class MockNoise:
         mean_weight = max(mock[: round(share * len(mock))].mean() for share in _STRONGEST_SHARES)
         is_weak = self.is_weak(self.far_hz)
         excess = weights[self.is_weak(far_hz)].mean() / (mock[is_weak] if is_weak.any() else mock).mean()
-        return np.asarray(far_hz / weights * min(mean_weight * max(excess, 1), WEIGHT_LIMITS[1]))
+        return np.asarray(far_hz / weights * min(self.margin * mean_weight * max(excess, 1), WEIGHT_LIMITS[1]))
 
     @cached_property
     def _offset(self) -> float:

@@ -18,6 +18,9 @@ from gwcatdb.stats.sample import MockSample
 _FEWEST_ROWS = 50
 #: Confidence rests on the signals alone. The noise p-value stays valid with few noise events, only coarse.
 _FEWEST_NOISE_IN_CUT = 5
+#: The part of the members' spread that stays in their mean when they share no noise. It is least for the MLP,
+#: whose members differ mostly by their random start. Fitted to fresh mocks; benchmarks/steadiness.py checks it.
+_LEAST_SPREAD_FACTORS = {"lr": 0.5, "xgboost": 0.5, "mlp": 0.25, "knn": 0.5}
 
 
 def require_enough(mock: Mock) -> None:
@@ -87,6 +90,7 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
         calibrations=tuple(calibrations),
         repeats=repeats,
         training=TrainingRows(background, mock.keys[by_key], held_out_by[:, by_key], sample),
+        spread_factor=spread_factor(settings, mock),
     )
     is_counted = settings.gives_confidence
     return Fit(
@@ -97,6 +101,17 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
         n_calibration_noise=is_counted * int((~mock.is_signal & survives).sum()),
         test_auc=float(np.mean([auc(each[survives], mock.is_signal[survives]) for each in out_of_fold])),
     )
+
+
+def spread_factor(settings: ModelSettings, mock: Mock) -> float:
+    """What turns the members' spread into that of their mean over fresh mocks.
+
+    K folds that train on all the noise are a jackknife, whose factor is the root of K - 1. Members that each
+    draw a small part of the noise already differ by more than two whole mocks would.
+    """
+    noise_used = min(1.0, mock.is_signal.sum() / (~mock.is_signal).sum())
+    jackknife = np.sqrt(settings.hyperparameters["folds"] - 1)
+    return float(np.hypot(noise_used * jackknife, _LEAST_SPREAD_FACTORS[settings.classifier]))
 
 
 def _deal(is_signal: Booleans, survives: Booleans, folds: int, rng: np.random.Generator) -> Integers:
