@@ -26,9 +26,9 @@ WEIGHT_LIMITS = (0.7, 10.0)
 _WEAK_FACTOR = 5.0
 #: Selected noise has low FARs, so the mean weight is the highest of those over these shares, from the lowest FAR.
 _STRONGEST_SHARES = (1.0, 0.3, 0.1)
-#: LR adds up the pipelines' evidence, so noise that they share gains more at low FARs than weak candidates show.
-#: Without this factor on its expected noise, it gave 11.5% for 10% on the `shared` case of benchmarks/selection.py.
-_MARGINS = {"lr": 1.2}
+#: Noise that pipelines share gains more weight at low FARs than weak candidates show, most of all under LR, which
+#: adds up their evidence. These factors on the expected noise cover the `shared` case of benchmarks/selection.py.
+_MARGIN, _LR_MARGIN = 1.06, 1.2
 
 
 def q_values(expected_noise: Floats) -> Floats:
@@ -68,7 +68,7 @@ class MockNoise:
         rows = rows[np.argsort(far_hz[rows], kind="stable")]
         matrix = within_cut(predictor.inputs, sample.matrix[rows], far_cut_hz)
         log_odds = predictor.log_odds(matrix, sample.keys[rows])
-        return cls(far_hz[rows], log_odds, highest_far_hz, _MARGINS.get(predictor.classifier, 1.0))
+        return cls(far_hz[rows], log_odds, highest_far_hz, _LR_MARGIN if predictor.classifier == "lr" else _MARGIN)
 
     def is_weak(self, far_hz: Floats) -> Booleans:
         return (far_hz > self.highest_far_hz / _WEAK_FACTOR) & (far_hz <= self.highest_far_hz)
