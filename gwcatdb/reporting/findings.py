@@ -13,7 +13,7 @@ from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES, printed_pipeline
 from gwcatdb.domain.records import Revision, ScoreRun
 from gwcatdb.reporting.options import ReportOptions
-from gwcatdb.stats.features import _max_p_astro
+from gwcatdb.stats.features import max_p_astro
 
 #: A report's lists, with their titles. A flagged candidate is up-ranked from far outside the training data.
 LISTS = {"up-ranked": "Up-ranked", "down-ranked": "Down-ranked", "flagged": "Flagged"}
@@ -162,7 +162,7 @@ class Findings:
         threshold, p_astro_threshold = self._options.threshold, self._options.p_astro_threshold
         ours = self.triggers[self.triggers["pipeline"].isin(run.version.pipelines)]
         # Whether a bound or a gap settles the matter depends on the threshold.
-        p_astro = _max_p_astro(ours, scores.index.get_indexer(pd.Index(ours["candidate_id"])))
+        p_astro = max_p_astro(ours, scores.index.get_indexer(pd.Index(ours["candidate_id"])), p_astro_threshold)
         is_confident, is_astro = scores["confidence"] >= threshold, p_astro >= p_astro_threshold
         verdict = pd.Series(np.select([is_confident == is_astro, is_confident], ["agree", "up"], "down"), scores.index)
         return scores.assign(

@@ -50,11 +50,11 @@ def build_features(loudest: pd.DataFrame, inputs: Sequence[Pair]) -> Features:
 
     min_far_hz = np.full(len(candidate_ids), np.nan)
     np.fmin.at(min_far_hz, rows, triggers["far_hz"].to_numpy())
-    return Features(candidate_ids, matrix, _max_p_astro(triggers, rows), min_far_hz, np.bincount(rows))
+    return Features(candidate_ids, matrix, max_p_astro(triggers, rows), min_far_hz, np.bincount(rows))
 
 
-def _max_p_astro(triggers: pd.DataFrame, rows: Integers) -> Floats:
-    """The highest p_astro, or NaN where a bound or a gap leaves open which side of the threshold it is on.
+def max_p_astro(triggers: pd.DataFrame, rows: Integers, threshold: float = P_ASTRO_THRESHOLD) -> Floats:
+    """Each row's highest p_astro, or NaN where a bound or a gap leaves open which side of the threshold it is on.
 
     A pipeline that gives no p_astro at all leaves no gap: a catalogue's own maximum does without it too.
     """
@@ -67,4 +67,4 @@ def _max_p_astro(triggers: pd.DataFrame, rows: Integers) -> Floats:
     for maximum, figure in zip(maxima, figures, strict=True):
         np.fmax.at(maximum, rows, figure)
     highest, at_least, at_most = maxima
-    return np.where((at_least < P_ASTRO_THRESHOLD) & (at_most >= P_ASTRO_THRESHOLD), np.nan, highest)
+    return np.where((at_least < threshold) & (at_most >= threshold), np.nan, highest)
