@@ -11,6 +11,7 @@ from gwcatdb.api.base import CatalogueBase, Names, PathLike, Paths, as_names, as
 from gwcatdb.domain.files import require_writable_folder, user_path, write_files
 from gwcatdb.domain.followups import DEFAULT_FOLDER
 from gwcatdb.domain.settings import DEFAULT_SEED
+from gwcatdb.reporting.output import write_output
 
 if TYPE_CHECKING:
     from gwcatdb.jobs.followups.add import Added
@@ -36,7 +37,7 @@ class FollowingUp(CatalogueBase):
 
         if not isinstance(chirp_mass, Mapping):
             chirp_mass = {} if chirp_mass is None else {None: chirp_mass}
-        rows = prepare(
+        rows, files = prepare(
             self.database,
             as_names(events),
             release=up_ranked,
@@ -46,6 +47,8 @@ class FollowingUp(CatalogueBase):
             out=user_path(out),
             seed=seed,
         )
+        if files:
+            write_output(user_path(out), "followup prepare", files, adds=True)
         return to_frame(rows)
 
     def followup_run(

@@ -12,13 +12,14 @@ from gwcatdb.db.registry import load_registry
 from gwcatdb.db.revisions import load_named_candidates
 from gwcatdb.domain.caveats import warn_of_simulation
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.files import require_writable_folder, user_path, write_files
+from gwcatdb.domain.files import require_writable_folder, user_path
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.settings import DEFAULT_FEATURES, DEFAULT_RECIPE, DEFAULT_SEED
 from gwcatdb.domain.studies import DEFAULT_SIGNAL_FRACTION, study_settings
 from gwcatdb.jobs.find import find_event
 from gwcatdb.jobs.simulate import training_mock
+from gwcatdb.reporting.output import require_free, write_output
 from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 
 log = logging.getLogger(__name__)
@@ -79,7 +80,7 @@ class Studying(CatalogueBase):
         from gwcatdb.jobs.evaluate import run_study, store_study
         from gwcatdb.jobs.study_design import Subjects
         from gwcatdb.reporting.studies.page import PAGE
-        from gwcatdb.reporting.studies.study_page import OPTIONAL_FILES, study_files, study_summary
+        from gwcatdb.reporting.studies.study_page import study_files, study_summary
         from gwcatdb.reporting.studies.study_tables import metrics_table
 
         settings = study_settings(
@@ -92,7 +93,7 @@ class Studying(CatalogueBase):
         )
         if workers is not None and workers < 1:
             raise InputError(f"--workers is {workers}, but must be at least 1.")
-        require_writable_folder(folder := user_path(out))
+        require_free(folder := user_path(out), "evaluate", [PAGE, "metrics.csv"])
         target = self._registry().revision(for_release) if for_release else None
         # Built-in mocks come last, so that a misspelt name is refused before one is simulated and stored.
         names = sorted(filter(None, [mock, test]), key=lambda name: name in BUILT_IN_MOCKS)
@@ -102,7 +103,7 @@ class Studying(CatalogueBase):
         study = run_study(self.database, settings, subjects, workers)
         number, is_new = store_study(self.database, study)
         log.info("Writing the study")
-        write_files(folder, study_files(study, number), stale=OPTIONAL_FILES)
+        write_output(folder, "evaluate", study_files(study, number))
         if study.caveat:
             log.warning(study.caveat)
         summary = f"Study {number}, {'stored' if is_new else 'already stored'}: {study}.\n{study_summary(study)}"
@@ -124,7 +125,7 @@ class Studying(CatalogueBase):
         comparison = compare(self.database, release, as_names(models))
         _warn_of_retractions(comparison.revision, *comparison.versions)
         if folder:
-            write_files(folder, comparison_files(comparison))
+            write_output(folder, "compare", comparison_files(comparison))
         log.warning(comparison_summary(comparison))
         warn_of_simulation(comparison.versions)
         return to_frame(agreement_table(comparison).rows())
@@ -170,7 +171,8 @@ class Studying(CatalogueBase):
         if folder:
             from gwcatdb.reporting.studies.explanation_figures import explanation_files
 
-            written = write_files(folder, explanation_files(explanations, name, contributions, importance))
+            files = explanation_files(explanations, name, contributions, importance)
+            written = write_output(folder, "explain", files, adds=True)
         return Explained(
             contributions=to_frame(contributions),
             importance=to_frame(importance),

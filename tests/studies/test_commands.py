@@ -61,7 +61,7 @@ def test_a_study_writes_its_page_figures_and_tables(local, cli):
 
     page = Path("study/index.html").read_text()
     linked = set(re.findall(r'(?:src|href)="([\w-]+\.\w+)"', page))
-    assert linked == {path.name for path in Path("study").iterdir()} - {"index.html"}
+    assert linked == {path.name for path in Path("study").glob("[!.]*")} - {"index.html"}
     assert "confidence-ifar-bns.pdf" in linked
     assert "rest on simulated data" in page
     tables = sorted(Path("study").glob("*.tex"))

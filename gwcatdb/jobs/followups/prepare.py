@@ -1,4 +1,4 @@
-"""Writing the files from which bilby_pipe runs a full analysis."""
+"""The files from which bilby_pipe runs a full analysis."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,6 @@ from pathlib import Path
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import load_registry
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.files import write_files
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.rows import Rows
 from gwcatdb.followup.pipe import is_plain_path, pipe_files
@@ -41,8 +40,8 @@ def prepare(
     detectors: Sequence[str],
     out: Path,
     seed: int,
-) -> Rows:
-    """Write every event's files, or none. The chirp mass under None is for events that are given no other."""
+) -> tuple[Rows, dict[str, str]]:
+    """A row for each event, and the files for `out`. The chirp mass under None is for events given no other."""
     if bool(references) == bool(release):
         raise InputError("Name the events, or else give --up-ranked with a release.")
     if models and not release:
@@ -63,7 +62,7 @@ def prepare(
         raise InputError(f"--chirp-mass names {listed(stray)}, which is not among the events to prepare.")
     if not targets:
         log.warning(f"Nothing in {revision} is up-ranked, so there is nothing to prepare.")
-        return Rows(_COLUMNS, [])
+        return Rows(_COLUMNS, []), {}
 
     targets = [with_chirp_mass(target, named.get(target.name)) for target in targets]
     if None in chirp_masses:
@@ -80,8 +79,8 @@ def prepare(
     if not is_plain_path(out):
         log.warning(f"Spaces or symbols in {out.absolute()} may break bilby_pipe's jobs. Run them from a plainer path.")
     files = [pipe_files(plan, out, seed) for plan in plans]
-    write_files(out, {name: content for each in files for name, content in each.items()})
-    return Rows(_COLUMNS, [_row(plan, out / next(iter(each))) for plan, each in zip(plans, files, strict=True)])
+    rows = Rows(_COLUMNS, [_row(plan, out / next(iter(each))) for plan, each in zip(plans, files, strict=True)])
+    return rows, {name: content for each in files for name, content in each.items()}
 
 
 def _with_shared_mass(targets: Sequence[Target], chirp_mass: float, *, replaces: bool) -> list[Target]:

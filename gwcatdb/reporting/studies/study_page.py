@@ -10,9 +10,6 @@ from gwcatdb.reporting.studies import study_figures as figures
 from gwcatdb.reporting.studies import study_tables as tables
 from gwcatdb.reporting.studies.page import Plot, Section, page_files
 
-_BNS = "confidence-ifar-bns"
-#: Not every study has these, so an earlier study's must not be left beside a later one's page.
-OPTIONAL_FILES = (f"{_BNS}.pdf", f"{_BNS}.png")
 _BANDS = "Lines are means over the splits, and bands hold 90% of them."
 
 
@@ -116,5 +113,6 @@ def _scatter_plots(study: Study) -> list[Plot]:
     plots = [Plot("confidence-ifar", "Confidence against IFAR", caption, everything)]
     if _has_bns(study):
         caption = f"The same, for injections with both masses at most {NEUTRON_STAR_MASS:g} solar masses."
-        plots.append(Plot(_BNS, "BNS injections alone", caption, figures.confidence_against_ifar(study, only_bns=True)))
+        bns = figures.confidence_against_ifar(study, only_bns=True)
+        plots.append(Plot("confidence-ifar-bns", "BNS injections alone", caption, bns))
     return plots
