@@ -118,12 +118,16 @@ def events_around(connection: sa.Connection, event: Event, gps_time: float, wind
     )
 
 
-def up_ranked_events(connection: sa.Connection, runs: Iterable[ScoreRun]) -> list[Event]:
-    """The events that any of these runs up-ranks, in time order."""
-    history = sa.table("score_history", sa.column("event_id"), sa.column("score_run_id"), sa.column("verdict"))
+def up_ranked_events(connection: sa.Connection, runs: Iterable[ScoreRun], *, with_flagged: bool) -> list[Event]:
+    """The events that any of these runs up-ranks, in time order. The paper's recipe flags nothing."""
+    history = sa.table(
+        "score_history", *map(sa.column, ("event_id", "score_run_id", "verdict", "outlier_reason", "recipe"))
+    )
     ids = sa.select(history.c.event_id).where(
         history.c.score_run_id.in_([run.id for run in runs]), history.c.verdict == "up"
     )
+    if not with_flagged:
+        ids = ids.where(history.c.outlier_reason.is_(None) | (history.c.recipe == "paper"))
     return _events(connection, events.select().where(events.c.id.in_(ids)).order_by(events.c.gps_time))
 
 

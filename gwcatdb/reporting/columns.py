@@ -1,18 +1,15 @@
 """Which score runs a report shows: a column for each model, with a run for each revision."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gwcatdb.domain.errors import RefusedError
-from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import DEFAULT_RECIPE, PRINTED_CLASSIFIERS, default_models
+from gwcatdb.jobs.shown_runs import shown_run
 from gwcatdb.reporting.options import ReportOptions
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -49,24 +46,14 @@ def choose_columns(registry: Registry, revisions: Sequence[Revision], options: R
 def _run(registry: Registry, revision: Revision, model: str, options: ReportOptions) -> ScoreRun:
     is_named = bool(options.models)
     recipe = [] if options.recipe == DEFAULT_RECIPE else ["--recipe", options.recipe]
-    name, number = split_reference(model)
-    if not is_named and not registry.highest_fitting(name, revision.coverage):
+    if not is_named and not registry.highest_fitting(model, revision.coverage):
         others = sorted({run.version.name for run in registry.runs if run.revision.id == revision.id})
         raise RefusedError(
-            f"{revision} has no scores from {name}. To train and score the default models:\n"
+            f"{revision} has no scores from {model}. To train and score the default models:\n"
             f"  {command('curate', '--release', revision, *recipe, '--out', 'report')}"
             + (f"\nOr choose from {listed(others)} with --model." if others else "")
         )
-    version = registry.version_for(model, revision)
-    if not version.settings.gives_confidence:
-        raise RefusedError(f"{version} is a KNN model, which gives no confidence to report. Give another --model.")
-    run = registry.current_run(revision, name) if number is None else registry.run(revision, version)
-    mend = command("score", revision, *(["--model", model] if is_named else []))
-    if run is None or not run.version.settings.gives_confidence:
-        raise RefusedError(f"{revision} has no scores from {model}. To score it:\n  {mend}")
-    if run.version.id != version.id:
-        log.warning("%s has not scored %s, so %s is shown. `%s` scores it.", version, revision, run.version, mend)
-    return run
+    return shown_run(registry, revision, model, is_named=is_named)
 
 
 def _making(version: ModelVersion) -> tuple[str, str, int]:

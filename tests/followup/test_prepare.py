@@ -11,7 +11,7 @@ from gwcatdb import Catalogue
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.followup.files import file_stem
 from gwcatdb.followup.plan import FULL, QUICK, Plan, Target, Template
-from tests.support import T0, column, trigger
+from tests.support import T0, column, scored, trigger
 
 
 def settings(path):
@@ -102,12 +102,13 @@ def test_a_mock_has_no_open_data(table):
 
 def test_the_up_ranked_candidates_of_a_release(o3):
     query = """SELECT DISTINCT event FROM current_scores WHERE "release" = 'GWTC-3.0' AND verdict = 'up'"""
+    query += " AND outlier_reason IS NULL"
     expected = sorted(column(o3, query))
     assert expected
     with pytest.raises(InputError, match="--chirp-mass"):
         o3.followup_prepare(up_ranked="GWTC-3.0", out="pe")
     assert o3.followup_prepare(up_ranked="GWTC-3.0", out="pe", chirp_mass=20)["event"].tolist() == expected
-    assert len(list(Path("pe").iterdir())) == 2 * len(expected)
+    assert len(list(Path("pe").glob("GW*"))) == 2 * len(expected)
     waiting = o3.followup_list(up_ranked="GWTC-3.0", models="lr")
     assert waiting["event"].tolist() == sorted(column(o3, f"{query} AND model = 'lr'"))
     assert set(waiting["kind"]) <= {"none"}
@@ -132,3 +133,21 @@ def test_a_name_stays_one_plain_and_distinct_file_name(names):
     assert stems[0] != stems[1]
     assert all(stem.replace("-", "_").isidentifier() or stem[0].isdigit() for stem in stems)
     assert not any(character in stem for stem in stems for character in "/. ")
+
+
+def test_flagged_candidates_are_left_out_as_in_a_report(with_mock, table, caplog):
+    file = table(trigger(0, snr=300.0, p_astro=0.001, far_hz=1e-15), trigger(10, snr=14.0, p_astro=0.001, far_hz=1e-15))
+    scored(with_mock, file, "a")
+    report = with_mock.report("a", out="out", site=False)
+    assert report.flagged["candidate"].tolist() == ["GW200101_000000"]
+    prepared = with_mock.followup_prepare(up_ranked="a", out="pe", chirp_mass=20)
+    assert prepared["event"].tolist() == report.up_ranked["candidate"].tolist() == ["GW200101_000010"]
+    assert "left out: GW200101_000000" in caplog.text
+
+
+def test_preparing_again_keeps_an_edited_prior(catalogue, table):
+    catalogue.ingest(table(trigger(0)), release="a")
+    catalogue.followup_prepare("GW200101_000000", out="pe", chirp_mass=20)
+    Path("pe/GW200101_000000.prior").write_text("with tides")
+    catalogue.followup_prepare("GW200101_000000", out="pe", chirp_mass=20)
+    assert [path.read_text() for path in Path("pe").glob("*.edited-*.prior")] == ["with tides"]
