@@ -19,13 +19,14 @@ _SILENT = re.compile(
 
 @dataclass(frozen=True)
 class Layout:
-    """A table's cells as markup."""
+    """A table's cells as markup. `width_em` is about what they take together, without the gaps."""
 
     size: str
     column_gap_pt: float
     alignments: str
     headings: list[Latex]
     rows: list[list[Latex]]
+    width_em: float
 
 
 def lay_out(table: Table, style: str) -> Layout:
@@ -60,7 +61,7 @@ def lay_out(table: Table, style: str) -> Layout:
         return Latex(rf"\shortstack[{alignments[column]}]{{" + r"\\".join(rf"\strut {line}" for line in lines) + "}")
 
     rows = [[fitted(text, column) for column, text in enumerate(row)] for row in zip(*bodies, strict=True)]
-    return Layout(size, gap_pt, alignments, [stacked(column) for column in range(len(fields))], rows)
+    return Layout(size, gap_pt, alignments, [stacked(column) for column in range(len(fields))], rows, sum(limit_ems))
 
 
 def _width_em(text: str) -> float:

@@ -78,6 +78,16 @@ def test_an_author_inputs_a_table_and_cites_its_figures(followed_o3, style, prea
     assert "There is no figure GW150914/confidence/mlp" in pdflatex("out", "paper").stdout
 
 
+@pytest.mark.parametrize("size", ["10pt", "12pt"])
+def test_plain_tables_fit_the_narrow_text_of_a_default_article(followed_o3, size):
+    followed_o3.report(ALL, out="out", site=False, fdr=0.1)
+    followed_o3.diff("lr@1", "xgboost@1", release="GWTC-2.1", out="out")
+    tables = "".join(rf"\input{{{name}}}" for name in ("changes", "down-ranked", "score-history", "posteriors"))
+    preamble = rf"\documentclass[{size}]{{article}}\usepackage{{longtable}}"
+    Path("out/paper.tex").write_text(rf"{preamble}\begin{{document}}{tables}\end{{document}}")
+    assert "28.09" in "".join(compiled("out", "paper"))
+
+
 def test_every_character_up_to_the_greek_compiles():
     characters = " ".join(escape(chr(code)) for code in [*range(0x250), *range(0x370, 0x400), *range(0x2010, 0x2040)])
     Path("all.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{characters}\end{{document}}", "utf-8")
