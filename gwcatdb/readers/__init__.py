@@ -61,10 +61,12 @@ def read(
         for path in paths:
             file = path.name if name_counts[path.name] == 1 and path.name else str(path)
             sources.append(_read_source(path, file, role, far_unit, signals if role == "signals" else found))
+    triggers = found.triggers()
+    found.require_whole_superevents(triggers)
     found.report()
     signals.report()
     return Delivery(
-        found.triggers(),
+        triggers,
         found.injections(),
         tuple(sources),
         found.is_simulated,
@@ -110,9 +112,7 @@ def _read_source(path: Path, file: str, role: str, far_unit: str | None, collect
 def _read_member(member: Member, request: Request) -> Reading:
     reader = next((each for each in _FORMATS if each.recognises(member.head)), None)
     is_passed_over = member.is_inside and (
-        member.is_link
-        or member.place.name.startswith((".", "~$"))
-        or (reader is delimited and not delimited.is_table(member.head, request))
+        member.is_link or member.is_hidden or (reader is delimited and not delimited.is_table(member.head, request))
     )
     if reader is None and member.is_inside and delimited.has_table_name(request) and not is_passed_over:
         raise InputError(f"{member.file} is not a plain text table. Save it as CSV in UTF-8.")

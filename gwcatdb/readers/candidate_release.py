@@ -5,13 +5,13 @@ Each search has a folder of trigger files, IFOS-PIPELINE_Tag-GPS-1.xml, with p_a
 
 import logging
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.pipelines import known_pipeline
+from gwcatdb.domain.pipelines import known_pipeline, pipeline_in
 from gwcatdb.domain.prose import counted
 from gwcatdb.readers.request import Reading, Record, Request
 from gwcatdb.readers.values import number
@@ -20,12 +20,16 @@ logger = logging.getLogger(__name__)
 
 _SEARCH_FOLDER = re.compile(r"[a-z]+_(?:all_?sky|highmass)", re.IGNORECASE)
 _STEM = re.compile(r"(?:[A-Z]\d)+-([A-Za-z_]+)-(\d{9,10})-\d+")
+_SKY_MAP_FOLDER = re.compile(r"skymaps?(?:_ligolw)?", re.IGNORECASE)
 _ROUNDING = 1e-6
+
+#: A folder, and what files in it share if they belong together.
+_Key = tuple[PurePosixPath, str]
 
 
 def is_aside(place: PurePosixPath) -> bool:
     """Whether XML here is a by-product in a subfolder of a search, and not a trigger."""
-    return place.parent.name.lower().startswith("skymap") or bool(_SEARCH_FOLDER.fullmatch(place.parent.parent.name))
+    return bool(_SKY_MAP_FOLDER.fullmatch(place.parent.name) or _SEARCH_FOLDER.fullmatch(place.parent.parent.name))
 
 
 def pipeline_at(place: PurePosixPath, stated: str | None) -> str | None:
@@ -56,18 +60,28 @@ def p_astro_of(classes: dict[str, Any], where: str) -> float:
 
 
 def attach_p_astro(records: Mapping[PurePosixPath, list[Record]], p_astros: Mapping[PurePosixPath, float]) -> None:
-    """Give each p_astro to the one trigger in its folder that has its stem, else its GPS second, else is alone."""
-    triggers: dict[tuple[PurePosixPath, str], list[Record]] = defaultdict(list)
-    for place in records if p_astros else ():
+    """Give each p_astro to the one trigger in its folder that has its stem, else its GPS second, else is alone.
+
+    Copies of a trigger, as in a file that is given twice or lies beside its gzipped form, count as one.
+    """
+    triggers: dict[_Key, list[Record]] = defaultdict(list)
+    for place, found in records.items() if p_astros else ():
+        folder, stem, second = _parts(place)
+        for record in found:
+            seconds = {second, f"{record['gps_time'] or 0:.9f}".partition(".")[0]}
+            for shared in (f"stem {stem}", "alone", *filter(None, seconds)):
+                triggers[folder, shared].append(record)
+    rivals: dict[_Key, set[float]] = defaultdict(set)
+    for place, p_astro in p_astros.items():
         for key in _keys(place):
-            triggers[key] += records[place]
-    rivals = Counter(key for place in p_astros for key in _keys(place))
+            rivals[key].add(p_astro)
     unmatched = []
     for place, p_astro in p_astros.items():
-        keys = [key for key in _keys(place) if rivals[key] == len(triggers[key]) == 1]
-        if keys:
-            triggers[keys[0]][0]["p_astro"] = p_astro
-        else:
+        matches = (triggers[key] for key in _keys(place) if len(rivals[key]) == 1)
+        copies = next((each for each in matches if _are_its_trigger(each, place)), [])
+        for record in copies:
+            record["p_astro"] = p_astro
+        if not copies:
             unmatched.append(place.name)
     if unmatched:
         logger.warning(
@@ -76,8 +90,21 @@ def attach_p_astro(records: Mapping[PurePosixPath, list[Record]], p_astros: Mapp
         )  # fmt: skip
 
 
-def _keys(place: PurePosixPath) -> list[tuple[PurePosixPath, str]]:
+def _are_its_trigger(records: list[Record], p_astro_file: PurePosixPath) -> bool:
+    if len({(each["pipeline"], each["gps_time"], each["far_hz"], each["snr"]) for each in records}) != 1:
+        return False
+    named = pipeline_in(p_astro_file.name)
+    return named is None or named.partition("_")[0] == records[0]["pipeline"].partition("_")[0]
+
+
+def _keys(p_astro_file: PurePosixPath) -> list[_Key]:
+    folder, stem, second = _parts(p_astro_file)
+    return [(folder, f"stem {stem}"), (folder, second or "alone")]
+
+
+def _parts(place: PurePosixPath) -> tuple[PurePosixPath, str, str | None]:
+    """The search's folder, the file's stem, and the GPS second in that."""
     folder = place.parent.parent if place.parent.name.lower() in ("pastro", "p_astro") else place.parent
-    stem = re.sub(r"(?:\.(?:xml|json|txt|gz))+$", "", place.name)
+    stem = re.sub(r"(?:\.(?:xml|json|txt|gz|bz2|xz))+$", "", place.name)
     second = re.search(r"(?<!\d)\d{10}(?!\d)", stem)
-    return [(folder, f"stem {stem}"), (folder, second[0] if second else "alone")]
+    return folder, stem, second[0] if second else None

@@ -41,6 +41,7 @@ class Member:
     read: Callable[[], bytes] = bytes
     path: Path | None = None
     is_link: bool = False
+    is_hidden: bool = False
 
 
 #: Says whether it made use of the member.
@@ -135,6 +136,8 @@ def walk(path: Path, file: str, visit: Visitor) -> str:
             walker.count_member()
             if inner.is_dir() or (inner.exists() and not inner.is_file()):
                 visit(replace(member, is_link=True))
+            elif _is_hidden(PurePosixPath(name)):
+                visit(replace(member, is_hidden=True))
             elif sha256 := walker.file_on_disk(inner, member):
                 digest.update(f"{sha256}  {_printable(name)}\n".encode())
         return digest.hexdigest()
@@ -149,10 +152,14 @@ def _files_in(folder: Path) -> Iterator[Path]:
         raise error
 
     for parent, folders, files in os.walk(folder, onerror=fail):
-        # Hidden folders hold editors' and version control's stale copies.
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         yield from (Path(parent, name) for name in folders if Path(parent, name).is_symlink())
         yield from (Path(parent, name) for name in sorted(files))
+
+
+def _is_hidden(name: PurePosixPath) -> bool:
+    """Such files and folders hold editors' and version control's stale copies."""
+    return any(part.startswith((".", "~$")) and part != ".." for part in name.parts)
 
 
 def _printable(name: str) -> str:
@@ -229,7 +236,9 @@ class _Walker:
                 self._count_unpacked(0, foreseen_bytes=entry.size)
                 name = PurePosixPath(entry.name.lstrip("/"))
                 member = Member(f"{outer.file}/{_printable(str(name))}", outer.place / name, is_inside=True)
-                if entry.isfile():
+                if entry.isfile() and _is_hidden(name):
+                    self._visit(replace(member, is_hidden=True))
+                elif entry.isfile():
                     self._open(_Stream(archive.extractfile(entry)), member, entry.size, depth)
                 elif not entry.isdir():
                     self._visit(replace(member, is_link=True))

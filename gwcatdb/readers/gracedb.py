@@ -6,15 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.pipelines import stored_pipeline
 from gwcatdb.readers.candidate_release import p_astro_of
 from gwcatdb.readers.inspirals import inspiral_record
 from gwcatdb.readers.request import Reading, Record, Request
+from gwcatdb.readers.searches import marks_a_test, search_pipeline
 from gwcatdb.readers.values import Entry, child, children, number, text
 
 _LISTS = ("events", "superevents")
-#: Searches whose FAR and SNR do not compare with those of the pipeline's main one.
-_SEARCHES_APART = ("earlywarning", "ssm")
 
 
 def recognises(document: Any) -> bool:
@@ -37,13 +35,16 @@ def read(document: Any, request: Request) -> Reading:
     reading = Reading("GraceDB JSON", far_unit="Hz")
     entries = children({"the list": document if isinstance(document, list) else [document]}, "the list", request.file)
     for entry in entries:
-        if n_listed := number(entry, "numRows", request.file):
-            n_here = sum(len(children(entry, key, request.file)) for key in _LISTS)
-            reading.page = int(min(n_listed, 1e12)), n_here + (reading.page[1] if reading.page else 0)
+        rows = (row for key in _LISTS for row in children(entry, key, request.file))
+        reading.add_page(number(entry, "numRows", request.file), rows)
     events = (pair for entry in entries for pair in _events(entry, request.file))
     for row, (event, superevent) in enumerate(events, start=1):
         where = f"{request.file}, event {text(event, 'graceid') or row}"
         reading.is_simulated |= bool(event.get("simulated"))
+        if not superevent:
+            reading.event_ids.add(text(event, "graceid"))
+        elif _has_only_preferred(superevent):
+            reading.lone_events[text(superevent, "superevent_id")] = text(event, "graceid")
         if record := _record(event, where, reading):
             reading.records.append(record | _identity(event, superevent) | {"row": row})
     return reading
@@ -75,6 +76,14 @@ def _events(entry: Entry, file: str) -> Iterator[tuple[Entry, Entry]]:
         raise InputError(f"{file}: an entry is neither an event nor a superevent. Its keys are {list(entry)[:20]}.")
 
 
+def _has_only_preferred(superevent: Entry) -> bool:
+    members = superevent.get("gw_events")
+    if superevent.get("pipeline_preferred_events") or not isinstance(members, list) or len(members) < 2:
+        return False
+    others = superevent.get("events")
+    return not any(isinstance(event, dict) for event in [*members, *(others if isinstance(others, list) else ())])
+
+
 def _record(event: Entry, where: str, reading: Reading) -> Record | None:
     if text(event, "group").lower() in ("external", "detchar"):
         reading.remarks["External and detector-characterisation events, which were left out"] += 1
@@ -82,7 +91,7 @@ def _record(event: Entry, where: str, reading: Reading) -> Record | None:
     attributes = child(event, "extra_attributes", where)
     coincidence, singles = child(attributes, "CoincInspiral", where), children(attributes, "SingleInspiral", where)
     record = inspiral_record(coincidence, singles, where, reading.remarks)
-    record["pipeline"] = _pipeline(event)
+    record["pipeline"] = search_pipeline(text(event, "pipeline"), text(event, "search"))
     for ours, theirs in (("gps_time", "gpstime"), ("far_hz", "far")):
         if (value := number(event, theirs, where)) is not None:
             record[ours] = value
@@ -105,22 +114,13 @@ def _burst_snr(event: Entry, attributes: Entry, where: str) -> float | None:
     return number(child(attributes, "MLyBurst", where), "SNR", where)
 
 
-def _pipeline(event: Entry) -> str:
-    pipeline, search = stored_pipeline(text(event, "pipeline")), text(event, "search").lower()
-    if pipeline == "pycbc" and search in ("bbh", "highmass"):
-        return "pycbc_bbh"
-    return f"{pipeline}_{search}" if pipeline and search in _SEARCHES_APART else pipeline
-
-
 def _identity(event: Entry, superevent: Entry) -> Record:
     alias = text(superevent, "superevent_id") or text(event, "superevent")
     name, labels = text(superevent, "gw_id"), event.get("labels")
     is_test = (
-        re.match(r"[TMH]\d", text(event, "graceid"))
-        or re.match(r"[TM]S\d", alias)
-        or text(event, "group").lower() == "test"
-        or text(event, "search").lower() in ("mdc", "vtinjection")
-        or text(superevent, "category").lower() in ("test", "mdc")
+        any(marks_a_test(key, text(event, key)) for key in ("graceid", "group", "search"))
+        or marks_a_test("superevent", alias)
+        or marks_a_test("category", text(superevent, "category"))
         or (isinstance(labels, list) and "INJ" in labels)
     )
     return {

@@ -48,9 +48,7 @@ def read(document: Any, request: Request) -> Reading:
     reading = Reading(_NAMES_ONLY)
     pages = children({"the list": document if isinstance(document, list) else [document]}, "the list", request.file)
     for page in pages:
-        if n_listed := number(page, "results_count", request.file):
-            n_here = len(children(page, "results", request.file))
-            reading.page = int(min(n_listed, 1e12)), n_here + (reading.page[1] if reading.page else 0)
+        reading.add_page(number(page, "results_count", request.file), children(page, "results", request.file))
     versions: dict[str, list[tuple[int, list[Record]]]] = {}
     for row, event in enumerate((event for page in pages for event in _events(page, request)), start=1):
         listing = _listing(event, request.file, row)

@@ -1,6 +1,7 @@
 """What a format is asked for, and what it answers."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
@@ -42,7 +43,9 @@ class Reading:
 
     Formats that come as thousands of small files give `records` and not `triggers`, because making a frame takes
     longer than reading such a file. `p_astro` is for the trigger in another file. `remarks` counts rows under
-    what the user should know of them. `page` is the length of a paged list, and of this part of it.
+    what the user should know of them. `pages` has, under the length of each paged list, a key for each row of it here.
+    `pipeline_columns` names the pipelines that a wide table has columns for. `lone_events` gives, by superevent,
+    the id of the one event that stands for its several, and `event_ids` those of events that are given outright.
     """
 
     format: str
@@ -54,4 +57,11 @@ class Reading:
     far_unit: str | None = None
     is_simulated: bool = False
     remarks: Counter[str] = field(default_factory=Counter)
-    page: tuple[int, int] | None = None
+    pages: dict[int, set[int]] = field(default_factory=dict)
+    pipeline_columns: frozenset[str] = frozenset()
+    lone_events: dict[str, str] = field(default_factory=dict)
+    event_ids: set[str] = field(default_factory=set)
+
+    def add_page(self, n_listed: float | None, rows: Iterable[object]) -> None:
+        if n_listed:
+            self.pages.setdefault(int(min(n_listed, 1e12)), set()).update(hash(repr(row)) for row in rows)

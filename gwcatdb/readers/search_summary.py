@@ -25,6 +25,7 @@ _SUMMARY = "search_summary"
 _TEXT = ("name", "alias", "pipeline", "dq_status")
 _CLASSES = ("p_bbh", "p_bns", "p_nsbh")
 _NUMBERS = (*QUANTITIES, "gps_time", "nanoseconds", "p_terrestrial", *_CLASSES)
+_DETECTOR_SNRS = [name for name in QUANTITIES if name.startswith("snr_")]
 #: Where a dataset has two columns of one meaning, these win.
 _PREFERRED = ("combined_far", "gps_time", "snr")
 #: On the logarithm of the ratio of two SNRs: from one pipeline, and from two that saw one candidate.
@@ -47,8 +48,13 @@ def read(tables: StoredTables, request: Request) -> Reading:
         is_empty = ~rows["far_hz"].between(0, np.inf, inclusive="left") | (rows["far_hz"].eq(0) & ~rows["snr"].gt(0))
         if is_empty.any():
             reading.remarks["Rows with no FAR, which count as no trigger"] += int(is_empty.sum())
-        if not is_empty.all():
-            frames.append(trigger_frame(_with_summary(rows[~is_empty], summary, pipeline, file), file))
+        if is_empty.all():
+            continue
+        rows = _with_summary(rows[~is_empty], summary, pipeline, file)
+        is_placed = rows["name"].notna() | rows["gps_time"].notna()
+        if not is_placed.all():
+            reading.remarks["Rows with neither a name nor a time, which were left out"] += int((~is_placed).sum())
+        frames.append(trigger_frame(rows[is_placed], file))
     if not frames:
         raise InputError(
             f"{request.file} has no triggers in a pipeline's own dataset (gstlal, pycbc, MBTA or CWB), and its "
@@ -57,9 +63,17 @@ def read(tables: StoredTables, request: Request) -> Reading:
     reading.triggers = pd.concat(frames, ignore_index=True)
     if n_absent := int((~summary["name"].dropna().isin(reading.triggers["name"])).sum()):
         reading.remarks["Candidates of the summary that no pipeline's dataset has, which were left out"] = n_absent
+    if n_lacking := _count_lacking_preferred(summary, reading.triggers):
+        reading.remarks["Candidates with no row in their preferred pipeline's dataset, so without it"] = n_lacking
     if others := set(tables) - {summary_path, *searches}:
         reading.remarks[f"Datasets that were not read ({listed(sorted(others))})"] = len(others)
     return reading
+
+
+def _count_lacking_preferred(summary: pd.DataFrame, triggers: pd.DataFrame) -> int:
+    kept = summary[summary["name"].isin(triggers["name"].dropna())].dropna(subset="pipeline")
+    preferred = zip(kept["name"], respelt(kept["pipeline"], stored_pipeline), strict=True)
+    return len(set(preferred) - set(zip(triggers["name"], triggers["pipeline"], strict=True)))
 
 
 def _frame(stored: Mapping[str, Callable[[], Any]], file: str, needed: Mapping[str, str]) -> pd.DataFrame:
@@ -96,9 +110,25 @@ def _with_summary(rows: pd.DataFrame, summary: pd.DataFrame, pipeline: str, file
     is_preferred = respelt(theirs["pipeline"], stored_pipeline) == pipeline
     filled = {name: rows[name].fillna(theirs[name]) for name in ("name", "alias", "dq_status", "gps_time")}
     rows = rows.assign(**filled, p_astro=rows["p_astro"].fillna(theirs["p_astro"].where(is_preferred)))
-    if pipeline == "cwb" and _is_squared(rows["snr"], theirs["snr"], is_preferred, file):
-        rows = rows.assign(**{name: np.sqrt(rows[name]) for name in QUANTITIES if name.startswith("snr")})
+    if pipeline == "cwb":
+        if _is_squared(rows["snr"], theirs["snr"], is_preferred, file):
+            rows["snr"] = np.sqrt(rows["snr"])
+        if _detectors_are_squared(rows):
+            rows[_DETECTOR_SNRS] = np.sqrt(rows[_DETECTOR_SNRS])
+        # cWB has no other class of source.
+        if rows[["p_bns", "p_nsbh"]].isna().all(axis=None):
+            rows["p_astro"] = rows["p_astro"].fillna(rows["p_bbh"])
     return rows.assign(pipeline=pipeline)
+
+
+def _detectors_are_squared(rows: pd.DataFrame) -> bool:
+    """The detectors' squares add up to the square of the network's plain SNR."""
+    detectors = rows.loc[(rows[_DETECTOR_SNRS] > 0).any(axis=1) & (rows["snr"] > 0), _DETECTOR_SNRS]
+    if detectors.empty:
+        return False
+    network = rows.loc[detectors.index, "snr"] ** 2
+    as_squares, as_plain = (np.median(np.abs(np.log((detectors**power).sum(axis=1) / network))) for power in (1, 2))
+    return bool(as_squares < as_plain)
 
 
 def _is_squared(snr: pd.Series, summary_snr: pd.Series, is_preferred: pd.Series, file: str) -> bool:

@@ -27,6 +27,7 @@ from gwcatdb.readers.gwosc import read_portal_table
 from gwcatdb.readers.headers import FAR_UNITS, Header, understand
 from gwcatdb.readers.numbers import bound_signs, bounds, decimal_marks, flags, numbers, proven_marks
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError, UnstatedUnitError
+from gwcatdb.readers.searches import gracedb_columns, with_gracedb_columns
 from gwcatdb.readers.times import gps_times
 from gwcatdb.readers.wide import EVENT_MEANINGS, has_searches, pipeline_columns
 
@@ -61,6 +62,7 @@ _FLAGS = ("label", "simulated")
 _INDEX_NAME = re.compile(r"|#|index|row|unnamed: \d+", re.IGNORECASE)
 #: Columns in different units agree if they do so to the three figures that tables often print.
 _CONVERSION_TOLERANCE = 5e-3
+_FEWEST_SAMPLES = 100
 
 
 @dataclass(frozen=True)
@@ -90,10 +92,26 @@ def read_table(table: Table, request: Request) -> Reading:
         raise UnrecognisedError(f"{request.file} is a table of triggers, not of injections.")
     fields = _fields(table, request)
     _require(fields, table, request)
+    from_gracedb = gracedb_columns(table) if request.role == "triggers" else {}
+    if request.role == "injections":
+        _refuse_posterior(fields, request)
     if request.role != "signals":
-        _name_unread(table, fields, request)
+        _name_unread(table, [*(field.column for field in fields), *from_gracedb.values()], request)
     fields = [_with_unit(field, request) for field in fields]
-    return _read_fields(fields, _marks(fields), request)
+    reading = _read_fields(fields, _marks(fields), request)
+    if reading.triggers is not None:
+        reading.triggers = with_gracedb_columns(reading.triggers, from_gracedb)
+    return reading
+
+
+def _refuse_posterior(fields: list[_Field], request: Request) -> None:
+    """Posterior samples have an injection's columns, but all describe one moment."""
+    times = next(field.column for field in fields if field.target == "gps_time")
+    if times.is_numeric and len(times.cells) >= _FEWEST_SAMPLES and times.cells.max() - times.cells.min() < 1:
+        raise UnrecognisedError(
+            f"{request.file} has {len(times.cells):,} rows within one second, so it holds posterior samples and "
+            "not injections. Give the list of injections."
+        )
 
 
 def holds(names: Sequence[str], role: str) -> bool:
@@ -120,7 +138,7 @@ def _read_wide(table: Table, own: dict[str, dict[int, Header]], request: Request
         groups[pipeline] = [_with_unit(field, request) for field in fields if field.target in _READ["triggers"]]
         _require(shared + groups[pipeline], table, request, pipeline)
     used = [*shared, *(field for fields in groups.values() for field in fields)]
-    _name_unread(table, used, request)
+    _name_unread(table, [field.column for field in used], request)
     marks, readings = _marks(used), []
     for pipeline, fields in groups.items():
         is_found = pd.concat([field.column.text() for field in fields], axis=1).notna().any(axis=1)
@@ -131,7 +149,7 @@ def _read_wide(table: Table, own: dict[str, dict[int, Header]], request: Request
     if not readings:
         raise InputError(f"{request.file}: every pipeline's columns are empty. Check the export.")
     triggers = pd.concat([each.triggers for each in readings]).sort_values("row", kind="stable", ignore_index=True)
-    reading = Reading("wide table", triggers, far_unit=_far_unit(used))
+    reading = Reading("wide table", triggers, far_unit=_far_unit(used), pipeline_columns=frozenset(groups))
     reading.is_simulated = any(each.is_simulated for each in readings)
     if n_empty := len(table[0].cells) - triggers["row"].nunique():
         reading.remarks["Rows with no figure from any pipeline, which were left out"] = n_empty
@@ -210,8 +228,8 @@ def _require(fields: list[_Field], table: Table, request: Request, pipeline: str
         )
 
 
-def _name_unread(table: Table, fields: list[_Field], request: Request) -> None:
-    read_names = {field.column.name for field in fields}
+def _name_unread(table: Table, used: Table, request: Request) -> None:
+    read_names = {column.name for column in used}
     unread = [
         repr(column.name) if column.name else f"column {number} (no name)"
         for number, column in enumerate(table, start=1)

@@ -16,6 +16,7 @@ from gwcatdb.domain import limits
 from gwcatdb.domain.errors import InputError
 from gwcatdb.readers import read
 from tests.readers.samples import candidate_release, coinc_xml, tar
+from tests.support import T0
 
 TABLE = b"gps_time,pipeline,far_hz,snr\n1240215503.017,gstlal,1e-9,12.9\n"
 P_ASTROS = {"gstlal": 0.1, "mbta": 0.2, "pycbc": 0.3, "pycbc_bbh": 0.9}
@@ -121,3 +122,34 @@ def test_memory_does_not_grow_with_the_archive(save):
         assert tracemalloc.get_traced_memory()[1] < 3 * limits.MEBIBYTE
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("form", ["tarball", "folder"])
+def test_stale_hidden_copies_are_never_read(save, form):
+    stale = TABLE.replace(b"12.9", b"99")
+    members = {"./t.csv": TABLE, ".ipynb_checkpoints/t-checkpoint.csv": stale, ".old.tar": tar({"t.csv": stale})}
+    assert read([save(tar(members)) if form == "tarball" else unpacked(members)]).triggers["snr"].tolist() == [12.9]
+
+
+def test_copies_of_a_trigger_keep_their_p_astro():
+    members = candidate_release()
+    members |= {name[:-3]: gzip.decompress(content) for name, content in members.items() if name.endswith(".gz")}
+    frame = read([unpacked(members)] * 2).triggers
+    assert len(frame) == 10
+    assert frame["p_astro"].tolist() == frame["pipeline"].map(P_ASTROS).tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "p_astro"),
+    [
+        ("p_astro", 0.75),
+        ("gstlal.p_astro", 0.75),
+        (f"pastro/{T0:.0f}", 0.75),
+        ("pycbc.p_astro", 0),
+        (f"{T0 + 60:.0f}", 0),
+    ],
+)
+def test_a_p_astro_of_another_name_serves_unless_it_is_another_triggers(name, p_astro):
+    members = {f"H1L1-GSTLAL_AllSky-{T0 - 1:.0f}-1.xml": coinc_xml(T0 + 0.9), f"{name}.json": b'{"Astro": 0.75}'}
+    folder = unpacked({f"skymap_study/{name}": content for name, content in members.items()})
+    assert read([folder]).triggers["p_astro"].fillna(0).tolist() == [p_astro]

@@ -5,6 +5,7 @@ import math
 
 import pytest
 
+from gwcatdb.domain.errors import InputError
 from gwcatdb.readers import read
 from tests.readers.samples import gracedb_event, gwosc_parameters
 from tests.support import T0
@@ -102,3 +103,43 @@ def test_gwosc_version_2_keeps_its_bounds(save):
         ["GW200101_000000", "pycbc_bbh", 2 / YEAR_S, "", ">"],
     ]
     assert frame["chirp_mass"].isna().all()
+
+
+def test_a_page_given_twice_does_not_stand_for_a_missing_one(save, caplog):
+    read([save(json.dumps({"numRows": 2, "events": [gracedb_event()]}), name) for name in ("1.json", "1 (1).json")])
+    assert "has 2 rows, and these files hold 1" in caplog.text
+
+
+def test_preferred_events_alone_do_not_pass_for_all_that_was_found(save):
+    events = [
+        gracedb_event(),
+        gracedb_event(graceid="G2", pipeline="pycbc"),
+        gracedb_event(T0 + 60, "G3", pipeline="MBTA"),
+    ]
+    superevents = [
+        {"superevent_id": "S1", "gw_events": ["G1", "G2"], "preferred_event_data": events[0]},
+        {"superevent_id": "S2", "gw_events": ["G3"], "preferred_event_data": events[2]},
+    ]
+    path = save(json.dumps({"superevents": superevents}), "s.json")
+    with pytest.raises(InputError, match=r"1 superevent with several \(S1\)"):
+        read([path])
+    assert set(read([path, save(json.dumps(events), "e.json")]).triggers["pipeline"]) == {"gstlal", "mbta", "pycbc"}
+
+
+def test_gracedb_events_saved_as_a_table_are_sorted_as_the_json_is(triggers):
+    rows = [
+        ("G1", "CBC", "gstlal", "AllSky"),
+        ("G2", "CBC", "pycbc", "BBH"),
+        ("G3", "CBC", "MBTA", "Early Warning"),
+        ("G4", "CBC", "gstlal", "MDC"),
+        ("G5", "Test", "gstlal", ""),
+        ("T6", "CBC", "gstlal", "AllSky"),
+    ]
+    keys = ("graceid", "group", "pipeline", "search")
+    table = "GraceID,Group,Pipeline,Search,gpstime,far_hz,snr\n\n" + "".join(
+        f"{','.join(r)},{T0},1e-6,9\n" for r in rows
+    )
+    events = [gracedb_event(**dict(zip(keys, row, strict=True))) for row in rows]
+    for frame in (triggers(table), triggers(json.dumps(events))):
+        assert frame["pipeline"].tolist() == ["gstlal", "pycbc_bbh", "mbta_earlywarning", *["gstlal"] * 3]
+        assert frame["is_test"].tolist() == [False] * 3 + [True] * 3

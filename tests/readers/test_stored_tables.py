@@ -181,3 +181,30 @@ def test_sensitivity_sets(run):
 def test_posteriors_and_strain_are_no_triggers(shared_data, refusal):
     for path in (shared_data / "followup").iterdir():
         assert "is HDF5, but has no table of triggers" in refusal(path.read_bytes())
+
+
+@pytest.mark.parametrize("network", [10.0, 100.0])
+@pytest.mark.parametrize("detectors", [(6.0, 8.0), (36.0, 64.0)])
+def test_each_of_cwbs_snrs_is_settled_by_itself(triggers, network, detectors):
+    row = {"gw_name": "GW200101_000140", "combined_far": 1e-7, "snr": network}
+    frame = triggers(search_summary(CWB=[row | dict(zip(("snr_H1", "snr_L1"), detectors, strict=True))]))
+    assert frame.loc[frame["pipeline"] == "cwb", ["snr", "snr_h1", "snr_l1"]].to_numpy().tolist() == [[10, 6, 8]]
+
+
+def test_a_summary_with_loose_ends(triggers, caplog):
+    cwb = [{"gw_name": name, "combined_far": 1e-7, "snr": 9.0, "p_BBH": 0.6} for name in ("GW200101_000000", "")]
+    frame = triggers(search_summary(CWB=cwb, MBTA=[{"gw_name": "GW200101_000140", "combined_far": 1e-8, "snr": 9.0}]))
+    assert frame.loc[frame["pipeline"] == "cwb", "p_astro"].tolist() == [0.6]
+    assert "neither a name nor a time, which were left out: 1" in caplog.text
+    assert "preferred pipeline's dataset, so without it: 1" in caplog.text
+
+
+def test_posterior_samples_are_no_injections(shared_data):
+    with pytest.raises(InputError, match="11,000 rows within one second"):
+        read([], injections=[shared_data / "followup" / "GW150914-pycbc-posterior.hdf"])
+
+
+def test_a_wide_table_that_lacks_a_pipeline_is_named(shared_data, caplog):
+    read([shared_data / "o3" / "tables" / name for name in ("GWTC-3.csv", "GWTC-3-marginal.csv")], far_unit="per-year")
+    assert "GWTC-3-marginal.csv has no columns for PyCBC-BBH," in caplog.text
+    assert "GWTC-3.csv has no columns" not in caplog.text

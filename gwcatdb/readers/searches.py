@@ -1,0 +1,54 @@
+"""What GraceDB's ids, groups and searches say of an event, whether they come as JSON or as a table's columns."""
+
+import re
+
+import pandas as pd
+
+from gwcatdb.domain.pipelines import stored_pipeline
+from gwcatdb.readers.columns import Column, Table
+
+#: Searches whose FAR and SNR do not compare with those of the pipeline's main one.
+_SEARCHES_APART = ("earlywarning", "ssm")
+_TEST_MARKS = {
+    "graceid": r"[TMH]\d+",
+    "superevent": r"[TM]S\d\w*",
+    "group": "test",
+    "search": "(?:mdc|vtinjection)",
+    "category": "(?:test|mdc)",
+}
+
+
+def search_pipeline(pipeline: str, search: str) -> str:
+    """The stored name of one search of a pipeline."""
+    pipeline, search = stored_pipeline(pipeline), _squashed(search)
+    if pipeline == "pycbc" and search in ("bbh", "highmass"):
+        return "pycbc_bbh"
+    is_apart = pipeline and search in _SEARCHES_APART and not pipeline.endswith(search)
+    return f"{pipeline}_{search}" if is_apart else pipeline
+
+
+def marks_a_test(key: str, value: str) -> bool:
+    return bool(re.fullmatch(_TEST_MARKS[key], value, re.IGNORECASE))
+
+
+def gracedb_columns(table: Table) -> dict[str, Column]:
+    """A table's columns of that kind, under GraceDB's keys."""
+    named = {_squashed(column.name).replace("supereventid", "superevent"): column for column in table}
+    return {key: column for key, column in named.items() if key in _TEST_MARKS}
+
+
+def with_gracedb_columns(triggers: pd.DataFrame, columns: dict[str, Column]) -> pd.DataFrame:
+    if not columns:
+        return triggers
+    cells = pd.DataFrame({key: column.text().fillna("") for key, column in columns.items()})
+    cells = cells.loc[triggers["row"]].set_axis(triggers.index)
+    marks = pd.DataFrame({key: cells[key].str.fullmatch(_TEST_MARKS[key], case=False) for key in columns})
+    triggers = triggers.assign(is_test=marks.any(axis=1))
+    if "search" in cells:
+        for (pipeline, search), rows in cells.groupby([triggers["pipeline"], "search"]):
+            triggers.loc[rows.index, "pipeline"] = search_pipeline(str(pipeline), str(search))
+    return triggers
+
+
+def _squashed(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.lower())
