@@ -133,6 +133,8 @@ def _kind(member: Member) -> str:
 
 def _times(signals: Collection) -> np.ndarray:
     rows = pd.concat([signals.triggers(), signals.injections()], ignore_index=True)
+    if "is_test" in rows:
+        rows = rows[~rows["is_test"].eq(True)]
     pairs = [*zip(rows["gps_time"], rows["name"], strict=True)]
     pairs += [(listing.gps_time, listing.name) for listing in signals.listings]
     return np.unique([time if pd.notna(time) else _stated_time(name) for time, name in pairs])

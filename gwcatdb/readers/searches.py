@@ -38,13 +38,14 @@ def gracedb_columns(table: Table) -> dict[str, Column]:
 
 
 def with_gracedb_columns(triggers: pd.DataFrame, columns: dict[str, Column]) -> pd.DataFrame:
+    """`triggers` may also be known signals, which have no pipeline."""
     if not columns:
         return triggers
     cells = pd.DataFrame({key: column.text().fillna("") for key, column in columns.items()})
     cells = cells.loc[triggers["row"]].set_axis(triggers.index)
     marks = pd.DataFrame({key: cells[key].str.fullmatch(_TEST_MARKS[key], case=False) for key in columns})
     triggers = triggers.assign(is_test=marks.any(axis=1))
-    if "search" in cells:
+    if "search" in cells and "pipeline" in triggers:
         for (pipeline, search), rows in cells.groupby([triggers["pipeline"], "search"]):
             triggers.loc[rows.index, "pipeline"] = search_pipeline(str(pipeline), str(search))
     return triggers

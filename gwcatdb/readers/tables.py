@@ -92,7 +92,7 @@ def read_table(table: Table, request: Request) -> Reading:
         raise UnrecognisedError(f"{request.file} is a table of triggers, not of injections.")
     fields = _fields(table, request)
     _require(fields, table, request)
-    from_gracedb = gracedb_columns(table) if request.role == "triggers" else {}
+    from_gracedb = gracedb_columns(table) if request.role != "injections" else {}
     if request.role == "injections":
         _refuse_posterior(fields, request)
     if request.role != "signals":
@@ -101,6 +101,8 @@ def read_table(table: Table, request: Request) -> Reading:
     reading = _read_fields(fields, _marks(fields), request)
     if reading.triggers is not None:
         reading.triggers = with_gracedb_columns(reading.triggers, from_gracedb)
+    if reading.injections is not None:
+        reading.injections = with_gracedb_columns(reading.injections, from_gracedb)
     return reading
 
 

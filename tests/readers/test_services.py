@@ -143,3 +143,9 @@ def test_gracedb_events_saved_as_a_table_are_sorted_as_the_json_is(triggers):
     for frame in (triggers(table), triggers(json.dumps(events))):
         assert frame["pipeline"].tolist() == ["gstlal", "pycbc_bbh", "mbta_earlywarning", *["gstlal"] * 3]
         assert frame["is_test"].tolist() == [False] * 3 + [True] * 3
+
+
+def test_test_events_are_no_known_signals(save):
+    as_json = json.dumps([gracedb_event(), gracedb_event(T0 + 60, "T2", group="Test")])
+    for content in (as_json, f"graceid,search,gpstime\nG1,AllSky,{T0}\nT2,AllSky,{T0 + 60}\n"):
+        assert read([], known_signals=[save(content)]).signal_times.tolist() == [T0]

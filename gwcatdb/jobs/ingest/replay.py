@@ -31,6 +31,8 @@ def shifted(delivery: Delivery, time_offset_s: float, signal_offset_s: float | N
         if not injections["gps_time"].between(EARLIEST_GPS, LATEST_GPS).all():
             raise InputError("--time-offset moves the injections out of the years 2000 to 2099. Give it in seconds.")
     if signal_times is not None:
+        if not len(signal_times):
+            raise InputError("The list of known signals holds no real event. Check it, or leave it out.")
         signal_times = signal_times + (time_offset_s if signal_offset_s is None else signal_offset_s)
     return replace(delivery, injections=injections, signal_times=signal_times)
 
