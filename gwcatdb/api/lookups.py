@@ -1,5 +1,6 @@
 """Look-ups as plain rows. The command line prints them, and `Catalogue` makes frames of them."""
 
+import logging
 from dataclasses import astuple
 from datetime import datetime
 
@@ -12,7 +13,7 @@ from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.units import describe_far_cut
-from gwcatdb.jobs.find import find_event
+from gwcatdb.jobs.find import find_event, only_a_name
 from gwcatdb.jobs.history import HISTORY_COLUMNS, history_records
 
 #: A change's number, or a time, which is UTC unless it has a zone. None is now.
@@ -33,7 +34,10 @@ _MODEL_COLUMNS = (
 def history(database: Database, event: str | float, as_of: AsOf = None) -> Rows:
     with database.reading() as connection:
         registry = load_registry(connection, as_of)
-        records = history_records(connection, registry, find_event(connection, event, registry.last_change))
+        found = find_event(connection, event, registry.last_change)
+        records = history_records(connection, registry, found)
+    if not any(record["kind"] == "trigger" for record in records):
+        logging.getLogger(__name__).warning(only_a_name(found))
     run_ids = {record.get("score_run_id") for record in records}
     warn_of_simulation(run.version for run in registry.runs if run.id in run_ids)
     return Rows.from_records(HISTORY_COLUMNS, records)

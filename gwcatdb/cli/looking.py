@@ -28,6 +28,7 @@ _HISTORY_SECTIONS = {
         "Retractions",
         ("change", "recorded_at", "user", "release", "revision", "model", "version", "reason"),
     ),
+    "other": ("Other entries", ("change", "recorded_at", "user", "kind", "note", "remark")),
 }  # fmt: skip
 
 
@@ -43,21 +44,25 @@ def history(
     from gwcatdb.api import lookups
 
     rows = lookups.history(options.database(context), event, as_of)
-    if output_format is Format.TABLE:
-        print_result(_history_text(rows))
-    else:
+    if output_format is not Format.TABLE:
         print_rows(rows, output_format)
+    elif rows.values:
+        print_result(_history_text(rows))
 
 
 def _history_text(rows: Rows) -> str:
     records = [record | {"interval": interval_text(record), "remark": _remark(record)} for record in rows.records()]
     sections = [str(records[0]["event"])]
     for kind, (title, columns) in _HISTORY_SECTIONS.items():
-        if chosen := [record for record in records if record["kind"] == kind]:
+        if chosen := [record for record in records if _section(record) == kind]:
             sections.append(f"{title}\n{filled_table_text(columns, chosen)}")
         elif kind == "score":
             sections.append(f"{title}: none")
     return "\n\n".join(sections)
+
+
+def _section(record: dict[str, Any]) -> str:
+    return str(record["kind"]) if record["kind"] in _HISTORY_SECTIONS else "other"
 
 
 def _remark(record: dict[str, Any]) -> str | None:

@@ -8,6 +8,8 @@ import sqlalchemy as sa
 
 from gwcatdb.db.tables import aliases, candidates, changes, events, releases, revisions, triggers
 from gwcatdb.db.tables.editorial import retractions, reviews
+from gwcatdb.db.tables.followups import posteriors, spectrograms
+from gwcatdb.db.tables.publications import gwosc_listings
 from gwcatdb.domain.records import Event
 
 _NEIGHBOURS = 200
@@ -115,6 +117,24 @@ def stored_retractions(connection: sa.Connection, last_change: int) -> list[dict
         .where(retractions.c.change_id <= last_change)
         .order_by(retractions.c.change_id)
     )
+    return [dict(row) for row in connection.execute(query).mappings()]
+
+
+def stored_listings(connection: sa.Connection, event: Event, last_change: int) -> list[dict[str, Any]]:
+    """Where GWOSC lists the event: `catalogue`, `version`, and its `name` there."""
+    query = (
+        sa.select(*_STAMP, *gwosc_listings.c["catalogue", "version", "name"])
+        .join_from(gwosc_listings, changes)
+        .where(gwosc_listings.c.event_id == event.id, changes.c.id <= last_change)
+    )
+    records = [dict(row) for row in connection.execute(query).mappings()]
+    return sorted(records, key=lambda record: (record["version"], record["catalogue"]))
+
+
+def followup_changes(connection: sa.Connection, event: Event, last_change: int) -> list[dict[str, Any]]:
+    """The changes that stored a posterior or spectrograms of the event, each with its `summary`."""
+    ids = (sa.select(table.c.change_id).where(table.c.event_id == event.id) for table in (posteriors, spectrograms))
+    query = sa.select(*_STAMP, changes.c.summary).where(changes.c.id.in_(sa.union(*ids)), changes.c.id <= last_change)
     return [dict(row) for row in connection.execute(query).mappings()]
 
 

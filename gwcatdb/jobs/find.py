@@ -42,6 +42,14 @@ def find_event(connection: sa.Connection, reference: str | float, last_change: i
     return found[0]
 
 
+def only_a_name(event: Event) -> str:
+    """What to say of an event that no revision holds."""
+    return (
+        f"{event.name} (GPS {event.gps_time:.3f}) is known only from a list of names: no release has a trigger of it, "
+        "so it has no score. `gwcatdb fetch CATALOGUE` downloads each search's figures."
+    )
+
+
 def _by_name(connection: sa.Connection, name: str, last_change: int) -> list[Event]:
     forms = name_forms(name)
     superevent = _SUPEREVENT.fullmatch(name)

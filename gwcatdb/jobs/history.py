@@ -1,12 +1,20 @@
 """What the catalogue has said about events, up to the registry's last change. Nothing here loads pandas."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
 
-from gwcatdb.db.lookups import candidates_of, loudest_triggers, stored_retractions, stored_reviews, view_records
+from gwcatdb.db.lookups import (
+    candidates_of,
+    followup_changes,
+    loudest_triggers,
+    stored_listings,
+    stored_retractions,
+    stored_reviews,
+    view_records,
+)
 from gwcatdb.domain.causes import FIRST_SCORE, SAME_INPUTS, model_causes, shared_pairs, trigger_causes
 from gwcatdb.domain.coverage import Pair
 from gwcatdb.domain.records import Change, Event
@@ -99,16 +107,54 @@ def retraction_records(connection: sa.Connection, registry: Registry) -> list[Re
 
 
 def history_records(connection: sa.Connection, registry: Registry, event: Event) -> list[Record]:
-    """The event's triggers, scores and reviews, and the retractions that touch them, in reading order."""
+    """The event's triggers, scores and reviews, and whatever else touches it, in reading order."""
     scores = score_records(connection, registry, [event.id])
     revision_ids, version_ids = candidates_of(connection, event), {score["model_version_id"] for score in scores}
     retractions = [
-        record | {"event": event.name}
+        record
         for record in retraction_records(connection, registry)
         if record["revision_id"] in revision_ids or record["model_version_id"] in version_ids
     ]
     triggers, reviews = (records(connection, registry, [event.id]) for records in (trigger_records, review_records))
-    return sorted([*triggers, *scores, *reviews, *retractions], key=_reading_order(registry))
+    others = [
+        *_drops(registry, revision_ids),
+        *_supersessions(registry, {trigger["release"] for trigger in triggers}),
+        *_listings_and_followups(connection, registry, event),
+    ]
+    records = (record | {"event": event.name} for record in [*triggers, *scores, *reviews, *retractions, *others])
+    return sorted(records, key=_reading_order(registry))
+
+
+def _drops(registry: Registry, holding_ids: Container[int]) -> Iterator[Record]:
+    """The revisions that left the event out. Without these, its last score would look like the current one."""
+    for release in registry.release_names:
+        was_held = False
+        for revision in registry.revisions_of(release):
+            if revision.id in holding_ids:
+                was_held = True
+            elif was_held:
+                yield _stamp("drop", revision.change) | {
+                    "release": release,
+                    "revision": revision.number,
+                    "is_retracted": revision.is_retracted,
+                    "note": f"not in {revision}",
+                }
+                # A drop that is withdrawn does not stand in for that of the next revision.
+                was_held = revision.is_retracted
+
+
+def _supersessions(registry: Registry, releases: Container[str]) -> Iterator[Record]:
+    for each in registry.supersessions:
+        if each.superseded in releases:
+            yield _stamp("supersession", each.change) | {"note": f"{each.release} supersedes {each.superseded}"}
+
+
+def _listings_and_followups(connection: sa.Connection, registry: Registry, event: Event) -> Iterator[Record]:
+    for each in stored_listings(connection, event, registry.last_change):
+        note = f"GWOSC lists it in {each['catalogue']} as {each['name']}, version {each.pop('version')}"
+        yield each | {"kind": "listing", "note": note}
+    for each in followup_changes(connection, event, registry.last_change):
+        yield each | {"kind": "followup", "note": each["summary"].removeprefix(f"{event.name}: ")}
 
 
 def _stamp(kind: str, change: Change) -> Record:

@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, timedelta, timezone
 
 import pandas as pd
@@ -7,6 +8,8 @@ from gwcatdb import GwcatdbError
 from gwcatdb.db.changes import log_change
 from gwcatdb.db.registry import load_registry
 from gwcatdb.db.tables import supersessions
+from tests.followup.support import binary, write_bilby
+from tests.keeping.support import write_name_list
 from tests.support import T0, trigger
 
 MARGINAL, LOUD = "GW200311_103121", "GW200129_065458"
@@ -116,7 +119,34 @@ def test_a_superseded_release_reads_before_the_one_that_replaces_it(with_tiny_mo
         change_id = log_change(connection, "supersede", "first, second, final")
         links = [(ids["final"], ids["second"], change_id), (ids["second"], ids["first"], change_id)]
         connection.execute(supersessions.insert().values(links))
-    assert with_tiny_mock.history(T0)["release"].tolist() == ["first", "first", "second", "second", "final", "final"]
+    history = with_tiny_mock.history(T0)
+    assert history["release"].dropna().tolist() == ["first", "first", "second", "second", "final", "final"]
+    assert history["note"].dropna().tolist() == ["final supersedes second", "second supersedes first"]
     assert causes(with_tiny_mock, T0, "lr")[:2] == [("first@1", "first score"), ("second@1", "GstLAL SNR changed")]
     assert with_tiny_mock.what_if(T0)["release"].tolist() == ["final"]
     assert with_tiny_mock.history(T0, as_of=change_id - 1)["release"].iloc[0] == "final"
+
+
+def test_an_event_that_is_only_a_name(catalogue, cli, tmp_path):
+    db = ("--db", catalogue.database)
+    bare = tmp_path / "bare.json"
+    bare.write_text(json.dumps({"events": {"GW200101_000000": {"commonName": "GW200101_000000", "GPS": T0 + 0.5}}}))
+    catalogue.ingest(bare, release="names")
+    for command, status in (("history", 0), ("what-if", 1)):
+        result = cli(*db, command, "GW200101_000000")
+        assert (result.status, result.out, "known only from a list of names" in result.err) == (status, "", True)
+    catalogue.ingest(write_name_list(tmp_path / "names.csv", {"GW200101_000000": 0.5}), release="names")
+    catalogue.followup_add("GW200101_000000", write_bilby(tmp_path / "result.json", binary(gps_time=T0 + 0.5)))
+    notes = ["GWOSC lists it in GWTC-3-confident as GW200101_000000, version 2", "posterior from result.json"]
+    assert [catalogue.history(T0, as_of=change)["note"].tolist() for change in (1, 2, 3)] == [[], notes[:1], notes]
+    assert all(note in cli(*db, "history", T0).out for note in notes)
+
+
+def test_a_revision_that_drops_the_event_is_listed(catalogue, table):
+    for offset_s in (50, 0, 60, 70, 80):
+        catalogue.ingest(table(trigger(offset_s)), release="r", allow_drop=True)
+    assert catalogue.history(T0)[["kind", "revision"]].to_numpy().tolist() == [["trigger", 2], ["drop", 3]]
+    catalogue.retract("r@3", reason="Cut short")
+    drops = catalogue.history(T0).query("kind == 'drop'")
+    assert drops[["note", "is_retracted"]].to_numpy().tolist() == [["not in r@3", True], ["not in r@4", False]]
+    assert catalogue.history(T0, as_of=2)["kind"].tolist() == ["trigger"]

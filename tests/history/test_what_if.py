@@ -59,6 +59,14 @@ def test_a_gap_in_p_astro_stays_a_gap(with_tiny_mock, table):
     assert with_tiny_mock.what_if(T0, set="gstlal.p_astro=0.2")["max_p_astro"].tolist() == [0.2]
 
 
+def test_a_trigger_beyond_the_models_own_cut_is_ranked_last_and_named(with_tiny_mock, table, caplog):
+    with_tiny_mock.ingest(table(trigger(0), trigger(10, far_hz=1e-4)), release="loose")
+    with_tiny_mock.train("lr", on="mock", classifier="lr", for_release="loose")
+    found = with_tiny_mock.what_if(T0, set="gstlal.far_hz=5e-5")
+    assert found["confidence"].item() == pytest.approx(with_tiny_mock.models()["lowest_confidence"].item())
+    assert "Beyond the FAR cut of one a day: 1 GstLAL trigger. That counts as no trigger under lr@1" in caplog.text
+
+
 def test_a_new_candidate_takes_the_releases_coverage(edited, table, caplog):
     rows = [trigger(5, "mbta", far_hz=1e-7), trigger(5, "cwb", far_hz=1e-12), trigger(50, "cwb")]
     found = edited.what_if(table(*rows), release="GWTC-3.0", models="lr").set_index("event")

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from gwcatdb.db import schema
 from gwcatdb.db.guards import make_append_only
 from gwcatdb.db.tables import metadata
-from tests.support import trigger
+from tests.support import T0, trigger, write_table
 
 PATIENCE_S = 120
 
@@ -28,6 +28,15 @@ def sky_rows(louder_by=0.0, start_s=0):
         trigger(start_s + 200.4, **quiet | {"snr": 6}, p_astro=0.01),
         *(trigger(start_s + 100 * n + 0.5, **quiet | {"snr": 7 + n / 9}, p_astro=0.01) for n in range(2, 12)),
     ]
+
+
+def write_name_list(path, offsets_s):
+    """As GWOSC's event portal exports it, with each name's time after T0."""
+    rows = [
+        {"name": name, "shortName": f"{name}-v2", "gps": T0 + offset_s, "version": 2, "catalog": "GWTC-3-confident"}
+        for name, offset_s in offsets_s.items()
+    ]
+    return write_table(path, rows)
 
 
 def stored_rows(catalogue, names=None):

@@ -22,6 +22,7 @@ from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import Event, ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
+from gwcatdb.jobs.find import only_a_name
 from gwcatdb.jobs.history import score_records
 from gwcatdb.jobs.ingest.content import build_content
 from gwcatdb.jobs.ingest.events import Timeline, match_events
@@ -48,7 +49,8 @@ def what_if_altered(
     without: Sequence[str],
 ) -> Rows:
     """A row for each model. The `_before` columns are the stored score, or else that of the stored triggers."""
-    candidates = candidates_of(connection, event)
+    if not (candidates := candidates_of(connection, event)):
+        raise NotFoundError(f"{only_a_name(event)} To score triggers of your own, give `what-if` a file.")
     revision = _revision_holding(registry, event, candidates, release)
     versions = choose_versions(registry, revision, models)
     candidate_id = candidates[revision.id]
@@ -57,7 +59,7 @@ def what_if_altered(
     _require_whole(triggers[~triggers["pipeline"].isin(original["pipeline"])], versions)
     _warn_of_unread(values, versions)
     new_fars = [pipeline for pipeline, quantity in values if quantity == "far_hz"]
-    warn_beyond_cut(triggers[triggers["pipeline"].isin(new_fars)], revision)
+    warn_beyond_cut(triggers[triggers["pipeline"].isin(new_fars)], revision, versions)
 
     stored = _stored_scores(connection, registry, revision, [event.id])
     event_ids = pd.Series({candidate_id: event.id})
@@ -85,7 +87,7 @@ def what_if_new(
                 "name a --release that does not cover it."
             )
     _warn_of_coverage(set(loudest["pipeline"]), revision, versions)
-    warn_beyond_cut(loudest, revision)
+    warn_beyond_cut(loudest, revision, versions)
 
     stored = _stored_scores(connection, registry, revision, events["id"].tolist())
     scores = [score_in_memory(connection, revision, version, loudest, events["id"]) for version in versions]

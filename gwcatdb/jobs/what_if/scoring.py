@@ -11,7 +11,7 @@ from gwcatdb.db.lookups import gives_p_astro
 from gwcatdb.domain.coverage import Pair
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.pipelines import printed_pipeline
-from gwcatdb.domain.prose import command, counted
+from gwcatdb.domain.prose import command, counted, listed
 from gwcatdb.domain.quantities import DETECTOR_QUANTITIES, DETECTORS
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
@@ -49,13 +49,17 @@ def lacking_inputs(loudest: pd.DataFrame, version: ModelVersion) -> Iterator[tup
             yield pair, lacking
 
 
-def warn_beyond_cut(triggers: pd.DataFrame, revision: Revision) -> None:
-    cut_hz = revision.coverage.far_cut_hz
-    for pipeline, beyond in triggers[triggers["far_hz"] > cut_hz * FAR_CUT_SLACK].groupby("pipeline"):
-        log.warning(
-            "Beyond the FAR cut of %s, which is %s: %s. The stable recipe counts that as no trigger.",
-            revision, describe_far_cut(cut_hz), counted(len(beyond), f"{printed_pipeline(str(pipeline))} trigger"),
-        )  # fmt: skip
+def warn_beyond_cut(triggers: pd.DataFrame, revision: Revision, versions: Sequence[ModelVersion]) -> None:
+    """A version's own cut can be tighter than the revision's. One that heeds none reads every trigger."""
+    for cut_hz in dict.fromkeys(version.far_cut_hz for version in versions):
+        names = listed(version for version in versions if version.far_cut_hz == cut_hz)
+        limit_hz = cut_hz or revision.coverage.far_cut_hz
+        effect = f"That counts as no trigger under {names}"
+        if cut_hz is None:
+            effect = f"{revision} would not hold that, but here it counts under {names}"
+        for pipeline, beyond in triggers[triggers["far_hz"] > limit_hz * FAR_CUT_SLACK].groupby("pipeline"):
+            found = counted(len(beyond), f"{printed_pipeline(str(pipeline))} trigger")
+            log.warning("Beyond the FAR cut of %s: %s. %s.", describe_far_cut(limit_hz), found, effect)
 
 
 def score_in_memory(
