@@ -9,11 +9,11 @@ from gwcatdb.db import tables
 from gwcatdb.db.guards import guarded_tables
 from gwcatdb.db.tables import candidates, changes, events, injections, metadata, releases, revisions, scores, triggers
 from gwcatdb.db.tables.editorial import freezes, frozen_runs
+from gwcatdb.db.tables.followups import posterior_samples, posterior_summaries, posteriors
+from gwcatdb.db.tables.studies import studies, study_metrics
 from gwcatdb.domain.prose import counted
 
 _VIEWS = ("event_triggers", "score_history", "current_scores")
-#: These jobs log a change only when they store something.
-_STORING_VERBS = ("ingest", "train", "score", "review", "retract", "freeze")
 
 
 def structure_faults(connection: sa.Connection) -> Iterator[str]:
@@ -72,18 +72,22 @@ def numbering_faults(connection: sa.Connection) -> Iterator[str]:
 
 
 def partial_job_faults(connection: sa.Connection) -> Iterator[str]:
+    """A job logs a change only when it stores something."""
     stored = sa.union(
         *(sa.select(table.c.change_id) for table in metadata.sorted_tables if "change_id" in table.c)
     ).subquery()
-    idle = changes.select().where(changes.c.verb.in_(_STORING_VERBS), changes.c.id.not_in(stored.select()))
+    idle = changes.select().where(changes.c.id.not_in(stored.select()))
     for row in connection.execute(idle).all():
         yield f"Change {row.id} ({row.verb} {row.summary}) is in the log, but nothing that it stored is."
-    for table, child, what in (
-        (releases, revisions.c.release_id, "revision"),
-        (freezes, frozen_runs.c.freeze_id, "run"),
+    for label, child in (
+        (releases.c.name, revisions.c.release_id),
+        (freezes.c.name, frozen_runs.c.freeze_id),
+        (posteriors.c.file_name, posterior_summaries.c.posterior_id),
+        (posteriors.c.file_name, posterior_samples.c.posterior_id),
+        (studies.c.id, study_metrics.c.study_id),
     ):
-        for name in connection.scalars(sa.select(table.c.name).where(table.c.id.not_in(sa.select(child)))).all():
-            yield f"{name} is in {table.name}, but has no {what}."
+        for name in connection.scalars(sa.select(label).where(label.table.c.id.not_in(sa.select(child)))).all():
+            yield f"{name} is in {label.table.name}, but has no row in {child.table.name}."
 
 
 def relation_faults(connection: sa.Connection) -> Iterator[str]:

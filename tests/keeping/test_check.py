@@ -61,6 +61,15 @@ def test_damage_is_found(filled, kinds):
     assert [expected for _, expected in kinds if expected not in faults] == []
 
 
+def test_lost_rows_of_any_job_are_found(complete, catalogue):
+    complete.copy(str(catalogue.database))
+    catalogue.check(sample=1)
+    tables = ("training_choices", "supersessions", "spectrograms", "posterior_samples", "study_metrics")
+    faults = faults_after(catalogue, [f"DELETE FROM {name}" for name in tables])
+    for words in ("(curate ", "(supersede ", "(followup ", "no row in posterior_samples", "no row in study_metrics"):
+        assert words in faults
+
+
 def test_a_lost_guard_is_found(filled, backend, cli):
     with filled.database.locked() as connection:
         connection.exec_driver_sql(

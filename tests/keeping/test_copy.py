@@ -18,13 +18,14 @@ def raw_rows(catalogue):
         }
 
 
-def test_there_and_back_changes_nothing(original, pristine, monkeypatch):
+def test_there_and_back_changes_nothing(complete, catalogue, monkeypatch):
+    complete.copy(str(catalogue.database))
     monkeypatch.setattr(copy, "_CHUNK_ROWS", 500)
-    copied = pristine.copy("back.sqlite")
-    expected = raw_rows(original)
+    copied = catalogue.copy("back.sqlite")
+    expected = raw_rows(complete)
     assert raw_rows(Catalogue("back.sqlite")) == expected
     assert copied.rows == {name: len(rows) for name, rows in expected.items()}
-    assert pristine.history("GW200101_000000").equals(original.history("GW200101_000000"))
+    assert catalogue.history("GW200101_000000").equals(complete.history("GW200101_000000"))
 
 
 def test_the_copy_carries_on(filled, table):

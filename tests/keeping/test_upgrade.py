@@ -10,8 +10,8 @@ MIGRATIONS = sorted(each.revision for each in ScriptDirectory(ROOT / "migrations
 
 
 @pytest.mark.parametrize("version", MIGRATIONS)
-def test_a_database_made_at_each_migration_upgrades_whole(catalogue, original, version):
-    before = stored_rows(at_migration(catalogue, version, original))
+def test_a_database_made_at_each_migration_upgrades_whole(catalogue, complete, version):
+    before = stored_rows(at_migration(catalogue, version, complete))
     assert len(before["scores"]) == 36
     result = catalogue.upgrade()
     assert (result.old_version, result.new_version) == (version, schema.HEAD)
@@ -21,6 +21,6 @@ def test_a_database_made_at_each_migration_upgrades_whole(catalogue, original, v
         assert [{key: new[key] for key in old} for old, new in zip(rows, after[name], strict=True)] == rows
     assert catalogue.check().n_scored_again == 36
     query = "select event, model, confidence from current_scores order by event, model"
-    assert catalogue.sql(query).equals(original.sql(query))
+    assert catalogue.sql(query).equals(complete.sql(query))
     if result.backup:
         assert stored_rows(Catalogue(result.backup)) == before
