@@ -1,6 +1,8 @@
 import hashlib
 import io
 import json
+import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -107,10 +109,24 @@ def test_it_holds_no_row_of_the_training_mock(original, frozen_file):
     assert models["knn@1"]["files"] == []
     assert models["lr@1"]["training_mock"].keys() == {"name", "kind", "content_sha256", "source_sha256"}
     arrays = {key for name in members if name.endswith(".npz") for key in np.load(io.BytesIO(members[name]))}
-    assert {"signals", "noise", "weights_0"} <= arrays
-    assert not {"background", "keys", "held_out_by", "points"} & arrays
+    of_model = {"mean", "scale", "weights_0", "biases_0", "far_column", "lowest_log_ifar", "caps"}
+    assert arrays == {"signals", "noise", "repeats", "spread_factor", *of_model}
     for secret in (b"embargoed", b"_mock,", str(frozen_file.parent).encode()):
         assert [name for name, data in members.items() if secret in data] == []
+
+
+def test_the_tables_give_no_figure_of_the_mock_from_the_test_for_drift(original, table):
+    catalogue = Catalogue(shutil.copy(original.database.location.path, "own.sqlite"))
+    rows = (trigger(100 * n, far_hz=1e-9, snr=7 + n / 100, p_astro=0.9, chirp_mass=90.0) for n in range(60))
+    catalogue.ingest(table(*rows), release="odd")
+    catalogue.train("odd", on="mock", classifier="lr", for_release="odd")
+    catalogue.score("odd", models="odd")
+    found = catalogue.drift("odd", model="odd")
+    held = b"".join(members_of(catalogue.freeze("odd", "odd", out="odd.zip", models="odd").file).values())
+    assert b"odd@1 differs from the simulated mock mock@1" in held
+    figures = re.findall(r"against (.*) in the mock", str(found))
+    assert figures
+    assert [each for each in figures if each.encode() in held] == []
 
 
 def test_a_training_mock_is_not_frozen(own):

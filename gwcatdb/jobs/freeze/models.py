@@ -12,13 +12,14 @@ from gwcatdb.domain import limits
 from gwcatdb.domain.coverage import Pair
 from gwcatdb.jobs.freeze.archive import MAX_JSON_BYTES, Archive, MemberError
 from gwcatdb.stats.arrays import pack
+from gwcatdb.stats.envelope import Envelope
 from gwcatdb.stats.members import Trees
 from gwcatdb.stats.predictor import Predictor
 
 #: Its members are the rows of the training mock.
 WITHHELD_CLASSIFIER = "knn"
-#: Any other part stays private, as one that is added later will.
-_PUBLIC_PARTS = ("preparation.", "envelope.", "member-", "calibration-")
+#: What it takes to compute a score. Any other part stays private, as one that is added later will.
+_PUBLIC_PARTS = ("preparation.", "member-", "calibration-")
 
 # Together these bound the memory that scoring one batch takes, whatever shapes the file gives.
 _MOST_PARTS = 500
@@ -64,7 +65,13 @@ def load_foreign_predictor(
                 room -= arrays.unpacked_bytes
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise MemberError(f"{file} is not a part of a model that gwcatdb writes: {error}") from None
-    return Predictor.from_parts(classifier, inputs, parts)
+    return Predictor.from_parts(classifier, inputs, parts | {"envelope.npz": _open_envelope(inputs)})
+
+
+def _open_envelope(inputs: Sequence[Pair]) -> bytes:
+    """One that marks no outlier. The real one is private, since it gives the mock's loudest and heaviest triggers."""
+    blank = Envelope.fit(inputs, np.empty((0, len(inputs))))
+    return pack(**{name: np.broadcast_to([-np.inf, np.inf], each.shape) for name, each in vars(blank).items()})
 
 
 def _checked_arrays(part: str, archive: Archive) -> bytes:

@@ -163,7 +163,7 @@ class _Frozen:
         types: dict[str, type] = {name: float if name in QUANTITIES else str for name in needed}
         self.triggers = read_sheet(archive, TRIGGERS, types | keys | {"is_loudest": bool}, optional=True)
         self.triggers["pipeline"] = self.triggers["pipeline"].astype("str").str.lstrip("'")
-        types = dict.fromkeys(SCORE_NUMBERS, float) | {"was_trained_on": bool, "outlier_reason": str, "model": str}
+        types = dict.fromkeys(SCORE_NUMBERS, float) | {"was_trained_on": bool, "model": str}
         self.scores = read_sheet(archive, SCORES, types | keys | {"score_run_id": int}).set_index("candidate_id")
 
     def faults(self) -> Iterator[str]:
