@@ -1,3 +1,4 @@
+import dataclasses
 import io
 import json
 import subprocess
@@ -10,6 +11,7 @@ import typer
 
 from gwcatdb import Catalogue
 from gwcatdb.cli.main import app
+from gwcatdb.simulation import PRESETS
 from tests.support import row_counts
 
 COMMANDS = list(typer.main.get_command(app).commands)
@@ -87,6 +89,9 @@ def test_simulated_files_are_repeatable_and_load_as_a_simulated_mock(cli):
 
 def test_the_demo_has_two_revisions_in_a_database_of_its_own(cli, monkeypatch):
     monkeypatch.setenv("GWCATDB_DB", "mine.sqlite")
+    # Most of the time goes on a page for each candidate, and on each model's figures.
+    monkeypatch.setitem(PRESETS, "catalogue", dataclasses.replace(PRESETS["catalogue"], days=30))
+    monkeypatch.setattr("gwcatdb.domain.settings.DEFAULT_CLASSIFIERS", ("lr",))
     result = cli("demo", "--out", "shown")
     assert result.out.endswith("Open shown/index.html\n")
     assert "The candidates of demo@2 are simulated" in Path("shown/index.html").read_text()
@@ -98,3 +103,6 @@ def test_the_demo_has_two_revisions_in_a_database_of_its_own(cli, monkeypatch):
     before = row_counts(catalogue)
     assert cli("demo", "--out", "shown").status == 0
     assert row_counts(catalogue) == before
+    catalogue.freeze("shown", "demo", out="demo.zip")
+    verified = cli("verify", "demo.zip")
+    assert (verified.status, "The candidates of demo@2 are simulated" in verified.err) == (0, True)
