@@ -15,8 +15,7 @@ _FIRST = ("catalogue", "scoring")
 _OPENING = """\
 # Schema
 
-`python docs/schema_diagram.py` writes this page. [SQL](sql.md) has queries, and [Database](database.md#views) the
-views, which answer most questions.
+`python docs/schema_diagram.py` writes this page. [SQL](sql.md) has the views, which answer most questions.
 
 An arrow leads from a table to one that it refers to, and is dashed where the reference may be null. A rounded box
 is a table of another section. Arrows to `changes`, the log, are left out. Primary keys are in bold, and a column

@@ -109,7 +109,8 @@ def test_datasette_serves_the_views(edited, backend):
 def test_the_read_only_role_reads_and_cannot_write(edited, backend, request):
     only_on("postgresql", backend)
     server, name = request.getfixturevalue("postgresql"), edited.database.location.url.database
-    server.execute(re.search(r"```psql\n(.*?)```", SQL_PAGE, re.DOTALL)[1], name)
+    page = (ROOT / "docs" / "database.md").read_text()
+    server.execute(re.search(r"### A read-only role.*?```psql\n(.*?)```", page, re.DOTALL)[1], name)
     referee = Catalogue(server.url(name, user="referee"))
     assert referee.history(LOUD).equals(edited.history(LOUD))
     assert LOUD in referee.diff("GWTC-3.0@1", "GWTC-3.0@2", model="lr").flipped

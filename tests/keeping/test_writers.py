@@ -77,7 +77,7 @@ def test_a_reader_sees_one_state_and_a_writer_that_waits_for_it_says_so(filled, 
 
 def test_the_manuals_roles_let_one_editor_write_to_what_another_made(postgresql, table):
     name = sa.make_url(postgresql.new_database()).database
-    lines = re.search(r"```psql\n(.*?)```", (ROOT / "docs/upkeep.md").read_text(), re.DOTALL)[1].splitlines()
+    lines = re.search(r"```psql\n(.*?)```", (ROOT / "docs/database.md").read_text(), re.DOTALL)[1].splitlines()
     for line in [*lines, *(line.replace(" editor ", " colleague ") for line in lines[-2:])]:
         postgresql.execute(line.replace("DATABASE gwcatdb", f"DATABASE {name}"))
     for user in ("editor", "colleague"):
