@@ -41,7 +41,7 @@ def _programs():
 
 
 @contextmanager
-def running_server():
+def running_server(durable=False):
     """The server listens on a socket in its own folder alone, and on no port."""
     programs = _programs()
     # PostgreSQL refuses to run as root.
@@ -55,7 +55,7 @@ def running_server():
             subprocess.run(command, user=user, cwd=folder, check=True, capture_output=True)
 
         run("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
-        run("pg_ctl", "-w", "-l", "log", "-o", f"-k {folder} -c listen_addresses='' -c fsync=off", "start")
+        run("pg_ctl", "-w", "-l", "log", "-o", f"-k {folder} -c listen_addresses='' -c fsync={int(durable)}", "start")
         try:
             yield Server(folder)
         finally:

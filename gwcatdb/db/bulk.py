@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -9,25 +10,41 @@ import pandas as pd
 import sqlalchemy as sa
 
 #: Rows become Python objects this many at a time, which bounds the memory that a transfer needs.
-_CHUNK_ROWS = 50_000
+_CHUNK_ROWS = 10_000
+#: The most that every build of SQLite takes in one statement.
+_SQLITE_PARAMETERS = 999
 
 
 def insert_frame(connection: sa.Connection, table: sa.Table, frame: pd.DataFrame) -> None:
     """Append the frame's rows. NaN becomes NULL, and columns that the table lacks are left out."""
-    columns = [name for name in frame.columns if name in table.c and frame[name].notna().any()]
+    columns = [name for name in frame.columns if name in table.c and frame[name].first_valid_index() is not None]
     if not columns:
         return
     target = f"{table.name} ({', '.join(columns)})"
     cursor: Any = connection.connection.cursor()
     with closing(cursor):
         if connection.dialect.name == "sqlite":
-            marks = ", ".join("?" * len(columns))
-            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", _rows(table, frame[columns]))
+            _insert_into_sqlite(cursor, target, _chunks(table, frame[columns], is_for_sqlite=True))
         else:
             with cursor.copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
                 copy.set_types([table.c[name].type.compile(connection.dialect).lower() for name in columns])
-                for row in _rows(table, frame[columns]):
-                    copy.write_row(row)
+                for chunk in _chunks(table, frame[columns], is_for_sqlite=False):
+                    for row in zip(*chunk, strict=True):
+                        copy.write_row(row)
+
+
+def _insert_into_sqlite(cursor: Any, target: str, chunks: Iterator[list[list[Any]]]) -> None:
+    """Many rows to a statement, which takes less than running one for each."""
+    for columns in chunks:
+        width = len(columns)
+        values: list[Any] = [None] * (width * len(columns[0]))
+        for position, column in enumerate(columns):
+            values[position::width] = column
+        step = width * (_SQLITE_PARAMETERS // width)
+        row = f"({', '.join('?' * width)})"
+        for size, group in groupby((values[start : start + step] for start in range(0, len(values), step)), len):
+            # FAIL spares SQLite a journal for each statement. An error undoes the whole transaction anyway.
+            cursor.executemany(f"INSERT OR FAIL INTO {target} VALUES {', '.join([row] * (size // width))}", group)
 
 
 def read_frame(connection: sa.Connection, query: sa.Select[Any]) -> pd.DataFrame:
@@ -58,15 +75,18 @@ def _dtype(column: sa.ColumnElement[Any]) -> str:
     return "float64" if kind is float or may_be_null else "bool" if kind is bool else "int64"
 
 
-def _rows(table: sa.Table, frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+def _chunks(table: sa.Table, frame: pd.DataFrame, *, is_for_sqlite: bool) -> Iterator[list[list[Any]]]:
+    """A list of values for each column, a chunk of rows at a time."""
     for start in range(0, len(frame), _CHUNK_ROWS):
         chunk = frame.iloc[start : start + _CHUNK_ROWS]
-        yield from zip(*(_values(chunk[name], table.c[name]) for name in chunk.columns), strict=True)
+        yield [_values(chunk[name], table.c[name], is_for_sqlite) for name in chunk.columns]
 
 
-def _values(series: pd.Series, column: sa.Column[Any]) -> list[Any]:
+def _values(series: pd.Series, column: sa.Column[Any], is_for_sqlite: bool) -> list[Any]:
+    # Python's sqlite3 is slow to bind None, True and False. SQLite itself stores NaN as NULL.
+    null = np.array(np.nan if is_for_sqlite else None, dtype=object)
     missing = series.isna().to_numpy()
-    if isinstance(column.type, sa.Integer):
+    if isinstance(column.type, (sa.Integer, sa.Boolean) if is_for_sqlite else sa.Integer):
         series = series.fillna(0).astype("int64")
     values = series.to_numpy()
-    return (np.where(missing, np.array(None), values) if missing.any() else values).tolist()
+    return (np.where(missing, null, values) if missing.any() else values).tolist()

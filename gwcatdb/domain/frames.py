@@ -6,6 +6,7 @@ a row came from, so that a later refusal can name it; they are not stored.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -121,11 +122,24 @@ def injection_frame(columns: pd.DataFrame, file: str, quote: Quote | None = None
 def _complete(
     columns: pd.DataFrame, file: str | list[str], text: Sequence[str], numbers: Sequence[str]
 ) -> pd.DataFrame:
-    empty_text = pd.Series([None], dtype="str").repeat(len(columns)).set_axis(columns.index)
-    absent = dict.fromkeys(text, empty_text) | dict.fromkeys(numbers, np.nan)
     types = dict.fromkeys(text, "str") | dict.fromkeys(numbers, "float64")
-    frame = columns.assign(**{name: empty for name, empty in absent.items() if name not in columns})
-    return frame[list(types)].astype(types).assign(file=file, row=columns.index).reset_index(drop=True)
+    given = columns[[name for name in types if name in columns]].reset_index(drop=True)
+    given = given.astype({name: types[name] for name in given})
+    return _with_empty_columns(given, types).assign(file=file, row=columns.index)
+
+
+def take_rows(frame: pd.DataFrame, positions: np.ndarray) -> pd.DataFrame:
+    """These rows, numbered anew, without the cost of copying columns that hold nothing."""
+    filled = frame[[name for name in frame.columns if frame[name].first_valid_index() is not None]]
+    return _with_empty_columns(filled.take(positions).reset_index(drop=True), frame.dtypes.to_dict())
+
+
+def _with_empty_columns(frame: pd.DataFrame, types: Mapping[Any, Any]) -> pd.DataFrame:
+    """Most files have a few of our forty columns. The rest share one array, which pandas copies if it is written to."""
+    absent = {dtype for name, dtype in types.items() if name not in frame}
+    empty = {dtype: pd.Series([None], dtype=dtype).repeat(len(frame)).set_axis(frame.index) for dtype in absent}
+    columns = {name: frame[name] if name in frame else empty[dtype] for name, dtype in types.items()}
+    return pd.DataFrame(columns, index=frame.index, copy=False)
 
 
 def respelt(texts: pd.Series, respell: Callable[[str], str | None]) -> pd.Series:

@@ -23,11 +23,17 @@ _LEAP_GPS = [int((end - _EPOCH).total_seconds()) + earlier for earlier, end in e
 #: A name has two digits for the year, so it can only tell times from 2000 to 2099 apart.
 EARLIEST_GPS = 630720013.0
 LATEST_GPS = 3786480018.0
+_TWO_DIGITS = [f"{second:02}" for second in range(61)]
 
 
 @cache
 def _day_stamp(days_since_epoch: int) -> str:
     return f"{_EPOCH + timedelta(days=days_since_epoch):%y%m%d}"
+
+
+@cache
+def _minute_stamp(minute_of_day: int) -> str:
+    return f"_{minute_of_day // 60:02}{minute_of_day % 60:02}"
 
 
 def utc_stamp(gps_time: float) -> str:
@@ -36,7 +42,7 @@ def utc_stamp(gps_time: float) -> str:
     leaps = bisect_left(_LEAP_GPS, gps_second)
     in_leap = leaps < len(_LEAP_GPS) and _LEAP_GPS[leaps] == gps_second
     days, seconds = divmod(gps_second - leaps - in_leap, 86400)
-    return f"{_day_stamp(days)}_{seconds // 3600:02}{seconds // 60 % 60:02}{seconds % 60 + in_leap:02}"
+    return _day_stamp(days) + _minute_stamp(seconds // 60) + _TWO_DIGITS[seconds % 60 + in_leap]
 
 
 def gps_from_utc(day: date, hour: int, minute: int, second: float) -> float:

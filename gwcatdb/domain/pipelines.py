@@ -1,6 +1,7 @@
 """Search pipelines: the names that we store, the spellings that files use, and the names that we print."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from gwcatdb.domain.errors import InputError
@@ -42,7 +43,7 @@ PIPELINE_INSIDE = re.compile(
 
 def known_pipeline(spelling: str) -> str | None:
     """The stored name of a pipeline that we know, however it is spelt: "PyCBC_HighMass" is "pycbc_bbh"."""
-    return _SPELLINGS.get(_SEPARATORS.sub("", spelling.casefold()).removesuffix("allsky"))
+    return _SPELLINGS.get(_SEPARATORS.sub("", _folded(spelling)).removesuffix("allsky"))
 
 
 def pipeline_in(name: str) -> str | None:
@@ -56,7 +57,7 @@ def pipeline_in(name: str) -> str | None:
 
 def stored_pipeline(spelling: str) -> str:
     """The name to store. A pipeline that we do not know keeps its own, in lower case."""
-    return known_pipeline(spelling) or _SEPARATORS.sub("_", spelling.strip().casefold())
+    return known_pipeline(spelling) or _SEPARATORS.sub("_", _folded(spelling))
 
 
 def parse_pipelines(spellings: str | Iterable[str]) -> tuple[str, ...]:
@@ -71,3 +72,7 @@ def parse_pipelines(spellings: str | Iterable[str]) -> tuple[str, ...]:
 def printed_pipeline(pipeline: str) -> str:
     """The name as the catalogue papers print it."""
     return _PRINTED.get(pipeline, pipeline)
+
+
+def _folded(spelling: str) -> str:
+    return unicodedata.normalize("NFKC", spelling).strip().rstrip(".").casefold()

@@ -1,5 +1,7 @@
 """The observing runs of the LIGO-Virgo-KAGRA network."""
 
+from bisect import bisect_right
+
 #: GPS start and end, from GWOSC and the LVK's sensitivity releases. O4c is taken to start as O4b ends.
 #: Catalogues also hold events from engineering runs, which lie in none of these.
 OBSERVING_RUNS = {
@@ -11,8 +13,12 @@ OBSERVING_RUNS = {
     "O4b": (1396796418, 1422118818),
     "O4c": (1422118818, 1447516818),
 }
+_NAMES = list(OBSERVING_RUNS)
+_STARTS = [start for start, _ in OBSERVING_RUNS.values()]
 
 
 def observing_run(gps_time: float) -> str | None:
     """The run that holds this time, if any."""
-    return next((run for run, (start, end) in OBSERVING_RUNS.items() if start <= gps_time < end), None)
+    run = _NAMES[bisect_right(_STARTS, gps_time) - 1]
+    start, end = OBSERVING_RUNS[run]
+    return run if start <= gps_time < end else None

@@ -101,7 +101,9 @@ def compute_scores(database: Database, revision: Revision, versions: Sequence[Mo
     log.info("Scoring %s with %s", revision, listed(versions))
     with database.reading() as connection:
         loudest = load_loudest(connection, revision, (pair for version in versions for pair in version.inputs))
-        event_ids = load_candidates(connection, revision)["event_id"]
+        # A mock's events are its own, so no other release can hold a training candidate.
+        is_training_mock = any(version.training.release_id == revision.release_id for version in versions)
+        event_ids = load_candidates(connection, revision)["event_id"] if is_training_mock else None
         predictors = [load_predictor(connection, version) for version in versions]
     features = {inputs: build_features(loudest, inputs) for inputs in {version.inputs for version in versions}}
     return [score_features(predictor, features[predictor.inputs], event_ids) for predictor in predictors]

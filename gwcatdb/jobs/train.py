@@ -16,7 +16,7 @@ from gwcatdb.domain.names import check_new_name
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision, TrainedModel
-from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.registry import Registry, require_standing
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.jobs.arrays import load_mock
 from gwcatdb.stats import recipes
@@ -43,8 +43,8 @@ class Trained:
         found = f" Tuning chose {listed(f'{name} {value}' for name, value in sizes)}."
         return (
             f"{version}: {'trained' if self.is_new else 'already trained'} on {version.training} "
-            f"({version.training.kind}) by the {version.settings.recipe} recipe, with {len(version.inputs)} inputs from {pipelines}; "
-            f"test AUC {version.test_auc:.3f}.{found if version.settings.is_tuned else ''}"
+            f"({version.training.kind}) by the {version.settings.recipe} recipe, with {len(version.inputs)} inputs "
+            f"from {pipelines}; test AUC {version.test_auc:.3f}.{found if version.settings.is_tuned else ''}"
         )
 
 
@@ -103,6 +103,8 @@ def store_models(
             if not _reusable(registry, name, models[name], mock, coverage)
         }
         if numbers:
+            # A colleague can retract the mock while the models are being fitted.
+            require_standing(registry.revisions_of(mock.release)[mock.number - 1])
             versions = listed(f"{name}@{number}" for name, number in numbers.items())
             change_id = log_change(connection, "train", f"{versions} on {mock}")
             for name, number in numbers.items():

@@ -124,9 +124,15 @@ class Predictor:
             "outlier_reason": pd.Series(self.envelope.reasons(self.inputs, self.preparation.cut(matrix)), dtype="str"),
         }
         if self.calibrations:
-            scores |= self._p_values(by_member, is_used)
+            # The many binary searches run several times as fast on values that are nearly in order.
+            order = np.argsort(log_odds)
+            by_member, is_used = by_member.take(order, axis=1), is_used.take(order, axis=1)
+            ranked = self._p_values(by_member, is_used)
             if len(self.members) > 1:
-                scores |= self._interval(scores["confidence"], log_odds, by_member)
+                ranked |= self._interval(ranked["confidence"], log_odds[order], by_member)
+            place = np.empty_like(order)
+            place[order] = np.arange(len(order))
+            scores |= {name: values[place] for name, values in ranked.items()}
         return pd.DataFrame(scores)
 
     def _p_values(self, by_member: Floats, is_used: Booleans) -> dict[str, Floats]:

@@ -45,6 +45,7 @@ def test_no_cut():
     [
         ("gstlal_all_sky", "gstlal"),
         ("CWB", "cwb"),
+        ("\uff2d\uff22\uff34\uff21.", "mbta"),
         ("PyCBC-BBH", "pycbc_bbh"),
         ("pycbc_highmass", "pycbc_bbh"),
         ("My Search", "my_search"),

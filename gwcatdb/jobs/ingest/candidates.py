@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from gwcatdb.domain.frames import TRIGGER_COLUMNS, places, refuse_rows
+from gwcatdb.domain.frames import TRIGGER_COLUMNS, places, refuse_rows, take_rows
 from gwcatdb.domain.gps import utc_stamp
 from gwcatdb.domain.names import gps_time_of_name
 from gwcatdb.stats.clustering import cluster
@@ -29,8 +29,9 @@ def group_triggers(triggers: pd.DataFrame, stored_time: StoredTime) -> pd.DataFr
     if triggers["gps_time"].isna().any():
         # What a name stands for depends on what is stored, and the order of the content must not.
         triggers = triggers.sort_values(["candidate", *TRIGGER_COLUMNS], ignore_index=True)
-    loudest_first = triggers[["candidate", "pipeline"]].iloc[np.lexsort((triggers["far_hz"], -triggers["snr"]))]
-    triggers["is_loudest"] = ~loudest_first.duplicated()
+    rivals = triggers.loc[triggers.duplicated(["candidate", "pipeline"], keep=False)]
+    is_outdone = rivals.iloc[np.lexsort((rivals["far_hz"], -rivals["snr"]))].duplicated(["candidate", "pipeline"])
+    triggers["is_loudest"] = ~is_outdone.reindex(triggers.index, fill_value=False)
     return triggers
 
 
@@ -42,9 +43,12 @@ def by_significance(triggers: pd.DataFrame) -> pd.DataFrame:
 
 def summarise(triggers: pd.DataFrame) -> pd.DataFrame:
     """Each candidate's `gps_time`, which is its lowest-FAR trigger's, and the `span_s` of its triggers."""
-    ranked = by_significance(triggers[["candidate", "time", "gps_time", "far_hz", "snr"]])
-    times = ranked.groupby("candidate")["time"]
-    return pd.DataFrame({"gps_time": times.first(), "span_s": times.max() - times.min()})
+    contenders = triggers[["candidate", "time", "gps_time", "far_hz", "snr"]]
+    # Only a candidate's lowest FAR among those with a time can come first, so the rest need no sorting.
+    far_hz = contenders["far_hz"].mask(contenders["gps_time"].isna(), np.inf)
+    ranked = by_significance(contenders[far_hz == far_hz.groupby(contenders["candidate"]).transform("min")])
+    times = triggers.groupby("candidate")["time"]
+    return pd.DataFrame({"gps_time": ranked.groupby("candidate")["time"].first(), "span_s": times.max() - times.min()})
 
 
 def trigger_times(triggers: pd.DataFrame, stored_time: StoredTime) -> pd.Series:
@@ -89,7 +93,7 @@ def _in_canonical_order(triggers: pd.DataFrame) -> pd.DataFrame:
     tie_rank = pd.Series(np.arange(len(distinct)), distinct).reindex(triggers.index, fill_value=0)
     order = np.lexsort((tie_rank, pd.factorize(triggers["pipeline"], sort=True)[0], triggers["time"]))
     is_kept = ~is_repeat.reindex(triggers.index, fill_value=False).to_numpy()
-    return triggers.iloc[order[is_kept[order]]].reset_index(drop=True)
+    return take_rows(triggers, order[is_kept[order]])
 
 
 def _last_time_under(triggers: pd.DataFrame, column: str) -> np.ndarray:

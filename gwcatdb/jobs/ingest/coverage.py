@@ -35,11 +35,12 @@ def read_coverage(triggers: pd.DataFrame, declared: Declared) -> Coverage:
 
 
 def covered_quantities(triggers: pd.DataFrame) -> dict[str, set[str]]:
-    present = triggers[list(QUANTITIES)].notna().groupby(triggers["pipeline"])
+    given = [quantity for quantity in QUANTITIES if triggers[quantity].first_valid_index() is not None]
+    present = triggers[given].notna().groupby(triggers["pipeline"])
     has_any, has_all = present.any(), present.all()
     covered: dict[str, set[str]] = {str(pipeline): set() for pipeline in has_any.index}
     for pipeline, found in covered.items():
-        for quantity in (each for each in QUANTITIES if has_any.at[pipeline, each]):
+        for quantity in (each for each in given if has_any.at[pipeline, each]):
             # A detector that was not observing leaves its columns empty, so any value will do there.
             if has_all.at[pipeline, quantity] or quantity in DETECTOR_QUANTITIES:
                 found.add(quantity)

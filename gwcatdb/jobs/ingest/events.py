@@ -1,6 +1,5 @@
 """Finding each candidate's event. Events never merge, split or change name."""
 
-import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -124,5 +123,7 @@ def _unclaimed_name(
     time: float, mock_release: str | None, event_id: int, owners: dict[str, int], claimed: dict[str, int]
 ) -> str:
     # An event can hold a neighbouring second's name. As at GWOSC (151012.2), the later one gets a number.
-    names = (name_from_time(time, mock_release, ordinal) for ordinal in itertools.count(1))
-    return next(name for name in names if name not in owners and claimed.get(name, event_id) == event_id)
+    ordinal = 1
+    while (name := name_from_time(time, mock_release, ordinal)) in owners or claimed.get(name, event_id) != event_id:
+        ordinal += 1
+    return name

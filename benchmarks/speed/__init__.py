@@ -1,0 +1,1 @@
+"""Each job beside its reference, on SQLite and PostgreSQL: `make bench`."""

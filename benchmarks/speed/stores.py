@@ -1,0 +1,114 @@
+"""Scratch databases, and the bare driver."""
+
+import hashlib
+import itertools
+import shutil
+import sqlite3
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import psycopg
+from sqlalchemy import make_url
+from sqlalchemy.dialects import postgresql
+
+from gwcatdb.db.tables import metadata
+from tests.postgresql import running_server
+
+
+class SqliteStore:
+    name = "SQLite"
+
+    def __init__(self, folder):
+        self._paths = (Path(folder, f"{number}.sqlite") for number in itertools.count())
+
+    def new(self, like=None):
+        path = next(self._paths)
+        if like:
+            shutil.copy(like, path)
+        return str(path)
+
+    def drop(self, db):
+        Path(db).unlink()
+
+
+class PostgresqlStore:
+    name = "PostgreSQL"
+
+    def __init__(self, server):
+        self._server = server
+
+    def new(self, like=None):
+        db = self._server.new_database(like)
+        # Otherwise the next measurement would pay for writing the copy out.
+        self._server.execute("CHECKPOINT")
+        return db
+
+    def drop(self, db):
+        self._server.execute(f"DROP DATABASE {make_url(db).database}")
+
+
+@contextmanager
+def store(backend, folder):
+    if backend == "sqlite":
+        yield SqliteStore(folder)
+    else:
+        with running_server(durable=True) as server:
+            yield PostgresqlStore(server)
+
+
+def connect(db):
+    if db.startswith("postgresql"):
+        return closing(psycopg.connect(db))
+    connection = sqlite3.connect(db)
+    connection.executescript("PRAGMA foreign_keys = ON; PRAGMA cache_size = -400000")
+    return closing(connection)
+
+
+def rows_of(connection, table, where="1 = 1"):
+    """The names of the table's columns that hold anything, and their rows in the order of the key."""
+    definition = metadata.tables[table]
+    counts = ", ".join(f"count({column.name})" for column in definition.columns)
+    filled = connection.execute(f"SELECT {counts} FROM {table} WHERE {where}").fetchone()
+    names = [column.name for column, count in zip(definition.columns, filled, strict=True) if count]
+    key = ", ".join(column.name for column in definition.primary_key)
+    query = f"SELECT {', '.join(names)} FROM {table} WHERE {where} ORDER BY {key}"
+    return names, connection.execute(query).fetchall() if names else []
+
+
+def insert(connection, table, names, rows):
+    """`executemany` or COPY, of rows that are Python values already."""
+    target = f"{table} ({', '.join(names)})"
+    if isinstance(connection, sqlite3.Connection):
+        connection.executemany(f"INSERT INTO {target} VALUES ({', '.join('?' * len(names))})", rows)
+        return
+    columns = metadata.tables[table].columns
+    with connection.cursor().copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
+        copy.set_types([columns[name].type.compile(postgresql.dialect()).lower() for name in names])
+        for row in rows:
+            copy.write_row(row)
+
+
+def copy_small_tables(source, target, tables):
+    """Copy the rows that the target lacks: the few that the bulk rows point to."""
+    with connect(source) as old, connect(target) as new:
+        for table in tables:
+            [(last_id,)] = new.execute(f"SELECT coalesce(max(id), 0) FROM {table}").fetchall()
+            names, rows = rows_of(old, table, f"id > {last_id}")
+            insert(new, table, names, rows)
+        new.commit()
+
+
+def digest(db, tables):
+    """A checksum of every value in these tables."""
+    checksum = hashlib.sha256()
+    with connect(db) as connection:
+        for table in tables:
+            key = ", ".join(column.name for column in metadata.tables[table].primary_key)
+            cursor = connection.execute(f"SELECT * FROM {table} ORDER BY {key}")
+            while rows := cursor.fetchmany(50_000):
+                # Numbers hash by value in every process, unlike text and None.
+                flat = [value for row in rows for value in row]
+                texts = "".join(value or "\0" for value in flat if value is None or isinstance(value, str))
+                numbers = hash(tuple(value for value in flat if value is not None and not isinstance(value, str)))
+                checksum.update(f"{texts}{numbers}".encode())
+    return checksum.hexdigest()
