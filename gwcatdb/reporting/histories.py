@@ -6,9 +6,15 @@ from typing import Any
 import sqlalchemy as sa
 
 from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.settings import P_ASTRO_THRESHOLD
+from gwcatdb.domain.verdicts import verdict
 from gwcatdb.jobs.history import score_records, trigger_records
+from gwcatdb.reporting.findings import Findings
+from gwcatdb.reporting.options import ReportOptions
 
 Records = dict[int, list[dict[str, Any]]]
+
+_SIGNS = {"<": -1, None: 0, ">": 1}
 
 
 def grouped(records: Iterable[dict[str, Any]], key: str = "event_id") -> Records:
@@ -36,4 +42,16 @@ def load_histories(
     return grouped(triggers), grouped(scores)
 
 
-_SIGNS = {"<": -1, None: 0, ">": 1}
+def add_verdicts(connection: sa.Connection, registry: Registry, histories: Records, options: ReportOptions) -> None:
+    """Give each score its `shown_verdict`, at the report's thresholds."""
+    runs = {run.id: run for run in registry.runs}
+    for run_id, scores in grouped((score for each in histories.values() for score in each), "score_run_id").items():
+        # Whether a bound or a gap settles the matter is stored for the usual threshold alone.
+        is_stored = options.p_astro_threshold == P_ASTRO_THRESHOLD
+        found = None if is_stored else Findings(connection, [runs[run_id]], options).scores[0]["verdict"].dropna()
+        for score in scores:
+            score["shown_verdict"] = (
+                verdict(score["max_p_astro"], score["confidence"], threshold=options.threshold)
+                if found is None or score["confidence"] is None
+                else found.get(score["candidate_id"])
+            )

@@ -6,7 +6,6 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.files import user_path
 from gwcatdb.domain.rounding import threshold_safe
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, DEFAULT_RECIPE, HYPERPARAMETERS, P_ASTRO_THRESHOLD, choice
-from gwcatdb.domain.verdicts import verdict
 from gwcatdb.reporting.table_files import STYLES
 
 
@@ -41,8 +40,8 @@ class ReportOptions:
         return threshold_safe(confidence, self.threshold)
 
     def show_p_astro(self, p_astro: float, bound: str | None = None) -> str:
-        return (bound or "") + threshold_safe(p_astro, self.p_astro_threshold)
-
-    def verdict(self, confidence: float | None, max_p_astro: float | None) -> str | None:
-        """A score's verdict at these thresholds."""
-        return verdict(max_p_astro, confidence, threshold=self.threshold, p_astro_threshold=self.p_astro_threshold)
+        if bound:
+            # Rounding would make a bound claim more than was given, as in ">1.000".
+            whole, _, decimals = f"{p_astro:.12f}".rstrip("0").partition(".")
+            return f"{bound}{whole}.{decimals:0<3}"
+        return threshold_safe(p_astro, self.p_astro_threshold)

@@ -22,7 +22,7 @@ from gwcatdb.jobs.history import review_records
 from gwcatdb.jobs.select import Selection, select
 from gwcatdb.reporting.columns import Column, choose_columns
 from gwcatdb.reporting.findings import LISTS, Findings, Row
-from gwcatdb.reporting.histories import Records, grouped, load_histories
+from gwcatdb.reporting.histories import Records, add_verdicts, grouped, load_histories
 from gwcatdb.reporting.options import ReportOptions
 
 log = logging.getLogger(__name__)
@@ -156,6 +156,8 @@ def load_report(connection: sa.Connection, releases: Sequence[str], options: Rep
     selections = [(run, select(connection, registry, run, fdr, days)) for run in leading] if fdr else []
     listed_ids = {row.event_id for each in findings for rows in each.lists.values() for row in rows}
     event_ids = {event_id for each in findings for event_id in each.candidates["event_id"].tolist()}
+    histories = load_histories(connection, registry, listed_ids)[1]
+    add_verdicts(connection, registry, histories, options)
     return Report(
         registry=registry,
         options=options,
@@ -164,7 +166,7 @@ def load_report(connection: sa.Connection, releases: Sequence[str], options: Rep
         drifts={run.revision.id: drift(connection, registry, run, days) for run in leading},
         selections={run.revision.id: selection for run, selection in selections},
         selected=[score for pair in selections for score in _selected_scores(connection, registry, findings, *pair)],
-        histories=load_histories(connection, registry, listed_ids)[1],
+        histories=histories,
         reviews=grouped(review_records(connection, registry, event_ids)),
         posteriors=load_followups(connection, registry, event_ids),
     )

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from gwcatdb.domain.errors import InputError, RefusedError
+from gwcatdb.reporting.options import ReportOptions
 from tests.support import scored, trigger
 
 BOTH = ["GWTC-3.0", "GWTC-2.1"]
@@ -56,6 +57,22 @@ def test_a_bound_that_straddles_the_threshold_gives_no_verdict(followed_o3):
     report = tables(followed_o3, "O1", p_astro_threshold=0.995, threshold=0.5)
     assert report.up_ranked.empty
     assert "without a verdict: 1" in report.summary
+
+
+def test_a_history_judges_bounds_as_the_lists_do(catalogue_with_mock, table):
+    for release, p_astro in (("a", ">0.9"), ("b", 0.2)):
+        scored(catalogue_with_mock, table(trigger(0, p_astro=p_astro), trigger(10, snr=8.5, p_astro=0.01)), release)
+    tables(catalogue_with_mock, "b", models="lr", threshold=0.01, p_astro_threshold=0.95)
+    history = pd.read_csv("out/score-history.csv").query("candidate == 'GW200101_000000' and model == 'lr'")
+    assert history["verdict"].fillna("none").tolist() == ["none", "up"]
+
+
+@pytest.mark.parametrize(
+    ("p_astro", "bound", "printed"),
+    [(0.9999, ">", ">0.9999"), (1e-4, "<", "<0.0001"), (0.5 - 1e-16, "<", "<0.500"), (0.4996, None, "0.499")],
+)
+def test_a_bound_is_never_rounded(p_astro, bound, printed):
+    assert ReportOptions().show_p_astro(p_astro, bound) == printed
 
 
 def test_the_same_data_give_the_same_bytes_in_any_database(with_mock, catalogue_with_mock, table):

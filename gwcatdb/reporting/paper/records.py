@@ -26,13 +26,7 @@ def history_table(report: Report) -> Table:
     records = []
     for row in report.listed_events:
         scores = sorted(report.histories[row.event_id], key=lambda score: score["model"])
-        records += [
-            {
-                **_described(score),
-                "verdict": options.verdict(score["confidence"], score["max_p_astro"]),
-            }
-            for score in scores
-        ]
+        records += [{**_described(score), "verdict": score["shown_verdict"]} for score in scores]
     makings = sorted({f"the {record['recipe']} recipe on {record['trained_on']}" for record in records})
     title = f"Score history of the listed candidates from {listed(report.revisions)}"
     explanation = Latex(

@@ -15,7 +15,7 @@ from gwcatdb.domain.followups import Spectrogram
 from gwcatdb.jobs.explain import Explanations, explain_revision
 from gwcatdb.jobs.history import retraction_records
 from gwcatdb.reporting.findings import Findings, Row
-from gwcatdb.reporting.histories import Records, load_histories
+from gwcatdb.reporting.histories import Records, add_verdicts, load_histories
 from gwcatdb.reporting.report import Report
 
 log = logging.getLogger(__name__)
@@ -61,6 +61,7 @@ def load_site(database: Database, report: Report) -> Site:
     event_ids, registry = {entry.row.event_id for entry in entries}, report.registry
     with database.reading() as connection:
         triggers, histories = load_histories(connection, registry, event_ids)
+        add_verdicts(connection, registry, histories, report.options)
         scores = [score for found in (histories, report.histories) for each in found.values() for score in each]
         version_ids = {score["model_version_id"] for score in scores} | {each.id for each in report.versions}
         return Site(
