@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import Any
 
+import matplotlib.rcsetup
 import matplotlib.style
 from matplotlib.figure import Figure
 

@@ -101,6 +101,12 @@ dataTablesModule.then(({ jQuery }) => {
   readAddress();
   table.on("draw", writeAddress);
   addEventListener("hashchange", () => location.hash === "#content" || readAddress());
+  // Paper has no next page to turn to, so it gets every row that the filters leave.
+  addEventListener("beforeprint", () => {
+    const { length, page } = table.page.info();
+    table.page.len(-1).draw();
+    addEventListener("afterprint", () => table.page.len(length).page(page).draw(false), { once: true });
+  });
   form.addEventListener("input", applyFilters);
   form.addEventListener("submit", (event) => event.preventDefault());
   document.getElementById("download").addEventListener("click", () => {

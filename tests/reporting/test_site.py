@@ -1,6 +1,7 @@
 """The site, in a real browser."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pandas as pd
@@ -130,6 +131,16 @@ def test_a_page_fits_a_phone(page, report, path):
     expect(page.locator("td").first).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
+
+
+def test_the_printed_table_has_every_filtered_row_and_every_column(page, report):
+    visit(page, report, "candidates.html#release=GWTC-2.1@1&page=2")
+    expect(names(page)).to_have_count(50)
+    page.pdf(path="table.pdf", format="A4")
+    text = subprocess.check_output([program("pdftotext", "poppler-utils"), "table.pdf", "-"], text=True)
+    assert len(set(re.findall(r"GW19\d{4}_\d{6}", text))) == 505
+    assert "Review" in text
+    expect(page.locator(".dt-info")).to_contain_text("51 to 100")
 
 
 def test_text_stays_text_and_steers_no_path(page, awkward):

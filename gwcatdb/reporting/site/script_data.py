@@ -64,7 +64,8 @@ def history_data(site: Site, event_id: int) -> dict[str, Any]:
 
 def table_data(site: Site, links: Links) -> dict[str, Any]:
     report, options = site.report, site.report.options
-    seen, lowest_far = {}, {}
+    seen: dict[Any, str] = {}
+    lowest_far: dict[int, tuple[float, str]] = {}
     for each in report.findings:
         triggers = each.triggers[each.triggers["candidate_id"].isin([entry.row.candidate_id for entry in site.entries])]
         seen |= seen_by(triggers).to_dict()
