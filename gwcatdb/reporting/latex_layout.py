@@ -27,6 +27,7 @@ class Layout:
     headings: list[Latex]
     rows: list[list[Latex]]
     width_em: float
+    row_stretch: float
 
 
 def lay_out(table: Table, style: str) -> Layout:
@@ -58,10 +59,14 @@ def lay_out(table: Table, style: str) -> Layout:
         lines = [fitted(line, column) for line in headings[column]]
         if len(lines) == 1:
             return lines[0]
-        return Latex(rf"\shortstack[{alignments[column]}]{{" + r"\\".join(rf"\strut {line}" for line in lines) + "}")
+        stack = r"\\".join(rf"\strut {line}" for line in lines)
+        # Without the headroom, AASTeX's top rule runs through the first line.
+        return Latex(rf"\shortstack[{alignments[column]}]{{\rule{{0pt}}{{3ex}}{stack}}}")
 
     rows = [[fitted(text, column) for column, text in enumerate(row)] for row in zip(*bodies, strict=True)]
-    return Layout(size, gap_pt, alignments, [stacked(column) for column in range(len(fields))], rows, sum(limit_ems))
+    # Upper and lower offsets would touch those of the next row.
+    stretch = 1.6 if any(isinstance(text, Latex) and _STACKED.search(text) for body in bodies for text in body) else 1.2
+    return Layout(size, gap_pt, alignments, list(map(stacked, range(len(fields)))), rows, sum(limit_ems), stretch)
 
 
 def _width_em(text: str) -> float:
