@@ -1,6 +1,7 @@
 """Run the measurements, and print them as Markdown. A side that gives another answer stops the run."""
 
 import argparse
+import compileall
 import multiprocessing
 import sys
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 from statistics import median
 from types import SimpleNamespace
 
+import gwcatdb
 from benchmarks.speed import jobs, lookups
 from benchmarks.speed.stores import digest, store
 
@@ -127,6 +129,8 @@ def main():
     )
     parser.add_argument("--backends", nargs="+", default=["sqlite", "postgresql"], choices=["sqlite", "postgresql"])
     arguments = parser.parse_args()
+    # As pip does for an installed package, and has done for SQLAlchemy.
+    compileall.compile_dir(Path(gwcatdb.__file__).parent, quiet=1)
     sizes = (size.partition("x") for size in arguments.sizes)
     print_table(measure(arguments.backends, {int(size): int(runs or 3) for size, _, runs in sizes}))
 

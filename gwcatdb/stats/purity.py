@@ -80,10 +80,8 @@ class MockNoise:
     def obstacle(self, far_hz: Floats) -> str:
         """Why a model cannot improve on the baseline for a catalogue with these FARs. Empty if it can."""
         if len(self.far_hz) < FEWEST_MOCK_NOISE:
-            return (
-                f"the mock is too short, with {len(self.far_hz):,} noise events to calibrate on where "
-                f"{FEWEST_MOCK_NOISE:,} are needed"
-            )
+            # This reaches captions and freezes, so it gives no figure of a mock that may be private.
+            return f"the mock is too short, with fewer than {FEWEST_MOCK_NOISE:,} noise events to calibrate on"
         if (n_weak := self.is_weak(far_hz).sum()) < FEWEST_WEAK_CANDIDATES:
             return (
                 f"the release has too few weak candidates to check the mock's noise against, {n_weak} where "
