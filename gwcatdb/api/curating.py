@@ -6,12 +6,13 @@ from typing import Unpack
 from gwcatdb.api.base import Names, PathLike, Paths, as_paths
 from gwcatdb.api.loading import IngestOptions, ingest_request
 from gwcatdb.api.reporting import Reporting, WrittenReport
-from gwcatdb.domain.files import require_writable_folder, user_path
+from gwcatdb.domain.files import user_path
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 from gwcatdb.domain.settings import DEFAULT_FEATURES, DEFAULT_RECIPE, DEFAULT_SEED, default_models, model_settings
 from gwcatdb.jobs.curate import curate
 from gwcatdb.jobs.ingest.summary import IngestSummary
 from gwcatdb.jobs.train import Trained
+from gwcatdb.reporting.output import require_room_for_report
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Curating(Reporting):
 
         `on` is the mock to train on: by default the one last given here, or at first the simulated MDC.
         """
-        require_writable_folder(user_path(out))
+        require_room_for_report(user_path(out))
         models = {
             name: model_settings(classifier, recipe=recipe, features=features, pipelines=pipelines, seed=seed)
             for name, classifier in default_models(recipe).items()

@@ -10,7 +10,7 @@ from gwcatdb.api.lookups import AsOf
 from gwcatdb.db.registry import load_registry
 from gwcatdb.domain.caveats import warn_of_simulation
 from gwcatdb.domain.errors import InputError, NotFoundError
-from gwcatdb.domain.files import require_writable_folder, user_path, write_files
+from gwcatdb.domain.files import require_writable_folder, user_path
 from gwcatdb.domain.settings import choice
 from gwcatdb.jobs.decide import Retraction, Review, retract, review
 from gwcatdb.jobs.diff.job import diff
@@ -21,6 +21,7 @@ from gwcatdb.jobs.what_if.alterations import Alterations, parse_alterations
 from gwcatdb.jobs.what_if.job import what_if_altered, what_if_new
 from gwcatdb.readers import read
 from gwcatdb.reporting.changes import changes_table
+from gwcatdb.reporting.output import write_output
 from gwcatdb.reporting.table_files import STYLES, table_files
 
 _LOOKS_LIKE_A_FILE = re.compile(r"/|\.[a-z]\w*$", re.IGNORECASE)
@@ -53,7 +54,7 @@ class Editing(CatalogueBase):
         result = diff(self.database, registry, DiffRequest(a, b, model, against, release), flips_only=flips)
         warn_of_simulation([*result.before.versions, *result.after.versions])
         if out is not None:
-            write_files(user_path(out), table_files(changes_table(result), style))
+            write_output(user_path(out), "diff", table_files(changes_table(result), style))
         return result
 
     def what_if(

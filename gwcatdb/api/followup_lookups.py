@@ -11,9 +11,9 @@ from gwcatdb.domain.errors import InputError, NotFoundError
 from gwcatdb.domain.followups import PARAMETER_UNITS, PREVIEW_CAVEAT, Posterior
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.rows import Rows
+from gwcatdb.jobs.find import find_event
 from gwcatdb.jobs.followups import load_followups, load_spectrograms, shown_posterior
 from gwcatdb.jobs.followups.up_ranked import up_ranked
-from gwcatdb.jobs.history import find_event
 
 log = logging.getLogger(__name__)
 

@@ -8,13 +8,14 @@ from gwcatdb.api.base import CatalogueBase, PathLike
 from gwcatdb.db.registry import load_registry
 from gwcatdb.domain.caveats import warn_of_simulation
 from gwcatdb.domain.errors import RefusedError
-from gwcatdb.domain.files import require_writable_folder, user_path, write_files
+from gwcatdb.domain.files import require_writable_folder, user_path
 from gwcatdb.domain.prose import command
 from gwcatdb.domain.records import ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import DEFAULT_FDR
 from gwcatdb.jobs.drift import Drift, drift
 from gwcatdb.jobs.select import Selection, check_livetime, preferred_run, select
+from gwcatdb.reporting.output import write_output
 
 log = logging.getLogger(__name__)
 
@@ -47,9 +48,9 @@ class Selecting(CatalogueBase):
             registry, run = _stored_run(connection, release, model)
             result = drift(connection, registry, run, livetime_days)
         if out is not None:
-            from gwcatdb.reporting.drift_page import FILE_NAMES, PAGE, render_drift
+            from gwcatdb.reporting.drift_page import PAGE, render_drift
 
-            write_files(user_path(out), render_drift(run, result), stale=FILE_NAMES)
+            write_output(user_path(out), "drift", render_drift(run, result))
             log.info("Open %s", user_path(out) / PAGE)
         warn_of_simulation([run.version])
         return result

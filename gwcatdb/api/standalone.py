@@ -4,11 +4,12 @@ from gwcatdb.api.base import PathLike
 from gwcatdb.api.catalogue import Catalogue
 from gwcatdb.api.curating import Curation
 from gwcatdb.db.registry import registry_or_empty
-from gwcatdb.domain.files import require_writable_folder, user_path
+from gwcatdb.domain.files import user_path
 from gwcatdb.domain.settings import DEFAULT_SEED, default_models, model_settings
 from gwcatdb.jobs.curate import curate
 from gwcatdb.jobs.ingest.job import IngestRequest
 from gwcatdb.jobs.simulate import as_delivery, simulate_preset, write_simulation
+from gwcatdb.reporting.output import require_room_for_report
 from gwcatdb.simulation import PRESETS, Simulation, reanalyse
 
 DEMO_RELEASE = "demo"
@@ -28,7 +29,7 @@ def simulate(preset: str = "mdc", *, seed: int = DEFAULT_SEED, out: PathLike | N
 def demo(out: PathLike = "demo") -> Curation:
     """Curate a simulated catalogue and then its reanalysis, with a database of their own inside `out`."""
     folder = user_path(out)
-    require_writable_folder(folder)
+    require_room_for_report(folder)
     catalogue = Catalogue(folder / DEMO_DATABASE)
     first = simulate_preset("catalogue", _DEMO_SEED)
     second = reanalyse(first, PRESETS["catalogue"], _DEMO_SEED + 1)

@@ -109,9 +109,9 @@ class Studying(CatalogueBase):
         summary = f"Study {number}, {'stored' if is_new else 'already stored'}: {study}.\n{study_summary(study)}"
         return Evaluation(number, folder / PAGE, to_frame(metrics_table(study).rows()), summary)
 
-    def studies(self, number: int | None = None) -> pd.DataFrame:
+    def studies(self, number: int | None = None, *, as_of: str | int | None = None) -> pd.DataFrame:
         """A row for each stored study, or the metrics of the one with this number."""
-        return to_frame(study_lookups.studies(self.database, number))
+        return to_frame(study_lookups.studies(self.database, number, as_of))
 
     def compare(self, release: str, models: Names, *, out: PathLike | None = None) -> pd.DataFrame:
         """The candidates that any of the models up- or down-ranks, or on which they differ, and which models agree.

@@ -17,11 +17,12 @@ _STUDY_COLUMNS = (
 )  # fmt: skip
 
 
-def studies(database: Database, number: int | None = None) -> Rows:
+def studies(database: Database, number: int | None = None, as_of: str | int | None = None) -> Rows:
     """A row for each study, or the metrics of one."""
     with database.reading() as connection:
-        revisions = {revision.id: revision for revision in load_registry(connection).revisions}
-        stored = [study for study in load_studies(connection) if number in (None, study["id"])]
+        registry = load_registry(connection, as_of)
+        revisions = {revision.id: revision for revision in registry.revisions}
+        stored = [study for study in load_studies(connection, registry.last_change) if number in (None, study["id"])]
         if number is not None and not stored:
             raise NotFoundError(f"There is no study {number}. `gwcatdb studies` lists them.")
         metrics = [] if number is None else load_metrics(connection, number)

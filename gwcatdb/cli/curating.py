@@ -59,6 +59,8 @@ def curate(
     Example:
       gwcatdb curate triggers.csv --release GWTC-3.0 --out o3b
     """
+    from gwcatdb.api.loading import IngestOptions
+
     curation = options.catalogue(context).curate(
         files or (),
         release=release,
@@ -68,16 +70,7 @@ def curate(
         seed=seed,
         pipelines=pipelines,
         features=features,
-        injections=injections or (),
-        add=add,
-        allow_drop=allow_drop,
-        searched=searched,
-        far_cut=far_cut,
-        far_unit=far_unit,
-        supersedes=supersedes or (),
-        time_offset=time_offset,
-        known_signals=known_signals or (),
-        signal_offset=signal_offset,
+        **options.given(context, IngestOptions),
     )
     print_result(curation)
 

@@ -49,21 +49,10 @@ def ingest(
     Example:
       gwcatdb ingest triggers.csv --injections injections.csv --release my-mdc
     """
-    summary = options.catalogue(context).ingest(
-        files or (),
-        release=release,
-        injections=injections or (),
-        add=add,
-        allow_drop=allow_drop,
-        searched=searched,
-        far_cut=far_cut,
-        far_unit=far_unit,
-        supersedes=supersedes or (),
-        time_offset=time_offset,
-        known_signals=known_signals or (),
-        signal_offset=signal_offset,
-    )
-    print_result(summary)
+    from gwcatdb.api.loading import IngestOptions
+
+    given = options.given(context, IngestOptions)
+    print_result(options.catalogue(context).ingest(files or (), release=release, **given))
 
 
 def fetch(
@@ -95,18 +84,10 @@ def fetch(
     Example:
       gwcatdb fetch GWTC-4.1 --supersedes GWTC-4.0
     """
-    summary = options.catalogue(context).fetch(
-        published,
-        release=release,
-        source=source,
-        cache=cache,
-        supersedes=supersedes or (),
-        add=add,
-        allow_drop=allow_drop,
-        searched=searched,
-        far_cut=far_cut,
-    )
-    print_result(summary)
+    from gwcatdb.api.loading import IngestOptions
+
+    given = options.given(context, IngestOptions)
+    print_result(options.catalogue(context).fetch(published, release=release, source=source, cache=cache, **given))
 
 
 def inspect(

@@ -1,7 +1,7 @@
 """The options that commands share, so that each has one name and one meaning."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -66,3 +66,9 @@ def database(context: typer.Context) -> "Database":
     from gwcatdb.db.database import Database
 
     return Database(context.obj)
+
+
+def given(context: typer.Context, keywords: type) -> dict[str, Any]:
+    """Those of the options that a TypedDict of the API names which the user gave."""
+    sources = {name: context.get_parameter_source(name) for name in keywords.__annotations__}
+    return {name: context.params[name] for name, source in sources.items() if source and source.name != "DEFAULT"}

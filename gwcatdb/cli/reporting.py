@@ -1,7 +1,7 @@
 """Commands that write reports, and freeze them."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,9 +9,6 @@ from gwcatdb.cli import options
 from gwcatdb.cli.messages import print_result
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, DEFAULT_RECIPE, P_ASTRO_THRESHOLD
-
-if TYPE_CHECKING:
-    from gwcatdb.api.reporting import ReportArguments
 
 Split = Annotated[bool, typer.Option("--split", help="Write each release's lists as tables of their own.")]
 Threshold = Annotated[float, typer.Option(metavar="X", help="The confidence from which a model sides with a signal.")]
@@ -85,13 +82,10 @@ def freeze(
     print_result(options.catalogue(context).freeze(name, releases, out=out, **_given_arguments(context)))
 
 
-def _given_arguments(context: typer.Context) -> "ReportArguments":
-    """The report's options that the user gave."""
+def _given_arguments(context: typer.Context) -> dict[str, Any]:
     from gwcatdb.api.reporting import ReportArguments
 
-    sources = {name: context.get_parameter_source(name) for name in ReportArguments.__annotations__}
-    given = {name: context.params[name] for name, source in sources.items() if source and source.name != "DEFAULT"}
-    return ReportArguments(**given)  # type: ignore[typeddict-item]
+    return options.given(context, ReportArguments)
 
 
 COMMANDS = (report, freeze)

@@ -68,6 +68,7 @@ def studies(
     number: Annotated[
         int | None, typer.Argument(metavar="[STUDY]", help="A study's number.", show_default=False)
     ] = None,
+    as_of: options.AsOf = None,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
     """List the stored studies, or one study's metrics.
@@ -78,7 +79,7 @@ def studies(
     """
     from gwcatdb.api import study_lookups
 
-    rows = study_lookups.studies(options.database(context), number)
+    rows = study_lookups.studies(options.database(context), number, as_of)
     if output_format is Format.TABLE:
         values = [tuple(round(each, 4) if isinstance(each, float) else each for each in row) for row in rows.values]
         rows = Rows(rows.columns, values)

@@ -26,10 +26,13 @@ def add_study(connection: sa.Connection, study: Record, metrics: Sequence[Record
     return number, True
 
 
-def load_studies(connection: sa.Connection) -> list[dict[str, Any]]:
-    """Every study, oldest first, with `made_at`."""
+def load_studies(connection: sa.Connection, last_change: int) -> list[dict[str, Any]]:
+    """Every study up to that change, oldest first, with `made_at`."""
     query = sa.select(studies, changes.c.made_at).join(changes, changes.c.id == studies.c.change_id)
-    return [dict(row) for row in connection.execute(query.order_by(studies.c.id)).mappings()]
+    return [
+        dict(row)
+        for row in connection.execute(query.where(changes.c.id <= last_change).order_by(studies.c.id)).mappings()
+    ]
 
 
 def load_metrics(connection: sa.Connection, number: int) -> list[dict[str, Any]]:

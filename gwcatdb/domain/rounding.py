@@ -7,3 +7,9 @@ def threshold_safe(value: float, threshold: float, decimals: int = 3) -> str:
     if (shown >= threshold) != (value >= threshold):
         shown += 10**-decimals if value >= threshold else -(10**-decimals)
     return f"{shown:.{decimals}f}"
+
+
+def bounded(sign: str, value: float) -> str:
+    """A bound with all of its digits: rounding would make it claim more than was given, as in ">1.000"."""
+    whole, _, decimals = f"{value:.12f}".rstrip("0").partition(".")
+    return f"{sign}{whole}.{decimals:0<3}"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import load_registry
-from gwcatdb.db.revisions import load_named_candidates
+from gwcatdb.db.revisions import load_named_candidates, load_triggers
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.records import ModelVersion, Revision
@@ -28,6 +28,8 @@ class Comparison:
     confidence: pd.DataFrame
     max_p_astro: pd.DataFrame
     n_pipelines: pd.DataFrame
+    #: "<" or ">" for each candidate whose highest p_astro, under any version, is a bound.
+    p_astro_bounds: pd.Series
 
     @property
     def is_above(self) -> pd.DataFrame:
@@ -63,6 +65,7 @@ def compare(database: Database, release: str, models: Sequence[str]) -> Comparis
             if not version.settings.gives_confidence:
                 raise RefusedError(f"{version} is KNN, which gives no confidence. Compare LR, MLP or XGBoost models.")
         events = load_named_candidates(connection, revision)["event"]
+        triggers = load_triggers(connection, revision, ["pipeline", "p_astro", "p_astro_bound"], loudest_only=True)
         runs = {name: registry.run(revision, version) for name, version in versions.items()}
         scores = {name: load_scores(connection, run) for name, run in runs.items() if run}
     if unscored := [name for name in versions if name not in scores]:
@@ -71,6 +74,10 @@ def compare(database: Database, release: str, models: Sequence[str]) -> Comparis
         pd.DataFrame({name: scores[name][column] for name in versions}).sort_index()
         for column in ("confidence", "max_p_astro", "n_pipelines")
     )
+    used = triggers[triggers["pipeline"].isin([name for version in versions.values() for name in version.pipelines])]
+    ranked = used.assign(side=used["p_astro_bound"].map({"<": -1, ">": 1}).fillna(0)).dropna(subset="p_astro")
+    highest = ranked.sort_values(["p_astro", "side"]).drop_duplicates("candidate_id", keep="last")
+    bounds = highest.set_index("candidate_id")["p_astro_bound"].dropna()
     return Comparison(
-        revision, tuple(versions.values()), events.loc[confidence.index], confidence, max_p_astro, n_pipelines
+        revision, tuple(versions.values()), events.loc[confidence.index], confidence, max_p_astro, n_pipelines, bounds
     )

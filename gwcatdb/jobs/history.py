@@ -19,12 +19,6 @@ from gwcatdb.domain.causes import FIRST_SCORE, SAME_INPUTS, model_causes, shared
 from gwcatdb.domain.coverage import Pair
 from gwcatdb.domain.records import Change, Event
 from gwcatdb.domain.registry import Registry
-from gwcatdb.jobs.find import find_event
-
-__all__ = [
-    "HISTORY_COLUMNS", "find_event", "history_records", "retraction_records", "review_records", "score_records",
-    "trigger_records",
-]  # fmt: skip
 
 Record = dict[str, Any]
 

@@ -18,7 +18,6 @@ from gwcatdb.reporting.templating import render_page
 from gwcatdb.stats.drift import Check, CountCheck, PatternCheck, ValueCheck, kind_of
 
 PAGE = "drift.html"
-FILE_NAMES = [f"drift-{kind}.{suffix}" for kind in KINDS for suffix in ("png", "pdf")]
 _RELEASE, _MOCK, _SIGNALS, _ALARM = COLOURS[0], COLOURS[1], COLOURS[2], COLOURS[5]
 _MOST_PANELS = 24
 

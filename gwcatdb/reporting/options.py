@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.files import user_path
-from gwcatdb.domain.rounding import threshold_safe
+from gwcatdb.domain.rounding import bounded, threshold_safe
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, DEFAULT_RECIPE, HYPERPARAMETERS, P_ASTRO_THRESHOLD, choice
 from gwcatdb.reporting.table_files import STYLES
 
@@ -40,8 +40,4 @@ class ReportOptions:
         return threshold_safe(confidence, self.threshold)
 
     def show_p_astro(self, p_astro: float, bound: str | None = None) -> str:
-        if bound:
-            # Rounding would make a bound claim more than was given, as in ">1.000".
-            whole, _, decimals = f"{p_astro:.12f}".rstrip("0").partition(".")
-            return f"{bound}{whole}.{decimals:0<3}"
-        return threshold_safe(p_astro, self.p_astro_threshold)
+        return bounded(bound, p_astro) if bound else threshold_safe(p_astro, self.p_astro_threshold)

@@ -18,6 +18,11 @@ def write_report(folder: Path, files: Files) -> None:
     write_output(folder, "report", files)
 
 
+def require_room_for_report(folder: Path) -> None:
+    """For a job that ends in a report, and should not store anything first if the folder will be refused."""
+    require_free(folder, "report", ["index.html", "appendix.tex", "macros.tex", "up-ranked.tex", "down-ranked.tex"])
+
+
 def write_output(folder: Path, verb: str, files: Files, *, adds: bool = False) -> list[Path]:
     """Write the files of the command `verb`, and lose none that it did not write there itself.
 

@@ -19,16 +19,13 @@ from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.jobs.drift import Drift, drift
 from gwcatdb.jobs.history import review_records
-from gwcatdb.jobs.select import Selection, select
+from gwcatdb.jobs.select import Selection, preferred_run, select
 from gwcatdb.reporting.columns import Column, choose_columns
 from gwcatdb.reporting.findings import LISTS, Findings, Row
 from gwcatdb.reporting.histories import Records, add_verdicts, grouped, load_histories
 from gwcatdb.reporting.options import ReportOptions
 
 log = logging.getLogger(__name__)
-
-#: The paper's preferred classifier. The selection and the test for drift each use one model.
-_LEADING_CLASSIFIER = "xgboost"
 
 
 @dataclass(frozen=True)
@@ -151,7 +148,7 @@ def load_report(connection: sa.Connection, releases: Sequence[str], options: Rep
         raise InputError("--livetime-days is one release's. Leave it out, or report on one release at a time.")
     columns = choose_columns(registry, revisions, options)
     findings = [Findings(connection, runs, options) for runs in zip(*(each.runs for each in columns), strict=True)]
-    leading = [leading_run(each.runs) for each in findings]
+    leading = [preferred_run(each.runs) or each.runs[0] for each in findings]
     fdr, days = options.fdr, options.livetime_days
     selections = [(run, select(connection, registry, run, fdr, days)) for run in leading] if fdr else []
     listed_ids = {row.event_id for each in findings for rows in each.lists.values() for row in rows}
@@ -170,10 +167,6 @@ def load_report(connection: sa.Connection, releases: Sequence[str], options: Rep
         reviews=grouped(review_records(connection, registry, event_ids)),
         posteriors=load_followups(connection, registry, event_ids),
     )
-
-
-def leading_run(runs: Sequence[ScoreRun]) -> ScoreRun:
-    return next((run for run in runs if run.version.settings.classifier == _LEADING_CLASSIFIER), runs[0])
 
 
 def _selected_scores(
@@ -196,7 +189,7 @@ def _revisions(registry: Registry, releases: Sequence[str]) -> list[Revision]:
     named = list(dict.fromkeys(registry.revision(reference) for reference in releases))
     kept = []
     for revision in named:
-        successors = registry.successors(revision.release)
+        successors = set(filter(registry.newest_revision, registry.successors(revision.release)))
         if here := sorted(successors & {each.release for each in named}):
             log.warning("%s is left out, because %s replaces it.", revision, listed(here))
             continue

@@ -17,7 +17,7 @@ from gwcatdb.domain.names import gps_time_of_name
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import Event
 from gwcatdb.followup.posteriors import read_posterior
-from gwcatdb.jobs.history import find_event
+from gwcatdb.jobs.find import find_event
 
 log = logging.getLogger(__name__)
 

@@ -12,6 +12,7 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.domain.rows import Rows
 from gwcatdb.followup.pipe import is_plain_path, pipe_files
 from gwcatdb.followup.plan import FULL, Plan, Target
+from gwcatdb.jobs.find import find_event
 from gwcatdb.jobs.followups.targets import (
     DEFAULT_DETECTORS,
     detector_names,
@@ -21,7 +22,6 @@ from gwcatdb.jobs.followups.targets import (
     with_chirp_mass,
 )
 from gwcatdb.jobs.followups.up_ranked import up_ranked
-from gwcatdb.jobs.history import find_event
 
 log = logging.getLogger(__name__)
 

@@ -20,9 +20,9 @@ from gwcatdb.followup.noise import cut_segment, strain_need
 from gwcatdb.followup.plan import Effort, Plan
 from gwcatdb.followup.sampling import sample_posterior
 from gwcatdb.followup.strain import read_strain
+from gwcatdb.jobs.find import find_event
 from gwcatdb.jobs.followups.add import Added, add
 from gwcatdb.jobs.followups.targets import load_target, require_templates, with_chirp_mass
-from gwcatdb.jobs.history import find_event
 
 log = logging.getLogger(__name__)
 

@@ -17,6 +17,7 @@ from gwcatdb.followup import extra
 from gwcatdb.followup.plan import Target, Template
 from gwcatdb.followup.qtransform import Merger, QTransform, choose_view, q_transform
 from gwcatdb.followup.strain import download_strain, read_strain
+from gwcatdb.jobs.find import find_event
 from gwcatdb.jobs.followups.targets import (
     DEFAULT_DETECTORS,
     detector_names,
@@ -24,7 +25,6 @@ from gwcatdb.jobs.followups.targets import (
     require_real,
     with_chirp_mass,
 )
-from gwcatdb.jobs.history import find_event
 
 log = logging.getLogger(__name__)
 

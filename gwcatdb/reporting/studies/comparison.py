@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion
-from gwcatdb.domain.rounding import threshold_safe
+from gwcatdb.domain.rounding import bounded, threshold_safe
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD, PRINTED_CLASSIFIERS
 from gwcatdb.jobs.compare import Comparison
 from gwcatdb.reporting.palette import COLOURS
@@ -52,6 +52,7 @@ def agreement_table(comparison: Comparison) -> Table:
                 "models_agreeing": len(by[sides[0]]) if len(sides) == 1 else None,
                 "ranked_by": ", ".join(by[sides[0]]) if len(sides) == 1 else None,
                 "max_p_astro": max_p_astro[candidate],
+                "max_p_astro_bound": comparison.p_astro_bounds.get(candidate),
                 "n_pipelines": n_pipelines[candidate],
                 **{f"confidence_{name}": comparison.confidence.at[candidate, name] for name in names},
                 **basis,
@@ -70,6 +71,7 @@ def agreement_table(comparison: Comparison) -> Table:
         _probability("max_p_astro", "Max p_astro", P_ASTRO_THRESHOLD),
         Field("n_pipelines", "How many of the models' pipelines have a trigger", int, "Pipelines"),
         *(_probability(f"confidence_{name}", name, CONFIDENCE_THRESHOLD) for name in names),
+        Field("max_p_astro_bound", "< or > where that p_astro is a bound"),
         *(Field(key, key) for key in basis),
     ]
     caption = (
@@ -145,7 +147,10 @@ def _once_if_shared(words: list[str]) -> list[str]:
 
 def _probability(name: str, heading: str, threshold: float) -> Field:
     def show(record: Record) -> str | None:
-        return None if pd.isna(record[name]) else threshold_safe(record[name], threshold)
+        if pd.isna(record[name]):
+            return None
+        sign = record.get(f"{name}_bound")
+        return bounded(sign, record[name]) if sign else threshold_safe(record[name], threshold)
 
     return Field(name, heading, float, heading, show=show)
 
