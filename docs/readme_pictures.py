@@ -1,0 +1,33 @@
+"""Make the README's pictures from the demo: `python docs/readme_pictures.py [DEMO_FOLDER]`.
+
+It needs Chromium, pdflatex and pdftoppm.
+"""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+IMAGES = Path(__file__).with_name("images").absolute()
+
+
+def main(folder):
+    IMAGES.mkdir(exist_ok=True)
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        page = browser.new_page(viewport={"width": 1150, "height": 1250})
+        page.goto((folder / "index.html").as_uri())
+        page.wait_for_selector(".point")
+        page.screenshot(path=IMAGES / "site.png")
+    for _ in range(2):
+        subprocess.run(["pdflatex", "-halt-on-error", "appendix"], cwd=folder, check=True, capture_output=True)
+    crop = ["-r", "120", "-x", "70", "-y", "80", "-W", "850", "-H", "925"]
+    page_two = ["-f", "2", "-l", "2", "-singlefile"]
+    subprocess.run(["pdftoppm", "-png", *page_two, *crop, folder / "appendix.pdf", IMAGES / "appendix"], check=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1] if len(sys.argv) > 1 else "demo").absolute())
