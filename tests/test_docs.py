@@ -45,7 +45,7 @@ def test_the_tutorial_on_the_real_o3b_file(cli, o3_files):
     assert submitted["up-ranked.csv"] != revised["up-ranked.csv"]
     flips = pd.read_csv("referee/changes.csv")
     assert len(flips) > 0
-    assert (flips.loc[~flips["model"].str.startswith("xgboost"), "from_model"] == 0).all()
+    assert (flips.loc[~flips["model_after"].str.startswith("xgboost"), "from_model"] == 0).all()
 
 
 def test_the_command_reference_is_current():

@@ -31,12 +31,12 @@ def test_both_o3_releases_from_triggers_to_tables(installed, db, o3_files):
     def run(*command):
         return subprocess.check_output(command, env=environment, text=True)
 
-    def main_job():
+    def main_job(*site):
         gwcatdb = installed / "bin" / "gwcatdb"
         return [
-            run(gwcatdb, "curate", o3_files["GWTC-2.1"], "--release", "GWTC-2.1", "--out", "o3a"),
-            run(gwcatdb, "curate", o3_files["GWTC-3.0"], "--release", "GWTC-3.0", "--out", "o3b"),
-            run(gwcatdb, "report", "GWTC-2.1", "GWTC-3.0", "--out", "o3"),
+            run(gwcatdb, "curate", o3_files["GWTC-2.1"], "--release", "GWTC-2.1", "--out", "o3a", "--no-site"),
+            run(gwcatdb, "curate", o3_files["GWTC-3.0"], "--release", "GWTC-3.0", "--out", "o3b", *site),
+            run(gwcatdb, "report", "GWTC-2.1", "GWTC-3.0", "--out", "o3", "--no-site"),
             run(gwcatdb, "history", "GW200311_103121"),
             run(gwcatdb, "sql", UP_RANKED, "--format", "csv"),
         ]
@@ -48,9 +48,10 @@ def test_both_o3_releases_from_triggers_to_tables(installed, db, o3_files):
     assert "368 of 505 candidates scored" in o3a
     assert "654 triggers in 550 events" in o3b
     assert "416 of 550 candidates scored" in o3b
+    assert len(list(Path("o3b/events").iterdir())) == 550
     assert history.count("simulated-mdc-long@1") == 3
     assert set(pd.read_csv(io.StringIO(up_ranked))["event"]) == set(pd.read_csv("o3/up-ranked.csv")["candidate"])
 
-    before, page = row_counts(Catalogue(db)), Path("o3/index.html").read_bytes()
-    main_job()
-    assert (row_counts(Catalogue(db)), Path("o3/index.html").read_bytes()) == (before, page)
+    before, appendix = row_counts(Catalogue(db)), Path("o3/appendix.tex").read_bytes()
+    main_job("--no-site")
+    assert (row_counts(Catalogue(db)), Path("o3/appendix.tex").read_bytes()) == (before, appendix)

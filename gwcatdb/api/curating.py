@@ -39,6 +39,7 @@ class Curating(Reporting):
         seed: int = DEFAULT_SEED,
         pipelines: Names = DEFAULT_PIPELINES,
         features: str = DEFAULT_FEATURES,
+        site: bool = True,
         **options: Unpack[IngestOptions],
     ) -> Curation:
         """Ingest the files if there are any, train the recipe's default models if needed, score and report.
@@ -53,4 +54,6 @@ class Curating(Reporting):
         paths = as_paths(files)
         subject = ingest_request(paths, release, options) if paths or any(options.values()) else release
         curated = curate(self.database, subject, models, on)
-        return Curation(curated.ingested, curated.trained, self.report(str(curated.revision), out=out, recipe=recipe))
+        return Curation(
+            curated.ingested, curated.trained, self.report(str(curated.revision), out=out, site=site, recipe=recipe)
+        )

@@ -50,6 +50,7 @@ def curate(
     seed: options.Seed = DEFAULT_SEED,
     pipelines: options.Pipelines = options.ALL_DEFAULT_PIPELINES,
     features: options.Features = DEFAULT_FEATURES,
+    site: options.Site = True,
 ) -> None:
     """Ingest, train if needed, score and report.
 
@@ -70,6 +71,7 @@ def curate(
         seed=seed,
         pipelines=pipelines,
         features=features,
+        site=site,
         **options.given(context, IngestOptions),
     )
     print_result(curation)

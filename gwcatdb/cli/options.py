@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 ALL_DEFAULT_PIPELINES = ",".join(DEFAULT_PIPELINES)
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write into.")]
+Site = Annotated[bool, typer.Option(help="Write the site too, or only the files for a paper.")]
 OutputFormat = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the rows.")]
 Models = Annotated[
     list[str] | None, typer.Option("--model", metavar="MODEL", help="NAME or NAME@N. Repeat it for several.")

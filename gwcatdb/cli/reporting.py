@@ -33,7 +33,7 @@ def report(
     fdr: Fdr = None,
     livetime_days: options.LivetimeDays = None,
     templates: Templates = None,
-    site: Annotated[bool, typer.Option(help="Write the site too, or only the files for a paper.")] = True,
+    site: options.Site = True,
     frozen: Annotated[
         str | None, typer.Option("--freeze", metavar="NAME", help="Write this freeze's tables, byte for byte.")
     ] = None,

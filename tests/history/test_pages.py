@@ -22,9 +22,8 @@ QUERIES = dict(re.findall(r"### (.*?)\n.*?```sql\n(.*?)```", SQL_PAGE, re.DOTALL
 MARGINAL, LOUD = "GW200311_103121", "GW200129_065458"
 
 
-def only_on(wanted, backend):
-    if backend != wanted:
-        pytest.skip(f"this is about {wanted} alone")
+def only_on(backend):
+    return pytest.mark.parametrize("backend", [backend], indirect=True)
 
 
 def test_the_history_page(cli, reanalyse):
@@ -95,8 +94,8 @@ def test_pandas_opens_the_database(edited, backend):
     assert names["scores"]["scored_at"].dtype.kind == "M"
 
 
+@only_on("sqlite")
 def test_datasette_serves_the_views(edited, backend):
-    only_on("sqlite", backend)
     datasette = shutil.which("datasette", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
     datasette = datasette or missing_part("datasette is not installed (PyPI: datasette)")
     shutil.copy(edited.database.location.path, "gwcatdb.sqlite")
@@ -106,8 +105,8 @@ def test_datasette_serves_the_views(edited, backend):
     assert [row["verdict"] for row in json.loads(served)] == ["up"] * 3
 
 
+@only_on("postgresql")
 def test_the_read_only_role_reads_and_cannot_write(edited, backend, request):
-    only_on("postgresql", backend)
     server, name = request.getfixturevalue("postgresql"), edited.database.location.url.database
     page = (ROOT / "docs" / "database.md").read_text()
     server.execute(re.search(r"### A read-only role.*?```psql\n(.*?)```", page, re.DOTALL)[1], name)

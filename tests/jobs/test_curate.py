@@ -14,28 +14,32 @@ def versions(curation):
 def test_curating_again_adds_nothing(o3, o3_files):
     before = row_counts(o3)
     for release, file in o3_files.items():
-        assert not o3.curate(file, release=release, out="out", on="mock").ingested.is_new
-        assert o3.curate(release=release, out="out").ingested is None
+        assert not o3.curate(file, release=release, out="out", site=False, on="mock").ingested.is_new
+        assert o3.curate(release=release, out="out", site=False).ingested is None
     assert row_counts(o3) == before
 
 
 def test_the_mock_last_given_is_remembered_and_other_settings_add_versions(with_mock, table, small_mock):
-    assert versions(with_mock.curate(table(trigger()), release="a", out="out", on="mock")) == {"1 on mock@1"}
-    assert versions(with_mock.curate(table(trigger(9)), release="b", out="out")) == {"1 on mock@1"}
+    assert versions(with_mock.curate(table(trigger()), release="a", out="out", site=False, on="mock")) == {
+        "1 on mock@1"
+    }
+    assert versions(with_mock.curate(table(trigger(9)), release="b", out="out", site=False)) == {"1 on mock@1"}
     with_mock.ingest(small_mock.triggers, injections=small_mock.injections, release="mock", far_cut="none")
-    assert versions(with_mock.curate(release="a", out="out")) == {"2 on mock@2"}
-    assert versions(with_mock.curate(release="a", out="out", on="mock@1")) == {"3 on mock@1"}
-    assert versions(with_mock.curate(release="b", out="out", seed=4)) == {"4 on mock@1"}
+    assert versions(with_mock.curate(release="a", out="out", site=False)) == {"2 on mock@2"}
+    assert versions(with_mock.curate(release="a", out="out", site=False, on="mock@1")) == {"3 on mock@1"}
+    assert versions(with_mock.curate(release="b", out="out", site=False, seed=4)) == {"4 on mock@1"}
 
 
 def test_a_mock_can_be_curated_on_itself(small_mock):
-    curation = Catalogue().curate(small_mock.triggers, injections=small_mock.injections, release="m", out="out", on="m")
+    curation = Catalogue().curate(
+        small_mock.triggers, injections=small_mock.injections, release="m", out="out", site=False, on="m"
+    )
     assert versions(curation) == {"1 on m@1"}
 
 
 def test_a_release_that_no_model_pipeline_saw_is_all_unscored(with_mock, table):
     file = table(trigger(0, "spiir", p_astro=0.9))
-    report = with_mock.curate(file, release="a", out="out", on="mock", searched="gstlal").report
+    report = with_mock.curate(file, release="a", out="out", site=False, on="mock", searched="gstlal").report
     assert "0 of 1 candidate scored" in report.summary
     assert "GW200101_000000" in report.summary
 

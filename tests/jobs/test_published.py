@@ -19,10 +19,10 @@ def test_the_papers_tables_are_curated_with_cwb(shared_data, small_mock):
     catalogue, tables = Catalogue(), shared_data / "o3" / "tables"
     catalogue.ingest(small_mock.triggers, injections=small_mock.injections, release="mock")
     files = [tables / "GWTC-3.csv", tables / "GWTC-3-marginal.csv"]
-    curation = catalogue.curate(files, release="tables", out="out", far_unit="per-year", on="mock")
+    curation = catalogue.curate(files, release="tables", out="out", site=False, far_unit="per-year", on="mock")
     assert curation.ingested.revision.n_candidates == 42
     assert all("cwb" in each.version.pipelines for each in curation.trained)
-    catalogue.curate(shared_data / "o4" / "gwtc-4.1-sample.csv", release="o4", out="out")
+    catalogue.curate(shared_data / "o4" / "gwtc-4.1-sample.csv", release="o4", out="out", site=False)
     assert column(catalogue, "select count(distinct event) from current_scores where release = 'o4'") == [19]
 
 
@@ -88,7 +88,7 @@ def test_lists_of_names(catalogue, shared_data, table):
     before = row_counts(catalogue)
     catalogue.ingest([portal, api], release="names")
     with pytest.raises(RefusedError, match="cannot be scored"):
-        catalogue.curate(api, release="names", out="out")
+        catalogue.curate(api, release="names", out="out", site=False)
     assert row_counts(catalogue) == before
     assert registry_or_empty(catalogue.database).release_names == ["a"]
     # Its time alone would name it GW190727_060334.

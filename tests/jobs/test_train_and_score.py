@@ -45,7 +45,7 @@ def test_verdicts_follow_from_the_two_thresholds(o3):
 
 def test_a_far_of_4e_34_a_year_is_stored_and_scored(with_mock, table):
     file = table({"gps_time": 1261872018, "pipeline": "gstlal", "far_per_year": 4e-34, "snr": 25})
-    with_mock.curate(file, release="a", out="out", on="mock")
+    with_mock.curate(file, release="a", out="out", site=False, on="mock")
     scores = with_mock.sql("select * from current_scores")
     assert scores["min_far_per_year"].tolist() == pytest.approx([4e-34] * 3, rel=1e-12, abs=0)
     assert scores["confidence"].between(0.3, 1).all()
@@ -122,7 +122,7 @@ def test_too_small_a_mock_is_refused_with_the_counts(catalogue, table):
     catalogue.ingest(table(*(trigger(10 * n, label=int(n < 300)) for n in range(350))), release="tiny")
     before = row_counts(catalogue)
     with pytest.raises(RefusedError, match=r"300 signals and 50 noise events .* 30 and 5 for calibration"):
-        catalogue.curate(table(trigger()), release="a", out="out", on="tiny", recipe="paper")
+        catalogue.curate(table(trigger()), release="a", out="out", site=False, on="tiny", recipe="paper")
     assert row_counts(catalogue) == before
 
 

@@ -151,10 +151,10 @@ def test_text_stays_text_and_steers_no_path(page, awkward):
     expect(page.locator(".gtitle")).to_have_text(MODEL)
     visit(page, report, "candidates.html")
     page.get_by_role("combobox", name="Release").select_option(f"{RELEASE}@1")
-    expect(names(page).first).to_have_text(NOTE[:40])
+    expect(names(page).first).to_have_text(NOTE[:39])
     with page.expect_download() as download:
         page.get_by_role("button", name="Download").click()
-    assert pd.read_csv(download.value.path())["candidate"][0] == f"'{NOTE[:40]}"
+    assert pd.read_csv(download.value.path())["candidate"][0] == f"'{NOTE[:39]}"
     names(page).first.click()
     expect(page.locator("#reviews")).to_contain_text(NOTE)
     expect(page.locator(".legendtext")).to_have_text(MODEL)

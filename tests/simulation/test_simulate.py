@@ -15,7 +15,9 @@ from gwcatdb.simulation import PRESETS, reanalyse, simulate
 SHORT = replace(PRESETS["mdc"], days=3)
 
 
-@pytest.fixture(scope="module", params=[SHORT, PRESETS["llpic"], PRESETS["catalogue"]], ids=list(PRESETS))
+@pytest.fixture(
+    scope="module", params=[SHORT, PRESETS["llpic"], PRESETS["catalogue"]], ids=["mdc", "llpic", "catalogue"]
+)
 def preset(request):
     return request.param
 
