@@ -124,7 +124,7 @@ def _complete(
 ) -> pd.DataFrame:
     types = dict.fromkeys(text, "str") | dict.fromkeys(numbers, "float64")
     given = columns[[name for name in types if name in columns]].reset_index(drop=True)
-    given = given.astype({name: types[name] for name in given})
+    given = given.astype({name: types[name] for name in given.columns})
     return _with_empty_columns(given, types).assign(file=file, row=columns.index)
 
 

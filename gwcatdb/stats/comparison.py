@@ -36,7 +36,8 @@ def compare_bins(bins: Integers, mock_bins: Integers, weights: Floats, n_bins: i
     """A two-sample chi-squared comparison. Every bin must hold something on one side or the other."""
     weights = weights / weights.sum()
     size, mock_size = len(bins), effective_size(weights)
-    shares, mock_shares = np.bincount(bins, minlength=n_bins) / size, np.bincount(mock_bins, weights, n_bins)
+    shares = np.bincount(bins, minlength=n_bins) / size
+    mock_shares = np.bincount(mock_bins, weights, n_bins).astype(np.float64)
     pooled = (size * shares + mock_size * mock_shares) / (size + mock_size)
     squares = np.bincount(mock_bins, weights**2, n_bins)
     usual_weight = np.divide(squares, mock_shares, out=np.full(n_bins, 1 / mock_size), where=mock_shares > 0)

@@ -70,12 +70,16 @@ class Predictor:
 
     def member_log_odds(self, matrix: Floats) -> Floats:
         """Each member's log-odds, with shape (members, rows). A row with no trigger within the cut has -inf."""
-        within_cut = self.preparation.cut(matrix)
+        return self._member_log_odds(self.preparation.cut(matrix))
+
+    def _member_log_odds(self, within_cut: Floats) -> Floats:
         is_left = has_trigger(within_cut)
-        log_odds = np.full((len(self.members), len(matrix)), -np.inf)
+        log_odds = np.full((len(self.members), len(within_cut)), -np.inf)
         if is_left.any():
-            prepared = self.preparation.cap(within_cut[is_left])
-            log_odds[:, is_left] = [member.log_odds(prepared) for member in self.members]
+            rows = slice(None) if is_left.all() else is_left
+            prepared = self.preparation.cap(within_cut[rows])
+            for member, found in zip(self.members, log_odds, strict=True):
+                found[rows] = member.log_odds(prepared)
         return log_odds
 
     def members_for(self, keys: Integers) -> Booleans:
@@ -115,13 +119,14 @@ class Predictor:
         return rounded(by_member.mean(axis=0, where=is_used))
 
     def _scores(self, matrix: Floats, keys: Integers) -> pd.DataFrame:
-        by_member, is_used = self.member_log_odds(matrix), self.members_for(keys)
+        within_cut = self.preparation.cut(matrix)
+        by_member, is_used = self._member_log_odds(within_cut), self.members_for(keys)
         log_odds = self._mean(by_member, is_used)
         scores: dict[str, Any] = {
             "log_odds": np.where(np.isfinite(log_odds), log_odds, np.nan),
             "probability": _probability(log_odds),
             "was_trained_on": np.isin(keys, self.training.keys),
-            "outlier_reason": pd.Series(self.envelope.reasons(self.inputs, self.preparation.cut(matrix)), dtype="str"),
+            "outlier_reason": pd.Series(self.envelope.reasons(self.inputs, within_cut), dtype="str"),
         }
         if self.calibrations:
             # The many binary searches run several times as fast on values that are nearly in order.
