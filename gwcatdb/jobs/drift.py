@@ -76,7 +76,8 @@ def drift(connection: sa.Connection, registry: Registry, run: ScoreRun, livetime
         return Drift(False, f"{subjects}: with {candidates} within the FAR cut, there is too little to test.")
     alarms = failed(checks)
     sentence = _verdict(run, checks, alarms)
-    if untested := [words for kind, words in KINDS.items() if kind not in map(kind_of, checks)]:
+    kinds = [kind for kind in KINDS if kind != "p-values" or predictor.calibrations]
+    if untested := [KINDS[kind] for kind in kinds if kind not in map(kind_of, checks)]:
         reason = "the list holds significant events only" if comparison.lacks_weak_triggers else "too little data"
         sentence += f" Not tested ({reason}): {listed(untested)}."
     return Drift(bool(alarms), sentence, tuple(map(describe, alarms)), checks, alarms)

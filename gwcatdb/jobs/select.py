@@ -42,7 +42,7 @@ _PREFERRED_CLASSIFIERS = ("xgboost", "mlp", "lr", "knn")
 class Selection:
     """`rows` are in order of q-value. `is_baseline` says that the model could not be used, and FARs alone were.
 
-    `livetime_days` is zero, and nothing is selected, where none was given and the release spans no time.
+    `livetime_days` is zero, and nothing is selected, where none was given and the release's span cannot be it.
     """
 
     rows: pd.DataFrame = field(repr=False)
@@ -62,14 +62,17 @@ def select(
     """Select from a stored run. The live time is by default the release's span."""
     check_target(fdr, livetime_days)
     livetime_s = livetime_days * SECONDS_PER_DAY if livetime_days else load_span_s(connection, run.revision)
-    scores = load_scores(connection, run).join(load_named_candidates(connection, run.revision)[["event", "gps_time"]])
+    candidates = load_named_candidates(connection, run.revision)
+    scores = load_scores(connection, run).join(candidates[["event", "gps_time", "label"]])
     rows = scores.assign(candidate_id=scores.index, min_far_per_year=scores["min_far_hz"] * SECONDS_PER_YEAR)
     if not livetime_s:
-        sentence = f"{run.revision} spans no time, so nothing can be selected from it without --livetime-days."
-        return Selection(rows.assign(q_value=1.0)[list(COLUMNS)].iloc[:0], 0.0, 0, True, 0.0, sentence)
+        return _nothing(rows, f"{run.revision} spans no time")
 
     far_hz, n_pipelines = _assured_far_hz(connection, run, scores), len(run.version.pipelines)
     noise = MockNoise.of(load_predictor(connection, run.version), common_far_cut_hz(run))
+    excess = _weak_excess(noise, far_hz[scores["label"] != 1], n_pipelines, livetime_s)
+    if excess and not livetime_days:
+        return _nothing(rows, f"The span of {run.revision} seems to understate its live time (it has {excess})")
     obstacle = noise.obstacle(far_hz)
     ranked_far_hz = far_hz if obstacle else noise.effective_far_hz(far_hz, stored_log_odds(scores))
     expected = baseline_noise(ranked_far_hz, n_pipelines, livetime_s)
@@ -89,11 +92,10 @@ def select(
         f"The figures assume honest FARs from {counted(n_pipelines, 'pipeline')} over "
         f"{days:,.{1 if days >= 1 else 5}f} days of live time{'' if livetime_days else ', the span of the release'}.",
     ]
-    n_weak, bound = int(noise.is_weak(far_hz).sum()), noise.weak_bound(n_pipelines, livetime_s)
-    if n_weak >= _FEWEST_SUSPECT and n_weak > _SUSPECT_EXCESS * bound:
+    if excess:
         sentences.append(
-            f"That looks doubtful: the release has {n_weak:,} weak candidates, where such noise gives at most "
-            f"{bound:,.0f}. Unless the rest are signals, the q-values are too low; check --livetime-days."
+            f"That looks doubtful: the release has {excess}. Unless the rest are signals, the q-values are too low; "
+            "check --livetime-days."
         )
     return Selection(rows[list(COLUMNS)], expected_noise, baseline_count, bool(obstacle), days, " ".join(sentences))
 
@@ -118,6 +120,19 @@ def check_target(fdr: float, livetime_days: float | None) -> None:
 def check_livetime(livetime_days: float | None) -> None:
     if livetime_days is not None and not 0 < livetime_days < math.inf:
         raise InputError(f"--livetime-days is {livetime_days:g}, but must be finite and above zero.")
+
+
+def _nothing(rows: pd.DataFrame, cause: str) -> Selection:
+    sentence = f"{cause}, so nothing can be selected from it without --livetime-days."
+    return Selection(rows.assign(q_value=1.0)[list(COLUMNS)].iloc[:0], 0.0, 0, True, 0.0, sentence)
+
+
+def _weak_excess(noise: MockNoise, far_hz: Floats, n_pipelines: int, livetime_s: float) -> str:
+    """The figures, where there are far more weak candidates than the live time explains. Empty otherwise."""
+    n_weak, bound = int(noise.is_weak(far_hz).sum()), noise.weak_bound(n_pipelines, livetime_s)
+    if n_weak < _FEWEST_SUSPECT or n_weak <= _SUSPECT_EXCESS * bound:
+        return ""
+    return f"{n_weak:,} weak candidates, where honest FARs give at most {bound:,.0f} noise events in that time"
 
 
 def _assured_far_hz(connection: sa.Connection, run: ScoreRun, scores: pd.DataFrame) -> Floats:

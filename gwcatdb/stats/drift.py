@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from gwcatdb.domain.coverage import Pair, pipelines_of
-from gwcatdb.domain.units import SECONDS_PER_HOUR, SECONDS_PER_YEAR
+from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_YEAR
 from gwcatdb.stats.arrays import Booleans, Floats, Integers
 from gwcatdb.stats.comparison import TOLERATED_ERROR, Shares, compare_kinds, compare_values
 from gwcatdb.stats.conformal import Calibration
@@ -23,6 +23,8 @@ STRONG_FAR_HZ = 2 / SECONDS_PER_YEAR
 #: A trigger is weak within this factor of the cut.
 WEAK_FACTOR = 10.0
 _LOOSEST_CUT_HZ = 1 / SECONDS_PER_HOUR
+#: Every list of all candidates reaches this far, and none of significant events does.
+_TIGHTEST_USUAL_CUT_HZ = 1 / SECONDS_PER_DAY
 #: A list with less than this share of the weak triggers that its FARs promise was cut on significance.
 _LEAST_SHARE_OF_WEAK = 0.2
 _FEWEST_CANDIDATES = 16
@@ -100,7 +102,11 @@ class Comparison:
             raise ValueError("The model keeps no sample of its mock.")
         self.predictor, self.inputs, self.pipelines = predictor, predictor.inputs, pipelines_of(predictor.inputs)
         self.far_cut_hz, self.livetime_s, self.mock_span_s = min(far_cut_hz, _LOOSEST_CUT_HZ), livetime_s, mock_span_s
+        as_scored = predictor.preparation.cut(matrix)
         matrix, mock_matrix = (within_cut(self.inputs, each, self.far_cut_hz) for each in (matrix, sample.matrix))
+        # A model that heeds no cut has scored triggers that the mock's side of the comparison lacks.
+        log_odds, is_changed = log_odds.copy(), (matrix != as_scored).any(axis=1)
+        log_odds[is_changed] = predictor.log_odds(matrix[is_changed])
         self.matrix, self.log_odds = matrix[has_trigger(matrix)], log_odds[has_trigger(matrix)]
         self.mock, self.mock_matrix = sample.take(has_trigger(mock_matrix)), mock_matrix[has_trigger(mock_matrix)]
         self.far_hz, self.mock_far_hz = (lowest_far_hz(self.inputs, each) for each in (self.matrix, self.mock_matrix))
@@ -112,9 +118,12 @@ class Comparison:
     @cached_property
     def lacks_weak_triggers(self) -> bool:
         """Whether the list holds significant events only, whatever FAR cut its triggers happen to pass."""
-        promised = len(self.pipelines) * self._weak_rate_hz * self.livetime_s[0]
-        observed = sum(self._is_weak(self.matrix, pipeline).sum() for pipeline in self.pipelines)
-        return bool(promised >= _FEWEST_EXPECTED and observed < _LEAST_SHARE_OF_WEAK * promised)
+        observed, promised = self._weak_totals(self.far_cut_hz)
+        if promised < _FEWEST_EXPECTED or observed >= _LEAST_SHARE_OF_WEAK * promised:
+            return False
+        # A full list that stops short of its supposed cut is no such list: it differs from the mock.
+        observed, promised = self._weak_totals(min(self.far_cut_hz, _TIGHTEST_USUAL_CUT_HZ))
+        return observed < max(_LEAST_SHARE_OF_WEAK * promised, _FEWEST_EXPECTED)
 
     @cached_property
     def signal_share(self) -> float:
@@ -145,23 +154,25 @@ class Comparison:
         share = self.signal_share
         return len(self.matrix) * np.where(is_signal, share / is_signal.sum(), (1 - share) / (~is_signal).sum())
 
-    @property
-    def _weak_rate_hz(self) -> float:
-        return self.far_cut_hz * (1 - 1 / WEAK_FACTOR)
+    def _weak_totals(self, far_cut_hz: float) -> tuple[int, float]:
+        """How many triggers would be weak under this cut, and how many the shortest live time promises."""
+        matrix = within_cut(self.inputs, self.matrix, far_cut_hz)
+        observed = sum(int(self._is_weak(matrix, pipeline, far_cut_hz).sum()) for pipeline in self.pipelines)
+        return observed, len(self.pipelines) * _weak_rate_hz(far_cut_hz) * self.livetime_s[0]
 
     def _log_ifar(self, matrix: Floats, pipeline: str) -> Floats:
         return matrix[:, self.inputs.index(Pair(pipeline, "far_hz"))]
 
-    def _is_weak(self, matrix: Floats, pipeline: str) -> Booleans:
+    def _is_weak(self, matrix: Floats, pipeline: str, far_cut_hz: float) -> Booleans:
         log_ifar = self._log_ifar(matrix, pipeline)
-        return np.asarray((log_ifar > 0) & (log_ifar < np.log10(WEAK_FACTOR / self.far_cut_hz)))
+        return np.asarray((log_ifar > 0) & (log_ifar < np.log10(WEAK_FACTOR / far_cut_hz)))
 
     def _count_checks(self) -> Iterator[CountCheck]:
         weights = self._weights(self.mock.is_signal)
-        least, most = (self._weak_rate_hz * seconds for seconds in self.livetime_s)
+        least, most = (_weak_rate_hz(self.far_cut_hz) * seconds for seconds in self.livetime_s)
         for pipeline in self.pipelines if most else ():
-            observed = int(self._is_weak(self.matrix, pipeline).sum())
-            is_weak = self._is_weak(self.mock_matrix, pipeline)
+            observed = int(self._is_weak(self.matrix, pipeline, self.far_cut_hz).sum())
+            is_weak = self._is_weak(self.mock_matrix, pipeline, self.far_cut_hz)
             signals = float(weights[is_weak & self.mock.is_signal].sum())
             if max(observed, most + signals) < _FEWEST_EXPECTED:
                 continue
@@ -200,6 +211,10 @@ class Comparison:
         if spread := compare_values(self.log_odds, mock_log_odds, weights):
             as_p_value = Calibration.fit(mock_log_odds, is_signal).noise_p_value
             yield ValueCheck(None, "all", as_p_value(self.log_odds), as_p_value(mock_log_odds), weights, spread.p_value)
+
+
+def _weak_rate_hz(far_cut_hz: float) -> float:
+    return far_cut_hz * (1 - 1 / WEAK_FACTOR)
 
 
 def _count_p_value(observed: int, noise: float, signals: float, noise_variance: float = 0.0) -> float:

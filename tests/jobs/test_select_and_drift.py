@@ -71,6 +71,16 @@ def test_a_model_selects_from_o3b_without_p_astro(scored, o3b):
     assert "doubtful" in catalogue.select("O3b", livetime_days=20).sentence
 
 
+def test_a_span_that_cannot_explain_the_weak_candidates_is_refused(scored):
+    """As with time slides: forty triggers of one a day, in under an hour."""
+    rows = [trigger(60 * n, far_hz=1e-5) for n in range(40)]
+    catalogue = scored("slides", rows)
+    with pytest.raises(RefusedError, match=r"40 weak candidates.*--livetime-days"):
+        catalogue.select("slides")
+    assert catalogue.select("slides", livetime_days=50).rows.empty
+    assert len(scored("injected", [row | {"label": 1} for row in rows]).select("injected").rows) == 40
+
+
 def test_the_commands(scored, o3b, cli):
     louder = o3b.assign(snr=o3b["snr"].mask(o3b["pipeline"].str.startswith("mbta"), o3b["snr"] + 1))
     db = str(scored("louder", louder).database)

@@ -5,25 +5,31 @@ import pytest
 from scipy.stats import chi2_contingency
 
 from benchmarks.mock_arrays import O3B
+from gwcatdb.domain.settings import model_settings
 from gwcatdb.simulation import PRESETS
+from gwcatdb.stats import recipes
 from gwcatdb.stats.comparison import compare_bins
 from gwcatdb.stats.drift import Comparison, failed, kind_of
+from gwcatdb.stats.preparation import has_trigger, within_cut
 from tests.mocks import TRAINING, fitted, mock
 
 RUN = replace(PRESETS["mdc"], days=150, injections_per_day=3.8, far_cut_hz=O3B.far_cut_hz)
 
 
-def alarms(preset, seed=50, matrix=None):
-    predictor = fitted("lr").predictor
-    matrix = mock(preset, seed).matrix if matrix is None else matrix
-    checks = Comparison(
+def compared(predictor, matrix, preset, far_cut_hz=O3B.far_cut_hz):
+    return Comparison(
         predictor,
         matrix,
         predictor.log_odds(matrix),
-        far_cut_hz=O3B.far_cut_hz,
+        far_cut_hz=far_cut_hz,
         livetime_s=(preset.seconds / 2, preset.seconds),
         mock_span_s=TRAINING.seconds,
-    ).checks()
+    )
+
+
+def alarms(preset, seed=50, matrix=None):
+    matrix = mock(preset, seed).matrix if matrix is None else matrix
+    checks = compared(fitted("lr").predictor, matrix, preset).checks()
     assert len(set(map(kind_of, checks))) == 4
     return failed(checks)
 
@@ -46,6 +52,18 @@ def test_llpic_is_detected():
 @pytest.mark.parametrize(("changes", "kind"), [({"noise_scale": 2}, "counts"), ({"shared_noise_scale": 3}, "patterns")])
 def test_each_change_trips_its_own_check(changes, kind):
     assert kind in map(kind_of, alarms(replace(RUN, days=400, **changes)))
+
+
+def test_a_full_list_that_stops_short_of_its_cut_differs():
+    checks = compared(fitted("lr").predictor, mock(RUN, 50).matrix, RUN, far_cut_hz=24 * O3B.far_cut_hz).checks()
+    assert "counts" in map(kind_of, failed(checks))
+
+
+def test_triggers_beyond_the_cut_have_no_part_under_the_paper_recipe():
+    predictor = recipes.fit(model_settings("lr", recipe="paper"), mock()).predictor
+    matrix = mock().matrix
+    cut = within_cut(O3B.inputs, matrix, O3B.far_cut_hz)
+    assert compared(predictor, matrix, TRAINING).log_odds == pytest.approx(predictor.log_odds(cut[has_trigger(cut)]))
 
 
 def test_one_shifted_feature_is_the_one_named():
