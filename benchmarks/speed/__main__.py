@@ -1,4 +1,4 @@
-"""Run the measurements, and print them as Markdown. A side that gives another answer stops the run."""
+"""Measure, and print Markdown. A side that gives another answer stops the run."""
 
 import argparse
 import compileall
@@ -13,7 +13,7 @@ from types import SimpleNamespace
 
 import gwcatdb
 from benchmarks.speed import jobs, lookups
-from benchmarks.speed.stores import digest, store
+from benchmarks.speed.stores import first_difference, store
 
 _LOOKUPS_PER_RUN = 5
 #: The most that our time may be, as a share of the reference's.
@@ -26,6 +26,8 @@ TARGETS = {
     ("Conformal step", "crepes"): 1 / 50,
 }
 _SMALLEST_JUDGED = 100_000
+_MOST_GROWTH = 12
+_MOST_GB = 2
 
 
 def in_new_process(job, *arguments):
@@ -40,12 +42,11 @@ def beside(databases, start, ours, references, tables):
     """Run our job and then each reference on a copy of `start`. Returns our database, and every pair of timings."""
     done = databases.new(like=start)
     timing, pairs = in_new_process(ours[0], done, *ours[1:]), {}
-    expected = digest(done, tables)
     for name, (job, *arguments) in references.items():
         other = databases.new(like=start)
         pairs[name] = timing, in_new_process(job, other, *arguments, done)
-        if digest(other, tables) != expected:
-            sys.exit(f"The {name} of {ours[0].__name__} gives another answer.")
+        if rows := first_difference(done, other, tables):
+            sys.exit(f"The {name} of {ours[0].__name__} gives another answer: {rows}")
         databases.drop(other)
     return done, pairs
 
@@ -108,12 +109,14 @@ def print_table(results):
         ratio, most = median(ours.seconds / theirs.seconds for ours, theirs in pairs), TARGETS[job, reference]
         tenth = seconds.get((job, reference, backend, size // 10))
         peak_gb = pairs[0][0].peak_gb and backend and max(ours.peak_gb for ours, _ in pairs)
+        growth = seconds[key] / tenth if tenth else 0
+        is_met = ratio <= most and growth <= _MOST_GROWTH and (peak_gb or 0) <= _MOST_GB
         cells = (
             job, reference, backend, f"{size:,}", len(pairs), f"{seconds[key]:.3g}",
             f"{median(theirs.seconds for _, theirs in pairs):.3g}",
             f"{ratio:.2f}" if most > 1 else f"1/{1 / ratio:.3g}",
-            "" if size < _SMALLEST_JUDGED else "met" if ratio <= most else "**missed**",
-            f"{seconds[key] / tenth:.1f}" if tenth else "", f"{peak_gb:.2f}" if peak_gb else "",
+            "met" if is_met else "**missed**" if size >= _SMALLEST_JUDGED or job == "`history`" else "",
+            f"{growth:.1f}" if growth else "", f"{peak_gb:.2f}" if peak_gb else "",
         )  # fmt: skip
         print("|", " | ".join(map(str, cells)), "|")
 

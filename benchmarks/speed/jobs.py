@@ -69,8 +69,11 @@ def ingest_floor(db, file, done):
                 insert(connection, table, names, rows)
             seconds += timing.seconds
         with stopwatch() as timing:
-            pd.read_csv(file)
+            parsed = pd.read_csv(file)
             connection.commit()
+    stored = pd.DataFrame(rows, columns=names)
+    for name in ("gps_time", "far_hz", "snr"):
+        np.testing.assert_array_equal(np.sort(stored[name]), np.sort(parsed[name]))
     timing.seconds += seconds
     return timing
 
@@ -100,10 +103,11 @@ def score_floor(db, done):
     with connect(done) as source:
         names, rows = rows_of(source, "scores")
     with connect(db) as connection, stopwatch() as timing:
-        for member in (member for predictor in predictors.values() for member in predictor.members):
-            member.log_odds(matrix)
+        predicted = [[member.log_odds(matrix) for member in each.members] for each in predictors.values()]
         insert(connection, "scores", names, rows)
         connection.commit()
+    stored = np.array([row[names.index("log_odds")] for row in rows], dtype=float)
+    np.testing.assert_allclose(stored, np.mean(predicted, axis=1).ravel(), rtol=0, atol=1e-9)
     return timing
 
 

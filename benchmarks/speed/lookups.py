@@ -8,7 +8,10 @@ import time
 from benchmarks.speed.stores import connect
 
 VIEWS = ("event_triggers", "score_history", "current_scores")
-_WHOLE_TABLE = re.compile(r"Seq Scan on (events|candidates|triggers|scores)\b|SCAN [ects]\b")
+#: In PostgreSQL's words, any scan of a large table that has no condition on an index; and in SQLite's.
+_WHOLE_TABLE = re.compile(
+    r"Scan .*on (events|candidates|triggers|scores) .*$(?!\n *(Index|Recheck) Cond)|SCAN [ects]\b", re.M
+)
 
 
 def some_event(db):
@@ -35,4 +38,4 @@ def views_that_scan(db):
             view: connection.execute(f"{explain} SELECT * FROM {view} WHERE event = '{event}'").fetchall()
             for view in VIEWS
         }
-    return [view for view, plan in plans.items() if _WHOLE_TABLE.search(str(plan))]
+    return [view for view, plan in plans.items() if _WHOLE_TABLE.search("\n".join(row[-1] for row in plan))]

@@ -1,7 +1,7 @@
 """Scratch databases, and the bare driver."""
 
-import hashlib
 import itertools
+import math
 import shutil
 import sqlite3
 from contextlib import closing, contextmanager
@@ -98,17 +98,17 @@ def copy_small_tables(source, target, tables):
         new.commit()
 
 
-def digest(db, tables):
-    """A checksum of every value in these tables."""
-    checksum = hashlib.sha256()
-    with connect(db) as connection:
+def first_difference(one, other, tables):
+    """The first pair of rows that differ. Log-odds are rounded to 1e-9, so they may differ by that one step."""
+    with connect(one) as ours, connect(other) as theirs:
         for table in tables:
             key = ", ".join(column.name for column in metadata.tables[table].primary_key)
-            cursor = connection.execute(f"SELECT * FROM {table} ORDER BY {key}")
-            while rows := cursor.fetchmany(50_000):
-                # Numbers hash by value in every process, unlike text and None.
-                flat = [value for row in rows for value in row]
-                texts = "".join(value or "\0" for value in flat if value is None or isinstance(value, str))
-                numbers = hash(tuple(value for value in flat if value is not None and not isinstance(value, str)))
-                checksum.update(f"{texts}{numbers}".encode())
-    return checksum.hexdigest()
+            cursors = [connection.execute(f"SELECT * FROM {table} ORDER BY {key}") for connection in (ours, theirs)]
+            for rows in itertools.zip_longest(*cursors, fillvalue=()):
+                if rows[0] != rows[1] and not (all(rows) and all(map(_is_close, *rows))):
+                    return rows
+    return None
+
+
+def _is_close(one, other):
+    return one == other or (type(one) is type(other) is float and math.isclose(one, other, rel_tol=0, abs_tol=1.1e-9))
