@@ -13,7 +13,7 @@ from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, DEFAULT_RECIPE, P_ASTR
 Split = Annotated[bool, typer.Option("--split", help="Write each release's lists as tables of their own.")]
 Threshold = Annotated[float, typer.Option(metavar="X", help="The confidence from which a model sides with a signal.")]
 PAstroThreshold = Annotated[float, typer.Option(metavar="X", help="The p_astro from which the pipelines do.")]
-Fdr = Annotated[float | None, typer.Option(metavar="X", help="Add the selection at this false discovery rate.")]
+Fdr = Annotated[float | None, typer.Option(metavar="SHARE", help="Add the selection at this false discovery rate.")]
 Templates = Annotated[Path | None, typer.Option(metavar="DIR", help="Templates that come before the built-in ones.")]
 
 

@@ -16,9 +16,6 @@ _Model = Annotated[
     str | None,
     typer.Option("--model", metavar="MODEL", help="NAME or NAME@N. By default xgboost, or another with scores."),
 ]
-_Livetime = Annotated[
-    float | None, typer.Option(metavar="DAYS", help="The time that was searched. By default the release's span.")
-]
 _TABLE_Q_DIGITS = 3
 
 
@@ -27,7 +24,7 @@ def select(
     release: _Release,
     fdr: Annotated[float, typer.Option(metavar="SHARE", help="The highest expected share of noise.")] = DEFAULT_FDR,
     model: _Model = None,
-    livetime_days: _Livetime = None,
+    livetime_days: options.LivetimeDays = None,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
     """List the candidates that keep the expected share of noise within a target.
@@ -41,6 +38,7 @@ def select(
     selection = options.catalogue(context).select(release, fdr=fdr, model=model, livetime_days=livetime_days)
     rows = selection.rows.drop(columns="candidate_id")
     if output_format is Format.TABLE:
+        rows = rows.drop(columns=[name for name in ("p_astro_bound", "far_bound") if rows[name].isna().all()])
         rows = rows.assign(q_value=[float(f"{value:.{_TABLE_Q_DIGITS}g}") for value in rows["q_value"]])
     print_frame(rows, output_format)
     print(selection.sentence, file=sys.stderr)
@@ -50,7 +48,7 @@ def drift(
     context: typer.Context,
     release: _Release,
     model: _Model = None,
-    livetime_days: _Livetime = None,
+    livetime_days: options.LivetimeDays = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write the plots, and a page, here.")] = None,
 ) -> None:
     """Say whether a release resembles the mock that its model was trained on, and what differs.

@@ -27,10 +27,13 @@ COLUMNS = (
     "gps_time",
     "q_value",
     "confidence",
+    "p_astro_bound",
     "max_p_astro",
+    "far_bound",
     "min_far_per_year",
     "outlier_reason",
 )
+_TRIGGER_COLUMNS = ("pipeline", "far_hz", "far_bound", "p_astro", "p_astro_bound")
 #: Weak candidates beyond this many times their bound cannot be put down to chance, nor to a real list's signals.
 _SUSPECT_EXCESS = 1.5
 _FEWEST_SUSPECT = 30
@@ -64,11 +67,18 @@ def select(
     livetime_s = livetime_days * SECONDS_PER_DAY if livetime_days else load_span_s(connection, run.revision)
     candidates = load_named_candidates(connection, run.revision)
     scores = load_scores(connection, run).join(candidates[["event", "gps_time", "label"]])
-    rows = scores.assign(candidate_id=scores.index, min_far_per_year=scores["min_far_hz"] * SECONDS_PER_YEAR)
+    triggers = load_triggers(connection, run.revision, _TRIGGER_COLUMNS, loudest_only=True)
+    triggers = triggers[triggers["pipeline"].isin(run.version.pipelines)]
+    rows = scores.assign(
+        candidate_id=scores.index,
+        min_far_per_year=scores["min_far_hz"] * SECONDS_PER_YEAR,
+        far_bound=_bound_of(triggers, "far_hz", "far_bound", lowest=True),
+        p_astro_bound=_bound_of(triggers, "p_astro", "p_astro_bound", lowest=False),
+    )
     if not livetime_s:
         return _nothing(rows, f"{run.revision} spans no time")
 
-    far_hz, n_pipelines = _assured_far_hz(connection, run, scores), len(run.version.pipelines)
+    far_hz, n_pipelines = _assured_far_hz(triggers, scores), len(run.version.pipelines)
     noise = MockNoise.of(load_predictor(connection, run.version), common_far_cut_hz(run))
     excess = _weak_excess(noise, far_hz[scores["label"] != 1], n_pipelines, livetime_s)
     if excess and not livetime_days:
@@ -135,9 +145,14 @@ def _weak_excess(noise: MockNoise, far_hz: Floats, n_pipelines: int, livetime_s:
     return f"{n_weak:,} weak candidates, where honest FARs give at most {bound:,.0f} noise events in that time"
 
 
-def _assured_far_hz(connection: sa.Connection, run: ScoreRun, scores: pd.DataFrame) -> Floats:
+def _bound_of(triggers: pd.DataFrame, figure: str, bound: str, *, lowest: bool) -> pd.Series:
+    """By candidate, the < or > of its lowest or highest figure, where that is a bound."""
+    signs = (triggers[bound] == ">").astype(int) - (triggers[bound] == "<").astype(int)
+    ordered = triggers.assign(sign=signs).sort_values([figure, "sign"], ascending=lowest)
+    return ordered.drop_duplicates("candidate_id").set_index("candidate_id")[bound]
+
+
+def _assured_far_hz(triggers: pd.DataFrame, scores: pd.DataFrame) -> Floats:
     """Each candidate's lowest FAR. One that is only known to exceed a figure bounds no noise, so it is infinite."""
-    triggers = load_triggers(connection, run.revision, ["pipeline", "far_hz", "far_bound"], loudest_only=True)
-    triggers = triggers[triggers["pipeline"].isin(run.version.pipelines) & (triggers["far_bound"] != ">")]
-    lowest = triggers.groupby("candidate_id")["far_hz"].min()
+    lowest = triggers[triggers["far_bound"] != ">"].groupby("candidate_id")["far_hz"].min()
     return np.asarray(lowest.reindex(scores.index, fill_value=np.inf), dtype=np.float64)

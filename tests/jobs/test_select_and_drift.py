@@ -54,6 +54,19 @@ def test_the_baseline_by_hand(scored):
     assert selection.expected_noise == pytest.approx(0.38)
 
 
+def test_a_selected_bound_is_shown_as_one(scored, cli):
+    rows = [
+        trigger(0, far_hz="<1e-12", p_astro=">0.99"),
+        trigger(0, "pycbc", far_hz=1e-12, p_astro=0.99),
+        trigger(10, far_hz=1e-11, p_astro=0.999),
+        trigger(10, "pycbc", far_hz="<1e-10", p_astro=">0.99"),
+    ]
+    catalogue = scored("bounds", rows)
+    selected = catalogue.select("bounds", livetime_days=100).rows.sort_values("gps_time")
+    assert selected[["far_bound", "p_astro_bound"]].fillna("").to_numpy().tolist() == [["<", ">"], ["", ""]]
+    assert "far_bound" in cli("--db", str(catalogue.database), "select", "bounds", "--livetime-days", "100").out
+
+
 def test_a_model_selects_from_o3b_without_p_astro(scored, o3b):
     catalogue = scored("O3b", o3b)
     selection = catalogue.select("O3b")

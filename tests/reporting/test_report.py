@@ -87,6 +87,14 @@ def test_the_same_data_give_the_same_bytes_in_any_database(with_mock, catalogue_
     assert contents("first") == contents("second")
 
 
+def test_a_selection_that_could_not_be_made_has_no_count_to_cite(catalogue_with_mock, table):
+    scored(catalogue_with_mock, table(trigger(0)), "a")
+    tables(catalogue_with_mock, "a", "refused", fdr=0.1)
+    tables(catalogue_with_mock, "a", "made", fdr=0.1, livetime_days=10)
+    cited = {out: any(b"a/selected" in text for text in contents(out).values()) for out in ("refused", "made")}
+    assert cited == {"refused": False, "made": True}
+
+
 def test_a_row_shows_the_highest_p_astro_and_marks_an_outside_search(catalogue_with_mock, table):
     file = table(
         trigger(0, **WEAK, chirp_mass=30.0),

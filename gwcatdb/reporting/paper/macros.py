@@ -41,7 +41,8 @@ def figures(report: Report) -> dict[str, object]:
         key = slug(revision.release) + (f"@{revision.number}" if releases[revision.release] > 1 else "")
         counts = {"triggers": revision.n_triggers, "candidates": revision.n_candidates, "scored": each.n_scored}
         counts |= {name: len(rows) for name, rows in each.lists.items()}
-        if selection := report.selections.get(revision.id):
+        # A selection that was refused for want of a live time has no count, and zero would read as one.
+        if (selection := report.selections.get(revision.id)) and selection.livetime_days:
             counts["selected"] = len(selection.rows)
         values |= {f"{key}/{name}": count for name, count in counts.items()}
         for row in (row for rows in each.lists.values() for row in rows):
