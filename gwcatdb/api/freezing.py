@@ -12,7 +12,7 @@ from gwcatdb.db.freezes import list_freezes
 from gwcatdb.domain.files import user_path
 from gwcatdb.domain.names import check_new_name
 from gwcatdb.jobs.freeze import job
-from gwcatdb.jobs.freeze.contents import Selection, gather
+from gwcatdb.jobs.freeze.contents import Pinned, gather
 from gwcatdb.jobs.freeze.verify import Verified, verify_file
 from gwcatdb.reporting.options import ReportOptions
 from gwcatdb.reporting.output import write_report
@@ -36,7 +36,7 @@ class Freezing(CatalogueBase):
         with self.database.reading() as connection:
             report = load_report(connection, as_names(releases), options)
         log.info("Freezing %s", name)
-        selection = Selection(
+        pinned = Pinned(
             registry=report.registry,
             runs=[run for column in report.columns for run in column.runs],
             history=[record for records in report.histories.values() for record in records],
@@ -45,8 +45,8 @@ class Freezing(CatalogueBase):
             caveat=report.caveat,
         )
         with self.database.reading() as connection:
-            contents = gather(connection, name, selection)
-        return job.freeze(self.database, name, selection, contents, file)
+            contents = gather(connection, name, pinned)
+        return job.freeze(self.database, name, pinned, contents, file)
 
     def frozen_report(self, name: str, *, out: PathLike) -> job.FrozenReport:
         """Write a freeze's tables into the folder `out`, byte for byte, whatever has happened since."""

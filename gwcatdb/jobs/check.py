@@ -27,7 +27,7 @@ from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.settings import checked_seed
 from gwcatdb.jobs.arrays import load_predictor
 from gwcatdb.jobs.freeze.archive import sha256
-from gwcatdb.jobs.rescoring import score_faults, take_rows
+from gwcatdb.jobs.rescoring import score_faults, take_candidates
 from gwcatdb.jobs.score import score_features
 from gwcatdb.stats.features import build_features
 from gwcatdb.stats.predictor import Predictor
@@ -158,7 +158,7 @@ def _run_faults(
     if run.fits != run.version.fits(run.revision.coverage):
         yield f"{name} is marked as {'fitting' if run.fits else 'not fitting'}, which the coverage contradicts."
     scored = np.flatnonzero(np.isin(features.candidate_ids, stored.index))
-    chosen = take_rows(features, np.sort(rng.permutation(scored)[:sample]))
+    chosen = take_candidates(features, np.sort(rng.permutation(scored)[:sample]))
     try:
         computed = score_features(_predictor(database, run.version), chosen, candidates["event_id"])
     except _DAMAGED_MODEL as error:

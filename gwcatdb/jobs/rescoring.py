@@ -22,7 +22,7 @@ SCORE_NUMBERS = (
 )  # fmt: skip
 
 
-def take_rows(features: Features, rows: Integers | slice) -> Features:
+def take_candidates(features: Features, rows: Integers | slice) -> Features:
     return replace(features, **{name: values[rows] for name, values in vars(features).items()})
 
 

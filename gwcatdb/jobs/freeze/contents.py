@@ -51,7 +51,7 @@ SHA256SUMS       For `sha256sum -c`.
 
 
 @dataclass(frozen=True)
-class Selection:
+class Pinned:
     """What a report rests on. `history` has a record, with `score_run_id` and `candidate_id`, for each score in it."""
 
     registry: Registry
@@ -72,15 +72,15 @@ class Contents:
     sha256: str
 
 
-def gather(connection: sa.Connection, name: str, selection: Selection) -> Contents:
-    reported = {run.id for run in selection.runs}
+def gather(connection: sa.Connection, name: str, pinned: Pinned) -> Contents:
+    reported = {run.id for run in pinned.runs}
     listed_ids: dict[int, set[int]] = {}
-    for record in selection.history:
+    for record in pinned.history:
         listed_ids.setdefault(record["score_run_id"], set()).add(record["candidate_id"])
-    runs = [run for run in selection.registry.runs if run.id in reported or run.id in listed_ids]
+    runs = [run for run in pinned.registry.runs if run.id in reported or run.id in listed_ids]
     _refuse_training_mocks(runs)
     versions = list({run.version.id: run.version for run in runs}.values())
-    whole = {run.revision.id for run in selection.runs}
+    whole = {run.revision.id for run in pinned.runs}
 
     scores = {run.id: load_scores(connection, run) for run in runs}
     scores |= {run: scores[run].loc[sorted(ids)] for run, ids in listed_ids.items() if run not in reported}
@@ -89,37 +89,37 @@ def gather(connection: sa.Connection, name: str, selection: Selection) -> Conten
         ids = {each for run in runs if run.revision.id == revision.id for each in listed_ids.get(run.id, ())}
         held[revision.id] = _load_revision(connection, revision, None if revision.id in whole else ids)
 
-    caveat = selection.caveat
+    caveat = pinned.caveat
     if unmentioned := simulation_caveat(each for each in versions if str(each.training) not in caveat):
         caveat = f"{caveat} In the history tables: {unmentioned}".strip()
-    data = _sheets(connection, selection.registry, runs, scores, held)
-    data |= {TABLES + file: _encoded(content) for file, content in selection.tables.items()}
+    data = _sheets(connection, pinned.registry, runs, scores, held)
+    data |= {TABLES + file: _encoded(content) for file, content in pinned.tables.items()}
     models = {version.id: _model_files(connection, version) for version in versions}
-    pinned = {
+    described = {
         "revisions": [each.record for each in held.values()],
         "models": [_model_record(version, list(models[version.id])) for version in versions],
         "runs": [_run_record(run, run.id in reported, len(scores[run.id])) for run in runs],
-        "tables": [TABLES + file for file in selection.tables],
+        "tables": [TABLES + file for file in pinned.tables],
     }
     # One state has many spellings as --as-of, and the runs and reviews already say which it is.
-    options = {key: value for key, value in selection.options.items() if key != "as_of"}
-    content_sha256 = sha256(_json([name, options, pinned, {file: sha256(each) for file, each in data.items()}]))
+    options = {key: value for key, value in pinned.options.items() if key != "as_of"}
+    content_sha256 = sha256(_json([name, options, described, {file: sha256(each) for file, each in data.items()}]))
     manifest = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "name": name,
         "content_sha256": content_sha256,
         "frozen_at": datetime.now(UTC).isoformat(timespec="seconds"),
-        "as_of_change": selection.registry.last_change,
+        "as_of_change": pinned.registry.last_change,
         "caveat": caveat,
         "library_versions": library_versions(),
         "report_options": options,
-        **pinned,
+        **described,
     }
     readme = _README.format(
         name=name,
-        revisions=listed(dict.fromkeys(str(run.revision) for run in selection.runs)),
-        versions=listed(dict.fromkeys(str(run.version) for run in selection.runs)),
+        revisions=listed(dict.fromkeys(str(run.revision) for run in pinned.runs)),
+        versions=listed(dict.fromkeys(str(run.version) for run in pinned.runs)),
         caveats="\n\n".join(filter(None, [caveat, MEANING_OF_CONFIDENCE])),
     )
     parts = {file: content for files in models.values() for file, content in files.items()}

@@ -21,7 +21,7 @@ from gwcatdb.jobs.freeze.archive import (
     read_bounded,
     sha256,
 )
-from gwcatdb.jobs.freeze.contents import Contents, Selection
+from gwcatdb.jobs.freeze.contents import Contents, Pinned
 from gwcatdb.jobs.freeze.verify import read_manifest, verify_bytes
 
 log = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ class FrozenReport:
         )
 
 
-def freeze(database: Database, name: str, selection: Selection, contents: Contents, out: Path) -> Frozen:
+def freeze(database: Database, name: str, pinned: Pinned, contents: Contents, out: Path) -> Frozen:
     """Store the contents under the name, unless they are there, and write the file."""
     with database.reading() as connection:
         is_stored = _is_stored(connection, name, contents)
@@ -70,7 +70,7 @@ def freeze(database: Database, name: str, selection: Selection, contents: Conten
         with database.writing() as connection:
             is_stored = _is_stored(connection, name, contents)
             if not is_stored:
-                revisions = listed(dict.fromkeys(str(run.revision) for run in selection.runs))
+                revisions = listed(dict.fromkeys(str(run.revision) for run in pinned.runs))
                 add_freeze(
                     connection,
                     file,
@@ -79,7 +79,7 @@ def freeze(database: Database, name: str, selection: Selection, contents: Conten
                     sha256=sha256(file),
                     content_sha256=contents.sha256,
                     caveat=contents.caveat,
-                    as_of_change_id=selection.registry.last_change,
+                    as_of_change_id=pinned.registry.last_change,
                     change_id=log_change(connection, "freeze", f"{name}: {revisions}"),
                 )
     return save_file(database, name, out, is_new=not is_stored)

@@ -1,0 +1,170 @@
+"""From a file's columns to values in our units, with columns that mean the same joined."""
+
+import logging
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.frames import (
+    TRIGGER_TEXT,
+    respelt,
+)
+from gwcatdb.domain.names import tidy_event_name
+from gwcatdb.domain.pipelines import stored_pipeline
+from gwcatdb.readers.columns import Column
+from gwcatdb.readers.headers import FAR_UNITS, Header
+from gwcatdb.readers.numbers import bound_signs, bounds, decimal_marks, flags, numbers, proven_marks
+from gwcatdb.readers.request import Request, UnstatedUnitError
+from gwcatdb.readers.times import gps_times
+
+logger = logging.getLogger(__name__)
+
+#: The frame's column for each meaning that is not itself one.
+TARGETS = {
+    "utc": "gps_time",
+    "time": "gps_time",
+    "far": "far_hz",
+    "ifar": "far_hz",
+    "distance": "distance_mpc",
+    "search": "pipeline",
+}
+_FLAGS = ("label", "simulated")
+#: Columns in different units agree if they do so to the three figures that tables often print.
+_CONVERSION_TOLERANCE = 5e-3
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column that we read."""
+
+    column: Column
+    header: Header
+
+    @property
+    def target(self) -> str:
+        return TARGETS.get(self.header.meaning, self.header.meaning)
+
+
+_Parts = list[tuple[Field, pd.Series]]
+
+
+@dataclass(frozen=True)
+class Converted:
+    """`frame` has a column for each target. `parts` says which of the file's columns each came from."""
+
+    frame: pd.DataFrame
+    parts: dict[str, _Parts]
+
+    def quote(self, target: str, row: int) -> str:
+        """The cell that gave a value, as a message shows it."""
+        return next(field for field, values in self.parts[target] if pd.notna(values[row])).column.quote(row)
+
+
+def converted(fields: list[Field], marks: set[str]) -> Converted:
+    parts: dict[str, _Parts] = defaultdict(list)
+    # Where columns agree, the one that needs no conversion gives the value.
+    for field in sorted(
+        fields, key=lambda field: (field.header.meaning in ("utc", "time", "ifar"), field.header.scale != 1)
+    ):
+        for target, values in _values(field, marks).items():
+            parts[target].append((field, values))
+    columns = pd.DataFrame({target: _merged(part) for target, part in parts.items()}, copy=False)
+    if "nanoseconds" in columns and "gps_time" in columns:
+        _add_nanoseconds(columns, parts["nanoseconds"][0][0].column)
+    if "p_astro_bound" in columns:
+        columns["p_astro_bound"] = columns["p_astro_bound"].where(
+            columns.reindex(columns=["p_astro"])["p_astro"].notna()
+        )
+    return Converted(columns, parts)
+
+
+def marks_of(fields: list[Field]) -> set[str]:
+    return decimal_marks(field.column for field in fields if field.target not in (*TRIGGER_TEXT, *_FLAGS))
+
+
+def with_unit(field: Field, request: Request) -> Field:
+    header, name = field.header, field.column.name
+    if header.unknown_unit:
+        raise InputError(
+            f"{request.file}: the column {name!r} is in {header.unknown_unit!r}, which is not a unit that "
+            f"gwcatdb knows for it. Convert it and name it {field.target}, or remove it."
+        )
+    given_scale = FAR_UNITS.get(request.far_unit or "")
+    if header.scale is None:
+        if given_scale is None:
+            raise UnstatedUnitError(
+                f"{request.file}: the column {name!r} states no unit. Give --far-unit hz|per-year "
+                "(an IFAR is then in seconds or in years), or name it far_hz, far_per_year or ifar_years."
+            )
+        return Field(field.column, replace(header, scale=given_scale))
+    if field.target == "far_hz" and given_scale not in (None, header.scale):
+        logger.warning("%s: the column %r states its own unit, so --far-unit does not apply to it.", request.file, name)
+    return field
+
+
+def _values(field: Field, marks: set[str]) -> dict[str, pd.Series]:
+    """What one column gives to the frame, in our units."""
+    column, target, meaning = field.column, field.target, field.header.meaning
+    if len(marks) > 1:
+        # The table uses both marks, so only the column itself can settle a doubt.
+        marks = proven_marks([column]) or marks
+    scale = field.header.scale or 1
+    if target == "gps_time":
+        return {target: gps_times(column, meaning, marks)}
+    if target in _FLAGS:
+        return {target: flags(column)}
+    if target.endswith("_bound"):
+        return {target: bound_signs(column)}
+    if target == "name":
+        # Papers mark some names with a footnote.
+        return {target: column.text().str.rstrip("\u2020\u2021* ")}
+    if target in TRIGGER_TEXT:
+        return {target: column.text()}
+    values = numbers(column, marks, bounded=target in ("far_hz", "p_astro"))
+    if meaning == "far":
+        return {target: values / scale, "far_bound": bounds(column)}
+    if meaning == "ifar":
+        # A zero stays one, so that it is refused as a zero.
+        far_hz = (1 / (values * scale)).mask(values == 0, 0)
+        return {target: far_hz, "far_bound": respelt(bounds(column), {"<": ">", ">": "<"}.get)}
+    if meaning == "p_astro":
+        return {target: values, "p_astro_bound": bounds(column)}
+    return {target: values * scale}
+
+
+def _merged(parts: _Parts) -> pd.Series:
+    """Join columns that mean the same. They may fill each other's gaps, but must not disagree."""
+    merged = parts[0][1]
+    for number, (field, values) in enumerate(parts[1:], start=1):
+        for earlier in parts[:number]:
+            _refuse_disagreement(*earlier, field, values)
+        merged = merged.fillna(values)
+    return merged
+
+
+def _refuse_disagreement(first: Field, ours: pd.Series, second: Field, theirs: pd.Series) -> None:
+    is_converted = first.header != second.header
+    if ours.dtype == "str":
+        respell = {"pipeline": stored_pipeline, "name": tidy_event_name}.get(first.target, str)
+        agree = respelt(ours, respell) == respelt(theirs, respell)
+    elif first.target == "gps_time":
+        # A time beside the GPS time is often cut to the second.
+        agree = (ours - theirs).abs() < (1 if is_converted else 1e-6)
+    else:
+        agree = (ours - theirs).abs() <= np.abs(ours) * (_CONVERSION_TOLERANCE if is_converted else 1e-12)
+    first.column.refuse(
+        ours.notna() & theirs.notna() & ~agree,
+        lambda row: f"but {second.column.quote(row)}, and they disagree. Remove or rename the wrong column.",
+    )
+
+
+def _add_nanoseconds(columns: pd.DataFrame, column: Column) -> None:
+    nanoseconds = columns["nanoseconds"].fillna(0)
+    column.refuse(
+        ~nanoseconds.between(0, 1e9, inclusive="left") | ((nanoseconds > 0) & (columns["gps_time"] % 1 > 0)),
+        lambda _: "but must be the nanoseconds after a whole GPS second. Correct it, or remove the column.",
+    )
+    columns["gps_time"] += nanoseconds / 1e9
