@@ -60,7 +60,7 @@ def test_the_readme_lists_every_page():
 
 def test_the_python_page(cli):
     run_examples("docs/python.md", cli)
-    assert Path("my-report/index.html").exists()
+    assert "_my-mock" in Path("my-report/down-ranked.csv").read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
