@@ -19,7 +19,7 @@ app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 _DEFAULT_OUT = Path(DEFAULT_FOLDER)
 
 Event = Annotated[str, typer.Argument(metavar="EVENT", help="The event's name or alias.")]
-Events = Annotated[list[str] | None, typer.Argument(metavar="[EVENT]...", help="Names or aliases.", show_default=False)]
+Events = Annotated[list[str] | None, typer.Argument(metavar="EVENT", help="Names or aliases.", show_default=False)]
 UpRanked = Annotated[str | None, typer.Option(metavar="RELEASE", help="Take this release's up-ranked candidates.")]
 Detectors = Annotated[str, typer.Option(metavar="H1,L1", help="In place of the triggers' own.", show_default=False)]
 Strain = Annotated[

@@ -29,7 +29,7 @@ def verify(file: Annotated[Path, typer.Argument(metavar="FILE", help="A file tha
 
 def freezes(
     context: typer.Context,
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="The freeze to write to --out.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="The freeze to write to --out.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Where to write that freeze's file.")] = None,
     as_of: options.AsOf = None,
     output_format: options.OutputFormat = Format.TABLE,

@@ -74,7 +74,7 @@ def train(
 def score(
     context: typer.Context,
     releases: Annotated[
-        list[str] | None, typer.Argument(metavar="[RELEASE]...", help="NAME or NAME@N.", show_default=False)
+        list[str] | None, typer.Argument(metavar="RELEASE", help="NAME or NAME@N.", show_default=False)
     ] = None,
     models: options.Models = None,
     output_format: options.OutputFormat = Format.TABLE,

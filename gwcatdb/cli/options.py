@@ -21,7 +21,7 @@ Models = Annotated[
     list[str] | None, typer.Option("--model", metavar="MODEL", help="NAME or NAME@N. Repeat it for several.")
 ]
 
-Files = Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...", help="Trigger files.", show_default=False)]
+Files = Annotated[list[Path] | None, typer.Argument(metavar="FILE", help="Trigger files.", show_default=False)]
 Release = Annotated[str, typer.Option(metavar="NAME", help="The release, such as GWTC-3.0.")]
 Injections = Annotated[
     list[Path] | None,

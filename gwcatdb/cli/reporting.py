@@ -21,7 +21,7 @@ def report(
     context: typer.Context,
     out: options.Out,
     releases: Annotated[
-        list[str] | None, typer.Argument(metavar="RELEASE...", help="NAME or NAME@N.", show_default=False)
+        list[str] | None, typer.Argument(metavar="RELEASE", help="NAME or NAME@N.", show_default=False)
     ] = None,
     models: options.Models = None,
     recipe: options.Recipe = DEFAULT_RECIPE,
@@ -58,7 +58,7 @@ def report(
 def freeze(
     context: typer.Context,
     name: Annotated[str, typer.Argument(metavar="NAME", help="The freeze's name, which never changes meaning.")],
-    releases: Annotated[list[str], typer.Argument(metavar="RELEASE...", help="NAME or NAME@N.")],
+    releases: Annotated[list[str], typer.Argument(metavar="RELEASE", help="NAME or NAME@N.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write, for a paper's data release.")],
     models: options.Models = None,
     recipe: options.Recipe = DEFAULT_RECIPE,

@@ -65,9 +65,7 @@ def evaluate(
 
 def studies(
     context: typer.Context,
-    number: Annotated[
-        int | None, typer.Argument(metavar="[STUDY]", help="A study's number.", show_default=False)
-    ] = None,
+    number: Annotated[int | None, typer.Argument(metavar="STUDY", help="A study's number.", show_default=False)] = None,
     as_of: options.AsOf = None,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
@@ -89,7 +87,7 @@ def studies(
 def compare(
     context: typer.Context,
     release: Annotated[str, typer.Argument(metavar="RELEASE", help="NAME or NAME@N.")],
-    models: Annotated[list[str], typer.Argument(metavar="MODEL MODEL...", help="Two or more, as NAME or NAME@N.")],
+    models: Annotated[list[str], typer.Argument(metavar="MODEL", help="Two or more, as NAME or NAME@N.")],
     out: FiguresOut = None,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
@@ -115,7 +113,7 @@ def compare(
 def explain(
     context: typer.Context,
     event: Annotated[
-        str | None, typer.Argument(metavar="[EVENT]", help="A name, an alias or a GPS time.", show_default=False)
+        str | None, typer.Argument(metavar="EVENT", help="A name, an alias or a GPS time.", show_default=False)
     ] = None,
     release: Annotated[
         str | None, typer.Option(metavar="NAME", help="The release to take the event from, or to explain whole.")
