@@ -11,9 +11,9 @@ from dataclasses import replace
 from mock_arrays import O3B, UNCUT, default_model, print_table, simulated
 
 from gwcatdb.domain.units import SECONDS_PER_DAY
-from gwcatdb.jobs.drift import KINDS, LEAST_ANALYSED_SHARE
+from gwcatdb.results.drift import KINDS, LEAST_ANALYSED_SHARE
 from gwcatdb.simulation import PRESETS
-from gwcatdb.stats.drift import Comparison, failed, kind_of
+from gwcatdb.stats.drift import DriftTests, failed, kind_of
 
 FIRST_SEED = 2000
 MDC = PRESETS["mdc"]
@@ -34,7 +34,7 @@ def alarm_rates(n_mocks: int, classifier: str) -> Iterator[dict[str, object]]:
         for seed in range(FIRST_SEED, FIRST_SEED + n_mocks):
             for setting, mock in zip(settings, simulated(preset, seed, *settings), strict=True):
                 model = default_model(classifier, setting)
-                comparison = Comparison(
+                comparison = DriftTests(
                     model,
                     mock.matrix,
                     model.log_odds(mock.matrix),

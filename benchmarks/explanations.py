@@ -8,11 +8,12 @@ from unittest.mock import patch
 import numpy as np
 
 from gwcatdb.db.database import Database
-from gwcatdb.domain.settings import DEFAULT_CLASSIFIERS, model_settings
-from gwcatdb.jobs.arrays import load_mock
+from gwcatdb.domain.methods import DEFAULT_CLASSIFIERS
 from gwcatdb.jobs.simulate import training_mock
+from gwcatdb.results.arrays import load_mock
 from gwcatdb.stats import recipes, shapley
 from gwcatdb.stats.predictor import Predictor
+from gwcatdb.stats.recipes import model_settings
 
 CANDIDATES = 800
 #: The error is measured on this many candidates, against this many coalitions: all that 11 inputs have.

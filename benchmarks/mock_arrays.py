@@ -10,13 +10,13 @@ import pandas as pd
 
 from gwcatdb.domain.coverage import Pair, wanted_inputs
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, stored_pipeline
-from gwcatdb.domain.settings import model_settings
 from gwcatdb.domain.units import SECONDS_PER_DAY
 from gwcatdb.simulation import PRESETS, Preset, simulate
 from gwcatdb.stats import recipes
 from gwcatdb.stats.clustering import WINDOW_S, cluster, nearest
 from gwcatdb.stats.features import Features, build_features
 from gwcatdb.stats.predictor import Predictor
+from gwcatdb.stats.recipes import model_settings
 
 O3_FOLDER = Path(__file__).resolve().parents[2] / "shared" / "data" / "o3"
 

@@ -12,7 +12,7 @@ import numpy as np
 from mock_arrays import BASIC, O3_FOLDER, O3A, O3B, Setting, default_model, print_table, real, simulated
 
 from gwcatdb.domain.coverage import pipelines_of
-from gwcatdb.domain.settings import DEFAULT_CLASSIFIERS
+from gwcatdb.domain.methods import DEFAULT_CLASSIFIERS
 from gwcatdb.simulation import PRESETS, Preset
 from gwcatdb.stats.preparation import has_trigger, lowest_far_hz, within_cut
 from gwcatdb.stats.purity import MockNoise, baseline_noise, q_values

@@ -11,12 +11,14 @@ import numpy as np
 import pandas as pd
 from mock_arrays import BASIC, O3_FOLDER, O3A, O3B, default_mock, default_model, print_table, real, simulated
 
+from gwcatdb.domain.methods import DEFAULT_CLASSIFIERS
 from gwcatdb.domain.names import name_from_time
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, DEFAULT_CLASSIFIERS, model_settings
+from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.simulation import PRESETS
 from gwcatdb.stats import recipes
 from gwcatdb.stats.preparation import has_trigger, within_cut
+from gwcatdb.stats.recipes import model_settings
 from gwcatdb.stats.recipes.common import auc
 
 RECIPES = ("stable", "paper")

@@ -8,10 +8,11 @@ import pandas as pd
 import pytest
 import sqlalchemy as sa
 
-from gwcatdb.api.loading import ingest_request
 from gwcatdb.db.tables import metadata
-from gwcatdb.domain.settings import default_models, model_settings
+from gwcatdb.domain.settings import default_models
 from gwcatdb.jobs.curate import curate
+from gwcatdb.jobs.ingest.request import ingest_request
+from gwcatdb.stats.recipes import model_settings
 
 ROOT = Path(__file__).parent.parent
 #: Inside O3b, at 2020-01-01 00:00:00 UTC.

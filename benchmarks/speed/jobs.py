@@ -17,7 +17,7 @@ from benchmarks.speed.stores import connect, copy_small_tables, insert, rows_of
 from gwcatdb import Catalogue
 from gwcatdb.db.registry import load_registry
 from gwcatdb.domain.settings import default_models
-from gwcatdb.jobs.arrays import load_loudest, load_predictor
+from gwcatdb.results.arrays import load_loudest, load_predictor
 from gwcatdb.simulation import PRESETS, simulate
 from gwcatdb.stats.conformal import Calibration
 from gwcatdb.stats.features import build_features

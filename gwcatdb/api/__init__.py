@@ -1,1 +1,1 @@
-"""The Python interface, which composes the layers below it."""
+"""The Python interface: short methods and functions that call the jobs."""

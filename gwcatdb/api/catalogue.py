@@ -1,20 +1,432 @@
-"""The catalogue, with a method for each command. Each subject's methods are in a module of their own."""
+"""The catalogue, with a method for each command.
 
-from gwcatdb.api.curating import Curating
-from gwcatdb.api.editing import Editing
-from gwcatdb.api.followups import FollowingUp
-from gwcatdb.api.freezing import Freezing
-from gwcatdb.api.keeping import Keeping
-from gwcatdb.api.loading import Loading
-from gwcatdb.api.looking import Looking
-from gwcatdb.api.modelling import Modelling
-from gwcatdb.api.selecting import Selecting
-from gwcatdb.api.studies import Studying
+A method imports its own job, so that a look-up does not wait for pandas, nor `score` for matplotlib.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+from gwcatdb.api.notes import noted
+from gwcatdb.db.database import Database
+from gwcatdb.domain.followups import DEFAULT_FOLDER
+from gwcatdb.domain.methods import DEFAULT_RECIPE
+from gwcatdb.domain.names import Names, as_names
+from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
+from gwcatdb.domain.records import AsOf
+from gwcatdb.domain.rows import Rows
+from gwcatdb.domain.settings import DEFAULT_FDR, DEFAULT_FEATURES, DEFAULT_SAMPLE, DEFAULT_SEED
+from gwcatdb.domain.studies import DEFAULT_SIGNAL_FRACTION, study_settings
+from gwcatdb.files import PathLike, Paths, optional_folder, user_path, user_paths
+from gwcatdb.jobs import decide, lookups
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from gwcatdb.db.copy import Copied
+    from gwcatdb.db.upgrade import Upgrade
+    from gwcatdb.jobs.check import Checked
+    from gwcatdb.jobs.curate import Curation
+    from gwcatdb.jobs.evaluate import Evaluation
+    from gwcatdb.jobs.explain import Explained
+    from gwcatdb.jobs.followups.add import Added
+    from gwcatdb.jobs.freeze.stored import Frozen, FrozenReport
+    from gwcatdb.jobs.ingest.listings import NamesSummary
+    from gwcatdb.jobs.ingest.request import IngestOptions
+    from gwcatdb.jobs.ingest.summary import IngestSummary
+    from gwcatdb.jobs.report import ReportArguments, WrittenReport
+    from gwcatdb.jobs.train import Trained
+    from gwcatdb.jobs.what_if.alterations import Alterations
+    from gwcatdb.results.diff import Diff
+    from gwcatdb.results.drift import Drift
+    from gwcatdb.results.selection import Selection
 
 
-class Catalogue(Curating, Loading, Modelling, Looking, Editing, Freezing, Studying, Selecting, FollowingUp, Keeping):
+class Catalogue:
     """A database of releases, models and scores.
 
     `db` is a SQLite file or a PostgreSQL URL; by default $GWCATDB_DB, or else gwcatdb.sqlite. Methods that
-    write create it. A release or a model is given as NAME or NAME@N. A user's mistake raises GwcatdbError.
+    write create it. A release or a model is given as NAME or NAME@N. `as_of` is a change's number or a time,
+    which is UTC unless it has a zone. A user's mistake raises GwcatdbError.
     """
+
+    def __init__(self, db: PathLike | None = None) -> None:
+        self.database = Database(db)
+
+    def __repr__(self) -> str:
+        return f"Catalogue({str(self.database)!r})"
+
+    def _listing(self, rows: Rows) -> pd.DataFrame:
+        return noted(rows).to_frame()
+
+    def curate(
+        self,
+        files: Paths = (),
+        *,
+        release: str,
+        out: PathLike,
+        on: str | None = None,
+        recipe: str = DEFAULT_RECIPE,
+        seed: int = DEFAULT_SEED,
+        pipelines: Names = DEFAULT_PIPELINES,
+        features: str = DEFAULT_FEATURES,
+        site: bool = True,
+        **options: Unpack[IngestOptions],
+    ) -> Curation:
+        """Ingest the files if there are any, train the recipe's default models if needed, score and report.
+
+        `on` is the mock to train on: by default the one last given here, or at first the simulated MDC.
+        """
+        from gwcatdb.jobs.curate import curate
+
+        choices = {"recipe": recipe, "seed": seed, "pipelines": pipelines, "features": features}
+        return noted(curate(self.database, user_paths(files), release, options, on, user_path(out), site, **choices))
+
+    def report(
+        self, releases: Names, *, out: PathLike, site: bool = True, **arguments: Unpack[ReportArguments]
+    ) -> WrittenReport:
+        """Write the files for a paper and, unless `site` is false, a site to browse, into `out`."""
+        from gwcatdb.jobs.report import report
+
+        return noted(report(self.database, as_names(releases), user_path(out), site, arguments))
+
+    def freeze(self, name: str, releases: Names, *, out: PathLike, **arguments: Unpack[ReportArguments]) -> Frozen:
+        """Pin a report under a name, and write the file `out` for a data release. It takes the options of `report`.
+
+        The same request again only writes the stored file again. Another under that name is refused.
+        """
+        from gwcatdb.jobs.freeze.job import freeze
+
+        return noted(freeze(self.database, name, as_names(releases), user_path(out), arguments))
+
+    def frozen_report(self, name: str, *, out: PathLike) -> FrozenReport:
+        """Write a freeze's tables into the folder `out`, byte for byte, whatever has happened since."""
+        from gwcatdb.jobs.freeze.stored import frozen_report
+
+        return noted(frozen_report(self.database, name, user_path(out)))
+
+    def frozen_file(self, name: str, *, out: PathLike) -> Frozen:
+        """Write a freeze's file again, byte for byte."""
+        from gwcatdb.jobs.freeze.stored import save_file
+
+        return noted(save_file(self.database, name, user_path(out)))
+
+    def ingest(
+        self, files: Paths = (), *, release: str, **options: Unpack[IngestOptions]
+    ) -> IngestSummary | NamesSummary:
+        """Store the files as the release's next revision, unless its newest has the same content.
+
+        A GWOSC list with no search's own figures adds its names, and makes no release.
+        """
+        from gwcatdb.jobs.ingest.request import ingest_files
+
+        return ingest_files(self.database, files, release, options)
+
+    def fetch(
+        self,
+        published: str,
+        *,
+        release: str | None = None,
+        source: str | None = None,
+        cache: PathLike | None = None,
+        **options: Unpack[IngestOptions],
+    ) -> IngestSummary | NamesSummary:
+        """Download a release from Zenodo or a catalogue from GWOSC, and ingest it, by default under its own name.
+
+        `source` is "zenodo" or "gwosc". By default it is Zenodo for the releases that are there.
+        """
+        from gwcatdb.jobs.fetch.job import fetch
+
+        return fetch(self.database, published, release, source, cache, options)
+
+    def train(
+        self,
+        name: str,
+        *,
+        on: str,
+        classifier: str,
+        for_release: str | None = None,
+        recipe: str = DEFAULT_RECIPE,
+        tune: bool = False,
+        seed: int = DEFAULT_SEED,
+        pipelines: Names = DEFAULT_PIPELINES,
+        features: str = DEFAULT_FEATURES,
+    ) -> Trained:
+        """Add a model version, limited to what `for_release` covers. The same request twice adds one."""
+        from gwcatdb.jobs.train import train_one
+        from gwcatdb.stats.recipes import model_settings
+
+        settings = model_settings(
+            classifier, recipe=recipe, tune=tune, features=features, pipelines=pipelines, seed=seed
+        )
+        return noted(train_one(self.database, name, settings, on, for_release))
+
+    def score(self, releases: Names = (), *, models: Names = ()) -> pd.DataFrame:
+        """Score the releases, by default every real one, with the models, by default every one that fits.
+
+        Returns a row for each score run. `status` says whether it was added or was already stored.
+        """
+        from gwcatdb.jobs.score import score_releases
+
+        return self._listing(score_releases(self.database, as_names(releases), as_names(models)))
+
+    def select(
+        self, release: str, *, fdr: float = DEFAULT_FDR, model: str | None = None, livetime_days: float | None = None
+    ) -> Selection:
+        """The candidates that keep the expected share of noise within `fdr`, from stored scores.
+
+        The live time is by default the release's span.
+        """
+        from gwcatdb.jobs.select import select
+
+        return noted(select(self.database, release, fdr, model, livetime_days))
+
+    def drift(
+        self, release: str, *, model: str | None = None, livetime_days: float | None = None, out: PathLike | None = None
+    ) -> Drift:
+        """Compare a scored release with its model's mock. With `out`, write the plots and a page there."""
+        from gwcatdb.jobs.drift import drift
+
+        return noted(drift(self.database, release, model, livetime_days, optional_folder(out)))
+
+    def evaluate(
+        self,
+        mock: str,
+        *,
+        out: PathLike,
+        test: str | None = None,
+        for_release: str | None = None,
+        recipe: str = DEFAULT_RECIPE,
+        splits: int | None = None,
+        features: str = DEFAULT_FEATURES,
+        pipelines: Names = DEFAULT_PIPELINES,
+        signal_fraction: float = DEFAULT_SIGNAL_FRACTION,
+        seed: int = DEFAULT_SEED,
+        workers: int | None = None,
+    ) -> Evaluation:
+        """Validate a recipe on a mock, or from one mock to another. Stores the study, and writes its page into `out`.
+
+        `splits` is by default 10 under the stable recipe and 100 under the paper's. `workers` is by default
+        the number of cores, and never changes the result.
+        """
+        from gwcatdb.jobs.evaluate import evaluate
+
+        settings = study_settings(recipe, features, pipelines, seed, splits, signal_fraction)
+        return noted(evaluate(self.database, settings, mock, test, for_release, workers, user_path(out)))
+
+    def compare(self, release: str, models: Names, *, out: PathLike | None = None) -> pd.DataFrame:
+        """The candidates that any of the models up- or down-ranks, or on which they differ, and which models agree.
+
+        With `out`, also writes a page that plots confidence against confidence. Nothing is stored.
+        """
+        from gwcatdb.jobs.compare import compare
+
+        return self._listing(compare(self.database, release, as_names(models), optional_folder(out)))
+
+    def explain(
+        self,
+        event: str | None = None,
+        *,
+        release: str | None = None,
+        models: Names = (),
+        background: str | None = None,
+        out: PathLike | None = None,
+    ) -> Explained:
+        """What each input added to the log-odds of one event or, with no event, of every candidate of `release`.
+
+        The baseline is set by each version's stored sample of its mock, or by the release `background`.
+        With `out`, also writes the figures and the contributions. Nothing is stored.
+        """
+        from gwcatdb.jobs.explain import explain
+
+        return noted(explain(self.database, event, release, as_names(models), background, optional_folder(out)))
+
+    def history(self, event: str | float, *, as_of: AsOf = None) -> pd.DataFrame:
+        """An event's triggers, scores, reviews and retractions, in order. `kind` tells them apart.
+
+        `event` is a name, an alias, a superevent id or a GPS time.
+        """
+        from gwcatdb.jobs.history import history
+
+        return self._listing(history(self.database, event, as_of))
+
+    def log(self, *, as_of: AsOf = None) -> pd.DataFrame:
+        """The change log, oldest first. Times are UTC."""
+        return self._listing(lookups.log(self.database, as_of))
+
+    def releases(self, *, as_of: AsOf = None) -> pd.DataFrame:
+        """A row for each revision of each release."""
+        return self._listing(lookups.releases(self.database, as_of))
+
+    def models(self, *, as_of: AsOf = None) -> pd.DataFrame:
+        """A row for each version of each model."""
+        return self._listing(lookups.models(self.database, as_of))
+
+    def freezes(self, *, as_of: AsOf = None) -> pd.DataFrame:
+        """A row for each freeze."""
+        return self._listing(lookups.freezes(self.database, as_of))
+
+    def studies(self, number: int | None = None, *, as_of: AsOf = None) -> pd.DataFrame:
+        """A row for each stored study, or the metrics of the one with this number."""
+        return self._listing(lookups.studies(self.database, number, as_of))
+
+    def sql(self, query: str) -> pd.DataFrame:
+        """Run one read-only query."""
+        return self._listing(lookups.sql(self.database, query))
+
+    def diff(
+        self,
+        a: str,
+        b: str,
+        *,
+        model: str | None = None,
+        against: str | None = None,
+        release: str | None = None,
+        flips: bool = False,
+        as_of: AsOf = None,
+        out: PathLike | None = None,
+        style: str = "plain",
+    ) -> Diff:
+        """What changed from A to B, and why. They are two releases or revisions, or two model versions.
+
+        `model` scores A, and B too unless `against` does. Two versions are compared on `release`. `flips` keeps
+        only the rows that enter or leave a list. With `out`, they are also written there as the table `changes`.
+        """
+        from gwcatdb.jobs.diff import diff
+
+        return noted(diff(self.database, a, b, model, against, release, flips, as_of, optional_folder(out), style))
+
+    def what_if(
+        self,
+        subject: PathLike | float,
+        *,
+        set: Alterations = (),
+        without: Names = (),
+        release: str | None = None,
+        models: Names = (),
+        far_unit: str | None = None,
+    ) -> pd.DataFrame:
+        """Score an event with altered triggers, or a file's candidates under a release's coverage. Nothing is stored.
+
+        `set` is such as {"gstlal.far_per_year": 0.02}, and `without` names pipelines whose triggers to leave out.
+        """
+        from gwcatdb.jobs.what_if.job import what_if
+
+        rows = what_if(self.database, subject, set, as_names(without), release, as_names(models), far_unit)
+        return self._listing(rows)
+
+    def review(self, event: str | float, *, status: str, note: str | None = None) -> decide.Review:
+        """Record that an event is accepted, rejected or for follow-up, with who and when. No score changes."""
+        return decide.review(self.database, event, status, note)
+
+    def retract(
+        self, subject: str, *, reason: str, kind: str | None = None, with_models: bool = False
+    ) -> decide.Retraction:
+        """Withdraw a revision or a model version, given as NAME@N. It leaves the current scores for good.
+
+        `kind`, "release" or "model", is for a name that is both. A training mock's revision needs `with_models`,
+        which also retracts the versions that were trained on it.
+        """
+        return decide.retract(self.database, subject, reason, kind=kind, with_models=with_models)
+
+    def followup_prepare(
+        self,
+        events: Names = (),
+        *,
+        out: PathLike,
+        up_ranked: str | None = None,
+        models: Names = (),
+        chirp_mass: float | Mapping[str | None, float] | None = None,
+        detectors: Names = (),
+        seed: int = DEFAULT_SEED,
+    ) -> pd.DataFrame:
+        """Write a bilby_pipe configuration and a prior for each event, or for each that a release up-ranks.
+
+        `chirp_mass` is in the detector frame, by event. One number serves a single event, or all that have none.
+        """
+        from gwcatdb.jobs.followups.prepare import prepare
+
+        names, folder = as_names(events), user_path(out)
+        rows = prepare(self.database, names, up_ranked, as_names(models), chirp_mass, as_names(detectors), folder, seed)
+        return self._listing(rows)
+
+    def followup_run(
+        self,
+        event: str,
+        *,
+        strain: Paths,
+        quick: bool = False,
+        chirp_mass: float | None = None,
+        out: PathLike = DEFAULT_FOLDER,
+        seed: int = DEFAULT_SEED,
+        workers: int = 1,
+    ) -> Added:
+        """Run Bilby on local strain, write its result into `out`, and store it. A quick run gives a preview."""
+        from gwcatdb.jobs.followups.run import run
+
+        return run(self.database, event, user_paths(strain), quick, chirp_mass, user_path(out), seed, workers)
+
+    def followup_add(self, event: str, file: PathLike, *, label: str | None = None) -> Added:
+        """Store a posterior from Bilby, PESummary or PyCBC. `label` picks one of a PESummary file's analyses."""
+        from gwcatdb.jobs.followups.add import add
+
+        return add(self.database, event, user_path(file), label)
+
+    def followup_spectrogram(
+        self,
+        event: str,
+        *,
+        strain: Paths = (),
+        download: bool = False,
+        detectors: Names = (),
+        chirp_mass: float | None = None,
+        out: PathLike = DEFAULT_FOLDER,
+    ) -> list[Path]:
+        """Store a spectrogram for each detector, from local strain or from GWOSC, and write them into `out`."""
+        from gwcatdb.jobs.followups.spectrogram import spectrogram
+
+        files = user_paths(strain)
+        return spectrogram(self.database, event, files, download, as_names(detectors), chirp_mass, user_path(out))
+
+    def followup_list(
+        self, events: Names = (), *, up_ranked: str | None = None, models: Names = (), as_of: AsOf = None
+    ) -> pd.DataFrame:
+        """Every posterior, and each detector's newest spectrogram. An event asked for that has neither is "none"."""
+        from gwcatdb.jobs.followups.lookups import followups
+
+        return self._listing(followups(self.database, as_names(events), up_ranked, as_names(models), as_of))
+
+    def followup_show(self, event: str, *, as_of: AsOf = None) -> pd.DataFrame:
+        """Each parameter's median, 5th and 95th percentiles and maximum-likelihood value, as reports show them."""
+        from gwcatdb.jobs.followups.lookups import summaries
+
+        return self._listing(summaries(self.database, event, as_of))
+
+    def followup_samples(self, event: str, *, as_of: AsOf = None) -> pd.DataFrame:
+        """The thinned samples of the posterior that reports show."""
+        from gwcatdb.jobs.followups.lookups import samples
+
+        return self._listing(samples(self.database, event, as_of))
+
+    def check(self, *, sample: int = DEFAULT_SAMPLE, seed: int = DEFAULT_SEED) -> Checked:
+        """Audit the invariants, and compute `sample` scores of each score run again.
+
+        Raises a GwcatdbError whose `faults` say what is wrong, if anything is.
+        """
+        from gwcatdb.jobs.check import check
+
+        return check(self.database, sample=sample, seed=seed)
+
+    def copy(self, target: PathLike) -> Copied:
+        """Copy everything into an empty database: a SQLite file or a PostgreSQL URL. All is copied, or nothing."""
+        from gwcatdb.db.copy import copy_database
+
+        return copy_database(self.database, Database(target))
+
+    def upgrade(self) -> Upgrade:
+        """Migrate the schema to this gwcatdb's, after backing up a SQLite file."""
+        from gwcatdb.db.upgrade import upgrade
+
+        return upgrade(self.database)

@@ -1,1 +1,1 @@
-"""Thin commands over the API. Each imports what it needs once its arguments are parsed."""
+"""A module for each command, which passes its arguments to the Python interface and prints the result."""

@@ -2,35 +2,25 @@
 
 import io
 import sys
-from collections.abc import Callable, Sequence
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
-from gwcatdb.cli import (
-    curating,
-    editing,
-    followups,
-    keeping,
-    loading,
-    looking,
-    modelling,
-    reporting,
-    selecting,
-    studies,
-)
+from gwcatdb.cli import followup
 from gwcatdb.cli.messages import showing_messages
 from gwcatdb.domain.errors import GwcatdbError
 
-_TASKS: dict[str, Sequence[Callable[..., None]]] = {
-    "Curate": (*curating.COMMANDS, *reporting.COMMANDS),
-    "Load": loading.COMMANDS,
-    "Train and score": (*modelling.COMMANDS, *selecting.COMMANDS),
-    "Validate and follow up": studies.COMMANDS,
-    "Look up": looking.COMMANDS,
-    "Decide and explain changes": editing.COMMANDS,
-    "Look after the database": keeping.COMMANDS,
+#: Each command is the function of its name, in the module of its name.
+_TASKS = {
+    "Curate": ("demo", "curate", "report", "freeze"),
+    "Load": ("ingest", "fetch", "inspect"),
+    "Train and score": ("simulate", "train", "score", "select", "drift"),
+    "Validate and follow up": ("evaluate", "studies", "compare", "explain"),
+    "Look up": ("history", "log", "releases", "models", "sql"),
+    "Decide and explain changes": ("diff", "what_if", "review", "retract"),
+    "Look after the database": ("freezes", "verify", "check", "copy", "upgrade"),
 }
 
 
@@ -39,7 +29,7 @@ class _ByTask(TyperGroup):
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, self.commands))
-        for task in dict.fromkeys(task for task, commands in _TASKS.items() if commands):
+        for task in _TASKS:
             with formatter.section(task):
                 formatter.write_dl(
                     [
@@ -56,8 +46,8 @@ app = typer.Typer(
 )
 for _task, _commands in _TASKS.items():
     for _command in _commands:
-        app.command(rich_help_panel=_task)(_command)
-app.add_typer(followups.app, name="followup", rich_help_panel="Validate and follow up")
+        app.command(rich_help_panel=_task)(getattr(import_module(f"gwcatdb.cli.{_command}"), _command))
+app.add_typer(followup.app, name="followup", rich_help_panel="Validate and follow up")
 
 
 def _print_version(wanted: bool) -> None:

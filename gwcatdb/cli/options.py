@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from gwcatdb.api.notes import noted
 from gwcatdb.cli.output import Format
+from gwcatdb.domain.methods import RECIPES
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
+from gwcatdb.domain.rows import Rows
+from gwcatdb.domain.settings import STYLES
 
 if TYPE_CHECKING:
     from gwcatdb.api.catalogue import Catalogue
-    from gwcatdb.db.database import Database
 
 ALL_DEFAULT_PIPELINES = ",".join(DEFAULT_PIPELINES)
 
@@ -39,18 +42,46 @@ FarCut = Annotated[
     typer.Option(metavar="RATE", help="Declare the FAR cut, such as 2/day or none. It filters nothing."),
 ]
 FarUnit = Annotated[str | None, typer.Option(metavar="hz|per-year", help="The unit of a FAR column that states none.")]
+Supersedes = Annotated[
+    list[str] | None, typer.Option(metavar="RELEASE", help="Record that this release replaces that one.")
+]
+TimeOffset = Annotated[
+    float,
+    typer.Option(metavar="SECONDS", help="What a replay adds to the injections' times.", show_default=False),
+]
+KnownSignals = Annotated[
+    list[Path] | None, typer.Option(metavar="FILE", help="Real signals in a replay, to be labelled as signals.")
+]
+SignalOffset = Annotated[
+    float | None,
+    typer.Option(metavar="SECONDS", help="What a replay adds to the known signals' times. Default: --time-offset."),
+]
 
+Event = Annotated[str, typer.Argument(metavar="EVENT", help="A name, an alias, a superevent id or a GPS time.")]
+ReleaseArgument = Annotated[str, typer.Argument(metavar="RELEASE", help="NAME or NAME@N.", show_default=False)]
+Model = Annotated[
+    str | None,
+    typer.Option("--model", metavar="MODEL", help="NAME or NAME@N. By default xgboost, or another with scores."),
+]
+Releases = Annotated[list[str] | None, typer.Argument(metavar="RELEASE", help="NAME or NAME@N.", show_default=False)]
+ForRelease = Annotated[str | None, typer.Option("--for", metavar="RELEASE", help="Use only what this release covers.")]
+FiguresOut = Annotated[Path | None, typer.Option("--out", metavar="DIR", help="Also write figures into this folder.")]
 AsOf = Annotated[
     str | None,
     typer.Option(metavar="TIME|CHANGE", help="The catalogue as it stood then. A time without a zone is UTC."),
 ]
 
-Style = Annotated[str, typer.Option(metavar="plain|revtex|aastex", help="The LaTeX class that tables are for.")]
+Style = Annotated[str, typer.Option(metavar="|".join(STYLES), help="The LaTeX class that tables are for.")]
+Split = Annotated[bool, typer.Option("--split", help="Write each release's lists as tables of their own.")]
+Threshold = Annotated[float, typer.Option(metavar="X", help="The confidence from which a model sides with a signal.")]
+PAstroThreshold = Annotated[float, typer.Option(metavar="X", help="The p_astro from which the pipelines do.")]
+Fdr = Annotated[float | None, typer.Option(metavar="SHARE", help="Add the selection at this false discovery rate.")]
+Templates = Annotated[Path | None, typer.Option(metavar="DIR", help="Templates that come before the built-in ones.")]
 LivetimeDays = Annotated[
     float | None, typer.Option(metavar="DAYS", help="The time that was searched. Default: the release's span.")
 ]
 
-Recipe = Annotated[str, typer.Option(metavar="stable|paper", help="Our own recipe, or the published one.")]
+Recipe = Annotated[str, typer.Option(metavar="|".join(RECIPES), help="Our own recipe, or the published one.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="The random seed.")]
 Pipelines = Annotated[str, typer.Option(metavar="A,B", help="The pipelines that a model may use.")]
 Features = Annotated[str, typer.Option(metavar="basic|full", help="3 features for each pipeline, or 21.")]
@@ -59,17 +90,17 @@ Features = Annotated[str, typer.Option(metavar="basic|full", help="3 features fo
 def catalogue(context: typer.Context) -> "Catalogue":
     from gwcatdb.api.catalogue import Catalogue
 
-    return Catalogue(context.obj)
+    class WithPlainRows(Catalogue):
+        def _listing(self, rows: Rows) -> Any:
+            """Making a frame of them would keep every look-up waiting for pandas."""
+            return noted(rows)
+
+    return WithPlainRows(context.obj)
 
 
-def database(context: typer.Context) -> "Database":
-    """For look-ups, which do without pandas."""
-    from gwcatdb.db.database import Database
-
-    return Database(context.obj)
-
-
-def given(context: typer.Context, keywords: type) -> dict[str, Any]:
-    """Those of the options that a TypedDict of the API names which the user gave."""
-    sources = {name: context.get_parameter_source(name) for name in keywords.__annotations__}
+def given(context: typer.Context, *except_for: str) -> dict[str, Any]:
+    """What the user typed, as keywords for the method of the same name, whose defaults are those of the command."""
+    sources = {
+        name: context.get_parameter_source(name) for name in context.params.keys() - {"output_format", *except_for}
+    }
     return {name: context.params[name] for name, source in sources.items() if source and source.name != "DEFAULT"}

@@ -10,10 +10,10 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
 from gwcatdb.cli.messages import print_result
-from gwcatdb.domain.rounding import threshold_safe
+from gwcatdb.domain.rounding import bounded, threshold_safe
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
-from gwcatdb.domain.spreadsheets import csv_text
+from gwcatdb.text import aligned, csv_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,7 +48,12 @@ _NUMBER_FORMATS = {
 }
 
 
-def print_rows(rows: Rows, output_format: Format) -> None:
+def as_rows(listing: "Rows | pd.DataFrame") -> Rows:
+    return listing if isinstance(listing, Rows) else Rows.from_frame(listing)
+
+
+def print_rows(listing: "Rows | pd.DataFrame", output_format: Format) -> None:
+    rows = as_rows(listing)
     if output_format is Format.TABLE:
         print_result(table_text(rows))
         return
@@ -72,26 +77,26 @@ def interval_text(record: Mapping[str, Any]) -> str | None:
     return None if low is None else f"{_cell('confidence', low)}-{_cell('confidence', high)}"
 
 
-def print_frame(frame: "pd.DataFrame", output_format: Format) -> None:
-    print_rows(frame_rows(frame), output_format)
+def with_bound(record: dict[str, Any], bound: str = "p_astro_bound") -> dict[str, Any]:
+    """The record with the < or > of its `max_p_astro` inside that cell."""
+    if record["max_p_astro"] is None or not record[bound]:
+        return record
+    return record | {"max_p_astro": bounded(record[bound], record["max_p_astro"]), bound: None}
 
 
-def frame_rows(frame: "pd.DataFrame") -> Rows:
-    values = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
-    return Rows(tuple(frame.columns), list(values))
+def rounded(listing: "Rows | pd.DataFrame", decimals: int, output_format: Format) -> Rows:
+    """Shorter numbers for a screen. The other formats keep every digit."""
+    rows = as_rows(listing)
+    values = [tuple(round(each, decimals) if isinstance(each, float) else each for each in row) for row in rows.values]
+    return Rows(rows.columns, values) if output_format is Format.TABLE else rows
 
 
 def table_text(rows: Rows) -> str:
-    """Aligned columns. Nothing is cut to fit a narrow terminal."""
-    columns = []
-    for position, name in enumerate(rows.columns):
-        values = [_plain(row[position]) for row in rows.values]
-        texts = [_cell(name, value) for value in values]
-        width = max(map(len, [name, *texts]))
-        is_numeric = any(isinstance(value, int | float) for value in values)
-        columns.append([text.rjust(width) if is_numeric else text.ljust(width) for text in (name, "-" * width, *texts)])
-    lines = ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
-    return "\n".join(lines if rows.values else [*lines, "(no rows)"])
+    values = [list(map(_plain, row)) for row in rows.values]
+    lines = [rows.columns, *(list(map(_cell, rows.columns, row)) for row in values)]
+    rule = ["-" * max(map(len, column)) for column in zip(*lines, strict=True)]
+    is_numeric = [any(isinstance(row[column], int | float) for row in values) for column in range(len(rule))]
+    return "\n".join([*aligned([lines[0], rule, *lines[1:]], is_numeric), *["(no rows)"] * (not values)])
 
 
 def _plain(value: Any) -> Any:

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from gwcatdb.db.tables import changes
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.records import Change
+from gwcatdb.domain.records import AsOf, Change
 
 
 def next_id(connection: sa.Connection, table: sa.Table) -> int:
@@ -31,7 +31,7 @@ def log_change(connection: sa.Connection, verb: str, summary: str) -> int:
     return add_row(connection, changes, made_at=made_at, user_name=user_name(), verb=verb, summary=summary)
 
 
-def resolve_as_of(connection: sa.Connection, as_of: str | int | datetime | None) -> int:
+def resolve_as_of(connection: sa.Connection, as_of: AsOf) -> int:
     """The last change at a time, which is UTC unless it has a zone; or the change with this number; or the newest."""
     newest = next_id(connection, changes) - 1
     if as_of is None:

@@ -12,7 +12,7 @@ from gwcatdb.db.changes import add_row
 from gwcatdb.db.tables import candidates, changes, events, triggers
 from gwcatdb.db.tables.followups import posterior_samples, posterior_summaries, posteriors, spectrograms
 from gwcatdb.domain.followups import PARAMETER_UNITS, Estimate, Posterior, Spectrogram, Summary
-from gwcatdb.domain.records import Change, Event, ScoreRun
+from gwcatdb.domain.records import Change, Event
 from gwcatdb.domain.registry import Registry
 
 _SAMPLE_TYPE = "<f8"
@@ -105,34 +105,6 @@ def loudest_triggers(connection: sa.Connection, event: Event) -> list[dict[str, 
         .order_by(triggers.c.far_hz, triggers.c.id)
     )
     return [dict(row) for row in connection.execute(query).mappings()]
-
-
-def events_around(connection: sa.Connection, event: Event, gps_time: float, window_s: float) -> list[Event]:
-    """The events near a time, nearest first, on the timeline that `event` is on."""
-    return _events(
-        connection,
-        events.select()
-        .where(events.c.mock_release_id == event.mock_release_id)
-        .where(events.c.gps_time.between(gps_time - window_s, gps_time + window_s))
-        .order_by(sa.func.abs(events.c.gps_time - gps_time)),
-    )
-
-
-def up_ranked_events(connection: sa.Connection, runs: Iterable[ScoreRun], *, with_flagged: bool) -> list[Event]:
-    """The events that any of these runs up-ranks, in time order. The paper's recipe flags nothing."""
-    history = sa.table(
-        "score_history", *map(sa.column, ("event_id", "score_run_id", "verdict", "outlier_reason", "recipe"))
-    )
-    ids = sa.select(history.c.event_id).where(
-        history.c.score_run_id.in_([run.id for run in runs]), history.c.verdict == "up"
-    )
-    if not with_flagged:
-        ids = ids.where(history.c.outlier_reason.is_(None) | (history.c.recipe == "paper"))
-    return _events(connection, events.select().where(events.c.id.in_(ids)).order_by(events.c.gps_time))
-
-
-def _events(connection: sa.Connection, query: sa.Select[Any]) -> list[Event]:
-    return [Event(row.id, row.name, row.gps_time, row.mock_release_id) for row in connection.execute(query)]
 
 
 def _entries(

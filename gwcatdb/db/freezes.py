@@ -1,4 +1,4 @@
-"""Storing freezes, and listing them. Nothing here loads pandas."""
+"""Storing freezes, and reading them back. Nothing here loads pandas."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,13 +6,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from gwcatdb.db.changes import add_row
-from gwcatdb.db.database import Database
-from gwcatdb.db.registry import load_registry
-from gwcatdb.db.tables import changes
 from gwcatdb.db.tables.editorial import freeze_files, freezes, frozen_runs
-from gwcatdb.domain.rows import Rows
-
-_LISTING = ("freeze", "change", "frozen_at", "user", "as_of", "revisions", "models", "trained_on", "sha256")
 
 
 @dataclass(frozen=True)
@@ -49,24 +43,7 @@ def add_freeze(connection: sa.Connection, file: bytes, is_reported: Mapping[int,
     )
 
 
-def list_freezes(database: Database, as_of: str | int | None = None) -> Rows:
-    """A row for each freeze, with the revisions and model versions that its tables report."""
-    with database.reading() as connection:
-        registry = load_registry(connection, as_of)
-        query = sa.select(freezes, changes.c.made_at, changes.c.user_name).join(
-            changes, changes.c.id == freezes.c.change_id
-        )
-        rows = connection.execute(query.where(changes.c.id <= registry.last_change).order_by(freezes.c.id)).all()
-        query = sa.select(*frozen_runs.c["freeze_id", "score_run_id"]).where(frozen_runs.c.is_reported)
-        reported = {tuple(row) for row in connection.execute(query)}
-    values = []
-    for row in rows:
-        runs = [run for run in registry.runs if (row.id, run.id) in reported]
-        names = (
-            [str(run.revision) for run in runs],
-            [str(run.version) for run in runs],
-            [f"{run.version.training} ({run.version.training.kind})" for run in runs],
-        )
-        joined = ("; ".join(dict.fromkeys(each)) for each in names)
-        values.append((row.name, row.change_id, row.made_at, row.user_name, row.as_of_change_id, *joined, row.sha256))
-    return Rows(_LISTING, values)
+def reported_run_ids(connection: sa.Connection, freeze: StoredFreeze) -> set[int]:
+    """The score runs that its tables report, without those that only its histories mention."""
+    query = sa.select(frozen_runs.c.score_run_id).where(frozen_runs.c.freeze_id == freeze.id, frozen_runs.c.is_reported)
+    return set(connection.scalars(query))

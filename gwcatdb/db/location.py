@@ -8,7 +8,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.files import user_path
+from gwcatdb.files import user_path
 
 DEFAULT_FILE = "gwcatdb.sqlite"
 _URL_FORM = "Give the path of a SQLite file, or a URL such as postgresql://USER@HOST:5432/DATABASE."

@@ -10,11 +10,12 @@ from gwcatdb.db.tables import aliases, candidates, changes, events, releases, re
 from gwcatdb.db.tables.editorial import retractions, reviews
 from gwcatdb.db.tables.followups import posteriors, spectrograms
 from gwcatdb.db.tables.publications import gwosc_listings
-from gwcatdb.domain.records import Event
+from gwcatdb.domain.records import Event, ScoreRun
 
 _NEIGHBOURS = 200
 #: Keeps a query within the databases' limits on parameters.
 _IDS_PER_QUERY = 500
+_EVENT = events.c["id", "name", "gps_time", "mock_release_id"]
 _STAMP = (changes.c.id.label("change"), changes.c.made_at.label("recorded_at"), changes.c.user_name.label("user"))
 
 
@@ -69,8 +70,10 @@ def view_records(connection: sa.Connection, view: str, event_ids: Iterable[int])
 def loudest_triggers(
     connection: sa.Connection, candidate_ids: Iterable[int], quantities: Iterable[str]
 ) -> dict[int, dict[str, dict[str, Any]]]:
-    """These quantities of each pipeline's loudest trigger, with their bounds, by candidate id and pipeline."""
-    columns = dict.fromkeys(["candidate_id", "pipeline", "far_bound", "p_astro_bound", *quantities])
+    """These quantities of each pipeline's loudest trigger, with its FAR and p_astro, by candidate id and pipeline."""
+    columns = dict.fromkeys(
+        ["candidate_id", "pipeline", "far_hz", "far_bound", "p_astro", "p_astro_bound", *quantities]
+    )
     query = sa.select(*(triggers.c[name] for name in columns)).where(triggers.c.is_loudest)
     loudest: dict[int, dict[str, dict[str, Any]]] = defaultdict(dict)
     for record in _records(connection, query, triggers.c.candidate_id, candidate_ids):
@@ -89,15 +92,18 @@ def candidates_of(connection: sa.Connection, event: Event) -> dict[int, int]:
     return {row.revision_id: row.id for row in connection.execute(query)}
 
 
-def gives_p_astro(connection: sa.Connection, revision_id: int, pipeline: str) -> bool:
-    """Whether any of a pipeline's loudest triggers in a revision has a p_astro."""
-    query = (
-        sa.select(triggers.c.id)
-        .join(candidates)
-        .where(candidates.c.revision_id == revision_id, triggers.c.pipeline == pipeline)
-        .where(triggers.c.is_loudest, triggers.c.p_astro.is_not(None))
-    )
-    return connection.scalar(query.limit(1)) is not None
+def pipelines_with_p_astro(connection: sa.Connection, revision_id: int) -> set[str]:
+    """The pipelines that give a p_astro for any of their loudest triggers in a revision."""
+    query = sa.select(triggers.c.pipeline).join(candidates).where(candidates.c.revision_id == revision_id)
+    return set(connection.scalars(query.where(triggers.c.is_loudest, triggers.c.p_astro.is_not(None)).distinct()))
+
+
+def up_ranked_by(connection: sa.Connection, run: ScoreRun) -> dict[Event, str | None]:
+    """The events with this run's verdict "up", and how each lies outside the training data."""
+    history = sa.table("score_history", *map(sa.column, ("event_id", "score_run_id", "verdict", "outlier_reason")))
+    query = sa.select(*_EVENT, history.c.outlier_reason).join(history, history.c.event_id == events.c.id)
+    rows = connection.execute(query.where(history.c.score_run_id == run.id, history.c.verdict == "up"))
+    return {Event(*row[:-1]): row.outlier_reason for row in rows}
 
 
 def stored_reviews(connection: sa.Connection, event_ids: Iterable[int], last_change: int) -> list[dict[str, Any]]:
@@ -149,7 +155,6 @@ def _records(
 
 
 def _events(connection: sa.Connection, condition: sa.ColumnElement[bool], last_change: int) -> list[Event]:
-    rows = connection.execute(events.select().where(condition, events.c.change_id <= last_change))
-    found = (Event(row.id, row.name, row.gps_time, row.mock_release_id) for row in rows)
+    rows = connection.execute(sa.select(*_EVENT).where(condition, events.c.change_id <= last_change))
     # ORDER BY would tempt the planner to walk the whole table in the order of its key.
-    return sorted(found, key=lambda event: event.id)
+    return sorted((Event(*row) for row in rows), key=lambda event: event.id)

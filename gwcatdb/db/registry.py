@@ -1,8 +1,8 @@
 """Reading the registry: all that the database holds, but for its bulk rows."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from datetime import datetime
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,7 +11,7 @@ from gwcatdb.db import tables
 from gwcatdb.db.changes import load_changes, resolve_as_of
 from gwcatdb.db.database import Database
 from gwcatdb.domain.coverage import Coverage, Pair
-from gwcatdb.domain.records import Change, ModelVersion, Revision, ScoreRun, Source, Supersession
+from gwcatdb.domain.records import AsOf, Change, ModelVersion, Revision, ScoreRun, Source, Supersession
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.domain.units import NO_FAR_CUT
@@ -19,15 +19,24 @@ from gwcatdb.domain.units import NO_FAR_CUT
 _RowsOf = Callable[[sa.Table], list[sa.Row[Any]]]
 
 
+@contextmanager
+def snapshot(database: Database, as_of: AsOf = None) -> Iterator[tuple[sa.Connection, Registry]]:
+    """A read-only transaction, and the registry that goes with it."""
+    with database.reading() as connection:
+        yield connection, load_registry(connection, as_of)
+
+
+def read_registry(database: Database, as_of: AsOf = None) -> Registry:
+    with snapshot(database, as_of) as (_, registry):
+        return registry
+
+
 def registry_or_empty(database: Database) -> Registry:
     """The registry for a job that may be the first to write."""
-    if not database.exists():
-        return Registry()
-    with database.reading() as connection:
-        return load_registry(connection)
+    return read_registry(database) if database.exists() else Registry()
 
 
-def load_registry(connection: sa.Connection, as_of: str | int | datetime | None = None) -> Registry:
+def load_registry(connection: sa.Connection, as_of: AsOf = None) -> Registry:
     """The registry now, or as it stood at a time or just after a change."""
     last_change = resolve_as_of(connection, as_of)
 
@@ -103,15 +112,7 @@ def _version(
         id=row.id,
         name=row.name,
         number=row.number,
-        settings=ModelSettings(
-            classifier=row.classifier,
-            recipe=row.recipe,
-            features=row.features,
-            pipelines=tuple(row.pipelines),
-            seed=row.seed,
-            hyperparameters=row.hyperparameters,
-            is_tuned=row.is_tuned,
-        ),
+        settings=ModelSettings.from_record(row._asdict()),
         inputs=tuple(Pair(*pair) for pair in row.inputs),
         far_cut_hz=(row.far_cut_hz or NO_FAR_CUT) if row.heeds_far_cut else None,
         training=revisions[row.training_revision_id],

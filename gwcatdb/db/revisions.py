@@ -110,3 +110,10 @@ def load_injections(connection: sa.Connection, revision: Revision) -> pd.DataFra
     injections = tables.injections
     query = sa.select(*injections.c["id", *INJECTION_COLUMNS]).where(injections.c.revision_id == revision.id)
     return read_frame(connection, query).set_index("id").sort_index()
+
+
+def load_span_s(connection: sa.Connection, revision: Revision) -> float:
+    """The time from its first candidate to its last."""
+    candidates = tables.candidates
+    span = sa.func.max(candidates.c.gps_time) - sa.func.min(candidates.c.gps_time)
+    return float(connection.scalar(sa.select(span).where(candidates.c.revision_id == revision.id)) or 0)

@@ -13,30 +13,41 @@ from gwcatdb.domain.rows import Rows
 
 _READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _READING_PRAGMAS = {"table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list"}
+_LOCKED_TABLES = "SELECT relname FROM pg_locks JOIN pg_class ON pg_class.oid = relation WHERE pid = pg_backend_pid()"
 _READ_ONLY = "`sql` runs one read-only query. The views are event_triggers, score_history and current_scores."
 
 
-def run_query(connection: sa.Connection, query: str) -> Rows:
-    """Run the text as typed, in the caller's read-only transaction."""
+def run_query(connection: sa.Connection, query: str) -> tuple[Rows, set[str]]:
+    """Run the text as typed, in the caller's read-only transaction. Also gives the tables that it read."""
     driver: Any = connection.connection.driver_connection
     try:
-        run = _run_on_sqlite if connection.dialect.name == "sqlite" else _run_on_postgresql
-        return run(driver, query)
+        if connection.dialect.name == "sqlite":
+            return _run_on_sqlite(driver, query)
+        # A transaction holds a lock on each table that it has read, through a view or not.
+        rows = _run_on_postgresql(driver, query)
+        return rows, {name for (name,) in driver.execute(_LOCKED_TABLES)}
     except connection.dialect.loaded_dbapi.Error as error:
         raise InputError(f"The query failed: {first_line(error)}. {_READ_ONLY}") from None
 
 
-def _run_on_sqlite(driver: sqlite3.Connection, query: str) -> Rows:
+def _run_on_sqlite(driver: sqlite3.Connection, query: str) -> tuple[Rows, set[str]]:
+    tables = set()
+
+    def authorize(action: int, subject: str | None, *_: str | None) -> int:
+        if action == sqlite3.SQLITE_READ:
+            tables.add(str(subject).lower())
+        return _authorize(action, subject)
+
     # A read-only transaction alone would still allow ATTACH, and a PRAGMA that lifts it.
-    driver.set_authorizer(_authorize)
+    driver.set_authorizer(authorize)
     try:
         with closing(driver.execute(query)) as cursor:
-            return _fetch(cursor)
+            return _fetch(cursor), tables
     finally:
         driver.set_authorizer(None)
 
 
-def _authorize(action: int, subject: str | None, *_: str | None) -> int:
+def _authorize(action: int, subject: str | None) -> int:
     # SQLite asks to update its own schema table when it sets up a table-valued function such as json_each.
     is_set_up = action == sqlite3.SQLITE_UPDATE and subject == "sqlite_master"
     is_listing = action == sqlite3.SQLITE_PRAGMA and (subject or "").lower() in _READING_PRAGMAS

@@ -1,12 +1,9 @@
 """What must be said wherever a confidence is shown."""
 
-import logging
 from collections.abc import Iterable
 
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion
-
-log = logging.getLogger(__name__)
 
 MEANING_OF_CONFIDENCE = (
     "Confidence is not a probability of being real, and a cut on it does not fix purity: a cut at 0.5 drops, "
@@ -23,8 +20,3 @@ def simulation_caveat(versions: Iterable[ModelVersion]) -> str:
         f"Scores from models trained on {listed(mocks)} rest on simulated training data: triggers from "
         "the gwcatdb simulator, not from the real pipelines."
     )
-
-
-def warn_of_simulation(versions: Iterable[ModelVersion]) -> None:
-    if caveat := simulation_caveat(versions):
-        log.warning(caveat)

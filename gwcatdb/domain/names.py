@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from datetime import date
 
 from gwcatdb.domain.errors import InputError
@@ -33,6 +34,12 @@ _GW_NAME = re.compile(r"GW\d{6}(_\d{6})?", re.IGNORECASE)
 _DATED_NAME = re.compile(r"(?:GW)?(\d\d)(\d\d)(\d\d)_(\d\d)(\d\d)(\d\d)")
 _NUMBERED = re.compile(r"(.+)@([0-9]+)", re.DOTALL)
 _LONGEST_NAME = 200
+
+Names = str | Iterable[str]
+
+
+def as_names(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def tidy_event_name(text: str) -> str:

@@ -25,6 +25,11 @@ def needs_template(quantity: str) -> bool:
     return not quantity.startswith(("far_hz", "snr", "p_astro"))
 
 
+def bound_column(quantity: str) -> str | None:
+    """The column that says whether this quantity's value is only a bound."""
+    return {"far_hz": "far_bound", "p_astro": "p_astro_bound"}.get(quantity)
+
+
 def printed_quantity(quantity: str) -> str:
     """The name for a sentence."""
     return _PRINTED.get(quantity, quantity)

@@ -5,9 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from gwcatdb.domain.coverage import Coverage, Pair, describe_pairs, pipelines_of
+from gwcatdb.domain.errors import RefusedError
+from gwcatdb.domain.methods import CLASSIFIERS
 from gwcatdb.domain.prose import command
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.domain.units import describe_far_cut
+
+#: A change's number, or a time, which is UTC unless it has a zone. None is now.
+AsOf = str | int | datetime | None
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,10 @@ class Revision:
     @property
     def is_labelled(self) -> bool:
         return self.n_signals is not None
+
+    def curate_command(self, *options: object) -> str:
+        """The command that gives it the default models' scores."""
+        return command("curate", "--release", self, *options, "--out", "report")
 
     @property
     def kind(self) -> str:
@@ -155,10 +164,18 @@ class ModelVersion(Training):
             missing.append(f"triggers beyond a FAR of {theirs} (its own FAR cut is {ours})")
         return "; ".join(filter(None, missing))
 
+    def require_confidence(self) -> None:
+        if not self.settings.gives_confidence:
+            kind = CLASSIFIERS[self.settings.classifier]
+            raise RefusedError(f"{self} is a {kind} model, which gives no confidence. Give another model.")
+
     def train_command(self, revision: Revision) -> str:
         """The command that trains this version's like for another revision."""
         words = ["train", self.name, "--on", self.training, "--for", revision]
         return command(*words, "--classifier", self.settings.classifier, *self.settings.options())
+
+
+Pairing = tuple[Revision, ModelVersion]
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,18 @@
 "Newest" and "highest" always skip what is retracted.
 """
 
+import logging
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 from gwcatdb.domain.coverage import Coverage
 from gwcatdb.domain.errors import NotFoundError, RefusedError, unknown_name
+from gwcatdb.domain.methods import CLASSIFIERS, DEFAULT_RECIPE
 from gwcatdb.domain.names import split_reference
-from gwcatdb.domain.prose import listed
-from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun, Supersession
+from gwcatdb.domain.prose import command, listed
+from gwcatdb.domain.records import Event, ModelVersion, Revision, ScoreRun, Supersession
+
+log = logging.getLogger(__name__)
 
 
 def require_standing(subject: Revision | ModelVersion) -> None:
@@ -19,6 +24,17 @@ def require_standing(subject: Revision | ModelVersion) -> None:
             f"{subject} is retracted; `gwcatdb log` gives the reason. Name another {kind}. To see the catalogue "
             "as it stood before, give --as-of to `report`, `history` or `diff`."
         )
+
+
+def preferred_run(runs: Iterable[ScoreRun]) -> ScoreRun:
+    """The run to select with when no model is named: the default recipe's first, and then the best classifier's."""
+
+    def rank(run: ScoreRun) -> tuple[bool, int, bool]:
+        settings = run.version.settings
+        is_named_otherwise = run.version.name != settings.classifier
+        return settings.recipe != DEFAULT_RECIPE, -CLASSIFIERS[settings.classifier].merit, is_named_otherwise
+
+    return min(runs, key=rank)
 
 
 @dataclass(frozen=True)
@@ -97,8 +113,8 @@ class Registry:
     def highest_fitting(self, model: str, coverage: Coverage) -> ModelVersion | None:
         return next((version for version in self.standing_versions(model) if version.fits(coverage)), None)
 
-    def version_for(self, reference: str, revision: Revision, *, allow_retracted: bool = False) -> ModelVersion:
-        """The version to score with: the highest of NAME that fits, or NAME@N if its inputs are covered."""
+    def scoring_version(self, reference: str, revision: Revision, *, allow_retracted: bool = False) -> ModelVersion:
+        """The version that `score` uses: the highest of NAME that fits, or NAME@N if its inputs are covered."""
         name, number = split_reference(reference)
         versions = self.versions_named(reference, allow_retracted=allow_retracted)
         if number is not None and versions[0].can_score(revision.coverage):
@@ -123,21 +139,98 @@ class Registry:
         runs = (self.run(revision, version) for version in self.standing_versions(model))
         return next((run for run in runs if run and run.fits), None)
 
-    def shown_version(self, reference: str, revision: Revision, *, allow_retracted: bool = False) -> ModelVersion:
-        """As `version_for`, but a bare name is the version behind the revision's scores, if it has any."""
-        name, number = split_reference(reference)
-        run = self.current_run(revision, name) if number is None else None
-        return run.version if run else self.version_for(reference, revision, allow_retracted=allow_retracted)
+    def runs_of(self, revision: Revision) -> list[ScoreRun]:
+        """Each model's current run of this revision."""
+        return [run for model in self.model_names if (run := self.current_run(revision, model))]
+
+    def scored_revisions(self, release: str) -> list[Revision]:
+        """Its standing revisions that a standing version has scored. The last holds the current scores."""
+        scored = {run.revision.id for run in self.runs if not run.version.is_retracted}
+        return [each for each in self.revisions_of(release) if each.id in scored and not each.is_retracted]
 
     def current_runs(self, release: str) -> list[ScoreRun]:
-        """What `current_scores` holds of a release: each model's current run of its newest scored revision."""
-        scored = {run.revision.id for run in self.runs if not run.version.is_retracted}
-        standing = [each for each in self.revisions_of(release) if each.id in scored and not each.is_retracted]
-        runs = (self.current_run(standing[-1], model) for model in self.model_names if standing)
-        return [run for run in runs if run]
+        """What `current_scores` holds of a release."""
+        return [run for revision in self.scored_revisions(release)[-1:] for run in self.runs_of(revision)]
+
+    def shown_version(self, reference: str, revision: Revision, *, allow_retracted: bool = False) -> ModelVersion:
+        """The version that a command which reads means: that behind the revision's scores, or else the one to come."""
+        name, number = split_reference(reference)
+        run = self.current_run(revision, name) if number is None else None
+        return run.version if run else self.scoring_version(reference, revision, allow_retracted=allow_retracted)
+
+    def shown_versions(self, references: Sequence[str], revision: Revision) -> list[ModelVersion]:
+        """As `shown_version`, by default of every model that fits. It notes a higher version that is passed over."""
+        references = references or [name for name in self.model_names if self.highest_fitting(name, revision.coverage)]
+        if not references:
+            raise RefusedError(f"No model fits {revision}. To train the default ones:\n  {revision.curate_command()}")
+        versions = {}
+        for reference in references:
+            shown, highest = self.shown_version(reference, revision), self.scoring_version(reference, revision)
+            if shown.id != highest.id:
+                mend = command("score", revision, "--model", reference)
+                log.warning("%s has not scored %s, so %s is shown. `%s` scores it.", highest, revision, shown, mend)
+            versions[shown.id] = shown
+        return list(versions.values())
+
+    def shown_run(self, reference: str | None, revision: Revision) -> ScoreRun:
+        """The stored scores that a model's name means or, with no name, the preferred ones."""
+        if reference is None:
+            if not (runs := self.runs_of(revision)):
+                raise RefusedError(f"{revision} has no scores. To score it:\n  {revision.curate_command()}")
+            reference = preferred_run(runs).version.name
+        if run := self.run(revision, *self.shown_versions([reference], revision)):
+            return run
+        mend = command("score", revision, "--model", reference)
+        raise RefusedError(f"{revision} has no scores from {reference}. To score it:\n  {mend}")
+
+    def revisions_holding(self, revision_ids: Container[int]) -> list[Revision]:
+        """Given the revisions that hold an event, the one that it means in each release, the likeliest first.
+
+        Scores count most, then being the release's current state, then not being superseded, then being stored last.
+        """
+
+        def rank(revision: Revision) -> tuple[bool, bool, bool, int]:
+            scored = self.scored_revisions(revision.release)
+            current = scored[-1] if scored else self.newest_revision(revision.release)
+            is_superseded = any(map(self.newest_revision, self.successors(revision.release)))
+            return revision in scored, revision == current, not is_superseded, revision.id
+
+        ranked = sorted(
+            (each for each in self.revisions if each.id in revision_ids and not each.is_retracted), key=rank
+        )
+        return sorted({each.release: each for each in ranked}.values(), key=rank, reverse=True)
+
+    def event_revision(self, event: Event, revision_ids: Container[int], release: str | None) -> Revision:
+        """The revision that an event means: that of `release`, or else the first of `revisions_holding`."""
+        meant, named = self.revisions_holding(revision_ids), self.revision(release) if release else None
+        if not meant:
+            raise RefusedError(
+                f"{event.name} is only in retracted revisions. To see what they said of it:\n"
+                f"  {command('history', event.name)}"
+            )
+        if named and named.id not in revision_ids:
+            raise NotFoundError(f"{event.name} is not in {named}. Give --release {' or '.join(map(str, meant))}.")
+        if not named and len(meant) > 1:
+            log.warning("%s is in %s. This is %s; --release names another.", event.name, listed(meant), meant[0])
+        elif not named and meant[0] != (newest := self.newest_revision(meant[0].release)):
+            why = "has no scores" if newest and newest.id in revision_ids else "leaves it out"
+            log.warning("This is %s as %s has it, since %s %s.", event.name, meant[0], newest, why)
+        return named or meant[0]
 
     def is_model(self, reference: str) -> bool:
         return bool(self.versions_of(split_reference(reference)[0]))
 
     def is_release(self, reference: str) -> bool:
         return bool(self.revisions_of(split_reference(reference)[0]))
+
+    def require_known(self, reference: str) -> None:
+        if not self.is_release(reference) and not self.is_model(reference):
+            known, remedy = (
+                [*self.release_names, *self.model_names],
+                "`gwcatdb releases` and `gwcatdb models` list them.",
+            )
+            raise unknown_name("release or model", split_reference(reference)[0], known, remedy)
+
+    def unlabelled_revisions(self) -> list[Revision]:
+        """The newest revision of each release that has no labels, as a real one has not."""
+        return [each for each in map(self.newest_revision, self.release_names) if each and not each.is_labelled]

@@ -2,20 +2,47 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Column names, and a tuple of values for each row."""
+    """Column names, a tuple of values for each row with None for a missing one, and what in them is simulated."""
 
     columns: tuple[str, ...]
     values: Sequence[tuple[Any, ...]]
+    caveat: str = ""
 
     @classmethod
-    def from_records(cls, columns: Sequence[str], records: Iterable[Mapping[str, Any]]) -> "Rows":
+    def from_records(cls, columns: Sequence[str], records: Iterable[Mapping[str, Any]], caveat: str = "") -> "Rows":
         """Pick `columns` from each record, with None for those that it lacks."""
-        return cls(tuple(columns), [tuple(record.get(column) for column in columns) for record in records])
+        return cls(tuple(columns), [tuple(record.get(column) for column in columns) for record in records], caveat)
 
-    def records(self) -> list[dict[str, Any]]:
+    @classmethod
+    def from_frame(cls, frame: "pd.DataFrame") -> "Rows":
+        plain = frame.astype(object).where(frame.notna(), None)
+        return cls(tuple(frame.columns), list(plain.itertuples(index=False, name=None)))
+
+    def records(self) -> list[Record]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.values]
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame.from_records(list(self.values), columns=self.columns, coerce_float=True)
+
+
+def records_by_index(frame: "pd.DataFrame") -> dict[Any, Record]:
+    return dict(zip(frame.index.tolist(), Rows.from_frame(frame).records(), strict=True))
+
+
+def grouped(records: Iterable[Record], key: str = "event_id") -> dict[int, list[Record]]:
+    groups: dict[int, list[Record]] = {}
+    for record in records:
+        groups.setdefault(record[key], []).append(record)
+    return groups

@@ -1,44 +1,31 @@
 """What a user asks of a model, and the thresholds that turn its confidence into a verdict."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 from gwcatdb.domain.coverage import Coverage, Pair
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, parse_pipelines
-from gwcatdb.domain.quantities import FEATURE_SETS
+from gwcatdb.domain.methods import CLASSIFIERS, DEFAULT_CLASSIFIERS, DEFAULT_RECIPE, RECIPES
+from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 
 CONFIDENCE_THRESHOLD = 0.5
 P_ASTRO_THRESHOLD = 0.5
 #: The share of noise that `select` allows.
 DEFAULT_FDR = 0.1
-
-PRINTED_CLASSIFIERS = {"lr": "LR", "mlp": "MLP", "knn": "KNN", "xgboost": "XGBoost"}
-#: The classifiers that `curate` trains and `report` shows.
-DEFAULT_CLASSIFIERS = ("lr", "xgboost", "mlp")
-DEFAULT_RECIPE = "stable"
+#: How many scores of each run `check` computes again.
+DEFAULT_SAMPLE = 1000
+#: The LaTeX classes that a table can be set for.
+STYLES = ("plain", "revtex", "aastex")
 DEFAULT_FEATURES = "basic"
 DEFAULT_SEED = 0
 #: What both databases and scikit-learn take.
 LARGEST_SEED = 2**31 - 1
 
-_FOLDS: dict[str, float] = {"folds": 5, "repeats": 2}
-#: By recipe and classifier. Those of `paper` are from arXiv:2607.07272, A.2.
-HYPERPARAMETERS: dict[str, dict[str, dict[str, float]]] = {
-    "stable": {
-        "lr": _FOLDS,
-        "mlp": _FOLDS | {"hidden_units": 100, "steps": 2000, "batch": 256, "learning_rate": 0.005, "penalty": 0.01},
-        "knn": _FOLDS | {"neighbours": 19},
-        "xgboost": _FOLDS | {"trees": 96, "depth": 4, "learning_rate": 0.1, "subsample": 0.7, "column_share": 0.6},
-    },
-    "paper": {
-        "lr": {},
-        "mlp": {"hidden_units": 100},
-        "knn": {"neighbours": 19},
-        "xgboost": {"trees": 96, "depth": 6},
-    },
-}
-_TUNABLE = ("knn", "xgboost")
+#: A rule of scoring: a FAR that is only known to exceed a figure is no evidence, so its trigger is beyond any cut.
+LOWER_BOUND_RULE = "far_lower_bound_is_beyond_cut"
+#: The rules that a new version gets. A stored one keeps its own, so a rule that changes takes a new name.
+SCORING_RULES = (LOWER_BOUND_RULE,)
 
 
 @dataclass(frozen=True)
@@ -52,19 +39,26 @@ class ModelSettings:
     seed: int
     hyperparameters: Mapping[str, float]
     is_tuned: bool = False
+    rules: tuple[str, ...] = ()
+    derived_features: tuple[str, ...] = ()
+
+    @classmethod
+    def from_record(cls, record: Mapping[Any, Any]) -> "ModelSettings":
+        """The settings in a database's row or a freeze's manifest, where JSON has turned the tuples into lists."""
+        given: Any = {each.name: record[each.name] for each in fields(cls) if each.name in record}
+        return cls(**given | {name: tuple(value) for name, value in given.items() if isinstance(value, list)})
 
     @property
     def gives_confidence(self) -> bool:
-        """KNN's probabilities take too few values to be ranked, so it is not calibrated."""
-        return self.classifier != "knn"
+        return CLASSIFIERS[self.classifier].gives_confidence
 
     def inputs(self, coverage: Coverage) -> tuple[Pair, ...]:
         """The inputs that these settings choose from what is covered."""
         return coverage.inputs(self.pipelines, self.features)
 
     def far_cut_hz(self, coverage: Coverage) -> float | None:
-        """The FAR cut that these settings calibrate at. The paper's recipe takes no notice of one."""
-        return coverage.far_cut_hz if self.recipe == "stable" else None
+        """The FAR cut that these settings calibrate at, or None where the recipe takes no notice of one."""
+        return coverage.far_cut_hz if RECIPES[self.recipe].heeds_far_cut else None
 
     def answers(self, asked: "ModelSettings") -> bool:
         """Whether a version with these settings is what was asked for. Tuning chooses its own hyperparameters."""
@@ -82,34 +76,9 @@ class ModelSettings:
         return words + ["--tune"] * self.is_tuned
 
 
-def model_settings(
-    classifier: str,
-    *,
-    recipe: str = DEFAULT_RECIPE,
-    features: str = DEFAULT_FEATURES,
-    pipelines: str | Iterable[str] = DEFAULT_PIPELINES,
-    seed: int = DEFAULT_SEED,
-    tune: bool = False,
-) -> ModelSettings:
-    """Check a user's choices, and fill in the recipe's own."""
-    classifier = choice("classifier", classifier, PRINTED_CLASSIFIERS)
-    recipe = choice("recipe", recipe, HYPERPARAMETERS)
-    if tune and classifier not in _TUNABLE:
-        raise InputError(f"--tune searches the settings of {' and '.join(_TUNABLE)}, and {classifier} has none.")
-    return ModelSettings(
-        classifier=classifier,
-        recipe=recipe,
-        features=choice("feature set", features, FEATURE_SETS),
-        pipelines=parse_pipelines(pipelines),
-        seed=checked_seed(seed),
-        hyperparameters=HYPERPARAMETERS[recipe][classifier],
-        is_tuned=tune,
-    )
-
-
 def default_models(recipe: str = DEFAULT_RECIPE) -> dict[str, str]:
     """The classifier of each model that `curate` trains under a recipe, by name: `lr`, or `lr-paper`."""
-    recipe = choice("recipe", recipe, HYPERPARAMETERS)
+    recipe = choice("recipe", recipe, RECIPES)
     suffix = "" if recipe == DEFAULT_RECIPE else f"-{recipe}"
     return {classifier + suffix: classifier for classifier in DEFAULT_CLASSIFIERS}
 
@@ -119,6 +88,12 @@ def choice(kind: str, value: str, permitted: Collection[str]) -> str:
     if value.lower() not in permitted:
         raise InputError(f"'{value}' is not a {kind}. Choose from {', '.join(permitted)}.")
     return value.lower()
+
+
+def refuse_unknown_keywords(given: Iterable[str], known: type) -> None:
+    """Python does not check `**options` against their TypedDict, and a misspelt one must not pass silently."""
+    if unknown := set(given) - known.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
 
 
 def checked_seed(seed: int) -> int:

@@ -4,17 +4,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.methods import CLASSIFIERS, RECIPES
 from gwcatdb.domain.pipelines import parse_pipelines
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import FEATURE_SETS
 from gwcatdb.domain.records import Revision
-from gwcatdb.domain.settings import HYPERPARAMETERS, PRINTED_CLASSIFIERS, checked_seed, choice
+from gwcatdb.domain.settings import checked_seed, choice
 
-#: A stable model has ten members, so its splits cost ten times as much.
-DEFAULT_SPLITS = {"stable": 10, "paper": 100}
 #: About that of a real candidate list.
 DEFAULT_SIGNAL_FRACTION = 0.1
-PRINTED_METHODS = {**PRINTED_CLASSIFIERS, "max_ifar": "Max IFAR", "max_p_astro": "Max p_astro"}
+#: What a study sets beside the classifiers, with their printed names.
+BASELINES = {"max_ifar": "Max IFAR", "max_p_astro": "Max p_astro"}
 METRIC_COLUMNS = ("features", "method", "metric", "mean", "sd", "low", "high")
 
 
@@ -35,10 +35,10 @@ class StudySettings:
 
 
 def study_settings(
-    *, recipe: str, features: str, pipelines: str | Iterable[str], seed: int, splits: int | None, signal_fraction: float
+    recipe: str, features: str, pipelines: str | Iterable[str], seed: int, splits: int | None, signal_fraction: float
 ) -> StudySettings:
     """Check a user's choices."""
-    recipe = choice("recipe", recipe, HYPERPARAMETERS)
+    recipe = choice("recipe", recipe, RECIPES)
     if splits is not None and splits < 1:
         raise InputError(f"--splits is {splits}, but must be at least 1.")
     if not 0 < signal_fraction < 1:
@@ -48,9 +48,13 @@ def study_settings(
         features=choice("feature set", features, [*FEATURE_SETS, "both"]),
         pipelines=parse_pipelines(pipelines),
         seed=checked_seed(seed),
-        n_splits=DEFAULT_SPLITS[recipe] if splits is None else int(splits),
+        n_splits=RECIPES[recipe].default_splits if splits is None else int(splits),
         signal_fraction=float(signal_fraction),
     )
+
+
+def printed_method(method: str) -> str:
+    return BASELINES.get(method) or CLASSIFIERS[method].printed
 
 
 def study_caveat(mocks: Iterable[Revision | None]) -> str:

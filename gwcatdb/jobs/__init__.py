@@ -1,1 +1,1 @@
-"""The verbs. Each computes first, then writes in one short transaction."""
+"""A function for each command. One that writes computes first, and then stores in one short transaction."""

@@ -20,16 +20,14 @@ from gwcatdb.db.revisions import load_injections, load_named_candidates, load_tr
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.content import Content, Declared
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.faults import TOLERANCE, FaultsError
 from gwcatdb.domain.frames import TRIGGER_COLUMNS
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.settings import checked_seed
-from gwcatdb.jobs.arrays import load_predictor
+from gwcatdb.jobs.faults import TOLERANCE, FaultsError, score_faults
 from gwcatdb.jobs.freeze.archive import sha256
-from gwcatdb.jobs.rescoring import score_faults, take_candidates
-from gwcatdb.jobs.score import score_features
-from gwcatdb.stats.features import build_features
+from gwcatdb.results.arrays import load_predictor
+from gwcatdb.results.scores import giving_p_astro, score_triggers
 from gwcatdb.stats.predictor import Predictor
 
 log = logging.getLogger(__name__)
@@ -148,19 +146,20 @@ def _run_faults(
 ) -> Iterator[str]:
     with database.reading() as connection:
         stored = load_scores(connection, run)
-    name, features = f"{run.revision} under {run.version}", build_features(loudest, run.version.inputs)
+    name = f"{run.revision} under {run.version}"
+    scorable = loudest["candidate_id"][loudest["pipeline"].isin(run.version.pipelines)].unique()
     if len(stored) != run.n_scored:
         yield f"{name} has {len(stored):,} scores, and should have {run.n_scored:,}."
-    if len(unscored := np.setdiff1d(features.candidate_ids, stored.index)):
+    if len(unscored := np.setdiff1d(scorable, stored.index)):
         yield f"{name} has no score for {listed(candidates['event'][unscored], most=5)}."
-    if n_surplus := len(np.setdiff1d(stored.index, features.candidate_ids)):
+    if n_surplus := len(np.setdiff1d(stored.index, scorable)):
         yield f"{name} has {counted(n_surplus, 'score')} of candidates that it cannot score."
     if run.fits != run.version.fits(run.revision.coverage):
         yield f"{name} is marked as {'fitting' if run.fits else 'not fitting'}, which the coverage contradicts."
-    scored = np.flatnonzero(np.isin(features.candidate_ids, stored.index))
-    chosen = take_candidates(features, np.sort(rng.permutation(scored)[:sample]))
+    chosen = loudest[loudest["candidate_id"].isin(rng.permutation(np.intersect1d(scorable, stored.index))[:sample])]
     try:
-        computed = score_features(_predictor(database, run.version), chosen, candidates["event_id"])
+        predictor = _predictor(database, run.version)
+        [computed] = score_triggers([predictor], chosen, giving_p_astro(loudest), candidates["event_id"])
     except _DAMAGED_MODEL as error:
         yield _unusable(run.version, error)
     else:

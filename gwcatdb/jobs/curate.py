@@ -1,44 +1,79 @@
-"""Curate: ingest if there are files, train if needed, and score."""
+"""Curate: ingest if there are files, train if needed, score and report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from gwcatdb.db.changes import log_change
 from gwcatdb.db.database import Database
 from gwcatdb.db.models import add_training_choice
 from gwcatdb.db.registry import load_registry, registry_or_empty
 from gwcatdb.domain.errors import RefusedError
+from gwcatdb.domain.methods import DEFAULT_RECIPE, RECIPES
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 from gwcatdb.domain.records import Revision
-from gwcatdb.domain.settings import ModelSettings
+from gwcatdb.domain.settings import ModelSettings, default_models
 from gwcatdb.jobs.ingest.job import IngestRequest, prepare, store
+from gwcatdb.jobs.ingest.request import IngestOptions, ingest_request
 from gwcatdb.jobs.ingest.summary import IngestSummary
-from gwcatdb.jobs.score import Scored, score
-from gwcatdb.jobs.simulate import DEFAULT_MOCKS, training_mock
+from gwcatdb.jobs.out_folder import require_room_for_report
+from gwcatdb.jobs.report import WrittenReport, report
+from gwcatdb.jobs.score import score
+from gwcatdb.jobs.simulate import training_mock
 from gwcatdb.jobs.train import Trained, fit_missing, store_models, train
 from gwcatdb.simulation.presets import BUILT_IN_MOCKS
+from gwcatdb.stats.recipes import model_settings
 
 
 @dataclass(frozen=True)
-class Curated:
-    """What each step did. `ingested` is None where no file was given."""
+class Curation:
+    """What each step of `curate` did. `ingested` is None where no file was given."""
 
-    revision: Revision
     ingested: IngestSummary | None
     trained: list[Trained]
-    scored: list[Scored]
+    report: WrittenReport
+
+    @property
+    def caveat(self) -> str:
+        return self.report.caveat
+
+    def __str__(self) -> str:
+        return "\n".join(str(step) for step in (self.ingested, *self.trained, self.report) if step)
 
 
 def curate(
+    database: Database,
+    files: Sequence[Path],
+    release: str,
+    options: IngestOptions,
+    on: str | None,
+    out: Path,
+    site: bool,
+    **choices: Any,
+) -> Curation:
+    """`choices` are the keywords of `model_settings`."""
+    require_room_for_report(out)
+    models = default_settings(**choices)
+    subject = ingest_request(files, release, options) if files or any(options.values()) else release
+    revision, ingested, trained = ingest_and_score(database, subject, models, on)
+    return Curation(ingested, trained, report(database, [str(revision)], out, site, {"recipe": choices["recipe"]}))
+
+
+def default_settings(recipe: str = DEFAULT_RECIPE, **choices: Any) -> dict[str, ModelSettings]:
+    return {name: model_settings(each, recipe=recipe, **choices) for name, each in default_models(recipe).items()}
+
+
+def ingest_and_score(
     database: Database, subject: IngestRequest | str, models: Mapping[str, ModelSettings], on: str | None
-) -> Curated:
+) -> tuple[Revision, IngestSummary | None, list[Trained]]:
     """Bring a new revision, or the stored one that `subject` names, to the point of being reported.
 
     The models are fitted before the revision is stored, so a refusal to train leaves no revision behind.
     """
     registry = registry_or_empty(database)
-    mock_reference = on or registry.training_choice or DEFAULT_MOCKS[next(iter(models.values())).recipe]
+    mock_reference = on or registry.training_choice or RECIPES[next(iter(models.values())).recipe].default_mock
     if isinstance(subject, str):
         revision, ingested = registry.revision(subject), None
         mock = training_mock(database, mock_reference)
@@ -63,8 +98,8 @@ def curate(
         )
     if on:
         _remember(database, mock, is_pinned=split_reference(on)[1] is not None)
-    scored = score(database, [(revision, each.version) for each in trained])
-    return Curated(revision, ingested, trained, scored)
+    score(database, [(revision, each.version) for each in trained])
+    return revision, ingested, trained
 
 
 def _require_simulated_pipelines(models: Mapping[str, ModelSettings], covered: tuple[str, ...]) -> None:

@@ -8,15 +8,15 @@ from datetime import datetime
 from gwcatdb.db.changes import log_change, user_name
 from gwcatdb.db.database import Database
 from gwcatdb.db.decisions import add_retraction, add_review
-from gwcatdb.db.registry import load_registry
-from gwcatdb.domain.errors import InputError, RefusedError, unknown_name
+from gwcatdb.db.registry import load_registry, read_registry
+from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import choice
 from gwcatdb.jobs.find import find_event
-from gwcatdb.jobs.history import review_records
+from gwcatdb.results.history import review_records
 
 REVIEW_STATUSES = ("accepted", "rejected", "follow-up")
 
@@ -86,8 +86,7 @@ def retract(database: Database, reference: str, reason: str, *, kind: str | None
     """Withdraw a revision or a version for good. A training mock's revision goes only with its models."""
     if not (reason := _checked_text("reason", reason)):
         raise InputError("The reason is empty. Say in --reason why this is withdrawn.")
-    with database.reading() as connection:
-        _subject(load_registry(connection), reference, kind)
+    _subject(read_registry(database), reference, kind)
     with database.writing() as connection:
         before = load_registry(connection)
         subject = _subject(before, reference, kind)
@@ -112,9 +111,7 @@ def _subject(registry: Registry, reference: str, kind: str | None) -> Subject:
     if kind is None:
         if registry.is_release(name) and registry.is_model(name):
             raise InputError(f"{name} is both a release and a model. Give --kind release or --kind model.")
-        if not registry.is_release(name) and not registry.is_model(name):
-            remedy = "`gwcatdb releases` and `gwcatdb models` list them."
-            raise unknown_name("release or model", name, [*registry.release_names, *registry.model_names], remedy)
+        registry.require_known(name)
         kind = "release" if registry.is_release(name) else "model"
     is_release = choice("kind", kind, ("release", "model")) == "release"
     stored = registry.revisions_of(name) if is_release else registry.versions_of(name)

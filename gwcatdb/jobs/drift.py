@@ -1,146 +1,24 @@
-"""Drift: a plain verdict on whether a release resembles the mock that its model was trained on."""
+"""Drift: whether a release resembles the mock that its model was trained on."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import logging
+from pathlib import Path
 
-import numpy as np
-import sqlalchemy as sa
+from gwcatdb.db.database import Database
+from gwcatdb.db.registry import snapshot
+from gwcatdb.jobs.out_folder import write_output
+from gwcatdb.results.drift import Drift, find_drift
+from gwcatdb.results.selection import check_livetime
 
-from gwcatdb.db.revisions import load_candidates
-from gwcatdb.db.scores import load_scores
-from gwcatdb.db.spans import load_span_s
-from gwcatdb.domain.coverage import describe_pairs
-from gwcatdb.domain.pipelines import printed_pipeline
-from gwcatdb.domain.prose import counted, listed
-from gwcatdb.domain.quantities import printed_quantity
-from gwcatdb.domain.records import ScoreRun
-from gwcatdb.domain.registry import Registry
-from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
-from gwcatdb.jobs.arrays import common_far_cut_hz, load_loudest, load_predictor, stored_log_odds
-from gwcatdb.stats.arrays import Floats
-from gwcatdb.stats.comparison import quantiles
-from gwcatdb.stats.drift import Check, Comparison, CountCheck, PatternCheck, ValueCheck, failed, kind_of
-from gwcatdb.stats.features import build_features
-
-KINDS = {
-    "counts": "the counts of weak triggers",
-    "features": "the feature distributions",
-    "patterns": "which pipelines trigger together",
-    "p-values": "the noise p-values",
-}
-#: Searches analyse only part of a run: in O3, two detectors or more were observing for most of it, not all.
-LEAST_ANALYSED_SHARE = 0.5
-#: A longer wait between candidates is a break in observing.
-_LONGEST_WAIT_S = 14 * SECONDS_PER_DAY
-#: How far a stated live time may be from each pipeline's own.
-_LIVETIME_ERROR = 0.1
-_QUARTILES = np.array([0.25, 0.5, 0.75])
+log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Drift:
-    """`findings` has a line for each difference, and `sentence` also says what could not be tested.
+def drift(database: Database, release: str, model: str | None, livetime_days: float | None, out: Path | None) -> Drift:
+    check_livetime(livetime_days)
+    with snapshot(database) as (connection, registry):
+        result = find_drift(connection, registry.shown_run(model, registry.revision(release)), livetime_days)
+    if out:
+        from gwcatdb.reporting.drift_page import PAGE, render_drift
 
-    `alarms` are those of the `checks` that failed.
-    """
-
-    differs: bool
-    sentence: str
-    findings: tuple[str, ...] = ()
-    checks: Sequence[Check] = field(default=(), repr=False, compare=False)
-    alarms: Sequence[Check] = field(default=(), repr=False, compare=False)
-
-    def __str__(self) -> str:
-        return "\n".join([self.sentence, *(f"- {finding}" for finding in self.findings)])
-
-
-def drift(connection: sa.Connection, registry: Registry, run: ScoreRun, livetime_days: float | None = None) -> Drift:
-    """Compare a stored run's revision with its model's mock. Whatever cannot be tested is said, never raised."""
-    revision, version = run.revision, run.version
-    subjects = f"{revision} cannot be compared with the {version.training.kind} {version.training}"
-    predictor = load_predictor(connection, version)
-    if predictor.training.sample is None:
-        return Drift(False, f"{subjects}: {version} keeps no sample of it.")
-    features = build_features(load_loudest(connection, revision, version.inputs), version.inputs)
-    comparison = Comparison(
-        predictor,
-        features.matrix,
-        stored_log_odds(load_scores(connection, run).loc[features.candidate_ids]),
-        far_cut_hz=common_far_cut_hz(run),
-        livetime_s=livetime_range_s(load_candidates(connection, revision)["gps_time"].to_numpy(), livetime_days),
-        mock_span_s=load_span_s(connection, version.training),
-    )
-    checks = comparison.checks()
-    if not checks:
-        candidates = counted(len(comparison.matrix), "scored candidate")
-        return Drift(False, f"{subjects}: with {candidates} within the FAR cut, there is too little to test.")
-    alarms = failed(checks)
-    sentence = _verdict(run, checks, alarms)
-    kinds = [kind for kind in KINDS if kind != "p-values" or predictor.calibrations]
-    if untested := [KINDS[kind] for kind in kinds if kind not in map(kind_of, checks)]:
-        reason = "the list holds significant events only" if comparison.lacks_weak_triggers else "too little data"
-        sentence += f" Not tested ({reason}): {listed(untested)}."
-    return Drift(bool(alarms), sentence, tuple(map(describe, alarms)), checks, alarms)
-
-
-def livetime_range_s(gps_times: Floats, livetime_days: float | None) -> tuple[float, float]:
-    """The shortest and the longest live time that a release with candidates at these times may have."""
-    if livetime_days:
-        return (1 - _LIVETIME_ERROR) * livetime_days * SECONDS_PER_DAY, livetime_days * SECONDS_PER_DAY
-    waits = np.diff(np.sort(gps_times[np.isfinite(gps_times)]))
-    return LEAST_ANALYSED_SHARE * float(np.minimum(waits, _LONGEST_WAIT_S).sum()), float(waits.sum())
-
-
-def _verdict(run: ScoreRun, checks: Sequence[Check], alarms: Sequence[Check]) -> str:
-    mock = f"the {run.version.training.kind} {run.version.training}"
-    if not alarms:
-        tested = listed(words for kind, words in KINDS.items() if kind in map(kind_of, checks))
-        return f"No difference was found between {run.revision} and {mock}, in {tested}."
-    counts = [printed_pipeline(each.pipeline) for each in alarms if isinstance(each, CountCheck)]
-    pairs = sorted({each.pair for each in alarms if isinstance(each, ValueCheck) and each.pair})
-    differences = [
-        f"the count of weak triggers from {listed(counts)}" if counts else "",
-        describe_pairs(pairs),
-        *(KINDS[kind] for kind in ("patterns", "p-values") if kind in map(kind_of, alarms)),
-    ]
-    return (
-        f"{run.revision} differs from {mock} in: {'; '.join(filter(None, differences))}. "
-        "The coverage that confidence promises is therefore not assured for it."
-    )
-
-
-def subject(check: Check) -> str:
-    """What a check looks at."""
-    if isinstance(check, CountCheck):
-        return f"{printed_pipeline(check.pipeline)} weak triggers"
-    if isinstance(check, PatternCheck):
-        return f"Pipelines that trigger, {check.group} candidates"
-    if check.pair is None:
-        return "Noise p-values"
-    return f"{printed_pipeline(check.pair.pipeline)} {printed_quantity(check.pair.quantity)}, {check.group} candidates"
-
-
-def describe(check: Check) -> str:
-    """What a check looks at, with the catalogue's figure beside the mock's."""
-    if isinstance(check, CountCheck):
-        figures = f"{check.observed:,}, where FAR x time gives {check.noise:,.0f} and signals {check.signals:,.0f}"
-    elif isinstance(check, PatternCheck):
-        worst = int(np.abs(check.shares.deviations).argmax())
-        shares = f"{check.shares.catalogue[worst]:.0%}, against {check.shares.mock[worst]:.0%} in the mock"
-        figures = f"{pattern_names(check)[worst]} in {shares}"
-    else:
-        sides = (check.values, np.ones(len(check.values))), (check.mock_values, check.mock_weights)
-        ours, theirs = (_quartiles(check, *side) for side in sides)
-        figures = f"quartiles {ours}, against {theirs} in the mock"
-    return f"{subject(check)}: {figures}."
-
-
-def pattern_names(check: PatternCheck) -> list[str]:
-    names = [" + ".join(map(printed_pipeline, each)) + " alone" * (len(each) == 1) for each in check.patterns]
-    return [*names, "rarer patterns"][: len(check.shares.mock)]
-
-
-def _quartiles(check: ValueCheck, values: Floats, weights: Floats) -> str:
-    is_far = check.pair is not None and check.pair.quantity == "far_hz"
-    found = quantiles(SECONDS_PER_YEAR / 10**values if is_far else values, weights, _QUARTILES)
-    return listed(f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in found) + " a year" * is_far
+        write_output(out, "drift", render_drift(result))
+        log.info("Open %s", out / PAGE)
+    return result

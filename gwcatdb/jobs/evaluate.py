@@ -1,64 +1,76 @@
-"""Evaluate: run a validation study, and store it."""
+"""Evaluate: run a validation study, store it, and write its page."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+import logging
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import pandas as pd
 
 from gwcatdb.db.database import Database
+from gwcatdb.db.registry import read_registry
 from gwcatdb.db.studies import add_study
-from gwcatdb.domain.prose import counted
-from gwcatdb.domain.studies import StudySettings, study_caveat
-from gwcatdb.jobs.study_design import Subjects, design_study
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.studies import StudySettings
+from gwcatdb.jobs.out_folder import require_free, write_output
+from gwcatdb.jobs.simulate import training_mock
 from gwcatdb.jobs.train import library_versions
+from gwcatdb.reporting.studies import study_page
+from gwcatdb.reporting.studies.page import PAGE
+from gwcatdb.reporting.studies.study_tables import metrics_table
+from gwcatdb.results.study import Study
+from gwcatdb.results.study_design import Subjects, design_study
+from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 from gwcatdb.stats.validation.running import run_splits
-from gwcatdb.stats.validation.splits import Design, SplitResult
-from gwcatdb.stats.validation.summary import Summary, summarise
+from gwcatdb.stats.validation.summary import summarise
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Study:
-    """A study's result. `first_split` keeps each test candidate's confidences, for the plots that show one split."""
+class Evaluation:
+    """A stored study: its number, the page to open, and `metrics.csv` as a frame."""
 
-    settings: StudySettings
-    subjects: Subjects
-    design: Design
-    summary: Summary
-    first_split: SplitResult
+    number: int
+    page: Path
+    metrics: pd.DataFrame = field(repr=False)
+    summary: str
+    caveat: str
 
     def __str__(self) -> str:
-        mock, test, target = self.subjects.mock, self.subjects.test, self.subjects.target
-        return (
-            f"the {self.settings.recipe} recipe, trained on {mock} ({mock.kind}) and tested on "
-            f"{f'the whole of {test} ({test.kind})' if test else 'a held-out tenth of it'}"
-            f"{f', for what {target} covers' if target else ''}; "
-            f"{counted(self.settings.n_splits, 'split')}, seed {self.settings.seed}"
-        )
-
-    @property
-    def caveat(self) -> str:
-        return study_caveat([self.subjects.mock, self.subjects.test])
-
-    def metric_records(self) -> list[dict[str, Any]]:
-        """The metrics, with None for one that is not defined."""
-        metrics = self.summary.metrics
-        return [dict(row) for _, row in metrics.astype(object).where(metrics.notna(), None).iterrows()]
+        return f"{self.summary}\nOpen {self.page}"
 
 
-def run_study(database: Database, settings: StudySettings, subjects: Subjects, workers: int | None) -> Study:
-    """Nothing is written."""
+def evaluate(
+    database: Database,
+    settings: StudySettings,
+    mock: str,
+    test: str | None,
+    for_release: str | None,
+    workers: int | None,
+    out: Path,
+) -> Evaluation:
+    if workers is not None and workers < 1:
+        raise InputError(f"--workers is {workers}, but must be at least 1.")
+    require_free(out, "evaluate", [PAGE, "metrics.csv"])
+    target = read_registry(database).revision(for_release) if for_release else None
+    # Built-in mocks come last, so that a misspelt name is refused before one is simulated and stored.
+    names = sorted(filter(None, [mock, test]), key=lambda name: name in BUILT_IN_MOCKS)
+    mocks = {name: training_mock(database, name) for name in names}
+    subjects = Subjects(mocks[mock], mocks[test] if test else None, target)
     with database.reading() as connection:
         design = design_study(connection, settings, subjects)
     results = run_splits(design, settings.seed, settings.n_splits, workers)
-    return Study(settings, subjects, design, summarise(results, design.tested, settings.signal_fraction), results[0])
-
-
-def store_study(database: Database, study: Study) -> tuple[int, bool]:
-    """The study's number, and whether it is new."""
+    study = Study(settings, subjects, design, summarise(results, design.tested, settings.signal_fraction), results[0])
     record = {
-        **asdict(study.settings),
-        **{f"{role}_revision_id": revision and revision.id for role, revision in vars(study.subjects).items()},
-        "inputs": {features: mock.inputs for features, mock in study.design.training.mocks.items()},
-        "hyperparameters": {each.classifier: dict(each.hyperparameters) for each in study.design.classifiers},
+        **asdict(settings),
+        **{f"{role}_revision_id": revision and revision.id for role, revision in vars(subjects).items()},
+        "inputs": {features: rows.inputs for features, rows in design.training.mocks.items()},
+        "hyperparameters": {each.classifier: dict(each.hyperparameters) for each in design.classifiers},
         "library_versions": library_versions(),
     }
     with database.writing() as connection:
-        return add_study(connection, record, study.metric_records(), str(study))
+        number, is_new = add_study(connection, record, study.metric_records(), str(study))
+    log.info("Writing the study")
+    write_output(out, "evaluate", study_page.study_files(study, number))
+    summary = f"Study {number}, {'stored' if is_new else 'already stored'}: {study}.\n{study_page.study_summary(study)}"
+    return Evaluation(number, out / PAGE, metrics_table(study).rows().to_frame(), summary, study.caveat)

@@ -1,158 +1,99 @@
-"""Explain: what each input added to a candidate's log-odds. Nothing is written."""
+"""Explain: what decided an event's score, or a release's. Nothing is stored."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 
-import numpy as np
-import sqlalchemy as sa
+import pandas as pd
 
-from gwcatdb.db.revisions import load_candidates
-from gwcatdb.domain.coverage import Pair
-from gwcatdb.domain.errors import RefusedError
+from gwcatdb.db.database import Database
+from gwcatdb.db.registry import snapshot
+from gwcatdb.db.revisions import load_named_candidates
+from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
-from gwcatdb.domain.quantities import DETECTORS, printed_quantity
-from gwcatdb.domain.records import ModelVersion, Revision
-from gwcatdb.domain.units import NO_FAR_CUT, SECONDS_PER_YEAR, describe_far_cut
-from gwcatdb.jobs.arrays import load_loudest, load_predictor
-from gwcatdb.stats.arrays import Booleans, Floats, Integers
-from gwcatdb.stats.features import Features, build_features
-from gwcatdb.stats.preparation import has_trigger
-from gwcatdb.stats.shapley import attribute
+from gwcatdb.jobs.find import find_candidate, find_event
+from gwcatdb.jobs.out_folder import write_output
+from gwcatdb.reporting.studies import explanation_tables as tables
+from gwcatdb.results.explanations import Explanations, explain_revision
 
-NO_TRIGGER = "no trigger"
-#: The sentence names a pipeline that moves the log-odds by at least this share of what the leading one does.
-_WORTH_NAMING = 1 / 3
-_PRINTED_PER_DETECTOR = {"chisq": "chi-squared", "mass1": "mass 1", "mass2": "mass 2"}
-
-
-def input_name(pair: Pair) -> str:
-    """An input for a reader: "GstLAL FAR", or "MBTA H1 SNR"."""
-    quantity, _, detector = pair.quantity.rpartition("_")
-    if detector not in DETECTORS:
-        return f"{printed_pipeline(pair.pipeline)} {printed_quantity(pair.quantity)}"
-    printed = _PRINTED_PER_DETECTOR.get(quantity, printed_quantity(quantity))
-    return f"{printed_pipeline(pair.pipeline)} {detector.upper()} {printed}"
-
-
-def input_value(pair: Pair, value: float) -> str:
-    """One of `Explanations.values` for a reader: "no trigger", "1.3 per year" or "9.02"."""
-    if np.isnan(value):
-        return NO_TRIGGER
-    if pair.quantity == "far_hz":
-        per_year = SECONDS_PER_YEAR * 10.0**-value
-        return f"{per_year:,.0f} per year" if per_year >= 10 else f"{per_year:.2g} per year"
-    if value == 0 and not pair.quantity.startswith("spin"):
-        return "not reported"
-    return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Explanations:
-    """A row for each candidate, in order of id, and a column for each input.
+class Explained:
+    """`contributions` has a row for each model, candidate and input, and `importance` for each model and input.
 
-    `values` are the raw features, so a FAR is the log10 of its inverse in seconds. They are NaN where the
-    pipeline has no trigger within the version's cut, and `is_beyond_cut` where it has a weaker one. A row's
-    baseline plus its contributions is its log-odds; all of those are NaN for a candidate that is ranked last.
-    `background` is the revision that sets the baseline, or None for the version's stored sample of its mock.
+    `sentences` says what decided an event, by model version. `files` are those written.
     """
 
-    revision: Revision
-    version: ModelVersion
-    background: Revision | None
-    candidate_ids: Integers
-    values: Floats
-    is_beyond_cut: Booleans
-    contributions: Floats
-    baselines: Floats
-    log_odds: Floats
-    confidences: Floats
+    contributions: pd.DataFrame = field(repr=False)
+    importance: pd.DataFrame = field(repr=False)
+    sentences: dict[str, str]
+    files: list[Path]
+    text: str = field(repr=False)
+    caveat: str
 
-    @property
-    def inputs(self) -> tuple[Pair, ...]:
-        return self.version.inputs
+    def __str__(self) -> str:
+        return self.text
 
-    def by_pipeline(self, row: int) -> dict[str, float]:
-        """A row's contributions, summed over each pipeline's inputs."""
-        owners = np.array([pair.pipeline for pair in self.inputs])
-        return {name: float(self.contributions[row, owners == name].sum()) for name in self.version.pipelines}
 
-    def printed_value(self, row: int, column: int) -> str:
-        """As `input_value`, but it tells a trigger that the cut removed from none at all."""
-        text = input_value(self.inputs[column], self.values[row, column])
-        return f"{text} within the cut" if self.is_beyond_cut[row, column] else text
+def explain(
+    database: Database,
+    event: str | None,
+    release: str | None,
+    models: Sequence[str],
+    background: str | None,
+    out: Path | None,
+) -> Explained:
+    if not event and not release:
+        raise InputError("Give an EVENT to explain, or --release for all of a release's candidates.")
+    with snapshot(database) as (connection, registry):
+        if event:
+            found = find_event(connection, event)
+            revision, candidate_id = find_candidate(connection, registry, found, release)
+            name, events = found.name, {candidate_id: found.name}
+        else:
+            revision = registry.revision(str(release))
+            names = load_named_candidates(connection, revision)["event"]
+            name, events = None, dict(zip(names.index, names, strict=True))
+        versions = [
+            each for each in registry.shown_versions(models, revision) if models or each.settings.gives_confidence
+        ]
+        if not versions:
+            raise RefusedError(
+                f"No model of {revision} gives a confidence. To train some:\n  {revision.curate_command()}"
+            )
+        reference, attempts = registry.revision(background) if background else None, []
+        for version in versions:
+            log.info("Explaining %s", version)
+            attempts.append(explain_revision(connection, revision, version, events, background=reference))
+    explanations = _with_scores(attempts, f"{name} in {revision}" if name else str(revision))
+    contributions, importance = tables.contribution_rows(explanations, events), tables.importance_rows(explanations)
+    files = []
+    if out:
+        from gwcatdb.reporting.studies.explanation_figures import explanation_files
 
-    def sentence(self, row: int) -> str:
-        """What decided a row's score, in one plain sentence."""
-        if np.isnan(self.log_odds[row]):
-            cut = describe_far_cut(self.version.far_cut_hz or NO_FAR_CUT)
-            return f"It is ranked last, with no log-odds, because no trigger passes the model's FAR cut of {cut}."
-        sums = self.by_pipeline(row)
-        sign = 1 if self.log_odds[row] >= self.baselines[row] else -1
-        ranked = sorted(sums, key=lambda name: -sign * sums[name])
-        least = max(_WORTH_NAMING * abs(sums[ranked[0]]), 0.05)
-        leading = [self._cause(row, name) for name in ranked if sign * sums[name] >= least]
-        opposed = [self._cause(row, name) for name in reversed(ranked) if -sign * sums[name] >= least]
-        baseline = f"{self.baselines[row]:.1f}, the average for {self.background or 'the training mock'}"
-        if not leading:
-            return f"No pipeline moves its log-odds far from {baseline}."
-        return (
-            f"Its log-odds {'rise' if sign > 0 else 'fall'} from {baseline}, to "
-            f"{self.log_odds[row]:.1f}, mainly because of {listed(leading)}"
-            f"{f', and despite {listed(opposed)}' if opposed else ''}."
+        files = write_output(
+            out, "explain", explanation_files(explanations, name, contributions, importance), adds=True
         )
-
-    def _cause(self, row: int, pipeline: str) -> str:
-        """The pipeline's input that does most in the direction of its sum, with what that input adds."""
-        total = self.by_pipeline(row)[pipeline]
-        columns = [column for column, pair in enumerate(self.inputs) if pair.pipeline == pipeline]
-        column = max(columns, key=lambda each: np.sign(total) * self.contributions[row, each])
-        name, value = printed_pipeline(pipeline), self.printed_value(row, column)
-        if np.isnan(self.values[row, column]):
-            return f"{name} ({total:+.1f}, {value})"
-        return f"{name} ({total:+.1f}, led by its {input_name(self.inputs[column]).removeprefix(name + ' ')}: {value})"
-
-
-def explain_revision(
-    connection: sa.Connection,
-    revision: Revision,
-    version: ModelVersion,
-    candidate_ids: Iterable[int] | None = None,
-    *,
-    background: Revision | None = None,
-) -> Explanations:
-    """Explain the candidates that the version scores: all of the revision's, or those among `candidate_ids`."""
-    if not version.settings.gives_confidence:
-        raise RefusedError(f"{version} is KNN, whose log-odds are often infinite. Explain an LR, MLP or XGBoost model.")
-    predictor = load_predictor(connection, version)
-    features = _features(connection, revision, version)
-    reference = _features(connection, background, version).matrix if background else predictor.training.background
-    if not has_trigger(predictor.preparation.cut(reference)).any():
-        raise RefusedError(
-            f"{background or version} has no candidate that {version} ranks, to serve as a background. "
-            "Give --background another release."
-        )
-    is_asked = np.isin(features.candidate_ids, features.candidate_ids if candidate_ids is None else [*candidate_ids])
-    ids, matrix = features.candidate_ids[is_asked], features.matrix[is_asked]
-    keys = load_candidates(connection, revision)["event_id"].reindex(ids).to_numpy()
-    found = attribute(predictor, matrix, keys, reference)
-    far_column = predictor.preparation.far_column
-    is_absent = predictor.preparation.cut(matrix)[:, far_column] == 0
-    return Explanations(
-        revision=revision,
-        version=version,
-        background=background,
-        candidate_ids=ids,
-        values=np.where(is_absent, np.nan, matrix),
-        is_beyond_cut=is_absent & (matrix[:, far_column] != 0),
-        contributions=found.contributions,
-        baselines=found.baselines,
-        log_odds=found.log_odds,
-        confidences=predictor.scores(matrix, keys)["confidence"].to_numpy(),
+    return Explained(
+        contributions=contributions.to_frame(),
+        importance=importance.to_frame(),
+        sentences={str(each.version): each.sentence(0) for each in explanations if name},
+        files=files,
+        text="\n\n".join(tables.event_text(each, name) if name else tables.release_text(each) for each in explanations),
+        caveat=simulation_caveat(versions),
     )
 
 
-def _features(connection: sa.Connection, revision: Revision, version: ModelVersion) -> Features:
-    if not version.can_score(revision.coverage):
-        raise RefusedError(f"{version} {version.why_unfit(revision)}. Name another release or another model.")
-    return build_features(load_loudest(connection, revision, version.inputs), version.inputs)
+def _with_scores(attempts: Sequence[Explanations], subject: str) -> list[Explanations]:
+    if unscored := [each.version for each in attempts if not len(each.candidate_ids)]:
+        pipelines = sorted({printed_pipeline(name) for version in unscored for name in version.pipelines})
+        cause = f"{subject} has no score from {listed(unscored)}: it has no trigger from {' or '.join(pipelines)}."
+        if len(unscored) == len(attempts):
+            raise RefusedError(f"{cause} `gwcatdb train --pipelines` makes a model of other pipelines.")
+        log.warning(cause)
+    return [each for each in attempts if len(each.candidate_ids)]

@@ -6,12 +6,13 @@ import re
 import sqlalchemy as sa
 
 from gwcatdb.db.changes import resolve_as_of
-from gwcatdb.db.lookups import events_named, events_near, lowest_fars_hz, mock_release_ids, names_around
+from gwcatdb.db.lookups import candidates_of, events_named, events_near, lowest_fars_hz, mock_release_ids, names_around
 from gwcatdb.domain.errors import NotFoundError, unknown_name
 from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS
 from gwcatdb.domain.names import gps_time_of_name, name_forms, tidy_event_name
 from gwcatdb.domain.prose import listed
-from gwcatdb.domain.records import Event
+from gwcatdb.domain.records import Event, Revision
+from gwcatdb.domain.registry import Registry
 
 #: Triggers this close are one candidate, and a published name can be this far from a release's own times.
 _WINDOW_S = 1.0
@@ -40,6 +41,16 @@ def find_event(connection: sa.Connection, reference: str | float, last_change: i
     if len(found) > 1:
         raise NotFoundError(f"'{name}' could be {_with_times(found)}. Give one of those names.")
     return found[0]
+
+
+def find_candidate(
+    connection: sa.Connection, registry: Registry, event: Event, release: str | None
+) -> tuple[Revision, int]:
+    """The revision that an event means, and the id of its candidate there."""
+    if not (candidate_ids := candidates_of(connection, event)):
+        raise NotFoundError(f"{only_a_name(event)} To score triggers of your own, give `what-if` a file.")
+    revision = registry.event_revision(event, candidate_ids, release)
+    return revision, candidate_ids[revision.id]
 
 
 def only_a_name(event: Event) -> str:

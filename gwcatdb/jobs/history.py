@@ -1,199 +1,33 @@
-"""What the catalogue has said about events, up to the registry's last change. Nothing here loads pandas."""
+"""History: all that the catalogue has said of one event. Nothing here loads pandas."""
 
-from collections.abc import Callable, Container, Iterable, Iterator
-from functools import cache
-from typing import Any
+import logging
 
-import sqlalchemy as sa
+from gwcatdb.db.database import Database
+from gwcatdb.db.registry import snapshot
+from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.records import AsOf
+from gwcatdb.domain.rows import Rows
+from gwcatdb.jobs.find import find_event, only_a_name
+from gwcatdb.results.history import history_records
 
-from gwcatdb.db.lookups import (
-    candidates_of,
-    followup_changes,
-    loudest_triggers,
-    stored_listings,
-    stored_retractions,
-    stored_reviews,
-    view_records,
-)
-from gwcatdb.domain.causes import FIRST_SCORE, SAME_INPUTS, model_causes, shared_pairs, trigger_causes
-from gwcatdb.domain.coverage import Pair
-from gwcatdb.domain.records import Change, Event
-from gwcatdb.domain.registry import Registry
+log = logging.getLogger(__name__)
 
-Record = dict[str, Any]
-
-HISTORY_COLUMNS = (
+_COLUMNS = (
     "event", "kind", "change", "recorded_at", "user", "release", "revision", "data",
     "pipeline", "gps_time", "far_bound", "far_per_year", "snr", "p_astro_bound", "p_astro", "chirp_mass", "is_loudest",
     "model", "version", "recipe", "trained_on", "training_data", "probability", "confidence", "confidence_low",
     "confidence_high", "outlier_reason", "max_p_astro", "verdict", "cause", "is_retracted", "status", "note", "reason",
+    "min_far_per_year",
 )  # fmt: skip
 
 
-def trigger_records(connection: sa.Connection, registry: Registry, event_ids: Iterable[int]) -> list[Record]:
-    """These events' triggers in every revision, in reading order."""
-    stamps = {
-        revision.id: _stamp("trigger", revision.change) | {"data": revision.kind, "is_retracted": revision.is_retracted}
-        for revision in registry.revisions
-    }
-    records: list[Record] = [
-        record | stamps[record["revision_id"]] | {"is_loudest": bool(record["is_loudest"])}
-        for record in view_records(connection, "event_triggers", event_ids)
-        if record["revision_id"] in stamps
-    ]
-    records.sort(key=lambda record: (record["pipeline"], -record["snr"], record["far_hz"], record["gps_time"] or 0))
-    return sorted(records, key=_reading_order(registry))
-
-
-def score_records(connection: sa.Connection, registry: Registry, event_ids: Iterable[int]) -> list[Record]:
-    """Every score that these events were given, in reading order.
-
-    `cause` says what differs from the event's previous score under the same model name. `is_retracted` is
-    true where the revision or the version is.
-    """
-    stamps = {
-        run.id: _stamp("score", run.change)
-        | {
-            "data": run.revision.kind,
-            "trained_on": str(run.version.training),
-            "training_data": run.version.training.kind,
-            "is_retracted": run.revision.is_retracted or run.version.is_retracted,
-        }
-        for run in registry.runs
-    }
-    records = [
-        record | stamps[record["score_run_id"]]
-        for record in view_records(connection, "score_history", event_ids)
-        if record["score_run_id"] in stamps
-    ]
-    records.sort(key=lambda record: (record["score_run_id"], record["candidate_id"]))
-    records.sort(key=_reading_order(registry))
-    _add_causes(connection, registry, records)
-    return records
-
-
-def review_records(connection: sa.Connection, registry: Registry, event_ids: Iterable[int]) -> list[Record]:
-    """These events' reviews, oldest first: `event_id`, `event`, `change`, `recorded_at`, `user`, `status`, `note`."""
-    records = stored_reviews(connection, event_ids, registry.last_change)
-    return sorted((record | {"kind": "review"} for record in records), key=lambda record: record["change"])
-
-
-def retraction_records(connection: sa.Connection, registry: Registry) -> list[Record]:
-    """Every retraction, oldest first: `subject`, `reason`, `change`, `recorded_at` and `user`.
-
-    That of a revision has `revision_id`, `release` and `revision`; that of a version has `model_version_id`,
-    `model` and `version`. The other three are None.
-    """
-    revisions = {revision.id: revision for revision in registry.revisions}
-    versions = {version.id: version for version in registry.versions}
-    records = stored_retractions(connection, registry.last_change)
-    for record in records:
-        revision, version = revisions.get(record["revision_id"]), versions.get(record["model_version_id"])
-        record.update(
-            kind="retraction",
-            subject=str(revision or version),
-            release=revision and revision.release,
-            revision=revision and revision.number,
-            model=version and version.name,
-            version=version and version.number,
-        )
-    return records
-
-
-def history_records(connection: sa.Connection, registry: Registry, event: Event) -> list[Record]:
-    """The event's triggers, scores and reviews, and whatever else touches it, in reading order."""
-    scores = score_records(connection, registry, [event.id])
-    revision_ids, version_ids = candidates_of(connection, event), {score["model_version_id"] for score in scores}
-    retractions = [
-        record
-        for record in retraction_records(connection, registry)
-        if record["revision_id"] in revision_ids or record["model_version_id"] in version_ids
-    ]
-    triggers, reviews = (records(connection, registry, [event.id]) for records in (trigger_records, review_records))
-    others = [
-        *_drops(registry, revision_ids),
-        *_supersessions(registry, {trigger["release"] for trigger in triggers}),
-        *_listings_and_followups(connection, registry, event),
-    ]
-    records = (record | {"event": event.name} for record in [*triggers, *scores, *reviews, *retractions, *others])
-    return sorted(records, key=_reading_order(registry))
-
-
-def _drops(registry: Registry, holding_ids: Container[int]) -> Iterator[Record]:
-    """The revisions that left the event out. Without these, its last score would look like the current one."""
-    for release in registry.release_names:
-        was_held = False
-        for revision in registry.revisions_of(release):
-            if revision.id in holding_ids:
-                was_held = True
-            elif was_held:
-                yield _stamp("drop", revision.change) | {
-                    "release": release,
-                    "revision": revision.number,
-                    "is_retracted": revision.is_retracted,
-                    "note": f"not in {revision}",
-                }
-                # A drop that is withdrawn does not stand in for that of the next revision.
-                was_held = revision.is_retracted
-
-
-def _supersessions(registry: Registry, releases: Container[str]) -> Iterator[Record]:
-    for each in registry.supersessions:
-        if each.superseded in releases:
-            yield _stamp("supersession", each.change) | {"note": f"{each.release} supersedes {each.superseded}"}
-
-
-def _listings_and_followups(connection: sa.Connection, registry: Registry, event: Event) -> Iterator[Record]:
-    for each in stored_listings(connection, event, registry.last_change):
-        note = f"GWOSC lists it in {each['catalogue']} as {each['name']}, version {each.pop('version')}"
-        yield each | {"kind": "listing", "note": note}
-    for each in followup_changes(connection, event, registry.last_change):
-        yield each | {"kind": "followup", "note": each["summary"].removeprefix(f"{event.name}: ")}
-
-
-def _stamp(kind: str, change: Change) -> Record:
-    return {"kind": kind, "change": change.id, "recorded_at": change.made_at, "user": change.user_name}
-
-
-def _reading_order(registry: Registry) -> Callable[[Record], tuple[int, int, int]]:
-    """The order of storing, but that a superseded release reads before those that replace it."""
-    successors = {name: registry.successors(name) for name in registry.release_names}
-    deadlines = {
-        name: min(registry.revisions_of(successor)[0].change.id for successor in later)
-        for name, later in successors.items()
-        if later
-    }
-
-    def place(record: Record) -> tuple[int, int, int]:
-        release, change = record.get("release"), record["change"]
-        if release not in deadlines:
-            return change, 0, change
-        return min(change, deadlines[release]), -len(successors[release]), change
-
-    return place
-
-
-def _add_causes(connection: sa.Connection, registry: Registry, scores: list[Record]) -> None:
-    versions = {version.id: version for version in registry.versions}
-
-    @cache
-    def compare_versions(before_id: int, after_id: int) -> tuple[list[Pair], list[str]]:
-        before, after = versions[before_id], versions[after_id]
-        return shared_pairs(before, after), model_causes(before, after)
-
-    latest: dict[tuple[int, str], Record] = {}
-    steps = []
-    for score in scores:
-        score["cause"] = FIRST_SCORE
-        if previous := latest.get((score["event_id"], score["model"])):
-            steps.append((previous, score))
-        latest[score["event_id"], score["model"]] = score
-    moved = [
-        (old["candidate_id"], new["candidate_id"]) for old, new in steps if old["revision_id"] != new["revision_id"]
-    ]
-    quantities = {"p_astro", *(quantity for version in registry.versions for _, quantity in version.inputs)}
-    loudest = loudest_triggers(connection, (candidate for pair in moved for candidate in pair), sorted(quantities))
-    for old, new in steps:
-        compared, of_model = compare_versions(old["model_version_id"], new["model_version_id"])
-        of_data = trigger_causes(loudest[old["candidate_id"]], loudest[new["candidate_id"]], compared)
-        new["cause"] = "; ".join([*of_data, *of_model]) or SAME_INPUTS
+def history(database: Database, event: str | float, as_of: AsOf) -> Rows:
+    with snapshot(database, as_of) as (connection, registry):
+        found = find_event(connection, event, registry.last_change)
+        records = history_records(connection, registry, found)
+    if not any(record["kind"] == "trigger" for record in records):
+        log.warning(only_a_name(found))
+    run_ids = {record.get("score_run_id") for record in records}
+    return Rows.from_records(
+        _COLUMNS, records, simulation_caveat(run.version for run in registry.runs if run.id in run_ids)
+    )

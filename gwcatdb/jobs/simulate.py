@@ -5,22 +5,26 @@ from pathlib import Path
 
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import registry_or_empty
-from gwcatdb.domain.files import write_files
 from gwcatdb.domain.frames import Delivery, injection_frame, trigger_frame
 from gwcatdb.domain.records import Revision, Source
 from gwcatdb.domain.settings import DEFAULT_SEED, checked_seed, choice
+from gwcatdb.files import write_files
 from gwcatdb.jobs.ingest.job import IngestRequest, ingest
 from gwcatdb.simulation import PRESETS, Simulation, simulate
 from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 
 log = logging.getLogger(__name__)
 
-#: What `curate` trains on, by recipe, until it is given a mock.
-DEFAULT_MOCKS = {"stable": "simulated-mdc-long", "paper": "simulated-mdc"}
+#: Raise a built-in mock's number whenever its triggers change, so that upgraded databases get the new ones too.
+EDITIONS = {"simulated-mdc": 1, "simulated-mdc-long": 1, "simulated-llpic": 1}
+_FORMAT = "simulation"
 
 
-def simulate_preset(preset: str, seed: int) -> Simulation:
-    return simulate(PRESETS[choice("preset", preset, PRESETS)], checked_seed(seed))
+def simulate_preset(preset: str, seed: int, out: Path | None = None) -> Simulation:
+    simulation = simulate(PRESETS[choice("preset", preset, PRESETS)], checked_seed(seed))
+    if out:
+        write_simulation(simulation, out)
+    return simulation
 
 
 def write_simulation(simulation: Simulation, folder: Path) -> list[Path]:
@@ -36,14 +40,18 @@ def as_delivery(simulation: Simulation, origin: str) -> Delivery:
         trigger_frame(simulation.triggers, origin),
         injection_frame(simulation.injections, origin),
     )
-    return Delivery(triggers, injections, (Source(origin, None, "triggers", "simulation"),), is_simulated=True)
+    return Delivery(triggers, injections, (Source(origin, None, "triggers", _FORMAT),), is_simulated=True)
 
 
 def training_mock(database: Database, reference: str) -> Revision:
-    """The revision that `reference` names. A built-in mock is simulated and stored if it is not there yet."""
-    if reference in BUILT_IN_MOCKS and not registry_or_empty(database).revisions_of(reference):
-        preset = BUILT_IN_MOCKS[reference]
-        log.info("Simulating the training mock %s", reference)
-        origin = f"simulator, preset {preset}, seed {DEFAULT_SEED}"
-        ingest(database, IngestRequest(reference, as_delivery(simulate_preset(preset, DEFAULT_SEED), origin)))
+    """The revision that `reference` names. A built-in mock is first stored, if today's edition of it is not there."""
+    if preset := BUILT_IN_MOCKS.get(reference):
+        edition = f", edition {EDITIONS[reference]}" if EDITIONS[reference] > 1 else ""
+        origin = f"simulator, preset {preset}, seed {DEFAULT_SEED}{edition}"
+        sources = [each.sources[-1] for each in registry_or_empty(database).revisions_of(reference)]
+        # Simulated files that a user ingested under this name stay in force.
+        if all(source.format == _FORMAT and source.file_name != origin for source in sources):
+            log.info("Simulating the training mock %s", reference)
+            delivery = as_delivery(simulate_preset(preset, DEFAULT_SEED), origin)
+            ingest(database, IngestRequest(reference, delivery, allow_drop=True))
     return registry_or_empty(database).revision(reference)

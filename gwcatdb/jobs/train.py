@@ -9,17 +9,19 @@ from importlib import metadata
 from gwcatdb.db.changes import log_change
 from gwcatdb.db.database import Database
 from gwcatdb.db.models import add_version
-from gwcatdb.db.registry import load_registry
+from gwcatdb.db.registry import load_registry, read_registry
+from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.coverage import Coverage, Pair, wanted_inputs
-from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.names import check_new_name
-from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, printed_pipeline
+from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision, TrainedModel
 from gwcatdb.domain.registry import Registry, require_standing
 from gwcatdb.domain.settings import ModelSettings
-from gwcatdb.jobs.arrays import load_mock
+from gwcatdb.jobs.simulate import training_mock
+from gwcatdb.results.arrays import choose_inputs, load_mock
 from gwcatdb.stats import recipes
+from gwcatdb.stats.classifiers import member_class
 from gwcatdb.stats.recipes.tuning import tuned
 
 log = logging.getLogger(__name__)
@@ -29,23 +31,32 @@ _LIBRARIES = ("gwcatdb", "numpy", "scipy", "scikit-learn", "xgboost", "xgboost-c
 
 @dataclass(frozen=True)
 class Trained:
-    """`is_new` is false where a stored version was reused."""
+    """A model version that was asked for. `is_new` is false where a stored one was reused."""
 
     version: ModelVersion
     is_new: bool
 
+    @property
+    def caveat(self) -> str:
+        return simulation_caveat([self.version])
+
     def __str__(self) -> str:
         version = self.version
         pipelines = listed(map(printed_pipeline, version.pipelines))
-        sizes = (
-            item for item in version.settings.hyperparameters.items() if item[0] in ("neighbours", "trees", "depth")
-        )
-        found = f" Tuning chose {listed(f'{name} {value}' for name, value in sizes)}."
+        tried = {name for point in member_class(version.settings.classifier).GRID for name in point}
+        sizes = (f"{name} {value}" for name, value in version.settings.hyperparameters.items() if name in tried)
+        found = f" Tuning chose {listed(sizes)}."
         return (
             f"{version}: {'trained' if self.is_new else 'already trained'} on {version.training} "
             f"({version.training.kind}) by the {version.settings.recipe} recipe, with {len(version.inputs)} inputs "
             f"from {pipelines}; test AUC {version.test_auc:.3f}.{found if version.settings.is_tuned else ''}"
         )
+
+
+def train_one(database: Database, name: str, settings: ModelSettings, on: str, for_release: str | None) -> Trained:
+    check_new_name("model", name)
+    target = read_registry(database).revision(for_release).coverage if for_release else None
+    return train(database, {name: settings}, training_mock(database, on), target)[0]
 
 
 def train(
@@ -55,12 +66,8 @@ def train(
 
     The name's highest fitting version is reused if it has this training revision and these settings.
     """
-    for name in models:
-        check_new_name("model", name)
     coverage = target or mock.coverage
-    with database.reading() as connection:
-        registry = load_registry(connection)
-    fitted = fit_missing(database, registry, models, mock, coverage)
+    fitted = fit_missing(database, read_registry(database), models, mock, coverage)
     return store_models(database, models, fitted, mock, coverage)
 
 
@@ -117,33 +124,6 @@ def store_models(
     return [Trained(version, name in numbers) for name, version in found.items() if version]
 
 
-def require_training_mock(mock: Revision) -> None:
-    if not mock.is_labelled:
-        raise RefusedError(
-            f"{mock} has no labels, so nothing can be trained on it. Give --on a mock that was ingested with "
-            "--injections or a label column, or simulated-mdc."
-        )
-
-
-def choose_inputs(settings: ModelSettings, mock: Revision, coverage: Coverage) -> tuple[Pair, ...]:
-    """What both the mock and the target cover of what the settings ask for."""
-    require_training_mock(mock)
-    absent = [name for name in settings.pipelines if name not in mock.coverage.pipelines]
-    if absent and settings.pipelines != DEFAULT_PIPELINES:
-        raise RefusedError(
-            f"{mock} has no {listed(map(printed_pipeline, absent))} to train on. Give --pipelines from "
-            f"{', '.join(mock.coverage.pipelines)}, or another mock."
-        )
-    inputs = settings.inputs(mock.coverage & coverage)
-    if not inputs:
-        raise RefusedError(
-            f"No model can be trained: it may use {', '.join(settings.pipelines)}, the mock {mock} covers "
-            f"{', '.join(mock.coverage.pipelines)}, and the release covers {', '.join(coverage.pipelines)}. "
-            "Give --pipelines that both cover, or --on another mock."
-        )
-    return inputs
-
-
 def _reusable(
     registry: Registry, name: str, settings: ModelSettings, mock: Revision, coverage: Coverage
 ) -> ModelVersion | None:
@@ -163,7 +143,7 @@ def library_versions() -> dict[str, str]:
 
 
 def _fit(settings: ModelSettings, mock: Revision, rows: recipes.Mock, shared: Coverage) -> TrainedModel:
-    recipes.require_enough(settings, rows)
+    recipes.procedure(settings.recipe).require_enough(rows)
     settings = tuned(settings, rows) if settings.is_tuned else settings
     fit = recipes.fit(settings, rows)
     return TrainedModel(

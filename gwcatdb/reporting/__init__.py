@@ -1,1 +1,1 @@
-"""Tables, figures and pages, from stored results."""
+"""The layout of tables, figures and pages. Nothing here decides anything about a candidate."""

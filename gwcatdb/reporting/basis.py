@@ -7,8 +7,8 @@ from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import ScoreRun
 from gwcatdb.domain.units import describe_far_cut
-from gwcatdb.reporting.findings import Findings
-from gwcatdb.reporting.report import Report
+from gwcatdb.results.findings import Findings
+from gwcatdb.results.report import Report
 from gwcatdb.stats.pairs import same_day_pairs
 
 
@@ -51,7 +51,7 @@ def limits(findings: Findings) -> list[str]:
 
 def _run_limits(run: ScoreRun) -> list[str]:
     revision, version, mock = run.revision, run.version, run.version.training
-    sentences = []
+    recipe, sentences = version.settings.recipe, []
     if missing := revision.coverage.describe_missing(
         wanted_inputs(version.settings.pipelines, version.settings.features)
     ):
@@ -63,7 +63,7 @@ def _run_limits(run: ScoreRun) -> list[str]:
     cut_hz, mock_cut_hz = revision.coverage.far_cut_hz, mock.coverage.far_cut_hz
     if cut_hz != mock_cut_hz:
         if version.far_cut_hz is not None:
-            effect = "The stable recipe calibrates and scores without triggers beyond the tighter one."
+            effect = f"The {recipe} recipe calibrates and scores without triggers beyond the tighter one."
         elif cut_hz < mock_cut_hz:
             effect = "A weak trigger that the mock keeps is “no trigger” in the release."
         else:

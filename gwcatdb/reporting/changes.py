@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE, simulation_caveat
+from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.rounding import threshold_safe
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
-from gwcatdb.jobs.diff.result import Diff
 from gwcatdb.reporting.latex import Latex
 from gwcatdb.reporting.table import Field, Record, Table
+from gwcatdb.results.diff import Diff
 
 
 def changes_table(diff: Diff) -> Table:
@@ -28,10 +28,12 @@ def changes_table(diff: Diff) -> Table:
         _part("model", "the new version on the new data, less the old version on them"),
         Field("max_p_astro_before", "Highest p_astro of the model's pipelines before", float),
         Field("max_p_astro_after", "Highest p_astro of the model's pipelines after", float),
-        Field("verdict_before", "Verdict before: up, down or agree", heading=("Verdict", "before")),
-        Field("verdict_after", "Verdict after: up, down or agree", heading=("Verdict", "after")),
-        Field("is_flipped", "1 if the verdict flipped", int),
+        _verdict("before"),
+        _verdict("after"),
+        Field("is_flipped", "1 if the event entered or left a list", int),
         Field("cause", "What changed", heading="Cause", show=lambda record: f"({numbers[record['cause']]})"),
+        *(Field(f"list_{side}", f"List {side}: up-ranked, down-ranked or flagged") for side in ("before", "after")),
+        *(Field(f"p_astro_bound_{side}", f"< or > where p_astro {side} is a bound") for side in ("before", "after")),
     ]
     return Table(
         name="changes",
@@ -47,7 +49,7 @@ def changes_table(diff: Diff) -> Table:
 def _caption(diff: Diff) -> str:
     sentences = [f"Changes from {diff.before} to {diff.after}: {diff.counts}"]
     if len({record[0] for record in diff.rows.values}) < len(diff.added) + len(diff.dropped) + len(diff.changed):
-        sentences.append("Only flipped verdicts are listed.")
+        sentences.append("Only events that entered or left a list are shown.")
     if diff.after.revision.is_mock:
         sentences.append(f"The candidates are those of a {diff.after.revision.kind}.")
     if diff.after.versions:
@@ -55,7 +57,7 @@ def _caption(diff: Diff) -> str:
             "The part from the data is what the earlier model version makes of the later triggers; the rest is "
             "from the model. A change of coverage is not split.",
             MEANING_OF_CONFIDENCE,
-            simulation_caveat([*diff.before.versions, *diff.after.versions]),
+            diff.caveat,
         ]
     return " ".join(filter(None, sentences))
 
@@ -70,6 +72,13 @@ def _confidence(side: str) -> Field:
     name = f"confidence_{side}"
     show = _shown(name, lambda value: threshold_safe(value, CONFIDENCE_THRESHOLD))
     return Field(name, f"Confidence {side}", float, heading=("Conf.", side), show=show)
+
+
+def _verdict(side: str) -> Field:
+    def show(record: Record) -> str | None:
+        return "flagged" if record[f"list_{side}"] == "flagged" else record[f"verdict_{side}"]
+
+    return Field(f"verdict_{side}", f"Verdict {side}: up, down or agree", heading=("Verdict", side), show=show)
 
 
 def _part(source: str, meaning: str) -> Field:

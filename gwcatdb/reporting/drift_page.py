@@ -6,15 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.quantities import printed_quantity
-from gwcatdb.domain.records import ScoreRun
 from gwcatdb.domain.units import SECONDS_PER_YEAR
-from gwcatdb.jobs.drift import KINDS, Drift, describe, pattern_names, subject
 from gwcatdb.reporting.palette import COLOURS
 from gwcatdb.reporting.plotting import figure_files, house_style, plain
 from gwcatdb.reporting.templating import render_page
+from gwcatdb.results.drift import KINDS, Drift, describe, pattern_names, subject
 from gwcatdb.stats.drift import Check, CountCheck, PatternCheck, ValueCheck, kind_of
 
 PAGE = "drift.html"
@@ -22,8 +20,9 @@ _RELEASE, _MOCK, _SIGNALS, _ALARM = COLOURS[0], COLOURS[1], COLOURS[2], COLOURS[
 _MOST_PANELS = 24
 
 
-def render_drift(run: ScoreRun, result: Drift) -> dict[str, str | bytes]:
+def render_drift(result: Drift) -> dict[str, str | bytes]:
     """The page, and a figure for each kind of check that could be made, by file name."""
+    run = result.run
     labels = plain(run.revision), plain(f"{run.version.training} ({run.version.training.kind})")
     alarms = set(map(id, result.alarms))
     files: dict[str, str | bytes] = {}
@@ -34,8 +33,7 @@ def render_drift(run: ScoreRun, result: Drift) -> dict[str, str | bytes]:
                 files |= figure_files(f"drift-{kind}", _figure(checks, alarms, labels))
             rows = [(describe(check), f"{check.p_value:.2g}", id(check) in alarms) for check in checks]
             sections.append({"kind": kind, "title": words[0].upper() + words[1:], "rows": rows})
-    caveat = simulation_caveat([run.version])
-    return files | {PAGE: render_page(PAGE, run=run, drift=result, sections=sections, caveat=caveat)}
+    return files | {PAGE: render_page(PAGE, run=run, drift=result, sections=sections, caveat=result.caveat)}
 
 
 def _figure(checks: Sequence[Check], alarms: set[int], labels: tuple[str, str]) -> Figure:

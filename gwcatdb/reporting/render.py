@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from gwcatdb.domain.prose import listed
 from gwcatdb.reporting.basis import limits, pairs_sentence
-from gwcatdb.reporting.findings import LISTS
 from gwcatdb.reporting.latex import join
 from gwcatdb.reporting.paper import macros
 from gwcatdb.reporting.paper.figure import confidence_figure
@@ -12,11 +11,12 @@ from gwcatdb.reporting.paper.ranked import ranked_table
 from gwcatdb.reporting.paper.records import history_table, reviews_table, selection_table
 from gwcatdb.reporting.plotting import figure_files
 from gwcatdb.reporting.posteriors import posterior_table, violin_figure
-from gwcatdb.reporting.report import Report
 from gwcatdb.reporting.slugs import slugs
 from gwcatdb.reporting.table import Table
 from gwcatdb.reporting.table_files import table_files
 from gwcatdb.reporting.templating import render_latex
+from gwcatdb.results.report import Report
+from gwcatdb.results.verdicts import LISTS
 
 
 def paper_tables(report: Report) -> list[Table]:

@@ -1,12 +1,10 @@
 """A table as files."""
 
-from gwcatdb.domain.settings import choice
-from gwcatdb.domain.spreadsheets import csv_text
-from gwcatdb.reporting.latex_layout import TEXT_WIDTH_PT, lay_out
+from gwcatdb.domain.settings import STYLES, choice
+from gwcatdb.reporting.latex_layout import lay_out
 from gwcatdb.reporting.table import Table
 from gwcatdb.reporting.templating import render_latex
-
-STYLES = tuple(TEXT_WIDTH_PT)
+from gwcatdb.text import csv_text
 
 
 def latex_table(table: Table, style: str = "plain", templates: str | None = None) -> str:

@@ -9,11 +9,11 @@ import jinja2
 from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
 from gwcatdb.domain.coverage import describe_pairs
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.files import user_path
+from gwcatdb.domain.methods import CLASSIFIERS
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
-from gwcatdb.domain.settings import PRINTED_CLASSIFIERS
 from gwcatdb.domain.units import describe_far_cut
+from gwcatdb.files import user_path
 from gwcatdb.reporting import latex
 from gwcatdb.resources import resource_folder
 
@@ -70,7 +70,7 @@ def _environment(folder: str | None, is_latex: bool) -> jinja2.Environment:
     )
     environment.filters.update(_FILTERS)
     environment.globals.update(
-        CLASSIFIERS=PRINTED_CLASSIFIERS,
+        CLASSIFIERS=CLASSIFIERS,
         MEANING_OF_CONFIDENCE=MEANING_OF_CONFIDENCE,
         GWCATDB_VERSION=metadata.version("gwcatdb"),
     )

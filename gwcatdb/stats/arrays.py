@@ -21,3 +21,9 @@ def pack(**arrays: Any) -> bytes:
 def unpack(data: bytes) -> dict[str, NDArray[Any]]:
     with np.load(io.BytesIO(data), allow_pickle=False) as archive:
         return dict(archive)
+
+
+def require(holds: bool, otherwise: str) -> None:
+    """Refuse the bytes of a model from outside."""
+    if not holds:
+        raise ValueError(f"{otherwise}.")

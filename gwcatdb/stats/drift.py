@@ -81,7 +81,7 @@ def failed(checks: Sequence[Check]) -> list[Check]:
     return [check for check in checks if check.p_value * sizes[kind_of(check)] < ALARM_RATE_PER_KIND]
 
 
-class Comparison:
+class DriftTests:
     """A catalogue beside the sample that a model keeps of its mock, both within one FAR cut.
 
     `livetime_s` gives the shortest and the longest live time that the catalogue may have.

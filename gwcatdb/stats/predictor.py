@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from gwcatdb.domain.coverage import Pair
+from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.stats.arrays import Booleans, Floats, Integers, pack, unpack
-from gwcatdb.stats.classifiers import CLASSIFIERS
+from gwcatdb.stats.classifiers import Member, member_class
 from gwcatdb.stats.conformal import Calibration, p_value, rounded
+from gwcatdb.stats.derived import load_member
 from gwcatdb.stats.envelope import Envelope
-from gwcatdb.stats.members import Member
+from gwcatdb.stats.features import Features, build_features
 from gwcatdb.stats.preparation import Preparation, has_trigger
 from gwcatdb.stats.sample import MockSample
 
@@ -57,7 +59,7 @@ class Predictor:
     The members are `repeats` sets of folds, so each calibration row appears that many times.
     """
 
-    classifier: str
+    settings: ModelSettings
     inputs: tuple[Pair, ...]
     preparation: Preparation
     envelope: Envelope
@@ -67,6 +69,10 @@ class Predictor:
     training: TrainingRows
     #: The standard deviation of the members' mean, were the mock drawn again, over that among the members.
     spread_factor: float = 1.0
+
+    def features(self, loudest: pd.DataFrame) -> Features:
+        """These triggers as this model reads them, by the rules that it was trained under."""
+        return build_features(loudest, self.inputs, self.settings.rules)
 
     def member_log_odds(self, matrix: Floats) -> Floats:
         """Each member's log-odds, with shape (members, rows). A row with no trigger within the cut has -inf."""
@@ -174,7 +180,7 @@ class Predictor:
         return Calibration(signals, np.sort(np.concatenate([each.noise for each in self.calibrations])))
 
     def to_parts(self) -> dict[str, bytes]:
-        suffix = CLASSIFIERS[self.classifier].file_suffix
+        suffix = member_class(self.settings.classifier).SUFFIX
         return {
             "preparation.npz": pack(repeats=self.repeats, spread_factor=self.spread_factor, **vars(self.preparation)),
             "envelope.npz": pack(**vars(self.envelope)),
@@ -184,20 +190,20 @@ class Predictor:
         }
 
     @classmethod
-    def from_parts(cls, classifier: str, inputs: Sequence[Pair], parts: Mapping[str, bytes]) -> "Predictor":
+    def from_parts(cls, settings: ModelSettings, inputs: Sequence[Pair], parts: Mapping[str, bytes]) -> "Predictor":
         def numbered(prefix: str) -> list[bytes]:
             return [parts[name] for name in sorted(parts) if name.startswith(prefix)]
 
         preparation: dict[str, Any] = unpack(parts["preparation.npz"])
         no_rows = TrainingRows(np.empty((0, len(inputs))), np.empty(0, np.int64), np.empty((0, 0), np.int64))
         return cls(
-            classifier=classifier,
+            settings=settings,
             inputs=tuple(inputs),
             repeats=int(preparation.pop("repeats")),
             spread_factor=float(preparation.pop("spread_factor")),
             preparation=Preparation(**preparation),
             envelope=Envelope(**unpack(parts["envelope.npz"])),
-            members=tuple(map(CLASSIFIERS[classifier].load, numbered("member-"))),
+            members=tuple(load_member(settings, inputs, part) for part in numbered("member-")),
             calibrations=tuple(Calibration(**unpack(part)) for part in numbered("calibration-")),
             training=TrainingRows.from_bytes(parts[TRAINING_PART]) if TRAINING_PART in parts else no_rows,
         )

@@ -4,6 +4,7 @@ Each pipeline yields FAR x live time noise triggers. The baseline ranks by lowes
 A model divides each FAR by a bounded weight, and the expected noise grows by the noise's mean weight.
 """
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from gwcatdb.domain.units import SECONDS_PER_DAY
 from gwcatdb.stats.arrays import Booleans, Floats
+from gwcatdb.stats.classifiers import member_class
 from gwcatdb.stats.predictor import Predictor
 from gwcatdb.stats.preparation import lowest_far_hz, within_cut
 
@@ -26,9 +28,8 @@ WEIGHT_LIMITS = (0.7, 10.0)
 _WEAK_FACTOR = 5.0
 #: Selected noise has low FARs, so the mean weight is the highest of those over these shares, from the lowest FAR.
 _STRONGEST_SHARES = (1.0, 0.3, 0.1)
-#: Noise that pipelines share gains more weight at low FARs than weak candidates show, most of all under LR, which
-#: adds up their evidence. These factors on the expected noise cover the `shared` case of benchmarks/selection.py.
-_MARGIN, _LR_MARGIN = 1.06, 1.2
+#: The offset is sought between -100 and 100, to better than 1e-6.
+_OFFSET_STEPS = 2**28
 
 
 def q_values(expected_noise: Floats) -> Floats:
@@ -68,7 +69,7 @@ class MockNoise:
         rows = rows[np.argsort(far_hz[rows], kind="stable")]
         matrix = within_cut(predictor.inputs, sample.matrix[rows], far_cut_hz)
         log_odds = predictor.log_odds(matrix, sample.keys[rows])
-        return cls(far_hz[rows], log_odds, highest_far_hz, _LR_MARGIN if predictor.classifier == "lr" else _MARGIN)
+        return cls(far_hz[rows], log_odds, highest_far_hz, member_class(predictor.settings.classifier).NOISE_MARGIN)
 
     def is_weak(self, far_hz: Floats) -> Booleans:
         return (far_hz > self.highest_far_hz / _WEAK_FACTOR) & (far_hz <= self.highest_far_hz)
@@ -104,13 +105,12 @@ class MockNoise:
 
     @cached_property
     def _offset(self) -> float:
-        """The offset, found by bisection, that gives the mock's noise a mean weight of 1."""
-        low, high = -100.0, 100.0
-        while high - low > 1e-6:
-            middle = (low + high) / 2
-            is_too_high = _weights(self.far_hz, self.log_odds, middle).mean() > 1
-            low, high = (low, middle) if is_too_high else (middle, high)
-        return low
+        """The highest offset that gives the mock's noise a mean weight of at most 1."""
+
+        def mean_weight(step: int) -> float:
+            return float(_weights(self.far_hz, self.log_odds, 200 * step / _OFFSET_STEPS - 100).mean())
+
+        return 200 * (bisect_right(range(_OFFSET_STEPS), 1.0, lo=1, key=mean_weight) - 1) / _OFFSET_STEPS - 100
 
 
 def _weights(far_hz: Floats, log_odds: Floats, offset: float) -> Floats:

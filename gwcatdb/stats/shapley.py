@@ -4,28 +4,24 @@ They are interventional: an input that is left out takes its value from each bac
 values are linear in the model, so those of a mean of members are the mean of the members' own.
 """
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, cast
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from gwcatdb.stats.arrays import Booleans, Floats, Integers
-from gwcatdb.stats.members import Network, Trees
+from gwcatdb.stats.classifiers import import_shap
 from gwcatdb.stats.predictor import Predictor
 from gwcatdb.stats.preparation import has_trigger
 
 #: The cost is in proportion to this.
 BACKGROUND_ROWS = 50
-#: An MLP is tried on this many coalitions, or on 12 for each input if that is more. Up to 7 inputs, that is all.
+#: Kernel SHAP tries this many coalitions, or on 12 for each input if that is more. Up to 7 inputs, that is all.
 COALITIONS = 160
 #: XGBoost adds its trees up in 32-bit floats.
 ADDITIVITY_TOLERANCE = 1e-4
-#: A hidden layer of this many candidates stays in the processor's cache.
-_ROWS_PER_BATCH = 512
 
 
 @dataclass(frozen=True)
@@ -52,14 +48,14 @@ def attribute(predictor: Predictor, matrix: Floats, keys: Integers, background: 
             means = np.array([member.log_odds(reference).mean() for member in predictor.members])
             baselines[is_ranked] = means @ weights
             log_odds[is_ranked] = predictor.log_odds(matrix[is_ranked], keys[is_ranked])
-            if predictor.classifier == "mlp":
-                gains = log_odds[is_ranked] - baselines[is_ranked]
-                contributions[is_ranked] = _of_networks(predictor, rows, reference, weights, gains)
-            else:
-                contributions[is_ranked] = _of_each_member(predictor, rows, reference, weights)
+            found = _exact(predictor, rows, reference, weights)
+            gains = log_odds[is_ranked] - baselines[is_ranked]
+            contributions[is_ranked] = (
+                _estimated(predictor, rows, reference, weights, gains) if found is None else found
+            )
         gap = np.abs(baselines + contributions.sum(axis=1) - log_odds)[is_ranked].max()
         if not gap <= ADDITIVITY_TOLERANCE:
-            raise RuntimeError(f"shap's values miss the log-odds of {predictor.classifier} by {gap:.3g}")
+            raise RuntimeError(f"shap's values miss the log-odds of {predictor.settings.classifier} by {gap:.3g}")
     return Attribution(baselines, contributions, log_odds)
 
 
@@ -72,37 +68,17 @@ def _representative(predictor: Predictor, background: Floats) -> Floats:
     return rows[order[((np.arange(BACKGROUND_ROWS) + 0.5) * len(rows) / BACKGROUND_ROWS).astype(int)]]
 
 
-def _shap() -> Any:
-    with warnings.catch_warnings():
-        # Its plots, which we do not use, call parts of matplotlib that are due to go.
-        warnings.simplefilter("ignore", PendingDeprecationWarning)
-        import shap
-    return shap
-
-
-def _of_each_member(predictor: Predictor, rows: Floats, reference: Floats, weights: Floats) -> Floats:
-    explain = _of_trees if predictor.classifier == "xgboost" else _of_line
+def _exact(predictor: Predictor, rows: Floats, reference: Floats, weights: Floats) -> Floats | None:
     total = np.zeros(rows.shape)
     for member, weight in zip(predictor.members, weights, strict=True):
         if (uses := weight > 0).any():
-            total[uses] += weight[uses, np.newaxis] * explain(cast(Any, member), rows[uses], reference)
+            if (values := member.exact_contributions(rows[uses], reference)) is None:
+                return None
+            total[uses] += weight[uses, np.newaxis] * values
     return total
 
 
-def _of_line(member: Network, rows: Floats, reference: Floats) -> Floats:
-    ((slopes, intercept),) = member.layers
-    explainer = _shap().LinearExplainer((slopes[:, 0], intercept[0]), (reference - member.mean) / member.scale)
-    return explainer.shap_values((rows - member.mean) / member.scale)
-
-
-def _of_trees(member: Trees, rows: Floats, reference: Floats) -> Floats:
-    # XGBoost compares 32-bit floats. In 64 bits, a value that sits on a split could take the other branch.
-    rounded = reference.astype(np.float32).astype(np.float64)
-    explainer = _shap().TreeExplainer(member.booster, rounded, feature_perturbation="interventional")
-    return explainer.shap_values(rows.astype(np.float32), check_additivity=False)
-
-
-def _of_networks(predictor: Predictor, rows: Floats, reference: Floats, weights: Floats, gains: Floats) -> Floats:
+def _estimated(predictor: Predictor, rows: Floats, reference: Floats, weights: Floats, gains: Floats) -> Floats:
     """Kernel SHAP, posed as one game over the inputs with a payout for each candidate.
 
     So every candidate is tried on the same coalitions, and its values do not depend on what else is explained.
@@ -116,34 +92,15 @@ def _of_networks(predictor: Predictor, rows: Floats, reference: Floats, weights:
         total = np.zeros(len(rows))
         for member, weight in zip(predictor.members, weights, strict=True):
             if (uses := weight > 0).any():
-                total[uses] += weight[uses] * _mean_gain(cast(Network, member), rows[uses], reference, is_kept)
+                total[uses] += weight[uses] * member.mean_gain(rows[uses], reference, is_kept)
         return total
 
-    explainer = _shap().KernelExplainer(
+    explainer = import_shap().KernelExplainer(
         lambda coalitions: np.array([payout(each > 0) for each in coalitions]), np.zeros((1, n_inputs))
     )
     with _fixed_draws():
         values = explainer.shap_values(np.ones(n_inputs), nsamples=max(COALITIONS, 12 * n_inputs), l1_reg=False)
     return np.reshape(values, (n_inputs, len(rows))).T
-
-
-def _mean_gain(member: Network, rows: Floats, reference: Floats, is_kept: Booleans) -> Floats:
-    """How far the background's mean log-odds moves when it is given each row's kept inputs.
-
-    A hidden unit takes a + b, from the row and the background, and relu(a + b) = max(a, -b) + b. That spares
-    a pass through the network for each pair of them.
-    """
-    (inner, biases), (outer, offset) = member.layers
-    from_rows = ((rows - member.mean) / member.scale * is_kept @ inner).astype(np.float32)
-    from_reference = (reference - member.mean) / member.scale * ~is_kept @ inner + biases
-    floors = -from_reference.astype(np.float32)[:, np.newaxis]
-    hidden = np.zeros(from_rows.shape, dtype=np.float32)
-    for start in range(0, len(rows), _ROWS_PER_BATCH):
-        batch, total = from_rows[start : start + _ROWS_PER_BATCH], hidden[start : start + _ROWS_PER_BATCH]
-        for floor in floors:
-            total += np.maximum(batch, floor)
-    mean_hidden = hidden / len(reference) + from_reference.mean(axis=0)
-    return (mean_hidden @ outer + offset)[:, 0] - member.log_odds(reference).mean()
 
 
 @contextmanager

@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 import typer
 
-from gwcatdb.api.loading import IngestOptions
-from gwcatdb.api.reporting import ReportArguments
 from gwcatdb.cli.main import app
+from gwcatdb.jobs.ingest.request import IngestOptions
+from gwcatdb.jobs.report import ReportArguments
 from tests.support import row_counts, scored, trigger
 
 COMMANDS = typer.main.get_command(app).commands

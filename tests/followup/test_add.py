@@ -6,10 +6,10 @@ import sys
 import numpy as np
 import pytest
 
+from gwcatdb.db.followups import load_followups
 from gwcatdb.db.registry import load_registry
 from gwcatdb.domain.errors import RefusedError
-from gwcatdb.domain.followups import Summary
-from gwcatdb.jobs.followups import load_followups, shown_posterior
+from gwcatdb.domain.followups import Summary, shown_posterior
 from gwcatdb.reporting.posteriors import interval_texts, posterior_table, violin_figure
 from gwcatdb.reporting.table_files import latex_table
 from tests.followup.support import binary, without, write_bilby

@@ -5,8 +5,8 @@ import pytest
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from gwcatdb.db.followups import load_spectrograms
 from gwcatdb.db.registry import load_registry
-from gwcatdb.jobs.followups import load_spectrograms
 from gwcatdb.jobs.followups.spectrogram import scan
 from tests.followup.support import GW150914_GPS, binary, write_bilby
 from tests.support import row_counts

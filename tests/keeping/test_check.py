@@ -1,6 +1,6 @@
 import pytest
 
-from gwcatdb.domain.faults import FaultsError
+from gwcatdb.jobs.faults import FaultsError
 from tests.keeping.support import tamper
 
 LAST_CANDIDATE = "(SELECT max(id) FROM candidates)"

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from gwcatdb import Catalogue
 from gwcatdb.db import copy, revisions
 from gwcatdb.domain.errors import DatabaseError, InputError
-from gwcatdb.domain.files import write_files
+from gwcatdb.files import write_files
 from tests.keeping.support import at_migration, outcome_of, sky_rows, stored_rows
 from tests.support import row_counts
 

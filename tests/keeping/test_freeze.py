@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gwcatdb import Catalogue
-from gwcatdb.api.freezing import verify
+from gwcatdb import Catalogue, verify
 from gwcatdb.domain.errors import DatabaseError, InputError, NotFoundError, RefusedError
-from gwcatdb.domain.faults import FaultsError
+from gwcatdb.jobs.faults import FaultsError
 from tests.keeping.support import members_of, sky_rows, tamper
 from tests.support import row_counts, trigger
 from tests.test_docs import run_examples

@@ -11,10 +11,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gwcatdb import Catalogue, GwcatdbError
-from gwcatdb.api.freezing import verify
+from gwcatdb import Catalogue, GwcatdbError, verify
 from gwcatdb.domain import limits
-from gwcatdb.domain.faults import FaultsError
+from gwcatdb.jobs.faults import FaultsError
 from gwcatdb.jobs.freeze import archive
 from tests.keeping.support import members_of, outcome_of, with_new_checksums, zipped
 

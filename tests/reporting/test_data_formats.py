@@ -7,7 +7,7 @@ from astropy.table import Table as AstropyTable
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gwcatdb.domain.files import write_files
+from gwcatdb.files import write_files
 from gwcatdb.reporting.slugs import slug, slugs
 from gwcatdb.reporting.table import Field, Table
 from gwcatdb.reporting.table_files import table_files

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from gwcatdb.domain.settings import STYLES
 from gwcatdb.reporting.latex import escape
-from gwcatdb.reporting.table_files import STYLES
 from tests.reporting.names import MODEL, RELEASE
 from tests.support import program
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.reporting.output import write_output
+from gwcatdb.jobs.out_folder import write_output
 
 OUT = Path("out")
 

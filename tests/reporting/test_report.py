@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gwcatdb.domain.errors import InputError, RefusedError
-from gwcatdb.reporting.options import ReportOptions
+from gwcatdb.results.options import ReportOptions
 from tests.support import scored, trigger
 
 BOTH = ["GWTC-3.0", "GWTC-2.1"]

@@ -5,19 +5,19 @@ import pytest
 from scipy.stats import chi2_contingency
 
 from benchmarks.mock_arrays import O3B
-from gwcatdb.domain.settings import model_settings
 from gwcatdb.simulation import PRESETS
 from gwcatdb.stats import recipes
 from gwcatdb.stats.comparison import compare_bins
-from gwcatdb.stats.drift import Comparison, failed, kind_of
+from gwcatdb.stats.drift import DriftTests, failed, kind_of
 from gwcatdb.stats.preparation import has_trigger, within_cut
+from gwcatdb.stats.recipes import model_settings
 from tests.mocks import TRAINING, fitted, mock
 
 RUN = replace(PRESETS["mdc"], days=150, injections_per_day=3.8, far_cut_hz=O3B.far_cut_hz)
 
 
 def compared(predictor, matrix, preset, far_cut_hz=O3B.far_cut_hz):
-    return Comparison(
+    return DriftTests(
         predictor,
         matrix,
         predictor.log_odds(matrix),

@@ -13,14 +13,13 @@ from xgboost import XGBClassifier
 from gwcatdb.domain.content import Declared
 from gwcatdb.domain.coverage import wanted_inputs
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
-from gwcatdb.domain.settings import model_settings
 from gwcatdb.jobs.ingest.content import build_content
 from gwcatdb.jobs.simulate import as_delivery
 from gwcatdb.simulation import PRESETS, simulate
 from gwcatdb.stats import recipes
 from gwcatdb.stats.features import build_features
 from gwcatdb.stats.predictor import Predictor
-from gwcatdb.stats.recipes import paper
+from gwcatdb.stats.recipes import model_settings, paper
 
 INPUTS = wanted_inputs(DEFAULT_PIPELINES, "basic")
 CLASSIFIERS = ["lr", "mlp", "knn", "xgboost"]

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 from gwcatdb.domain.errors import RefusedError
-from gwcatdb.domain.settings import model_settings
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.simulation import PRESETS
 from gwcatdb.stats import recipes
 from gwcatdb.stats.predictor import TRAINING_PART, Predictor
 from gwcatdb.stats.preparation import has_trigger
+from gwcatdb.stats.recipes import model_settings
 from tests.mocks import TRAINING, fitted, mock
 
 CALIBRATED = ["lr", "xgboost", "mlp"]

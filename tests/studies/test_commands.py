@@ -13,9 +13,9 @@ from gwcatdb.db.registry import load_registry
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.errors import GwcatdbError
 from gwcatdb.domain.settings import HYPERPARAMETERS
-from gwcatdb.jobs.explain import explain_revision
 from gwcatdb.jobs.simulate import write_simulation
 from gwcatdb.reporting.studies import study_page
+from gwcatdb.results.explanations import explain_revision
 from gwcatdb.simulation import PRESETS, simulate
 from tests.support import program, row_counts, trigger
 from tests.test_docs import run_examples

@@ -3,8 +3,8 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from gwcatdb.domain.settings import model_settings
 from gwcatdb.stats import recipes
+from gwcatdb.stats.recipes import model_settings
 from gwcatdb.stats.shapley import attribute
 
 

@@ -6,8 +6,8 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from gwcatdb.domain.settings import model_settings
 from gwcatdb.stats import recipes
+from gwcatdb.stats.recipes import model_settings
 from gwcatdb.stats.validation import measures
 from gwcatdb.stats.validation.running import run_splits
 from gwcatdb.stats.validation.splits import Design, Sample, parts, run_split

@@ -2,8 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from gwcatdb.domain.settings import model_settings
-from gwcatdb.stats.recipes import paper, tuning
+from gwcatdb.stats.recipes import model_settings, paper, tuning
 
 
 @pytest.mark.parametrize("recipe", ["paper", "stable"])

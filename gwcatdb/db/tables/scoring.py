@@ -29,6 +29,8 @@ model_versions = sa.Table(
     required("test_auc", sa.Double),
     required("library_versions", sa.JSON),
     change_link(),
+    required("rules", sa.JSON, server_default="[]"),
+    required("derived_features", sa.JSON, server_default="[]"),
     sa.UniqueConstraint("name", "number"),
     sa.CheckConstraint("number >= 1", name="number_from_one"),
 )

@@ -19,7 +19,7 @@ import urllib3
 
 from gwcatdb.domain import limits
 from gwcatdb.domain.errors import GwcatdbError, InputError, NotFoundError
-from gwcatdb.domain.files import user_path
+from gwcatdb.files import user_path
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from gwcatdb.db.changes import log_change
+from gwcatdb.db.changes import log_change, resolve_as_of
 from gwcatdb.db.database import Database
-from gwcatdb.db.followups import add_posterior, events_around, load_followups
+from gwcatdb.db.followups import add_posterior, load_followups
+from gwcatdb.db.lookups import events_near
 from gwcatdb.db.registry import load_registry
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.followups import PREVIEW_CAVEAT, REPORTED_PARAMETERS, Posterior, shown_posterior
@@ -92,7 +93,9 @@ def _require_match(connection: sa.Connection, event: Event, path: Path, span: tu
     if span is None:
         return
     merger, half_width_s = (span[0] + span[1]) / 2, (span[1] - span[0]) / 2
-    near = events_around(connection, event, merger, half_width_s + _MATCH_WINDOW_S)
+    window_s, now = half_width_s + _MATCH_WINDOW_S, resolve_as_of(connection, None)
+    near = events_near(connection, merger, window_s, event.mock_release_id, now)
+    near.sort(key=lambda each: abs(each.gps_time - merger))
     if event in (near if half_width_s else near[:1]):
         return
     remedy = (

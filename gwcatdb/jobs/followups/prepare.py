@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gwcatdb.db.database import Database
-from gwcatdb.db.registry import load_registry
+from gwcatdb.db.registry import snapshot
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.rows import Rows
@@ -22,6 +22,7 @@ from gwcatdb.jobs.followups.targets import (
     with_chirp_mass,
 )
 from gwcatdb.jobs.followups.up_ranked import up_ranked
+from gwcatdb.jobs.out_folder import write_output
 
 log = logging.getLogger(__name__)
 
@@ -33,27 +34,29 @@ _LONG_SEGMENT_S = 128
 def prepare(
     database: Database,
     references: Sequence[str],
-    *,
     release: str | None,
     models: Sequence[str],
-    chirp_masses: Mapping[str | None, float],
+    chirp_masses: float | Mapping[str | None, float] | None,
     detectors: Sequence[str],
     out: Path,
     seed: int,
-) -> tuple[Rows, dict[str, str]]:
-    """A row for each event, and the files for `out`. The chirp mass under None is for events given no other."""
+) -> Rows:
+    """Write each event's files, and give its row. The chirp mass under None is for events given no other."""
     if bool(references) == bool(release):
         raise InputError("Name the events, or else give --up-ranked with a release.")
     if models and not release:
         raise InputError("--model goes with --up-ranked.")
     if seed < 0:
         raise InputError("--seed must be at least 0.")
+    if not isinstance(chirp_masses, Mapping):
+        chirp_masses = {} if chirp_masses is None else {None: chirp_masses}
     chosen = detector_names(detectors)
-    with database.reading() as connection:
-        registry = load_registry(connection)
+    with snapshot(database) as (connection, registry):
         revision = registry.revision(release) if release else None
         events = [find_event(connection, reference) for reference in references]
-        events = up_ranked(connection, registry, revision, models) if revision else list(dict.fromkeys(events))
+        events, caveat = (
+            up_ranked(connection, registry, revision, models) if revision else ([*dict.fromkeys(events)], "")
+        )
         for event in events:
             require_real(event)
         targets = [load_target(connection, registry, event, revision) for event in events]
@@ -62,7 +65,7 @@ def prepare(
         raise InputError(f"--chirp-mass names {listed(stray)}, which is not among the events to prepare.")
     if not targets:
         log.warning(f"Nothing in {revision} is up-ranked, so there is nothing to prepare.")
-        return Rows(_COLUMNS, []), {}
+        return Rows(_COLUMNS, [], caveat)
 
     targets = [with_chirp_mass(target, named.get(target.name)) for target in targets]
     if None in chirp_masses:
@@ -79,8 +82,9 @@ def prepare(
     if not is_plain_path(out):
         log.warning(f"Spaces or symbols in {out.absolute()} may break bilby_pipe's jobs. Run them from a plainer path.")
     files = [pipe_files(plan, out, seed) for plan in plans]
-    rows = Rows(_COLUMNS, [_row(plan, out / next(iter(each))) for plan, each in zip(plans, files, strict=True)])
-    return rows, {name: content for each in files for name, content in each.items()}
+    write_output(out, "followup prepare", {name: text for each in files for name, text in each.items()}, adds=True)
+    rows = [_row(plan, out / next(iter(each))) for plan, each in zip(plans, files, strict=True)]
+    return Rows(_COLUMNS, rows, caveat)
 
 
 def _with_shared_mass(targets: Sequence[Target], chirp_mass: float, *, replaces: bool) -> list[Target]:

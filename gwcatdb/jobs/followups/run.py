@@ -9,15 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from gwcatdb.db.database import Database
-from gwcatdb.db.registry import load_registry
+from gwcatdb.db.registry import snapshot
 from gwcatdb.domain.errors import GwcatdbError, InputError
-from gwcatdb.domain.files import require_writable_folder, write_files
 from gwcatdb.domain.followups import Posterior
 from gwcatdb.domain.prose import command, listed
+from gwcatdb.files import require_writable_folder, write_files
 from gwcatdb.followup import extra
+from gwcatdb.followup import plan as plans
 from gwcatdb.followup.files import file_stem
 from gwcatdb.followup.noise import cut_segment, strain_need
-from gwcatdb.followup.plan import Effort, Plan
+from gwcatdb.followup.plan import Plan
 from gwcatdb.followup.sampling import sample_posterior
 from gwcatdb.followup.strain import read_strain
 from gwcatdb.jobs.find import find_event
@@ -34,8 +35,7 @@ def run(
     database: Database,
     reference: str,
     strain_files: Sequence[Path],
-    *,
-    effort: Effort,
+    quick: bool,
     chirp_mass: float | None,
     out: Path,
     seed: int,
@@ -48,8 +48,9 @@ def run(
     if workers < 1 or seed < 0:
         raise InputError("--workers must be at least 1, and --seed at least 0.")
     require_writable_folder(out)
-    with database.reading() as connection:
-        target = load_target(connection, load_registry(connection), find_event(connection, reference))
+    effort = plans.QUICK if quick else plans.FULL
+    with snapshot(database) as (connection, registry):
+        target = load_target(connection, registry, find_event(connection, reference))
     target = with_chirp_mass(target, chirp_mass)
     require_templates([target])
     strains = read_strain(strain_files, strain_need(Plan(target, effort)))

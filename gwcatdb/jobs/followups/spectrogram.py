@@ -1,4 +1,4 @@
-"""Spectrograms of an event. They are computed first, drawn by the caller, and then stored."""
+"""Spectrograms of an event."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,9 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.followups import Posterior, shown_posterior
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Event
+from gwcatdb.files import require_writable_folder, write_files
 from gwcatdb.followup import extra
+from gwcatdb.followup.files import file_stem
 from gwcatdb.followup.plan import Target, Template
 from gwcatdb.followup.qtransform import Merger, QTransform, choose_view, q_transform
 from gwcatdb.followup.strain import download_strain, read_strain
@@ -25,6 +27,7 @@ from gwcatdb.jobs.followups.targets import (
     require_real,
     with_chirp_mass,
 )
+from gwcatdb.reporting.spectrograms import spectrogram_png
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +48,25 @@ class Scan:
     event: Event
     posterior: Posterior | None
     panels: Sequence[Panel]
+
+
+def spectrogram(
+    database: Database,
+    reference: str,
+    strain_files: Sequence[Path],
+    download: bool,
+    detectors: Sequence[str],
+    chirp_mass: float | None,
+    out: Path,
+) -> list[Path]:
+    require_writable_folder(out)
+    scanned = scan(database, reference, strain_files, download=download, detectors=detectors, chirp_mass=chirp_mass)
+    name, is_preview = scanned.event.name, bool(scanned.posterior and scanned.posterior.is_preview)
+    transforms = (panel.transform for panel in scanned.panels)
+    pngs = {each.detector: spectrogram_png(name, each, is_preview=is_preview) for each in transforms}
+    paths = write_files(out, {f"{file_stem(name)}_{detector}.png": png for detector, png in pngs.items()})
+    _store(database, scanned, pngs)
+    return paths
 
 
 def scan(
@@ -100,7 +122,7 @@ def scan(
     return Scan(event, posterior, panels)
 
 
-def store(database: Database, scanned: Scan, pngs: Mapping[str, bytes]) -> None:
+def _store(database: Database, scanned: Scan, pngs: Mapping[str, bytes]) -> None:
     """Store each detector's picture, unless it is the newest there already."""
     event = scanned.event
     with database.writing() as connection:

@@ -14,6 +14,7 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import DETECTORS, TEMPLATE_PARAMETERS
 from gwcatdb.domain.records import Event, Revision
 from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.rows import grouped
 from gwcatdb.followup.plan import Target, Template
 from gwcatdb.followup.strain import KNOWN_DETECTORS
 
@@ -28,12 +29,10 @@ _CHIRP_MASS_LIMITS = (0.1, 1000.0)
 def load_target(
     connection: sa.Connection, registry: Registry, event: Event, revision: Revision | None = None
 ) -> Target:
-    """From the event's triggers in `revision`, or else in each release's newest revision that has it."""
-    triggers = loudest_triggers(connection, event)
-    seen_in = {trigger["revision_id"] for trigger in triggers}
-    newest = {each.release: each.id for each in registry.revisions if each.id in seen_in and not each.is_retracted}
-    wanted = [revision.id] if revision else newest.values()
-    triggers = [trigger for trigger in triggers if trigger["revision_id"] in wanted]
+    """From the event's triggers in `revision`, or else in the one that it means, and then in other releases'."""
+    by_revision = grouped(loudest_triggers(connection, event), "revision_id")
+    wanted = [revision] if revision else registry.revisions_holding(by_revision)
+    triggers = [trigger for each in wanted for trigger in by_revision[each.id]]
     # A burst search times the peak of the power, and a template the merger.
     timed = sorted(triggers, key=lambda trigger: trigger["pipeline"] in UNMODELLED_PIPELINES)
     times = [trigger["gps_time"] for trigger in timed if trigger["gps_time"] is not None]

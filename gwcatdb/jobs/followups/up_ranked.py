@@ -5,35 +5,38 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from gwcatdb.db.followups import up_ranked_events
-from gwcatdb.domain.caveats import warn_of_simulation
+from gwcatdb.db.lookups import up_ranked_by
+from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.errors import RefusedError
-from gwcatdb.domain.prose import command, listed
+from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Event, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import default_models
-from gwcatdb.jobs.shown_runs import shown_run
+from gwcatdb.results.verdicts import is_listed, list_of
 
 log = logging.getLogger(__name__)
 
 
-def up_ranked(connection: sa.Connection, registry: Registry, revision: Revision, models: Sequence[str]) -> list[Event]:
-    """A report's up-ranked list. By default the models are a report's, or else all that scored."""
-    runs = [shown_run(registry, revision, model) for model in models]
-    if not models:
-        current = [registry.current_run(revision, name) for name in registry.model_names]
-        scored = [run for run in current if run and run.version.settings.gives_confidence]
-        runs = [run for run in scored if run.version.name in default_models()] or scored
-    if not runs:
+def up_ranked(
+    connection: sa.Connection, registry: Registry, revision: Revision, models: Sequence[str]
+) -> tuple[list[Event], str]:
+    """A report's up-ranked list, and its caveat. By default the models are a report's, or else all that scored."""
+    scored = [run.version.name for run in registry.runs_of(revision) if run.version.settings.gives_confidence]
+    if not (models := models or [name for name in scored if name in default_models()] or scored):
         raise RefusedError(
-            f"{revision} has no scores, so nothing in it is up-ranked yet. To score it:\n"
-            f"  {command('curate', '--release', revision, '--out', 'report')}"
+            f"{revision} has no scores, so nothing in it is up-ranked yet. To score it:\n  {revision.curate_command()}"
         )
-    warn_of_simulation(run.version for run in runs)
-    events = up_ranked_events(connection, runs, with_flagged=False)
-    if flagged := [each.name for each in up_ranked_events(connection, runs, with_flagged=True) if each not in events]:
+    runs = [registry.shown_run(model, revision) for model in models]
+    lists: dict[Event, set[str | None]] = {}
+    for run in runs:
+        run.version.require_confidence()
+        for event, outlier_reason in up_ranked_by(connection, run).items():
+            lists.setdefault(event, set()).add(list_of(run.version, "up", outlier_reason is not None))
+    events = sorted(lists, key=lambda event: event.gps_time)
+    if flagged := [event.name for event in events if is_listed("flagged", lists[event])]:
         log.warning(
             "Flagged as far outside the training data, and so left out: %s. To follow one up, name it.",
             listed(flagged, most=10),
         )
-    return events
+    caveat = simulation_caveat(run.version for run in runs)
+    return [event for event in events if is_listed("up-ranked", lists[event])], caveat

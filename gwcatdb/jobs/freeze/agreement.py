@@ -4,20 +4,22 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from gwcatdb.domain import limits
-from gwcatdb.domain.coverage import Pair
-from gwcatdb.domain.faults import TOLERANCE, printable
+from gwcatdb.domain.coverage import Pair, pipelines_of
+from gwcatdb.domain.methods import CLASSIFIERS
 from gwcatdb.domain.quantities import QUANTITIES
+from gwcatdb.domain.settings import ModelSettings
+from gwcatdb.jobs.faults import SCORE_NUMBERS, TOLERANCE, score_faults
 from gwcatdb.jobs.freeze.archive import MANIFEST, Archive, MemberError
-from gwcatdb.jobs.freeze.models import WITHHELD_CLASSIFIER, load_foreign_predictor
+from gwcatdb.jobs.freeze.models import load_foreign_predictor
 from gwcatdb.jobs.freeze.sheets import CANDIDATES, SCORES, TRIGGERS, bare, read_sheet
-from gwcatdb.jobs.rescoring import SCORE_NUMBERS, score_faults, take_candidates
-from gwcatdb.jobs.score import score_features
-from gwcatdb.stats.features import Features, build_features, columns_needed
+from gwcatdb.results.scores import giving_p_astro, score_triggers
+from gwcatdb.stats.classifiers import member_class
+from gwcatdb.stats.features import columns_needed
 from gwcatdb.stats.predictor import Predictor
+from gwcatdb.text import printable
 
 log = logging.getLogger(__name__)
 
@@ -25,13 +27,12 @@ Record = Mapping[str, Any]
 
 _ROWS_PER_BATCH = 10_000
 _MOST_INPUTS = 1000
-_STAND_IN = -1
 _HISTORY_TABLE = "tables/score-history.csv"
 _CONFORMAL_COLUMNS = ["confidence", "confidence_low", "confidence_high", "noise_p_value"]
 
 
 def is_withheld(model: Record) -> bool:
-    return bool(model["classifier"] == WITHHELD_CLASSIFIER)
+    return not member_class(model["classifier"]).IS_PUBLIC
 
 
 class FrozenRows:
@@ -79,7 +80,9 @@ class FrozenRows:
     def _predictor(self, model: Record) -> Predictor | None:
         if is_withheld(model):
             return None
-        return load_foreign_predictor(self.archive, model["files"], model["classifier"], self.inputs[model["id"]])
+        return load_foreign_predictor(
+            self.archive, model["files"], ModelSettings.from_record(model), self.inputs[model["id"]]
+        )
 
     def _label_faults(self, sheet: str, rows: pd.DataFrame) -> Iterator[str]:
         labels = ["event", "revision"]
@@ -98,8 +101,9 @@ class FrozenRows:
     def _run_faults(self, run: Record, predictor: Predictor | None) -> Iterator[str]:
         revision, model = self.revisions[run["revision_id"]], self.models[run["model_id"]]
         stored = self.scores[self.scores["score_run_id"] == run["id"]]
-        features = self._features(revision, self.inputs[model["id"]])
-        scorable = pd.Index(features.candidate_ids).drop([_STAND_IN], errors="ignore")
+        loudest = self._loudest(revision, len(self.inputs[model["id"]]))
+        loudest = loudest[loudest["pipeline"].isin(pipelines_of(self.inputs[model["id"]]))]
+        scorable = pd.Index(loudest["candidate_id"].unique())
 
         def describe(candidate: int) -> str:
             event = self.candidates["event"].get(candidate, f"candidate {candidate}")
@@ -114,24 +118,21 @@ class FrozenRows:
         stored = stored[~is_surplus].sort_index()
         if predictor is None:
             # Otherwise any model could escape the test by being called KNN.
-            if stored[_CONFORMAL_COLUMNS].notna().any(axis=None):
-                yield f"{SCORES} has confidences under {model['name']}, but a KNN model gives none."
+            kind = CLASSIFIERS[model["classifier"]]
+            if not kind.gives_confidence and stored[_CONFORMAL_COLUMNS].notna().any(axis=None):
+                yield f"{SCORES} has confidences under {model['name']}, but a {kind} model gives none."
             return
-        rows = np.searchsorted(features.candidate_ids, stored.index)
-        for start in range(0, len(rows), _ROWS_PER_BATCH):
-            batch = slice(start, start + _ROWS_PER_BATCH)
-            computed = score_features(predictor, take_candidates(features, rows[batch]), None)
-            yield from score_faults(stored.iloc[batch], computed, describe)
+        giving = {*map(bare, revision["pipelines_with_p_astro"]), *giving_p_astro(loudest)}
+        for start in range(0, len(stored), _ROWS_PER_BATCH):
+            batch = stored.iloc[start : start + _ROWS_PER_BATCH]
+            [computed] = score_triggers([predictor], loudest[loudest["candidate_id"].isin(batch.index)], giving, None)
+            yield from score_faults(batch, computed, describe)
 
-    def _features(self, revision: Record, inputs: tuple[Pair, ...]) -> Features:
+    def _loudest(self, revision: Record, n_inputs: int) -> pd.DataFrame:
         ids = self.candidates.index[self.candidates["revision_id"] == revision["id"]]
-        if len(ids) * len(inputs) * 8 > limits.MAX_IN_MEMORY_BYTES:
+        if len(ids) * n_inputs * 8 > limits.MAX_IN_MEMORY_BYTES:
             raise MemberError(f"{CANDIDATES} has more rows than can be scored within the limit on memory.")
-        loudest = self.triggers[self.triggers["is_loudest"].eq(True) & self.triggers["candidate_id"].isin(ids)]
-        # What a missing p_astro means depends on whether the pipeline gives any, in rows that may not be here.
-        pipelines = [bare(each) for each in revision["pipelines_with_p_astro"]]
-        stand_ins = pd.DataFrame({"pipeline": pipelines}).assign(candidate_id=_STAND_IN, far_hz=1.0, p_astro=0.0)
-        return build_features(pd.concat([loudest, stand_ins]), inputs)
+        return self.triggers[self.triggers["is_loudest"].eq(True) & self.triggers["candidate_id"].isin(ids)]
 
     def _table_faults(self, name: str) -> Iterator[str]:
         """Each confidence in a table must be one that a reported run of its column's model gave that event."""

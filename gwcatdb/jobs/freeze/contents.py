@@ -22,11 +22,14 @@ from gwcatdb.domain.registry import Registry
 from gwcatdb.jobs.freeze import sheets
 from gwcatdb.jobs.freeze.archive import MANIFEST, README, TABLES, sha256
 from gwcatdb.jobs.freeze.models import public_parts
-from gwcatdb.jobs.history import review_records
 from gwcatdb.jobs.train import library_versions
+from gwcatdb.results.history import review_records
+from gwcatdb.results.report import Report
+from gwcatdb.results.scores import giving_p_astro
 
 FORMAT = "gwcatdb-freeze"
-FORMAT_VERSION = 1
+#: Version 1 has no rules of scoring or derived features among a model's settings.
+FORMAT_VERSION = 2
 
 _REVIEW_COLUMNS = ["event_id", "event", "change", "recorded_at", "user", "status", "note"]
 _README = """\
@@ -51,18 +54,6 @@ SHA256SUMS       For `sha256sum -c`.
 
 
 @dataclass(frozen=True)
-class Pinned:
-    """What a report rests on. `history` has a record, with `score_run_id` and `candidate_id`, for each score in it."""
-
-    registry: Registry
-    runs: Sequence[ScoreRun]
-    history: Sequence[Mapping[str, Any]]
-    options: Mapping[str, Any]
-    tables: Mapping[str, str | bytes]
-    caveat: str
-
-
-@dataclass(frozen=True)
 class Contents:
     """`is_reported` is by score run id. `sha256` is the same whenever and wherever the same things are frozen."""
 
@@ -72,15 +63,15 @@ class Contents:
     sha256: str
 
 
-def gather(connection: sa.Connection, name: str, pinned: Pinned) -> Contents:
-    reported = {run.id for run in pinned.runs}
+def gather(connection: sa.Connection, name: str, report: Report, tables: Mapping[str, str | bytes]) -> Contents:
+    reported = {run.id for run in report.runs}
     listed_ids: dict[int, set[int]] = {}
-    for record in pinned.history:
+    for record in (score for scores in report.histories.values() for score in scores):
         listed_ids.setdefault(record["score_run_id"], set()).add(record["candidate_id"])
-    runs = [run for run in pinned.registry.runs if run.id in reported or run.id in listed_ids]
+    runs = [run for run in report.registry.runs if run.id in reported or run.id in listed_ids]
     _refuse_training_mocks(runs)
     versions = list({run.version.id: run.version for run in runs}.values())
-    whole = {run.revision.id for run in pinned.runs}
+    whole = {run.revision.id for run in report.runs}
 
     scores = {run.id: load_scores(connection, run) for run in runs}
     scores |= {run: scores[run].loc[sorted(ids)] for run, ids in listed_ids.items() if run not in reported}
@@ -89,20 +80,19 @@ def gather(connection: sa.Connection, name: str, pinned: Pinned) -> Contents:
         ids = {each for run in runs if run.revision.id == revision.id for each in listed_ids.get(run.id, ())}
         held[revision.id] = _load_revision(connection, revision, None if revision.id in whole else ids)
 
-    caveat = pinned.caveat
+    caveat = report.caveat
     if unmentioned := simulation_caveat(each for each in versions if str(each.training) not in caveat):
         caveat = f"{caveat} In the history tables: {unmentioned}".strip()
-    data = _sheets(connection, pinned.registry, runs, scores, held)
-    data |= {TABLES + file: _encoded(content) for file, content in pinned.tables.items()}
+    data = _sheets(connection, report.registry, runs, scores, held)
+    data |= {TABLES + file: _encoded(content) for file, content in tables.items()}
     models = {version.id: _model_files(connection, version) for version in versions}
     described = {
         "revisions": [each.record for each in held.values()],
         "models": [_model_record(version, list(models[version.id])) for version in versions],
         "runs": [_run_record(run, run.id in reported, len(scores[run.id])) for run in runs],
-        "tables": [TABLES + file for file in pinned.tables],
+        "tables": [TABLES + file for file in tables],
     }
-    # One state has many spellings as --as-of, and the runs and reviews already say which it is.
-    options = {key: value for key, value in pinned.options.items() if key != "as_of"}
+    options = frozen_options(report)
     content_sha256 = sha256(_json([name, options, described, {file: sha256(each) for file, each in data.items()}]))
     manifest = {
         "format": FORMAT,
@@ -110,7 +100,7 @@ def gather(connection: sa.Connection, name: str, pinned: Pinned) -> Contents:
         "name": name,
         "content_sha256": content_sha256,
         "frozen_at": datetime.now(UTC).isoformat(timespec="seconds"),
-        "as_of_change": pinned.registry.last_change,
+        "as_of_change": report.registry.last_change,
         "caveat": caveat,
         "library_versions": library_versions(),
         "report_options": options,
@@ -118,13 +108,21 @@ def gather(connection: sa.Connection, name: str, pinned: Pinned) -> Contents:
     }
     readme = _README.format(
         name=name,
-        revisions=listed(dict.fromkeys(str(run.revision) for run in pinned.runs)),
-        versions=listed(dict.fromkeys(str(run.version) for run in pinned.runs)),
+        revisions=listed(dict.fromkeys(str(run.revision) for run in report.runs)),
+        versions=listed(dict.fromkeys(str(run.version) for run in report.runs)),
         caveats="\n\n".join(filter(None, [caveat, MEANING_OF_CONFIDENCE])),
     )
     parts = {file: content for files in models.values() for file, content in files.items()}
     members = {README: readme.encode(), MANIFEST: _json(manifest), **data, **parts}
     return Contents(members, {run.id: run.id in reported for run in runs}, caveat, content_sha256)
+
+
+def frozen_options(report: Report) -> dict[str, Any]:
+    """Of a folder of templates, only that there was one. --as-of has many spellings, and the rest says which state."""
+    options = asdict(report.options) | {"templates": report.options.templates is not None}
+    return {
+        name: list(value) if isinstance(value, tuple) else value for name, value in options.items() if name != "as_of"
+    }
 
 
 def _refuse_training_mocks(runs: Sequence[ScoreRun]) -> None:
@@ -151,7 +149,7 @@ def _load_revision(connection: sa.Connection, revision: Revision, only: Iterable
     candidates = load_named_candidates(connection, revision)
     triggers = load_triggers(connection, revision, ["id", "is_loudest", *TRIGGER_COLUMNS]).sort_values("id")
     injections = load_injections(connection, revision)
-    with_p_astro = triggers.loc[triggers["is_loudest"] & triggers["p_astro"].notna(), "pipeline"].unique()
+    with_p_astro = giving_p_astro(triggers[triggers["is_loudest"]])
     if only is not None:
         candidates, injections = candidates.loc[sorted(only)], injections.iloc[:0]
         triggers = triggers[triggers["candidate_id"].isin(candidates.index)]
@@ -217,7 +215,7 @@ def _model_record(version: ModelVersion, files: list[str]) -> dict[str, Any]:
         "id": version.id,
         "name": str(version),
         "is_retracted": version.is_retracted,
-        **asdict(version.settings),
+        **{name: value for name, value in asdict(version.settings).items() if value != ()},
         "inputs": version.inputs,
         "far_cut_hz": _finite(version.far_cut_hz),
         "training_mock": {

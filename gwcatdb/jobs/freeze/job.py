@@ -1,158 +1,109 @@
-"""Freeze: store one file under a name for good, and hand it or its tables back."""
+"""Freeze: store one file under a name for good."""
 
 import logging
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
-
-import sqlalchemy as sa
 
 from gwcatdb.db.changes import log_change
 from gwcatdb.db.database import Database
-from gwcatdb.db.freezes import StoredFreeze, add_freeze, load_file, load_freezes
-from gwcatdb.domain.errors import DatabaseError, InputError, RefusedError, unknown_name
-from gwcatdb.domain.files import require_writable_folder, write_files
-from gwcatdb.domain.prose import command, counted, listed
-from gwcatdb.jobs.freeze.archive import (
-    MAX_FREEZE_BYTES,
-    TABLES,
-    Archive,
-    MemberError,
-    pack_archive,
-    read_bounded,
-    sha256,
-)
-from gwcatdb.jobs.freeze.contents import Contents, Pinned
+from gwcatdb.db.followups import load_followups
+from gwcatdb.db.freezes import StoredFreeze, add_freeze, load_freezes, reported_run_ids
+from gwcatdb.db.registry import load_registry, snapshot
+from gwcatdb.domain.errors import RefusedError
+from gwcatdb.domain.names import check_new_name
+from gwcatdb.domain.prose import command, listed
+from gwcatdb.domain.records import ScoreRun
+from gwcatdb.domain.rows import Record
+from gwcatdb.jobs.freeze.archive import MAX_FREEZE_BYTES, Archive, pack_archive, sha256
+from gwcatdb.jobs.freeze.contents import Contents, frozen_options, gather
+from gwcatdb.jobs.freeze.stored import Frozen, load_stored, require_file_name, require_place, save_file
 from gwcatdb.jobs.freeze.verify import read_manifest, verify_bytes
+from gwcatdb.jobs.report import ReportArguments, read_report
+from gwcatdb.reporting import render
+from gwcatdb.results.history import review_records
+from gwcatdb.results.report import Report
+from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Frozen:
-    """`is_new` is false where the freeze was already stored. `sha256` is the file's, for a paper to quote."""
-
-    name: str
-    file: Path
-    sha256: str
-    is_new: bool
-    summary: str
-
-    def __str__(self) -> str:
-        state = "frozen" if self.is_new else "already frozen"
-        return f"{self.name}: {state}, with {self.summary}.\nWrote {self.file}\nSHA-256 of the file: {self.sha256}"
-
-
-@dataclass(frozen=True)
-class FrozenReport:
-    name: str
-    folder: Path
-    files: tuple[Path, ...]
-
-    def __str__(self) -> str:
-        return (
-            f"Wrote the tables of {self.name}, as they were frozen: {counted(len(self.files), 'file')} in {self.folder}"
-        )
-
-
-def freeze(database: Database, name: str, pinned: Pinned, contents: Contents, out: Path) -> Frozen:
-    """Store the contents under the name, unless they are there, and write the file."""
-    with database.reading() as connection:
-        is_stored = _is_stored(connection, name, contents)
-    _require_free(out, contents.sha256)
-    if not is_stored:
-        file = pack_archive(contents.members)
-        if len(file) > MAX_FREEZE_BYTES:
-            raise RefusedError(
-                f"The freeze would take {len(file):,} bytes, and at most {MAX_FREEZE_BYTES:,} can be stored. "
-                "Freeze fewer releases at a time."
-            )
-        verify_bytes(file, f"{name} was not frozen, since it would fail `verify`:", "Run `gwcatdb check`.")
-        with database.writing() as connection:
-            is_stored = _is_stored(connection, name, contents)
-            if not is_stored:
-                revisions = listed(dict.fromkeys(str(run.revision) for run in pinned.runs))
-                add_freeze(
-                    connection,
-                    file,
-                    contents.is_reported,
-                    name=name,
-                    sha256=sha256(file),
-                    content_sha256=contents.sha256,
-                    caveat=contents.caveat,
-                    as_of_change_id=pinned.registry.last_change,
-                    change_id=log_change(connection, "freeze", f"{name}: {revisions}"),
-                )
-    return save_file(database, name, out, is_new=not is_stored)
-
-
-def save_file(database: Database, name: str, out: Path, *, is_new: bool = False) -> Frozen:
-    """Write a stored freeze's file, byte for byte."""
-    stored, file = _load(database, name)
-    _require_free(out, stored.content_sha256)
-    write_files(out.parent, {out.name: file})
-    manifest = read_manifest(Archive(file))
-    reported = {run["model_id"] for run in manifest["runs"] if run["is_reported"]}
-    summary = (
-        f"{listed(each['name'] for each in manifest['revisions'] if each['is_whole'])} under "
-        f"{listed(each['name'] for each in manifest['models'] if each['id'] in reported)} "
-        f"({counted(sum(run['n_scores'] for run in manifest['runs']), 'score')}, history included)"
-    )
-    return Frozen(name, out, stored.sha256, is_new, summary)
-
-
-def frozen_tables(database: Database, name: str) -> dict[str, str | bytes]:
-    archive = Archive(_load(database, name)[1])
-    return {file.removeprefix(TABLES): archive.read(file) for file in read_manifest(archive)["tables"]}
-
-
-def require_file_name(out: Path) -> None:
-    """Refuse, before any work is done, a place where no file can go."""
-    require_writable_folder(out.parent)
-    try:
-        is_folder = out.is_dir()
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror}. Give another --out.") from None
-    if is_folder:
-        raise InputError(f"{out} is a folder, and a freeze is one file. Give --out a name such as freeze.zip.")
-
-
-def _require_free(out: Path, content_sha256: str) -> None:
-    """Only a copy of this same freeze, perhaps a damaged one, may be replaced."""
+def freeze(database: Database, name: str, releases: Sequence[str], out: Path, arguments: ReportArguments) -> Frozen:
+    """Store the report under the name, unless that was done before, and write the stored file."""
+    check_new_name("freeze", name)
     require_file_name(out)
-    if not out.exists() and not out.is_symlink():
-        return
-    try:
-        if out.is_file():
-            with out.open("rb") as file:
-                if read_manifest(Archive(read_bounded(file))).get("content_sha256") == content_sha256:
-                    return
-    except (OSError, MemberError):
-        pass
-    raise RefusedError(f"{out} exists and is not this freeze, so it is left alone. Remove it, or give another --out.")
-
-
-def _is_stored(connection: sa.Connection, name: str, contents: Contents) -> bool:
-    stored = load_freezes(connection).get(name)
-    if stored and stored.content_sha256 != contents.sha256:
-        raise RefusedError(
-            f"{name} is already frozen, as of change {stored.as_of_change_id}, with other revisions, scores, reviews "
-            "or tables, and a freeze never changes. Give another name. To get its file again:\n  "
-            + command("freezes", name, "--out", "FILE")
-        )
-    return stored is not None
-
-
-def _load(database: Database, name: str) -> tuple[StoredFreeze, bytes]:
+    report = read_report(database, releases, arguments)
+    log.info("Freezing %s", name)
+    tables = render.render_tables(report)
     with database.reading() as connection:
-        freezes = load_freezes(connection)
-        if name not in freezes:
-            raise unknown_name("freeze", name, freezes, "`gwcatdb freezes` lists them.")
-        stored = freezes[name]
-        file = load_file(connection, stored)
-    if sha256(file) != stored.sha256:
-        raise DatabaseError(
-            f"The freeze {name} in {database} does not match its checksum. Run `gwcatdb check`, and restore a backup."
+        contents, is_stored = gather(connection, name, report, tables), name in load_freezes(connection)
+    if not is_stored and _store(database, name, report, contents, out):
+        return save_file(database, name, out, is_new=True)
+    stored, file = load_stored(database, name)
+    if stored.content_sha256 != contents.sha256:
+        if not _is_same_request(database, stored, read_manifest(Archive(file))["report_options"], report):
+            raise RefusedError(
+                f"{name} is already frozen, as of change {stored.as_of_change_id}, with other revisions, scores, "
+                "reviews or options, and a freeze never changes. Give another name. To get its file again:\n  "
+                + command("freezes", name, "--out", out)
+            )
+        log.warning(
+            "This is %s as it was frozen, as of change %d. A freeze made now would differ: give it another name.",
+            name, stored.as_of_change_id,
+        )  # fmt: skip
+    return save_file(database, name, out)
+
+
+def _store(database: Database, name: str, report: Report, contents: Contents, out: Path) -> bool:
+    """False if another writer has taken the name meanwhile."""
+    require_place(out, contents.sha256)
+    file = pack_archive(contents.members)
+    if len(file) > MAX_FREEZE_BYTES:
+        raise RefusedError(
+            f"The freeze would take {len(file):,} bytes, and at most {MAX_FREEZE_BYTES:,} can be stored. "
+            "Freeze fewer releases at a time."
         )
-    if stored.caveat:
-        log.warning(stored.caveat)
-    return stored, file
+    verify_bytes(file, f"{name} was not frozen, since it would fail `verify`:", "Run `gwcatdb check`.")
+    with database.writing() as connection:
+        if name in load_freezes(connection):
+            return False
+        add_freeze(
+            connection,
+            file,
+            contents.is_reported,
+            name=name,
+            sha256=sha256(file),
+            content_sha256=contents.sha256,
+            caveat=contents.caveat,
+            as_of_change_id=report.registry.last_change,
+            change_id=log_change(connection, "freeze", f"{name}: {listed(report.revisions)}"),
+        )
+    return True
+
+
+def _is_same_request(database: Database, stored: StoredFreeze, options: Record, report: Report) -> bool:
+    """Whether the user has changed nothing that the freeze pins. gwcatdb's own tables, rules and mocks may have."""
+    with snapshot(database) as (connection, registry):
+        run_ids, then = reported_run_ids(connection, stored), load_registry(connection, stored.as_of_change_id)
+        events = {each for findings in report.findings for each in findings.candidates["event_id"].tolist()}
+        is_unedited = all(
+            load(connection, then, events) == load(connection, report.registry, events)
+            for load in (review_records, load_followups)
+        )
+    runs = [run for run in registry.runs if run.id in run_ids]
+    return (
+        is_unedited
+        and options.items() <= frozen_options(report).items()
+        and {run.revision.id for run in runs} == {revision.id for revision in report.revisions}
+        and all(any(_takes_place_of(old, new) for new in report.runs) for old in runs)
+    )
+
+
+def _takes_place_of(old: ScoreRun, new: ScoreRun) -> bool:
+    """The same run, or that of the version which the same options train under a later gwcatdb."""
+
+    def asked(run: ScoreRun) -> tuple[object, ...]:
+        settings, mock = run.version.settings, run.version.training
+        trained_on = mock.release if mock.release in BUILT_IN_MOCKS else mock.id
+        return run.revision.id, run.version.name, settings.classifier, settings.options(), trained_on
+
+    return old.id == new.id or (asked(old) == asked(new) and not old.version.is_retracted)

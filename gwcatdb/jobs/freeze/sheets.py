@@ -9,8 +9,8 @@ from pyarrow import csv
 
 from gwcatdb.domain import limits
 from gwcatdb.domain.rows import Rows
-from gwcatdb.domain.spreadsheets import csv_text
 from gwcatdb.jobs.freeze.archive import Archive, MemberError
+from gwcatdb.text import csv_text
 
 CANDIDATES = "candidates.csv"
 TRIGGERS = "triggers.csv"
@@ -25,13 +25,10 @@ _ARROW_TYPES = {int: pa.int64(), float: pa.float64(), str: pa.string(), bool: pa
 
 
 def sheet_bytes(frame: pd.DataFrame) -> bytes:
-    columns = tuple(frame.columns)
-    header = csv_text(Rows(columns, []))
+    header = csv_text(Rows(tuple(frame.columns), []))
     texts = [header]
     for start in range(0, len(frame), _CHUNK_ROWS):
-        chunk = frame.iloc[start : start + _CHUNK_ROWS].astype(object)
-        rows = list(chunk.where(chunk.notna(), None).itertuples(index=False, name=None))
-        texts.append(csv_text(Rows(columns, rows)).removeprefix(header))
+        texts.append(csv_text(Rows.from_frame(frame.iloc[start : start + _CHUNK_ROWS])).removeprefix(header))
     return "".join(texts).encode()
 
 

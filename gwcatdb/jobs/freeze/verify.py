@@ -9,14 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.faults import TOLERANCE, FaultsError, printable
 from gwcatdb.domain.prose import counted, listed
+from gwcatdb.jobs.faults import TOLERANCE, FaultsError
 from gwcatdb.jobs.freeze import archive as container
 from gwcatdb.jobs.freeze.agreement import FrozenRows, Record, is_withheld
 from gwcatdb.jobs.freeze.archive import CHECKSUMS, MANIFEST, MAX_JSON_BYTES, README, Archive, MemberError
 from gwcatdb.jobs.freeze.contents import FORMAT, FORMAT_VERSION
 from gwcatdb.jobs.freeze.sheets import SHEETS
 from gwcatdb.jobs.train import library_versions
+from gwcatdb.text import printable
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ _MOST_FAULTS = 1000
 
 @dataclass(frozen=True)
 class Verified:
-    """A freeze that passed. `withheld` names the KNN versions, whose `n_withheld_scores` were not computed again."""
+    """A freeze that passed. `withheld` names the versions that it lacks, whose scores were not computed again."""
 
     name: str
     sha256: str
@@ -45,7 +46,7 @@ class Verified:
         if self.withheld:
             lines.append(
                 f"Not computed again: {counted(self.n_withheld_scores, 'score')} of {listed(self.withheld)}. "
-                "A KNN model is the rows of its training mock, so no freeze holds one."
+                "No freeze holds a model that may keep rows of its training mock, as KNN does."
             )
         return "\n".join(map(printable, [*lines, f"SHA-256 of the file: {self.sha256}"]))
 
@@ -93,7 +94,7 @@ def read_manifest(archive: Archive) -> Record:
         raise MemberError(f"{MANIFEST} is not JSON ({error}).") from None
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise MemberError(f"{MANIFEST} is not that of a gwcatdb freeze.")
-    if manifest.get("format_version") != FORMAT_VERSION:
+    if manifest.get("format_version") not in range(1, FORMAT_VERSION + 1):
         raise MemberError(f"{MANIFEST} has a format version that this gwcatdb does not know. Install a newer gwcatdb.")
     return manifest
 

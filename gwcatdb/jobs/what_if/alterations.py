@@ -5,12 +5,11 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from gwcatdb.domain.causes import bound_column
 from gwcatdb.domain.coverage import Pair
 from gwcatdb.domain.errors import InputError, RefusedError, unknown_name
 from gwcatdb.domain.frames import trigger_frame
 from gwcatdb.domain.pipelines import printed_pipeline, stored_pipeline
-from gwcatdb.domain.quantities import QUANTITIES
+from gwcatdb.domain.quantities import QUANTITIES, bound_column
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 

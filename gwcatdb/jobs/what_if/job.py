@@ -1,8 +1,9 @@
 """The two questions: what if this event's triggers were different, and what would these new ones score?"""
 
 import logging
+import os
+import re
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
@@ -10,9 +11,11 @@ import sqlalchemy as sa
 from gwcatdb.db import tables
 from gwcatdb.db.bulk import read_frame
 from gwcatdb.db.changes import next_id
+from gwcatdb.db.database import Database
 from gwcatdb.db.events import load_aliases, load_events
-from gwcatdb.db.lookups import candidates_of, loudest_of_candidate
-from gwcatdb.domain.caveats import warn_of_simulation
+from gwcatdb.db.lookups import loudest_of_candidate
+from gwcatdb.db.registry import snapshot
+from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.content import Content, Declared
 from gwcatdb.domain.coverage import Pair, describe_pairs
 from gwcatdb.domain.errors import InputError, NotFoundError, RefusedError
@@ -21,39 +24,73 @@ from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import Event, ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
-from gwcatdb.domain.rows import Rows
-from gwcatdb.jobs.find import only_a_name
-from gwcatdb.jobs.history import score_records
+from gwcatdb.domain.rows import Record, Rows
+from gwcatdb.files import PathLike, user_path
+from gwcatdb.jobs.find import find_candidate, find_event
 from gwcatdb.jobs.ingest.content import build_content
 from gwcatdb.jobs.ingest.events import Timeline, match_events
-from gwcatdb.jobs.what_if.alterations import altered
-from gwcatdb.jobs.what_if.scoring import choose_versions, lacking_inputs, score_in_memory, warn_beyond_cut
+from gwcatdb.jobs.what_if.alterations import Alterations, altered, parse_alterations
+from gwcatdb.jobs.what_if.scoring import lacking_inputs, score_in_memory, warn_beyond_cut
+from gwcatdb.readers import read
+from gwcatdb.results.history import score_records
 
 log = logging.getLogger(__name__)
 
-WHAT_IF_COLUMNS = (
+_COLUMNS = (
     "event", "gps_time", "release", "revision", "model", "version", "trained_on", "training_data", "probability_before",
     "probability", "confidence_before", "confidence", "confidence_low", "confidence_high", "max_p_astro",
-    "verdict_before", "verdict", "outlier_reason",
+    "verdict_before", "verdict", "outlier_reason", "p_astro_bound",
 )  # fmt: skip
+_LOOKS_LIKE_A_FILE = re.compile(r"/|\.[a-z]\w*$", re.IGNORECASE)
 
 
-def what_if_altered(
+def what_if(
+    database: Database,
+    subject: PathLike | float,
+    alterations: Alterations,
+    without: Sequence[str],
+    release: str | None,
+    models: Sequence[str],
+    far_unit: str | None,
+) -> Rows:
+    """Text is a stored event if it can be, and otherwise a file."""
+    values, text = (
+        parse_alterations(alterations),
+        os.fspath(subject) if isinstance(subject, os.PathLike) else str(subject),
+    )
+    with snapshot(database) as (connection, registry):
+        try:
+            event = None if isinstance(subject, os.PathLike) else find_event(connection, text)
+        except NotFoundError:
+            if not (os.path.lexists(user_path(text)) or _LOOKS_LIKE_A_FILE.search(text)):
+                raise
+            event = None
+        if event:
+            return _of_event(connection, registry, event, release, models, values, without)
+    if values or without:
+        raise InputError(f"--set and --without alter a stored event, and {text} is a file. Edit the file instead.")
+    delivery = read([user_path(text)], far_unit=far_unit)
+    if release is None:
+        raise InputError(
+            "A score depends on which pipelines searched. Give --release, and the file's candidates are scored "
+            "under that release's coverage. `gwcatdb releases` lists them."
+        )
+    with database.reading() as connection:
+        return _of_file(connection, registry, delivery, release, models)
+
+
+def _of_event(
     connection: sa.Connection,
     registry: Registry,
     event: Event,
-    *,
     release: str | None,
     models: Sequence[str],
     values: Mapping[Pair, float],
     without: Sequence[str],
 ) -> Rows:
     """A row for each model. The `_before` columns are the stored score, or else that of the stored triggers."""
-    if not (candidates := candidates_of(connection, event)):
-        raise NotFoundError(f"{only_a_name(event)} To score triggers of your own, give `what-if` a file.")
-    revision = _revision_holding(registry, event, candidates, release)
-    versions = choose_versions(registry, revision, models)
-    candidate_id = candidates[revision.id]
+    revision, candidate_id = find_candidate(connection, registry, event, release)
+    versions = registry.shown_versions(models, revision)
     original = read_frame(connection, loudest_of_candidate(candidate_id))
     triggers = altered(original, revision, values, without)
     _require_whole(triggers[~triggers["pipeline"].isin(original["pipeline"])], versions)
@@ -72,12 +109,12 @@ def what_if_altered(
     return _rows(records, versions)
 
 
-def what_if_new(
-    connection: sa.Connection, registry: Registry, delivery: Delivery, *, release: str, models: Sequence[str]
+def _of_file(
+    connection: sa.Connection, registry: Registry, delivery: Delivery, release: str, models: Sequence[str]
 ) -> Rows:
     """A row for each candidate and model. The `_before` columns are the revision's stored score of that event."""
     revision = registry.revision(release)
-    versions = choose_versions(registry, revision, models)
+    versions = registry.shown_versions(models, revision)
     content, events = _candidates(connection, revision, delivery)
     loudest = content.triggers[content.triggers["is_loudest"]].rename(columns={"candidate": "candidate_id"})
     for version in versions:
@@ -97,24 +134,6 @@ def what_if_new(
         for version, scored in zip(versions, scores, strict=True)
     ]
     return _rows(records, versions)
-
-
-def _revision_holding(registry: Registry, event: Event, candidates: Mapping[int, int], release: str | None) -> Revision:
-    """The one named; or of the releases that have the event now, the last loaded that no other of them replaces."""
-    holding = [revision for revision in registry.revisions if revision.id in candidates and not revision.is_retracted]
-    if release:
-        chosen = [each for each in holding if each == registry.revision(release)]
-    else:
-        newest = [each for each in holding if each == registry.newest_revision(each.release)]
-        names = {each.release for each in newest}
-        chosen = [each for each in newest if not registry.successors(each.release) & names]
-    if not chosen:
-        where = registry.revision(release) if release else "the newest revision of any release"
-        remedy = f"Give --release {' or '.join(map(str, holding))}." if holding else "All that held it is retracted."
-        raise NotFoundError(f"{event.name} is not in {where}. {remedy}")
-    if len(chosen) > 1:
-        log.warning("%s is in %s. This is %s; --release names another.", event.name, listed(chosen), chosen[-1])
-    return chosen[-1]
 
 
 def _require_whole(new_triggers: pd.DataFrame, versions: Sequence[ModelVersion]) -> None:
@@ -162,7 +181,7 @@ def _candidates(connection: sa.Connection, revision: Revision, delivery: Deliver
 
 def _stored_scores(
     connection: sa.Connection, registry: Registry, revision: Revision, event_ids: list[int]
-) -> dict[tuple[int, int], dict[str, Any]]:
+) -> dict[tuple[int, int], Record]:
     """By event id and version id."""
     records = score_records(connection, registry, event_ids)
     return {
@@ -171,13 +190,8 @@ def _stored_scores(
 
 
 def _record(
-    event: str,
-    gps_time: float,
-    revision: Revision,
-    version: ModelVersion,
-    before: dict[str, Any] | None,
-    after: dict[str, Any] | None,
-) -> dict[str, Any]:
+    event: str, gps_time: float, revision: Revision, version: ModelVersion, before: Record | None, after: Record | None
+) -> Record:
     return {
         **{f"{name}_before": value for name, value in (before or {}).items()},
         **(after or {}),
@@ -192,10 +206,9 @@ def _record(
     }
 
 
-def _rows(records: list[dict[str, Any]], versions: Sequence[ModelVersion]) -> Rows:
+def _rows(records: list[Record], versions: Sequence[ModelVersion]) -> Rows:
     if unscored := {record["event"] for record in records if "probability" not in record}:
         log.warning(
             "Not scored, for want of a trigger from a model's pipelines: %s.", counted(len(unscored), "candidate")
         )
-    warn_of_simulation(versions)
-    return Rows.from_records(WHAT_IF_COLUMNS, records)
+    return Rows.from_records(_COLUMNS, records, simulation_caveat(versions))

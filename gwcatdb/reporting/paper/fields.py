@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
 from gwcatdb.reporting.basis import models_sentence
-from gwcatdb.reporting.findings import Findings
 from gwcatdb.reporting.latex import Latex, join
-from gwcatdb.reporting.report import Report
 from gwcatdb.reporting.table import Field
+from gwcatdb.results.findings import Findings
+from gwcatdb.results.report import Report
 
 P_ASTRO = Latex(r"$p_\mathrm{astro}$")
 

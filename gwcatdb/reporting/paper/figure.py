@@ -5,10 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from gwcatdb.reporting.options import ReportOptions
 from gwcatdb.reporting.plotting import house_style, plain
-from gwcatdb.reporting.report import Report
 from gwcatdb.reporting.scatter import Look, scatter
+from gwcatdb.results.options import ReportOptions
+from gwcatdb.results.report import Report
 
 _PANELS_PER_ROW = 3
 #: Beyond this many points, a vector image grows too slow to open.

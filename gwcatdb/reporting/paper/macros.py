@@ -3,10 +3,11 @@
 from collections import Counter
 
 from gwcatdb.domain.pipelines import printed_pipeline
-from gwcatdb.reporting.findings import LISTS, Row
-from gwcatdb.reporting.report import Report
 from gwcatdb.reporting.slugs import slug
 from gwcatdb.reporting.table import DASH
+from gwcatdb.results.findings import Row
+from gwcatdb.results.report import Report
+from gwcatdb.results.verdicts import LISTS
 
 
 def totals(report: Report) -> dict[str, object]:

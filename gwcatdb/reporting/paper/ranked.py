@@ -7,7 +7,6 @@ from typing import Any
 
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
-from gwcatdb.reporting.findings import LISTS, Findings, Row
 from gwcatdb.reporting.latex import Latex, join
 from gwcatdb.reporting.paper.fields import (
     CANDIDATE,
@@ -20,8 +19,10 @@ from gwcatdb.reporting.paper.fields import (
     caption,
     marked,
 )
-from gwcatdb.reporting.report import Report
 from gwcatdb.reporting.table import Field, Record, Table
+from gwcatdb.results.findings import Findings, Row
+from gwcatdb.results.report import Report
+from gwcatdb.results.verdicts import LISTS
 
 
 def ranked_table(report: Report, name: str, findings: Sequence[Findings]) -> Table:

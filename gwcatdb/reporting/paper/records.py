@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.rounding import threshold_safe
+from gwcatdb.domain.rows import Rows
 from gwcatdb.reporting.latex import Latex, join
 from gwcatdb.reporting.paper.fields import (
     CANDIDATE,
@@ -16,8 +17,8 @@ from gwcatdb.reporting.paper.fields import (
     caption,
     marked,
 )
-from gwcatdb.reporting.report import Report
 from gwcatdb.reporting.table import Field, Record, Table
+from gwcatdb.results.report import Report
 
 
 def history_table(report: Report) -> Table:
@@ -26,7 +27,12 @@ def history_table(report: Report) -> Table:
     records = []
     for row in report.listed_events:
         scores = sorted(report.histories[row.event_id], key=lambda score: score["model"])
-        records += [{**_described(score), "verdict": score["shown_verdict"]} for score in scores]
+        records += [
+            each
+            | {"candidate": each["event"], "verdict": each["shown_verdict"]}
+            | {"trained_on": f"{each['trained_on']} ({each['training_data']})"}
+            for each in scores
+        ]
     makings = sorted({f"the {record['recipe']} recipe on {record['trained_on']}" for record in records})
     title = f"Score history of the listed candidates from {listed(report.revisions)}"
     explanation = Latex(
@@ -82,14 +88,21 @@ def reviews_table(report: Report) -> Table:
 
 def selection_table(report: Report) -> Table:
     fdr = report.options.fdr or 0
+    event_ids = {key: value for each in report.findings for key, value in each.candidates["event_id"].items()}
     records = [
         {
-            **_described(score),
-            "model": f"{score['model']}@{score['version']} ({score['recipe']})",
+            **row,
+            "candidate": row["event"],
+            "event_id": event_ids[row["candidate_id"]],
+            "release": each.run.revision.release,
+            "revision": each.run.revision.number,
+            "model": f"{each.run.version} ({each.run.version.settings.recipe})",
+            "trained_on": f"{each.run.version.training} ({each.run.version.training.kind})",
             # A selected q-value is at most the target, so it must not be rounded up past it.
-            "printed_q_value": threshold_safe(-score["q_value"], -fdr).lstrip("-"),
+            "printed_q_value": threshold_safe(-row["q_value"], -fdr).lstrip("-"),
         }
-        for score in report.selected
+        for each in report.selections.values()
+        for row in Rows.from_frame(each.rows).records()
     ]
     sentences = [selection.sentence for selection in report.selections.values()]
     title = f"Candidates from {listed(report.revisions)} selected at a false discovery rate of {fdr:g}"
@@ -139,10 +152,6 @@ def _p_astro_field(report: Report) -> Field:
         return report.options.show_p_astro(record["max_p_astro"], record["p_astro_bound"])
 
     return Field("max_p_astro", "Highest p_astro over the pipelines of the model", float, P_ASTRO, show=show)
-
-
-def _described(score: Record) -> Record:
-    return {**score, "candidate": score["event"], "trained_on": f"{score['trained_on']} ({score['training_data']})"}
 
 
 def _cause(record: Record) -> str:

@@ -1,7 +1,7 @@
 """Where each page of the site is."""
 
-from gwcatdb.reporting.site.content import Site
 from gwcatdb.reporting.slugs import slugs
+from gwcatdb.results.site import Site
 
 
 class Links:

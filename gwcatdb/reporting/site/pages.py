@@ -6,17 +6,17 @@ from typing import Any
 
 from gwcatdb.domain.followups import PREVIEW_CAVEAT, shown_posterior
 from gwcatdb.domain.records import ModelVersion, Revision
-from gwcatdb.jobs.explain import input_name
 from gwcatdb.reporting.basis import limits, models_sentence, pairs_sentence
-from gwcatdb.reporting.findings import LISTS
 from gwcatdb.reporting.plotting import figure_files
 from gwcatdb.reporting.posteriors import QUANTITIES, interval_texts, violin_figure
 from gwcatdb.reporting.render import awaiting_sentence, paper_tables
 from gwcatdb.reporting.site.assets import asset_files
-from gwcatdb.reporting.site.content import Entry, Site
 from gwcatdb.reporting.site.links import Links
 from gwcatdb.reporting.site.script_data import history_data, plot_data, table_data
 from gwcatdb.reporting.templating import render_page
+from gwcatdb.results.explanations import input_name
+from gwcatdb.results.site import Entry, Site
+from gwcatdb.results.verdicts import LISTS
 
 log = logging.getLogger(__name__)
 

@@ -2,11 +2,9 @@
 
 from typing import Any
 
-from gwcatdb.domain.units import SECONDS_PER_YEAR
-from gwcatdb.reporting.findings import seen_by
 from gwcatdb.reporting.scatter import LOOKS, scatter
-from gwcatdb.reporting.site.content import Site
 from gwcatdb.reporting.site.links import Links
+from gwcatdb.results.site import Site
 
 
 def plot_data(site: Site, links: Links) -> dict[str, Any]:
@@ -64,22 +62,9 @@ def history_data(site: Site, event_id: int) -> dict[str, Any]:
 
 def table_data(site: Site, links: Links) -> dict[str, Any]:
     report, options = site.report, site.report.options
-    seen: dict[Any, str] = {}
-    lowest_far: dict[int, tuple[float, str]] = {}
-    for each in report.findings:
-        triggers = each.triggers[each.triggers["candidate_id"].isin([entry.row.candidate_id for entry in site.entries])]
-        seen |= seen_by(triggers).to_dict()
-        lowest = triggers.sort_values("far_hz", kind="stable").drop_duplicates("candidate_id")
-        bounds = lowest["far_bound"].fillna("")
-        lowest_far |= dict(
-            zip(lowest["candidate_id"], zip(lowest["far_hz"] * SECONDS_PER_YEAR, bounds, strict=True), strict=True)
-        )
     rows = []
     for entry in site.entries:
         row = entry.row
-        verdict = "agree" if any(cell.verdict for cell in row.cells) else "no verdict"
-        is_scored = any(cell.confidence is not None for cell in row.cells)
-        far_per_year, far_bound = lowest_far[row.candidate_id]
         rows.append(
             {
                 "candidate": row.event,
@@ -87,15 +72,15 @@ def table_data(site: Site, links: Links) -> dict[str, Any]:
                 "gps_time": row.gps_time,
                 "release": str(row.revision),
                 "data": row.revision.kind if row.revision.is_mock else row.observing_run,
-                "pipelines": seen[row.candidate_id],
-                "far_per_year": [far_per_year, f"{far_bound}{far_per_year:.3g}", far_bound],
+                "pipelines": row.pipelines,
+                "far_per_year": [row.far_per_year, f"{row.far_bound or ''}{row.far_per_year:.3g}", row.far_bound or ""],
                 "p_astro": row.best
                 and [row.best.p_astro, options.show_p_astro(row.best.p_astro, row.best.bound), row.best.bound],
                 "confidence": [
                     None if cell.confidence is None else [cell.confidence, options.show_confidence(cell.confidence)]
                     for cell in row.cells
                 ],
-                "verdict": ", ".join(entry.lists) or (verdict if is_scored else "not scored"),
+                "verdict": entry.standing,
                 "flag": row.flag,
                 "review": report.review_status(row.event_id),
             }

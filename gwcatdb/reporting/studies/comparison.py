@@ -2,22 +2,21 @@
 
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 
 from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.methods import CLASSIFIERS
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion
 from gwcatdb.domain.rounding import bounded, threshold_safe
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD, PRINTED_CLASSIFIERS
-from gwcatdb.jobs.compare import Comparison
+from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
 from gwcatdb.reporting.palette import COLOURS
 from gwcatdb.reporting.plotting import house_style, plain
 from gwcatdb.reporting.studies.page import Plot, Section, page_files, stamp
 from gwcatdb.reporting.table import Field, Record, Table
+from gwcatdb.results.comparison import Comparison
 
 _PANELS_ACROSS = 3
 
@@ -32,33 +31,12 @@ def describe_versions(versions: Sequence[ModelVersion]) -> str:
 
 
 def agreement_table(comparison: Comparison) -> Table:
-    """The candidates that any model up- or down-ranks, or on which the models differ. Agreed ones come first."""
-    names, is_split = [str(version) for version in comparison.versions], comparison.is_split
-    ranked = {"up": comparison.is_up_ranked, "down": comparison.is_down_ranked}
-    is_listed = ranked["up"].any(axis=1) | ranked["down"].any(axis=1) | is_split
-    max_p_astro, n_pipelines = comparison.max_p_astro.max(axis=1), comparison.n_pipelines.max(axis=1)
+    names = [str(version) for version in comparison.versions]
     basis = {
         "recipe": ", ".join(_once_if_shared([version.settings.recipe for version in comparison.versions])),
         "training_data": ", ".join(_once_if_shared([version.training.kind for version in comparison.versions])),
     }
-    records: list[dict[str, Any]] = []
-    for candidate in is_listed.index[is_listed]:
-        by = {side: [name for name in names if frame.at[candidate, name]] for side, frame in ranked.items()}
-        sides = [side for side, voters in by.items() if voters]
-        records.append(
-            {
-                "candidate": comparison.events[candidate],
-                "verdict": sides[0] if len(sides) == 1 else "split",
-                "models_agreeing": len(by[sides[0]]) if len(sides) == 1 else None,
-                "ranked_by": ", ".join(by[sides[0]]) if len(sides) == 1 else None,
-                "max_p_astro": max_p_astro[candidate],
-                "max_p_astro_bound": comparison.p_astro_bounds.get(candidate),
-                "n_pipelines": n_pipelines[candidate],
-                **{f"confidence_{name}": comparison.confidence.at[candidate, name] for name in names},
-                **basis,
-            }
-        )
-    records.sort(key=lambda each: (["up", "down", "split"].index(each["verdict"]), -(each["models_agreeing"] or 0)))
+    records = [record | basis for record in comparison.disagreements()]
 
     def voters(record: Record) -> str | None:
         return "all" if record["models_agreeing"] == len(names) else record["ranked_by"]
@@ -86,8 +64,8 @@ def agreement_table(comparison: Comparison) -> Table:
 def quadrants_table(comparison: Comparison) -> Table:
     up, down = comparison.is_up_ranked, comparison.is_down_ranked
     counts = {
-        ("both", "Both above"): comparison.is_above & (comparison.max_p_astro >= P_ASTRO_THRESHOLD),
-        ("neither", "Both below"): comparison.is_below & (comparison.max_p_astro < P_ASTRO_THRESHOLD),
+        ("both", "Both above"): comparison.is_above & (comparison.verdict == "agree"),
+        ("neither", "Both below"): comparison.is_below & (comparison.verdict == "agree"),
         ("up_ranked", "Up-ranked"): up,
         ("up_ranked_unique", "Unique"): up.mul(up.sum(axis=1) == 1, axis=0),
         ("down_ranked", "Down-ranked"): down,
@@ -114,7 +92,7 @@ def quadrants_table(comparison: Comparison) -> Table:
 
 def comparison_files(comparison: Comparison) -> dict[str, str | bytes]:
     facts = {
-        str(version): f"{PRINTED_CLASSIFIERS[version.settings.classifier]}, by the {version.settings.recipe} recipe, "
+        str(version): f"{CLASSIFIERS[version.settings.classifier]}, by the {version.settings.recipe} recipe, "
         f"trained on {version.training} ({version.training.kind})."
         for version in comparison.versions
     }
@@ -147,7 +125,7 @@ def _once_if_shared(words: list[str]) -> list[str]:
 
 def _probability(name: str, heading: str, threshold: float) -> Field:
     def show(record: Record) -> str | None:
-        if pd.isna(record[name]):
+        if record.get(name) is None:
             return None
         sign = record.get(f"{name}_bound")
         return bounded(sign, record[name]) if sign else threshold_safe(record[name], threshold)

@@ -10,14 +10,14 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from gwcatdb.domain.rows import Rows
-from gwcatdb.domain.spreadsheets import csv_text
-from gwcatdb.jobs.explain import NO_TRIGGER, Explanations, input_name
 from gwcatdb.reporting.palette import COLOURS
 from gwcatdb.reporting.plotting import figure_files, house_style, plain
 from gwcatdb.reporting.studies.comparison import describe_versions
 from gwcatdb.reporting.studies.explanation_tables import background_name, basis
 from gwcatdb.reporting.studies.page import stamp
+from gwcatdb.results.explanations import NO_TRIGGER, Explanations, input_name
 from gwcatdb.stats.arrays import Floats
+from gwcatdb.text import csv_text
 
 #: `full` features are too many to draw, so the figures keep the most influential.
 _MOST_INPUTS = 15

@@ -9,7 +9,8 @@ from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.rounding import threshold_safe
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
-from gwcatdb.jobs.explain import Explanations, input_name
+from gwcatdb.results.explanations import Explanations, input_name
+from gwcatdb.text import aligned
 
 _BASIS_COLUMNS = ("release", "revision", "model", "version", "recipe", "training_data", "background")
 _CONTRIBUTION_COLUMNS = (
@@ -94,7 +95,7 @@ def event_text(explained: Explanations, event: str) -> str:
             if pair.pipeline == pipeline
         ]
     lines.append(("Log-odds", "", "", f"{explained.log_odds[0]:.2f}"))
-    return "\n".join([heading, *_aligned(lines, texts=2), ending])
+    return "\n".join([heading, *(f"  {line}" for line in aligned(lines, [False, False, True, True])), ending])
 
 
 def release_text(explained: Explanations) -> str:
@@ -107,14 +108,7 @@ def release_text(explained: Explanations) -> str:
     n_last = int(np.isnan(explained.log_odds).sum())
     ending = f"Contributions to the log-odds of {len(explained.log_odds) - n_last:,} candidates."
     ending += f" Another {n_last:,} are ranked last, with no trigger within the FAR cut." if n_last else ""
-    return "\n".join([basis(explained), *_aligned(lines, texts=1), ending])
-
-
-def _aligned(lines: Sequence[Sequence[str]], texts: int) -> list[str]:
-    """The first `texts` columns are set to the left, and the numbers after them to the right."""
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    layout = "".join(f"  {{:{'<' if number < texts else '>'}{width}}}" for number, width in enumerate(widths))
-    return [layout.format(*line).rstrip() for line in lines]
+    return "\n".join([basis(explained), *(f"  {line}" for line in aligned(lines, [False, True, True])), ending])
 
 
 def _basis_record(explained: Explanations) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A validation study's figures. Each has a row of panels for each feature set."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -8,18 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from gwcatdb.domain.methods import CLASSIFIERS
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
-from gwcatdb.domain.studies import PRINTED_METHODS
-from gwcatdb.jobs.evaluate import Study
+from gwcatdb.domain.studies import BASELINES, printed_method
 from gwcatdb.reporting.palette import COLOURS
 from gwcatdb.reporting.studies.page import stamp
+from gwcatdb.results.study import Study
 from gwcatdb.stats.arrays import Floats, Integers
+from gwcatdb.stats.recipes import procedure
 from gwcatdb.stats.validation.measures import FPR_GRID, LOG_IFAR_GRID, ONE_A_YEAR, UNIT_GRID
 
-#: The colour and the dashes of each method.
-_LINES = dict(zip(PRINTED_METHODS, zip(COLOURS, ["-", "--", "-.", "-", ":", "--"], strict=False), strict=True))
-_CALIBRATED_CLASSIFIERS = ("lr", "mlp", "xgboost")
+_DASHES = ("-", "--", "-.", "-", ":", "--")
 _IFAR_LABEL = "Maximum log$_{10}$ IFAR (s)"
 #: Louder candidates are drawn here, so that the threshold's neighbourhood can be seen.
 HIGHEST_LOG_IFAR = 16
@@ -69,7 +70,7 @@ def coverage(study: Study) -> Figure:
         for axes, label in zip(panels, ("signals", "noise"), strict=True):
             _curves(axes, study, features, f"coverage_{label}", UNIT_GRID)
             axes.plot([0, 1], [1, 0], color="black", linewidth=0.8, label="1 - alpha")
-            if study.settings.recipe == "stable":
+            if procedure(study.settings.recipe).has_folds:
                 axes.plot([0, 0.5], [1, 0], label="1 - 2 alpha", **_GUIDE)
             axes.set(xlabel="Alpha", xlim=(0, 1), ylim=(0, 1.01))
         panels[0].set_ylabel("Coverage")
@@ -84,9 +85,10 @@ def confidence_against_ifar(study: Study, *, only_bns: bool = False) -> Figure:
     is_signal, n_pipelines = sample.is_signal[test_rows][drawn], sample.n_pipelines[test_rows][drawn]
     log_ifar = np.minimum(sample.baselines["max_ifar"][test_rows][drawn], HIGHEST_LOG_IFAR)
     labels = (("Signal", is_signal, COLOURS[0], "o"), ("Noise", ~is_signal, COLOURS[5], "X"))
-    figure, rows = _panels(study, [PRINTED_METHODS[method] + ", BNS" * only_bns for method in _CALIBRATED_CLASSIFIERS])
+    calibrated = [each.classifier for each in study.design.classifiers if each.gives_confidence]
+    figure, rows = _panels(study, [printed_method(method) + ", BNS" * only_bns for method in calibrated])
     for features, panels in rows:
-        for axes, method in zip(panels, _CALIBRATED_CLASSIFIERS, strict=True):
+        for axes, method in zip(panels, calibrated, strict=True):
             confidence = study.first_split.confidences[features, method][drawn]
             for _, chosen, colour, marker in labels:
                 axes.scatter(
@@ -136,11 +138,11 @@ def _curves(
 ) -> None:
     """Each method's mean and band. `area` names the metric to print beside it."""
     metrics = study.summary.metrics.set_index(["features", "method", "metric"])
-    for method, (colour, dashes) in _LINES.items():
+    for method, colour, dashes in zip([*CLASSIFIERS, *BASELINES], cycle(COLOURS), cycle(_DASHES)):
         band = study.summary.bands.get((features, method), {}).get(curve)
         if band is None or not wanted(method):
             continue
-        label = PRINTED_METHODS[method]
+        label = printed_method(method)
         if area:
             mean, sd = (metrics[column][features, method, area] for column in ("mean", "sd"))
             label += f": {mean:.3f}" + ("" if np.isnan(sd) else f" ± {sd:.3f}")

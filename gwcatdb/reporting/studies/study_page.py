@@ -1,14 +1,15 @@
 """A validation study's page."""
 
 from gwcatdb.domain.coverage import describe_pairs
-from gwcatdb.domain.studies import PRINTED_METHODS
+from gwcatdb.domain.methods import RECIPES
+from gwcatdb.domain.studies import printed_method
 from gwcatdb.domain.units import describe_far_cut
-from gwcatdb.jobs.evaluate import Study
-from gwcatdb.jobs.study_design import NEUTRON_STAR_MASS
 from gwcatdb.reporting.plotting import house_style
 from gwcatdb.reporting.studies import study_figures as figures
 from gwcatdb.reporting.studies import study_tables as tables
 from gwcatdb.reporting.studies.page import Plot, Section, page_files
+from gwcatdb.results.study import Study
+from gwcatdb.results.study_design import NEUTRON_STAR_MASS
 
 _BANDS = "Lines are means over the splits, and bands hold 90% of them."
 
@@ -26,7 +27,7 @@ def study_summary(study: Study) -> str:
     aucs, tested = study.summary.metrics.query("metric == 'auc'"), study.summary.tested
     lines = [
         f"  AUC, {features} features: "
-        + ", ".join(f"{PRINTED_METHODS[method]} {mean:.3f}" for method, mean in rows[["method", "mean"]].to_numpy())
+        + ", ".join(f"{printed_method(method)} {mean:.3f}" for method, mean in rows[["method", "mean"]].to_numpy())
         for features, rows in aucs.groupby("features", sort=False)
     ]
     if tested.n_lost:
@@ -44,14 +45,14 @@ def _facts(study: Study, number: int) -> dict[str, str]:
         "Training mock": f"{sample.is_signal.sum():,} signals and {(~sample.is_signal).sum():,} noise events.",
         "Each test set": f"{tested.n_signals:,} signals and {tested.n_noise:,} noise events.",
     }
-    if study.settings.recipe == "stable":
+    if RECIPES[study.settings.recipe].heeds_far_cut:
         facts["FAR cut"] = (
             f"{describe_far_cut(subjects.coverage.far_cut_hz)}. It leaves {tested.n_lost:,} of the test signals with "
             "no trigger, and they count as misses."
         )
     else:
         own_cut = describe_far_cut((subjects.test or subjects.mock).coverage.far_cut_hz)
-        facts["FAR cut"] = f"the test mock's own ({own_cut}). The paper recipe applies no other."
+        facts["FAR cut"] = f"the test mock's own ({own_cut}). The {study.settings.recipe} recipe applies no other."
     for features, mock in sample.mocks.items():
         facts[f"The {len(mock.inputs)} {features} inputs"] = f"{describe_pairs(mock.inputs)}."
     if not _has_bns(study):

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from gwcatdb.domain.studies import PRINTED_METHODS
-from gwcatdb.jobs.evaluate import Study
+from gwcatdb.domain.studies import printed_method
 from gwcatdb.reporting.table import Field, Record, Table
+from gwcatdb.results.study import Study
+from gwcatdb.stats.recipes import procedure
 from gwcatdb.stats.validation.measures import UNIT_GRID
 from gwcatdb.stats.validation.summary import LIST_LENGTH
 
@@ -17,13 +18,7 @@ _SELECTION = "A classifier selects at confidence 0.5, Max IFAR at a FAR of one a
 
 def guarantee(study: Study) -> str:
     """What the recipe promises of coverage, and whether this study keeps its conditions."""
-    if study.settings.recipe == "paper":
-        text = "The paper recipe covers each label with probability at least 1 - alpha, on average over splits."
-    else:
-        text = (
-            "The stable recipe aims to cover each label with probability 1 - alpha. The proven bound is "
-            "1 - 2 alpha, less a term that shrinks with the calibration set."
-        )
+    text = f"The {study.settings.recipe} recipe {procedure(study.settings.recipe).guarantee}"
     if lost := study.summary.tested.n_lost:
         share = lost / study.summary.tested.n_signals
         text += f" Signals lost to the FAR cut are misses, so for signals this holds only above alpha = {share:.2f}."
@@ -186,7 +181,7 @@ def _table(
     basis = {"recipe": study.settings.recipe, "training_data": mock.kind, "test_data": test.kind}
     first = [
         Field("features", "The feature set", heading="Features"),
-        Field("method", "The method", heading="Method", show=lambda record: PRINTED_METHODS[record["method"]]),
+        Field("method", "The method", heading="Method", show=lambda record: printed_method(record["method"])),
     ]
     last = [Field(key, key) for key in basis]
     rows = [{**record, **basis} for record in records]

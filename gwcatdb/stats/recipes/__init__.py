@@ -1,21 +1,55 @@
-"""Recipes: how a classifier is trained and calibrated on a mock."""
+"""Recipes: how a classifier is trained and calibrated. Each is a module here, and a line in `domain/methods.py`."""
+
+from collections.abc import Iterable
+from pkgutil import resolve_name
 
 from threadpoolctl import threadpool_limits
 
-from gwcatdb.domain.settings import ModelSettings
-from gwcatdb.stats.recipes import paper, stable
-from gwcatdb.stats.recipes.common import Fit, Mock
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.methods import CLASSIFIERS, DEFAULT_RECIPE, RECIPES
+from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, parse_pipelines
+from gwcatdb.domain.prose import listed
+from gwcatdb.domain.quantities import FEATURE_SETS
+from gwcatdb.domain.settings import DEFAULT_FEATURES, DEFAULT_SEED, SCORING_RULES, ModelSettings, checked_seed, choice
+from gwcatdb.stats.classifiers import member_class
+from gwcatdb.stats.recipes.common import Fit, Mock, Procedure
 
-__all__ = ["Fit", "Mock", "fit", "require_enough"]
+__all__ = ["Fit", "Mock", "fit", "model_settings", "procedure"]
 
 
-def require_enough(settings: ModelSettings, mock: Mock) -> None:
-    """Refuse, with the counts, a mock that would leave too few of either label to calibrate on."""
-    (stable if settings.recipe == "stable" else paper).require_enough(mock)
+def procedure(recipe: str) -> Procedure:
+    return resolve_name(RECIPES[recipe].code)
+
+
+def model_settings(
+    classifier: str,
+    *,
+    recipe: str = DEFAULT_RECIPE,
+    features: str = DEFAULT_FEATURES,
+    pipelines: str | Iterable[str] = DEFAULT_PIPELINES,
+    seed: int = DEFAULT_SEED,
+    tune: bool = False,
+) -> ModelSettings:
+    """Check a user's choices, and fill in the recipe's own and today's rules of scoring."""
+    classifier, recipe = choice("classifier", classifier, CLASSIFIERS), choice("recipe", recipe, RECIPES)
+    if tune and not member_class(classifier).GRID:
+        tunable = listed(name for name in CLASSIFIERS if member_class(name).GRID)
+        raise InputError(f"--tune searches the settings of {tunable}, and {classifier} has none.")
+    return ModelSettings(
+        classifier=classifier,
+        recipe=recipe,
+        features=choice("feature set", features, FEATURE_SETS),
+        pipelines=parse_pipelines(pipelines),
+        seed=checked_seed(seed),
+        hyperparameters=procedure(recipe).hyperparameters(classifier),
+        is_tuned=tune,
+        rules=SCORING_RULES,
+        derived_features=tuple(procedure(recipe).derived_features),
+    )
 
 
 def fit(settings: ModelSettings, mock: Mock) -> Fit:
-    require_enough(settings, mock)
+    procedure(settings.recipe).require_enough(mock)
     # One thread gives the same model on any number of cores, and is faster at this size.
     with threadpool_limits(limits=1):
-        return (stable.fit if settings.recipe == "stable" else paper.fit)(settings, mock)
+        return procedure(settings.recipe).fit(settings, mock)

@@ -1,11 +1,15 @@
 """What every recipe takes and gives."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from gwcatdb.domain.coverage import Pair
+from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.stats.arrays import Booleans, Floats, Integers
+from gwcatdb.stats.classifiers import Task
+from gwcatdb.stats.derived import Derivation
 from gwcatdb.stats.predictor import Predictor
 
 #: With fewer, the smallest p-value, 1 / (n + 1), could not reach 0.05.
@@ -17,7 +21,7 @@ BACKGROUND_ROWS = 100
 class Mock:
     """A mock's labelled candidates, as raw features. `keys` identify the rows, and `name` is for messages.
 
-    `far_cut_hz` is the cut of the data that the model is meant for, which only the stable recipe heeds.
+    `far_cut_hz` is the cut of the data that the model is meant for, which a recipe may heed.
     """
 
     name: str
@@ -41,6 +45,25 @@ class Fit:
     n_lost_signals: int
     n_calibration_noise: int
     test_auc: float
+
+
+@dataclass(frozen=True)
+class Procedure:
+    """What a recipe does."""
+
+    #: Given a classifier's name.
+    hyperparameters: Callable[[str], Mapping[str, float]]
+    #: Refuses, with the counts, a mock that would leave too few of either label to calibrate on.
+    require_enough: Callable[[Mock], None]
+    #: What a member is fitted to, given the rows that it may see. `--tune` searches on this.
+    training_task: Callable[[ModelSettings, Mock], Task]
+    fit: Callable[[ModelSettings, Mock], Fit]
+    #: What it promises of coverage, for a study's page.
+    guarantee: str
+    #: Whether it uses folds. If not, it makes the paper's one split, and scores the rows that it trained on too well.
+    has_folds: bool
+    #: More columns for the classifier, by name. Stored versions call them, so a released one never changes or goes.
+    derived_features: Mapping[str, Derivation] = field(default_factory=dict)
 
 
 def auc(log_odds: Floats, is_signal: Booleans) -> float:

@@ -7,15 +7,18 @@ import numpy as np
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.stats.arrays import Booleans, Integers
-from gwcatdb.stats.classifiers import CLASSIFIERS, Task
+from gwcatdb.stats.classifiers import Task, member_class
 from gwcatdb.stats.conformal import Calibration
+from gwcatdb.stats.derived import fit_member
 from gwcatdb.stats.envelope import Envelope
 from gwcatdb.stats.predictor import Predictor, TrainingRows
-from gwcatdb.stats.preparation import Preparation
-from gwcatdb.stats.recipes.common import BACKGROUND_ROWS, FEWEST_CALIBRATION_ROWS, Fit, Mock, auc
+from gwcatdb.stats.preparation import Preparation, has_trigger
+from gwcatdb.stats.recipes.common import BACKGROUND_ROWS, FEWEST_CALIBRATION_ROWS, Fit, Mock, Procedure, auc
 from gwcatdb.stats.sample import MockSample
 
 _PARTS = 10
+#: The hyperparameters of arXiv:2607.07272, A.2, where they are not our own.
+PUBLISHED: dict[str, dict[str, float]] = {"mlp": {"hidden_units": 100}, "xgboost": {"trees": 96, "depth": 6}}
 
 
 @dataclass(frozen=True)
@@ -48,19 +51,23 @@ def split(is_signal: Booleans, seed: int) -> Split:
     return Split(training=order[tenth > 1], calibration=order[tenth == 0], test=order[tenth == 1])
 
 
+def training_task(settings: ModelSettings, mock: Mock) -> Task:
+    return Task(mock.matrix, mock.is_signal, np.zeros(len(mock.inputs), bool), settings.hyperparameters, settings.seed)
+
+
 def fit(settings: ModelSettings, mock: Mock) -> Fit:
     rows = split(mock.is_signal, settings.seed)
     training, held_out, test = mock.take(rows.training), mock.take(rows.calibration), mock.take(rows.test)
-    unconstrained = np.zeros(len(mock.inputs), dtype=bool)
-    task = Task(training.matrix, training.is_signal, unconstrained, settings.hyperparameters, settings.seed)
-    member = CLASSIFIERS[settings.classifier].fit(task)
+    member = fit_member(settings, mock.inputs, training_task(settings, training))
     calibrations = []
     if settings.gives_confidence:
-        calibrations.append(Calibration.fit(member.log_odds(held_out.matrix), held_out.is_signal))
+        # A row whose FARs are all lower bounds is ranked last, here as when it is scored.
+        log_odds = np.where(has_trigger(held_out.matrix), member.log_odds(held_out.matrix), -np.inf)
+        calibrations.append(Calibration.fit(log_odds, held_out.is_signal))
     sample = MockSample.draw(mock.matrix, mock.is_signal, mock.keys)
     no_folds = np.empty((0, 0), np.int64)
     predictor = Predictor(
-        classifier=settings.classifier,
+        settings=settings,
         inputs=mock.inputs,
         preparation=Preparation.none(mock.inputs),
         envelope=Envelope.fit(mock.inputs, training.matrix),
@@ -73,7 +80,17 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
         predictor=predictor,
         n_training=len(rows.training),
         n_calibration_signals=sum(len(each.signals) for each in calibrations),
-        n_lost_signals=0,
+        n_lost_signals=sum(int(np.isneginf(each.signals).sum()) for each in calibrations),
         n_calibration_noise=sum(len(each.noise) for each in calibrations),
         test_auc=auc(predictor.log_odds(test.matrix), test.is_signal),
     )
+
+
+PROCEDURE = Procedure(
+    hyperparameters=lambda classifier: PUBLISHED.get(classifier, member_class(classifier).HYPERPARAMETERS),
+    require_enough=require_enough,
+    training_task=training_task,
+    fit=fit,
+    guarantee="covers each label with probability at least 1 - alpha, on average over splits.",
+    has_folds=False,
+)

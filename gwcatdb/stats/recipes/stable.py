@@ -6,21 +6,19 @@ from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.settings import LARGEST_SEED, ModelSettings
 from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.stats.arrays import Booleans, Integers
-from gwcatdb.stats.classifiers import CLASSIFIERS, Task
+from gwcatdb.stats.classifiers import Task, member_class
 from gwcatdb.stats.conformal import Calibration
+from gwcatdb.stats.derived import fit_member
 from gwcatdb.stats.envelope import Envelope
 from gwcatdb.stats.predictor import Predictor, TrainingRows
 from gwcatdb.stats.preparation import Preparation, has_trigger
-from gwcatdb.stats.recipes.common import BACKGROUND_ROWS, FEWEST_CALIBRATION_ROWS, Fit, Mock, auc
+from gwcatdb.stats.recipes.common import BACKGROUND_ROWS, FEWEST_CALIBRATION_ROWS, Fit, Mock, Procedure, auc
 from gwcatdb.stats.sample import MockSample
 
 #: Every member needs some of each label to train on, however few survive the cut.
 _FEWEST_ROWS = 50
 #: Confidence rests on the signals alone. The noise p-value stays valid with few noise events, only coarse.
 _FEWEST_NOISE_IN_CUT = 5
-#: The part of the members' spread that stays in their mean when they share no noise. It is least for the MLP,
-#: whose members differ mostly by their random start. Fitted to fresh mocks; benchmarks/steadiness.py checks it.
-_LEAST_SPREAD_FACTORS = {"lr": 0.5, "xgboost": 0.5, "mlp": 0.25, "knn": 0.5}
 
 
 def require_enough(mock: Mock) -> None:
@@ -40,7 +38,12 @@ def require_enough(mock: Mock) -> None:
         )
 
 
-def training_task(settings: ModelSettings, mock: Mock, preparation: Preparation, rng: np.random.Generator) -> Task:
+def training_task(settings: ModelSettings, mock: Mock) -> Task:
+    preparation = Preparation.capped(mock.inputs, mock.far_cut_hz, mock.matrix)
+    return _task(settings, mock, preparation, np.random.default_rng(settings.seed))
+
+
+def _task(settings: ModelSettings, mock: Mock, preparation: Preparation, rng: np.random.Generator) -> Task:
     """All of the mock's signals, and as much of its noise: more would only cost time.
 
     A candidate that passes the FAR cut is seen as a catalogue would show it. The rest keep their weak triggers,
@@ -69,9 +72,7 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
     for number in range(folds * repeats):
         repeat = number // folds
         is_held_out = held_out_by[repeat] == number
-        member = CLASSIFIERS[settings.classifier].fit(
-            training_task(settings, mock.take(~is_held_out), preparation, rng)
-        )
+        member = fit_member(settings, mock.inputs, _task(settings, mock.take(~is_held_out), preparation, rng))
         members.append(member)
         seen, rows = is_held_out & survives, is_held_out & calibrates
         out_of_fold[repeat, seen] = member.log_odds(preparation.cap(within_cut[seen]))
@@ -82,7 +83,7 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
     background = within_cut[survives][_balanced(mock.is_signal[survives], rng)[:BACKGROUND_ROWS]]
     sample = MockSample.draw(within_cut, mock.is_signal, mock.keys)
     predictor = Predictor(
-        classifier=settings.classifier,
+        settings=settings,
         inputs=mock.inputs,
         preparation=preparation,
         envelope=Envelope.fit(mock.inputs, mock.matrix),
@@ -111,7 +112,7 @@ def spread_factor(settings: ModelSettings, mock: Mock) -> float:
     """
     noise_used = min(1.0, mock.is_signal.sum() / (~mock.is_signal).sum())
     jackknife = np.sqrt(settings.hyperparameters["folds"] - 1)
-    return float(np.hypot(noise_used * jackknife, _LEAST_SPREAD_FACTORS[settings.classifier]))
+    return float(np.hypot(noise_used * jackknife, member_class(settings.classifier).LEAST_SPREAD_FACTOR))
 
 
 def _deal(is_signal: Booleans, survives: Booleans, folds: int, rng: np.random.Generator) -> Integers:
@@ -126,3 +127,14 @@ def _balanced(is_signal: Booleans, rng: np.random.Generator) -> Integers:
     """Every signal and at most as many noise rows, in random order."""
     signals, noise = np.flatnonzero(is_signal), rng.permutation(np.flatnonzero(~is_signal))
     return rng.permutation(np.concatenate([signals, noise[: len(signals)]]))
+
+
+PROCEDURE = Procedure(
+    hyperparameters=lambda classifier: {"folds": 5, "repeats": 2, **member_class(classifier).HYPERPARAMETERS},
+    require_enough=require_enough,
+    training_task=training_task,
+    fit=fit,
+    guarantee="aims to cover each label with probability 1 - alpha. The proven bound is 1 - 2 alpha, less a term "
+    "that shrinks with the calibration set.",
+    has_folds=True,
+)

@@ -1,4 +1,4 @@
-"""The cross-validated search of arXiv:2607.07272, A.2: KNN's neighbours, and the size of XGBoost."""
+"""The cross-validated search of arXiv:2607.07272, A.2, over a classifier's `GRID`."""
 
 import logging
 from collections.abc import Mapping
@@ -8,28 +8,20 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from gwcatdb.domain.settings import ModelSettings
-from gwcatdb.stats.classifiers import CLASSIFIERS, Task
-from gwcatdb.stats.preparation import Preparation
-from gwcatdb.stats.recipes import paper, stable
+from gwcatdb.stats.classifiers import member_class
+from gwcatdb.stats.derived import fit_member
+from gwcatdb.stats.recipes import paper, procedure
 from gwcatdb.stats.recipes.common import Mock, auc
 
 log = logging.getLogger(__name__)
 
 _FOLDS = 5
-_GRIDS: dict[str, list[dict[str, float]]] = {
-    "knn": [{"neighbours": count} for count in (5, 9, 13, 19, 27, 39, 55, 79)],
-    "xgboost": [{"trees": trees, "depth": depth} for trees in (24, 48, 96, 192) for depth in (2, 3, 4, 6, 8)],
-}
 
 
 def tuned(settings: ModelSettings, mock: Mock) -> ModelSettings:
     """The settings with the grid's best hyperparameters by AUC, judged on the 80% training part alone."""
     part = mock.take(paper.split(mock.is_signal, settings.seed).training)
-    if settings.recipe == "stable":
-        preparation = Preparation.capped(part.inputs, part.far_cut_hz, part.matrix)
-        task = stable.training_task(settings, part, preparation, np.random.default_rng(settings.seed))
-    else:
-        task = Task(part.matrix, part.is_signal, np.zeros(len(part.inputs), bool), {}, settings.seed)
+    task = procedure(settings.recipe).training_task(settings, part)
     fold = np.empty(len(task.matrix), dtype=np.int64)
     fold[np.argsort(task.is_signal, kind="stable")] = np.arange(len(fold)) % _FOLDS
 
@@ -38,11 +30,11 @@ def tuned(settings: ModelSettings, mock: Mock) -> ModelSettings:
         for is_held_out in (fold == number for number in range(_FOLDS)):
             matrix, is_signal = task.matrix[~is_held_out], task.is_signal[~is_held_out]
             trial = replace(task, matrix=matrix, is_signal=is_signal, hyperparameters=hyperparameters)
-            member = CLASSIFIERS[settings.classifier].fit(trial)
+            member = fit_member(settings, mock.inputs, trial)
             aucs.append(auc(member.log_odds(task.matrix[is_held_out]), task.is_signal[is_held_out]))
         return float(np.mean(aucs))
 
-    grid = [point for point in _GRIDS[settings.classifier] if point.get("neighbours", 0) < len(fold) / 2]
+    grid = [point for point in member_class(settings.classifier).GRID if point.get("neighbours", 0) < len(fold) / 2]
     log.info("Tuning %s: %d settings, each on %d folds", settings.classifier, len(grid), _FOLDS)
     with threadpool_limits(limits=1):
         best = max(({**settings.hyperparameters, **point} for point in grid), key=cross_validated_auc)

@@ -84,10 +84,11 @@ def parts(design: Design, seed: int) -> Parts:
     """Where a mock's cut loses nothing, both recipes are tested on the same tenth."""
     sample = design.training
     given = np.arange(len(sample.is_signal))
-    if design.recipe == "paper":
+    if not recipes.procedure(design.recipe).has_folds:
         # The recipe makes this same split from the seed, and keeps its test part out of the model.
         split = paper.split(sample.is_signal, seed)
-        return Parts(given, split.calibration, design.test.counted_rows if design.test else np.sort(split.test))
+        test = design.test.counted_rows if design.test else np.intersect1d(split.test, sample.counted_rows)
+        return Parts(given, split.calibration, test)
     if design.test:
         return Parts(given, sample.counted_rows, design.test.counted_rows)
     strata = (np.flatnonzero(sample.survives), np.flatnonzero(~sample.survives))

@@ -1,0 +1,38 @@
+from typing import Annotated, Any
+
+import typer
+
+from gwcatdb.cli import options
+from gwcatdb.cli.messages import print_result
+from gwcatdb.cli.output import Format, as_rows, print_rows, with_bound
+from gwcatdb.domain.rounding import threshold_safe
+from gwcatdb.domain.rows import Rows
+from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
+
+
+def compare(
+    context: typer.Context,
+    release: options.ReleaseArgument,
+    models: Annotated[list[str], typer.Argument(metavar="MODEL", help="Two or more, as NAME or NAME@N.")],
+    out: options.FiguresOut = None,
+    output_format: options.OutputFormat = Format.TABLE,
+) -> None:
+    """List where models agree on a release, and plot confidence against confidence.
+
+    \b
+    Example:
+      gwcatdb compare GWTC-3.0 lr xgboost mlp --out comparison
+    """
+    rows = as_rows(options.catalogue(context).compare(**options.given(context)))
+    if output_format is Format.TABLE:
+        shown = [name for name in rows.columns if name not in ("models_agreeing", "max_p_astro_bound")]
+        records = (with_bound(each, "max_p_astro_bound") for each in rows.records())
+        values = [tuple(_cell(name, each[name]) for name in shown) for each in records]
+        rows = Rows(tuple(name.removeprefix("confidence_") for name in shown), values)
+    print_rows(rows, output_format)
+    if out and output_format is Format.TABLE:
+        print_result(f"Open {out / 'index.html'}")
+
+
+def _cell(column: str, value: Any) -> Any:
+    return threshold_safe(value, CONFIDENCE_THRESHOLD) if value and column.startswith("confidence_") else value

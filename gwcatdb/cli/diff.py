@@ -1,0 +1,66 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from gwcatdb.cli import options
+from gwcatdb.cli.messages import print_result
+from gwcatdb.cli.output import Format, filled_table_text, print_rows
+
+#: On a screen, without the columns that follow from the others.
+_COLUMNS = (
+    "event", "difference", "model", "confidence_before", "confidence_after", "from_data", "from_model", "verdict",
+    "cause",
+)  # fmt: skip
+
+
+def diff(
+    context: typer.Context,
+    a: Annotated[str, typer.Argument(metavar="A", help="A release or a model, as NAME or NAME@N.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="Another of the same kind, or the same release.")],
+    model: Annotated[
+        str | None, typer.Option("--model", metavar="MODEL", help="The one model to compare under.")
+    ] = None,
+    against: Annotated[str | None, typer.Option(metavar="MODEL", help="Another model, for B.")] = None,
+    release: Annotated[str | None, typer.Option(metavar="NAME", help="The release to compare two models on.")] = None,
+    flips: Annotated[bool, typer.Option("--flips", help="List only what entered or left a list.")] = False,
+    as_of: options.AsOf = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write the rows there as the table `changes`, for a paper.")
+    ] = None,
+    style: options.Style = "plain",
+    output_format: options.OutputFormat = Format.TABLE,
+) -> None:
+    """Explain what changed between two revisions, releases or model versions.
+
+    Each change of confidence is split into a part from the data and a part from the model.
+
+    \b
+    Example:
+      gwcatdb diff GWTC-3.0@1 GWTC-3.0@2
+      gwcatdb diff GWTC-3.0@1 GWTC-3.0@2 --model lr@1 --against lr@2
+      gwcatdb diff lr@1 lr@2 --release GWTC-3.0 --flips
+    """
+    result = options.catalogue(context).diff(**options.given(context))
+    if output_format is not Format.TABLE:
+        print_rows(result.rows, output_format)
+        return
+    records = [
+        record
+        | {"model": _step(record["model_before"], record["model_after"])}
+        | {"verdict": _step(_verdict(record, "before"), _verdict(record, "after"))}
+        for record in result.rows.records()
+    ]
+    if records:
+        print_result(filled_table_text(_COLUMNS, records), end="\n\n")
+    print_result(result)
+    if out is not None:
+        print_result(f"Wrote the table as {out / 'changes.tex'}, with its data files beside it.")
+
+
+def _verdict(record: dict[str, Any], side: str) -> str | None:
+    return "flagged" if record[f"list_{side}"] == "flagged" else record[f"verdict_{side}"]
+
+
+def _step(before: str | None, after: str | None) -> str | None:
+    return before if before == after else f"{before or 'none'} > {after or 'none'}"

@@ -1,0 +1,35 @@
+from typing import Annotated
+
+import typer
+
+from gwcatdb.cli import options
+from gwcatdb.cli.messages import print_result
+from gwcatdb.cli.output import Format, print_rows
+
+
+def explain(
+    context: typer.Context,
+    event: Annotated[
+        str | None, typer.Argument(metavar="EVENT", help="A name, an alias or a GPS time.", show_default=False)
+    ] = None,
+    release: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The release to take the event from, or to explain whole.")
+    ] = None,
+    models: options.Models = None,
+    background: Annotated[
+        str | None, typer.Option(metavar="RELEASE", help="Explain against this release, not the training mock.")
+    ] = None,
+    out: options.FiguresOut = None,
+    output_format: options.OutputFormat = Format.TABLE,
+) -> None:
+    """Show what decided an event's score, or a release's scores.
+
+    \b
+    Example:
+      gwcatdb explain GW200311_103121 --model xgboost --out why
+    """
+    explained = options.catalogue(context).explain(**options.given(context))
+    if output_format is not Format.TABLE:
+        print_rows(explained.contributions if event else explained.importance, output_format)
+    else:
+        print_result("\n".join([str(explained), *(f"Wrote {path}" for path in explained.files)]))

@@ -1,0 +1,26 @@
+from typing import Annotated
+
+import typer
+
+from gwcatdb.cli import options
+from gwcatdb.cli.messages import print_result
+
+
+def retract(
+    context: typer.Context,
+    subject: Annotated[str, typer.Argument(metavar="NAME@N", help="A revision or a model version.")],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why it is withdrawn.")],
+    kind: Annotated[str | None, typer.Option(metavar="release|model", help="For a name that is both.")] = None,
+    with_models: Annotated[
+        bool, typer.Option("--with-models", help="Also retract the versions that were trained on this revision.")
+    ] = False,
+) -> None:
+    """Withdraw a revision or a model version. It stays in the history.
+
+    This cannot be undone.
+
+    \b
+    Example:
+      gwcatdb retract GWTC-3.0@2 --reason "FARs were in the wrong unit"
+    """
+    print_result(options.catalogue(context).retract(**options.given(context)))

@@ -1,0 +1,35 @@
+import sys
+from typing import Annotated
+
+import typer
+
+from gwcatdb.cli import options
+from gwcatdb.cli.output import Format, as_rows, print_rows, with_bound
+from gwcatdb.domain.rows import Rows
+from gwcatdb.domain.settings import DEFAULT_FDR
+
+
+def select(
+    context: typer.Context,
+    release: options.ReleaseArgument,
+    fdr: Annotated[float, typer.Option(metavar="SHARE", help="The highest expected share of noise.")] = DEFAULT_FDR,
+    model: options.Model = None,
+    livetime_days: options.LivetimeDays = None,
+    output_format: options.OutputFormat = Format.TABLE,
+) -> None:
+    """List the candidates that keep the expected share of noise within a target.
+
+    The expected number of noise events, and the count by FAR alone, go to standard error.
+
+    \b
+    Example:
+      gwcatdb select GWTC-3.0 --fdr 0.1
+    """
+    selection = options.catalogue(context).select(**options.given(context))
+    rows = as_rows(selection.rows.drop(columns="candidate_id"))
+    if output_format is Format.TABLE:
+        records = [with_bound(each) | {"q_value": float(f"{each['q_value']:.3g}")} for each in rows.records()]
+        shown = [name for name in rows.columns if not name.endswith("_bound") or any(each[name] for each in records)]
+        rows = Rows.from_records(shown, records)
+    print_rows(rows, output_format)
+    print(selection.sentence, file=sys.stderr)

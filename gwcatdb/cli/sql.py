@@ -1,0 +1,22 @@
+from typing import Annotated
+
+import typer
+
+from gwcatdb.cli import options
+from gwcatdb.cli.output import Format, print_rows
+
+
+def sql(
+    context: typer.Context,
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="One SELECT statement.")],
+    output_format: options.OutputFormat = Format.TABLE,
+) -> None:
+    """Run a read-only query.
+
+    The views are event_triggers, score_history and current_scores.
+
+    \b
+    Example:
+      gwcatdb sql "select event, model, confidence from current_scores where verdict = 'up'"
+    """
+    print_rows(options.catalogue(context).sql(**options.given(context)), output_format)

@@ -1,0 +1,36 @@
+from typing import Annotated
+
+import typer
+
+from gwcatdb.cli import options
+from gwcatdb.cli.messages import print_result
+from gwcatdb.domain.methods import CLASSIFIERS, DEFAULT_RECIPE
+from gwcatdb.domain.settings import DEFAULT_FEATURES, DEFAULT_SEED
+
+
+def train(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The model's name.")],
+    on: Annotated[
+        str,
+        typer.Option(metavar="MOCK", help="A mock release, or simulated-mdc, simulated-mdc-long or simulated-llpic."),
+    ],
+    classifier: Annotated[str, typer.Option(metavar="|".join(CLASSIFIERS), help="KNN gives no confidence.")],
+    for_release: options.ForRelease = None,
+    recipe: options.Recipe = DEFAULT_RECIPE,
+    tune: Annotated[
+        bool, typer.Option("--tune", help="Search for KNN's k or XGBoost's size, on the training part.")
+    ] = False,
+    seed: options.Seed = DEFAULT_SEED,
+    pipelines: options.Pipelines = options.ALL_DEFAULT_PIPELINES,
+    features: options.Features = DEFAULT_FEATURES,
+) -> None:
+    """Add a model version.
+
+    The same request twice adds one.
+
+    \b
+    Example:
+      gwcatdb train lr --on my-mdc --classifier lr --for GWTC-3.0
+    """
+    print_result(options.catalogue(context).train(**options.given(context)))

@@ -1,0 +1,52 @@
+"""The tables of classifiers and recipes. A line holds what `--help` and the look-ups need, and says where the rest is.
+
+`code` is loaded only when a model is fitted or run, since it imports NumPy and more.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """A kind of model. `code` names its subclass of `Member`, and `select` prefers the one with the highest `merit`."""
+
+    printed: str
+    code: str
+    merit: int = 0
+    gives_confidence: bool = True
+
+    def __str__(self) -> str:
+        return self.printed
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A way to train and calibrate any classifier. `code` names its `Procedure`.
+
+    `curate` trains on `default_mock` until it is given another, and `evaluate` makes `default_splits`.
+    """
+
+    code: str
+    default_mock: str
+    default_splits: int = 10
+    heeds_far_cut: bool = True
+    flags_outliers: bool = True
+
+
+#: The merits follow the number of signals that each selects in benchmarks/selection.py.
+CLASSIFIERS = {
+    "lr": Classifier("LR", "gwcatdb.stats.classifiers.lr:Logistic", merit=1),
+    "mlp": Classifier("MLP", "gwcatdb.stats.classifiers.mlp:Perceptron", merit=2),
+    # Its probabilities take too few values to be ranked, so it is not calibrated.
+    "knn": Classifier("KNN", "gwcatdb.stats.classifiers.knn:Neighbours", gives_confidence=False),
+    "xgboost": Classifier("XGBoost", "gwcatdb.stats.classifiers.xgboost:Trees", merit=3),
+}
+RECIPES = {
+    "stable": Recipe("gwcatdb.stats.recipes.stable:PROCEDURE", "simulated-mdc-long"),
+    "paper": Recipe(
+        "gwcatdb.stats.recipes.paper:PROCEDURE", "simulated-mdc", 100, heeds_far_cut=False, flags_outliers=False
+    ),
+}
+#: The classifiers that `curate` trains and `report` shows.
+DEFAULT_CLASSIFIERS = ("lr", "xgboost", "mlp")
+DEFAULT_RECIPE = "stable"

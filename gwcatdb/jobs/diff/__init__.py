@@ -1,1 +1,0 @@
-"""Diff: what changed between two revisions or two model versions, and why."""

@@ -1,0 +1,83 @@
+"""Report: the files for a paper, and a site to browse."""
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypedDict
+
+import pandas as pd
+
+from gwcatdb.db.database import Database
+from gwcatdb.db.registry import snapshot
+from gwcatdb.domain.names import Names, as_names
+from gwcatdb.domain.records import AsOf
+from gwcatdb.domain.settings import refuse_unknown_keywords
+from gwcatdb.files import PathLike, require_writable_folder
+from gwcatdb.jobs.out_folder import write_output
+from gwcatdb.reporting.paper.ranked import ranked_table
+from gwcatdb.reporting.render import render_tables
+from gwcatdb.reporting.site.pages import PAGE, render_site
+from gwcatdb.results.options import ReportOptions
+from gwcatdb.results.report import Report, load_report
+from gwcatdb.results.site import load_site
+from gwcatdb.results.verdicts import LISTS
+
+log = logging.getLogger(__name__)
+
+
+class ReportArguments(TypedDict, total=False):
+    """The options of `report`, which `freeze` takes too. They are those of the command line."""
+
+    models: Names
+    recipe: str
+    as_of: AsOf
+    style: str
+    split: bool
+    threshold: float
+    p_astro_threshold: float
+    fdr: float | None
+    livetime_days: float | None
+    templates: PathLike | None
+
+
+@dataclass(frozen=True)
+class WrittenReport:
+    """The file to open first, and the lists as their data files hold them, for all the releases together."""
+
+    page: Path
+    up_ranked: pd.DataFrame = field(repr=False)
+    down_ranked: pd.DataFrame = field(repr=False)
+    flagged: pd.DataFrame = field(repr=False)
+    summary: str
+    caveat: str
+
+    def __str__(self) -> str:
+        return f"{self.summary}\nOpen {self.page}"
+
+
+def report(
+    database: Database, releases: Sequence[str], out: Path, site: bool, arguments: ReportArguments
+) -> WrittenReport:
+    require_writable_folder(out)
+    content = read_report(database, releases, arguments)
+    log.info("Writing the tables")
+    files = render_tables(content)
+    if site:
+        files |= render_site(load_site(database, content))
+    write_output(out, "report", files)
+    up, down, flagged = (ranked_table(content, name, content.findings).rows().to_frame() for name in LISTS)
+    return WrittenReport(out / (PAGE if site else "appendix.tex"), up, down, flagged, content.summary(), content.caveat)
+
+
+def read_report(database: Database, releases: Sequence[str], arguments: ReportArguments) -> Report:
+    refuse_unknown_keywords(arguments, ReportArguments)
+    templates = arguments.get("templates")
+    plain: dict[str, Any] = {
+        "models": tuple(as_names(arguments.get("models", ()))),
+        "templates": None if templates is None else os.fspath(templates),
+    }
+    options = ReportOptions(**{**arguments, **plain})
+    with snapshot(database, options.as_of) as (connection, registry):
+        return load_report(connection, registry, releases, options)

@@ -1,0 +1,54 @@
+"""A candidate's highest p_astro and lowest FAR, where figures may be bounds or missing.
+
+Each function takes one candidate's loudest triggers as records, with None for a missing value.
+"""
+
+import math
+from collections.abc import Container, Iterable, Sequence
+
+from gwcatdb.domain.rows import Record
+
+#: Which way a bound leans from its own figure.
+SIDES = {"<": -1, None: 0, ">": 1}
+
+
+def by_p_astro(triggers: Iterable[Record]) -> list[Record]:
+    """Those that have a p_astro, from the highest down: >0.9, then 0.9, then <0.9. A tie goes to the lowest FAR."""
+    return sorted(
+        (each for each in triggers if each["p_astro"] is not None),
+        key=lambda each: (-each["p_astro"], -SIDES[each["p_astro_bound"]], each["far_hz"], each["pipeline"]),
+    )
+
+
+def lowest_far(triggers: Iterable[Record]) -> Record:
+    return min(triggers, key=lambda each: (each["far_hz"], SIDES[each["far_bound"]]))
+
+
+def bounds(triggers: Sequence[Record]) -> Record:
+    """The "<", ">" or None of the highest p_astro and of the lowest FAR."""
+    highest = by_p_astro(triggers)
+    return {
+        "p_astro_bound": highest[0]["p_astro_bound"] if highest else None,
+        "far_bound": lowest_far(triggers)["far_bound"],
+    }
+
+
+def reaches(trigger: Record, threshold: float) -> bool:
+    """Whether its p_astro is surely at the threshold or above."""
+    return trigger["p_astro"] is not None and trigger["p_astro"] >= threshold and trigger["p_astro_bound"] != "<"
+
+
+def max_p_astro(triggers: Sequence[Record], giving: Container[str], threshold: float) -> float | None:
+    """The highest p_astro, or None where a bound or a gap leaves open which side of the threshold it is on.
+
+    `giving` are the pipelines that give a p_astro anywhere in the revision. Another's silence is no gap, since a
+    catalogue's own maximum does without it too. An upper bound counts as the float just below it.
+    """
+    if not (ranked := by_p_astro(triggers)):
+        return None
+    highest = math.nextafter(ranked[0]["p_astro"], 0) if ranked[0]["p_astro_bound"] == "<" else ranked[0]["p_astro"]
+    is_unlimited = any(
+        each["p_astro_bound"] == ">" or (each["p_astro"] is None and each["pipeline"] in giving) for each in triggers
+    )
+    is_open = (is_unlimited or highest >= threshold) and not any(reaches(each, threshold) for each in ranked)
+    return None if is_open else highest

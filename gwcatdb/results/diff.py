@@ -1,0 +1,159 @@
+"""What changed between two sides, with each change of confidence split between the data and the model."""
+
+import logging
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from gwcatdb.db.database import Database
+from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.records import ModelVersion, Revision
+from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.rows import Rows, records_by_index
+from gwcatdb.results.causes import SAME_INPUTS, Step
+from gwcatdb.results.event_changes import EventChanges
+from gwcatdb.results.scores import judged_scores
+
+log = logging.getLogger(__name__)
+
+DIFF_COLUMNS = (
+    "event", "gps_time", "difference", "model_before", "model_after", "confidence_before", "confidence_after",
+    "confidence_change", "from_data", "from_model", "max_p_astro_before", "max_p_astro_after",
+    "verdict_before", "verdict_after", "is_flipped", "cause", "list_before", "list_after", "p_astro_bound_before",
+    "p_astro_bound_after",
+)  # fmt: skip
+_FIGURES = ["confidence", "max_p_astro", "p_astro_bound", "verdict", "list"]
+_MOST_NAMED = 10
+
+
+@dataclass(frozen=True)
+class Side:
+    """The two sides of a diff list their versions in step."""
+
+    revision: Revision
+    versions: tuple[ModelVersion, ...]
+
+    def __str__(self) -> str:
+        def marked(each: Revision | ModelVersion) -> str:
+            return f"{each} (retracted)" if each.is_retracted else str(each)
+
+        return marked(self.revision) + (f" under {listed(map(marked, self.versions))}" if self.versions else "")
+
+
+@dataclass(frozen=True)
+class Diff:
+    """`rows` has a row for each event that differs, under each pair of versions, with flipped verdicts first.
+
+    `from_data` and `from_model` add up to `confidence_change`, and are None where it cannot be split. `added`,
+    `dropped`, `changed` and `flipped` name events. A flipped one entered or left a list, and is among the others too.
+    """
+
+    before: Side
+    after: Side
+    rows: Rows = field(repr=False)
+    added: tuple[str, ...] = field(repr=False)
+    dropped: tuple[str, ...] = field(repr=False)
+    changed: tuple[str, ...] = field(repr=False)
+    flipped: tuple[str, ...] = field(repr=False)
+    n_unchanged: int
+
+    def to_frame(self) -> pd.DataFrame:
+        frame = self.rows.to_frame()
+        numbers = [
+            name for name in self.rows.columns if name.startswith(("gps_time", "confidence", "from_", "max_p_astro"))
+        ]
+        return frame.astype({**dict.fromkeys(numbers, "float64"), "is_flipped": "bool"})
+
+    @property
+    def caveat(self) -> str:
+        return simulation_caveat([*self.before.versions, *self.after.versions])
+
+    @property
+    def counts(self) -> str:
+        return (
+            f"{counted(len(self.added), 'event')} added, {len(self.dropped):,} dropped, {len(self.changed):,} changed "
+            f"and {self.n_unchanged:,} unchanged."
+        )
+
+    def __str__(self) -> str:
+        lines = [f"From {self.before}", f"  to {self.after}:", self.counts]
+        if self.flipped:
+            names = listed(self.flipped, most=_MOST_NAMED)
+            lines.append(f"A verdict flipped for {counted(len(self.flipped), 'event')}: {names}.")
+        elif self.after.versions:
+            lines.append("No verdict flipped.")
+        return "\n".join(lines)
+
+
+def diff_sides(
+    database: Database, registry: Registry, before: Side, after: Side, *, is_pinned: bool, flips_only: bool
+) -> Diff:
+    """`is_pinned` says that the user named the old version by number. `flips_only` trims the rows alone."""
+    with database.reading() as connection:
+        changes = EventChanges(connection, before.revision, after.revision)
+    pairs = zip(before.versions, after.versions, strict=True)
+    frames = [_under(database, registry, changes, old, new, is_pinned) for old, new in pairs]
+    frame = _most_telling_first(pd.concat(frames or [changes.events.assign(is_flipped=False)], ignore_index=True))
+    frame = frame[frame["cause"] != ""]
+
+    def names(is_chosen: pd.Series) -> tuple[str, ...]:
+        return tuple(frame.loc[is_chosen, "event"].unique())
+
+    added, dropped, changed = (names(frame["difference"] == each) for each in ("added", "dropped", "changed"))
+    rows = Rows.from_frame(frame[frame["is_flipped"]] if flips_only else frame)
+    n_unchanged = len(changes.shared) - len(changed)
+    return Diff(before, after, rows, added, dropped, changed, names(frame["is_flipped"]), n_unchanged)
+
+
+def _under(
+    database: Database, registry: Registry, changes: EventChanges, old: ModelVersion, new: ModelVersion, is_pinned: bool
+) -> pd.DataFrame:
+    """A row for every event. Its cause is empty if nothing of it changed."""
+
+    def scores(revision: Revision, version: ModelVersion) -> pd.DataFrame:
+        return changes.by_event(revision, judged_scores(database, registry, revision, version)[_FIGURES])
+
+    sides = (changes.old, old), (changes.new, new)
+    for revision, version in sides:
+        if not registry.run(revision, version):
+            log.warning("%s has not scored %s, so those scores are computed here, and not stored.", version, revision)
+    step, before, after = Step(*sides, is_pinned=is_pinned), scores(*sides[0]), scores(*sides[1])
+    is_same = (before == after) | (before.isna() & after.isna())
+    change = after["confidence"] - before["confidence"]
+    frame = pd.concat([changes.events, before.add_suffix("_before"), after.add_suffix("_after")], axis=1)
+    frame = frame.assign(
+        model_before=str(old), model_after=str(new), confidence_change=change, is_flipped=~is_same["list"]
+    )
+    if step.can_split:
+        # The same inputs keep their stored confidence, so that a newer library's rounding is never put down to data.
+        has_new_inputs = frame.index.isin(changes.differing_in(old.inputs))
+        crossed = after if old.id == new.id else scores(changes.new, old) if has_new_inputs.any() else before
+        under_old = crossed["confidence"].where(has_new_inputs | (old.id == new.id), before["confidence"])
+        frame["from_data"] = (under_old - before["confidence"]).where(change.notna())
+        frame["from_model"] = (after["confidence"] - under_old).where(change.notna())
+
+    is_shared = frame["difference"] == "changed"
+    frame["cause"] = frame["cause"].mask(is_shared & (frame["cause"] != ""), frame["cause"] + " (not an input)")
+    has_moved = is_shared & (~is_same.all(axis=1) | frame.index.isin(changes.differing_in(step.compared)))
+    were, are = records_by_index(before[has_moved]), records_by_index(after[has_moved])
+    causes = {event: step.cause(changes.of_triggers.get(event, ()), were[event], are[event]) for event in were}
+    causes = {event: cause for event, cause in causes.items() if cause != SAME_INPUTS}
+    frame.loc[list(causes), "cause"] = list(causes.values())
+    return frame
+
+
+def _most_telling_first(frame: pd.DataFrame) -> pd.DataFrame:
+    """Flips, then added and dropped events, then the largest changes. An event's rows stay together."""
+    frame = frame.reindex(columns=DIFF_COLUMNS)
+    keys = pd.DataFrame(
+        {
+            "stands": (~frame["is_flipped"]).groupby(frame["event"]).transform("all"),
+            "difference": frame["difference"].map({"added": 0, "dropped": 1, "changed": 2}),
+            "size": -frame["confidence_change"].abs().groupby(frame["event"]).transform("max"),
+            "gps_time": frame["gps_time"],
+            "event": frame["event"],
+            "position": frame.index,
+        }
+    )
+    return frame.loc[keys.sort_values(list(keys.columns)).index]

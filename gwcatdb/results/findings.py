@@ -1,0 +1,171 @@
+"""The candidates of one revision on which confidence and p_astro disagree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import pandas as pd
+import sqlalchemy as sa
+
+from gwcatdb.db.revisions import load_named_candidates, load_triggers
+from gwcatdb.db.scores import load_scores
+from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES, printed_pipeline
+from gwcatdb.domain.records import Revision, ScoreRun
+from gwcatdb.domain.rows import Record, Rows, grouped, records_by_index
+from gwcatdb.domain.units import SECONDS_PER_YEAR
+from gwcatdb.results.best import by_p_astro, lowest_far, reaches
+from gwcatdb.results.options import ReportOptions
+from gwcatdb.results.scores import giving_p_astro, judged
+from gwcatdb.results.verdicts import LIST_VERDICTS, is_listed
+from gwcatdb.stats.features import columns_needed
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One pipeline's p_astro for a candidate. `bound` is "<", ">" or None."""
+
+    pipeline: str
+    p_astro: float
+    bound: str | None
+    chirp_mass: float | None
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One model's score of a candidate. It is unsteady where its interval holds the threshold."""
+
+    confidence: float | None = None
+    confidence_low: float | None = None
+    confidence_high: float | None = None
+    outlier_reason: str | None = None
+    is_unsteady: bool = False
+    verdict: str | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    """A candidate in a report.
+
+    `best` is its highest p_astro, and `outside` the searches outside the models that reach the threshold. In a
+    list, the models meant are those that put it there, which `voters` marks. `pipelines` and the lowest FAR
+    are over every search.
+    """
+
+    candidate_id: int
+    event: str
+    event_id: int
+    gps_time: float
+    observing_run: str | None
+    label: int | None
+    revision: Revision
+    pipelines: str
+    far_per_year: float
+    far_bound: str | None
+    best: Claim | None
+    outside: tuple[Claim, ...]
+    cells: tuple[Cell, ...]
+    voters: tuple[bool, ...]
+
+    @property
+    def flag(self) -> str | None:
+        """Why it lies outside the training data of the models that voted."""
+        reasons = (cell.outlier_reason for cell, voted in zip(self.cells, self.voters, strict=True) if voted)
+        return "; ".join(dict.fromkeys(filter(None, reasons))) or None
+
+
+class Findings:
+    """One revision under a report's models.
+
+    `scores` has a frame for each run, with each candidate's `verdict` and the `pipelines` that saw it. `unscored`
+    names the candidates without a score whose p_astro reaches the threshold.
+    """
+
+    def __init__(self, connection: sa.Connection, runs: Sequence[ScoreRun], options: ReportOptions) -> None:
+        self.runs = tuple(runs)
+        self.revision = runs[0].revision
+        self.candidates = load_named_candidates(connection, self.revision)
+        self.triggers = load_triggers(connection, self.revision, [*columns_needed(()), "chirp_mass"], loudest_only=True)
+        self._options = options
+        self.scores = tuple(self._judged(load_scores(connection, run), run) for run in runs)
+
+        verdicts, lists = (self._by_run(column) for column in ("verdict", "list"))
+        lists = lists.dropna(how="all")
+        self.lists = {
+            name: self.rows(verdicts.loc[[row[0] for row in lists.itertuples() if is_listed(name, row[1:])]] == side)
+            for name, side in LIST_VERDICTS.items()
+        }
+        has_score = self._by_run("probability").notna()
+        self.is_scored = has_score.any(axis=1)
+        self.n_without_verdict = int((self.is_scored & verdicts.isna().all(axis=1)).sum())
+        high = self.triggers["candidate_id"][self.triggers["p_astro"] >= options.p_astro_threshold]
+        self.unscored = [
+            row for row in self.rows(has_score[~self.is_scored & has_score.index.isin(high)]) if row.outside
+        ]
+
+    @property
+    def n_scored(self) -> int:
+        return int(self.is_scored.sum())
+
+    @property
+    def n_unscored(self) -> int:
+        return self.revision.n_candidates - self.n_scored
+
+    def rows_under_every_model(self, candidate_ids: pd.Index) -> list[Row]:
+        return self.rows(pd.DataFrame(True, index=candidate_ids, columns=range(len(self.runs))))
+
+    def rows(self, votes: pd.DataFrame) -> list[Row]:
+        """A row for each candidate id in `votes`, which has a column for each run."""
+        names = list(Cell.__annotations__)
+        cells = [records_by_index(frame.loc[frame.index.intersection(votes.index), names]) for frame in self.scores]
+        facts = records_by_index(self.candidates.loc[votes.index])
+        triggers = self.triggers[self.triggers["candidate_id"].isin(votes.index)]
+        loudest, patterns = grouped(Rows.from_frame(triggers).records(), "candidate_id"), _seen_by(triggers).to_dict()
+        rows = []
+        for candidate_id, *voters in votes.itertuples():
+            ours = {name for run in compress(self.runs, voters) for name in run.version.pipelines}
+            ranked, lowest = by_p_astro(loudest[candidate_id]), lowest_far(loudest[candidate_id])
+            is_scored = any(candidate_id in each for each in cells)
+            reaching = (each for each in ranked if reaches(each, self._options.p_astro_threshold))
+            rows.append(
+                Row(
+                    candidate_id=candidate_id,
+                    **facts[candidate_id],
+                    revision=self.revision,
+                    pipelines=patterns[candidate_id],
+                    far_per_year=lowest["far_hz"] * SECONDS_PER_YEAR,
+                    far_bound=lowest["far_bound"],
+                    best=next((_claim(each) for each in ranked if each["pipeline"] in ours or not is_scored), None),
+                    outside=tuple(_claim(each) for each in reaching if each["pipeline"] not in ours),
+                    cells=tuple(Cell(**each.get(candidate_id, {})) for each in cells),
+                    voters=tuple(voters),
+                )
+            )
+        return rows
+
+    def _by_run(self, column: str) -> pd.DataFrame:
+        return pd.concat(
+            [each[column].reindex(self.candidates.index) for each in self.scores], axis=1, ignore_index=True
+        )
+
+    def _judged(self, scores: pd.DataFrame, run: ScoreRun) -> pd.DataFrame:
+        threshold, triggers = self._options.threshold, self.triggers
+        scores = judged(scores, run.version, triggers, giving_p_astro(triggers), *self._options.thresholds)
+        return scores.assign(
+            is_unsteady=(scores["confidence_low"] < threshold) & (scores["confidence_high"] >= threshold),
+            pipelines=_seen_by(triggers[triggers["pipeline"].isin(run.version.pipelines)]),
+        )
+
+
+def _claim(trigger: Record) -> Claim:
+    chirp_mass = None if trigger["pipeline"] in UNMODELLED_PIPELINES else trigger["chirp_mass"]
+    return Claim(trigger["pipeline"], trigger["p_astro"], trigger["p_astro_bound"], chirp_mass)
+
+
+def _seen_by(triggers: pd.DataFrame) -> pd.Series:
+    """By candidate id, the pipelines among these loudest triggers, as "GstLAL + MBTA"."""
+    codes, pipelines = triggers["pipeline"].factorize(sort=True)
+    patterns = pd.Series(1 << codes, triggers["candidate_id"].to_numpy()).groupby(level=0).sum()
+    names = [printed_pipeline(str(pipeline)) for pipeline in pipelines]
+    return patterns.map(
+        {bits: " + ".join(name for bit, name in enumerate(names) if bits >> bit & 1) for bits in patterns.unique()}
+    )

@@ -1,0 +1,48 @@
+"""What a user can ask of a report."""
+
+from dataclasses import dataclass
+
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.methods import DEFAULT_RECIPE, RECIPES
+from gwcatdb.domain.records import AsOf
+from gwcatdb.domain.rounding import bounded, threshold_safe
+from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD, STYLES, choice
+from gwcatdb.files import user_path
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportOptions:
+    """Without `models`, a report shows the default models of `recipe`. Every field is plain JSON."""
+
+    models: tuple[str, ...] = ()
+    recipe: str = DEFAULT_RECIPE
+    as_of: AsOf = None
+    style: str = "plain"
+    split: bool = False
+    threshold: float = CONFIDENCE_THRESHOLD
+    p_astro_threshold: float = P_ASTRO_THRESHOLD
+    fdr: float | None = None
+    livetime_days: float | None = None
+    templates: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "style", choice("style", self.style, STYLES))
+        object.__setattr__(self, "recipe", choice("recipe", self.recipe, RECIPES))
+        shares = {"--threshold": self.threshold, "--p-astro-threshold": self.p_astro_threshold, "--fdr": self.fdr}
+        for option, value in shares.items():
+            if value is not None and not 0 < value < 1:
+                raise InputError(f"{option} is {value}, but must lie between 0 and 1.")
+        if self.livetime_days is not None and self.fdr is None:
+            raise InputError("--livetime-days is for the selection. Give --fdr too.")
+        if self.templates is not None and not user_path(self.templates).is_dir():
+            raise InputError(f"--templates is {self.templates}, which is not a folder.")
+
+    @property
+    def thresholds(self) -> tuple[float, float]:
+        return self.threshold, self.p_astro_threshold
+
+    def show_confidence(self, confidence: float) -> str:
+        return threshold_safe(confidence, self.threshold)
+
+    def show_p_astro(self, p_astro: float, bound: str | None = None) -> str:
+        return bounded(bound, p_astro) if bound else threshold_safe(p_astro, self.p_astro_threshold)

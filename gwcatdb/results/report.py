@@ -1,0 +1,186 @@
+"""A report's content, apart from its formats."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import sqlalchemy as sa
+
+from gwcatdb.db.followups import load_followups
+from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.followups import Posterior, shown_posterior
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
+from gwcatdb.domain.registry import Registry, preferred_run
+from gwcatdb.domain.rows import Record, grouped
+from gwcatdb.results.columns import Column, choose_columns
+from gwcatdb.results.drift import Drift, find_drift
+from gwcatdb.results.findings import Findings, Row
+from gwcatdb.results.history import review_records, score_records
+from gwcatdb.results.options import ReportOptions
+from gwcatdb.results.selection import Selection, select_from
+from gwcatdb.results.verdicts import LISTS
+from gwcatdb.stats.recipes import procedure
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Report:
+    """Some revisions under some models. `drifts` and `selections` are by revision id, and the last three by event id.
+
+    `histories` holds every score that each listed event was ever given, oldest first.
+    """
+
+    registry: Registry
+    options: ReportOptions
+    columns: list[Column]
+    findings: list[Findings]
+    drifts: dict[int, Drift]
+    selections: dict[int, Selection]
+    histories: dict[int, list[Record]]
+    reviews: dict[int, list[Record]]
+    posteriors: dict[int, list[Posterior]]
+
+    @property
+    def revisions(self) -> list[Revision]:
+        return [each.revision for each in self.findings]
+
+    @property
+    def runs(self) -> list[ScoreRun]:
+        return [run for column in self.columns for run in column.runs]
+
+    @property
+    def versions(self) -> list[ModelVersion]:
+        return list({run.version.id: run.version for run in self.runs}.values())
+
+    @property
+    def mocks(self) -> list[Revision]:
+        return list(dict.fromkeys(version.training for version in self.versions))
+
+    @cached_property
+    def caveat(self) -> str:
+        """What here is simulated, or was trained on. Empty if nothing is."""
+        simulated = [revision for revision in self.revisions if revision.is_simulated]
+        sentences = [f"The candidates of {listed(simulated)} are simulated."] if simulated else []
+        sentences.append(simulation_caveat(self.versions))
+        for each in self.findings:
+            # Under folds, a candidate is scored by the members that did not see it.
+            pairs = zip(each.runs, each.scores, strict=True)
+            seen = [
+                int(scores["was_trained_on"].sum())
+                for run, scores in pairs
+                if not procedure(run.version.settings.recipe).has_folds
+            ]
+            if any(seen):
+                sentences.append(
+                    f"The models were trained on {max(seen):,} candidates of {each.revision}, which flatters them."
+                )
+        return " ".join(filter(None, sentences))
+
+    @property
+    def models_differ_in_pipelines(self) -> bool:
+        return any(len({run.version.pipelines for run in each.runs}) > 1 for each in self.findings)
+
+    def rows(self, name: str) -> list[Row]:
+        """One of the lists, in time order across the releases."""
+        return sorted((row for each in self.findings for row in each.lists[name]), key=lambda row: row.gps_time)
+
+    @cached_property
+    def listed_events(self) -> list[Row]:
+        """One row for each event that is in any list, in time order."""
+        rows = {row.event_id: row for name in LISTS for row in self.rows(name)}
+        return sorted(rows.values(), key=lambda row: row.gps_time)
+
+    @property
+    def shown_posteriors(self) -> list[Posterior]:
+        """One for each event that has any."""
+        return sorted(filter(None, map(shown_posterior, self.posteriors.values())), key=lambda each: each.event)
+
+    @property
+    def awaiting_follow_up(self) -> list[str]:
+        """The up-ranked events that have no posterior, or only a preview."""
+        done = {each.event_id for each in self.shown_posteriors if not each.is_preview}
+        return list(dict.fromkeys(row.event for row in self.rows("up-ranked") if row.event_id not in done))
+
+    def review_status(self, event_id: int) -> str | None:
+        return self.reviews[event_id][-1]["status"] if event_id in self.reviews else None
+
+    def data_label(self, row: Row) -> str:
+        """The observing run, with the release where two of the report's share that run."""
+        kind = "simulated" if row.revision.is_simulated else "mock"
+        if row.revision.is_mock and len(self.findings) == 1:
+            return kind
+        repeated = sum(each.release == row.revision.release for each in self.revisions) > 1
+        release = str(row.revision) if repeated else row.revision.release
+        if row.revision.is_mock:
+            return f"{release} ({kind})"
+        if row.observing_run is None:
+            return release
+        return f"{row.observing_run} ({release})" if self._run_counts[row.observing_run] > 1 else row.observing_run
+
+    @cached_property
+    def _run_counts(self) -> Counter[str]:
+        return Counter(run for each in self.findings for run in each.candidates["observing_run"].dropna().unique())
+
+    def summary(self) -> str:
+        lines = []
+        for each in self.findings:
+            counts = ", ".join(f"{len(rows):,} {name}" for name, rows in each.lists.items())
+            lines.append(
+                f"{each.revision}: {each.n_scored:,} of {counted(each.revision.n_candidates, 'candidate')} scored "
+                f"with {listed(run.version for run in each.runs)}; {counts}."
+            )
+            if each.n_without_verdict:
+                lines.append(f"  Without a known p_astro, and so without a verdict: {each.n_without_verdict:,}")
+            if each.unscored:
+                names, threshold = listed((row.event for row in each.unscored), most=10), self.options.p_astro_threshold
+                lines.append(f"  Not scored, though another search gives p_astro {threshold} or more: {names}")
+            lines.append(f"  {self.drifts[each.revision.id].sentence}")
+            if selection := self.selections.get(each.revision.id):
+                lines.append(f"  {selection.sentence}")
+        return "\n".join(lines)
+
+
+def load_report(
+    connection: sa.Connection, registry: Registry, releases: Sequence[str], options: ReportOptions
+) -> Report:
+    revisions = _revisions(registry, releases)
+    if options.livetime_days is not None and len(revisions) > 1:
+        raise InputError("--livetime-days is one release's. Leave it out, or report on one release at a time.")
+    columns = choose_columns(registry, revisions, options)
+    findings = [Findings(connection, runs, options) for runs in zip(*(each.runs for each in columns), strict=True)]
+    leading = [preferred_run(each.runs) for each in findings]
+    fdr, days = options.fdr, options.livetime_days
+    listed_ids = {row.event_id for each in findings for rows in each.lists.values() for row in rows}
+    event_ids = {event_id for each in findings for event_id in each.candidates["event_id"].tolist()}
+    return Report(
+        registry=registry,
+        options=options,
+        columns=columns,
+        findings=findings,
+        drifts={run.revision.id: find_drift(connection, run, days) for run in leading},
+        selections={run.revision.id: select_from(connection, run, fdr, days) for run in leading if fdr},
+        histories=grouped(score_records(connection, registry, listed_ids, *options.thresholds)),
+        reviews=grouped(review_records(connection, registry, event_ids)),
+        posteriors=load_followups(connection, registry, event_ids),
+    )
+
+
+def _revisions(registry: Registry, releases: Sequence[str]) -> list[Revision]:
+    if not releases:
+        raise InputError("Name at least one release to report on.")
+    named = list(dict.fromkeys(registry.revision(reference) for reference in releases))
+    kept = []
+    for revision in named:
+        successors = set(filter(registry.newest_revision, registry.successors(revision.release)))
+        if here := sorted(successors & {each.release for each in named}):
+            log.warning("%s is left out, because %s replaces it.", revision, listed(here))
+            continue
+        if successors:
+            log.warning("%s has been replaced by %s.", revision.release, listed(sorted(successors)))
+        kept.append(revision)
+    return kept

@@ -1,0 +1,110 @@
+"""What the site shows beyond the report's own content: every candidate, with its history and explanations."""
+
+import hashlib
+import logging
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gwcatdb.db.database import Database
+from gwcatdb.db.events import load_gwosc_listings
+from gwcatdb.db.followups import load_spectrograms
+from gwcatdb.db.models import load_parts
+from gwcatdb.domain.followups import Spectrogram
+from gwcatdb.domain.rows import Record, grouped
+from gwcatdb.results.explanations import Explanations, explain_revision
+from gwcatdb.results.findings import Findings, Row
+from gwcatdb.results.history import retraction_records, score_records, trigger_records
+from gwcatdb.results.report import Report
+
+log = logging.getLogger(__name__)
+
+#: An injection campaign would otherwise become a million files.
+MOST_CANDIDATES = 10_000
+#: A candidate is explained against its own release, as in the paper, unless that is too small to be typical.
+_FEWEST_FOR_A_BACKGROUND = 50
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A candidate on the site. `explanations` has an item for each model: None, or the explanations and its row."""
+
+    row: Row
+    findings: Findings
+    lists: tuple[str, ...]
+    explanations: tuple[tuple[Explanations, int] | None, ...]
+
+    @property
+    def standing(self) -> str:
+        """Its lists, or why it is in none."""
+        if all(cell.confidence is None for cell in self.row.cells):
+            return "not scored"
+        return ", ".join(self.lists) or ("agree" if any(cell.verdict for cell in self.row.cells) else "no verdict")
+
+
+@dataclass(frozen=True)
+class Site:
+    """`entries` is in time order. `checksums` has each mentioned version's, by its id; other keys are event ids."""
+
+    report: Report
+    entries: list[Entry]
+    triggers: dict[int, list[Record]]
+    histories: dict[int, list[Record]]
+    gwosc: dict[int, tuple[str, str, int]]
+    spectrograms: dict[int, list[Spectrogram]]
+    checksums: dict[int, dict[str, str]]
+    retractions: list[Record]
+
+
+def load_site(database: Database, report: Report) -> Site:
+    """Stored rows never change, so this can read in several short transactions and still agree with the report."""
+    total = sum(revision.n_candidates for revision in report.revisions)
+    entries = [
+        entry
+        for each in report.findings
+        for entry in _entries(database, each, -(-MOST_CANDIDATES * each.revision.n_candidates // total))
+    ]
+    event_ids, registry = {entry.row.event_id for entry in entries}, report.registry
+    with database.reading() as connection:
+        histories = grouped(score_records(connection, registry, event_ids, *report.options.thresholds))
+        scores = [score for found in (histories, report.histories) for each in found.values() for score in each]
+        version_ids = {score["model_version_id"] for score in scores} | {each.id for each in report.versions}
+        return Site(
+            report=report,
+            entries=sorted(entries, key=lambda entry: entry.row.gps_time),
+            triggers=grouped(trigger_records(connection, registry, event_ids)),
+            histories=histories,
+            gwosc=load_gwosc_listings(connection, event_ids, registry.last_change),
+            spectrograms=load_spectrograms(connection, registry, event_ids),
+            checksums={
+                version.id: {
+                    name: hashlib.sha256(part).hexdigest() for name, part in load_parts(connection, version).items()
+                }
+                for version in registry.versions
+                if version.id in version_ids
+            },
+            retractions=retraction_records(connection, registry),
+        )
+
+
+def _entries(database: Database, findings: Findings, most: int) -> list[Entry]:
+    lists: dict[int, tuple[str, ...]] = {}
+    for name, rows in findings.lists.items():
+        for row in rows:
+            lists[row.candidate_id] = (*lists.get(row.candidate_id, ()), name)
+    everyone = findings.candidates.index
+    interest = everyone.isin(list(lists)) + findings.scores[0]["confidence"].reindex(everyone, fill_value=0)
+    shown = pd.Index(interest.nlargest(most).index).sort_values()
+
+    by_run = []
+    for run, scores in zip(findings.runs, findings.scores, strict=True):
+        log.info("Explaining the scores of %s with %s", run.revision, run.version)
+        ids = shown.intersection(scores.index).to_numpy()
+        background = run.revision if scores["log_odds"].count() >= _FEWEST_FOR_A_BACKGROUND else None
+        with database.reading() as connection:
+            found = explain_revision(connection, run.revision, run.version, ids, background=background)
+        by_run.append({candidate_id: (found, row) for row, candidate_id in enumerate(found.candidate_ids.tolist())})
+    return [
+        Entry(row, findings, lists.get(row.candidate_id, ()), tuple(each.get(row.candidate_id) for each in by_run))
+        for row in findings.rows_under_every_model(shown)
+    ]

@@ -1,0 +1,48 @@
+"""Features that a recipe derives from several of a candidate's inputs, such as how well their masses agree."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pkgutil import resolve_name
+
+import numpy as np
+
+from gwcatdb.domain.coverage import Pair
+from gwcatdb.domain.methods import RECIPES
+from gwcatdb.domain.settings import ModelSettings
+from gwcatdb.stats.arrays import Floats
+from gwcatdb.stats.classifiers import Member, Task, member_class
+
+#: From the inputs and their matrix, after the FAR cut and the caps, to a value for each row.
+Derivation = Callable[[Sequence[Pair], Floats], Floats]
+
+
+@dataclass(frozen=True)
+class _Widened(Member):
+    """A member that reads derived features too. It is given the inputs alone, so explanations are in their terms."""
+
+    member: Member
+    settings: ModelSettings
+    inputs: Sequence[Pair]
+
+    def log_odds(self, matrix: Floats) -> Floats:
+        return self.member.log_odds(_widened(self.settings, self.inputs, matrix))
+
+    def to_bytes(self) -> bytes:
+        return self.member.to_bytes()
+
+
+def fit_member(settings: ModelSettings, inputs: Sequence[Pair], task: Task) -> Member:
+    is_rising = np.pad(task.is_rising, (0, len(settings.derived_features)))
+    task = replace(task, matrix=_widened(settings, inputs, task.matrix), is_rising=is_rising)
+    member = member_class(settings.classifier).fit(task)
+    return _Widened(member, settings, inputs) if settings.derived_features else member
+
+
+def load_member(settings: ModelSettings, inputs: Sequence[Pair], data: bytes) -> Member:
+    member = member_class(settings.classifier).from_bytes(data)
+    return _Widened(member, settings, inputs) if settings.derived_features else member
+
+
+def _widened(settings: ModelSettings, inputs: Sequence[Pair], matrix: Floats) -> Floats:
+    derivations = resolve_name(RECIPES[settings.recipe].code).derived_features
+    return np.column_stack([matrix, *(derivations[name](inputs, matrix) for name in settings.derived_features)])
