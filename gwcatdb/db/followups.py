@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from gwcatdb.db.changes import add_row
 from gwcatdb.db.tables import candidates, changes, events, triggers
 from gwcatdb.db.tables.followups import posterior_samples, posterior_summaries, posteriors, spectrograms
-from gwcatdb.domain.followups import PARAMETER_UNITS, Estimate, Posterior, Spectrogram, Summary
+from gwcatdb.domain.followups import PARAMETER_UNITS, Estimate, ParameterSummary, Posterior, Spectrogram
 from gwcatdb.domain.records import Change, Event, ScoreRun
 from gwcatdb.domain.registry import Registry
 
@@ -69,7 +69,7 @@ def load_followups(
     found = defaultdict(list)
     for row, change in _entries(connection, registry, posteriors, event_ids):
         summaries = {
-            each.parameter: Summary(each.median, each.lower, each.upper, each.max_likelihood)
+            each.parameter: ParameterSummary(each.median, each.lower, each.upper, each.max_likelihood)
             for each in _parts(connection, posterior_summaries, row.id)
         }
         samples = {

@@ -45,7 +45,7 @@ PREVIEW_CAVEAT = "A preview comes from a quick run with cheap settings, and is n
 
 
 @dataclass(frozen=True)
-class Summary:
+class ParameterSummary:
     """One parameter's median, its 5th and 95th percentiles, and its value in the sample of highest likelihood."""
 
     median: float
@@ -78,7 +78,7 @@ class Estimate:
     cosmology: str | None
     is_preview: bool
     n_samples: int
-    summaries: Mapping[str, Summary] = field(repr=False)
+    summaries: Mapping[str, ParameterSummary] = field(repr=False)
     samples: "Mapping[str, NDArray[np.float64]]" = field(repr=False, compare=False)
 
 

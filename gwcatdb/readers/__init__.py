@@ -20,7 +20,7 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Source
 from gwcatdb.readers import cwb, delimited, ecsv, excel, hdf5, json_files, ligolw, parquet
 from gwcatdb.readers.collection import Collection
-from gwcatdb.readers.containers import Member, walk
+from gwcatdb.readers.containers import WalkedFile, walk
 from gwcatdb.readers.headers import FAR_UNITS
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
 from gwcatdb.readers.tables import time_of_name
@@ -81,7 +81,7 @@ def _read_source(path: Path, file: str, role: str, far_unit: str | None, collect
     n_unread: Counter[str] = Counter()
     examples: dict[str, list[str]] = defaultdict(list)
 
-    def visit(member: Member) -> bool:
+    def visit(member: WalkedFile) -> bool:
         request = Request(member.file, role, far_unit, member.place, member.is_inside)
         try:
             reading = _read_member(member, request)
@@ -109,7 +109,7 @@ def _read_source(path: Path, file: str, role: str, far_unit: str | None, collect
     return Source(path.absolute().name, sha256, role, listed(sorted(formats)))
 
 
-def _read_member(member: Member, request: Request) -> Reading:
+def _read_member(member: WalkedFile, request: Request) -> Reading:
     reader = next((each for each in _FORMATS if each.recognises(member.head)), None)
     is_passed_over = member.is_inside and (
         member.is_link or member.is_hidden or (reader is delimited and not delimited.is_table(member.head, request))
@@ -126,7 +126,7 @@ def _read_member(member: Member, request: Request) -> Reading:
     return reader.read(member.read(), request)
 
 
-def _kind(member: Member) -> str:
+def _kind(member: WalkedFile) -> str:
     suffixes = _KIND.search(member.place.name)
     return "links" if member.is_link else (suffixes and suffixes[0].lower()) or "without a suffix"
 

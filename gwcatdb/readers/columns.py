@@ -17,7 +17,7 @@ _PLAIN_TEXT = r"[A-Za-z0-9].{3,}[A-Za-z0-9]"
 
 
 @dataclass(frozen=True)
-class Column:
+class FileColumn:
     """`cells` is indexed by row number, and is numeric if every cell is a plain number.
 
     `written` gives the cells of some rows as the text that the file has.
@@ -32,7 +32,7 @@ class Column:
     def is_numeric(self) -> bool:
         return self.cells.dtype.kind in "iuf"
 
-    def only(self, is_kept: Any) -> "Column":
+    def only(self, is_kept: Any) -> "FileColumn":
         return replace(self, cells=self.cells[is_kept])
 
     def text(self) -> pd.Series:
@@ -70,7 +70,7 @@ class Column:
         refuse_rows(rows, lambda first: f"{self.quote(first['row'])}, {cause(first['row'])}")
 
 
-Table = Sequence[Column]
+Table = Sequence[FileColumn]
 
 
 def _trimmed(cell: str) -> str | None:

@@ -31,7 +31,7 @@ _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, tarfile.TarError)
 
 
 @dataclass(frozen=True)
-class Member:
+class WalkedFile:
     """A plain file, of which only `head` has been read. `path` is set if it lies on disk as it is."""
 
     file: str
@@ -45,7 +45,7 @@ class Member:
 
 
 #: Says whether it made use of the member.
-Visitor = Callable[[Member], bool]
+Visitor = Callable[[WalkedFile], bool]
 
 
 class _Readable(Protocol):
@@ -128,11 +128,11 @@ def walk(path: Path, file: str, visit: Visitor) -> str:
     place = PurePosixPath(Path(os.path.abspath(path)).as_posix())  # noqa: PTH100 - a link's own name is wanted
     try:
         if not path.is_dir():
-            return walker.file_on_disk(path, Member(file, place, is_inside=False)) or ""
+            return walker.file_on_disk(path, WalkedFile(file, place, is_inside=False)) or ""
         digest = hashlib.sha256()
         for inner in _files_in(path):
             name = inner.relative_to(path).as_posix()
-            member = Member(f"{file}/{_printable(name)}", place / name, is_inside=True)
+            member = WalkedFile(f"{file}/{_printable(name)}", place / name, is_inside=True)
             walker.count_member()
             if inner.is_dir() or (inner.exists() and not inner.is_file()):
                 visit(replace(member, is_link=True))
@@ -178,7 +178,7 @@ class _Walker:
         self._file, self._visit = file, visit
         self._n_members = self._unpacked_bytes = self._stored_bytes = 0
 
-    def file_on_disk(self, path: Path, member: Member) -> str | None:
+    def file_on_disk(self, path: Path, member: WalkedFile) -> str | None:
         """The file's SHA-256, or None if it was of no use."""
         self._stored_bytes, self._unpacked_bytes = path.stat().st_size, 0
         if self._stored_bytes > limits.MAX_FILE_BYTES:
@@ -202,7 +202,7 @@ class _Walker:
         if self._unpacked_bytes + foreseen_bytes > limits.MAX_UNPACKED_BYTES:
             raise too_large(self._file, "unpacks to", limits.MAX_UNPACKED_BYTES)
 
-    def _open(self, stream: _Stream, member: Member, size: int, depth: int) -> bool:
+    def _open(self, stream: _Stream, member: WalkedFile, size: int, depth: int) -> bool:
         """`size` is what the file is declared to hold, or zero if that is not known."""
         unpack = next((unpack for magic, unpack in _UNPACKERS.items() if re.match(magic, stream.head)), None)
         if unpack is None and stream.head[257:263] not in (b"ustar\0", b"ustar "):
@@ -227,7 +227,7 @@ class _Walker:
                 f"{member.file} is truncated or damaged ({error}), so nothing was read. Download or copy it again."
             ) from None
 
-    def _open_tar(self, stream: Any, outer: Member, depth: int) -> bool:
+    def _open_tar(self, stream: Any, outer: WalkedFile, depth: int) -> bool:
         archive: Any
         with tarfile.open(fileobj=stream, mode="r|", bufsize=_CHUNK_BYTES, tarinfo=_CheckedHeader) as archive:
             while entry := archive.next():
@@ -235,7 +235,7 @@ class _Walker:
                 self.count_member()
                 self._count_unpacked(0, foreseen_bytes=entry.size)
                 name = PurePosixPath(entry.name.lstrip("/"))
-                member = Member(f"{outer.file}/{_printable(str(name))}", outer.place / name, is_inside=True)
+                member = WalkedFile(f"{outer.file}/{_printable(str(name))}", outer.place / name, is_inside=True)
                 if entry.isfile() and _is_hidden(name):
                     self._visit(replace(member, is_hidden=True))
                 elif entry.isfile():

@@ -13,8 +13,8 @@ from typing import Any
 import pandas as pd
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.readers.columns import NULLS, Column, Table
-from gwcatdb.readers.layout import FILLER, Layout, find_layout, rows
+from gwcatdb.readers.columns import NULLS, FileColumn, Table
+from gwcatdb.readers.layout import FILLER, TextLayout, find_layout, rows
 from gwcatdb.readers.request import Reading, Request
 from gwcatdb.readers.tables import holds, read_table
 
@@ -92,11 +92,12 @@ def _table(text: str, file: str) -> Table:
         return parse(chosen, usecols=[position], dtype="str")[position].set_axis(wanted)
 
     return [
-        Column(file, name, cells[position], partial(written, position)) for position, name in enumerate(layout.names)
+        FileColumn(file, name, cells[position], partial(written, position))
+        for position, name in enumerate(layout.names)
     ]
 
 
-def _is_regular(body: bytes, layout: Layout) -> bool:
+def _is_regular(body: bytes, layout: TextLayout) -> bool:
     """Whether every line is a row, with all of its separators and none of them inside quotes."""
     if layout.separator.startswith(" ") or layout.line.strip().encode() in body:
         return False

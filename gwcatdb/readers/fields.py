@@ -14,7 +14,7 @@ from gwcatdb.domain.frames import (
 )
 from gwcatdb.domain.names import tidy_event_name
 from gwcatdb.domain.pipelines import stored_pipeline
-from gwcatdb.readers.columns import Column
+from gwcatdb.readers.columns import FileColumn
 from gwcatdb.readers.headers import FAR_UNITS, Header
 from gwcatdb.readers.numbers import bound_signs, bounds, decimal_marks, flags, numbers, proven_marks
 from gwcatdb.readers.request import Request, UnstatedUnitError
@@ -37,10 +37,10 @@ _CONVERSION_TOLERANCE = 5e-3
 
 
 @dataclass(frozen=True)
-class Field:
+class KnownColumn:
     """A column that we read."""
 
-    column: Column
+    column: FileColumn
     header: Header
 
     @property
@@ -48,7 +48,7 @@ class Field:
         return TARGETS.get(self.header.meaning, self.header.meaning)
 
 
-_Parts = list[tuple[Field, pd.Series]]
+_Parts = list[tuple[KnownColumn, pd.Series]]
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Converted:
         return next(field for field, values in self.parts[target] if pd.notna(values[row])).column.quote(row)
 
 
-def converted(fields: list[Field], marks: set[str]) -> Converted:
+def converted(fields: list[KnownColumn], marks: set[str]) -> Converted:
     parts: dict[str, _Parts] = defaultdict(list)
     # Where columns agree, the one that needs no conversion gives the value.
     for field in sorted(
@@ -81,11 +81,11 @@ def converted(fields: list[Field], marks: set[str]) -> Converted:
     return Converted(columns, parts)
 
 
-def marks_of(fields: list[Field]) -> set[str]:
+def marks_of(fields: list[KnownColumn]) -> set[str]:
     return decimal_marks(field.column for field in fields if field.target not in (*TRIGGER_TEXT, *_FLAGS))
 
 
-def with_unit(field: Field, request: Request) -> Field:
+def with_unit(field: KnownColumn, request: Request) -> KnownColumn:
     header, name = field.header, field.column.name
     if header.unknown_unit:
         raise InputError(
@@ -99,13 +99,13 @@ def with_unit(field: Field, request: Request) -> Field:
                 f"{request.file}: the column {name!r} states no unit. Give --far-unit hz|per-year "
                 "(an IFAR is then in seconds or in years), or name it far_hz, far_per_year or ifar_years."
             )
-        return Field(field.column, replace(header, scale=given_scale))
+        return KnownColumn(field.column, replace(header, scale=given_scale))
     if field.target == "far_hz" and given_scale not in (None, header.scale):
         logger.warning("%s: the column %r states its own unit, so --far-unit does not apply to it.", request.file, name)
     return field
 
 
-def _values(field: Field, marks: set[str]) -> dict[str, pd.Series]:
+def _values(field: KnownColumn, marks: set[str]) -> dict[str, pd.Series]:
     """What one column gives to the frame, in our units."""
     column, target, meaning = field.column, field.target, field.header.meaning
     if len(marks) > 1:
@@ -145,7 +145,7 @@ def _merged(parts: _Parts) -> pd.Series:
     return merged
 
 
-def _refuse_disagreement(first: Field, ours: pd.Series, second: Field, theirs: pd.Series) -> None:
+def _refuse_disagreement(first: KnownColumn, ours: pd.Series, second: KnownColumn, theirs: pd.Series) -> None:
     is_converted = first.header != second.header
     if ours.dtype == "str":
         respell = {"pipeline": stored_pipeline, "name": tidy_event_name}.get(first.target, str)
@@ -161,7 +161,7 @@ def _refuse_disagreement(first: Field, ours: pd.Series, second: Field, theirs: p
     )
 
 
-def _add_nanoseconds(columns: pd.DataFrame, column: Column) -> None:
+def _add_nanoseconds(columns: pd.DataFrame, column: FileColumn) -> None:
     nanoseconds = columns["nanoseconds"].fillna(0)
     column.refuse(
         ~nanoseconds.between(0, 1e9, inclusive="left") | ((nanoseconds > 0) & (columns["gps_time"] % 1 > 0)),

@@ -30,11 +30,11 @@ _VALUE = re.compile(r"(?:[-+<>]|GW)?\.?\d[-+\d.,:/_eETZ ]*")
 _MOST_TITLE_LINES = 1000
 _LONGEST_HEADER = 100_000
 
-Record = tuple[int, list[str]]
+_NumberedRow = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     """The header: its row number, its text, its separator, its cells, and where the text after it starts."""
 
     row: int
@@ -44,7 +44,7 @@ class Layout:
     end: int
 
 
-def find_layout(text: str, file: str) -> Layout:
+def find_layout(text: str, file: str) -> TextLayout:
     """Take as the header the line, above the first numbers, that names the most columns that we know."""
     best, best_rank = None, (False, 0, False)
     lines: list[str] = []
@@ -60,7 +60,7 @@ def find_layout(text: str, file: str) -> Layout:
         # numpy writes the header as a comment, but a comment may also describe the header below it.
         rank = (not comment and (is_mostly_known or n_known > 2), n_known, is_mostly_known)
         if n_known and (rank > best_rank or (rank == best_rank and best and _COMMENT.match(best.line))):
-            best, best_rank = Layout(len(lines), line, separator, names, match.end()), rank
+            best, best_rank = TextLayout(len(lines), line, separator, names, match.end()), rank
     if best is None:
         first = next((line for line in lines if line.strip()), "")
         raise UnrecognisedError(
@@ -86,7 +86,7 @@ def _as_header(line: str) -> tuple[str, list[str]]:
     return separator, names
 
 
-def rows(body: str, layout: Layout, file: str) -> list[Record]:
+def rows(body: str, layout: TextLayout, file: str) -> list[_NumberedRow]:
     """The numbered rows below the header, each with as many cells as the header."""
     header = _filled([name.casefold() for name in layout.names])
     records = [
@@ -110,7 +110,7 @@ def rows(body: str, layout: Layout, file: str) -> list[Record]:
     return [(row, cells if len(cells) == width else (cells + [""] * width)[:width]) for row, cells in records]
 
 
-def _records(body: str, layout: Layout, file: str) -> Iterator[Record]:
+def _records(body: str, layout: TextLayout, file: str) -> Iterator[_NumberedRow]:
     lines = _content_lines(body, layout, file)
     separator = layout.separator
     if separator in _SPACED_CELL:
@@ -139,7 +139,7 @@ def _records(body: str, layout: Layout, file: str) -> Iterator[Record]:
         ) from None
 
 
-def _content_lines(body: str, layout: Layout, file: str) -> Iterator[tuple[int, str]]:
+def _content_lines(body: str, layout: TextLayout, file: str) -> Iterator[tuple[int, str]]:
     struck_out = []
     for row, line in enumerate(io.StringIO(body), start=layout.row + 1):
         line = line.rstrip("\n")
@@ -175,14 +175,14 @@ def _filled(cells: list[str]) -> list[str]:
     return cells[: max((number for number, cell in enumerate(cells, start=1) if cell), default=0)]
 
 
-def _is_row(line: str, layout: Layout) -> bool:
+def _is_row(line: str, layout: TextLayout) -> bool:
     """Whether a line looks like values and not like a title."""
     cells = [cell for cell in _split(line[:_LONGEST_HEADER], layout.separator) if cell]
     n_values = sum(bool(_VALUE.fullmatch(cell)) for cell in cells)
     return not _COMMENT.match(line) and n_values >= max(1, min(2, len(cells)), min(3, len(cells) / 3))
 
 
-def _is_numbered(records: list[Record]) -> bool:
+def _is_numbered(records: list[_NumberedRow]) -> bool:
     """Whether the rows start with a count, which pandas and R write with no name above it."""
     firsts = [cells[0] for _, cells in records]
     return any(firsts == [str(start + number) for number in range(len(firsts))] for start in (0, 1))

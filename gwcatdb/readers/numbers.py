@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from gwcatdb.domain.frames import respelt
-from gwcatdb.readers.columns import Column
+from gwcatdb.readers.columns import FileColumn
 
 _BOUNDS = {"<": "<", "<=": "<", "\u2264": "<", ">": ">", ">=": ">", "\u2265": ">"}
 _BOUND = re.compile(r"^(?:[<>]=?|[\u2264\u2265])")
@@ -29,7 +29,7 @@ _FLAGS = {
 }
 
 
-def decimal_marks(columns: Iterable[Column]) -> set[str]:
+def decimal_marks(columns: Iterable[FileColumn]) -> set[str]:
     """The decimal marks that a table uses. They settle what 1,234 and 1.234 mean."""
     columns = list(columns)
     if not any(not column.is_numeric and column.text().str.contains(",").any() for column in columns):
@@ -37,7 +37,7 @@ def decimal_marks(columns: Iterable[Column]) -> set[str]:
     return proven_marks(columns)
 
 
-def proven_marks(columns: Iterable[Column]) -> set[str]:
+def proven_marks(columns: Iterable[FileColumn]) -> set[str]:
     """The decimal marks of the numbers that have only one reading."""
     texts = (text for column in columns for text in column.text().dropna().unique().tolist())
     readings = (_readings(_without_bound(text)) for text in texts)
@@ -61,7 +61,7 @@ def parse_number(text: str, marks: set[str]) -> float:
     )
 
 
-def numbers(column: Column, marks: set[str], *, bounded: bool = False) -> pd.Series:
+def numbers(column: FileColumn, marks: set[str], *, bounded: bool = False) -> pd.Series:
     """A column's numbers. If `bounded`, cells may carry the signs that `bounds` reads."""
     if column.is_numeric and "," not in marks:
         values = column.cells.astype("float64")
@@ -71,14 +71,14 @@ def numbers(column: Column, marks: set[str], *, bounded: bool = False) -> pd.Ser
     return values
 
 
-def bounds(column: Column) -> pd.Series:
+def bounds(column: FileColumn) -> pd.Series:
     """ "<" or ">" for each cell that starts with such a sign."""
     if column.is_numeric:
         return pd.Series(dtype="str").reindex(column.cells.index)
     return respelt(column.text(), _bound)
 
 
-def bound_signs(column: Column) -> pd.Series:
+def bound_signs(column: FileColumn) -> pd.Series:
     """A column that holds nothing but the signs of bounds."""
     texts = column.text()
     wrong = texts.notna() & ~texts.isin([*_BOUNDS, "="])
@@ -86,7 +86,7 @@ def bound_signs(column: Column) -> pd.Series:
     return respelt(texts, _BOUNDS.get)
 
 
-def flags(column: Column) -> pd.Series:
+def flags(column: FileColumn) -> pd.Series:
     """1 for true, yes or signal, and 0 for false, no or noise."""
     if column.is_numeric and column.cells.dropna().isin([0, 1]).all():
         return column.cells.astype("float64")

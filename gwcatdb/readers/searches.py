@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from gwcatdb.domain.pipelines import stored_pipeline
-from gwcatdb.readers.columns import Column, Table
+from gwcatdb.readers.columns import FileColumn, Table
 
 #: Searches whose FAR and SNR do not compare with those of the pipeline's main one.
 _SEARCHES_APART = ("earlywarning", "ssm")
@@ -31,13 +31,13 @@ def marks_a_test(key: str, value: str) -> bool:
     return bool(re.fullmatch(_TEST_MARKS[key], value, re.IGNORECASE))
 
 
-def gracedb_columns(table: Table) -> dict[str, Column]:
+def gracedb_columns(table: Table) -> dict[str, FileColumn]:
     """A table's columns of that kind, under GraceDB's keys."""
     named = {_squashed(column.name).replace("supereventid", "superevent"): column for column in table}
     return {key: column for key, column in named.items() if key in _TEST_MARKS}
 
 
-def with_gracedb_columns(triggers: pd.DataFrame, columns: dict[str, Column]) -> pd.DataFrame:
+def with_gracedb_columns(triggers: pd.DataFrame, columns: dict[str, FileColumn]) -> pd.DataFrame:
     """`triggers` may also be known signals, which have no pipeline."""
     if not columns:
         return triggers

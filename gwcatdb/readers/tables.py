@@ -17,7 +17,7 @@ from gwcatdb.domain.names import gps_time_of_name, tidy_event_name
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_YEAR
 from gwcatdb.readers.columns import Table
-from gwcatdb.readers.fields import TARGETS, Field, converted, marks_of, with_unit
+from gwcatdb.readers.fields import TARGETS, KnownColumn, converted, marks_of, with_unit
 from gwcatdb.readers.gwosc import read_portal_table
 from gwcatdb.readers.headers import Header, understand
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
@@ -72,7 +72,7 @@ def read_table(table: Table, request: Request) -> Reading:
     return reading
 
 
-def _refuse_posterior(fields: list[Field], request: Request) -> None:
+def _refuse_posterior(fields: list[KnownColumn], request: Request) -> None:
     """Posterior samples have an injection's columns, but all describe one moment."""
     times = next(field.column for field in fields if field.target == "gps_time")
     if times.is_numeric and len(times.cells) >= _FEWEST_SAMPLES and times.cells.max() - times.cells.min() < 1:
@@ -102,7 +102,7 @@ def _read_wide(table: Table, own: dict[str, dict[int, Header]], request: Request
     shared = [field for field in _fields(table, request) if field.header.meaning in EVENT_MEANINGS]
     groups = {}
     for pipeline, headers in own.items():
-        fields = [Field(table[position], header) for position, header in headers.items()]
+        fields = [KnownColumn(table[position], header) for position, header in headers.items()]
         groups[pipeline] = [with_unit(field, request) for field in fields if field.target in _READ["triggers"]]
         _require(shared + groups[pipeline], table, request, pipeline)
     used = [*shared, *(field for fields in groups.values() for field in fields)]
@@ -112,7 +112,7 @@ def _read_wide(table: Table, own: dict[str, dict[int, Header]], request: Request
         is_found = pd.concat([field.column.text() for field in fields], axis=1).notna().any(axis=1)
         if is_found.any():
             inherited = [field for field in shared if field.target not in {each.target for each in fields}]
-            found = [Field(field.column.only(is_found), field.header) for field in inherited + fields]
+            found = [KnownColumn(field.column.only(is_found), field.header) for field in inherited + fields]
             readings.append(_read_fields(found, marks, request, pipeline))
     if not readings:
         raise InputError(f"{request.file}: every pipeline's columns are empty. Check the export.")
@@ -124,11 +124,11 @@ def _read_wide(table: Table, own: dict[str, dict[int, Header]], request: Request
     return reading
 
 
-def _far_unit(fields: list[Field]) -> str:
+def _far_unit(fields: list[KnownColumn]) -> str:
     return listed(dict.fromkeys(_PERIODS[field.header.scale or 1] for field in fields if field.target == "far_hz"))
 
 
-def _read_fields(fields: list[Field], marks: set[str], request: Request, pipeline: str | None = None) -> Reading:
+def _read_fields(fields: list[KnownColumn], marks: set[str], request: Request, pipeline: str | None = None) -> Reading:
     cells = converted(fields, marks)
     columns = cells.frame
     is_simulated = "simulated" in columns and bool(columns["simulated"].eq(1).any())
@@ -155,8 +155,8 @@ def time_of_name(name: str) -> float:
     return time
 
 
-def _fields(table: Table, request: Request) -> list[Field]:
-    fields = [Field(column, header) for column in table if (header := understand(column.name))]
+def _fields(table: Table, request: Request) -> list[KnownColumn]:
+    fields = [KnownColumn(column, header) for column in table if (header := understand(column.name))]
     fields = [field for field in fields if field.target in _READ[request.role]]
     # Beside a pipeline, GraceDB's `search` is something else: AllSky, say.
     if any(field.header.meaning == "pipeline" for field in fields):
@@ -164,7 +164,7 @@ def _fields(table: Table, request: Request) -> list[Field]:
     return fields
 
 
-def _require(fields: list[Field], table: Table, request: Request, pipeline: str | None = None) -> None:
+def _require(fields: list[KnownColumn], table: Table, request: Request, pipeline: str | None = None) -> None:
     targets = {field.target for field in fields} | ({"pipeline"} if pipeline else set())
     if missing := [printed for printed, choices in _NEEDED[request.role].items() if not choices & targets]:
         found = listed((repr(column.name) for column in table if column.name), most=40)

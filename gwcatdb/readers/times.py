@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pandas as pd
 
 from gwcatdb.domain.gps import gps_from_utc
-from gwcatdb.readers.columns import Column
+from gwcatdb.readers.columns import FileColumn
 from gwcatdb.readers.numbers import numbers, parse_number
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
@@ -25,7 +25,7 @@ _EXAMPLE = "Write it as 2019-04-25 08:18:05.017, in UTC or with an offset such a
 _DIGITS_TO_THE_SECOND = 10
 
 
-def gps_times(column: Column, meaning: str, marks: set[str]) -> pd.Series:
+def gps_times(column: FileColumn, meaning: str, marks: set[str]) -> pd.Series:
     """The GPS times of a column whose `meaning` is "gps_time", "utc", or "time", which may be either."""
     if column.is_numeric and meaning != "utc":
         times = numbers(column, marks)
@@ -51,7 +51,7 @@ def gps_times(column: Column, meaning: str, marks: set[str]) -> pd.Series:
     return times
 
 
-def _refuse_rounded(column: Column, times: pd.Series) -> None:
+def _refuse_rounded(column: FileColumn, times: pd.Series) -> None:
     suspects = times.index[times % 10 == 0]
     if len(suspects):
         mantissas = column.written(suspects).str.extract(r"^\s*([\d.,]+)[eE]", expand=False)

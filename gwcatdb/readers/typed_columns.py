@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.readers.columns import Column, Table
+from gwcatdb.readers.columns import FileColumn, Table
 from gwcatdb.readers.headers import split_pipeline, understand
 
 
-def typed_column(file: str, name: str, values: Any, unit: str = "") -> Column:
+def typed_column(file: str, name: str, values: Any, unit: str = "") -> FileColumn:
     """Rows are numbered from 1. Whatever is not a number becomes text, and is read as a text table's cell is."""
     if isinstance(values, np.ndarray):
         values = values.astype(values.dtype.newbyteorder("="), copy=False)
@@ -30,7 +30,7 @@ def typed_column(file: str, name: str, values: Any, unit: str = "") -> Column:
     def written(rows: pd.Index) -> pd.Series:
         return cells.loc[rows].map(_as_text, na_action="ignore").astype("str")
 
-    return Column(file, _with_unit(file, name.strip(), unit), cells, written)
+    return FileColumn(file, _with_unit(file, name.strip(), unit), cells, written)
 
 
 def without_empty_rows(table: Table, file: str) -> Table:

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from gwcatdb.domain.followups import PARAMETER_UNITS, PREVIEW_CAVEAT, REPORTED_PARAMETERS, Posterior, Summary
+from gwcatdb.domain.followups import PARAMETER_UNITS, PREVIEW_CAVEAT, REPORTED_PARAMETERS, ParameterSummary, Posterior
 from gwcatdb.domain.prose import listed
 from gwcatdb.reporting.latex import Latex
 from gwcatdb.reporting.palette import COLOURS
@@ -77,7 +77,7 @@ def posterior_table(posteriors: Sequence[Posterior]) -> Table:
     )
 
 
-def interval_texts(name: str, summary: Summary) -> tuple[str, str, str]:
+def interval_texts(name: str, summary: ParameterSummary) -> tuple[str, str, str]:
     """The median and its upper and lower offsets, in the unit of `QUANTITIES`.
 
     Two decimals, as published, or more where the smaller offset would round to nothing.

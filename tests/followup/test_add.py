@@ -8,7 +8,7 @@ import pytest
 
 from gwcatdb.db.registry import load_registry
 from gwcatdb.domain.errors import RefusedError
-from gwcatdb.domain.followups import Summary
+from gwcatdb.domain.followups import ParameterSummary
 from gwcatdb.jobs.followups import load_followups, shown_posterior
 from gwcatdb.reporting.posteriors import interval_texts, posterior_table, violin_figure
 from gwcatdb.reporting.table_files import latex_table
@@ -114,5 +114,9 @@ def test_the_table_and_the_violins(local, real_posterior, tmp_path):
 
 
 def test_a_narrow_interval_gets_the_digits_that_it_needs():
-    assert interval_texts("chirp_mass_source", Summary(1.1862, 1.1851, 1.1870, None)) == ("1.1862", "0.0008", "0.0011")
-    assert interval_texts("chi_eff", Summary(-0.001, -0.2, 0.2, None)) == ("0.00", "0.20", "0.20")
+    assert interval_texts("chirp_mass_source", ParameterSummary(1.1862, 1.1851, 1.1870, None)) == (
+        "1.1862",
+        "0.0008",
+        "0.0011",
+    )
+    assert interval_texts("chi_eff", ParameterSummary(-0.001, -0.2, 0.2, None)) == ("0.00", "0.20", "0.20")

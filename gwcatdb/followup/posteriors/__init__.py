@@ -12,7 +12,7 @@ import h5py
 import numpy as np
 
 from gwcatdb.domain.errors import GwcatdbError, InputError
-from gwcatdb.domain.followups import PARAMETER_UNITS, REPORTED_PARAMETERS, Estimate, Summary
+from gwcatdb.domain.followups import PARAMETER_UNITS, REPORTED_PARAMETERS, Estimate, ParameterSummary
 from gwcatdb.domain.limits import MAX_IN_MEMORY_BYTES
 from gwcatdb.followup.derive import MASSES, Columns, complete
 from gwcatdb.followup.files import open_hdf5, reading, require_room, text
@@ -129,6 +129,6 @@ def _equally_weighted(columns: Columns) -> Columns:
     return {name: values[picked] for name, values in columns.items()}
 
 
-def _summary(values: Any, best: int | None) -> Summary:
+def _summary(values: Any, best: int | None) -> ParameterSummary:
     lower, median, upper = map(float, np.percentile(values, [5, 50, 95]))
-    return Summary(median, lower, upper, None if best is None else float(values[best]))
+    return ParameterSummary(median, lower, upper, None if best is None else float(values[best]))
