@@ -1,17 +1,18 @@
 """Folders, tarballs and compressed files, read once as a stream and never unpacked to disk."""
 
 import bz2
+import gzip
 import hashlib
+import io
 import lzma
 import os
 import re
 import tarfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import Any, Protocol, Self
+from typing import Any, Protocol
 
 from gwcatdb.domain import limits
 from gwcatdb.domain.errors import InputError
@@ -20,10 +21,8 @@ _HEAD_BYTES = 16 * 1024
 _CHUNK_BYTES = 128 * 1024
 #: For a long name or the padding at the end, which real archives keep to kilobytes.
 _MOST_TAR_OVERHEAD_BYTES = 4 * limits.MEBIBYTE
-_TAR_EXTENSIONS = (tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK, tarfile.XHDTYPE, tarfile.XGLTYPE, b"X")
-_GZIP_FRAMING = zlib.MAX_WBITS | 16
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
-    rb"\x1f\x8b": lambda stream: nullcontext(_Gunzipped(stream)),
+    rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9]1AY&SY": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
 }
@@ -73,50 +72,28 @@ class _Stream:
             pass
 
 
-class _Gunzipped:
-    """The gzip module takes its input 8 kB at a time, and that costs more than all the rest of reading a release."""
+class _TarBlocks:
+    """A stream as tarfile reads it, forwards only. Whatever tarfile asks for, a whole archive has."""
 
     def __init__(self, source: _Readable) -> None:
-        self._source, self._packed = source, b""
-        self._inflater = zlib.decompressobj(_GZIP_FRAMING)
+        self._source, self._position, self.last_read = source, 0, b""
 
     def read(self, size: int, /) -> bytes:
-        chunks = []
-        while size:
-            self._packed = self._packed or self._source.read(_CHUNK_BYTES)
-            if self._inflater.eof:
-                if not self._packed:
-                    break
-                # Another gzip stream may follow, after padding.
-                self._packed = self._packed.lstrip(b"\0")
-                if not self._packed:
-                    continue
-                self._inflater = zlib.decompressobj(_GZIP_FRAMING)
-            chunk = self._inflater.decompress(self._packed, size)
-            if not (chunk or self._packed or self._inflater.eof):
-                raise EOFError("it ends before its end marker")
-            self._packed = self._inflater.unused_data if self._inflater.eof else self._inflater.unconsumed_tail
-            chunks.append(chunk)
-            size -= len(chunk)
-        return b"".join(chunks)
-
-
-class _CheckedHeader(tarfile.TarInfo):
-    """tarfile takes a missing or broken header for the end of the archive, and would lose the rest in silence."""
-
-    @classmethod
-    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
-        try:
-            return super().fromtarfile(archive)
-        except tarfile.HeaderError as error:
-            if isinstance(error, tarfile.EOFHeaderError):  # type: ignore[attr-defined]
-                raise
-            raise tarfile.ReadError("it ends before its end marker") from None
-
-    def _proc_member(self, archive: tarfile.TarFile) -> Any:
-        if self.size < 0 or (self.type in _TAR_EXTENSIONS and self.size > _MOST_TAR_OVERHEAD_BYTES):
+        # Members are read by the chunk, so only a header can ask for so much.
+        if not 0 <= size <= _MOST_TAR_OVERHEAD_BYTES:
             raise tarfile.ReadError("a header has an impossible size")
-        return super()._proc_member(archive)  # type: ignore[misc]
+        self.last_read = self._source.read(size)
+        if len(self.last_read) < size:
+            raise tarfile.ReadError("it ends before its end marker")
+        self._position += size
+        return self.last_read
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, position: int, /) -> None:
+        while self._position != position:
+            self.read(min(_CHUNK_BYTES, position - self._position))
 
 
 def walk(path: Path, file: str, visit: Visitor) -> str:
@@ -227,9 +204,10 @@ class _Walker:
                 f"{member.file} is truncated or damaged ({error}), so nothing was read. Download or copy it again."
             ) from None
 
-    def _open_tar(self, stream: Any, outer: WalkedFile, depth: int) -> bool:
+    def _open_tar(self, stream: _Stream, outer: WalkedFile, depth: int) -> bool:
         archive: Any
-        with tarfile.open(fileobj=stream, mode="r|", bufsize=_CHUNK_BYTES, tarinfo=_CheckedHeader) as archive:
+        blocks: Any = _TarBlocks(stream)
+        with tarfile.TarFile(fileobj=blocks) as archive:
             while entry := archive.next():
                 archive.members.clear()
                 self.count_member()
@@ -242,18 +220,21 @@ class _Walker:
                     self._open(_Stream(archive.extractfile(entry)), member, entry.size, depth)
                 elif not entry.isdir():
                     self._visit(replace(member, is_link=True))
-            padding = archive.fileobj.read(_MOST_TAR_OVERHEAD_BYTES)
-        if padding.strip(b"\0") or len(padding) == _MOST_TAR_OVERHEAD_BYTES:
-            raise tarfile.ReadError("there is more after its end marker")
-        return True
+        # tarfile takes a broken header for the end of the archive, and would lose the rest in silence.
+        if any(blocks.last_read):
+            raise tarfile.ReadError("a header is broken")
+        # A long run of zeros is no padding: it is what a download that broke off leaves in a file of the full size.
+        for _ in range(_MOST_TAR_OVERHEAD_BYTES // _CHUNK_BYTES):
+            if not (padding := stream.read(_CHUNK_BYTES)):
+                return True
+            if padding.strip(b"\0"):
+                break
+        raise tarfile.ReadError("there is more after its end marker")
 
     def _whole(self, stream: _Stream, file: str, size: int) -> bytes:
         limit = limits.in_memory_bytes(self._stored_bytes)
-        chunks: list[bytes] = []
-        n_bytes = 0
-        while max(size, n_bytes) <= limit:
-            if not (chunk := stream.read(max(_CHUNK_BYTES, size - n_bytes))):
-                return b"".join(chunks)
-            chunks.append(chunk)
-            n_bytes += len(chunk)
+        content = io.BytesIO()
+        while max(size, content.tell()) <= limit:
+            if not content.write(stream.read(_CHUNK_BYTES)):
+                return content.getvalue()
         raise too_large(file, "holds", limit)

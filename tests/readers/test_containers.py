@@ -86,10 +86,35 @@ def test_an_archive_that_is_cut_anywhere_is_refused(save):
     plain = tar({"a.csv": TABLE, "b.csv": TABLE})
     packed = gzip.compress(plain)
     cuts = [plain[:end] for end in (512, 540, 1024, 1100, 2048)] + [packed[:end] for end in range(8, len(packed), 9)]
+    cuts.append(plain[:1024] + bytes(5 * limits.MEBIBYTE))
     for content in [*cuts, packed[:-1], packed[:-8] + bytes(8), plain + plain]:
         with pytest.raises(InputError, match="truncated or damaged"):
             Catalogue("new.sqlite").ingest(save(content), release="a")
     assert not Path("new.sqlite").exists()
+
+
+def header(name, size, kind=tarfile.REGTYPE):
+    entry = tarfile.TarInfo(name)
+    entry.size, entry.type = size, kind
+    return entry.tobuf(tarfile.GNU_FORMAT)
+
+
+@pytest.mark.parametrize(
+    ("second_header", "message"),
+    [
+        (b"x" + header("b.csv", 0)[1:], "a header is broken"),
+        (header("b.fits", -512), "truncated or damaged"),
+        (header("long name", limits.GIBIBYTE, tarfile.GNUTYPE_LONGNAME), "truncated or damaged"),
+    ],
+    ids=["checksum", "negative size", "endless name"],
+)
+def test_a_broken_header_is_not_taken_for_the_end_of_an_archive(refusal, second_header, message):
+    assert message in refusal(tar({"a.csv": TABLE})[:1024] + second_header + bytes(1024))
+
+
+def test_a_large_member_with_a_long_name_is_read_whole(triggers):
+    padded = TABLE + b"\n" * (5 * limits.MEBIBYTE)
+    assert len(triggers(tar({"a" * 200 + ".csv": padded, "b.csv": TABLE}))) == 2
 
 
 @pytest.mark.parametrize(
@@ -108,9 +133,7 @@ def test_limits(refusal, monkeypatch, limit, value, message):
 
 
 def test_a_declared_size_is_refused_before_it_is_read(refusal):
-    entry = tarfile.TarInfo("map.fits")
-    entry.size = 100 * limits.GIBIBYTE
-    assert "unpacks to more than" in refusal(gzip.compress(entry.tobuf(tarfile.GNU_FORMAT)))
+    assert "unpacks to more than" in refusal(gzip.compress(header("map.fits", 100 * limits.GIBIBYTE)))
 
 
 def test_memory_does_not_grow_with_the_archive(save):
