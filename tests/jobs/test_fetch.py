@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 from gwcatdb import Catalogue
+from gwcatdb.domain import limits
 from gwcatdb.domain.errors import GwcatdbError
 from gwcatdb.jobs.fetch import server as downloading
 from gwcatdb.jobs.fetch import zenodo
@@ -70,7 +71,7 @@ def test_a_release_is_retried_checked_cached_and_ingested(mirror, cli):
     mirror.replies[CONTENT] = [(429, {"Retry-After": 7}, b""), cut_short, ARCHIVE]
     first = cli("fetch", "gwtc-3")
     assert "GWTC-3.0@1 (real): 4 triggers in 1 event, stored" in first.out
-    assert "####] 100% of" in first.err
+    assert "search_data.tar.gz: 100% of" in first.err
     assert mirror.waits == [7, 1]
     assert "secret" not in first.err + str(cached())
     mirror.asked.clear()
@@ -88,11 +89,13 @@ def test_a_release_is_retried_checked_cached_and_ingested(mirror, cli):
         (False, ARCHIVE[:-1], "truncated"),
         (False, b"<html>Down for repairs</html>", "not a plain text table"),
         (True, (503, {}, b""), "failed 5 times: the server answered 503"),
+        (True, (503, {"Retry-After": "soon"}, b""), "failed 5 times: the server answered 503"),
+        (False, (200, {"Content-Length": len(ARCHIVE) + 1}, ARCHIVE), "failed 5 times: the connection failed"),
         (True, (429, {"Retry-After": 7200}, b""), "a wait of 120 minutes"),
         (True, (403, {}, b""), "status 403"),
         (True, (200, {"Content-Length": 10**12}, b""), "larger than the limit"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_broken_download_never_reaches_the_cache(mirror, has_checksum, reply, message):
     mirror.replies = {CONTENT: [reply]} | ({RECORD: [record("search_data.tar.gz", ARCHIVE)]} if has_checksum else {})
@@ -101,6 +104,23 @@ def test_a_broken_download_never_reaches_the_cache(mirror, has_checksum, reply, 
     assert "secret" not in str(raised.value)
     assert not cached()
     assert not Path("gwcatdb.sqlite").exists()
+
+
+def test_a_reply_that_is_not_json_is_asked_for_five_times(mirror):
+    mirror.replies[RECORD] = [b"<html>Down for repairs</html>"]
+    with pytest.raises(GwcatdbError, match="failed 5 times: the reply is not JSON"):
+        Catalogue().fetch("GWTC-3.0")
+    assert (mirror.asked, mirror.waits) == ([RECORD] * 5, [0, 1, 2, 4])
+
+
+def test_a_reply_of_no_stated_length_is_held_to_the_limit_and_cached_once_it_reads(mirror, monkeypatch):
+    mirror.replies[CONTENT] = [(200, {"Content-Length": "unknown"}, ARCHIVE)]
+    with monkeypatch.context() as patch:
+        patch.setattr(limits, "MAX_FILE_BYTES", len(ARCHIVE) - 1)
+        with pytest.raises(GwcatdbError, match="larger than the limit"):
+            Catalogue().fetch("GWTC-3.0")
+    assert Catalogue().fetch("GWTC-3.0").revision.n_triggers == 4
+    assert [path.parent.name for path in cached()] == [hashlib.md5(ARCHIVE).hexdigest()]
 
 
 def test_o4_summaries_are_found_by_suffix_or_held_to_a_known_checksum(mirror, monkeypatch):

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlsplit
 
 from gwcatdb.domain.errors import NotFoundError
 from gwcatdb.domain.prose import counted, listed
-from gwcatdb.jobs.fetch.server import DownloadError, Progress, Server, staged
+from gwcatdb.jobs.fetch.server import DownloadError, Server, log_progress, staged
 from gwcatdb.jobs.fetch.zenodo import RELEASES
 from gwcatdb.readers.values import children, number, text
 
@@ -31,11 +31,10 @@ def download_catalogue(name: str, cache: Path | None) -> Path:
             f"{server.name} lists no events in a catalogue named '{name}'. Give one of its catalogues, such as "
             f"GWTC-3-confident, or a release on Zenodo: {listed(RELEASES)}."
         )
-    progress = Progress(f"Downloading {name}", len(events), counted(len(events), "event"))
     for done, event in enumerate(events, start=1):
         event["parameters"] = _parameters(server, event)
         event.setdefault("catalog", name)
-        progress.show(done)
+        log_progress(name, done - 1, done, len(events), counted(len(events), "event"))
     return _save(server.cache / "catalogues" / f"{_segment(name)}.json", {"results": events})
 
 
@@ -74,6 +73,6 @@ def _segment(name: str) -> str:
 
 
 def _save(target: Path, document: object) -> Path:
-    with staged(target) as part:
+    with staged(target.parent, target.name) as part:
         part.write_text(json.dumps(document), encoding="utf-8")
-    return target
+        return part.replace(target)

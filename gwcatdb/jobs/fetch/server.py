@@ -1,21 +1,20 @@
 """One server that releases come from, and its part of the cache."""
 
-import hashlib
-import io
 import json
 import logging
 import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from urllib.parse import quote, urlsplit
 
 import pooch
 import requests
 import urllib3
+from rich import filesize
 
 from gwcatdb.domain import limits
 from gwcatdb.domain.errors import GwcatdbError, InputError, NotFoundError
@@ -24,35 +23,21 @@ from gwcatdb.domain.files import user_path
 log = logging.getLogger(__name__)
 
 _ATTEMPTS = 5
-_FIRST_WAIT_S = 0.5
+_BACKOFF_S = 0.5
 _LONGEST_WAIT_S = 600
 _TIMEOUT_S = 60
 _PASSING_FAULTS = (408, 413, 429, 500, 502, 503, 504)
-_BAR_STEPS = 20
+_PROGRESS_STEPS = 20
 
 
 class DownloadError(GwcatdbError):
     """A server is out of reach, or what it sent is broken."""
 
 
-class _PassingFaultError(Exception):
-    def __init__(self, cause: str, wait_s: float | None = None) -> None:
-        super().__init__(cause)
-        self.wait_s = wait_s
-
-
-class Progress:
-    """Logs a bar each time that it grows by a step."""
-
-    def __init__(self, title: str, total: int, unit: str = "") -> None:
-        self._title, self._total, self._unit, self._steps = title, total, unit, -1
-
-    def show(self, done: int) -> None:
-        steps = min(_BAR_STEPS * done // self._total, _BAR_STEPS) if self._total else 0
-        if steps > self._steps:
-            self._steps = steps
-            share = f" [{'#' * steps:-<{_BAR_STEPS}}] {100 * steps // _BAR_STEPS}% of {self._unit}"
-            log.info("%s%s", self._title, share if self._total else "")
+def log_progress(subject: str, before: int, done: int, total: int, printed_total: str) -> None:
+    """Log the share that is done, if it has grown by a step since `before`."""
+    if done <= total and _PROGRESS_STEPS * done // total > _PROGRESS_STEPS * before // total:
+        log.info("Downloading %s: %d%% of %s", subject, 100 * done // total, printed_total)
 
 
 class Server:
@@ -72,83 +57,62 @@ class Server:
         self.cache = root / quote(self.name + parts.path, safe="")
 
     def json(self, path: str) -> Any:
-        def attempt() -> Any:
-            body = io.BytesIO()
-            self._transfer(path, body, limits.SMALL_IN_MEMORY_BYTES, None)
-            try:
-                return json.loads(body.getvalue())
-            except (ValueError, RecursionError):
-                raise _PassingFaultError("the reply is not JSON") from None
+        return self._get(path, limits.SMALL_IN_MEMORY_BYTES, lambda chunks, _: json.loads(b"".join(chunks)))
 
-        return self._retrying(path, attempt)
-
-    def download(self, path: str, target: Path, md5: str | None, check: Callable[[Path], object]) -> None:
-        """The file reaches `target` only when it has the checksum or, if none is known, passes `check`."""
-
-        def attempt() -> None:
-            with staged(target) as part:
-                with part.open("wb") as file:
-                    found = self._transfer(path, file, limits.MAX_FILE_BYTES, f"Downloading {target.name}")
-                if md5 is None:
-                    check(part)
-                elif found != md5:
-                    raise DownloadError(
-                        f"{target.name} from {self.name} has the MD5 checksum {found}, and should have {md5}. "
-                        "It was not kept. Try again, or download it by hand and give it to `gwcatdb ingest`."
-                    )
-
-        self._retrying(path, attempt)
-
-    def _retrying(self, path: str, attempt: Callable[[], Any]) -> Any:
-        for number in range(1, _ATTEMPTS + 1):
-            try:
-                return attempt()
-            except _PassingFaultError as fault:
-                cause = str(fault)
-                wait_s = _FIRST_WAIT_S * 2 ** (number - 1) if fault.wait_s is None else fault.wait_s
-            if wait_s > _LONGEST_WAIT_S:
-                raise DownloadError(f"{self.name} asks for a wait of {wait_s / 60:,.0f} minutes. Try again then.")
-            if number < _ATTEMPTS:
-                log.info("%s: %s. Trying again in %g s", self.name, cause, wait_s)
-                time.sleep(wait_s)
-        raise DownloadError(
-            f"{self.name}{path} failed {_ATTEMPTS} times: {cause}. Check the connection and try again, "
-            "or download the release by hand and give it to `gwcatdb ingest`."
-        )
-
-    def _transfer(self, path: str, file: IO[bytes], most_bytes: int, title: str | None) -> str:
-        """Copy one reply into `file`, and return its MD5."""
-        digest, n_bytes = hashlib.md5(usedforsecurity=False), 0
-        try:
-            with requests.get(self._address + path, stream=True, timeout=_TIMEOUT_S) as response:
-                self._require_success(response, path)
-                length = response.headers.get("Content-Length", "")
-                total = int(length) if length.isdecimal() else 0
-                progress = Progress(title or "", total, f"{total / 1e6:,.1f} MB")
-                for chunk in response.iter_content(limits.MEBIBYTE) if total <= most_bytes else ():
-                    if (n_bytes := n_bytes + len(chunk)) > most_bytes:
-                        break
+    def download(self, path: str, target: Path) -> None:
+        def write(chunks: Iterator[bytes], total_bytes: int) -> None:
+            log.info("Downloading %s", target.name)
+            with target.open("wb") as file:
+                for chunk in chunks:
+                    before = file.tell()
                     file.write(chunk)
-                    digest.update(chunk)
-                    if title:
-                        progress.show(n_bytes)
-        except requests.RequestException as error:
-            # Its own text may hold the address, and so a mirror's password.
-            raise _PassingFaultError(f"the connection failed ({type(error).__name__})") from None
-        if max(total, n_bytes) > most_bytes:
-            raise DownloadError(f"{self.name}{path} is larger than the limit of {most_bytes // limits.MEBIBYTE:,} MiB.")
-        if n_bytes < total and "Content-Encoding" not in response.headers:
-            raise _PassingFaultError("the reply was cut short")
-        return digest.hexdigest()
+                    log_progress(target.name, before, file.tell(), total_bytes, filesize.decimal(total_bytes))
 
-    def _require_success(self, response: Any, path: str) -> None:
-        status = response.status_code
-        if status in _PASSING_FAULTS:
+        self._get(path, limits.MAX_FILE_BYTES, write)
+
+    def _get(self, path: str, most_bytes: int, take: Callable[[Iterator[bytes], int], Any]) -> Any:
+        """Give `take` the chunks of a reply and its stated length, or zero, until it has had a whole one."""
+        # Mounted on a session, the policy would not cover a reply that breaks off, and would wait any length of time.
+        retry = urllib3.Retry(total=_ATTEMPTS - 1, backoff_factor=_BACKOFF_S)
+        while True:
+            asked_wait_s = None
             try:
-                wait_s = urllib3.Retry().get_retry_after(response.raw)
-            except urllib3.exceptions.InvalidHeader:
-                wait_s = None
-            raise _PassingFaultError(f"the server answered {status}", wait_s)
+                with requests.get(self._address + path, stream=True, timeout=_TIMEOUT_S) as response:
+                    if response.status_code not in _PASSING_FAULTS:
+                        self._require_success(response.status_code, path)
+                        total_bytes = response.raw.length_remaining or 0
+                        return take(self._chunks(response, path, total_bytes, most_bytes), total_bytes)
+                cause = f"the server answered {response.status_code}"
+                with suppress(urllib3.exceptions.InvalidHeader):
+                    asked_wait_s = retry.get_retry_after(response.raw)
+            except requests.RequestException as error:
+                # Its own text may hold the address, and so a mirror's password.
+                cause = f"the connection failed ({type(error).__name__})"
+            except (ValueError, RecursionError):
+                cause = "the reply is not JSON"
+            try:
+                retry = retry.increment()
+            except urllib3.exceptions.MaxRetryError:
+                raise DownloadError(
+                    f"{self.name}{path} failed {_ATTEMPTS} times: {cause}. Check the connection and try again, "
+                    "or download the release by hand and give it to `gwcatdb ingest`."
+                ) from None
+            if (wait_s := asked_wait_s or retry.get_backoff_time()) > _LONGEST_WAIT_S:
+                raise DownloadError(f"{self.name} asks for a wait of {wait_s / 60:,.0f} minutes. Try again then.")
+            log.info("%s: %s. Trying again in %g s", self.name, cause, wait_s)
+            time.sleep(wait_s)
+
+    def _chunks(self, response: Any, path: str, total_bytes: int, most_bytes: int) -> Iterator[bytes]:
+        """urllib3 raises an error for a reply that is shorter than it was stated to be."""
+        chunks, n_bytes = response.iter_content(limits.MEBIBYTE), 0
+        while max(total_bytes, n_bytes) <= most_bytes:
+            if (chunk := next(chunks, None)) is None:
+                return
+            n_bytes += len(chunk)
+            yield chunk
+        raise DownloadError(f"{self.name}{path} is larger than the limit of {most_bytes // limits.MEBIBYTE:,} MiB.")
+
+    def _require_success(self, status: int, path: str) -> None:
         if status == 404:
             raise NotFoundError(f"{self.name} has no {path}. Check the name, or the mirror's address.")
         if status != 200:
@@ -156,12 +120,11 @@ class Server:
 
 
 @contextmanager
-def staged(target: Path) -> Iterator[Path]:
-    """A path to write to, which becomes `target` only if nothing goes wrong."""
+def staged(folder: Path, name: str) -> Iterator[Path]:
+    """A hidden path in the cache to write to. What is not moved from there is deleted."""
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".part-", dir=target.parent) as folder:
-            yield Path(folder, target.name)
-            Path(folder, target.name).replace(target)
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".part-", dir=folder) as hidden:
+            yield Path(hidden, name)
     except OSError as error:
-        raise InputError(f"Cannot write into {target.parent}: {error.strerror}. Give another --cache.") from None
+        raise InputError(f"Cannot write into {folder}: {error.strerror}. Give another --cache.") from None

@@ -10,7 +10,7 @@ import pooch
 
 from gwcatdb.domain.errors import NotFoundError
 from gwcatdb.domain.prose import listed
-from gwcatdb.jobs.fetch.server import DownloadError, Server
+from gwcatdb.jobs.fetch.server import DownloadError, Server, staged
 from gwcatdb.readers import read
 from gwcatdb.readers.values import children, text
 
@@ -53,14 +53,19 @@ def download_release(name: str, cache: Path | None) -> Path:
             log.info("Using %s", cached)
             return cached
     file_name, md5 = (published.file_name, published.md5) if published.md5 else _listed_file(server, published)
-    target = folder / (md5 or ".unchecked") / file_name
-    path = f"/api/records/{published.record}/files/{quote(file_name)}/content"
-    server.download(path, target, md5, lambda part: read([part]))
-    if md5 is None:
-        checked = folder / pooch.file_hash(str(target), "md5")
-        checked.mkdir(exist_ok=True)
-        return target.replace(checked / file_name)
-    return target
+    with staged(folder, file_name) as part:
+        server.download(f"/api/records/{published.record}/files/{quote(file_name)}/content", part)
+        found = pooch.file_hash(str(part), "md5")
+        if md5 is None:
+            # With no checksum to go by, a file must prove whole by being read.
+            read([part])
+        elif found != md5:
+            raise DownloadError(
+                f"{file_name} from {server.name} has the MD5 checksum {found}, and should have {md5}. "
+                "It was not kept. Try again, or download it by hand and give it to `gwcatdb ingest`."
+            )
+        (folder / found).mkdir(exist_ok=True)
+        return part.replace(folder / found / file_name)
 
 
 def _listed_file(server: Server, published: Published) -> tuple[str, str | None]:
