@@ -1,6 +1,6 @@
-"""Frames to and from the driver. SQLAlchemy's own inserts take three times as long."""
+"""Many rows to and from the driver. SQLAlchemy's own inserts take three times as long."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import groupby
 from typing import Any
@@ -10,30 +10,42 @@ import pandas as pd
 import sqlalchemy as sa
 
 #: Rows become Python objects this many at a time, which bounds the memory that a transfer needs.
-_CHUNK_ROWS = 10_000
+CHUNK_ROWS = 10_000
 #: The most that every build of SQLite takes in one statement.
 _SQLITE_PARAMETERS = 999
+
+#: Some rows of a table, as the values of each column.
+Chunk = Sequence[Sequence[Any]]
 
 
 def insert_frame(connection: sa.Connection, table: sa.Table, frame: pd.DataFrame) -> None:
     """Append the frame's rows. NaN becomes NULL, and columns that the table lacks are left out."""
     columns = [name for name in frame.columns if name in table.c and frame[name].first_valid_index() is not None]
-    if not columns:
-        return
-    target = f"{table.name} ({', '.join(columns)})"
+    if columns:
+        chunks = _chunks(table, frame[columns], is_for_sqlite=connection.dialect.name == "sqlite")
+        insert_chunks(connection, table, columns, chunks, has_exact_types=True)
+
+
+def insert_chunks(
+    connection: sa.Connection, table: sa.Table, names: list[str], chunks: Iterable[Chunk], *, has_exact_types: bool
+) -> None:
+    """Append rows. Values of exactly their columns' types go to PostgreSQL as binary; it parses others, as text."""
+    quoting = connection.dialect.identifier_preparer
+    target = f"{quoting.format_table(table)} ({', '.join(map(quoting.quote, names))})"
     cursor: Any = connection.connection.cursor()
     with closing(cursor):
         if connection.dialect.name == "sqlite":
-            _insert_into_sqlite(cursor, target, _chunks(table, frame[columns], is_for_sqlite=True))
-        else:
-            with cursor.copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
-                copy.set_types([table.c[name].type.compile(connection.dialect).lower() for name in columns])
-                for chunk in _chunks(table, frame[columns], is_for_sqlite=False):
-                    for row in zip(*chunk, strict=True):
-                        copy.write_row(row)
+            _insert_into_sqlite(cursor, target, chunks)
+            return
+        with cursor.copy(f"COPY {target} FROM STDIN (FORMAT {'BINARY' if has_exact_types else 'TEXT'})") as copy:
+            if has_exact_types:
+                copy.set_types([table.c[name].type.compile(connection.dialect).lower() for name in names])
+            for chunk in chunks:
+                for row in zip(*chunk, strict=True):
+                    copy.write_row(row)
 
 
-def _insert_into_sqlite(cursor: Any, target: str, chunks: Iterator[list[list[Any]]]) -> None:
+def _insert_into_sqlite(cursor: Any, target: str, chunks: Iterable[Chunk]) -> None:
     """Many rows to a statement, which takes less than running one for each."""
     for columns in chunks:
         width = len(columns)
@@ -52,7 +64,7 @@ def read_frame(connection: sa.Connection, query: sa.Select[Any]) -> pd.DataFrame
     dtypes = {name: _dtype(column) for name, column in query.selected_columns.items()}
     chunks = []
     with connection.execute(query) as result:
-        while rows := result.cursor.fetchmany(_CHUNK_ROWS):
+        while rows := result.cursor.fetchmany(CHUNK_ROWS):
             chunks.append(_frame(rows, dtypes))
     return chunks[0] if len(chunks) == 1 else pd.concat(chunks or [_frame([], dtypes)], ignore_index=True)
 
@@ -75,10 +87,9 @@ def _dtype(column: sa.ColumnElement[Any]) -> str:
     return "float64" if kind is float or may_be_null else "bool" if kind is bool else "int64"
 
 
-def _chunks(table: sa.Table, frame: pd.DataFrame, *, is_for_sqlite: bool) -> Iterator[list[list[Any]]]:
-    """A list of values for each column, a chunk of rows at a time."""
-    for start in range(0, len(frame), _CHUNK_ROWS):
-        chunk = frame.iloc[start : start + _CHUNK_ROWS]
+def _chunks(table: sa.Table, frame: pd.DataFrame, *, is_for_sqlite: bool) -> Iterator[Chunk]:
+    for start in range(0, len(frame), CHUNK_ROWS):
+        chunk = frame.iloc[start : start + CHUNK_ROWS]
         yield [_values(chunk[name], table.c[name], is_for_sqlite) for name in chunk.columns]
 
 

@@ -1,7 +1,7 @@
 """Copying a whole catalogue into an empty database, on either backend."""
 
 import logging
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import groupby
@@ -10,16 +10,13 @@ from typing import Any
 import sqlalchemy as sa
 
 from gwcatdb.db import schema
+from gwcatdb.db.bulk import CHUNK_ROWS, Chunk, insert_chunks
 from gwcatdb.db.database import Database, first_line
 from gwcatdb.db.tables import metadata
 from gwcatdb.domain.errors import DatabaseError, RefusedError
 from gwcatdb.domain.prose import counted, listed
 
 log = logging.getLogger(__name__)
-
-_CHUNK_ROWS = 10_000
-
-_Chunk = Sequence[Sequence[Any]]
 
 
 @dataclass(frozen=True)
@@ -65,7 +62,7 @@ def _prepare(connection: sa.Connection, target: Database) -> None:
     schema.migrate(connection)
 
 
-def _chunks(source: Database) -> Generator[tuple[sa.Table, _Chunk], None, None]:
+def _chunks(source: Database) -> Generator[tuple[sa.Table, Chunk], None, None]:
     """A generator with a transaction of its own, so that a failure of the source is not blamed on the target."""
     with source.reading() as connection:
         for table in metadata.sorted_tables:
@@ -73,26 +70,17 @@ def _chunks(source: Database) -> Generator[tuple[sa.Table, _Chunk], None, None]:
             columns = [sa.cast(each, sa.Text) if isinstance(each.type, sa.JSON) else each for each in table.columns]
             has_blobs = any(isinstance(each.type, sa.LargeBinary) for each in table.columns)
             query = sa.select(*columns).order_by(*table.primary_key)
-            with connection.execute(query.execution_options(yield_per=1 if has_blobs else _CHUNK_ROWS)) as result:
-                for chunk in result.partitions():
-                    yield table, chunk
+            with connection.execute(query.execution_options(yield_per=1 if has_blobs else CHUNK_ROWS)) as result:
+                for rows in result.partitions():
+                    yield table, list(zip(*rows, strict=True))
 
 
-def _insert(connection: sa.Connection, table: sa.Table, chunks: Iterable[_Chunk], target: Database) -> None:
-    dialect = connection.dialect
-    quoting, driver = dialect.identifier_preparer, dialect.loaded_dbapi
-    into = f"{quoting.format_table(table)} ({', '.join(map(quoting.format_column, table.columns))})"
-    cursor: Any = connection.connection.cursor()
+def _insert(connection: sa.Connection, table: sa.Table, chunks: Iterable[Chunk], target: Database) -> None:
+    dialect, driver = connection.dialect, connection.dialect.loaded_dbapi
+    spelt = ([_spelt(dialect, *pair) for pair in zip(table.columns, chunk, strict=True)] for chunk in chunks)
     try:
-        with closing(cursor):
-            for chunk in chunks:
-                if dialect.name == "sqlite":
-                    marks = ", ".join("?" * len(table.columns))
-                    cursor.executemany(f"INSERT INTO {into} VALUES ({marks})", _for_sqlite(dialect, table, chunk))
-                else:
-                    with cursor.copy(f"COPY {into} FROM STDIN") as copy:
-                        for row in chunk:
-                            copy.write_row(row)
+        # SQLite lets a column hold a value of any type, which the target must be left to refuse.
+        insert_chunks(connection, table, table.columns.keys(), spelt, has_exact_types=False)
     except (driver.IntegrityError, driver.DataError) as error:
         raise DatabaseError(
             f"The database at {target} refused a row of {table.name}: {first_line(error)}. Nothing was copied. "
@@ -100,14 +88,7 @@ def _insert(connection: sa.Connection, table: sa.Table, chunks: Iterable[_Chunk]
         ) from None
 
 
-def _for_sqlite(dialect: sa.Dialect, table: sa.Table, chunk: _Chunk) -> Iterator[list[Any]]:
+def _spelt(dialect: sa.Dialect, column: sa.Column[Any], values: Sequence[Any]) -> Sequence[Any]:
     """SQLite compares times as text, so they must be spelt as SQLAlchemy spells them."""
-    spellers = {
-        position: column.type.dialect_impl(dialect).bind_processor(dialect)
-        for position, column in enumerate(table.columns)
-        if isinstance(column.type, sa.DateTime | sa.Date)
-    }
-    for row in map(list, chunk):
-        for position, spell in spellers.items():
-            row[position] = spell(row[position]) if spell else row[position]
-        yield row
+    spell = column.type.dialect_impl(dialect).bind_processor(dialect)
+    return list(map(spell, values)) if spell and isinstance(column.type, sa.DateTime | sa.Date) else values

@@ -20,7 +20,7 @@ def raw_rows(catalogue):
 
 def test_there_and_back_changes_nothing(complete, catalogue, monkeypatch):
     complete.copy(str(catalogue.database))
-    monkeypatch.setattr(copy, "_CHUNK_ROWS", 500)
+    monkeypatch.setattr(copy, "CHUNK_ROWS", 500)
     copied = catalogue.copy("back.sqlite")
     expected = raw_rows(complete)
     assert raw_rows(Catalogue("back.sqlite")) == expected
