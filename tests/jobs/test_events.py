@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import pytest
 
 from gwcatdb import Catalogue
@@ -86,6 +89,34 @@ def test_a_stored_name_at_another_time_is_refused(catalogue, table):
     catalogue.ingest(table(trigger(0, name="first")), release="a")
     with pytest.raises(InputError, match=r"first, which is 60\.0 s away"):
         catalogue.ingest(table(trigger(60, name="first")), release="b")
+
+
+def listing(name, offset_s, version, *aliases):
+    return {"name": name, "gps": T0 + offset_s, "version": version, "catalog": "GWTC-3", "aliases": aliases}
+
+
+def ingest_list(catalogue, *listings):
+    Path("list.json").write_text(json.dumps({"results": listings}))
+    return catalogue.ingest("list.json", release="names")
+
+
+def test_listings_join_by_name_then_by_time_and_the_highest_version_founds(catalogue, table):
+    catalogue.ingest(table(trigger(0.1, name="first"), trigger(20, name="second")), release="a")
+    versions = [listing("old", 10.6, 1), listing("new", 10, 2)]
+    ingest_list(catalogue, listing("far", 3, 1, "first"), listing("near", 20.9, 1), *versions)
+    assert column(catalogue, "select name from events order by gps_time") == ["first", "new", "second"]
+    pairs = "select a.name || ' is ' || e.name from aliases a join events e on e.id = a.event_id order by a.name"
+    assert column(catalogue, pairs) == ["far is first", "near is second", "old is new"]
+
+
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [(listing("a", 60, 1), r"a, which is 60\.0 s away"), (listing("c", 1, 1, "a", "b"), "a and b. Events never merge")],
+)
+def test_a_list_that_contradicts_itself_makes_no_database(second, message):
+    with pytest.raises(InputError, match=f"row 3: .*{message}"):
+        ingest_list(Catalogue("new.sqlite"), listing("a", 0, 2), listing("b", 2, 2), second)
+    assert not Path("new.sqlite").exists()
 
 
 def test_each_mock_has_a_timeline_of_its_own(catalogue, table):

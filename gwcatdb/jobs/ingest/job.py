@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from gwcatdb.db import tables
 from gwcatdb.db.changes import log_change, next_id
 from gwcatdb.db.database import Database
-from gwcatdb.db.events import add_events, load_aliases, load_events
+from gwcatdb.db.events import add_events
 from gwcatdb.db.publications import add_supersessions
 from gwcatdb.db.registry import load_registry, registry_or_empty
 from gwcatdb.db.revisions import add_release, add_revision, load_candidates
@@ -22,7 +22,7 @@ from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.jobs.ingest.candidates import StoredTime
 from gwcatdb.jobs.ingest.content import build_content, carry_forward
-from gwcatdb.jobs.ingest.events import Matches, Timeline, match_events
+from gwcatdb.jobs.ingest.events import Matches, load_timeline, match_events
 from gwcatdb.jobs.ingest.listings import WHY_UNSCORED, store_listings
 from gwcatdb.jobs.ingest.summary import IngestSummary
 from gwcatdb.jobs.ingest.supersession import new_supersessions
@@ -117,13 +117,7 @@ def _write(connection: sa.Connection, registry: Registry, prepared: Prepared) ->
     # Names come first, so that a candidate founds no event under another name than the published one.
     _write_publications(connection, registry, prepared, release_id, change_id)
     timeline_id = release_id if content.is_mock else None
-    timeline = Timeline(
-        events=load_events(connection, timeline_id),
-        aliases=load_aliases(connection, timeline_id),
-        mock_release=release if content.is_mock else None,
-        next_event_id=next_id(connection, tables.events),
-    )
-    matches = match_events(content, timeline)
+    matches = match_events(content, load_timeline(connection, timeline_id, release if content.is_mock else None))
     n_dropped = _count_dropped(connection, registry.newest_revision(release), matches, prepared.request)
     add_events(connection, timeline_id, matches.new_events, matches.new_aliases, change_id)
     add_revision(connection, content, matches.event_ids, release_id=release_id, number=number, change_id=change_id)
@@ -178,10 +172,6 @@ def _require_triggers(delivery: Delivery) -> None:
     raise InputError(f"There is no trigger with a FAR and an SNR in {files}. Check the export.")
 
 
-def _timeline_id(registry: Registry, release: str) -> int | None:
-    return next((each.release_id for each in registry.revisions_of(release) if each.is_mock), None)
-
-
 def _stored_times(database: Database, registry: Registry, release: str) -> StoredTime:
     """Looks a name up on the release's timeline, which is read only if a trigger has no time."""
 
@@ -189,13 +179,9 @@ def _stored_times(database: Database, registry: Registry, release: str) -> Store
     def times() -> dict[str, float]:
         if not database.exists():
             return {}
-        timeline_id = _timeline_id(registry, release)
+        mock_id = next((each.release_id for each in registry.revisions_of(release) if each.is_mock), None)
         with database.reading() as connection:
-            events, aliases = load_events(connection, timeline_id), load_aliases(connection, timeline_id)
-        aliased = aliases.merge(events[["id", "gps_time"]], left_on="event_id", right_on="id")
-        return {
-            name: time for rows in (events, aliased) for name, time in zip(rows["name"], rows["gps_time"], strict=True)
-        }
+            return load_timeline(connection, mock_id).times_by_name()
 
     return lambda name: times().get(name)
 
