@@ -31,8 +31,7 @@ def load(module: str) -> Any:
     # Left to itself, astropy goes online for leap seconds.
     iers.conf.auto_download = False
     axes = projections.get_projection_class("rectilinear")
-    with matplotlib.rc_context(), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with matplotlib.rc_context(), warnings.catch_warnings(action="ignore"):
         loaded = importlib.import_module(module)
     projections.register_projection(axes)
     return loaded

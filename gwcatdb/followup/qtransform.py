@@ -72,9 +72,8 @@ def q_transform(strain: Strain, view: View, merger: Merger | None) -> QTransform
     strain = strain.part(spare // 2, len(strain.values) - (spare - spare // 2))
     series = series_type(strain.values, t0=0, sample_rate=strain.rate_hz)
     event_s = view.gps_time - strain.start_gps
-    with warnings.catch_warnings():
-        # It warns when it lowers the top of the band to suit a low sample rate.
-        warnings.simplefilter("ignore")
+    # It warns when it lowers the top of the band to suit a low sample rate.
+    with warnings.catch_warnings(action="ignore"):
         transform = series.q_transform(
             qrange=view.q_range,
             frange=(_LOWEST_FREQUENCY_HZ, view.highest_frequency_hz),

@@ -69,10 +69,10 @@ def read(
         triggers,
         found.injections(),
         tuple(sources),
-        found.is_simulated,
-        listings=tuple(found.listings),
+        any(reading.is_simulated for reading in found),
+        listings=found.listings(),
         signal_times=_times(signals) if known_signals else None,
-        far_units=tuple(found.far_units),
+        far_units=tuple(dict.fromkeys(reading.far_unit for reading in found if reading.far_unit)),
     )
 
 
@@ -136,7 +136,7 @@ def _times(signals: Collection) -> np.ndarray:
     if "is_test" in rows:
         rows = rows[~rows["is_test"].eq(True)]
     pairs = [*zip(rows["gps_time"], rows["name"], strict=True)]
-    pairs += [(listing.gps_time, listing.name) for listing in signals.listings]
+    pairs += [(listing.gps_time, listing.name) for listing in signals.listings()]
     return np.unique([time if pd.notna(time) else _stated_time(name) for time, name in pairs])
 
 

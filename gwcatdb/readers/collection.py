@@ -2,6 +2,8 @@
 
 import logging
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 import pandas as pd
@@ -17,53 +19,32 @@ logger = logging.getLogger(__name__)
 
 
 class Collection:
-    """`far_units` holds the FAR units that the files were written in."""
+    """The readings of several files, each with what was asked of it."""
 
     def __init__(self) -> None:
-        self.listings: list[Listing] = []
-        self.far_units: dict[str, None] = {}
-        self.is_simulated = False
-        self._frames: list[pd.DataFrame] = []
-        self._injections: list[pd.DataFrame] = []
-        self._records: dict[PurePosixPath, list[Record]] = defaultdict(list)
-        self._p_astros: dict[PurePosixPath, float] = {}
-        self._remarks: Counter[str] = Counter()
-        self._first_remarked: dict[str, str] = {}
-        self._paged: dict[tuple[str, int], set[int]] = defaultdict(set)
-        self._pipeline_columns: dict[str, frozenset[str]] = {}
-        self._lone_events: dict[str, str] = {}
-        self._event_ids: set[str] = set()
+        self._readings: list[tuple[Request, Reading]] = []
+
+    def __iter__(self) -> Iterator[Reading]:
+        return (reading for _, reading in self._readings)
 
     def add(self, reading: Reading, request: Request) -> None:
-        self.is_simulated |= reading.is_simulated
-        self._remarks += reading.remarks
-        for remark in reading.remarks:
-            self._first_remarked.setdefault(remark, request.file)
-        if reading.injections is not None:
-            self._injections.append(reading.injections)
         if request.role == "injections":
-            return
-        if reading.triggers is not None:
-            self._frames.append(reading.triggers)
-        for record in reading.records:
-            self._records[request.place].append(record | {"file": request.file})
-        if reading.p_astro is not None:
-            self._p_astros[request.place] = reading.p_astro
-        if reading.far_unit:
-            self.far_units[reading.far_unit] = None
-        for n_listed, rows in reading.pages.items():
-            self._paged[reading.format, n_listed] |= rows
-        if reading.pipeline_columns:
-            self._pipeline_columns[request.file] = reading.pipeline_columns
-        self._lone_events |= reading.lone_events
-        self._event_ids |= reading.event_ids
-        self.listings += reading.listings
+            reading = replace(reading, triggers=None, records=[], listings=[])
+        self._readings.append((request, reading))
+
+    def listings(self) -> tuple[Listing, ...]:
+        return tuple(listing for reading in self for listing in reading.listings)
 
     def triggers(self) -> pd.DataFrame:
-        attach_p_astro(self._records, self._p_astros)
-        frames = list(self._frames)
-        if self._records:
-            columns = pd.DataFrame([record for each in self._records.values() for record in each]).set_index("row")
+        records: dict[PurePosixPath, list[Record]] = defaultdict(list)
+        for request, reading in self._readings:
+            for record in reading.records:
+                records[request.place].append(record | {"file": request.file})
+        p_astros = {request.place: each.p_astro for request, each in self._readings if each.p_astro is not None}
+        attach_p_astro(records, p_astros)
+        frames = [reading.triggers for reading in self if reading.triggers is not None]
+        if records:
+            columns = pd.DataFrame([record for each in records.values() for record in each]).set_index("row")
             frame = trigger_frame(columns, columns["file"].tolist())
             if "is_test" in columns:
                 frame["is_test"] = columns["is_test"].eq(True).to_numpy()
@@ -71,11 +52,14 @@ class Collection:
         return pd.concat(frames, ignore_index=True) if frames else trigger_frame(pd.DataFrame(), "")
 
     def injections(self) -> pd.DataFrame | None:
-        return pd.concat(self._injections, ignore_index=True) if self._injections else None
+        frames = [reading.injections for reading in self if reading.injections is not None]
+        return pd.concat(frames, ignore_index=True) if frames else None
 
     def require_whole_superevents(self, triggers: pd.DataFrame) -> None:
         """With one pipeline in all, the others are merely not covered. Test events are a release apart."""
-        lone = [superevent for superevent, event in self._lone_events.items() if event not in self._event_ids]
+        event_ids = {event for reading in self for event in reading.event_ids}
+        preferred = dict(pair for reading in self for pair in reading.lone_events.items())
+        lone = [superevent for superevent, event in preferred.items() if event not in event_ids]
         if not lone or "is_test" not in triggers:
             return
         n_pipelines = triggers["pipeline"].groupby(triggers["is_test"].eq(True)).transform("nunique")
@@ -87,16 +71,22 @@ class Collection:
             )
 
     def report(self) -> None:
-        for remark, count in self._remarks.items():
-            logger.warning("%s: %s, the first in %s.", remark, f"{count:,}", self._first_remarked[remark])
-        for (format_name, n_listed), rows in self._paged.items():
+        for remark, count in sum((reading.remarks for reading in self), Counter[str]()).items():
+            first = next(request.file for request, reading in self._readings if remark in reading.remarks)
+            logger.warning("%s: %s, the first in %s.", remark, f"{count:,}", first)
+        paged: dict[tuple[str, int], set[int]] = defaultdict(set)
+        for reading in self:
+            for n_listed, rows in reading.pages.items():
+                paged[reading.format, n_listed] |= rows
+        for (format_name, n_listed), rows in paged.items():
             if len(rows) < n_listed:
                 logger.warning(
                     "The list in %s has %s, and these files hold %s of them. Give every page.",
                     format_name, counted(n_listed, "row"), f"{len(rows):,}",
                 )  # fmt: skip
-        everywhere: set[str] = set().union(*self._pipeline_columns.values())
-        for file, pipelines in self._pipeline_columns.items():
+        wide = {request.file: each.pipeline_columns for request, each in self._readings if each.pipeline_columns}
+        everywhere: set[str] = set().union(*wide.values())
+        for file, pipelines in wide.items():
             if absent := sorted(everywhere - pipelines):
                 logger.warning(
                     "%s has no columns for %s, as another table has. Where no file gives a figure for one of its "

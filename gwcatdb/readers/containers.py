@@ -150,6 +150,10 @@ def too_large(file: str, what: str, limit_bytes: int) -> InputError:
     )
 
 
+def damaged(file: str, error: Exception) -> InputError:
+    return InputError(f"{file} is truncated or damaged ({error}), so nothing was read. Download or copy it again.")
+
+
 class _Walker:
     def __init__(self, file: str, visit: Visitor) -> None:
         self._file, self._visit = file, visit
@@ -200,9 +204,7 @@ class _Walker:
                     inner.drain()
                 return is_used
         except _DAMAGE as error:
-            raise InputError(
-                f"{member.file} is truncated or damaged ({error}), so nothing was read. Download or copy it again."
-            ) from None
+            raise damaged(member.file, error) from None
 
     def _open_tar(self, stream: _Stream, outer: WalkedFile, depth: int) -> bool:
         archive: Any

@@ -14,7 +14,7 @@ from gwcatdb.domain import limits
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import listed
 from gwcatdb.readers import delimited
-from gwcatdb.readers.containers import too_large
+from gwcatdb.readers.containers import damaged, too_large
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
 from gwcatdb.readers.tables import holds
 
@@ -57,7 +57,7 @@ def _sheets(content: bytes, file: str) -> dict[str, str]:
     except InputError:
         raise
     except (zipfile.BadZipFile, zlib.error, ParseError, EOFError, OSError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{file} is truncated or damaged ({error}). Save or copy it again.") from None
+        raise damaged(file, error) from None
 
 
 def _as_csv(sheet: Any) -> str:

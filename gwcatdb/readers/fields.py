@@ -8,10 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.frames import (
-    TRIGGER_TEXT,
-    respelt,
-)
+from gwcatdb.domain.frames import TRIGGER_TEXT, respelt
 from gwcatdb.domain.names import tidy_event_name
 from gwcatdb.domain.pipelines import stored_pipeline
 from gwcatdb.readers.columns import FileColumn
@@ -22,15 +19,8 @@ from gwcatdb.readers.times import gps_times
 
 logger = logging.getLogger(__name__)
 
-#: The frame's column for each meaning that is not itself one.
-TARGETS = {
-    "utc": "gps_time",
-    "time": "gps_time",
-    "far": "far_hz",
-    "ifar": "far_hz",
-    "distance": "distance_mpc",
-    "search": "pipeline",
-}
+#: Papers put these after some names.
+FOOTNOTE_MARKS = "\u2020\u2021* "
 _FLAGS = ("label", "simulated")
 #: Columns in different units agree if they do so to the three figures that tables often print.
 _CONVERSION_TOLERANCE = 5e-3
@@ -45,7 +35,7 @@ class KnownColumn:
 
     @property
     def target(self) -> str:
-        return TARGETS.get(self.header.meaning, self.header.meaning)
+        return self.header.target
 
 
 _Parts = list[tuple[KnownColumn, pd.Series]]
@@ -119,8 +109,7 @@ def _values(field: KnownColumn, marks: set[str]) -> dict[str, pd.Series]:
     if target.endswith("_bound"):
         return {target: bound_signs(column)}
     if target == "name":
-        # Papers mark some names with a footnote.
-        return {target: column.text().str.rstrip("\u2020\u2021* ")}
+        return {target: column.text().str.rstrip(FOOTNOTE_MARKS)}
     if target in TRIGGER_TEXT:
         return {target: column.text()}
     values = numbers(column, marks, bounded=target in ("far_hz", "p_astro"))

@@ -2,8 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from gwcatdb.domain.errors import InputError
 from gwcatdb.readers.candidate_release import p_astro_of
@@ -15,13 +14,7 @@ from gwcatdb.readers.values import Entry, child, children, number, text
 _LISTS = ("events", "superevents")
 
 
-def recognises(document: Any) -> bool:
-    if isinstance(document, list):
-        return any(isinstance(item, dict) and _is_ours(item) for item in document)
-    return isinstance(document, dict) and _is_ours(document)
-
-
-def _is_ours(entry: Entry) -> bool:
+def recognises(entry: Entry) -> bool:
     if "alert_type" in entry:
         return False
     return _is_event(entry) or "superevent_id" in entry or any(isinstance(entry.get(key), list) for key in _LISTS)
@@ -31,9 +24,8 @@ def _is_event(entry: Entry) -> bool:
     return "graceid" in entry or ("gpstime" in entry and "pipeline" in entry)
 
 
-def read(document: Any, request: Request) -> Reading:
+def read(entries: Sequence[Entry], request: Request) -> Reading:
     reading = Reading("GraceDB JSON", far_unit="Hz")
-    entries = children({"the list": document if isinstance(document, list) else [document]}, "the list", request.file)
     for entry in entries:
         rows = (row for key in _LISTS for row in children(entry, key, request.file))
         reading.add_page(number(entry, "numRows", request.file), rows)

@@ -5,7 +5,7 @@ and the masses are source-frame estimates.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -19,6 +19,7 @@ from gwcatdb.readers.columns import Table
 from gwcatdb.readers.headers import understand
 from gwcatdb.readers.numbers import decimal_marks, numbers
 from gwcatdb.readers.request import Reading, Record, Request
+from gwcatdb.readers.searches import squashed
 from gwcatdb.readers.times import gps_times
 from gwcatdb.readers.values import Entry, child, children, number, text
 
@@ -31,22 +32,16 @@ _TABLE_KEYS = {"name": "name", "commonname": "name", "shortname": "shortName", "
 }
 
 
-def recognises(document: Any) -> bool:
-    entries = document if isinstance(document, list) else [document]
-    return any(
-        isinstance(entry, dict)
-        and (isinstance(entry.get("events"), dict) or isinstance(entry.get("results"), list) or _is_event(entry))
-        for entry in entries
-    )
+def recognises(entry: Entry) -> bool:
+    return isinstance(entry.get("events"), dict) or isinstance(entry.get("results"), list) or _is_event(entry)
 
 
 def _is_event(entry: Entry) -> bool:
     return "commonName" in entry or ("name" in entry and "gps" in entry and "pipeline" not in entry)
 
 
-def read(document: Any, request: Request) -> Reading:
+def read(pages: Sequence[Entry], request: Request) -> Reading:
     reading = Reading(_NAMES_ONLY)
-    pages = children({"the list": document if isinstance(document, list) else [document]}, "the list", request.file)
     for page in pages:
         reading.add_page(number(page, "results_count", request.file), children(page, "results", request.file))
     versions: dict[str, list[tuple[int, list[Record]]]] = {}
@@ -152,8 +147,8 @@ def _bound(item: Entry) -> str | None:
 
 def read_portal_table(table: Table, request: Request) -> Reading | None:
     """The names in a table that GWOSC wrote, or None if it is another table."""
-    squashed = {re.sub(r"[\W_]", "", column.name.lower()): column for column in table}
-    columns = {_TABLE_KEYS[name]: column for name, column in squashed.items() if name in _TABLE_KEYS}
+    named = {squashed(column.name): column for column in table}
+    columns = {_TABLE_KEYS[name]: column for name, column in named.items() if name in _TABLE_KEYS}
     if not {"name", "gps", "version", "catalog"} <= set(columns):
         return None
     marks = decimal_marks([columns["gps"]])

@@ -12,17 +12,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from gwcatdb.domain import limits
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import listed
 from gwcatdb.readers import search_summary
-from gwcatdb.readers.containers import too_large
+from gwcatdb.readers.containers import damaged, too_large
 from gwcatdb.readers.injection_sets import read_injection_set
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
 from gwcatdb.readers.tables import holds, read_table
-from gwcatdb.readers.typed_columns import astropy_columns, typed_column, without_empty_rows
+from gwcatdb.readers.typed_columns import as_text, astropy_columns, typed_column, without_empty_rows
 
 _ASTROPY_META = ".__table_column_meta__"
 
@@ -68,7 +66,7 @@ def read(content: bytes | Path, request: Request) -> Reading:
         with h5py.File(source, "r") as opened:
             return _read(opened, loader, request)
     except (OSError, RuntimeError) as error:
-        raise InputError(f"{request.file} is truncated or damaged ({error}). Download or copy it again.") from None
+        raise damaged(request.file, error) from None
 
 
 def _read(opened: Any, loader: _Loader, request: Request) -> Reading:
@@ -97,8 +95,6 @@ def _read(opened: Any, loader: _Loader, request: Request) -> Reading:
         with warnings.catch_warnings(action="ignore"):
             return read_table(astropy_columns(Table.read(opened, path=path, format="hdf5"), file), request)
     typed = [typed_column(file, name, load(), table.units.get(name, "")) for name, load in table.columns.items()]
-    if len({len(column.cells) for column in typed}) > 1:
-        raise InputError(f"{file}: the columns of {path or '/'} differ in length. Give each a value for every row.")
     return read_table(without_empty_rows(typed, file), request)
 
 
@@ -123,16 +119,12 @@ def _tables(opened: Any, loader: _Loader) -> dict[str, _Stored]:
         elif dataset.ndim == 1:
             table = tables.setdefault(group, _Stored())
             table.columns[name] = partial(loader.column, dataset)
-            table.units[name] = _text(dataset.attrs.get("unit", dataset.attrs.get("units", "")))
+            table.units[name] = as_text(dataset.attrs.get("unit", dataset.attrs.get("units", "")))
     return tables
 
 
 def _add_block(table: _Stored, names: Any, block: Any, loader: _Loader) -> None:
     if block.dtype.kind not in "iufb" or block.shape[1:] != (len(names),):
-        table.pickled += map(_text, names)
+        table.pickled += map(as_text, names)
     else:
-        table.columns |= {_text(name): partial(loader.column, block, place) for place, name in enumerate(names)}
-
-
-def _text(value: Any) -> str:
-    return value.decode(errors="replace") if isinstance(value, bytes | np.bytes_) else str(value)
+        table.columns |= {as_text(name): partial(loader.column, block, place) for place, name in enumerate(names)}

@@ -43,6 +43,8 @@ _SPELLINGS = {
     "dq_status": "dataquality",
     "simulated": "",
 }
+_TARGETS = {"far": "far_hz", "ifar": "far_hz", "distance": "distance_mpc", "search": "pipeline"}
+_TARGETS |= dict.fromkeys(("utc", "time"), "gps_time")
 
 
 def _squashed(text: str) -> str:
@@ -99,6 +101,11 @@ class Header:
     meaning: str
     scale: float | None
     unknown_unit: str | None = None
+
+    @property
+    def target(self) -> str:
+        """The frame's column that it fills."""
+        return _TARGETS.get(self.meaning, self.meaning)
 
 
 @lru_cache(maxsize=4096)

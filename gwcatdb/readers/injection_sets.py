@@ -47,7 +47,5 @@ def read_injection_set(tables: StoredTables, request: Request) -> Reading | None
         )
     names = filter(None, (next((name for name in group if name in stored), None) for group in _COLUMNS))
     table = [typed_column(request.file, name, stored[name]()) for name in names]
-    if len({len(column.cells) for column in table}) > 1:
-        raise InputError(f"{request.file}: the columns of {path} differ in length. Download the file again.")
     reading = read_table(without_empty_rows(table, request.file), replace(request, role="injections"))
     return replace(reading, format="HDF5 injection set")

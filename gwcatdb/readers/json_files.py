@@ -8,6 +8,7 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import listed
 from gwcatdb.readers import candidate_release, gracedb, gwosc
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
+from gwcatdb.readers.values import children
 
 #: JSON under a comment or a Markdown fence is taken too, so that the message says what is wrong with it.
 _START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?://|```).*\n\s*)?(?:\{\s*["}]|\[\s*[{\]])')
@@ -22,11 +23,13 @@ def read(content: bytes, request: Request) -> Reading:
     document = _parse(content, request.file)
     if request.role == "injections":
         raise UnrecognisedError(f"{request.file} is JSON. Give injections as a table, as sim_inspiral or as HDF5.")
-    for shape in (candidate_release, gracedb, gwosc):
-        if shape.recognises(document):
-            return shape.read(document, request)
-    first = document[0] if isinstance(document, list) and document else document
-    keys = list(first) if isinstance(first, dict) else []
+    if candidate_release.recognises(document):
+        return candidate_release.read(document, request)
+    entries = document if isinstance(document, list) else [document]
+    for shape in (gracedb, gwosc):
+        if any(isinstance(entry, dict) and shape.recognises(entry) for entry in entries):
+            return shape.read(children({"the list": entries}, "the list", request.file), request)
+    keys = list(entries[0]) if entries and isinstance(entries[0], dict) else []
     if "alert_type" in keys:
         raise UnrecognisedError(
             f"{request.file} is a public alert, which has no SNR and only one pipeline. Export the events from GraceDB."

@@ -1,8 +1,7 @@
 """Parquet tables."""
 
 from gwcatdb.domain import limits
-from gwcatdb.domain.errors import InputError
-from gwcatdb.readers.containers import too_large
+from gwcatdb.readers.containers import damaged, too_large
 from gwcatdb.readers.request import Reading, Request
 from gwcatdb.readers.tables import read_table
 from gwcatdb.readers.typed_columns import typed_column, without_empty_rows
@@ -24,7 +23,7 @@ def read(content: bytes, request: Request) -> Reading:
             raise too_large(request.file, "unpacks to", limit)
         table = stored.read()
     except (pyarrow.ArrowException, OSError) as error:
-        raise InputError(f"{request.file} is truncated or damaged ({error}). Download or copy it again.") from None
+        raise damaged(request.file, error) from None
     units = _units(table.schema.metadata or {})
     columns = [
         typed_column(request.file, name, values.to_pandas(), units.get(name, ""))

@@ -20,7 +20,7 @@ _TEST_MARKS = {
 
 def search_pipeline(pipeline: str, search: str) -> str:
     """The stored name of one search of a pipeline."""
-    pipeline, search = stored_pipeline(pipeline), _squashed(search)
+    pipeline, search = stored_pipeline(pipeline), squashed(search)
     if pipeline == "pycbc" and search in ("bbh", "highmass"):
         return "pycbc_bbh"
     is_apart = pipeline and search in _SEARCHES_APART and not pipeline.endswith(search)
@@ -33,7 +33,7 @@ def marks_a_test(key: str, value: str) -> bool:
 
 def gracedb_columns(table: Table) -> dict[str, FileColumn]:
     """A table's columns of that kind, under GraceDB's keys."""
-    named = {_squashed(column.name).replace("supereventid", "superevent"): column for column in table}
+    named = {squashed(column.name).replace("supereventid", "superevent"): column for column in table}
     return {key: column for key, column in named.items() if key in _TEST_MARKS}
 
 
@@ -51,5 +51,5 @@ def with_gracedb_columns(triggers: pd.DataFrame, columns: dict[str, FileColumn])
     return triggers
 
 
-def _squashed(text: str) -> str:
+def squashed(text: str) -> str:
     return re.sub(r"[\W_]", "", text.lower())

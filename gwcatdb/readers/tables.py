@@ -7,17 +7,12 @@ from collections.abc import Sequence
 import pandas as pd
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.frames import (
-    INJECTION_COLUMNS,
-    TRIGGER_COLUMNS,
-    injection_frame,
-    trigger_frame,
-)
+from gwcatdb.domain.frames import INJECTION_COLUMNS, TRIGGER_COLUMNS, injection_frame, trigger_frame
 from gwcatdb.domain.names import gps_time_of_name, tidy_event_name
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_YEAR
 from gwcatdb.readers.columns import Table
-from gwcatdb.readers.fields import TARGETS, KnownColumn, converted, marks_of, with_unit
+from gwcatdb.readers.fields import FOOTNOTE_MARKS, KnownColumn, converted, marks_of, with_unit
 from gwcatdb.readers.gwosc import read_portal_table
 from gwcatdb.readers.headers import Header, understand
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
@@ -49,7 +44,7 @@ _FEWEST_SAMPLES = 100
 def read_table(table: Table, request: Request) -> Reading:
     """Make the frame that `request` asks for."""
     names = [column.name for column in table]
-    if request.role == "triggers" and (has_searches(names) or not _has_pipeline_column(names)):
+    if request.role == "triggers" and (has_searches(names) or "pipeline" not in _targets(names)):
         if own := pipeline_columns(names):
             return _read_wide(table, own, request)
         if portal := read_portal_table(table, request):
@@ -84,7 +79,7 @@ def _refuse_posterior(fields: list[KnownColumn], request: Request) -> None:
 
 def holds(names: Sequence[str], role: str) -> bool:
     """Whether a table with these columns has what the role needs."""
-    targets = {TARGETS.get(header.meaning, header.meaning) for name in names if (header := understand(name))}
+    targets = _targets(names)
     if role == "triggers" and has_searches(names):
         targets |= {"pipeline", "far_hz", "snr"}
     if role == "injections" and holds(names, "triggers"):
@@ -92,9 +87,8 @@ def holds(names: Sequence[str], role: str) -> bool:
     return all(choices & targets for choices in _NEEDED[role].values())
 
 
-def _has_pipeline_column(names: Sequence[str]) -> bool:
-    meanings = {TARGETS.get(header.meaning, header.meaning) for name in names if (header := understand(name))}
-    return "pipeline" in meanings
+def _targets(names: Sequence[str]) -> set[str]:
+    return {header.target for name in names if (header := understand(name))}
 
 
 def _read_wide(table: Table, own: dict[str, dict[int, Header]], request: Request) -> Reading:
@@ -147,7 +141,7 @@ def _read_fields(fields: list[KnownColumn], marks: set[str], request: Request, p
 def time_of_name(name: str) -> float:
     """Raises a ValueError that continues "the name is 'x', ..."."""
     try:
-        time = gps_time_of_name(tidy_event_name(name.rstrip("\u2020\u2021* ")))
+        time = gps_time_of_name(tidy_event_name(name.rstrip(FOOTNOTE_MARKS)))
     except ValueError:
         time = None
     if time is None:

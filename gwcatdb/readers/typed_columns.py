@@ -25,15 +25,17 @@ def typed_column(file: str, name: str, values: Any, unit: str = "") -> FileColum
             )
         cells = cells.astype("float64")
     elif cells.dtype != "str":
-        cells = cells.astype(object).map(_as_text, na_action="ignore").astype("str")
+        cells = cells.astype(object).map(as_text, na_action="ignore").astype("str")
 
     def written(rows: pd.Index) -> pd.Series:
-        return cells.loc[rows].map(_as_text, na_action="ignore").astype("str")
+        return cells.loc[rows].map(as_text, na_action="ignore").astype("str")
 
     return FileColumn(file, _with_unit(file, name.strip(), unit), cells, written)
 
 
 def without_empty_rows(table: Table, file: str) -> Table:
+    if len({len(column.cells) for column in table}) > 1:
+        raise InputError(f"{file}: the columns differ in length. Give each a value for every row, or copy it again.")
     is_filled = np.zeros(len(table[0].cells) if table else 0, dtype=bool)
     for column in sorted(table, key=lambda column: not column.is_numeric):
         if not is_filled.all():
@@ -71,7 +73,7 @@ def _times(times: Any) -> Any:
     return np.asarray(utc.isot)
 
 
-def _as_text(cell: Any) -> str:
+def as_text(cell: Any) -> str:
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)

@@ -24,7 +24,7 @@ def pipeline_columns(names: Sequence[str]) -> dict[str, dict[int, Header]]:
             if header:
                 guessed[stored_pipeline(match[2])][position] = header
     if not any(map(_is_complete, known.values())):
-        return dict(known) if any(_meanings(each) & {"far", "ifar"} for each in known.values()) else {}
+        return dict(known) if any("far_hz" in _targets(each) for each in known.values()) else {}
     # A suffix that we do not know is a pipeline if it has both figures, and is not FAR_min beside SNR_min.
     others = {name: headers for name, headers in guessed.items() if _is_complete(headers) and not _is_statistic(name)}
     return known | others
@@ -35,12 +35,12 @@ def has_searches(names: Sequence[str]) -> bool:
     return any(map(_is_complete, pipeline_columns(names).values()))
 
 
-def _meanings(headers: dict[int, Header]) -> set[str]:
-    return {header.meaning for header in headers.values()}
+def _targets(headers: dict[int, Header]) -> set[str]:
+    return {header.target for header in headers.values()}
 
 
 def _is_complete(headers: dict[int, Header]) -> bool:
-    return "snr" in _meanings(headers) and bool(_meanings(headers) & {"far", "ifar"})
+    return _targets(headers) >= {"far_hz", "snr"}
 
 
 def _is_statistic(suffix: str) -> bool:

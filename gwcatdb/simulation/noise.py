@@ -6,13 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gwcatdb.simulation.arrays import Flags, Floats
-from gwcatdb.simulation.network import (
-    DETECTOR_THRESHOLD_SNR,
-    above_threshold,
-    draw_response,
-    network_snr,
-    with_noise,
-)
+from gwcatdb.simulation.network import DETECTOR_THRESHOLD_SNR, above_threshold, draw_response, network_snr, with_noise
 from gwcatdb.simulation.presets import Preset
 from gwcatdb.simulation.searches import Search, along
 from gwcatdb.simulation.templates import best_template, draw_from_bank

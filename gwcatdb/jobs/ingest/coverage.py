@@ -26,8 +26,7 @@ def read_coverage(triggers: pd.DataFrame, declared: Declared) -> Coverage:
     usual = set.intersection(*(templated or covered.values()))
     for pipeline in sorted(set(declared.pipelines) - set(covered)):
         log.warning(
-            "%s is declared, but has no trigger: it counts as having found nothing.",
-            printed_pipeline(pipeline),
+            "%s is declared, but has no trigger: it counts as having found nothing.", printed_pipeline(pipeline)
         )
         covered[pipeline] = {each for each in usual if not (pipeline in UNMODELLED_PIPELINES and needs_template(each))}
     pairs = frozenset(Pair(pipeline, quantity) for pipeline, found in covered.items() for quantity in found)
