@@ -142,18 +142,20 @@ def test_a_connection_lost_while_writing(on_server, postgresql, table, moment):
     assert on_server.ingest(file, release="new").is_new
 
 
-def test_a_copy_that_loses_its_source_names_the_source(on_server, postgresql, monkeypatch):
-    for_sqlite = copy._for_sqlite
+@pytest.mark.parametrize("is_to_server", [False, True])
+def test_a_copy_that_loses_its_source_names_the_source(on_server, postgresql, monkeypatch, is_to_server):
+    spelt, target = copy._spelt, postgresql.new_database() if is_to_server else "copy.sqlite"
 
-    def losing(dialect, table, chunk):
-        if table.name == "candidates":
+    def losing(dialect, column, values):
+        if str(column) == "candidates.id":
             disconnect(postgresql, on_server)
-        return for_sqlite(dialect, table, chunk)
+        return spelt(dialect, column, values)
 
-    monkeypatch.setattr(copy, "_for_sqlite", losing)
-    with pytest.raises(DatabaseError, match=r"postgresql://.* failed.*The connection was lost"):
-        on_server.copy("copy.sqlite")
-    assert stored_rows(Catalogue("copy.sqlite")) == {}
+    monkeypatch.setattr(copy, "_spelt", losing)
+    with pytest.raises(DatabaseError, match=r"failed.*The connection was lost") as raised:
+        on_server.copy(target)
+    assert f"{on_server.database} failed" in str(raised.value)
+    assert stored_rows(Catalogue(target)) == {}
 
 
 def test_a_failed_report_leaves_the_earlier_one_whole_and_none_deletes_a_stranger(original, first_report, plain_tables):
