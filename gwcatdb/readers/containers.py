@@ -1,17 +1,18 @@
 """Folders, tarballs and compressed files, read once as a stream and never unpacked to disk."""
 
 import bz2
+import gzip
 import hashlib
+import io
 import lzma
 import os
 import re
 import tarfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import Any, Protocol, Self
+from typing import Any, Protocol
 
 from gwcatdb.domain import limits
 from gwcatdb.domain.errors import InputError
@@ -20,10 +21,8 @@ _HEAD_BYTES = 16 * 1024
 _CHUNK_BYTES = 128 * 1024
 #: For a long name or the padding at the end, which real archives keep to kilobytes.
 _MOST_TAR_OVERHEAD_BYTES = 4 * limits.MEBIBYTE
-_TAR_EXTENSIONS = (tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK, tarfile.XHDTYPE, tarfile.XGLTYPE, b"X")
-_GZIP_FRAMING = zlib.MAX_WBITS | 16
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
-    rb"\x1f\x8b": lambda stream: nullcontext(_Gunzipped(stream)),
+    rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9]1AY&SY": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
 }
@@ -31,7 +30,7 @@ _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, tarfile.TarError)
 
 
 @dataclass(frozen=True)
-class Member:
+class WalkedFile:
     """A plain file, of which only `head` has been read. `path` is set if it lies on disk as it is."""
 
     file: str
@@ -45,7 +44,7 @@ class Member:
 
 
 #: Says whether it made use of the member.
-Visitor = Callable[[Member], bool]
+Visitor = Callable[[WalkedFile], bool]
 
 
 class _Readable(Protocol):
@@ -73,50 +72,28 @@ class _Stream:
             pass
 
 
-class _Gunzipped:
-    """The gzip module takes its input 8 kB at a time, and that costs more than all the rest of reading a release."""
+class _TarBlocks:
+    """A stream as tarfile reads it, forwards only. Whatever tarfile asks for, a whole archive has."""
 
     def __init__(self, source: _Readable) -> None:
-        self._source, self._packed = source, b""
-        self._inflater = zlib.decompressobj(_GZIP_FRAMING)
+        self._source, self._position, self.last_read = source, 0, b""
 
     def read(self, size: int, /) -> bytes:
-        chunks = []
-        while size:
-            self._packed = self._packed or self._source.read(_CHUNK_BYTES)
-            if self._inflater.eof:
-                if not self._packed:
-                    break
-                # Another gzip stream may follow, after padding.
-                self._packed = self._packed.lstrip(b"\0")
-                if not self._packed:
-                    continue
-                self._inflater = zlib.decompressobj(_GZIP_FRAMING)
-            chunk = self._inflater.decompress(self._packed, size)
-            if not (chunk or self._packed or self._inflater.eof):
-                raise EOFError("it ends before its end marker")
-            self._packed = self._inflater.unused_data if self._inflater.eof else self._inflater.unconsumed_tail
-            chunks.append(chunk)
-            size -= len(chunk)
-        return b"".join(chunks)
-
-
-class _CheckedHeader(tarfile.TarInfo):
-    """tarfile takes a missing or broken header for the end of the archive, and would lose the rest in silence."""
-
-    @classmethod
-    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
-        try:
-            return super().fromtarfile(archive)
-        except tarfile.HeaderError as error:
-            if isinstance(error, tarfile.EOFHeaderError):  # type: ignore[attr-defined]
-                raise
-            raise tarfile.ReadError("it ends before its end marker") from None
-
-    def _proc_member(self, archive: tarfile.TarFile) -> Any:
-        if self.size < 0 or (self.type in _TAR_EXTENSIONS and self.size > _MOST_TAR_OVERHEAD_BYTES):
+        # Members are read by the chunk, so only a header can ask for so much.
+        if not 0 <= size <= _MOST_TAR_OVERHEAD_BYTES:
             raise tarfile.ReadError("a header has an impossible size")
-        return super()._proc_member(archive)  # type: ignore[misc]
+        self.last_read = self._source.read(size)
+        if len(self.last_read) < size:
+            raise tarfile.ReadError("it ends before its end marker")
+        self._position += size
+        return self.last_read
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, position: int, /) -> None:
+        while self._position != position:
+            self.read(min(_CHUNK_BYTES, position - self._position))
 
 
 def walk(path: Path, file: str, visit: Visitor) -> str:
@@ -128,11 +105,11 @@ def walk(path: Path, file: str, visit: Visitor) -> str:
     place = PurePosixPath(Path(os.path.abspath(path)).as_posix())  # noqa: PTH100 - a link's own name is wanted
     try:
         if not path.is_dir():
-            return walker.file_on_disk(path, Member(file, place, is_inside=False)) or ""
+            return walker.file_on_disk(path, WalkedFile(file, place, is_inside=False)) or ""
         digest = hashlib.sha256()
         for inner in _files_in(path):
             name = inner.relative_to(path).as_posix()
-            member = Member(f"{file}/{_printable(name)}", place / name, is_inside=True)
+            member = WalkedFile(f"{file}/{_printable(name)}", place / name, is_inside=True)
             walker.count_member()
             if inner.is_dir() or (inner.exists() and not inner.is_file()):
                 visit(replace(member, is_link=True))
@@ -173,12 +150,16 @@ def too_large(file: str, what: str, limit_bytes: int) -> InputError:
     )
 
 
+def damaged(file: str, error: Exception) -> InputError:
+    return InputError(f"{file} is truncated or damaged ({error}), so nothing was read. Download or copy it again.")
+
+
 class _Walker:
     def __init__(self, file: str, visit: Visitor) -> None:
         self._file, self._visit = file, visit
         self._n_members = self._unpacked_bytes = self._stored_bytes = 0
 
-    def file_on_disk(self, path: Path, member: Member) -> str | None:
+    def file_on_disk(self, path: Path, member: WalkedFile) -> str | None:
         """The file's SHA-256, or None if it was of no use."""
         self._stored_bytes, self._unpacked_bytes = path.stat().st_size, 0
         if self._stored_bytes > limits.MAX_FILE_BYTES:
@@ -202,7 +183,7 @@ class _Walker:
         if self._unpacked_bytes + foreseen_bytes > limits.MAX_UNPACKED_BYTES:
             raise too_large(self._file, "unpacks to", limits.MAX_UNPACKED_BYTES)
 
-    def _open(self, stream: _Stream, member: Member, size: int, depth: int) -> bool:
+    def _open(self, stream: _Stream, member: WalkedFile, size: int, depth: int) -> bool:
         """`size` is what the file is declared to hold, or zero if that is not known."""
         unpack = next((unpack for magic, unpack in _UNPACKERS.items() if re.match(magic, stream.head)), None)
         if unpack is None and stream.head[257:263] not in (b"ustar\0", b"ustar "):
@@ -223,37 +204,39 @@ class _Walker:
                     inner.drain()
                 return is_used
         except _DAMAGE as error:
-            raise InputError(
-                f"{member.file} is truncated or damaged ({error}), so nothing was read. Download or copy it again."
-            ) from None
+            raise damaged(member.file, error) from None
 
-    def _open_tar(self, stream: Any, outer: Member, depth: int) -> bool:
+    def _open_tar(self, stream: _Stream, outer: WalkedFile, depth: int) -> bool:
         archive: Any
-        with tarfile.open(fileobj=stream, mode="r|", bufsize=_CHUNK_BYTES, tarinfo=_CheckedHeader) as archive:
+        blocks: Any = _TarBlocks(stream)
+        with tarfile.TarFile(fileobj=blocks) as archive:
             while entry := archive.next():
                 archive.members.clear()
                 self.count_member()
                 self._count_unpacked(0, foreseen_bytes=entry.size)
                 name = PurePosixPath(entry.name.lstrip("/"))
-                member = Member(f"{outer.file}/{_printable(str(name))}", outer.place / name, is_inside=True)
+                member = WalkedFile(f"{outer.file}/{_printable(str(name))}", outer.place / name, is_inside=True)
                 if entry.isfile() and _is_hidden(name):
                     self._visit(replace(member, is_hidden=True))
                 elif entry.isfile():
                     self._open(_Stream(archive.extractfile(entry)), member, entry.size, depth)
                 elif not entry.isdir():
                     self._visit(replace(member, is_link=True))
-            padding = archive.fileobj.read(_MOST_TAR_OVERHEAD_BYTES)
-        if padding.strip(b"\0") or len(padding) == _MOST_TAR_OVERHEAD_BYTES:
-            raise tarfile.ReadError("there is more after its end marker")
-        return True
+        # tarfile takes a broken header for the end of the archive, and would lose the rest in silence.
+        if any(blocks.last_read):
+            raise tarfile.ReadError("a header is broken")
+        # A long run of zeros is no padding: it is what a download that broke off leaves in a file of the full size.
+        for _ in range(_MOST_TAR_OVERHEAD_BYTES // _CHUNK_BYTES):
+            if not (padding := stream.read(_CHUNK_BYTES)):
+                return True
+            if padding.strip(b"\0"):
+                break
+        raise tarfile.ReadError("there is more after its end marker")
 
     def _whole(self, stream: _Stream, file: str, size: int) -> bytes:
         limit = limits.in_memory_bytes(self._stored_bytes)
-        chunks: list[bytes] = []
-        n_bytes = 0
-        while max(size, n_bytes) <= limit:
-            if not (chunk := stream.read(max(_CHUNK_BYTES, size - n_bytes))):
-                return b"".join(chunks)
-            chunks.append(chunk)
-            n_bytes += len(chunk)
+        content = io.BytesIO()
+        while max(size, content.tell()) <= limit:
+            if not content.write(stream.read(_CHUNK_BYTES)):
+                return content.getvalue()
         raise too_large(file, "holds", limit)

@@ -8,13 +8,10 @@ import numpy as np
 import pandas as pd
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.frames import (
-    TRIGGER_TEXT,
-    respelt,
-)
+from gwcatdb.domain.frames import TRIGGER_TEXT, respelt
 from gwcatdb.domain.names import tidy_event_name
 from gwcatdb.domain.pipelines import stored_pipeline
-from gwcatdb.readers.columns import Column
+from gwcatdb.readers.columns import FileColumn
 from gwcatdb.readers.headers import FAR_UNITS, Header
 from gwcatdb.readers.numbers import bound_signs, bounds, decimal_marks, flags, numbers, proven_marks
 from gwcatdb.readers.request import Request, UnstatedUnitError
@@ -22,33 +19,26 @@ from gwcatdb.readers.times import gps_times
 
 logger = logging.getLogger(__name__)
 
-#: The frame's column for each meaning that is not itself one.
-TARGETS = {
-    "utc": "gps_time",
-    "time": "gps_time",
-    "far": "far_hz",
-    "ifar": "far_hz",
-    "distance": "distance_mpc",
-    "search": "pipeline",
-}
+#: Papers put these after some names.
+FOOTNOTE_MARKS = "\u2020\u2021* "
 _FLAGS = ("label", "simulated")
 #: Columns in different units agree if they do so to the three figures that tables often print.
 _CONVERSION_TOLERANCE = 5e-3
 
 
 @dataclass(frozen=True)
-class Field:
+class KnownColumn:
     """A column that we read."""
 
-    column: Column
+    column: FileColumn
     header: Header
 
     @property
     def target(self) -> str:
-        return TARGETS.get(self.header.meaning, self.header.meaning)
+        return self.header.target
 
 
-_Parts = list[tuple[Field, pd.Series]]
+_Parts = list[tuple[KnownColumn, pd.Series]]
 
 
 @dataclass(frozen=True)
@@ -63,7 +53,7 @@ class Converted:
         return next(field for field, values in self.parts[target] if pd.notna(values[row])).column.quote(row)
 
 
-def converted(fields: list[Field], marks: set[str]) -> Converted:
+def converted(fields: list[KnownColumn], marks: set[str]) -> Converted:
     parts: dict[str, _Parts] = defaultdict(list)
     # Where columns agree, the one that needs no conversion gives the value.
     for field in sorted(
@@ -81,11 +71,11 @@ def converted(fields: list[Field], marks: set[str]) -> Converted:
     return Converted(columns, parts)
 
 
-def marks_of(fields: list[Field]) -> set[str]:
+def marks_of(fields: list[KnownColumn]) -> set[str]:
     return decimal_marks(field.column for field in fields if field.target not in (*TRIGGER_TEXT, *_FLAGS))
 
 
-def with_unit(field: Field, request: Request) -> Field:
+def with_unit(field: KnownColumn, request: Request) -> KnownColumn:
     header, name = field.header, field.column.name
     if header.unknown_unit:
         raise InputError(
@@ -99,13 +89,13 @@ def with_unit(field: Field, request: Request) -> Field:
                 f"{request.file}: the column {name!r} states no unit. Give --far-unit hz|per-year "
                 "(an IFAR is then in seconds or in years), or name it far_hz, far_per_year or ifar_years."
             )
-        return Field(field.column, replace(header, scale=given_scale))
+        return KnownColumn(field.column, replace(header, scale=given_scale))
     if field.target == "far_hz" and given_scale not in (None, header.scale):
         logger.warning("%s: the column %r states its own unit, so --far-unit does not apply to it.", request.file, name)
     return field
 
 
-def _values(field: Field, marks: set[str]) -> dict[str, pd.Series]:
+def _values(field: KnownColumn, marks: set[str]) -> dict[str, pd.Series]:
     """What one column gives to the frame, in our units."""
     column, target, meaning = field.column, field.target, field.header.meaning
     if len(marks) > 1:
@@ -119,8 +109,7 @@ def _values(field: Field, marks: set[str]) -> dict[str, pd.Series]:
     if target.endswith("_bound"):
         return {target: bound_signs(column)}
     if target == "name":
-        # Papers mark some names with a footnote.
-        return {target: column.text().str.rstrip("\u2020\u2021* ")}
+        return {target: column.text().str.rstrip(FOOTNOTE_MARKS)}
     if target in TRIGGER_TEXT:
         return {target: column.text()}
     values = numbers(column, marks, bounded=target in ("far_hz", "p_astro"))
@@ -145,7 +134,7 @@ def _merged(parts: _Parts) -> pd.Series:
     return merged
 
 
-def _refuse_disagreement(first: Field, ours: pd.Series, second: Field, theirs: pd.Series) -> None:
+def _refuse_disagreement(first: KnownColumn, ours: pd.Series, second: KnownColumn, theirs: pd.Series) -> None:
     is_converted = first.header != second.header
     if ours.dtype == "str":
         respell = {"pipeline": stored_pipeline, "name": tidy_event_name}.get(first.target, str)
@@ -161,7 +150,7 @@ def _refuse_disagreement(first: Field, ours: pd.Series, second: Field, theirs: p
     )
 
 
-def _add_nanoseconds(columns: pd.DataFrame, column: Column) -> None:
+def _add_nanoseconds(columns: pd.DataFrame, column: FileColumn) -> None:
     nanoseconds = columns["nanoseconds"].fillna(0)
     column.refuse(
         ~nanoseconds.between(0, 1e9, inclusive="left") | ((nanoseconds > 0) & (columns["gps_time"] % 1 > 0)),
