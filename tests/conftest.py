@@ -7,9 +7,10 @@ import pytest
 
 from gwcatdb import Catalogue
 from gwcatdb.cli.main import main
-from gwcatdb.domain.settings import HYPERPARAMETERS
 from gwcatdb.jobs.simulate import write_simulation
 from gwcatdb.simulation import PRESETS, simulate
+from gwcatdb.stats.classifiers.mlp import Perceptron
+from gwcatdb.stats.classifiers.xgboost import Trees
 from tests.postgresql import running_server
 from tests.support import ROOT, missing_part, scored, write_table
 
@@ -24,9 +25,11 @@ def quick_models():
     The wheel's test and the benchmarks run both at full size.
     """
     with pytest.MonkeyPatch.context() as patch:
-        stable = HYPERPARAMETERS["stable"]
-        patch.setitem(stable, "mlp", stable["mlp"] | {"steps": 100, "batch": 64, "learning_rate": 0.02})
-        patch.setitem(stable, "xgboost", stable["xgboost"] | {"trees": 24, "learning_rate": 0.3})
+        for kind, less in {
+            Perceptron: {"steps": 100, "batch": 64, "learning_rate": 0.02},
+            Trees: {"trees": 24, "learning_rate": 0.3},
+        }.items():
+            patch.setattr(kind, "HYPERPARAMETERS", kind.HYPERPARAMETERS | less)
         patch.setitem(PRESETS, "mdc-long", dataclasses.replace(PRESETS["mdc-long"], days=6))
         yield
 

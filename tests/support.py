@@ -9,10 +9,8 @@ import pytest
 import sqlalchemy as sa
 
 from gwcatdb.db.tables import metadata
-from gwcatdb.domain.settings import default_models
-from gwcatdb.jobs.curate import curate
+from gwcatdb.jobs.curate import default_settings, ingest_and_score
 from gwcatdb.jobs.ingest.request import ingest_request
-from gwcatdb.stats.recipes import model_settings
 
 ROOT = Path(__file__).parent.parent
 #: Inside O3b, at 2020-01-01 00:00:00 UTC.
@@ -43,8 +41,8 @@ def write_table(path, rows):
 
 def scored(catalogue, file, release, on="mock", recipe="stable", **options):
     """`curate` without its report, which takes most of the time."""
-    models = {name: model_settings(each, recipe=recipe) for name, each in default_models(recipe).items()}
-    return curate(catalogue.database, ingest_request(file, release, options), models, on)
+    request = ingest_request(file, release, options)
+    return ingest_and_score(catalogue.database, request, default_settings(recipe), on)
 
 
 def row_counts(catalogue):

@@ -8,11 +8,8 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 import sqlalchemy as sa
 
-from gwcatdb.db import tables
 from gwcatdb.db.bulk import read_frame
-from gwcatdb.db.changes import next_id
 from gwcatdb.db.database import Database
-from gwcatdb.db.events import load_aliases, load_events
 from gwcatdb.db.lookups import loudest_of_candidate
 from gwcatdb.db.registry import snapshot
 from gwcatdb.domain.caveats import simulation_caveat
@@ -28,7 +25,7 @@ from gwcatdb.domain.rows import Record, Rows
 from gwcatdb.files import PathLike, user_path
 from gwcatdb.jobs.find import find_candidate, find_event
 from gwcatdb.jobs.ingest.content import build_content
-from gwcatdb.jobs.ingest.events import Timeline, match_events
+from gwcatdb.jobs.ingest.events import Timeline, load_timeline, match_events
 from gwcatdb.jobs.what_if.alterations import Alterations, altered, parse_alterations
 from gwcatdb.jobs.what_if.scoring import lacking_inputs, score_in_memory, warn_beyond_cut
 from gwcatdb.readers import read
@@ -161,20 +158,15 @@ def _warn_of_coverage(found: set[str], revision: Revision, versions: Sequence[Mo
 
 def _candidates(connection: sa.Connection, revision: Revision, delivery: Delivery) -> tuple[Content, pd.DataFrame]:
     """The content, and the `id`, `name` and `gps_time` of the event that ingest would give each candidate."""
-    timeline_id = revision.release_id if revision.is_mock else None
-    events, aliases = load_events(connection, timeline_id), load_aliases(connection, timeline_id)
-    known = pd.concat([events, aliases.merge(events[["id", "gps_time"]], left_on="event_id", right_on="id")])
-    times = dict(zip(known["name"], known["gps_time"], strict=True))
+    timeline = load_timeline(connection, *((revision.release_id, revision.release) if revision.is_mock else ()))
     # The coverage that counts is the revision's, so the file's own gaps between observing runs are no fault.
-    content = build_content(delivery, Declared(tuple(delivery.triggers["pipeline"].unique())), times.get)
-    mock_release = revision.release if revision.is_mock else None
+    declared = Declared(tuple(delivery.triggers["pipeline"].unique()))
+    content = build_content(delivery, declared, timeline.times_by_name().get)
     if content.is_mock and not revision.is_mock:
         log.warning("The file's candidates are %s.", "simulated" if content.is_simulated else "those of a mock")
-        events, aliases, mock_release = events.iloc[:0], aliases.iloc[:0], "what-if"
-    matches = match_events(content, Timeline(events, aliases, mock_release, next_id(connection, tables.events)))
-    names = {
-        event_id: name for each in (events, matches.new_events) for event_id, name in each[["id", "name"]].to_numpy()
-    }
+        timeline = Timeline(timeline.events.iloc[:0], timeline.aliases.iloc[:0], "what-if", timeline.next_event_id)
+    matches = match_events(content, timeline)
+    names = pd.concat([timeline.events, matches.new_events]).set_index("id")["name"]
     found = {"id": matches.event_ids, "name": matches.event_ids.map(names), "gps_time": content.candidates["gps_time"]}
     return content, pd.DataFrame(found)
 
