@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -48,7 +48,7 @@ def diff(
     records = [
         record
         | {"model": _step(record["model_before"], record["model_after"])}
-        | {"verdict": _step(_verdict(record, "before"), _verdict(record, "after"))}
+        | {"verdict": _step(result.shown_verdict(record, "before"), result.shown_verdict(record, "after"))}
         for record in result.rows.records()
     ]
     if records:
@@ -56,10 +56,6 @@ def diff(
     print_result(result)
     if out is not None:
         print_result(f"Wrote the table as {out / 'changes.tex'}, with its data files beside it.")
-
-
-def _verdict(record: dict[str, Any], side: str) -> str | None:
-    return "flagged" if record[f"list_{side}"] == "flagged" else record[f"verdict_{side}"]
 
 
 def _step(before: str | None, after: str | None) -> str | None:

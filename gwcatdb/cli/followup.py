@@ -1,7 +1,7 @@
 """Commands that follow events up in the strain data."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -69,9 +69,8 @@ def prepare(
     Example:
       gwcatdb followup prepare --up-ranked GWTC-4.1 --out pe
     """
-    masses, given = _chirp_masses(chirp_masses or []), options.given(context, "chirp_masses", "detectors")
-    prepared = options.catalogue(context).followup_prepare(chirp_mass=masses, detectors=detectors.split(), **given)
-    print_rows(prepared, output_format)
+    masses, given = _chirp_masses(chirp_masses or []), options.given(context, "chirp_masses")
+    print_rows(options.catalogue(context).followup_prepare(chirp_mass=masses, **given), output_format)
 
 
 @app.command()
@@ -92,10 +91,7 @@ def run(
     Example:
       gwcatdb followup run GW150914 --strain H1.hdf5 L1.hdf5 --quick
     """
-    files = _strain_files(strain, more_strain)
-    added = options.catalogue(context).followup_run(
-        event, strain=files, quick=quick, chirp_mass=chirp_mass, out=out, seed=seed, workers=workers
-    )
+    added = options.catalogue(context).followup_run(**_with_strain(context))
     print_result(f"{added}\nBilby's result is {added.path}")
 
 
@@ -137,10 +133,7 @@ def spectrogram(
     Example:
       gwcatdb followup spectrogram GW150914 --strain H1.hdf5 L1.hdf5
     """
-    files = _strain_files(strain, more_strain)
-    paths = options.catalogue(context).followup_spectrogram(
-        event, strain=files, download=download, detectors=detectors.split(), chirp_mass=chirp_mass, out=out
-    )
+    paths = options.catalogue(context).followup_spectrogram(**_with_strain(context))
     print_result(f"Stored {counted(len(paths), 'spectrogram')}. Open {listed(paths)}")
 
 
@@ -193,7 +186,9 @@ def _chirp_masses(given: list[str]) -> dict[str | None, float]:
     return masses
 
 
-def _strain_files(strain: list[Path] | None, more: list[Path] | None) -> list[Path]:
+def _with_strain(context: typer.Context) -> dict[str, Any]:
+    given = options.given(context)
+    strain, more = given.get("strain", ()), given.pop("more_strain", ())
     if more and not strain:
         raise InputError(f"Give one event, and put --strain before the strain files. '{more[0]}' is left over.")
-    return [*(strain or ()), *(more or ())]
+    return given | {"strain": [*strain, *more]}

@@ -1,4 +1,4 @@
-"""Storing posteriors and spectrograms, reading them back, and the triggers that a follow-up starts from."""
+"""Storing posteriors and spectrograms, and reading them back."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from gwcatdb.db.changes import add_row
-from gwcatdb.db.tables import candidates, changes, events, triggers
+from gwcatdb.db.tables import changes, events
 from gwcatdb.db.tables.followups import posterior_samples, posterior_summaries, posteriors, spectrograms
 from gwcatdb.domain.followups import PARAMETER_UNITS, Estimate, ParameterSummary, Posterior, Spectrogram
 from gwcatdb.domain.records import Change, Event
@@ -38,28 +38,8 @@ def add_posterior(connection: sa.Connection, event: Event, estimate: Estimate, c
     )
 
 
-def add_spectrogram(
-    connection: sa.Connection,
-    event: Event,
-    *,
-    detector: str,
-    strain_source: str,
-    posterior_id: int | None,
-    caption: str,
-    png: bytes,
-    change_id: int,
-) -> None:
-    add_row(
-        connection,
-        spectrograms,
-        event_id=event.id,
-        detector=detector,
-        strain_source=strain_source,
-        posterior_id=posterior_id,
-        caption=caption,
-        png=png,
-        change_id=change_id,
-    )
+def add_spectrogram(connection: sa.Connection, event: Event, **columns: object) -> None:
+    add_row(connection, spectrograms, event_id=event.id, **columns)
 
 
 def load_followups(
@@ -94,17 +74,6 @@ def load_spectrograms(
         png = connection.execute(sa.select(spectrograms.c.png).where(spectrograms.c.id == row.id)).scalar_one()
         found[event_id].append(Spectrogram(event_id, row.event, detector, row.caption, change, png))
     return dict(found)
-
-
-def loudest_triggers(connection: sa.Connection, event: Event) -> list[dict[str, Any]]:
-    """Each pipeline's loudest trigger in every revision, with its `revision_id`, from the lowest FAR up."""
-    query = (
-        sa.select(triggers, candidates.c.revision_id)
-        .join(candidates)
-        .where(candidates.c.event_id == event.id, triggers.c.is_loudest)
-        .order_by(triggers.c.far_hz, triggers.c.id)
-    )
-    return [dict(row) for row in connection.execute(query).mappings()]
 
 
 def _entries(

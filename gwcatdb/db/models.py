@@ -12,24 +12,13 @@ from gwcatdb.domain.units import NO_FAR_CUT
 
 
 def add_version(connection: sa.Connection, model: TrainedModel, *, name: str, number: int, change_id: int) -> None:
-    version_id = add_row(
-        connection,
-        model_versions,
-        name=name,
-        number=number,
+    row = {column: value for column, value in vars(model).items() if column in model_versions.c} | {
         **asdict(model.settings),
-        inputs=model.inputs,
-        heeds_far_cut=model.far_cut_hz is not None,
-        far_cut_hz=None if model.far_cut_hz == NO_FAR_CUT else model.far_cut_hz,
-        training_revision_id=model.training.id,
-        n_training=model.n_training,
-        n_calibration_signals=model.n_calibration_signals,
-        n_lost_signals=model.n_lost_signals,
-        n_calibration_noise=model.n_calibration_noise,
-        test_auc=model.test_auc,
-        library_versions=model.library_versions,
-        change_id=change_id,
-    )
+        "heeds_far_cut": model.far_cut_hz is not None,
+        "far_cut_hz": None if model.far_cut_hz == NO_FAR_CUT else model.far_cut_hz,
+        "training_revision_id": model.training.id,
+    }
+    version_id = add_row(connection, model_versions, name=name, number=number, change_id=change_id, **row)
     connection.execute(
         model_parts.insert(),
         [{"model_version_id": version_id, "name": part, "content": data} for part, data in model.parts.items()],

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import fields
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
@@ -16,6 +17,7 @@ from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.domain.units import NO_FAR_CUT
 
+_Record = TypeVar("_Record", Source, Revision, ModelVersion, ScoreRun)
 _RowsOf = Callable[[sa.Table], list[sa.Row[Any]]]
 
 
@@ -48,21 +50,23 @@ def load_registry(connection: sa.Connection, as_of: AsOf = None) -> Registry:
     changes = {change.id: change for change in load_changes(connection, last_change)}
     retractions = rows(tables.retractions)
     revisions = _revisions(rows, changes, {row.revision_id for row in retractions})
-    retracted_versions = {row.model_version_id for row in retractions}
     versions = {
-        row.id: _version(row, revisions, changes, row.id in retracted_versions) for row in rows(tables.model_versions)
-    }
-    runs = tuple(
-        ScoreRun(
-            id=row.id,
-            revision=revisions[row.revision_id],
-            version=versions[row.model_version_id],
-            fits=row.fits,
-            n_scored=row.n_scored,
+        row.id: _record(
+            ModelVersion,
+            row,
+            settings=ModelSettings.from_record(row._asdict()),
+            inputs=tuple(Pair(*pair) for pair in row.inputs),
+            far_cut_hz=(row.far_cut_hz or NO_FAR_CUT) if row.heeds_far_cut else None,
+            training=revisions[row.training_revision_id],
             change=changes[row.change_id],
+            is_retracted=any(each.model_version_id == row.id for each in retractions),
         )
-        for row in rows(tables.score_runs)
-    )
+        for row in rows(tables.model_versions)
+    }
+    runs = []
+    for row in rows(tables.score_runs):
+        revision, version = revisions[row.revision_id], versions[row.model_version_id]
+        runs.append(_record(ScoreRun, row, revision=revision, version=version, change=changes[row.change_id]))
     training_choice = _training_choice(rows, revisions)
     names = {revision.release_id: revision.release for revision in revisions.values()}
     supersessions = tuple(
@@ -70,8 +74,14 @@ def load_registry(connection: sa.Connection, as_of: AsOf = None) -> Registry:
         for row in rows(tables.supersessions)
     )
     return Registry(
-        tuple(revisions.values()), tuple(versions.values()), runs, training_choice, supersessions, last_change
+        tuple(revisions.values()), tuple(versions.values()), tuple(runs), training_choice, supersessions, last_change
     )
+
+
+def _record(kind: type[_Record], row: sa.Row[Any], **others: Any) -> _Record:
+    """Each field comes from the column of its name, unless it is among `others`."""
+    names = (each.name for each in fields(kind) if each.name not in others)
+    return kind(**{name: getattr(row, name) for name in names}, **others)
 
 
 def _revisions(rows: _RowsOf, changes: dict[int, Change], retracted: set[int]) -> dict[int, Revision]:
@@ -80,51 +90,21 @@ def _revisions(rows: _RowsOf, changes: dict[int, Change], retracted: set[int]) -
     for row in rows(tables.covered_pairs):
         pairs[row.revision_id].add(Pair(row.pipeline, row.quantity))
     for row in rows(tables.source_files):
-        sources[row.revision_id].append(Source(row.file_name, row.sha256, row.role, row.format))
+        sources[row.revision_id].append(_record(Source, row))
     return {
-        row.id: Revision(
-            id=row.id,
-            release_id=row.release_id,
+        row.id: _record(
+            Revision,
+            row,
             release=releases[row.release_id].name,
-            number=row.number,
             is_mock=releases[row.release_id].is_mock,
-            is_simulated=row.is_simulated,
-            content_sha256=row.content_sha256,
             coverage=Coverage(frozenset(pairs[row.id]), row.far_cut_hz or NO_FAR_CUT),
             declared_pipelines=tuple(row.declared_pipelines),
-            far_cut_is_declared=row.far_cut_is_declared,
-            n_triggers=row.n_triggers,
-            n_candidates=row.n_candidates,
-            n_signals=row.n_signals,
-            n_injections=row.n_injections,
             sources=tuple(sources[row.id]),
             change=changes[row.change_id],
             is_retracted=row.id in retracted,
         )
         for row in rows(tables.revisions)
     }
-
-
-def _version(
-    row: sa.Row[Any], revisions: dict[int, Revision], changes: dict[int, Change], is_retracted: bool
-) -> ModelVersion:
-    return ModelVersion(
-        id=row.id,
-        name=row.name,
-        number=row.number,
-        settings=ModelSettings.from_record(row._asdict()),
-        inputs=tuple(Pair(*pair) for pair in row.inputs),
-        far_cut_hz=(row.far_cut_hz or NO_FAR_CUT) if row.heeds_far_cut else None,
-        training=revisions[row.training_revision_id],
-        n_training=row.n_training,
-        n_calibration_signals=row.n_calibration_signals,
-        n_lost_signals=row.n_lost_signals,
-        n_calibration_noise=row.n_calibration_noise,
-        test_auc=row.test_auc,
-        library_versions=row.library_versions,
-        change=changes[row.change_id],
-        is_retracted=is_retracted,
-    )
 
 
 def _training_choice(rows: _RowsOf, revisions: dict[int, Revision]) -> str | None:

@@ -1,5 +1,7 @@
 """What a trigger measures. Masses are in solar masses, in the detector frame, unless named `_source`."""
 
+from typing import Any
+
 DETECTORS = ("h1", "l1", "v1")
 TEMPLATE_PARAMETERS = ("mass1", "mass2", "spin1z", "spin2z")
 
@@ -23,6 +25,11 @@ _PRINTED = {"far_hz": "FAR", "snr": "SNR", "chirp_mass": "chirp mass", "total_ma
 def needs_template(quantity: str) -> bool:
     """Whether only a matched-filter search measures this."""
     return not quantity.startswith(("far_hz", "snr", "p_astro"))
+
+
+def chirp_mass_of(mass1: Any, mass2: Any) -> Any:
+    """Of two numbers, or of two arrays."""
+    return (mass1 * mass2) ** 0.6 / (mass1 + mass2) ** 0.2
 
 
 def bound_column(quantity: str) -> str | None:

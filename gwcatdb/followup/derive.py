@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gwcatdb.domain.quantities import chirp_mass_of
 from gwcatdb.followup.cosmology import Values, distance_at, known_cosmology, matching_cosmology, redshift_at
 from gwcatdb.followup.plan import COSMOLOGY, SOLAR_MASS_S
 
@@ -48,7 +49,7 @@ def _add_masses(columns: Columns) -> None:
     if (ratio := _mass_ratio(columns)) is None:
         return
     columns["mass_ratio"] = ratio
-    shares = [np.ones_like(ratio), ratio, ratio**0.6 / (1 + ratio) ** 0.2, 1 + ratio]
+    shares = [np.ones_like(ratio), ratio, chirp_mass_of(1, ratio), 1 + ratio]
     per_mass_1: Columns = dict(zip(MASSES, shares, strict=True))
     for frame in ("", "_source"):
         if known := next((name for name in MASSES if name + frame in columns), None):

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from gwcatdb.domain.quantities import chirp_mass_of
+
 WAVEFORM = "IMRPhenomXPHM"
 COSMOLOGY = "Planck15"
 REFERENCE_FREQUENCY_HZ = 20.0
@@ -27,7 +29,7 @@ class Template:
 
     @property
     def chirp_mass(self) -> float:
-        return (self.mass_1 * self.mass_2) ** 0.6 / (self.mass_1 + self.mass_2) ** 0.2
+        return chirp_mass_of(self.mass_1, self.mass_2)
 
 
 @dataclass(frozen=True)

@@ -145,17 +145,8 @@ def library_versions() -> dict[str, str]:
 def _fit(settings: ModelSettings, mock: Revision, rows: recipes.Mock, shared: Coverage) -> TrainedModel:
     recipes.procedure(settings.recipe).require_enough(rows)
     settings = tuned(settings, rows) if settings.is_tuned else settings
-    fit = recipes.fit(settings, rows)
+    figures = dict(vars(recipes.fit(settings, rows)))
+    parts, far_cut_hz = figures.pop("predictor").to_parts(), settings.far_cut_hz(shared)
     return TrainedModel(
-        settings=settings,
-        inputs=rows.inputs,
-        far_cut_hz=settings.far_cut_hz(shared),
-        training=mock,
-        n_training=fit.n_training,
-        n_calibration_signals=fit.n_calibration_signals,
-        n_lost_signals=fit.n_lost_signals,
-        n_calibration_noise=fit.n_calibration_noise,
-        test_auc=fit.test_auc,
-        library_versions=library_versions(),
-        parts=fit.predictor.to_parts(),
+        settings, rows.inputs, far_cut_hz, mock, library_versions=library_versions(), parts=parts, **figures
     )

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from gwcatdb.domain.quantities import DETECTORS, TEMPLATE_PARAMETERS
+from gwcatdb.domain.quantities import DETECTORS, TEMPLATE_PARAMETERS, chirp_mass_of
 from gwcatdb.readers.request import Record
 from gwcatdb.readers.values import Entry, number, split_time, text
 
@@ -31,5 +31,5 @@ def inspiral_record(coincidence: Entry, singles: Sequence[Entry], where: str, re
             remarks["Chi-squared values that seem not to be reduced, and are stored as written"] += 1
     mass1, mass2 = record.get("mass1", 0), record.get("mass2", 0)
     if not record["chirp_mass"] and mass1 > 0 and mass2 > 0:
-        record["chirp_mass"] = (mass1 * mass2) ** 0.6 / (mass1 + mass2) ** 0.2
+        record["chirp_mass"] = chirp_mass_of(mass1, mass2)
     return record

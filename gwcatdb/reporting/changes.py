@@ -1,6 +1,7 @@
 """The table of what changed between two sides, for a paper or a referee."""
 
 from collections.abc import Callable
+from functools import partial
 
 from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
 from gwcatdb.domain.names import split_reference
@@ -75,9 +76,7 @@ def _confidence(side: str) -> Field:
 
 
 def _verdict(side: str) -> Field:
-    def show(record: Record) -> str | None:
-        return "flagged" if record[f"list_{side}"] == "flagged" else record[f"verdict_{side}"]
-
+    show = partial(Diff.shown_verdict, side=side)
     return Field(f"verdict_{side}", f"Verdict {side}: up, down or agree", heading=("Verdict", side), show=show)
 
 

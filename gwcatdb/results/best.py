@@ -20,8 +20,9 @@ def by_p_astro(triggers: Iterable[Record]) -> list[Record]:
     )
 
 
-def lowest_far(triggers: Iterable[Record]) -> Record:
-    return min(triggers, key=lambda each: (each["far_hz"], SIDES[each["far_bound"]]))
+def by_far(triggers: Iterable[Record]) -> list[Record]:
+    """From the lowest FAR up: <1, then 1, then >1."""
+    return sorted(triggers, key=lambda each: (each["far_hz"], SIDES[each["far_bound"]], each["pipeline"]))
 
 
 def bounds(triggers: Sequence[Record]) -> Record:
@@ -29,7 +30,7 @@ def bounds(triggers: Sequence[Record]) -> Record:
     highest = by_p_astro(triggers)
     return {
         "p_astro_bound": highest[0]["p_astro_bound"] if highest else None,
-        "far_bound": lowest_far(triggers)["far_bound"],
+        "far_bound": by_far(triggers)[0]["far_bound"],
     }
 
 

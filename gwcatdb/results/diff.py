@@ -1,7 +1,9 @@
 """What changed between two sides, with each change of confidence split between the data and the model."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
@@ -57,6 +59,11 @@ class Diff:
     changed: tuple[str, ...] = field(repr=False)
     flipped: tuple[str, ...] = field(repr=False)
     n_unchanged: int
+
+    @staticmethod
+    def shown_verdict(row: Mapping[str, Any], side: str) -> str | None:
+        """A row's verdict "before" or "after", for a reader, who must see a move between two lists."""
+        return "flagged" if row[f"list_{side}"] == "flagged" else row[f"verdict_{side}"]
 
     def to_frame(self) -> pd.DataFrame:
         frame = self.rows.to_frame()

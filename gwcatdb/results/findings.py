@@ -13,7 +13,7 @@ from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES, printed_pipeline
 from gwcatdb.domain.records import Revision, ScoreRun
 from gwcatdb.domain.rows import Record, Rows, grouped, records_by_index
 from gwcatdb.domain.units import SECONDS_PER_YEAR
-from gwcatdb.results.best import by_p_astro, lowest_far, reaches
+from gwcatdb.results.best import by_far, by_p_astro, reaches
 from gwcatdb.results.options import ReportOptions
 from gwcatdb.results.scores import giving_p_astro, judged
 from gwcatdb.results.verdicts import LIST_VERDICTS, is_listed
@@ -123,7 +123,7 @@ class Findings:
         rows = []
         for candidate_id, *voters in votes.itertuples():
             ours = {name for run in compress(self.runs, voters) for name in run.version.pipelines}
-            ranked, lowest = by_p_astro(loudest[candidate_id]), lowest_far(loudest[candidate_id])
+            ranked, lowest = by_p_astro(loudest[candidate_id]), by_far(loudest[candidate_id])[0]
             is_scored = any(candidate_id in each for each in cells)
             reaching = (each for each in ranked if reaches(each, self._options.p_astro_threshold))
             rows.append(

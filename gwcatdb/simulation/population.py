@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
 
+from gwcatdb.domain.quantities import chirp_mass_of
 from gwcatdb.simulation.arrays import Floats, Indices
 from gwcatdb.simulation.network import HORIZON_PER_RANGE, draw_response
 from gwcatdb.simulation.presets import Preset
 from gwcatdb.simulation.searches import Curve, along
-from gwcatdb.simulation.templates import HEAVIEST_NEUTRON_STAR, NEUTRON_STAR_SPIN, Binaries, chirp_mass_of
+from gwcatdb.simulation.templates import HEAVIEST_NEUTRON_STAR, NEUTRON_STAR_SPIN, Binaries
 
 #: Quantile -> source-frame mass. These are masses as detected, so heavy binaries are already favoured.
 _NEUTRON_STAR: Curve = ((0, 1.0), (0.6, 1.55), (1, 2.2))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gwcatdb.domain.quantities import chirp_mass_of
 from gwcatdb.simulation.arrays import Flags, Floats
 
 HEAVIEST_NEUTRON_STAR = 3.0
@@ -12,11 +13,6 @@ _BLACK_HOLE_SPIN = 0.98
 #: The edges of the bank. A mass ratio is the lighter mass over the heavier.
 _LIGHTEST_MASS = 1.0
 _RATIOS = np.geomspace(0.02, 1, 200)
-
-
-def chirp_mass_of(mass1: Floats, mass2: Floats) -> Floats:
-    """The chirp mass, in the frame of the two masses."""
-    return np.asarray((mass1 * mass2) ** 0.6 / (mass1 + mass2) ** 0.2)
 
 
 #: For each of `_RATIOS`, the lowest chirp mass in the bank.

@@ -174,7 +174,8 @@ def build(catalogue, folder, seed):
 SUPERSEDED = {"A", "D"}
 STORED = ("A@1", "A@2", "A@3", "B@1", "C@1", "D@1", "B@2", "E@1")
 STANDING = tuple(revision for revision in STORED if revision != "A@3")
-NEWEST = {"A@2", "B@2", "C@1", "D@1", "E@1"}
+#: Each release's newest scored revision, or else its newest.
+CURRENT = {"A@2", "B@1", "C@1", "D@1", "E@1"}
 #: The version behind the scores of each revision and model that has any.
 SCORED_BY = {
     **{("A@1", model): f"{model}@1" for model in MODELS},
@@ -196,7 +197,7 @@ def models_of(revision):
 def preference(revision):
     """An event means the standing revision that holds it and has the highest of these."""
     is_superseded = revision.partition("@")[0] in SUPERSEDED
-    return bool(models_of(revision)), revision in NEWEST, not is_superseded, STORED.index(revision)
+    return bool(models_of(revision)), revision in CURRENT, not is_superseded, STORED.index(revision)
 
 
 def records(frame):

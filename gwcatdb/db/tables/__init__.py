@@ -20,29 +20,3 @@ from gwcatdb.db.tables.columns import metadata
 from gwcatdb.db.tables.editorial import retractions
 from gwcatdb.db.tables.publications import gwosc_listings, supersessions
 from gwcatdb.db.tables.scoring import model_parts, model_versions, score_runs, scores, training_choices
-
-__all__ = [
-    "aliases",
-    "candidates",
-    "changes",
-    "covered_pairs",
-    "editorial",
-    "events",
-    "followups",
-    "gwosc_listings",
-    "injections",
-    "metadata",
-    "model_parts",
-    "model_versions",
-    "publications",
-    "releases",
-    "retractions",
-    "revisions",
-    "score_runs",
-    "scores",
-    "source_files",
-    "studies",
-    "supersessions",
-    "training_choices",
-    "triggers",
-]

@@ -8,7 +8,7 @@ from pathlib import Path
 from gwcatdb.db.changes import log_change
 from gwcatdb.db.database import Database
 from gwcatdb.db.followups import add_spectrogram, load_followups, load_spectrograms
-from gwcatdb.db.registry import load_registry
+from gwcatdb.db.registry import load_registry, snapshot
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.followups import Posterior, shown_posterior
 from gwcatdb.domain.prose import listed
@@ -60,7 +60,7 @@ def spectrogram(
     out: Path,
 ) -> list[Path]:
     require_writable_folder(out)
-    scanned = scan(database, reference, strain_files, download=download, detectors=detectors, chirp_mass=chirp_mass)
+    scanned = scan(database, reference, strain_files, download, detectors, chirp_mass)
     name, is_preview = scanned.event.name, bool(scanned.posterior and scanned.posterior.is_preview)
     transforms = (panel.transform for panel in scanned.panels)
     pngs = {each.detector: spectrogram_png(name, each, is_preview=is_preview) for each in transforms}
@@ -73,7 +73,6 @@ def scan(
     database: Database,
     reference: str,
     strain_files: Sequence[Path],
-    *,
     download: bool,
     detectors: Sequence[str],
     chirp_mass: float | None,
@@ -84,8 +83,8 @@ def scan(
         raise InputError("Give either --strain with a file for each detector, or --download to get them from GWOSC.")
     if (chosen := detector_names(detectors)) and not download:
         raise InputError("--detectors goes with --download. With --strain, the files say which detectors.")
-    with database.reading() as connection:
-        registry, event = load_registry(connection), find_event(connection, reference)
+    with snapshot(database) as (connection, registry):
+        event = find_event(connection, reference)
         target = with_chirp_mass(load_target(connection, registry, event), chirp_mass)
         posterior = shown_posterior(load_followups(connection, registry, [event.id]).get(event.id, []))
 

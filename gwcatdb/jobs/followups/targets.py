@@ -7,16 +7,16 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from gwcatdb.db.followups import loudest_triggers
+from gwcatdb.db.lookups import candidates_of, loudest_triggers
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES
 from gwcatdb.domain.prose import listed
-from gwcatdb.domain.quantities import DETECTORS, TEMPLATE_PARAMETERS
+from gwcatdb.domain.quantities import DETECTORS, QUANTITIES, TEMPLATE_PARAMETERS
 from gwcatdb.domain.records import Event, Revision
 from gwcatdb.domain.registry import Registry
-from gwcatdb.domain.rows import grouped
 from gwcatdb.followup.plan import Target, Template
 from gwcatdb.followup.strain import KNOWN_DETECTORS
+from gwcatdb.results.best import by_far
 
 DEFAULT_DETECTORS = ("H1", "L1")
 #: Allows for light's travel across the Earth, a template's own error and a time published to 0.1 s.
@@ -30,9 +30,12 @@ def load_target(
     connection: sa.Connection, registry: Registry, event: Event, revision: Revision | None = None
 ) -> Target:
     """From the event's triggers in `revision`, or else in the one that it means, and then in other releases'."""
-    by_revision = grouped(loudest_triggers(connection, event), "revision_id")
-    wanted = [revision] if revision else registry.revisions_holding(by_revision)
-    triggers = [trigger for each in wanted for trigger in by_revision[each.id]]
+    candidate_ids = candidates_of(connection, event)
+    wanted = [
+        candidate_ids[each.id] for each in ([revision] if revision else registry.revisions_holding(candidate_ids))
+    ]
+    loudest = loudest_triggers(connection, wanted, ["gps_time", *QUANTITIES])
+    triggers = [trigger for each in wanted for trigger in by_far(loudest[each].values())]
     # A burst search times the peak of the power, and a template the merger.
     timed = sorted(triggers, key=lambda trigger: trigger["pipeline"] in UNMODELLED_PIPELINES)
     times = [trigger["gps_time"] for trigger in timed if trigger["gps_time"] is not None]
@@ -74,7 +77,7 @@ def require_real(event: Event) -> None:
 
 def detector_names(given: Iterable[str]) -> tuple[str, ...]:
     """Detectors from names or comma-separated lists, in the usual order."""
-    names = {name.strip().upper() for each in given for name in each.split(",")} - {""}
+    names = {name.upper() for each in given for name in each.replace(",", " ").split()}
     if unknown := sorted(names - set(KNOWN_DETECTORS)):
         raise InputError(f"--detectors has {listed(unknown)}. Choose from {listed(KNOWN_DETECTORS)}.")
     return tuple(name for name in KNOWN_DETECTORS if name in names)
