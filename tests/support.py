@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -57,3 +58,8 @@ def row_counts(catalogue):
 
 def column(catalogue, query):
     return catalogue.sql(query).iloc[:, 0].tolist()
+
+
+def members_of(file):
+    with zipfile.ZipFile(file) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}

@@ -69,11 +69,6 @@ def tamper(catalogue, *statements):
         make_append_only(connection, metadata.tables)
 
 
-def members_of(file):
-    with zipfile.ZipFile(file) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
-
-
 def zipped(members, method=zipfile.ZIP_STORED):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", method) as archive:

@@ -13,8 +13,8 @@ from gwcatdb import Catalogue
 from gwcatdb.api.freezing import verify
 from gwcatdb.domain.errors import DatabaseError, InputError, NotFoundError, RefusedError
 from gwcatdb.domain.faults import FaultsError
-from tests.keeping.support import members_of, sky_rows, tamper
-from tests.support import row_counts, trigger
+from tests.keeping.support import sky_rows, tamper
+from tests.support import members_of, row_counts, trigger
 from tests.test_docs import run_examples
 
 

@@ -16,7 +16,8 @@ from gwcatdb.api.freezing import verify
 from gwcatdb.domain import limits
 from gwcatdb.domain.faults import FaultsError
 from gwcatdb.jobs.freeze import archive
-from tests.keeping.support import members_of, outcome_of, with_new_checksums, zipped
+from tests.keeping.support import outcome_of, with_new_checksums, zipped
+from tests.support import members_of
 
 MEMBER = "models/1/member-000.npz"
 

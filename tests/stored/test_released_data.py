@@ -1,0 +1,96 @@
+"""What the released code stored keeps its numbers. `make.py` made the files, and today's code only reads them."""
+
+import io
+import lzma
+import re
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from gwcatdb import Catalogue, verify
+from tests.support import members_of
+
+FOLDER = Path(__file__).parent / "f14e6a5"
+#: By command line, the table that the released code printed.
+ANSWERS = dict(re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", (FOLDER / "answers.txt").read_text("utf-8"), re.MULTILINE))
+FREEZE_LINES = {line.split()[1]: line for line in (FOLDER / "freezes.txt").read_text().splitlines()}
+
+
+@pytest.fixture(scope="module")
+def upgraded(tmp_path_factory):
+    file = tmp_path_factory.mktemp("released") / "catalogue.sqlite"
+    file.write_bytes(lzma.decompress((FOLDER / "catalogue.sqlite.xz").read_bytes()))
+    catalogue = Catalogue(file)
+    assert catalogue.upgrade().old_version == "gwcatdb_0006"
+    return catalogue
+
+
+@pytest.fixture(scope="module")
+def stored(upgraded, backend, new_db):
+    """The upgraded file itself, and its copy on PostgreSQL. Tests share them, so they must add nothing."""
+    if backend == "sqlite":
+        return upgraded
+    upgraded.copy(address := new_db())
+    return Catalogue(address)
+
+
+@pytest.fixture
+def run(stored, cli):
+    def printed(line):
+        result = cli("--db", stored.database, *shlex.split(line))
+        assert result.status == 0, result.err
+        return result.out
+
+    return printed
+
+
+def frame(text):
+    return pd.read_csv(io.StringIO(text))
+
+
+def cells(text):
+    """As printed, to the last digit. A query on SQLite gives a truth value as a number."""
+    return pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False).replace({"True": "1", "False": "0"})
+
+
+@pytest.mark.parametrize("line", ANSWERS, ids=lambda line: line[:45].removesuffix(" --format csv"))
+def test_a_command_gives_the_answer_that_it_gave(run, line):
+    """A table may gain columns. What is stored must be equal, and what is computed anew as near as `check` asks."""
+    read = frame if line.startswith(("what-if", "diff")) else cells
+    expected = read(ANSWERS[line])
+    assert len(expected)
+    pd.testing.assert_frame_equal(read(run(line))[expected.columns], expected, rtol=0, atol=1e-9)
+
+
+def test_every_score_of_every_classifier_and_recipe_is_computed_again(stored):
+    scores = frame(next(answer for line, answer in ANSWERS.items() if "from score_history" in line))
+    assert len(scores.groupby(["classifier", "recipe"])) == 4 * 2
+    checked = stored.check(sample=len(scores))
+    assert (checked.n_scored_again, checked.n_scores, checked.n_freezes) == (len(scores), len(scores), 2)
+
+
+@pytest.mark.parametrize("name", FREEZE_LINES)
+def test_a_freeze_verifies(name):
+    file = FOLDER / f"{name}.zip"
+    models = frame(members_of(file)["scores.csv"].decode())["model"]
+    # A KNN model holds its training rows, which a freeze leaves out.
+    assert verify(file).n_scores == (~models.str.startswith("knn")).sum() > 0
+
+
+@pytest.mark.parametrize("name", FREEZE_LINES)
+def test_a_freeze_gives_back_its_file_and_its_tables(stored, name):
+    file = FOLDER / f"{name}.zip"
+    assert stored.frozen_file(name, out="again.zip").file.read_bytes() == file.read_bytes()
+    tables = {Path(each).name: data for each, data in members_of(file).items() if each.startswith("tables/")}
+    assert "up-ranked.tex" in tables
+    assert {path.name: path.read_bytes() for path in stored.frozen_report(name, out="tables").files} == tables
+
+
+@pytest.mark.parametrize("name", FREEZE_LINES)
+def test_the_same_freeze_line_gives_back_the_stored_file(stored, run, name):
+    n_changes = len(stored.log())
+    run(FREEZE_LINES[name])
+    assert Path(f"{name}.zip").read_bytes() == (FOLDER / f"{name}.zip").read_bytes()
+    assert len(stored.log()) == n_changes
