@@ -1,9 +1,14 @@
+import copy
 import dataclasses
 import itertools
+import logging
+import os
 from types import SimpleNamespace
 
 import hypothesis
+import matplotlib
 import pytest
+from matplotlib import projections
 
 from gwcatdb import Catalogue
 from gwcatdb.cli.main import main
@@ -11,6 +16,7 @@ from gwcatdb.domain.settings import HYPERPARAMETERS
 from gwcatdb.jobs.simulate import write_simulation
 from gwcatdb.simulation import PRESETS, simulate
 from tests.postgresql import running_server
+from tests.sky import write_sky
 from tests.support import ROOT, missing_part, scored, write_table
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -32,10 +38,33 @@ def quick_models():
 
 
 @pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
-    """No test can reach a developer's own catalogue."""
+def own_folder(leaves_no_trace, tmp_path, monkeypatch):
+    """No test can reach a developer's own catalogue. `leaves_no_trace` comes first, so that it ends last."""
     monkeypatch.delenv("GWCATDB_DB", raising=False)
     monkeypatch.chdir(tmp_path)
+
+
+def global_state():
+    logger = logging.getLogger("gwcatdb")
+    return {
+        # Reading the backend would choose one.
+        "rcParams": {key: matplotlib.rcParams[key] for key in matplotlib.rcParams if key != "backend"},
+        "default axes": projections.get_projection_class("rectilinear"),
+        "logging": (logger.level, logger.propagate, list(logger.handlers), logging.root.manager.disable),
+        "settings": copy.deepcopy((HYPERPARAMETERS, PRESETS)),
+        # Libraries set variables of their own as they load.
+        "environment": {key: value for key, value in os.environ.items() if key.startswith(("GWCATDB", "PATH", "TZ"))},
+    }
+
+
+@pytest.fixture
+def leaves_no_trace(request):
+    """Fails the test that would change what a later one finds: global state, or a catalogue that tests share."""
+    # Only fixtures of a wider scope exist yet.
+    shared = {name: each for name, each in request.node.funcargs.items() if isinstance(each, Catalogue)}
+    before = global_state() | {name: len(each.log()) for name, each in shared.items()}
+    yield
+    assert global_state() | {name: len(each.log()) for name, each in shared.items()} == before
 
 
 @pytest.fixture(scope="session")
@@ -117,11 +146,26 @@ def o3_files(shared_data):
     return {"GWTC-2.1": folder / "gwtc-2.1-triggers.csv", "GWTC-3.0": folder / "gwtc-3-triggers.csv"}
 
 
-@pytest.fixture(scope="session")
-def o3(new_db, o3_files, small_mock):
-    """Both real O3 releases, curated on the small mock. Tests share it, so they must add nothing."""
-    catalogue = Catalogue(new_db())
-    catalogue.ingest(small_mock.triggers, injections=small_mock.injections, release="mock")
-    for release, file in o3_files.items():
+def curated(db, mock, files):
+    catalogue = Catalogue(db)
+    catalogue.ingest(mock.triggers, injections=mock.injections, release="mock")
+    for release, file in files.items():
         scored(catalogue, file, release)
     return catalogue
+
+
+@pytest.fixture(scope="session")
+def o3(new_db, o3_files, small_mock):
+    """Both real O3 releases, curated on the small mock: only for tests about those files. They must add nothing."""
+    return curated(new_db(), small_mock, o3_files)
+
+
+@pytest.fixture(scope="session")
+def sky_files(tmp_path_factory):
+    return write_sky(tmp_path_factory.mktemp("sky"))
+
+
+@pytest.fixture(scope="session")
+def sky(new_db, sky_files, small_mock):
+    """The simulated releases of `tests/sky.py`, curated on the small mock. Tests share it, so they must add nothing."""
+    return curated(new_db(), small_mock, sky_files)

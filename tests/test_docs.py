@@ -2,31 +2,16 @@
 
 import re
 import runpy
-import shlex
 import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from tests.manual import run_examples
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def run_examples(page, cli):
-    """Save each `csv` block under the name last mentioned before it, and run the `sh` and `python` blocks."""
-    text = (ROOT / page).read_text()
-    for block in re.finditer(r"```(\w+)\n(.*?)```", text, re.DOTALL):
-        language, code = block.groups()
-        if language == "csv":
-            Path(re.findall(r"`([\w-]+\.csv)`", text[: block.start()])[-1]).write_text(code)
-        elif language == "python":
-            exec(code, {})
-        elif language == "sh":
-            for line in code.splitlines():
-                result = cli(*shlex.split(line, comments=True)[1:])
-                assert result.status == 0, f"{line}\n{result.err}"
 
 
 def test_the_readme(cli):

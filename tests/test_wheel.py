@@ -10,9 +10,21 @@ import pandas as pd
 import pytest
 
 from gwcatdb import Catalogue
+from tests.sky import DOWN, FLAGGED, LONE, MARGINAL, N_CANDIDATES, N_SCORED, SPRING_UP, UP
 from tests.support import ROOT, row_counts
 
 UP_RANKED = "select event, model, confidence from current_scores where verdict = 'up'"
+#: Confidences of the full-size default models. A change that moves one moves users' numbers, and belongs in the
+#: changelog.
+PINNED = {
+    SPRING_UP: {"lr": 0.7840, "xgboost": 0.9325, "mlp": 0.8447},
+    MARGINAL: {"lr": 0.5493, "xgboost": 0.4974, "mlp": 0.4207},
+    LONE: {"lr": 0.4483, "xgboost": 0.4165, "mlp": 0.5753},
+    UP: {"lr": 0.8649, "xgboost": 0.9290, "mlp": 0.8333},
+    DOWN: {"lr": 0.2359, "xgboost": 0.2227, "mlp": 0.2229},
+}
+#: LR has one optimum. In the others, another processor's rounding may move a split or the path of the descent.
+TOLERANCES = {"lr": 0.001, "xgboost": 0.01, "mlp": 0.01}
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +37,7 @@ def installed(tmp_path_factory):
     return folder / "site"
 
 
-def test_both_o3_releases_from_triggers_to_tables(installed, db, o3_files):
+def test_two_releases_from_triggers_to_tables(installed, db, sky_files):
     environment = os.environ | {"PYTHONPATH": str(installed), "GWCATDB_DB": db}
 
     def run(*command):
@@ -34,24 +46,30 @@ def test_both_o3_releases_from_triggers_to_tables(installed, db, o3_files):
     def main_job(*site):
         gwcatdb = installed / "bin" / "gwcatdb"
         return [
-            run(gwcatdb, "curate", o3_files["GWTC-2.1"], "--release", "GWTC-2.1", "--out", "o3a", "--no-site"),
-            run(gwcatdb, "curate", o3_files["GWTC-3.0"], "--release", "GWTC-3.0", "--out", "o3b", *site),
-            run(gwcatdb, "report", "GWTC-2.1", "GWTC-3.0", "--out", "o3", "--no-site"),
-            run(gwcatdb, "history", "GW200311_103121"),
+            run(gwcatdb, "curate", sky_files["spring"], "--release", "spring", "--out", "first", "--no-site"),
+            run(gwcatdb, "curate", sky_files["winter"], "--release", "winter", "--out", "second", *site),
+            run(gwcatdb, "report", "spring", "winter", "--out", "both", "--no-site"),
+            run(gwcatdb, "history", MARGINAL),
             run(gwcatdb, "sql", UP_RANKED, "--format", "csv"),
         ]
 
     where = run(sys.executable, "-c", "from gwcatdb.resources import *; print(resource_folder('reports'))")
     assert where.startswith(str(installed))
-    o3a, o3b, _, history, up_ranked = main_job()
-    assert "589 triggers in 505 events" in o3a
-    assert "368 of 505 candidates scored" in o3a
-    assert "654 triggers in 550 events" in o3b
-    assert "416 of 550 candidates scored" in o3b
-    assert len(list(Path("o3b/events").iterdir())) == 550
+    first, second, _, history, up_ranked = main_job()
+    for release, printed, n_triggers in (("spring", first, 136), ("winter", second, 174)):
+        assert f"{n_triggers} triggers in {N_CANDIDATES[release]} events" in printed
+        assert f"{N_SCORED[release]} of {N_CANDIDATES[release]} candidates scored" in printed
+    assert len(list(Path("second/events").iterdir())) == N_CANDIDATES["winter"]
     assert history.count("simulated-mdc-long@1") == 3
-    assert set(pd.read_csv(io.StringIO(up_ranked))["event"]) == set(pd.read_csv("o3/up-ranked.csv")["candidate"])
+    listed, flagged = (set(pd.read_csv(f"both/{name}.csv")["candidate"]) for name in ("up-ranked", "flagged"))
+    assert (listed, flagged) == ({SPRING_UP, UP, MARGINAL}, {FLAGGED})
+    assert set(pd.read_csv(io.StringIO(up_ranked))["event"]) == listed | flagged
 
-    before, appendix = row_counts(Catalogue(db)), Path("o3/appendix.tex").read_bytes()
+    scores = Catalogue(db).sql("select * from current_scores").set_index(["event", "model"])["confidence"]
+    for event, confidences in PINNED.items():
+        for model, confidence in confidences.items():
+            assert scores[event, model] == pytest.approx(confidence, abs=TOLERANCES[model]), (event, model)
+
+    before, appendix = row_counts(Catalogue(db)), Path("both/appendix.tex").read_bytes()
     main_job("--no-site")
-    assert (row_counts(Catalogue(db)), Path("o3/appendix.tex").read_bytes()) == (before, appendix)
+    assert (row_counts(Catalogue(db)), Path("both/appendix.tex").read_bytes()) == (before, appendix)

@@ -12,17 +12,18 @@ import typer
 from gwcatdb import Catalogue
 from gwcatdb.cli.main import app
 from gwcatdb.simulation import PRESETS
+from tests.sky import MARGINAL
 from tests.support import row_counts
 
 COMMANDS = list(typer.main.get_command(app).commands)
 LISTINGS = [
-    ["history", "GW200311_103121"],
+    ["history", MARGINAL],
     ["releases"],
     ["models"],
     ["sql", "select * from current_scores"],
 ]
 LOOK_UPS = [*LISTINGS, ["log"]]
-OTHER_ROWS = [["score"], ["what-if", "GW200311_103121"], ["diff", "GWTC-2.1", "GWTC-3.0"]]
+OTHER_ROWS = [["score"], ["what-if", MARGINAL], ["diff", "lr", "mlp", "--release", "winter"]]
 
 
 def address(catalogue):
@@ -38,9 +39,9 @@ def test_each_commands_help_has_an_example(cli, command):
 
 
 @pytest.mark.parametrize("arguments", [*LISTINGS, *OTHER_ROWS], ids=lambda arguments: arguments[0])
-def test_csv_and_json_are_one_table_and_nothing_else(cli, o3, arguments):
+def test_csv_and_json_are_one_table_and_nothing_else(cli, sky, arguments):
     as_csv, as_json, as_table = (
-        cli("--db", address(o3), *arguments, "--format", name) for name in ("csv", "json", "table")
+        cli("--db", address(sky), *arguments, "--format", name) for name in ("csv", "json", "table")
     )
     rows, records = pd.read_csv(io.StringIO(as_csv.out)), json.loads(as_json.out)
     assert len(rows) == len(records) > 0
@@ -48,30 +49,30 @@ def test_csv_and_json_are_one_table_and_nothing_else(cli, o3, arguments):
     assert "simulated" in as_table.out + as_table.err
 
 
-def test_history_shows_triggers_then_scores(cli, o3):
-    result = cli("--db", address(o3), "history", "gw200311_103121")
+def test_history_shows_triggers_then_scores(cli, sky):
+    result = cli("--db", address(sky), "history", MARGINAL.lower())
     triggers, scores = result.out.split("Scores")
-    assert "pycbc     1267957899.729         1.293  9.20    0.194" in triggers
+    assert "pycbc     1262001618.516         3.156  9.25    0.250" in triggers
     assert [line.split()[5] for line in scores.splitlines()[3:]] == ["lr", "xgboost", "mlp"]
     assert "simulated training data" in result.err
 
 
-def test_json_keeps_columns_that_share_a_name(cli, o3):
-    result = cli("--db", address(o3), "sql", "select 1 as a, 2.5 as a, null as b", "--format", "json")
+def test_json_keeps_columns_that_share_a_name(cli, sky):
+    result = cli("--db", address(sky), "sql", "select 1 as a, 2.5 as a, null as b", "--format", "json")
     assert json.loads(result.out) == [{"a": 1, "a:2": 2.5, "b": None}]
 
 
-def test_a_mistake_gives_a_message_and_no_traceback(o3):
-    command = [sys.executable, "-m", "gwcatdb", "--db", address(o3), "report", "gwtc-3", "--out", "out"]
+def test_a_mistake_gives_a_message_and_no_traceback(sky):
+    command = [sys.executable, "-m", "gwcatdb", "--db", address(sky), "report", "wintr", "--out", "out"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert (result.returncode, result.stdout) == (1, "")
-    assert result.stderr.startswith("Error: There is no release named 'gwtc-3'. Did you mean GWTC-3.0")
+    assert result.stderr.startswith("Error: There is no release named 'wintr'. Did you mean winter")
     assert len(result.stderr.splitlines()) == 1
 
 
 @pytest.mark.parametrize("arguments", [["--help"], *LOOK_UPS], ids=lambda arguments: arguments[0])
-def test_look_ups_load_no_heavy_library(o3, arguments):
-    command = [sys.executable, "-X", "importtime", "-m", "gwcatdb", "--db", address(o3), *arguments]
+def test_look_ups_load_no_heavy_library(sky, arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "gwcatdb", "--db", address(sky), *arguments]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "typer" in loaded

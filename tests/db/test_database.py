@@ -120,9 +120,9 @@ def test_sql_cannot_write(catalogue, table, tmp_path):
     assert not list(tmp_path.glob("made*"))
 
 
-def test_sql_runs_the_text_as_typed(o3):
-    assert column(o3, "select name from releases where name like 'GWTC-3%' and name <> ':a ?';") == ["GWTC-3.0"]
+def test_sql_runs_the_text_as_typed(sky):
+    assert column(sky, "select name from releases where name like 'win%' and name <> ':a ?';") == ["winter"]
     assert column(
-        o3, "with recursive n(i) as (select 1 union all select i + 1 from n where i < 3) select i from n"
+        sky, "with recursive n(i) as (select 1 union all select i + 1 from n where i < 3) select i from n"
     ) == [1, 2, 3]
-    assert not o3.sql("explain select * from current_scores").empty
+    assert not sky.sql("explain select * from current_scores").empty

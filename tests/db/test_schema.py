@@ -54,14 +54,14 @@ def test_alembic_upgrades_from_the_checkout(db):
     assert Catalogue(db).releases().empty
 
 
-def test_the_database_itself_refuses_to_change_or_remove_rows(o3):
-    filled = [name for name, count in row_counts(o3).items() if count]
+def test_the_database_itself_refuses_to_change_or_remove_rows(sky):
+    filled = [name for name, count in row_counts(sky).items() if count]
     assert {"triggers", "scores", "candidates", "revisions", "model_versions", "changes"} <= set(filled)
     for name in filled:
         first = metadata.tables[name].columns[0].name
         for statement in (f"UPDATE {name} SET {first} = {first}", f"DELETE FROM {name}"):
             with pytest.raises(sa.exc.IntegrityError, match="never changes or removes"):
-                execute(o3, statement)
+                execute(sky, statement)
 
 
 def test_every_table_is_guarded(catalogue, backend):

@@ -1,11 +1,12 @@
 import importlib.util
 import socket
 
+import numpy as np
 import pytest
 
 from gwcatdb import Catalogue
 from gwcatdb.followup import extra
-from tests.followup.support import GW150914_GPS
+from tests.followup.support import GW150914_GPS, write_strain
 from tests.support import T0, missing_part, trigger
 
 
@@ -30,6 +31,16 @@ def load():
     if not all(map(importlib.util.find_spec, ("bilby", "bilby_pipe", "gwpy", "lal"))):
         missing_part("the followup extra is not installed")
     return extra.load
+
+
+@pytest.fixture(scope="session")
+def strain(tmp_path_factory):
+    """Simulated white noise in H1 and L1, for 32 s around GW200101_000000."""
+    folder, noise = tmp_path_factory.mktemp("strain"), np.random.default_rng(0).normal(0, 2e-22, (2, 32 * 4096))
+    return [
+        write_strain(folder / f"{detector}.hdf5", values, T0 - 16, detector=detector)
+        for detector, values in zip(("H1", "L1"), noise, strict=True)
+    ]
 
 
 @pytest.fixture(scope="session")

@@ -12,10 +12,10 @@ from gwcatdb.domain.followups import Summary
 from gwcatdb.jobs.followups import load_followups, shown_posterior
 from gwcatdb.reporting.posteriors import interval_texts, posterior_table, violin_figure
 from gwcatdb.reporting.table_files import latex_table
-from tests.followup.support import binary, without, write_bilby
+from tests.followup.support import binary, without, write_bilby, write_pycbc
 from tests.support import T0, row_counts
 
-EVENT = "GW200101_000000"
+EVENT, OTHER = "GW200101_000000", "GW200101_000100"
 
 
 def test_posteriors_add_to_a_history_and_a_preview_never_hides_a_full_result(catalogue, events, tmp_path):
@@ -60,24 +60,22 @@ def test_another_events_posterior_is_refused(local, cli, tmp_path, name, columns
     assert local.followup_list().empty
 
 
-def test_the_commands_on_the_real_posterior(local, cli, real_posterior):
+def test_the_real_posterior(local, cli, real_posterior):
     result = cli("followup", "add", "GW150914_095045", real_posterior)
     assert "Source-frame chirp mass: 28.09" in result.out
     assert "theta_jn" in result.err
-    shown = json.loads(cli("followup", "show", "GW150914", "--format", "json").out)
-    assert (shown[0]["parameter"], shown[0]["median"]) == ("chirp_mass_source", pytest.approx(28.1, abs=0.1))
-    listing = json.loads(cli("followup", "list", "GW150914", EVENT, "--format", "json").out)
-    assert [(row["event"], row["kind"]) for row in listing] == [("GW150914", "posterior"), (EVENT, "none")]
-    assert "has no posterior" in cli("followup", "show", EVENT).err
+    shown = local.followup_show("GW150914").set_index("parameter")
+    assert shown.at["luminosity_distance", "median"] == pytest.approx(473.585, abs=1e-3)
 
 
-def test_add_needs_no_extra_and_the_others_say_how_to_install_it(local, real_posterior):
+def test_add_needs_no_extra_and_the_others_say_how_to_install_it(local, tmp_path):
+    posterior = write_pycbc(tmp_path / "a.hdf", {"mass1": np.linspace(30, 40, 400), "mass2": np.linspace(20, 25, 400)})
     script = f"""
 import sys
 sys.modules.update(dict.fromkeys(["bilby", "bilby_pipe", "gwpy", "lal", "lalsimulation"]))
 from gwcatdb.cli.main import main
 for arguments in (
-    ["add", "GW150914", {str(real_posterior)!r}],
+    ["add", "GW150914", {str(posterior)!r}],
     ["prepare", "GW150914", "--out", "pe"],
     ["run", "GW150914", "--strain", "x"],
     ["spectrogram", "GW150914", "--strain", "x"],
@@ -92,24 +90,46 @@ for arguments in (
     assert result.stderr.count("pip install '.[followup]'") == 2
 
 
-def test_the_table_and_the_violins(local, real_posterior, tmp_path):
+@pytest.fixture
+def even_posterior(tmp_path):
+    """Samples in even steps, so that the median is where they meet, and the interval 90% of the way to each end."""
+    steps = np.linspace(-1, 1, 401)
+    columns = without(binary(401, T0 + 60), "theta_jn") | {"redshift": np.full(401, 0.25)}
+    columns["chirp_mass"] = 1.25 * (21 + np.where(steps > 0, 2, 1) * steps)
+    columns["luminosity_distance"] = 1300 + np.where(steps > 0, 100, 200) * steps
+    likelihood = {"waveform_arguments": {"waveform_approximant": "IMRPhenomXPHM"}}
+    return write_bilby(tmp_path / "even.json", columns, likelihood=likelihood)
+
+
+def test_the_commands(local, cli, even_posterior):
+    result = cli("followup", "add", OTHER, even_posterior)
+    assert "Source-frame chirp mass: 21 solar masses, 90% from 20.1 to 22.8." in result.out
+    assert "theta_jn" in result.err
+    shown = json.loads(cli("followup", "show", OTHER, "--format", "json").out)
+    assert (shown[0]["parameter"], shown[0]["median"]) == ("chirp_mass_source", pytest.approx(21))
+    listing = json.loads(cli("followup", "list", OTHER, EVENT, "--format", "json").out)
+    assert {row["event"]: row["kind"] for row in listing} == {OTHER: "posterior", EVENT: "none"}
+    assert "has no posterior" in cli("followup", "show", EVENT).err
+
+
+def test_the_table_and_the_violins(local, even_posterior, tmp_path):
     preview = write_bilby(tmp_path / "a.json", binary(), gwcatdb={"is_preview": True})
-    posteriors = [local.followup_add(*each).posterior for each in (("GW150914", real_posterior), (EVENT, preview))]
+    posteriors = [local.followup_add(*each).posterior for each in ((OTHER, even_posterior), (EVENT, preview))]
     table = posterior_table(posteriors)
     rows = [line.partition(r" \\")[0].split(" & ") for line in latex_table(table).splitlines() if line.startswith("GW")]
-    assert rows[0][1] == "$28.09^{+1.69}_{-1.47}$"
-    assert rows[0][7:] == ["--", "$0.47^{+0.14}_{-0.19}$"]
+    assert rows[0][1] == "$21.00^{+1.80}_{-0.90}$"
+    assert rows[0][7:] == ["--", "$1.30^{+0.09}_{-0.18}$"]
     assert rows[1][0] == r"GW200101\_000000 (preview)"
-    assert all(word in table.caption for word in ("Planck15", "IMRPhenomPv2", "preview", "source frame"))
+    assert all(word in table.caption for word in ("Planck15", "IMRPhenomXPHM", "preview", "source frame"))
     record = table.rows().records()[0]
     distance = [record[f"luminosity_distance{suffix}"] for suffix in ("", "_upper", "_lower")]
-    assert distance == pytest.approx([473.585, 141.757, -193.999], abs=1e-3)
+    assert distance == pytest.approx([1300, 90, -180], abs=1e-3)
     assert record["theta_jn"] is None
 
     panels = violin_figure(posteriors).axes
-    assert [label.get_text() for label in panels[0].get_yticklabels()] == ["GW150914", f"{EVENT} (preview)"]
+    assert [label.get_text() for label in panels[0].get_yticklabels()] == [OTHER, f"{EVENT} (preview)"]
     assert [len(panel.lines) for panel in panels] == [2, 2, 2, 2, 2, 2, 1, 2]
-    assert panels[7].lines[0].get_xdata() == pytest.approx([0.473585])
+    assert panels[7].lines[0].get_xdata() == pytest.approx([1.3])
     assert violin_figure(posteriors[1:]).get_suptitle() == f"{EVENT} (preview)"
 
 

@@ -198,8 +198,8 @@ def test_bad_samples_are_refused(tmp_path, columns, message):
         estimate(write_bilby(tmp_path / "a.json", columns))
 
 
-def test_what_is_no_posterior_is_refused(tmp_path, real_posterior, real_strain):
-    (tmp_path / "cut").write_bytes(real_posterior.read_bytes()[:100_000])
+def test_what_is_no_posterior_is_refused(tmp_path, strain):
+    (tmp_path / "cut").write_bytes(write_pycbc(tmp_path / "whole", binary()).read_bytes()[:20_000])
     (tmp_path / "text").write_text("mass1,mass2\n30,20\n")
     walkers = write_pycbc(tmp_path / "walkers", {"mass1": np.ones((4, 9))})
     with h5py.File(tmp_path / "linked", "w") as file:
@@ -211,7 +211,7 @@ def test_what_is_no_posterior_is_refused(tmp_path, real_posterior, real_strain):
         (tmp_path / "absent", "is not there"),
         (tmp_path, "is not a file"),
         (walkers, "pycbc_inference_extract_samples"),
-        (real_strain[0], "holds no posterior samples"),
+        (strain[0], "holds no posterior samples"),
     ]:
         with pytest.raises(InputError, match=message):
             estimate(path)

@@ -11,6 +11,7 @@ from gwcatdb import Catalogue
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.followup.files import file_stem
 from gwcatdb.followup.plan import FULL, QUICK, Plan, Target, Template
+from tests.sky import FLAGGED, UP
 from tests.support import T0, column, scored, trigger
 
 
@@ -33,6 +34,8 @@ def settings(path):
 )
 def test_bilby_pipe_accepts_the_files_and_builds_its_jobs(load, local, cli, monkeypatch, out, options, scheduler, job):
     assert cli("followup", "prepare", "GW150914", "--out", out, *options).status == 0
+    # bilby_pipe imports gwpy only as it builds the jobs, and gwpy would then restyle every later figure.
+    load("gwpy")
     pipe = load("bilby_pipe.main")
     monkeypatch.chdir(out)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
@@ -100,18 +103,18 @@ def test_a_mock_has_no_open_data(table):
         catalogue.followup_prepare("200101_000000_mock", out="pe")
 
 
-def test_the_up_ranked_candidates_of_a_release(o3):
-    query = """SELECT DISTINCT event FROM current_scores WHERE "release" = 'GWTC-3.0' AND verdict = 'up'"""
+def test_the_up_ranked_candidates_of_a_release(sky):
+    query = """SELECT DISTINCT event FROM current_scores WHERE "release" = 'winter' AND verdict = 'up'"""
     query += " AND outlier_reason IS NULL"
-    expected = sorted(column(o3, query))
-    assert expected
+    expected = sorted(column(sky, query))
+    assert UP in expected and FLAGGED not in expected
     with pytest.raises(InputError, match="--chirp-mass"):
-        o3.followup_prepare(up_ranked="GWTC-3.0", out="pe")
-    assert o3.followup_prepare(up_ranked="GWTC-3.0", out="pe", chirp_mass=20)["event"].tolist() == expected
+        sky.followup_prepare(up_ranked="winter", out="pe")
+    assert sky.followup_prepare(up_ranked="winter", out="pe", chirp_mass=20)["event"].tolist() == expected
     assert len(list(Path("pe").glob("GW*"))) == 2 * len(expected)
-    waiting = o3.followup_list(up_ranked="GWTC-3.0", models="lr")
-    assert waiting["event"].tolist() == sorted(column(o3, f"{query} AND model = 'lr'"))
-    assert set(waiting["kind"]) <= {"none"}
+    waiting = sky.followup_list(up_ranked="winter", models="lr")
+    assert waiting["event"].tolist() == sorted(column(sky, f"{query} AND model = 'lr'"))
+    assert set(waiting["kind"]) == {"none"}
 
 
 @pytest.mark.parametrize("effort", [FULL, QUICK], ids=["full", "quick"])

@@ -10,14 +10,15 @@ from gwcatdb.followup.noise import cut_segment, strain_need
 from gwcatdb.followup.posteriors import read_posterior
 from gwcatdb.followup.strain import read_strain
 from tests.followup.support import GW150914_GPS
+from tests.support import T0
 
-NOISE = "GW150914_095039"
+NOISE = "GW200101_000000"
 
 
-def test_a_tiny_quick_run_is_stored_as_a_preview(load, local, cli, real_strain, monkeypatch, tmp_path):
+def test_a_tiny_quick_run_is_stored_as_a_preview(load, local, cli, strain, monkeypatch, tmp_path):
     tiny = dataclasses.replace(plan.QUICK, live_points=30, accepted_steps=2, most_steps=5, dlogz=1.0)
     monkeypatch.setattr(plan, "QUICK", tiny)
-    result = cli("followup", "run", NOISE, "--strain", *real_strain, "--quick")
+    result = cli("followup", "run", NOISE, "--strain", *strain, "--quick", "--chirp-mass", 60)
     assert result.status == 0, result.err
     assert result.out.startswith("Stored the preview posterior")
     assert "not fit to quote" in result.err
@@ -25,7 +26,7 @@ def test_a_tiny_quick_run_is_stored_as_a_preview(load, local, cli, real_strain, 
     assert (row["kind"], row["waveform"], row["cosmology"]) == ("preview", "IMRPhenomPv2", "Planck15")
     samples = local.followup_samples(NOISE)
     assert samples["chirp_mass"].between(30, 120).all()
-    assert samples["geocent_time"].between(GW150914_GPS - 6.21, GW150914_GPS - 5.79).all()
+    assert samples["geocent_time"].between(T0 - 0.21, T0 + 0.21).all()
     assert samples["luminosity_distance"].nunique() == len(samples) > 5
 
     # The file is Bilby's own: it loads there, and saved as HDF5 it is still the same preview.
@@ -82,9 +83,7 @@ def test_the_distance_table_matches_quadrature_on_bilbys_grid(load, marginalises
         assert table["lookup_table"][row, position] == pytest.approx(expected, abs=0.01)
 
 
-@pytest.mark.parametrize(
-    ("event", "message"), [("GW200101_000000", "misses GW200101_000000"), ("GW200101_000100", "--chirp-mass")]
-)
-def test_a_mistake_is_found_before_any_sampling(load, local, cli, real_strain, event, message):
-    result = cli("followup", "run", event, "--strain", *real_strain)
+@pytest.mark.parametrize(("event", "message"), [("GW150914", "misses GW150914"), ("GW200101_000100", "--chirp-mass")])
+def test_a_mistake_is_found_before_any_sampling(load, local, cli, strain, event, message):
+    result = cli("followup", "run", event, "--strain", *strain)
     assert (result.status, message in result.err) == (1, True)

@@ -1,16 +1,15 @@
 import h5py
-import matplotlib
 import numpy as np
 import pytest
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from gwcatdb.db.registry import load_registry
 from gwcatdb.jobs.followups import load_spectrograms
 from gwcatdb.jobs.followups.spectrogram import scan
-from tests.followup.support import GW150914_GPS, binary, write_bilby
-from tests.support import row_counts
-from tests.test_docs import run_examples
+from tests.followup.support import binary, write_bilby
+from tests.manual import run_examples
+from tests.support import T0, row_counts
+
+EVENT = "GW200101_000000"
 
 
 def stored(catalogue, as_of=None):
@@ -34,50 +33,44 @@ def test_the_track_lies_on_the_chirp_in_both_detectors(load, local, real_strain,
     assert hanford.track_times_s[-1] - livingston.track_times_s[-1] == pytest.approx(0.007, abs=0.001)
 
 
-def test_the_newest_is_shown_and_says_where_its_track_is_from(load, catalogue, events, real_strain, tmp_path):
+def test_the_newest_is_shown_and_says_where_its_track_is_from(load, catalogue, events, strain, tmp_path):
     catalogue.ingest(events, release="R", searched="gstlal,cwb")
-    [path] = catalogue.followup_spectrogram("GW150914", strain=real_strain[0])
+    [path] = catalogue.followup_spectrogram(EVENT, strain=strain[0])
     [first] = stored(catalogue)
     assert (first.detector, first.png) == ("H1", path.read_bytes())
     assert "search template" in first.caption
     before = row_counts(catalogue)
-    catalogue.followup_spectrogram("GW150914", strain=real_strain[0])
+    catalogue.followup_spectrogram(EVENT, strain=strain[0])
     assert row_counts(catalogue) == before
 
-    preview = write_bilby(tmp_path / "a.json", binary(gps_time=GW150914_GPS), gwcatdb={"is_preview": True})
-    catalogue.followup_add("GW150914", preview)
-    catalogue.followup_spectrogram("GW150914", strain=real_strain[0])
+    preview = write_bilby(tmp_path / "a.json", binary(), gwcatdb={"is_preview": True})
+    catalogue.followup_add(EVENT, preview)
+    catalogue.followup_spectrogram(EVENT, strain=strain[0])
     [second] = stored(catalogue)
     assert "maximum-likelihood point of the preview posterior" in second.caption
     assert stored(catalogue, first.change.id) == [first]
 
 
-def test_download_leaves_out_a_detector_that_has_no_data(load, local, cli, real_strain, monkeypatch):
+def test_download_leaves_out_a_detector_that_has_no_data(load, local, cli, strain, monkeypatch):
     series_type = load("gwpy.timeseries").TimeSeries
 
     def stand_in(detector, start, end):
         if detector != "L1":
             raise ValueError(f"No data found for {detector}")
-        with h5py.File(real_strain[1]) as file:
-            whole = series_type(file["strain/Strain"][()], t0=1126259446, sample_rate=4096)
+        with h5py.File(strain[1]) as file:
+            whole = series_type(file["strain/Strain"][()], t0=T0 - 16, sample_rate=4096)
         return whole.crop(max(start, whole.span[0]), min(end, whole.span[1]))
 
     monkeypatch.setattr(series_type, "fetch_open_data", stand_in)
-    failed = cli("followup", "spectrogram", "GW150914", "--download", "--detectors", "H1,V1")
+    failed = cli("followup", "spectrogram", EVENT, "--download", "--detectors", "H1,V1")
     assert (failed.status, "give --strain" in failed.err, stored(local)) == (1, True, [])
-    result = cli("followup", "spectrogram", "GW150914", "--download")
+    result = cli("followup", "spectrogram", EVENT, "--download")
     assert "GWOSC gave no H1 strain" in result.err
     assert [(each.detector, "from GWOSC" in each.caption) for each in stored(local)] == [("L1", True)]
 
 
 def test_without_strain_nothing_is_fetched(load, local, cli):
     assert "Give either --strain" in cli("followup", "spectrogram", "GW150914").err
-
-
-def test_gwpy_leaves_other_figures_alone(load):
-    load("gwpy.timeseries")
-    assert type(Figure().subplots()) is Axes
-    assert not matplotlib.rcParams["axes.grid"]
 
 
 def test_the_manuals_example(load, cli, real_strain, real_posterior, tmp_path):

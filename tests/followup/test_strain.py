@@ -5,7 +5,7 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.followup.noise import cut_segment, strain_need
 from gwcatdb.followup.plan import QUICK, Plan, Target, Template
 from gwcatdb.followup.strain import Need, read_strain
-from tests.followup.support import write_strain
+from tests.followup.support import binary, write_pycbc, write_strain
 from tests.support import T0
 
 RATE = 1024
@@ -51,11 +51,14 @@ def test_strain_that_does_not_hold_the_event_is_refused(tmp_path, files, message
         read_strain([file(tmp_path / str(number), *each) for number, each in enumerate(files)], NEED)
 
 
-def test_real_strain_of_another_day_and_a_file_that_is_no_strain(real_strain, real_posterior):
+def test_real_strain_of_another_day(real_strain):
     with pytest.raises(InputError, match="covers GPS 1126259446 to 1126259478"):
         read_strain(real_strain, NEED)
+
+
+def test_a_file_that_is_no_strain(tmp_path):
     with pytest.raises(InputError, match="holds no strain"):
-        read_strain([real_posterior], NEED)
+        read_strain([write_pycbc(tmp_path / "posterior.hdf", binary())], NEED)
 
 
 @pytest.mark.parametrize("suffix", ["hdf5", "gwf"])

@@ -5,10 +5,8 @@ import pandas as pd
 import pytest
 
 from gwcatdb import Catalogue
+from tests.sky import LOUD, MARGINAL, WEAK, gps_time
 from tests.support import trigger, write_table
-
-#: GPS times in O3b: GW200311_103121, the very loud GW200129_065458, and GW191102_145202, which only MBTA saw.
-MARGINAL_GPS, LOUD_GPS, WEAK_GPS = 1267957899.7, 1264316116.4, 1256741540.6
 
 
 @pytest.fixture(scope="session")
@@ -30,35 +28,35 @@ def with_tiny_mock(catalogue, tiny_mock):
 
 
 @pytest.fixture(scope="session")
-def o3b(o3_files, tmp_path_factory):
-    """The real O3b triggers as `original`, and a made-up `reanalysis` of them.
+def winter_files(sky_files, tmp_path_factory):
+    """The triggers of `winter` as `original`, and a `reanalysis` of them.
 
-    There GW200311_103121 has a 100 times lower GstLAL FAR and no MBTA trigger, GW191102_145202 has moved by
-    100 s, and GW200129_065458 has a p_astro of 0.1.
+    There MARGINAL has a 100 times lower GstLAL FAR and no MBTA trigger, WEAK has moved by 100 s,
+    and LOUD has a p_astro of 0.1.
     """
-    rows = pd.read_csv(o3_files["GWTC-3.0"])
-    marginal, loud, weak = ((rows["gps_time"] - time).abs() < 1 for time in (MARGINAL_GPS, LOUD_GPS, WEAK_GPS))
-    rows.loc[marginal & rows["pipeline"].str.startswith("gstlal"), "far_hz"] /= 100
+    rows = pd.read_csv(sky_files["winter"], dtype=str).astype({"gps_time": float, "far_hz": float, "p_astro": float})
+    marginal, loud, weak = ((rows["gps_time"] - gps_time(name)).abs() < 1 for name in (MARGINAL, LOUD, WEAK))
+    rows.loc[marginal & rows["pipeline"].eq("gstlal"), "far_hz"] /= 100
     rows.loc[weak, "gps_time"] += 100
     rows.loc[loud, "p_astro"] = 0.1
-    file = tmp_path_factory.mktemp("o3b") / "reanalysis.csv"
-    rows[~(marginal & rows["pipeline"].str.startswith("mbta"))].to_csv(file, index=False)
-    return SimpleNamespace(original=o3_files["GWTC-3.0"], reanalysis=file)
+    file = tmp_path_factory.mktemp("winter") / "reanalysis.csv"
+    rows[~(marginal & rows["pipeline"].eq("mbta"))].to_csv(file, index=False)
+    return SimpleNamespace(original=sky_files["winter"], reanalysis=file)
 
 
 @pytest.fixture(scope="session")
-def reanalyse(o3b, small_mock):
-    """Fills a catalogue: GWTC-3.0@1 under lr@1, xgboost@1 and mlp@1 (change 6), then @2 under those and lr@2."""
+def reanalyse(winter_files, small_mock):
+    """Fills a catalogue: winter@1 under lr@1, xgboost@1 and mlp@1 (change 6), then @2 under those and lr@2."""
 
     def fill(catalogue):
         catalogue.ingest(small_mock.triggers, injections=small_mock.injections, release="mock")
-        catalogue.ingest(o3b.original, release="GWTC-3.0")
+        catalogue.ingest(winter_files.original, release="winter")
         for classifier in ("lr", "xgboost", "mlp"):
-            catalogue.train(classifier, on="mock", classifier=classifier, for_release="GWTC-3.0")
+            catalogue.train(classifier, on="mock", classifier=classifier, for_release="winter")
         catalogue.score()
-        catalogue.ingest(o3b.reanalysis, release="GWTC-3.0")
+        catalogue.ingest(winter_files.reanalysis, release="winter")
         catalogue.score()
-        catalogue.train("lr", on="mock", classifier="lr", for_release="GWTC-3.0", seed=4)
+        catalogue.train("lr", on="mock", classifier="lr", for_release="winter", seed=4)
         catalogue.score()
         return catalogue
 
@@ -66,18 +64,18 @@ def reanalyse(o3b, small_mock):
 
 
 @pytest.fixture(scope="session")
-def edited(new_db, reanalyse, o3b):
-    """That catalogue, with the original triggers again as O3b-rerun, two reviews, and a retracted xgboost@2.
+def edited(new_db, reanalyse, winter_files):
+    """That catalogue, with the original triggers again as `rerun`, two reviews, and a retracted xgboost@2.
 
     Tests share it, so they must add nothing.
     """
     catalogue = reanalyse(Catalogue(new_db()))
-    catalogue.ingest(o3b.original, release="O3b-rerun")
-    catalogue.score("O3b-rerun")
-    catalogue.review("GW200129_065458", status="rejected", note="A glitch in L1")
-    catalogue.review("GW200129_065458", status="follow-up", note="50% of it; 'see' \\ <b>")
-    catalogue.train("xgboost", on="mock", classifier="xgboost", for_release="GWTC-3.0", recipe="paper")
-    catalogue.score("GWTC-3.0", models="xgboost")
+    catalogue.ingest(winter_files.original, release="rerun")
+    catalogue.score("rerun")
+    catalogue.review(LOUD, status="rejected", note="A glitch in L1")
+    catalogue.review(LOUD, status="follow-up", note="50% of it; 'see' \\ <b>")
+    catalogue.train("xgboost", on="mock", classifier="xgboost", for_release="winter", recipe="paper")
+    catalogue.score("winter", models="xgboost")
     catalogue.retract("xgboost@2", reason="The wrong recipe")
     return catalogue
 

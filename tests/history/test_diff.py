@@ -7,22 +7,22 @@ import pytest
 
 from gwcatdb import GwcatdbError
 from gwcatdb.domain.units import SECONDS_PER_YEAR
+from tests.sky import LOUD, MARGINAL, N_CANDIDATES, WEAK
 from tests.support import row_counts, trigger
 
-MARGINAL, LOUD = "GW200311_103121", "GW200129_065458"
-REVISIONS = ("GWTC-3.0@1", "GWTC-3.0@2")
+REVISIONS = ("winter@1", "winter@2")
 
 
 def stored(catalogue, revision, version):
     query = f"""select event, confidence from score_history
-                where release = 'GWTC-3.0' and revision = {revision} and model = 'lr' and version = {version}"""
+                where release = 'winter' and revision = {revision} and model = 'lr' and version = {version}"""
     return catalogue.sql(query).set_index("event")["confidence"]
 
 
 def test_added_dropped_changed_and_flipped(edited):
     result = edited.diff(*REVISIONS, model="lr@1")
-    assert (result.added, result.dropped) == (("GW191102_145342",), ("GW191102_145202",))
-    assert (set(result.changed), result.n_unchanged) == ({MARGINAL, LOUD}, 547)
+    assert (result.added, result.dropped) == (("GW200104_120140",), (WEAK,))
+    assert (set(result.changed), result.n_unchanged) == ({MARGINAL, LOUD}, N_CANDIDATES["winter"] - 3)
     rows = result.to_frame().set_index("event")
     assert rows.loc[LOUD, ["verdict_before", "verdict_after", "confidence_change"]].tolist() == ["agree", "up", 0]
     assert rows.at[MARGINAL, "cause"] == "GstLAL FAR changed; MBTA trigger dropped"
@@ -32,13 +32,13 @@ def test_added_dropped_changed_and_flipped(edited):
 
 
 def test_the_split_is_that_of_the_crossed_pair(edited):
-    """lr@2 has not scored the first revision, so that pair is computed. O3b-rerun has its triggers and scores."""
+    """lr@2 has not scored the first revision, so that pair is computed. rerun has its triggers and scores."""
     counts = row_counts(edited)
     result = edited.diff(*reversed(REVISIONS), model="lr@2", against="lr@1")
     rows = result.to_frame().query("difference == 'changed'").set_index("event")
-    rerun = edited.sql("select event, confidence from current_scores where release = 'O3b-rerun' and model = 'lr'")
+    rerun = edited.sql("select event, confidence from current_scores where release = 'rerun' and model = 'lr'")
     before, crossed, after = stored(edited, 2, 2), rerun.set_index("event")["confidence"], stored(edited, 1, 1)
-    assert len(rows) > 100
+    assert len(rows) > 25
     assert rows["from_data"].tolist() == (crossed - before)[rows.index].tolist()
     assert rows["from_model"].tolist() == (after - crossed)[rows.index].tolist()
     assert rows.index[rows["from_data"] != 0].tolist() == [MARGINAL]
@@ -47,18 +47,18 @@ def test_the_split_is_that_of_the_crossed_pair(edited):
 
 
 def test_two_versions_and_two_releases(edited):
-    versions = edited.diff("lr@1", "lr@2", release="GWTC-3.0")
-    assert versions == edited.diff("GWTC-3.0", "GWTC-3.0", model="lr@1", against="lr@2")
+    versions = edited.diff("lr@1", "lr@2", release="winter")
+    assert versions == edited.diff("winter", "winter", model="lr@1", against="lr@2")
     assert set(versions.to_frame()["from_data"]) == {0}
     assert set(versions.to_frame()["cause"]) == {"new version: seed"}
-    same = edited.diff("GWTC-3.0@1", "O3b-rerun", model="mlp")
-    assert (same.rows.values, same.n_unchanged) == ([], 550)
-    assert "xgboost@2 (retracted)" in str(edited.diff("xgboost@1", "xgboost@2", release="GWTC-3.0"))
+    same = edited.diff("winter@1", "rerun", model="mlp")
+    assert (same.rows.values, same.n_unchanged) == ([], N_CANDIDATES["winter"])
+    assert "xgboost@2 (retracted)" in str(edited.diff("xgboost@1", "xgboost@2", release="winter"))
 
 
 def test_as_of_sees_the_versions_of_that_time(edited):
-    assert str(edited.diff(*REVISIONS).after) == "GWTC-3.0@2 under lr@2, xgboost@1 and mlp@1"
-    assert str(edited.diff(*REVISIONS, as_of=8).after) == "GWTC-3.0@2 under lr@1, xgboost@1 and mlp@1"
+    assert str(edited.diff(*REVISIONS).after) == "winter@2 under lr@2, xgboost@1 and mlp@1"
+    assert str(edited.diff(*REVISIONS, as_of=8).after) == "winter@2 under lr@1, xgboost@1 and mlp@1"
     assert edited.diff(*REVISIONS, as_of=7).rows == edited.diff(*REVISIONS, as_of=8).rows
 
 
@@ -94,10 +94,10 @@ def test_without_scores_the_triggers_are_compared(catalogue, table):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["GWTC-3.0", "mock"], "share no event"),
-        (["GWTC-3.0", "lr"], "one is a release and one a model"),
-        (["GWTC-3.0", "gwtc3"], "Did you mean GWTC-3.0"),
-        (["lr@1", "lr@2"], "--release GWTC-3.0 or O3b-rerun"),
+        (["winter", "mock"], "share no event"),
+        (["winter", "lr"], "one is a release and one a model"),
+        (["winter", "wintr"], "Did you mean winter"),
+        (["lr@1", "lr@2"], "--release winter or rerun"),
         ([*REVISIONS, "--against", "lr"], "Give the one for A with --model"),
         ([*REVISIONS, "--model", "lr@7"], "There is no lr@7"),
         ([*REVISIONS, "--out", "out", "--style", "word"], "not a style"),
@@ -120,4 +120,4 @@ def test_the_command_prints_and_writes_the_same_rows(edited_cli):
     assert "simulated training data" in " ".join(Path("out/changes.tex").read_text().split())
     shown = edited_cli(*arguments).out
     assert "agree > up" in shown
-    assert "1 event added, 1 dropped, 2 changed and 547 unchanged." in shown
+    assert "1 event added, 1 dropped, 2 changed and 115 unchanged." in shown

@@ -10,9 +10,8 @@ from gwcatdb.db.registry import load_registry
 from gwcatdb.db.tables import supersessions
 from tests.followup.support import binary, write_bilby
 from tests.keeping.support import write_name_list
+from tests.sky import LONE, LOUD, MARGINAL
 from tests.support import T0, trigger
-
-MARGINAL, LOUD = "GW200311_103121", "GW200129_065458"
 
 
 def causes(catalogue, event, model):
@@ -22,12 +21,12 @@ def causes(catalogue, event, model):
 
 def test_each_score_names_its_cause(edited):
     assert causes(edited, MARGINAL, "lr") == [
-        ("GWTC-3.0@1", "first score"),
-        ("GWTC-3.0@2", "GstLAL FAR changed; MBTA trigger dropped"),
-        ("GWTC-3.0@2", "new version: seed"),
-        ("O3b-rerun@1", "GstLAL FAR changed; MBTA trigger added"),
+        ("winter@1", "first score"),
+        ("winter@2", "GstLAL FAR changed; MBTA trigger dropped"),
+        ("winter@2", "new version: seed"),
+        ("rerun@1", "GstLAL FAR changed; MBTA trigger added"),
     ]
-    assert [cause for _, cause in causes(edited, "GW200105_162426", "xgboost")] == [
+    assert [cause for _, cause in causes(edited, LONE, "xgboost")] == [
         "first score",
         "same inputs",
         "same inputs",
@@ -53,7 +52,7 @@ def test_the_listings_mark_what_is_retracted(edited):
     assert models.loc[("lr", 1), ["recipe", "far_cut"]].tolist() == ["stable", "one a day"]
     lowest = edited.sql("select min(confidence) from score_history where model = 'lr' and version = 1").iloc[0, 0]
     assert 0.05 < models.loc[("lr", 1), "lowest_confidence"] <= lowest
-    releases = edited.releases().query("release == 'GWTC-3.0'")
+    releases = edited.releases().query("release == 'winter'")
     assert releases["status"].tolist() == ["earlier", "newest"]
     assert releases["scored_by"].iloc[1].endswith("xgboost@2 (retracted)")
 
@@ -88,10 +87,11 @@ def test_a_moment_that_never_was_is_refused(edited_cli, as_of, message):
     assert message in result.err
 
 
-def test_a_date_is_no_name_but_suggests_its_events(edited):
-    for typed in ("GW200105", "200105", "gw200105_162425"):
-        with pytest.raises(GwcatdbError, match=r"Did you mean GW200105_162426\? That date also has GW200105_"):
-            edited.history(typed)
+def test_a_date_is_no_name_but_suggests_its_events_the_most_significant_first(catalogue, table):
+    catalogue.ingest(table(trigger(60), trigger(3600, far_hz=1e-9), trigger(86400, far_hz=1e-12)), release="r")
+    for typed in ("GW200101", "200101", "gw200101_010001"):
+        with pytest.raises(GwcatdbError, match=r"Did you mean GW200101_010000\? That date also has GW200101_000100"):
+            catalogue.history(typed)
 
 
 def test_an_event_by_alias_superevent_or_time(catalogue, table):

@@ -14,12 +14,12 @@ import pytest
 
 from gwcatdb import Catalogue, GwcatdbError
 from gwcatdb.db.tables import metadata
+from tests.manual import on_simulated_sky, run_examples
+from tests.sky import LOUD, MARGINAL, WEAK
 from tests.support import ROOT, missing_part
-from tests.test_docs import run_examples
 
-SQL_PAGE = (ROOT / "docs" / "sql.md").read_text()
+SQL_PAGE = on_simulated_sky((ROOT / "docs" / "sql.md").read_text())
 QUERIES = dict(re.findall(r"### (.*?)\n.*?```sql\n(.*?)```", SQL_PAGE, re.DOTALL))
-MARGINAL, LOUD = "GW200311_103121", "GW200129_065458"
 
 
 def only_on(backend):
@@ -28,13 +28,13 @@ def only_on(backend):
 
 def test_the_history_page(cli, reanalyse):
     reanalyse(Catalogue())
-    run_examples("docs/history.md", cli)
+    run_examples("docs/history.md", cli, on_simulated_sky)
     assert LOUD in pd.read_csv("referee/changes.csv")["event"].tolist()
     assert Catalogue().log()["verb"].tolist()[-5:] == ["review", "retract", "retract", "review", "retract"]
 
 
 def test_every_question_gets_its_answer(edited):
-    scores = edited.sql("select * from current_scores where release = 'GWTC-3.0'")
+    scores = edited.sql("select * from current_scores where release = 'winter'")
     by_event = scores.groupby("event")
     spread = by_event["confidence"].max() - by_event["confidence"].min()
     number = edited.history(MARGINAL).query("kind == 'score'")["confidence"].iloc[0]
@@ -48,12 +48,12 @@ def test_every_question_gets_its_answer(edited):
         return lambda found: set(found["event"]) == set(expected)
 
     checks = {
-        "flipped": has_events(edited.diff("GWTC-3.0", "O3b-rerun").flipped),
+        "flipped": has_events(edited.diff("winter", "rerun").flipped),
         "all models": has_events(by_event.filter(lambda rows: list(rows["verdict"]) == ["up"] * 3)["event"]),
         "disagree most": lambda found: (found["highest"] - found["lowest"]).tolist() == spread.nlargest(10).tolist(),
         "this number": lambda found: found.loc[0, ["revision", "version"]].tolist() == [1, 1],
         "files": lambda found: found["file_name"].tolist() == ["reanalysis.csv"],
-        "drop": has_events(["GW191102_145202"]),
+        "drop": has_events([WEAK]),
         "factor of ten": lambda found: found[["event", "pipeline"]].to_numpy().tolist() == [[MARGINAL, "gstlal"]],
         "one pipeline": has_events(events("model == 'xgboost' and n_pipelines == 1 and max_p_astro >= 0.5")),
         "too close": has_events(events("confidence_low < 0.5 <= confidence_high")),
@@ -100,7 +100,7 @@ def test_datasette_serves_the_views(edited, backend):
     datasette = datasette or missing_part("datasette is not installed (PyPI: datasette)")
     shutil.copy(edited.database.location.path, "gwcatdb.sqlite")
     arguments = re.search(r"^    datasette (.*)", SQL_PAGE, re.MULTILINE)[1].split()
-    page = f"/gwcatdb/current_scores.json?event={LOUD}&release=GWTC-3.0&_shape=array"
+    page = f"/gwcatdb/current_scores.json?event={LOUD}&release=winter&_shape=array"
     served = subprocess.run([datasette, *arguments, "--get", page], capture_output=True, check=True).stdout
     assert [row["verdict"] for row in json.loads(served)] == ["up"] * 3
 
@@ -112,9 +112,9 @@ def test_the_read_only_role_reads_and_cannot_write(edited, backend, request):
     server.execute(re.search(r"### A read-only role.*?```psql\n(.*?)```", page, re.DOTALL)[1], name)
     referee = Catalogue(server.url(name, user="referee"))
     assert referee.history(LOUD).equals(edited.history(LOUD))
-    assert LOUD in referee.diff("GWTC-3.0@1", "GWTC-3.0@2", model="lr").flipped
+    assert LOUD in referee.diff("winter@1", "winter@2", model="lr").flipped
     assert len(referee.what_if(LOUD)) == 3
     assert len(referee.sql(QUERIES["Which injections were missed?"]))
-    assert referee.report("GWTC-3.0", out="out").page.exists()
+    assert referee.report("winter", out="out").page.exists()
     with pytest.raises(GwcatdbError, match="permission"):
         referee.review(LOUD, status="accepted")

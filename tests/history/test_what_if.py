@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from gwcatdb import GwcatdbError
+from tests.sky import MARGINAL, N_CANDIDATES, QUIET, WEAK
 from tests.support import T0, row_counts, trigger
 
-MARGINAL = "GW200311_103121"
 FIGURES = ["probability", "confidence", "confidence_low", "confidence_high", "max_p_astro", "verdict"]
 
 
@@ -22,22 +22,22 @@ def assert_as_stored(catalogue, found, release, revision):
     assert as_lists[0] == as_lists[1]
 
 
-def test_unchanged_triggers_give_the_stored_scores_exactly(edited, o3b):
+def test_unchanged_triggers_give_the_stored_scores_exactly(edited, winter_files):
     counts = row_counts(edited)
-    assert_as_stored(edited, edited.what_if(MARGINAL, release="GWTC-3.0"), "GWTC-3.0", 2)
-    whole = edited.what_if(o3b.original, release="GWTC-3.0@1")
-    assert len(whole) == 3 * 550
+    assert_as_stored(edited, edited.what_if(MARGINAL, release="winter"), "winter", 2)
+    whole = edited.what_if(winter_files.original, release="winter@1")
+    assert len(whole) == 3 * N_CANDIDATES["winter"]
     assert whole["confidence"].equals(whole["confidence_before"])
-    assert_as_stored(edited, whole, "GWTC-3.0", 1)
+    assert_as_stored(edited, whole, "winter", 1)
     assert row_counts(edited) == counts
 
 
 def test_altered_triggers_score_as_the_reanalysis_did(edited):
     far_per_year = edited.history(MARGINAL).query("pipeline == 'gstlal' and revision == 2")["far_per_year"].item()
     for alteration in ({"gstlal.far_per_year": far_per_year}, f"GstLAL.IFAR_years = {1 / far_per_year}"):
-        found = edited.what_if(MARGINAL, set=alteration, without="MBTA", release="GWTC-3.0@1")
+        found = edited.what_if(MARGINAL, set=alteration, without="MBTA", release="winter@1")
         assert (found["confidence"] != found["confidence_before"]).any()
-        assert_as_stored(edited, found, "GWTC-3.0", 2)
+        assert_as_stored(edited, found, "winter", 2)
 
 
 def test_candidates_that_were_trained_on_keep_their_held_out_scores(with_tiny_mock, tiny_mock):
@@ -69,8 +69,8 @@ def test_a_trigger_beyond_the_models_own_cut_is_ranked_last_and_named(with_tiny_
 
 def test_a_new_candidate_takes_the_releases_coverage(edited, table, caplog):
     rows = [trigger(5, "mbta", far_hz=1e-7), trigger(5, "cwb", far_hz=1e-12), trigger(50, "cwb")]
-    found = edited.what_if(table(*rows), release="GWTC-3.0", models="lr").set_index("event")
-    alike = edited.what_if("GW191102_164457", set=["mbta.far_hz=1e-7", "mbta.snr=9"], models="lr")
+    found = edited.what_if(table(*rows), release="winter", models="lr").set_index("event")
+    alike = edited.what_if(QUIET, set=["mbta.far_hz=1e-7", "mbta.snr=9"], models="lr")
     assert found.at["GW200101_000005", "confidence"] == alike["confidence"].item()
     assert pd.isna(found.at["GW200101_000050", "confidence"])
     for note in ("no trigger from GstLAL and PyCBC", "None of these models reads cWB", "Not scored", "simulated"):
@@ -96,11 +96,11 @@ def test_a_missing_input_is_never_read_as_zero(with_mock, table):
         ([MARGINAL, "--set", "cwb.snr=9"], "does not cover cWB"),
         ([MARGINAL, "--without", "cwb"], "no cwb trigger"),
         ([MARGINAL, "--model", "xgboost@2"], "xgboost@2 is retracted"),
-        (["GW191102_164457", "--set", "gstlal.snr=9"], "also --set gstlal.far_per_year"),
-        (["GW191102_145202", "--release", "GWTC-3.0"], "Give --release GWTC-3.0@1 or O3b-rerun@1"),
-        (["absent.csv", "--release", "GWTC-3.0"], "absent.csv cannot be read"),
+        ([QUIET, "--set", "gstlal.snr=9"], "also --set gstlal.far_per_year"),
+        ([WEAK, "--release", "winter"], "Give --release winter@1 or rerun@1"),
+        (["absent.csv", "--release", "winter"], "absent.csv cannot be read"),
         (["new.csv"], "Give --release"),
-        (["new.csv", "--release", "GWTC-3.0", "--set", "gstlal.snr=9"], "Edit the file"),
+        (["new.csv", "--release", "winter", "--set", "gstlal.snr=9"], "Edit the file"),
     ],
 )
 def test_refusals(edited_cli, arguments, message):

@@ -11,12 +11,12 @@ def versions(curation):
     return {f"{each.version.number} on {each.version.training}" for each in curation.trained}
 
 
-def test_curating_again_adds_nothing(o3, o3_files):
-    before = row_counts(o3)
-    for release, file in o3_files.items():
-        assert not o3.curate(file, release=release, out="out", site=False, on="mock").ingested.is_new
-        assert o3.curate(release=release, out="out", site=False).ingested is None
-    assert row_counts(o3) == before
+def test_curating_again_adds_nothing(sky, sky_files):
+    before = row_counts(sky)
+    for release, file in sky_files.items():
+        assert not sky.curate(file, release=release, out="out", site=False, on="mock").ingested.is_new
+        assert sky.curate(release=release, out="out", site=False).ingested is None
+    assert row_counts(sky) == before
 
 
 def test_the_mock_last_given_is_remembered_and_other_settings_add_versions(with_mock, table, small_mock):

@@ -10,9 +10,9 @@ from gwcatdb import Catalogue
 from gwcatdb.db.events import load_gwosc_listings
 from gwcatdb.db.registry import registry_or_empty
 from gwcatdb.domain.errors import GwcatdbError, RefusedError
+from tests.manual import run_examples
 from tests.readers.samples import gracedb_event
 from tests.support import T0, column, row_counts, trigger
-from tests.test_docs import run_examples
 
 
 def test_the_papers_tables_are_curated_with_cwb(shared_data, small_mock):

@@ -13,9 +13,12 @@ from tests.support import T0, column, row_counts, trigger
 REPLAY_S = 37726218
 
 
-@pytest.fixture(scope="module")
-def llpic(shared_data):
-    path = shared_data / "llpic" / "o4-llpic-injections.hdf5"
+@pytest.fixture(scope="module", params=["simulated", "real"])
+def grid(request):
+    """Injection times, 256 s apart with a little jitter. The real ones are the LLPIC's."""
+    if request.param == "simulated":
+        return T0 + 256 * np.arange(2400) + np.random.default_rng(0).uniform(-0.25, 0.25, 2400)
+    path = request.getfixturevalue("shared_data") / "llpic" / "o4-llpic-injections.hdf5"
     return np.sort(read([], injections=[path]).injections["gps_time"].to_numpy())
 
 
@@ -28,18 +31,18 @@ def search(injection_times, n_found, n_noise, seed=0):
 
 
 @pytest.mark.parametrize("given_s", [0, REPLAY_S + 256, REPLAY_S - 2560, REPLAY_S + 18, -REPLAY_S])
-def test_a_wrong_offset_is_refused_even_on_the_grid(llpic, given_s):
+def test_a_wrong_offset_is_refused_even_on_the_grid(grid, given_s):
     with pytest.raises(InputError, match=f"--time-offset {REPLAY_S},"):
-        require_alignment(search(llpic + REPLAY_S, 534, 670), llpic + given_s, given_s)
+        require_alignment(search(grid + REPLAY_S, 534, 670), grid + given_s, given_s)
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_honest_mocks_pass_and_unrelated_ones_do_not(llpic, seed, caplog):
+def test_honest_mocks_pass_and_unrelated_ones_do_not(grid, seed, caplog):
     dense = np.sort(np.random.default_rng(100 + seed).uniform(T0, T0 + 6e5, 50_000))
-    for injections, n_found, n_noise in [(llpic, 534, 670), (llpic, 4, 6), (llpic, 30, 3000), (dense, 500, 700)]:
+    for injections, n_found, n_noise in [(grid, 534, 670), (grid, 4, 6), (grid, 30, 3000), (dense, 500, 700)]:
         require_alignment(search(injections, n_found, n_noise, seed), injections, 0)
     assert not caplog.records
-    for injections in (llpic, dense):
+    for injections in (grid, dense):
         with pytest.raises(InputError, match="Too few injections match"):
             require_alignment(search(injections, 0, 1200, seed), injections, 0)
 

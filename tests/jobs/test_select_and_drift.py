@@ -1,29 +1,39 @@
+import dataclasses
 import io
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from gwcatdb import Catalogue
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.jobs.simulate import write_simulation
-from gwcatdb.simulation import simulate
+from gwcatdb.simulation import PRESETS, simulate
+from tests.manual import run_examples
 from tests.mocks import TRAINING
-from tests.support import row_counts, trigger
-from tests.test_docs import run_examples
+from tests.sky import FLAGGED, LONE, LOUD, UP
+from tests.support import trigger
 
 
 @pytest.fixture(scope="module")
-def scored(tmp_path_factory, o3_files):
-    """Makes a release that `lr` has scored, trained on a mock with enough noise for `select`."""
+def noisy_mock(tmp_path_factory):
+    """A database that holds a mock with enough noise for `select`."""
     folder = tmp_path_factory.mktemp("purity")
-    catalogue = Catalogue(folder / "catalogue.sqlite")
     triggers, injections = write_simulation(simulate(TRAINING, 0), folder)
-    catalogue.ingest(triggers, injections=injections, release="mock")
+    Catalogue(folder / "catalogue.sqlite").ingest(triggers, injections=injections, release="mock")
+    return folder / "catalogue.sqlite"
+
+
+@pytest.fixture
+def scored(noisy_mock):
+    """Makes a release that `lr` has scored, in the test's own copy of that database."""
+    catalogue = Catalogue(shutil.copy(noisy_mock, "catalogue.sqlite"))
 
     def add(release, rows, **options):
-        pd.DataFrame(rows).to_csv(folder / "rows.csv", index=False)
-        catalogue.ingest(folder / "rows.csv", release=release, **options)
+        pd.DataFrame(rows).to_csv("rows.csv", index=False)
+        catalogue.ingest("rows.csv", release=release, **options)
         catalogue.train("lr", on="mock", classifier="lr", for_release=release)
         catalogue.score(release, models="lr")
         return catalogue
@@ -32,18 +42,32 @@ def scored(tmp_path_factory, o3_files):
 
 
 @pytest.fixture(scope="module")
-def o3b(o3_files):
-    return pd.read_csv(o3_files["GWTC-3.0"])
+def run():
+    """The triggers of a simulated observing run, from three pipelines, with a cut of one a day and no masses."""
+    triggers = simulate(dataclasses.replace(PRESETS["catalogue"], far_cut_hz=1 / 86400), 1).triggers
+    return triggers.loc[triggers["pipeline"] != "cwb", ["gps_time", "pipeline", "far_hz", "snr", "p_astro"]]
 
 
-@pytest.mark.parametrize(("release", "count"), [("GWTC-2.1", 39), ("GWTC-3.0", 32)])
-def test_a_short_mock_gives_the_baseline_and_says_so(o3, release, count):
-    before, selection = row_counts(o3), o3.select(release)
+def baseline_count(triggers, fdr=0.1):
+    """Benjamini and Hochberg's rule on each candidate's lowest FAR, with a trial for each pipeline."""
+    triggers = triggers.sort_values("gps_time")
+    read = triggers[triggers["pipeline"] != "pycbc_bbh"]
+    far_hz = np.sort(read.groupby((read["gps_time"].diff() > 1).cumsum())["far_hz"].min())
+    expected = far_hz * read["pipeline"].nunique() * np.ptp(triggers["gps_time"].to_numpy())
+    return np.flatnonzero(expected <= fdr * np.arange(1, len(far_hz) + 1)).max() + 1
+
+
+@pytest.mark.parametrize("release", ["spring", "winter"])
+def test_a_short_mock_gives_the_baseline_and_says_so(sky, sky_files, release):
+    count, selection = baseline_count(pd.read_csv(sky_files[release])), sky.select(release)
     assert (len(selection.rows), selection.baseline_count, selection.is_baseline) == (count, count, True)
     assert "the mock is too short" in selection.sentence
     assert selection.rows["min_far_per_year"].is_monotonic_increasing
-    assert "too little" not in o3.drift(release).sentence
-    assert row_counts(o3) == before
+    assert "too little" not in sky.drift(release).sentence
+
+
+def test_the_baseline_on_the_real_o3_files(o3):
+    assert [o3.select(release).baseline_count for release in ("GWTC-2.1", "GWTC-3.0")] == [39, 32]
 
 
 def test_the_baseline_by_hand(scored):
@@ -67,21 +91,22 @@ def test_a_selected_bound_is_shown_as_one(scored, cli):
     assert "far_bound" in cli("--db", str(catalogue.database), "select", "bounds", "--livetime-days", "100").out
 
 
-def test_a_model_selects_from_o3b_without_p_astro(scored, o3b):
-    catalogue = scored("O3b", o3b)
-    selection = catalogue.select("O3b")
+def test_a_model_selects_without_p_astro(scored, run):
+    catalogue = scored("run", run)
+    selection = catalogue.select("run")
     assert not selection.is_baseline
-    assert 25 <= len(selection.rows) <= 45
+    assert selection.baseline_count == baseline_count(run) > 20
+    assert 0.8 <= len(selection.rows) / selection.baseline_count <= 1.4
     assert selection.rows["q_value"].is_monotonic_increasing
     assert selection.expected_noise == pytest.approx(selection.rows["q_value"].max() * len(selection.rows))
-    blind = scored("blind", o3b.drop(columns="p_astro")).select("blind")
+    blind = scored("blind", run.drop(columns="p_astro")).select("blind")
     pd.testing.assert_frame_equal(blind.rows[["event", "q_value"]], selection.rows[["event", "q_value"]])
-    shorter = catalogue.select("O3b", livetime_days=selection.livetime_days / 2)
+    shorter = catalogue.select("run", livetime_days=selection.livetime_days / 2)
     assert shorter.rows["q_value"][:20].tolist() == pytest.approx(
         (selection.rows["q_value"][:20] / 2).tolist(), rel=1e-9, abs=0
     )
     assert "doubtful" not in selection.sentence
-    assert "doubtful" in catalogue.select("O3b", livetime_days=20).sentence
+    assert "doubtful" in catalogue.select("run", livetime_days=20).sentence
 
 
 def test_a_span_that_cannot_explain_the_weak_candidates_is_refused(scored):
@@ -94,20 +119,23 @@ def test_a_span_that_cannot_explain_the_weak_candidates_is_refused(scored):
     assert len(scored("injected", [row | {"label": 1} for row in rows]).select("injected").rows) == 40
 
 
-def test_the_commands(scored, o3b, cli):
-    louder = o3b.assign(snr=o3b["snr"].mask(o3b["pipeline"].str.startswith("mbta"), o3b["snr"] + 1))
+def test_the_commands(scored, run, cli):
+    louder = run.assign(snr=run["snr"].mask(run["pipeline"].eq("mbta"), run["snr"] + 1))
     db = str(scored("louder", louder).database)
     result = cli("--db", db, "select", "louder", "--fdr", "0.1", "--format", "csv")
     assert pd.read_csv(io.StringIO(result.out))["q_value"].between(0, 0.1).all()
-    assert all(words in result.err for words in ("Expected noise events", "selects 32", "simulated training data"))
+    assert all(
+        words in result.err
+        for words in ("Expected noise events", f"selects {baseline_count(run)}.", "simulated training data")
+    )
     result = cli("--db", db, "drift", "louder", "--out", "drift")
     assert "differs from the simulated mock mock@1 in: the SNR of MBTA" in result.out
     assert "MBTA SNR, marginal candidates" in Path("drift/drift.html").read_text()
     assert len(list(Path("drift").glob("*.png"))) == 4
 
 
-def test_a_list_of_significant_events_only(scored, o3b):
-    catalogue = scored("significant", o3b[o3b["far_hz"] < 6e-8])
+def test_a_list_of_significant_events_only(scored, run):
+    catalogue = scored("significant", run[run["far_hz"] < 6e-8])
     assert "too few weak candidates" in catalogue.select("significant").sentence
     assert "Not tested (the list holds significant events only)" in catalogue.drift("significant").sentence
 
@@ -139,6 +167,12 @@ def test_refusals(scored):
     for options in ({"fdr": 10}, {"fdr": float("nan")}, {"livetime_days": 0}):
         with pytest.raises(InputError, match="but must"):
             catalogue.select("one", **options)
+
+
+def test_only_the_candidate_that_is_unlike_the_mock_is_flagged(sky):
+    flagged = sky.sql("select distinct event, outlier_reason from current_scores").set_index("event")["outlier_reason"]
+    assert flagged[FLAGGED] == "GstLAL SNR 900 at this FAR"
+    assert flagged[[LONE, LOUD, UP]].isna().all()
 
 
 def test_the_flags_on_real_events(o3):

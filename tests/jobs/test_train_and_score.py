@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from gwcatdb.domain.errors import InputError, NotFoundError, RefusedError
+from tests.sky import BBH_FAVOURED, N_SCORED, N_SIGNALS
 from tests.support import column, row_counts, trigger
 
 
@@ -29,14 +30,25 @@ def test_the_o3_scores(o3):
     ]
 
 
-def test_pycbc_bbh_enters_neither_p_astro_nor_the_count(o3):
-    scores = o3.sql("select * from current_scores where event = 'GW191126_115259'")
-    assert scores["max_p_astro"].tolist() == pytest.approx([0.389] * 3, abs=5e-4)
-    assert scores["n_pipelines"].tolist() == [3] * 3
+def test_each_release_is_scored_by_the_versions_that_fit_it(sky):
+    counts = sky.sql(
+        'select "release", model, version, count(*), sum(case when max_p_astro >= 0.5 then 1 else 0 end) '
+        "from current_scores group by 1, 2, 3 order by 1, 2"
+    )
+    assert counts.to_numpy().tolist() == [
+        *(["spring", model, 1, N_SCORED["spring"], N_SIGNALS + 1] for model in ("lr", "mlp", "xgboost")),
+        *(["winter", model, 2, N_SCORED["winter"], N_SIGNALS + 3] for model in ("lr", "mlp", "xgboost")),
+    ]
 
 
-def test_verdicts_follow_from_the_two_thresholds(o3):
-    scores = o3.sql("select * from score_history")
+def test_pycbc_bbh_enters_neither_p_astro_nor_the_count(sky):
+    scores = sky.sql(f"select * from current_scores where event = '{BBH_FAVOURED}'")
+    assert scores["max_p_astro"].tolist() == [0.375] * 3
+    assert scores["n_pipelines"].tolist() == [2] * 3
+
+
+def test_verdicts_follow_from_the_two_thresholds(sky):
+    scores = sky.sql("select * from score_history")
     is_confident, is_astro = scores["confidence"] >= 0.5, scores["max_p_astro"] >= 0.5
     expected = np.select([is_confident & ~is_astro, ~is_confident & is_astro], ["up", "down"], "agree")
     assert scores["verdict"].tolist() == expected.tolist()
@@ -52,12 +64,12 @@ def test_a_far_of_4e_34_a_year_is_stored_and_scored(with_mock, table):
     assert scores["verdict"].isna().all()
 
 
-def test_a_model_trained_with_cwb_is_refused_on_o3(with_mock, o3_files):
-    with_mock.ingest(o3_files["GWTC-3.0"], release="GWTC-3.0")
+def test_a_model_trained_with_cwb_is_refused_on_a_release_without_it(with_mock, sky_files):
+    with_mock.ingest(sky_files["winter"], release="winter")
     with_mock.train("all", on="mock", classifier="lr")
-    for releases, models in (("GWTC-3.0", "all"), ("GWTC-3.0", "all@1"), ("GWTC-3.0", ()), ((), "all"), ((), ())):
+    for releases, models in (("winter", "all"), ("winter", "all@1"), ("winter", ()), ((), "all"), ((), ())):
         with pytest.raises(
-            RefusedError, match=r"(?s)does not cover: cWB.*gwcatdb train all --on mock@1 --for GWTC-3.0@1"
+            RefusedError, match=r"(?s)does not cover: cWB.*gwcatdb train all --on mock@1 --for winter@1"
         ):
             with_mock.score(releases, models=models)
     assert row_counts(with_mock)["scores"] == 0

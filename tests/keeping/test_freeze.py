@@ -14,8 +14,8 @@ from gwcatdb.api.freezing import verify
 from gwcatdb.domain.errors import DatabaseError, InputError, NotFoundError, RefusedError
 from gwcatdb.domain.faults import FaultsError
 from tests.keeping.support import sky_rows, tamper
+from tests.manual import run_examples
 from tests.support import members_of, row_counts, trigger
-from tests.test_docs import run_examples
 
 
 def sheet(file, name):

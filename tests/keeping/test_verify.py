@@ -17,6 +17,7 @@ from gwcatdb.domain import limits
 from gwcatdb.domain.faults import FaultsError
 from gwcatdb.jobs.freeze import archive
 from tests.keeping.support import outcome_of, with_new_checksums, zipped
+from tests.sky import N_SCORED
 from tests.support import members_of
 
 MEMBER = "models/1/member-000.npz"
@@ -28,16 +29,16 @@ def members(frozen_file):
 
 
 @pytest.fixture(scope="module")
-def real_freeze(o3_files, original, tmp_path_factory):
-    """The real O3b release under all three default classifiers."""
-    folder = tmp_path_factory.mktemp("real")
-    original.copy(folder / "real.sqlite")
-    catalogue = Catalogue(folder / "real.sqlite")
-    catalogue.ingest(o3_files["GWTC-3.0"], release="GWTC-3.0")
+def whole_freeze(sky_files, original, tmp_path_factory):
+    """A simulated release under all three default classifiers."""
+    folder = tmp_path_factory.mktemp("whole")
+    original.copy(folder / "whole.sqlite")
+    catalogue = Catalogue(folder / "whole.sqlite")
+    catalogue.ingest(sky_files["winter"], release="winter")
     for name in ("lr", "xgboost", "mlp"):
-        catalogue.train(name, on="mock", classifier=name, for_release="GWTC-3.0")
-    n_scores = catalogue.score("GWTC-3.0")["scored"].sum()
-    return catalogue.freeze("o3b", "GWTC-3.0", out=folder / "o3b.zip").file, n_scores
+        catalogue.train(name, on="mock", classifier=name, for_release="winter")
+    n_scores = catalogue.score("winter")["scored"].sum()
+    return catalogue.freeze("whole", "winter", out=folder / "whole.zip").file, n_scores
 
 
 def refusal(data):
@@ -59,9 +60,9 @@ def with_manifest(members, edit):
     return with_new_checksums(members | {"manifest.json": json.dumps(manifest).encode()})
 
 
-def test_the_real_catalogue_verifies(real_freeze):
-    file, n_scores = real_freeze
-    assert verify(file).n_scores == n_scores > 1000
+def test_every_default_classifier_verifies(whole_freeze):
+    file, n_scores = whole_freeze
+    assert verify(file).n_scores == n_scores == 3 * N_SCORED["winter"]
 
 
 def test_it_writes_nothing_and_opens_no_database_or_socket(frozen_file):
@@ -204,8 +205,8 @@ def test_the_size_limits_hold_inside_and_out(members, frozen_file, monkeypatch):
 
 
 @pytest.mark.parametrize(("key", "value"), [("left_children", 10**8), ("left_children", 0), ("split_indices", 10**8)])
-def test_trees_that_point_outside_themselves_never_reach_xgboost(real_freeze, key, value):
-    members = members_of(real_freeze[0])
+def test_trees_that_point_outside_themselves_never_reach_xgboost(whole_freeze, key, value):
+    members = members_of(whole_freeze[0])
     name = next(name for name in members if name.endswith("member-000.json"))
     model = json.loads(members[name])
     model["learner"]["gradient_booster"]["model"]["trees"][0][key][0] = value

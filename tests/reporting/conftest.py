@@ -1,7 +1,11 @@
+import numpy as np
 import pytest
 
 from gwcatdb import Catalogue
-from tests.reporting.names import MODEL, NOTE, RELEASE
+from tests.followup.support import binary, write_bilby
+from tests.keeping.support import write_name_list
+from tests.reporting.names import EARLY, MODEL, NOTE, RELEASE
+from tests.sky import DAY_S, SPRING_DOWN, SPRING_S
 from tests.support import scored, trigger, write_table
 
 
@@ -18,17 +22,20 @@ def mock_catalogue(small_mock, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def followed_o3(mock_catalogue, o3_files, shared_data, tmp_path_factory):
-    """Both O3 releases, with a review and a GWOSC list; and GW150914, with its posterior, in a third."""
-    catalogue = mock_catalogue()
-    for release, file in o3_files.items():
+def followed(mock_catalogue, sky_files, tmp_path_factory):
+    """Both simulated releases, with a review and a list of names; and EARLY, with bounds and a posterior, in O1."""
+    catalogue, folder = mock_catalogue(), tmp_path_factory.mktemp("followed")
+    for release, file in sky_files.items():
         scored(catalogue, file, release)
-    catalogue.review("GW190425", status="accepted", note="Seen in one detector.")
-    catalogue.ingest(shared_data / "gwosc" / "event-versions-2025-05.csv", release="GWOSC")
-    first = {"gps_time": 1126259462.42, "pipeline": "gstlal", "far_per_year": "<1e-7", "snr": 24.4, "p_astro": ">0.99"}
-    second = first | {"gps_time": 1127000000.5, "far_per_year": 300, "snr": 8.0, "p_astro": 0.01}
-    scored(catalogue, write_table(tmp_path_factory.mktemp("o1") / "o1.csv", [first, second]), "O1")
-    catalogue.followup_add("GW150914", shared_data / "followup" / "GW150914-pycbc-posterior.hdf")
+    catalogue.ingest(write_name_list(folder / "names.csv", {"GW190503": SPRING_S + 2.5 * DAY_S + 0.5}), release="names")
+    catalogue.review(SPRING_DOWN, status="accepted", note="Seen in one detector.")
+    first = {"gps_time": 1130371217.5, "pipeline": "gstlal", "far_per_year": "<1e-7", "snr": 20.0, "p_astro": ">0.99"}
+    second = first | {"gps_time": 1131000000.5, "far_per_year": 300, "snr": 8.0, "p_astro": 0.01}
+    scored(catalogue, write_table(folder / "simulated-o1.csv", [first, second]), "O1")
+    # The median source-frame chirp mass is 21.37.
+    samples = binary(401, first["gps_time"]) | {"redshift": np.full(401, 0.5)}
+    samples["chirp_mass"] = 1.5 * np.linspace(20.37, 22.37, 401)
+    catalogue.followup_add(EARLY, write_bilby(folder / "result.json", samples))
     return catalogue
 
 

@@ -27,24 +27,25 @@ def read_back(path):
 
 
 @pytest.mark.parametrize("name", ["down-ranked", "score-history", "selection", "reviews", "posteriors"])
-def test_each_format_reads_back_equal_with_units_and_descriptions(o3_tables, name):
-    in_csv = pd.read_csv(o3_tables / f"{name}.csv")
+def test_each_format_reads_back_equal_with_units_and_descriptions(written, name):
+    in_csv = pd.read_csv(written / f"{name}.csv")
     expected = list(in_csv.astype(object).where(in_csv.notna(), None).itertuples(index=False, name=None))
+    assert expected
     units = []
     for suffix in FORMATS:
-        table, rows = read_back(o3_tables / f"{name}.{suffix}")
+        table, rows = read_back(written / f"{name}.{suffix}")
         assert (table.colnames, rows) == (list(in_csv.columns), expected)
         assert all(column.description for column in table.itercols())
         units.append({column.name: column.unit for column in table.itercols() if column.unit})
     assert units[0] == units[1] == units[2]
     if name == "down-ranked":
         assert units[0] == {"chirp_mass": "solMass", "gps_time": "s"}
-        assert "F0.0" not in (o3_tables / f"{name}.mrt").read_text()
+        assert "F0.0" not in (written / f"{name}.mrt").read_text()
 
 
 @pytest.fixture(scope="module")
-def o3_tables(followed_o3, tmp_path_factory):
-    return followed_o3.report(["GWTC-2.1", "O1"], out=tmp_path_factory.mktemp("out"), site=False, fdr=0.1).page.parent
+def written(followed, tmp_path_factory):
+    return followed.report(["spring", "O1"], out=tmp_path_factory.mktemp("out"), site=False, fdr=0.1).page.parent
 
 
 numbers = st.none() | st.floats(-1e40, 1e40, allow_subnormal=False)

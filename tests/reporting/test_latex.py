@@ -8,10 +8,11 @@ import pytest
 
 from gwcatdb.reporting.latex import escape
 from gwcatdb.reporting.table_files import STYLES
-from tests.reporting.names import MODEL, RELEASE
+from tests.reporting.names import EARLY, MODEL, RELEASE
+from tests.sky import N_SCORED
 from tests.support import program
 
-ALL = ["GWTC-2.1", "GWTC-3.0", "O1"]
+ALL = ["spring", "winter", "O1"]
 
 
 def pdflatex(folder, name):
@@ -34,14 +35,15 @@ def squeezed(text):
 
 
 @pytest.mark.parametrize("style", STYLES)
-def test_the_o3_appendix_compiles_and_holds_every_row(followed_o3, style):
-    report = followed_o3.report(ALL, out="out", site=False, style=style, fdr=0.1)
+def test_the_appendix_compiles_and_holds_every_row(followed, style):
+    report = followed.report(ALL, out="out", site=False, style=style, fdr=0.1)
     text = "".join(compiled("out"))
+    assert min(len(report.up_ranked), len(report.down_ranked)) > 1
     for row in [*report.up_ranked.itertuples(), *report.down_ranked.itertuples()]:
         assert re.search(f"{row.candidate}[†‡]*{row.data}{row.pipeline}–{row.p_astro:.3f}", text)  # noqa: RUF001
-    for words in ("simulated training data", "stable recipe", "false discovery rate", "Seen in one detector", "28.09"):
+    for words in ("simulated training data", "stable recipe", "false discovery rate", "Seen in one detector", "21.37"):
         assert squeezed(words) in text
-    assert "GW150914O10.000" in text
+    assert f"{EARLY}O10.000" in text
     assert ">0.990<1.0×10" in text  # noqa: RUF001
 
 
@@ -64,28 +66,28 @@ def test_text_stays_text_and_a_long_table_breaks_across_pages(awkward, style):
         ("aastex", r"\documentclass[twocolumn]{aastex631}"),
     ],
 )
-def test_an_author_inputs_a_table_and_cites_its_figures(followed_o3, style, preamble):
-    down = followed_o3.report("GWTC-3.0", out="out", site=False, style=style).down_ranked
+def test_an_author_inputs_a_table_and_cites_its_figures(followed, style, preamble):
+    down = followed.report("winter", out="out", site=False, style=style).down_ranked
     first = down.iloc[0]
-    cited = rf"(\gwcatdbDownRanked;\gwcatdb{{GWTC-3.0/scored}};\gwcatdb{{{first.candidate}/confidence/mlp}})"
+    cited = rf"(\gwcatdbDownRanked;\gwcatdb{{winter/scored}};\gwcatdb{{{first.candidate}/confidence/mlp}})"
     paper = preamble + r"\input{macros}\begin{document}" + cited + r"\par\input{down-ranked}\end{document}"
     Path("out/paper.tex").write_text(paper)
     text = "".join(compiled("out", "paper"))
-    assert f"({len(down)};416;{first.confidence_mlp:.3f})" in text
+    assert f"({len(down)};{N_SCORED['winter']};{first.confidence_mlp:.3f})" in text
     assert text.count("O3b") == len(down)
 
-    Path("out/paper.tex").write_text(paper.replace(first.candidate, "GW150914"))
-    assert "There is no figure GW150914/confidence/mlp" in pdflatex("out", "paper").stdout
+    Path("out/paper.tex").write_text(paper.replace(first.candidate, "GW200101_000000"))
+    assert "There is no figure GW200101_000000/confidence/mlp" in pdflatex("out", "paper").stdout
 
 
 @pytest.mark.parametrize("size", ["10pt", "12pt"])
-def test_plain_tables_fit_the_narrow_text_of_a_default_article(followed_o3, size):
-    followed_o3.report(ALL, out="out", site=False, fdr=0.1)
-    followed_o3.diff("lr@1", "xgboost@1", release="GWTC-2.1", out="out")
+def test_plain_tables_fit_the_narrow_text_of_a_default_article(followed, size):
+    followed.report(ALL, out="out", site=False, fdr=0.1)
+    followed.diff("lr@1", "xgboost@1", release="spring", out="out")
     tables = "".join(rf"\input{{{name}}}" for name in ("changes", "down-ranked", "score-history", "posteriors"))
     preamble = rf"\documentclass[{size}]{{article}}\usepackage{{longtable}}"
     Path("out/paper.tex").write_text(rf"{preamble}\begin{{document}}{tables}\end{{document}}")
-    assert "28.09" in "".join(compiled("out", "paper"))
+    assert "21.37" in "".join(compiled("out", "paper"))
 
 
 def test_every_character_up_to_the_greek_compiles():

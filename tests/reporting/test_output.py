@@ -14,10 +14,10 @@ def texts():
     return {path.name: path.read_text() for path in OUT.glob("[!.]*")}
 
 
-def test_a_report_refuses_to_replace_an_authors_file(followed_o3, cli):
+def test_a_report_refuses_to_replace_an_authors_file(followed, cli):
     OUT.mkdir()
     (OUT / "appendix.tex").write_text("mine")
-    result = cli("--db", followed_o3.database, "report", "O1", "--no-site", "--out", OUT)
+    result = cli("--db", followed.database, "report", "O1", "--no-site", "--out", OUT)
     assert result.status == 1
     assert "would replace appendix.tex" in result.err
     assert texts() == {"appendix.tex": "mine"}
@@ -32,11 +32,11 @@ def test_one_command_neither_replaces_nor_removes_the_files_of_another():
     assert texts() == {"index.html": "newer", "why.csv": "1"}
 
 
-def test_a_study_is_refused_before_it_runs(followed_o3):
+def test_a_study_is_refused_before_it_runs(followed):
     write_output(OUT, "report", {"index.html": "report"})
     with pytest.raises(InputError, match=r"would replace index\.html"):
-        followed_o3.evaluate("mock", out=OUT)
-    assert followed_o3.studies().empty
+        followed.evaluate("mock", out=OUT)
+    assert followed.studies().empty
 
 
 def test_every_edit_is_kept_beside_the_file_that_replaces_it(caplog):

@@ -6,9 +6,10 @@ import pytest
 
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.reporting.options import ReportOptions
+from tests.sky import FLAGGED
 from tests.support import scored, trigger
 
-BOTH = ["GWTC-3.0", "GWTC-2.1"]
+BOTH = ["winter", "spring"]
 #: A trigger at the cut of one a day, with a p_astro that it does not deserve.
 WEAK = {"far_hz": 1.1e-5, "snr": 7.5, "p_astro": 0.9}
 
@@ -26,9 +27,9 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
-def test_the_lists_hold_each_disagreement_in_time_order(o3):
-    assert tables(o3, BOTH).flagged.empty
-    scores = o3.sql("select * from current_scores order by gps_time")
+def test_the_lists_hold_each_disagreement_in_time_order(sky):
+    assert tables(sky, BOTH).flagged["candidate"].tolist() == [FLAGGED]
+    scores = sky.sql(f"select * from current_scores where event <> '{FLAGGED}' order by gps_time")
     for direction in ("up", "down"):
         written = pd.read_csv(f"out/{direction}-ranked.csv")
         listed = scores.loc[scores["verdict"] == direction, "event"].unique()
@@ -42,19 +43,20 @@ def test_the_lists_hold_each_disagreement_in_time_order(o3):
             assert written["unsteady"].fillna("").str.contains(model).tolist() == is_unsteady[listed].tolist()
 
 
-def test_thresholds_and_models_change_the_content(followed_o3):
-    report = tables(followed_o3, BOTH, models="mlp", threshold=0.35, p_astro_threshold=0.9, split=True)
-    scores = followed_o3.sql("select * from current_scores where model = 'mlp' and release <> 'O1' order by gps_time")
+def test_thresholds_and_models_change_the_content(followed):
+    report = tables(followed, BOTH, models="mlp", threshold=0.35, p_astro_threshold=0.9, split=True)
+    scores = followed.sql("select * from current_scores where model = 'mlp' and release <> 'O1' order by gps_time")
     expected = scores.query("confidence >= 0.35 and max_p_astro < 0.9")
+    assert expected["release"].nunique() == 2
     assert sorted([*report.up_ranked["candidate"], *report.flagged["candidate"]]) == sorted(expected["event"])
     for release, rows in report.up_ranked.groupby("release"):
         assert pd.read_csv(f"out/up-ranked-{release}.csv")["candidate"].tolist() == rows["candidate"].tolist()
-    assert "is below 0.9, and a confidence (bold) is at least 0.35" in Path("out/up-ranked-GWTC-3.0.tex").read_text()
+    assert "is below 0.9, and a confidence (bold) is at least 0.35" in Path("out/up-ranked-winter.tex").read_text()
     assert not Path("out/up-ranked.tex").exists()
 
 
-def test_a_bound_that_straddles_the_threshold_gives_no_verdict(followed_o3):
-    report = tables(followed_o3, "O1", p_astro_threshold=0.995, threshold=0.5)
+def test_a_bound_that_straddles_the_threshold_gives_no_verdict(followed):
+    report = tables(followed, "O1", p_astro_threshold=0.995, threshold=0.5)
     assert report.up_ranked.empty
     assert "without a verdict: 1" in report.summary
 
@@ -198,19 +200,19 @@ def test_a_report_on_the_training_mock_says_what_was_trained_on(catalogue_with_m
     assert f"trained on {version.n_training:,} candidates of mock@1" in Path("out/down-ranked.tex").read_text()
 
 
-def test_a_report_removes_only_what_the_last_one_wrote_and_nobody_edited(followed_o3):
-    tables(followed_o3, "O1", fdr=0.1)
+def test_a_report_removes_only_what_the_last_one_wrote_and_nobody_edited(followed):
+    tables(followed, "O1", fdr=0.1)
     Path("out/selection.csv").write_text("edited")
     Path("out/paper.tex").write_text("mine")
-    tables(followed_o3, "O1")
+    tables(followed, "O1")
     assert sorted(path.name for path in Path("out").glob("[sp][ea][lp]*")) == ["paper.tex", "selection.csv"]
 
 
-def test_any_template_can_be_overridden(followed_o3, cli):
+def test_any_template_can_be_overridden(followed, cli):
     Path("mine/latex").mkdir(parents=True)
     Path("mine/latex/empty.tex").write_text("None in << table.name >>.")
     Path("mine/style.css").write_text("body { color: teal }")
-    command = ["--db", followed_o3.database, "report", "O1", "--templates", "mine", "--out", "out"]
+    command = ["--db", followed.database, "report", "O1", "--templates", "mine", "--out", "out"]
     assert cli(*command).status == 0
     assert Path("out/flagged.tex").read_text() == "None in flagged."
     assert "teal" in Path("out/assets/site.css").read_text()
@@ -231,6 +233,6 @@ def test_any_template_can_be_overridden(followed_o3, cli):
         ({"livetime_days": 100}, "Give --fdr"),
     ],
 )
-def test_options_that_cannot_be_right(followed_o3, options, message):
+def test_options_that_cannot_be_right(followed, options, message):
     with pytest.raises(InputError, match=message):
-        tables(followed_o3, "O1", **options)
+        tables(followed, "O1", **options)

@@ -9,7 +9,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from gwcatdb.reporting.site import content
-from tests.reporting.names import MODEL, NOTE, RELEASE
+from tests.reporting.names import EARLY, MODEL, NOTE, RELEASE
+from tests.sky import DOWN, N_CANDIDATES, N_SCORED, SPRING_DOWN, SPRING_UNSCORED, UNSCORED
 from tests.support import program
 
 expect.set_options(timeout=30_000)
@@ -35,8 +36,8 @@ def page(browser):
 
 
 @pytest.fixture(scope="module")
-def report(followed_o3, tmp_path_factory):
-    return followed_o3.report(["GWTC-2.1", "GWTC-3.0", "O1"], out=tmp_path_factory.mktemp("site"), fdr=0.1)
+def report(followed, tmp_path_factory):
+    return followed.report(["spring", "winter", "O1"], out=tmp_path_factory.mktemp("site"), fdr=0.1)
 
 
 def visit(page, report, path):
@@ -49,7 +50,7 @@ def names(page):
 
 def test_every_link_leads_to_a_file(report):
     pages = list(report.page.parent.rglob("*.html"))
-    assert len([each for each in pages if each.parent.name == "events"]) == 505 + 550 + 2
+    assert len([each for each in pages if each.parent.name == "events"]) == sum(N_CANDIDATES.values()) + 2
     targets = {
         (each.parent, target)
         for each in pages
@@ -61,36 +62,37 @@ def test_every_link_leads_to_a_file(report):
 def test_the_overview_names_the_unscored_and_what_the_numbers_rest_on(report):
     text = report.page.read_text()
     unscored = text[text.index('<h2 id="unscored">') : text.index('<h2 id="follow-up">')]
-    assert unscored.count("PyCBC-BBH") == 7
-    for words in ("137 candidates", "134 candidates", "GW190403_051519", "GW200308_173609"):
+    assert unscored.count("PyCBC-BBH") == 2
+    for words in ("spring@1 has 13 candidates", "winter@1 has 13 candidates", SPRING_UNSCORED, UNSCORED):
         assert words in unscored
     for words in (
-        "gwtc-3-triggers.csv", "simulated training data", "cWB and MBTA", "Confidence starts at 0.", "no follow-up yet",
-        "one a day in the release, and one an hour in mock@1", "on one UTC day", "GWTC-3.0@1 and the simulated mock",
+        "simulated-winter.csv", "simulated training data", "cWB and MBTA", "Confidence starts at 0.",
+        "one a day in the release, and one an hour in mock@1",
+        "no follow-up yet", "on one UTC day", "winter@1 differs from the simulated mock",
     ):  # fmt: skip
         assert words in text
 
 
 def test_hovering_names_an_event_and_a_click_opens_it(page, report):
     visit(page, report, "index.html")
-    expect(page.locator(".plot").first.locator(".point")).to_have_count(368 + 416 + 2)
+    expect(page.locator(".plot").first.locator(".point")).to_have_count(sum(N_SCORED.values()) + 2)
     # The MBTA trigger with the highest p_astro stands alone in the plot.
     point = page.locator(".plot").first.locator(".trace").nth(1).locator(".point")
     point.first.scroll_into_view_if_needed()
     box = max((each.bounding_box() for each in point.all()), key=lambda box: box["x"])
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    expect(page.locator(".hovertext")).to_contain_text("GW191113_071753")
+    expect(page.locator(".hovertext")).to_contain_text(DOWN)
     page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    expect(page.locator("h1")).to_have_text("GW191113_071753")
+    expect(page.locator("h1")).to_have_text(DOWN)
 
 
-def test_a_number_can_be_followed_to_its_source(page, report, followed_o3):
+def test_a_number_can_be_followed_to_its_source(page, report, followed):
     visit(page, report, "index.html")
     page.get_by_role("link", name="All candidates").click()
-    page.get_by_label("Search").fill("gw190425_08")
+    page.get_by_label("Search").fill("gw190503_12")
     expect(names(page)).to_have_count(1)
     names(page).click()
-    [score] = followed_o3.history("GW190425").query("model == 'lr'").itertuples()
+    [score] = followed.history(SPRING_DOWN).query("model == 'lr'").itertuples()
     expect(page.locator("table").first).to_contain_text(f"{score.confidence:.3f}")
     expect(page.locator("#reviews")).to_contain_text("Seen in one detector.")
     expect(page.locator(".plot .point")).to_have_count(3)
@@ -98,15 +100,15 @@ def test_a_number_can_be_followed_to_its_source(page, report, followed_o3):
     assert page.get_by_role("link", name="at GWOSC").get_attribute("href").startswith("https://gwosc.org/")
     page.get_by_role("link", name="lr@1").first.click()
     expect(page.locator("table")).to_contain_text(re.compile("member-000.npz[0-9a-f]{64}"))
-    page.get_by_role("link", name="GWTC-2.1@1").click()
-    expect(page.locator("main")).to_contain_text(re.compile(r"gwtc-2\.1-triggers\.csv.*SHA-256 [0-9a-f]{64}"))
+    page.get_by_role("link", name="spring@1").click()
+    expect(page.locator("main")).to_contain_text(re.compile(r"simulated-spring\.csv.*SHA-256 [0-9a-f]{64}"))
 
 
 def test_a_view_is_sorted_filtered_shared_and_downloaded(page, report):
-    down = report.down_ranked.query("release == 'GWTC-3.0'").sort_values("confidence_lr", ascending=False)
+    down = report.down_ranked.query("release == 'winter'").sort_values("confidence_lr", ascending=False)
     visit(page, report, "candidates.html")
-    expect(page.locator(".dt-info")).to_contain_text("1,057")
-    page.get_by_role("combobox", name="Release").select_option("GWTC-3.0@1")
+    expect(page.locator(".dt-info")).to_contain_text("of 231")
+    page.get_by_role("combobox", name="Release").select_option("winter@1")
     page.get_by_role("combobox", name="Verdict").select_option("down-ranked")
     page.locator("th", has_text="LR").locator("[tabindex]").press("Enter")
     expect(names(page)).to_have_text(down["candidate"].tolist())
@@ -124,7 +126,7 @@ def test_a_view_is_sorted_filtered_shared_and_downloaded(page, report):
     )
 
 
-@pytest.mark.parametrize("path", ["index.html", "candidates.html", "events/GW150914.html"])
+@pytest.mark.parametrize("path", ["index.html", "candidates.html", f"events/{EARLY}.html"])
 def test_a_page_fits_a_phone(page, report, path):
     page.set_viewport_size({"width": 360, "height": 700})
     visit(page, report, path)
@@ -134,11 +136,11 @@ def test_a_page_fits_a_phone(page, report, path):
 
 
 def test_the_printed_table_has_every_filtered_row_and_every_column(page, report):
-    visit(page, report, "candidates.html#release=GWTC-2.1@1&page=2")
+    visit(page, report, "candidates.html#release=spring@1&page=2")
     expect(names(page)).to_have_count(50)
     page.pdf(path="table.pdf", format="A4")
     text = subprocess.check_output([program("pdftotext", "poppler-utils"), "table.pdf", "-"], text=True)
-    assert len(set(re.findall(r"GW19\d{4}_\d{6}", text))) == 505
+    assert len(set(re.findall(r"GW19\d{4}_\d{6}", text))) == N_CANDIDATES["spring"]
     assert "Review" in text
     expect(page.locator(".dt-info")).to_contain_text("51 to 100")
 

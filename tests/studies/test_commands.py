@@ -17,10 +17,9 @@ from gwcatdb.jobs.explain import explain_revision
 from gwcatdb.jobs.simulate import write_simulation
 from gwcatdb.reporting.studies import study_page
 from gwcatdb.simulation import PRESETS, simulate
+from tests.manual import on_simulated_sky, run_examples
+from tests.sky import LONE, MARGINAL, UNSCORED
 from tests.support import program, row_counts, trigger
-from tests.test_docs import run_examples
-
-EVENT = "GW200311_103121"
 
 
 @pytest.fixture(autouse=True)
@@ -99,9 +98,9 @@ def test_both_feature_sets_are_tested_on_the_same_split(local, no_page):
     assert aucs.loc["max_ifar", "basic"] == aucs.loc["max_ifar", "full"]
 
 
-def test_for_a_release_the_study_takes_its_inputs_and_its_cut(local, o3_files, no_page):
-    local.ingest(o3_files["GWTC-3.0"], release="GWTC-3.0")
-    metrics = local.evaluate("mock", out="study", for_release="GWTC-3.0", splits=1).metrics
+def test_for_a_release_the_study_takes_its_inputs_and_its_cut(local, sky_files, no_page):
+    local.ingest(sky_files["winter"], release="winter")
+    metrics = local.evaluate("mock", out="study", for_release="winter", splits=1).metrics
     [inputs] = local.sql("select inputs from studies")["inputs"]
     assert ("mbta" in inputs, "cwb" in inputs, "chirp_mass" in inputs) == (True, False, False)
     lr = metrics.query("method == 'lr'").set_index("metric")["mean"]
@@ -135,22 +134,22 @@ def test_what_cannot_be_studied_is_refused_and_changes_nothing(local, small_mock
     assert not Path("study").exists()
 
 
-def test_contributions_add_up_to_the_stored_log_odds(o3):
-    with o3.database.reading() as connection:
+def test_contributions_add_up_to_the_stored_log_odds(sky):
+    with sky.database.reading() as connection:
         registry = load_registry(connection)
         for model in ("lr", "mlp", "xgboost"):
-            run = registry.current_run(registry.revision("GWTC-3.0"), model)
-            stored = load_scores(connection, run)[::10]
+            run = registry.current_run(registry.revision("winter"), model)
+            stored = load_scores(connection, run)[::3]
             found = explain_revision(connection, run.revision, run.version, stored.index)
             np.testing.assert_allclose(found.baselines + found.contributions.sum(axis=1), stored["log_odds"], atol=2e-5)
             np.testing.assert_array_equal(found.confidences, stored["confidence"])
 
 
-def test_a_mocks_own_candidates_are_explained_as_they_were_scored(local, o3_files):
+def test_a_mocks_own_candidates_are_explained_as_they_were_scored(local, sky_files):
     """With `full` features, coalitions are sampled. With a tighter cut, some candidates are ranked last."""
-    local.ingest(o3_files["GWTC-3.0"], release="GWTC-3.0")
+    local.ingest(sky_files["winter"], release="winter")
     local.train("wide", on="mock", classifier="mlp", features="full", recipe="paper")
-    local.train("cut", on="mock", classifier="lr", for_release="GWTC-3.0")
+    local.train("cut", on="mock", classifier="lr", for_release="winter")
     local.score("mock", models=["wide", "cut@1"])
     with local.database.reading() as connection:
         for run in load_registry(connection).runs:
@@ -162,50 +161,48 @@ def test_a_mocks_own_candidates_are_explained_as_they_were_scored(local, o3_file
     assert "no trigger passes the model's FAR cut of one a day" in found.sentence(ranked_last)
 
 
-def test_explaining_an_event(local, o3_files, cli):
-    for release, file in o3_files.items():
+def test_explaining_an_event(local, sky_files, cli):
+    for release, file in sky_files.items():
         local.ingest(file, release=release)
-    local.train("lr", on="mock", classifier="lr", for_release="GWTC-3.0")
-    lone = cli("explain", "GW200112_155838", "--model", "lr", "--out", "why")
+    local.train("lr", on="mock", classifier="lr", for_release="winter")
+    lone = cli("explain", LONE, "--model", "lr", "--out", "why")
     assert lone.status == 0, lone.err
     assert re.search(r"PyCBC SNR +no trigger +[+-]\d", lone.out)
     assert "simulated training data" in lone.err
-    assert len(list(Path("why").glob("waterfall-GW200112_155838-lr@*"))) == 2
+    assert len(list(Path("why").glob(f"waterfall-{LONE}-lr@*"))) == 2
 
-    run_examples("docs/explanations.md", cli)
-    usual, own = (local.explain(EVENT, models="lr", background=name).contributions for name in (None, "GWTC-3.0"))
-    assert usual.set_index("input").loc["PyCBC FAR", "value"] == "1.3 per year"
+    run_examples("docs/explanations.md", cli, on_simulated_sky)
+    usual, own = (local.explain(MARGINAL, models="lr", background=name).contributions for name in (None, "winter"))
+    assert usual.set_index("input").loc["PyCBC FAR", "value"] == "3.2 per year"
     assert usual["log_odds"].equals(own["log_odds"])
     assert own["baseline"][0] < usual["baseline"][0]
     sums = own.groupby("pipeline")["contribution"].transform("sum")
     assert sums.tolist() == pytest.approx(own["pipeline_contribution"].tolist())
     for arguments, cause in (
         ({}, "Give an EVENT"),
-        ({"event": EVENT, "release": "GWTC-2.1"}, "not in GWTC-2.1@1"),
-        ({"event": "GW200220_061928"}, "no trigger from GstLAL or MBTA or PyCBC"),
+        ({"event": MARGINAL, "release": "spring"}, "not in spring@1"),
+        ({"event": UNSCORED}, "no trigger from GstLAL or MBTA or PyCBC"),
     ):
         with pytest.raises(GwcatdbError, match=cause):
             local.explain(**arguments)
 
 
-def test_a_release_is_explained_and_models_are_compared(local, o3_files, cli):
-    local.ingest(o3_files["GWTC-3.0"], release="GWTC-3.0")
+def test_a_release_is_explained_and_models_are_compared(local, sky_files, cli):
+    local.ingest(sky_files["winter"], release="winter")
     for name, recipe in (("lr", "stable"), ("lr-paper", "paper")):
-        local.train(name, on="mock", classifier="lr", recipe=recipe, for_release="GWTC-3.0")
+        local.train(name, on="mock", classifier="lr", recipe=recipe, for_release="winter")
 
-    importance = pd.read_csv(
-        io.StringIO(cli("explain", "--release", "GWTC-3.0", "--out", "why", "--format", "csv").out)
-    )
-    rows = pd.read_csv("why/contributions-GWTC-3.0@1.csv")
+    importance = pd.read_csv(io.StringIO(cli("explain", "--release", "winter", "--out", "why", "--format", "csv").out))
+    rows = pd.read_csv("why/contributions-winter@1.csv")
     expected = rows.groupby(["model", "input"])["contribution"].mean().to_dict()
     assert importance.set_index(["model", "input"])["mean_contribution"].to_dict() == pytest.approx(expected)
     assert {path.stem for path in Path("why").glob("*.pdf")} == {
-        "summary-GWTC-3.0@1-lr@1", "summary-GWTC-3.0@1-lr-paper@1", "classifiers-GWTC-3.0@1",
+        "summary-winter@1-lr@1", "summary-winter@1-lr-paper@1", "classifiers-winter@1",
     }  # fmt: skip
 
-    unscored = local.compare("GWTC-3.0", ["lr", "lr-paper"])
-    local.score("GWTC-3.0")
-    result = cli("compare", "GWTC-3.0", "lr", "lr-paper", "--out", "both")
+    unscored = local.compare("winter", ["lr", "lr-paper"])
+    local.score("winter")
+    result = cli("compare", "winter", "lr", "lr-paper", "--out", "both")
     assert result.status == 0, result.err
     compared = pd.read_csv("both/agreement.csv")
     assert compared["confidence_lr@1"].tolist() == pytest.approx(unscored["confidence_lr@1"].tolist())
@@ -219,4 +216,4 @@ def test_a_release_is_explained_and_models_are_compared(local, o3_files, cli):
         )
     }
     assert Path("both/confidence-confidence.png").exists()
-    assert "two different models" in cli("compare", "GWTC-3.0", "lr", "lr@1").err
+    assert "two different models" in cli("compare", "winter", "lr", "lr@1").err

@@ -1,0 +1,37 @@
+"""Running the manual's examples."""
+
+import re
+import shlex
+from pathlib import Path
+
+from tests.sky import MARGINAL, gps_time
+from tests.support import ROOT
+
+#: The simulated data that stand in for what the examples name.
+_STAND_INS = {
+    "GWTC-3.0": "winter",
+    "O3b-rerun": "rerun",
+    "GW200311_103121": MARGINAL,
+    "1267957899.7": str(gps_time(MARGINAL)),
+}
+
+
+def on_simulated_sky(text):
+    for real, simulated in _STAND_INS.items():
+        text = text.replace(real, simulated)
+    return text
+
+
+def run_examples(page, cli, edit=str):
+    """Save each `csv` block under the name last mentioned before it, and run the `sh` and `python` blocks."""
+    text = edit((ROOT / page).read_text())
+    for block in re.finditer(r"```(\w+)\n(.*?)```", text, re.DOTALL):
+        language, code = block.groups()
+        if language == "csv":
+            Path(re.findall(r"`([\w-]+\.csv)`", text[: block.start()])[-1]).write_text(code)
+        elif language == "python":
+            exec(code, {})
+        elif language == "sh":
+            for line in code.splitlines():
+                result = cli(*shlex.split(line, comments=True)[1:])
+                assert result.status == 0, f"{line}\n{result.err}"
