@@ -74,3 +74,15 @@ def write_sky(folder):
         "spring": write_table(folder / "simulated-spring.csv", _rows(_SPRING, ["gstlal", "pycbc"], SPRING_S, 1)),
         "winter": write_table(folder / "simulated-winter.csv", _rows(_WINTER, ["gstlal", "mbta", "pycbc"], 0, 2)),
     }
+
+
+def sky_rows(louder_by=0.0, start_s=0):
+    """A far smaller sky. The first is up-ranked, the second down-ranked, and the third has two GstLAL triggers."""
+    loud = {"far_hz": 1e-13, "snr": 15 + louder_by, "p_astro": 0.2, "chirp_mass": 25.0}
+    quiet = {"far_hz": 1e-5, "snr": 7 + louder_by, "chirp_mass": 3.0}
+    return [
+        *(trigger(start_s + 0.5, pipeline, **loud) for pipeline in ("gstlal", "mbta", "pycbc")),
+        trigger(start_s + 100.5, **quiet, p_astro=0.9),
+        trigger(start_s + 200.4, **quiet | {"snr": 6}, p_astro=0.01),
+        *(trigger(start_s + 100 * n + 0.5, **quiet | {"snr": 7 + n / 9}, p_astro=0.01) for n in range(2, 12)),
+    ]

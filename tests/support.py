@@ -1,5 +1,7 @@
 """What tests in several folders need, and is not a fixture."""
 
+import hashlib
+import io
 import os
 import shutil
 import zipfile
@@ -41,6 +43,15 @@ def write_table(path, rows):
     return path
 
 
+def write_name_list(path, offsets_s):
+    """As GWOSC's event portal exports it, with each name's time after T0."""
+    rows = [
+        {"name": name, "shortName": f"{name}-v2", "gps": T0 + offset_s, "version": 2, "catalog": "GWTC-3-confident"}
+        for name, offset_s in offsets_s.items()
+    ]
+    return write_table(path, rows)
+
+
 def scored(catalogue, file, release, on="mock", recipe="stable", **options):
     """`curate` without its report, which takes most of the time."""
     models = {name: model_settings(each, recipe=recipe) for name, each in default_models(recipe).items()}
@@ -63,3 +74,17 @@ def column(catalogue, query):
 def members_of(file):
     with zipfile.ZipFile(file) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
+
+
+def zipped(members, method=zipfile.ZIP_STORED):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", method) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def with_new_checksums(members):
+    listed = {name: data for name, data in members.items() if name != "SHA256SUMS"}
+    lines = (f"{hashlib.sha256(data).hexdigest()}  {name}\n" for name, data in listed.items())
+    return listed | {"SHA256SUMS": "".join(lines).encode()}

@@ -3,10 +3,9 @@ import pytest
 
 from gwcatdb import Catalogue
 from tests.followup.support import binary, write_bilby
-from tests.keeping.support import write_name_list
 from tests.reporting.names import EARLY, MODEL, NOTE, RELEASE
 from tests.sky import DAY_S, SPRING_DOWN, SPRING_S
-from tests.support import scored, trigger, write_table
+from tests.support import scored, trigger, write_name_list, write_table
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,8 @@ import pytest
 import sqlalchemy as sa
 
 from gwcatdb import Catalogue
-from tests.keeping.support import PATIENCE_S, sky_rows, workers
+from tests.processes import PATIENCE_S, workers
+from tests.sky import sky_rows
 from tests.support import ROOT, column, row_counts, trigger
 
 

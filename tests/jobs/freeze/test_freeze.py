@@ -13,8 +13,9 @@ from gwcatdb import Catalogue
 from gwcatdb.api.freezing import verify
 from gwcatdb.domain.errors import DatabaseError, InputError, NotFoundError, RefusedError
 from gwcatdb.domain.faults import FaultsError
-from tests.keeping.support import sky_rows, tamper
+from tests.databases import tamper
 from tests.manual import run_examples
+from tests.sky import sky_rows
 from tests.support import members_of, row_counts, trigger
 
 

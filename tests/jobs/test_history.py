@@ -9,9 +9,8 @@ from gwcatdb.db.changes import log_change
 from gwcatdb.db.registry import load_registry
 from gwcatdb.db.tables import supersessions
 from tests.followup.support import binary, write_bilby
-from tests.keeping.support import write_name_list
 from tests.sky import LONE, LOUD, MARGINAL
-from tests.support import T0, trigger
+from tests.support import T0, trigger, write_name_list
 
 
 def causes(catalogue, event, model):

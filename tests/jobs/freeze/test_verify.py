@@ -16,9 +16,9 @@ from gwcatdb.api.freezing import verify
 from gwcatdb.domain import limits
 from gwcatdb.domain.faults import FaultsError
 from gwcatdb.jobs.freeze import archive
-from tests.keeping.support import outcome_of, with_new_checksums, zipped
+from tests.processes import outcome_of
 from tests.sky import N_SCORED
-from tests.support import members_of
+from tests.support import members_of, with_new_checksums, zipped
 
 MEMBER = "models/1/member-000.npz"
 

@@ -7,7 +7,8 @@ from gwcatdb import Catalogue
 from gwcatdb.db import copy
 from gwcatdb.db.tables import metadata
 from gwcatdb.domain.errors import DatabaseError, RefusedError
-from tests.keeping.support import sky_rows, stored_rows, tamper
+from tests.databases import stored_rows, tamper
+from tests.sky import sky_rows
 
 
 def raw_rows(catalogue):

@@ -14,7 +14,9 @@ from gwcatdb import Catalogue
 from gwcatdb.db import copy, revisions
 from gwcatdb.domain.errors import DatabaseError, InputError
 from gwcatdb.domain.files import write_files
-from tests.keeping.support import at_migration, outcome_of, sky_rows, stored_rows
+from tests.databases import at_migration, stored_rows
+from tests.processes import outcome_of
+from tests.sky import sky_rows
 from tests.support import row_counts
 
 NOBODY = 65534
@@ -41,10 +43,10 @@ def on_server(original, postgresql):
     return Catalogue(url)
 
 
-def test_a_full_disk_under_sqlite(original, tiny_mock):
+def test_a_full_disk_under_sqlite(original, short_mock):
     catalogue = Catalogue(shutil.copy(original.database.location.path, "own.sqlite"))
     room = Path("own.sqlite").stat().st_size + 20_000
-    kind, message = with_room_for(room, lambda: catalogue.ingest(tiny_mock.triggers, release="big"))
+    kind, message = with_room_for(room, lambda: catalogue.ingest(short_mock.triggers, release="big"))
     assert (kind, "free space" in message, "stored nothing" in message) == ("DatabaseError", True, True)
     assert row_counts(catalogue) == row_counts(original)
     catalogue.check()

@@ -1,7 +1,7 @@
 import pytest
 
 from gwcatdb.domain.faults import FaultsError
-from tests.keeping.support import tamper
+from tests.databases import tamper
 
 LAST_CANDIDATE = "(SELECT max(id) FROM candidates)"
 TWICE_FOUND = "(SELECT max(candidate_id) FROM triggers WHERE NOT is_loudest)"

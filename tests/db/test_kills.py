@@ -13,16 +13,17 @@ import sqlalchemy as sa
 from gwcatdb import Catalogue
 from gwcatdb.db import schema
 from gwcatdb.db.tables import metadata
-from tests.keeping.support import at_migration, workers
+from tests.databases import at_migration
+from tests.processes import workers
 
 KILLS_PER_JOB = -(-int(os.environ.get("GWCATDB_KILLS", "16")) // 8)
 
 
 @pytest.fixture(params=["ingest", "train", "score", "upgrade"])
-def job(request, tiny_mock):
-    files = {"release": "again", "injections": tiny_mock.injections}
+def job(request, short_mock):
+    files = {"release": "again", "injections": short_mock.injections}
     return request.param, {
-        "ingest": lambda catalogue: catalogue.ingest(tiny_mock.triggers, **files),
+        "ingest": lambda catalogue: catalogue.ingest(short_mock.triggers, **files),
         "train": lambda catalogue: catalogue.train("new", on="mock", classifier="lr"),
         "score": lambda catalogue: catalogue.score("mock", models="lr@1"),
         "upgrade": lambda catalogue: catalogue.upgrade(),

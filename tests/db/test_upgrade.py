@@ -3,7 +3,7 @@ from alembic.script import ScriptDirectory
 
 from gwcatdb import Catalogue
 from gwcatdb.db import schema
-from tests.keeping.support import at_migration, stored_rows
+from tests.databases import at_migration, stored_rows
 from tests.support import ROOT
 
 MIGRATIONS = sorted(each.revision for each in ScriptDirectory(ROOT / "migrations").walk_revisions())

@@ -1,0 +1,52 @@
+"""Reading, damaging and ageing a database behind gwcatdb's back."""
+
+import sqlalchemy as sa
+
+from gwcatdb.db import schema
+from gwcatdb.db.guards import make_append_only
+from gwcatdb.db.tables import metadata
+
+
+def stored_rows(catalogue, names=None):
+    """Every row of every table that exists, whatever the schema's version."""
+    with catalogue.database.locked() as connection:
+        found = sa.MetaData()
+        found.reflect(connection, only=names or (lambda name, _: name != "alembic_version"))
+        return {
+            name: [row._asdict() for row in connection.execute(table.select().order_by(*table.primary_key))]
+            for name, table in found.tables.items()
+        }
+
+
+def tamper(catalogue, *statements):
+    """Run statements as another program might: round the guards and the foreign keys, leaving both in place."""
+    with catalogue.database.locked() as connection:
+        if connection.dialect.name == "postgresql":
+            connection.exec_driver_sql("SET LOCAL session_replication_role = replica")
+            for statement in statements:
+                connection.exec_driver_sql(statement)
+            return
+        connection.exec_driver_sql("COMMIT")
+        connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+        connection.exec_driver_sql("BEGIN")
+        for name in metadata.tables:
+            for verb in ("update", "delete"):
+                connection.exec_driver_sql(f"DROP TRIGGER {name}_refuse_{verb}")
+        for statement in statements:
+            connection.exec_driver_sql(statement)
+        make_append_only(connection, metadata.tables)
+
+
+def at_migration(catalogue, version, source):
+    """Build the catalogue as it would have been at an older migration, with all of the source that it could hold."""
+    rows = stored_rows(source)
+    with catalogue.database.locked() as connection:
+        schema.migrate(connection, version)
+        old = sa.MetaData()
+        old.reflect(connection, only=lambda name, _: name != "alembic_version")
+        last_change = max(row.get("change_id", 0) for name in old.tables for row in rows[name])
+        rows["changes"] = rows["changes"][:last_change]
+        for table in old.sorted_tables:
+            if rows[table.name]:
+                connection.execute(table.insert(), rows[table.name])
+    return catalogue
