@@ -8,10 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gwcatdb.domain.coverage import Pair, wanted_inputs
+from gwcatdb.domain.coverage import Pair, pipelines_of, wanted_inputs
+from gwcatdb.domain.methods import RECIPES
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, stored_pipeline
 from gwcatdb.domain.units import SECONDS_PER_DAY
+from gwcatdb.results.scores import best_figures, giving_p_astro
 from gwcatdb.simulation import PRESETS, Preset, simulate
+from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 from gwcatdb.stats import recipes
 from gwcatdb.stats.clustering import WINDOW_S, cluster, nearest
 from gwcatdb.stats.features import Features, build_features
@@ -40,27 +43,29 @@ BASIC = Setting("basic", wanted_inputs(DEFAULT_PIPELINES, "basic"), 2 / SECONDS_
 UNCUT = replace(BASIC, name="uncut", far_cut_hz=PRESETS["mdc"].far_cut_hz)
 
 
-def candidates(triggers: pd.DataFrame, inputs: tuple[Pair, ...]) -> tuple[Features, np.ndarray]:
-    """The features and times of the candidates among triggers that are in order of time."""
+def candidates(triggers: pd.DataFrame, inputs: tuple[Pair, ...]) -> tuple[Features, np.ndarray, np.ndarray]:
+    """The features, times and highest p_astro of the candidates among triggers that are in order of time."""
     times = triggers["gps_time"].to_numpy()
-    triggers = triggers.assign(candidate_id=cluster(times, times), p_astro_bound="")
+    triggers = triggers.assign(candidate_id=cluster(times, times), far_bound=None, p_astro_bound=None)
     loudest = triggers.sort_values("snr").drop_duplicates(["candidate_id", "pipeline"], keep="last")
     features = build_features(loudest, inputs)
-    return features, triggers.groupby("candidate_id")["gps_time"].first().to_numpy()[features.candidate_ids]
+    best = best_figures(loudest, pipelines_of(inputs), giving_p_astro(loudest))
+    times = triggers.groupby("candidate_id")["gps_time"].first().to_numpy()
+    return features, times[features.candidate_ids], best["max_p_astro"].to_numpy()
 
 
 def simulated(preset: Preset, seed: int, *settings: Setting) -> list[recipes.Mock]:
     """One simulated mock, as each setting covers it. Triggers beyond a setting's cut are still there."""
     simulation, mocks = simulate(preset, seed), []
     for setting in settings:
-        features, times = candidates(simulation.triggers, setting.inputs)
+        features, times, _ = candidates(simulation.triggers, setting.inputs)
         is_signal = nearest(times, simulation.injections["gps_time"].to_numpy())[1] <= WINDOW_S
         keys = features.candidate_ids
         mocks.append(recipes.Mock("simulated", setting.inputs, features.matrix, is_signal, keys, setting.far_cut_hz))
     return mocks
 
 
-def real(setting: Setting, folder: Path = O3_FOLDER) -> tuple[Features, np.ndarray]:
+def real(setting: Setting, folder: Path = O3_FOLDER) -> tuple[Features, np.ndarray, np.ndarray]:
     """The real candidates of O3a or O3b."""
     triggers = pd.read_csv(folder / {O3A: "gwtc-2.1-triggers.csv", O3B: "gwtc-3-triggers.csv"}[setting])
     triggers = triggers.assign(pipeline=triggers["pipeline"].map(stored_pipeline)).sort_values("gps_time")
@@ -70,7 +75,7 @@ def real(setting: Setting, folder: Path = O3_FOLDER) -> tuple[Features, np.ndarr
 @cache
 def default_mock(setting: Setting, recipe: str = "stable") -> recipes.Mock:
     """What `curate` trains on."""
-    return simulated(PRESETS["mdc-long" if recipe == "stable" else "mdc"], 0, setting)[0]
+    return simulated(PRESETS[BUILT_IN_MOCKS[RECIPES[recipe].default_mock]], 0, setting)[0]
 
 
 @cache

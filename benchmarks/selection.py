@@ -84,9 +84,9 @@ def on_mocks(scenarios: list[str], most: int) -> Iterator[dict[str, object]]:
 def on_o3(folder: Path) -> list[dict[str, object]]:
     rows = []
     for setting in (O3A, O3B):
-        features, times = real(setting, folder)
+        features, times, max_p_astro = real(setting, folder)
         selected = selections(setting, features.matrix, np.ptp(times), mock_noise(setting))
-        figures = {name: (each.sum(), 1 - features.max_p_astro[each].mean()) for name, each in selected.items()}
+        figures = {name: (each.sum(), 1 - max_p_astro[each].mean()) for name, each in selected.items()}
         rows.append({"Run": setting.name} | {name: f"{count}, {doubt:.2f}" for name, (count, doubt) in figures.items()})
     return rows
 

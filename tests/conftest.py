@@ -12,6 +12,7 @@ from matplotlib import projections
 
 from gwcatdb import Catalogue
 from gwcatdb.cli.main import main
+from gwcatdb.domain.methods import CLASSIFIERS, RECIPES
 from gwcatdb.jobs.simulate import write_simulation
 from gwcatdb.simulation import PRESETS, simulate
 from gwcatdb.stats.classifiers.mlp import Perceptron
@@ -56,7 +57,7 @@ def global_state():
         "rcParams": {key: matplotlib.rcParams[key] for key in matplotlib.rcParams if key != "backend"},
         "default axes": projections.get_projection_class("rectilinear"),
         "logging": (logger.level, logger.propagate, list(logger.handlers), logging.root.manager.disable),
-        "settings": copy.deepcopy((HYPERPARAMETERS, PRESETS)),
+        "settings": copy.deepcopy((Perceptron.HYPERPARAMETERS, Trees.HYPERPARAMETERS, CLASSIFIERS, RECIPES, PRESETS)),
         # Libraries set variables of their own as they load.
         "environment": {key: value for key, value in os.environ.items() if key.startswith(("GWCATDB", "PATH", "TZ"))},
     }

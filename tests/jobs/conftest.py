@@ -1,12 +1,12 @@
 import pytest
 
 from gwcatdb import Catalogue
-from gwcatdb.domain.settings import HYPERPARAMETERS
+from gwcatdb.stats.recipes.paper import PUBLISHED
 
 
 @pytest.fixture
 def small_network(monkeypatch):
-    monkeypatch.setitem(HYPERPARAMETERS["paper"], "mlp", {"hidden_units": 5, "steps": 40, "batch": 64})
+    monkeypatch.setitem(PUBLISHED, "mlp", {"hidden_units": 5, "steps": 40, "batch": 64})
 
 
 @pytest.fixture

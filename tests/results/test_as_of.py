@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from gwcatdb import Catalogue, GwcatdbError
-from gwcatdb.api import lookups
 from gwcatdb.db.registry import load_registry
+from gwcatdb.jobs import lookups
+from gwcatdb.jobs.history import history
 from tests.support import T0, trigger, write_table
 
 RELEASES, MODELS = st.sampled_from(["a", "a", "b"]), st.sampled_from(["lr", "lr", "other"])
@@ -23,7 +24,7 @@ def answers(catalogue, as_of, *, with_diff):
     database = catalogue.database
     questions = [
         *(lambda ask=ask: ask(database, as_of) for ask in (lookups.log, lookups.releases, lookups.models)),
-        *(lambda offset_s=offset_s: lookups.history(database, T0 + offset_s, as_of) for offset_s in OFFSETS_S),
+        *(lambda offset_s=offset_s: history(database, T0 + offset_s, as_of) for offset_s in OFFSETS_S),
         *[lambda: catalogue.diff("a@1", "a", as_of=as_of)] * with_diff,
     ]
     found = []
@@ -106,7 +107,7 @@ class Editors(RuleBasedStateMachine):
         self.review("rejected")
         self.ingest("a", [11, 11], PIPELINES[0], then_score=True)
         self.retract(1)
-        for change, recorded_at, _, verb, _ in lookups.log(self.catalogue.database).values:
+        for change, recorded_at, _, verb, _ in lookups.log(self.catalogue.database, None).values:
             self.verbs.append(verb)
             if change in self.past:
                 as_of = change if change % 2 else recorded_at.isoformat(timespec="microseconds")

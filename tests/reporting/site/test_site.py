@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from gwcatdb.reporting.site import content
 from tests.reporting.names import EARLY, MODEL, NOTE, RELEASE
 from tests.sky import DOWN, N_CANDIDATES, N_SCORED, SPRING_DOWN, SPRING_UNSCORED, UNSCORED
 from tests.support import program
@@ -166,7 +165,7 @@ def test_text_stays_text_and_steers_no_path(page, awkward):
 
 
 def test_a_site_for_very_many_candidates_holds_some_and_says_so(awkward, monkeypatch):
-    monkeypatch.setattr(content, "MOST_CANDIDATES", 5)
+    monkeypatch.setattr("gwcatdb.results.site.MOST_CANDIDATES", 5)
     assert len(awkward.report(RELEASE, out="out", models=MODEL).down_ranked) == 70
     assert len(list(Path("out/events").iterdir())) == 5
     assert "holds 5 of the 70 candidates" in Path("out/candidates.html").read_text()

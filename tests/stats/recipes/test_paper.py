@@ -79,7 +79,7 @@ def test_each_model_is_the_papers_fitted_on_the_training_part_alone(predictors, 
 
 @pytest.mark.parametrize("name", CLASSIFIERS)
 def test_a_reloaded_model_gives_the_same_scores(predictors, fresh, name):
-    reloaded = Predictor.from_parts(name, INPUTS, predictors[name].to_parts())
+    reloaded = Predictor.from_parts(predictors[name].settings, INPUTS, predictors[name].to_parts())
     assert reloaded.scores(fresh[0][:2000]).equals(predictors[name].scores(fresh[0][:2000]))
 
 

@@ -90,11 +90,11 @@ def test_scores_survive_storage_and_any_batching(classifier):
     predictor, rows = fitted(classifier).predictor, mock().take(np.arange(200))
     parts = predictor.to_parts()
     scores = predictor.scores(rows.matrix, rows.keys)
-    reloaded = Predictor.from_parts(classifier, predictor.inputs, parts)
+    reloaded = Predictor.from_parts(predictor.settings, predictor.inputs, parts)
     pieces = [reloaded.scores(rows.matrix[part], rows.keys[part]) for part in np.split(np.arange(200), [1, 2, 50])]
     pd.testing.assert_frame_equal(pd.concat(pieces, ignore_index=True), scores, check_exact=True)
     del parts[TRAINING_PART]
-    without_mock = Predictor.from_parts(classifier, predictor.inputs, parts)
+    without_mock = Predictor.from_parts(predictor.settings, predictor.inputs, parts)
     pd.testing.assert_frame_equal(without_mock.scores(rows.matrix), predictor.scores(rows.matrix), check_exact=True)
     assert predictor.scores(rows.matrix[:0]).empty
 

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from gwcatdb.stats.classifiers.xgboost import Trees
 from gwcatdb.stats.recipes import model_settings, paper, tuning
 
 
@@ -19,7 +20,7 @@ def test_the_search_sees_the_training_part_alone(toy_mock, recipe, monkeypatch):
 @pytest.mark.parametrize("recipe", ["paper", "stable"])
 def test_the_search_finds_the_depth_that_the_labels_need(toy_mock, recipe, monkeypatch):
     """No sum of stumps can tell whether two SNRs are on the same side of a value."""
-    monkeypatch.setitem(tuning._GRIDS, "xgboost", [{"trees": 20, "depth": depth} for depth in (1, 4)])
+    monkeypatch.setattr(Trees, "GRID", [{"trees": 20, "depth": depth} for depth in (1, 4)])
     mock, settings = toy_mock(), model_settings("xgboost", recipe=recipe, tune=True)
     mock = replace(mock, is_signal=(mock.matrix[:, 1] > 8.3) == (mock.matrix[:, 3] > 7.8))
     assert tuning.tuned(settings, mock).hyperparameters == {**settings.hyperparameters, "trees": 20, "depth": 4}

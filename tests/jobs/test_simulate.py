@@ -1,0 +1,54 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+from gwcatdb import Catalogue
+from gwcatdb.jobs.simulate import EDITIONS
+from gwcatdb.simulation import PRESETS, simulate
+from gwcatdb.simulation.presets import BUILT_IN_MOCKS
+from tests.support import row_counts, scored
+
+#: Read before any fixture shortens one.
+FULL_SIZE = dict(PRESETS)
+#: Each edition's numbers of triggers and injections, and the sum of its triggers' SNRs, chirp masses and log FARs.
+FINGERPRINTS = {
+    ("simulated-mdc", 1): (18931, 23260, 226294.9630, 191638.3849, -385623.0526),
+    ("simulated-mdc-long", 1): (206477, 69704, 1872521.4829, 2310482.9390, -2552215.0448),
+    ("simulated-llpic", 1): (2077, 2383, 22280.8689, 23255.0927, -38377.6493),
+}
+
+
+@pytest.mark.parametrize("mock", BUILT_IN_MOCKS)
+def test_a_built_in_mock_changes_only_with_its_edition(mock):
+    """If this fails, raise the mock's number in EDITIONS, and record the new edition here and in the changelog."""
+    simulation = simulate(FULL_SIZE[BUILT_IN_MOCKS[mock]], 0)
+    triggers = simulation.triggers
+    sums = triggers["snr"].sum(), triggers["chirp_mass"].sum(), np.log(triggers["far_hz"]).sum()
+    found = len(triggers), len(simulation.injections), *sums
+    assert found == pytest.approx(FINGERPRINTS[mock, EDITIONS[mock]], rel=1e-8)
+
+
+def test_a_changed_mock_is_a_new_revision_that_gives_the_numbers_of_a_fresh_database(monkeypatch, sky_files):
+    def confidences(catalogue):
+        scored(catalogue, sky_files["winter"], "winter", on=None)
+        return catalogue.sql("select event, model, confidence from current_scores order by event, model")
+
+    monkeypatch.setattr("gwcatdb.domain.settings.DEFAULT_CLASSIFIERS", ("lr",))
+    monkeypatch.setitem(PRESETS, "mdc-long", dataclasses.replace(PRESETS["mdc-long"], days=3))
+    upgraded = Catalogue("upgraded.sqlite")
+    before = confidences(upgraded)
+    frozen = upgraded.freeze("submitted", "winter", out="submitted.zip")
+
+    monkeypatch.setitem(PRESETS, "mdc-long", dataclasses.replace(PRESETS["mdc-long"], injections_per_day=400))
+    monkeypatch.setitem(EDITIONS, "simulated-mdc-long", 2)
+    after = confidences(upgraded)
+    assert upgraded.models()["trained_on"].tolist() == ["simulated-mdc-long@1", "simulated-mdc-long@2"]
+    assert after.equals(confidences(Catalogue("fresh.sqlite")))
+    assert not after.equals(before)
+
+    counts = row_counts(upgraded)
+    confidences(upgraded)
+    assert upgraded.freeze("submitted", "winter", out="again.zip").sha256 == frozen.sha256
+    assert row_counts(upgraded) == counts
+    upgraded.check()
