@@ -106,7 +106,7 @@ def on_a_fresh_mock() -> list[dict[str, object]]:
 def flags(o3_folder: Path) -> list[dict[str, object]]:
     reasons: dict[str, object] = {}
     for setting in (O3A, O3B):
-        features, times, max_p_astro = real(setting, o3_folder)
+        features, times, _ = real(setting, o3_folder)
         found = default_model("lr", setting).scores(features.matrix)["outlier_reason"]
         reasons[f"All of {setting.name}"] = f"{found.notna().sum()} of {len(found)}"
         reasons |= dict(zip((name_from_time(time, None) for time in times), found.fillna("none"), strict=True))

@@ -26,7 +26,7 @@ def compare(
     rows = as_rows(options.catalogue(context).compare(**options.given(context)))
     if output_format is Format.TABLE:
         shown = [name for name in rows.columns if name not in ("models_agreeing", "max_p_astro_bound")]
-        records = (with_bound(each, "max_p_astro_bound") for each in rows.records())
+        records = (with_bound(each) for each in rows.records())
         values = [tuple(_cell(name, each[name]) for name in shown) for each in records]
         rows = Rows(tuple(name.removeprefix("confidence_") for name in shown), values)
     print_rows(rows, output_format)

@@ -77,7 +77,7 @@ def interval_text(record: Mapping[str, Any]) -> str | None:
     return None if low is None else f"{_cell('confidence', low)}-{_cell('confidence', high)}"
 
 
-def with_bound(record: dict[str, Any], bound: str = "p_astro_bound") -> dict[str, Any]:
+def with_bound(record: dict[str, Any], bound: str = "max_p_astro_bound") -> dict[str, Any]:
     """The record with the < or > of its `max_p_astro` inside that cell."""
     if record["max_p_astro"] is None or not record[bound]:
         return record

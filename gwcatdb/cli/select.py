@@ -28,7 +28,9 @@ def select(
     selection = options.catalogue(context).select(**options.given(context))
     rows = as_rows(selection.rows.drop(columns="candidate_id"))
     if output_format is Format.TABLE:
-        records = [with_bound(each) | {"q_value": float(f"{each['q_value']:.3g}")} for each in rows.records()]
+        records = [
+            with_bound(each, "p_astro_bound") | {"q_value": float(f"{each['q_value']:.3g}")} for each in rows.records()
+        ]
         shown = [name for name in rows.columns if not name.endswith("_bound") or any(each[name] for each in records)]
         rows = Rows.from_records(shown, records)
     print_rows(rows, output_format)

@@ -17,7 +17,7 @@ _COLUMNS = (
     "pipeline", "gps_time", "far_bound", "far_per_year", "snr", "p_astro_bound", "p_astro", "chirp_mass", "is_loudest",
     "model", "version", "recipe", "trained_on", "training_data", "probability", "confidence", "confidence_low",
     "confidence_high", "outlier_reason", "max_p_astro", "verdict", "cause", "is_retracted", "status", "note", "reason",
-    "min_far_per_year",
+    "max_p_astro_bound",
 )  # fmt: skip
 
 
@@ -27,6 +27,9 @@ def history(database: Database, event: str | float, as_of: AsOf) -> Rows:
         records = history_records(connection, registry, found)
     if not any(record["kind"] == "trigger" for record in records):
         log.warning(only_a_name(found))
+    for score in (record for record in records if record["kind"] == "score"):
+        # In this table the other two bounds belong to a trigger's figures.
+        score.update(max_p_astro_bound=score["p_astro_bound"], p_astro_bound=None, far_bound=None)
     run_ids = {record.get("score_run_id") for record in records}
     return Rows.from_records(
         _COLUMNS, records, simulation_caveat(run.version for run in registry.runs if run.id in run_ids)

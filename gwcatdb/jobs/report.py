@@ -16,8 +16,8 @@ from gwcatdb.domain.records import AsOf
 from gwcatdb.domain.settings import refuse_unknown_keywords
 from gwcatdb.files import PathLike, require_writable_folder
 from gwcatdb.jobs.out_folder import write_output
+from gwcatdb.reporting import render
 from gwcatdb.reporting.paper.ranked import ranked_table
-from gwcatdb.reporting.render import render_tables
 from gwcatdb.reporting.site.pages import PAGE, render_site
 from gwcatdb.results.options import ReportOptions
 from gwcatdb.results.report import Report, load_report
@@ -63,7 +63,7 @@ def report(
     require_writable_folder(out)
     content = read_report(database, releases, arguments)
     log.info("Writing the tables")
-    files = render_tables(content)
+    files = render.render_tables(content)
     if site:
         files |= render_site(load_site(database, content))
     write_output(out, "report", files)

@@ -51,10 +51,9 @@ def input_value(pair: Pair, value: float) -> str:
 class Explanations:
     """A row for each candidate, in order of id, and a column for each input.
 
-    `values` are the raw features, so a FAR is the log10 of its inverse in seconds. They are NaN where the
-    pipeline has no trigger within the version's cut, and `is_beyond_cut` where it has a weaker one, or
-    `is_set_aside` where its FAR is a lower bound. A row's baseline plus its contributions is its log-odds;
-    all of those are NaN for a candidate that is ranked last.
+    `values` are the raw features, so a FAR is the log10 of its inverse in seconds. They are NaN where the pipeline
+    has no trigger within the version's cut: it may have a weaker one (`is_beyond_cut`), or one whose FAR is a lower
+    bound (`is_set_aside`). A row's baseline plus its contributions is its log-odds; all are NaN for one ranked last.
     `background` is the revision that sets the baseline, or None for the version's stored sample of its mock.
     """
 

@@ -12,7 +12,7 @@ from gwcatdb.files import user_path
 
 @dataclass(frozen=True, kw_only=True)
 class ReportOptions:
-    """Without `models`, a report shows the default models of `recipe`. Every field is plain JSON."""
+    """Without `models`, a report shows the default models of `recipe`. A freeze stores these."""
 
     models: tuple[str, ...] = ()
     recipe: str = DEFAULT_RECIPE

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from gwcatdb.domain.coverage import Pair
-from gwcatdb.domain.settings import ModelSettings
+from gwcatdb.domain.errors import RefusedError
+from gwcatdb.domain.settings import SCORING_RULES, ModelSettings
 from gwcatdb.stats.arrays import Booleans, Floats, Integers, pack, unpack
 from gwcatdb.stats.classifiers import Member, member_class
 from gwcatdb.stats.conformal import Calibration, p_value, rounded
@@ -194,6 +195,8 @@ class Predictor:
         def numbered(prefix: str) -> list[bytes]:
             return [parts[name] for name in sorted(parts) if name.startswith(prefix)]
 
+        if unknown := set(settings.rules) - set(SCORING_RULES):
+            raise RefusedError(f"The model scores by a later rule, {min(unknown)!r}. Install a newer gwcatdb.")
         preparation: dict[str, Any] = unpack(parts["preparation.npz"])
         no_rows = TrainingRows(np.empty((0, len(inputs))), np.empty(0, np.int64), np.empty((0, 0), np.int64))
         return cls(

@@ -189,7 +189,7 @@ def test_models_with_different_pipelines_show_the_p_astro_that_was_disputed(cata
     assert up[["pipeline", "p_astro", "outside_search"]].to_numpy().tolist() == [["GstLAL", 0.2, "PyCBC 0.99"]]
     with pytest.raises(RefusedError, match="no confidence"):
         tables(catalogue, "a", models="knn")
-    with pytest.raises(RefusedError, match="choose from both, knn and one"):
+    with pytest.raises(RefusedError, match="choose from both and one"):
         tables(catalogue, "a")
 
 

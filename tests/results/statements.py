@@ -105,9 +105,6 @@ def hear_rules(ledger, triggers):
 
 def _hear_p_astro_rules(ledger, triggers, score):
     key = score.event, score.revision, model_of(score.version)
-    # Under the paper's recipe such a trigger is no report, and the manual does not say if its p_astro still counts.
-    if MODELS[key[2]][0] == "paper" and any(each["far_bound"] == ">" for each in triggers.read_by(*key)):
-        return
     best, is_significant = triggers.best(*key), triggers.is_significant(*key)
     if best:
         ledger.say("the rules", score, best_p_astro=best["p_astro"], bound=best["p_astro_bound"])
@@ -126,8 +123,7 @@ def hear_history(ledger, catalogue, events):
             side = f"{row['release']}@{row['revision']:.0f}", f"{row['model']}@{row['version']:.0f}"
             figures = {name: row[name] for name in ("confidence", "max_p_astro", "verdict", "cause")}
             ledger.say("history", Score(event, *side), **figures, flag=row["outlier_reason"])
-            if row["p_astro_bound"] and row["max_p_astro"] is not None:
-                ledger.say("history", Score(event, *side), bound=row["p_astro_bound"])
+            ledger.say("history", Score(event, *side), bound=row["max_p_astro_bound"])
             if row["model"] in previous:
                 steps[previous[row["model"]], side].append(event)
             previous[row["model"]] = side
@@ -164,7 +160,7 @@ def hear_what_if(ledger, catalogue, events):
             ledger.say("what-if", (score.revision, row["model"]), version=score.version)
             ledger.say("what-if", score, confidence=row["confidence_before"], verdict=row["verdict_before"])
             figures = {name: row[name] for name in ("confidence", "max_p_astro", "verdict")}
-            ledger.say("what-if", score, **figures, flag=row["outlier_reason"])
+            ledger.say("what-if", score, **figures, flag=row["outlier_reason"], bound=row["max_p_astro_bound"])
 
 
 def _hear_diff_rows(ledger, changes, old, new):
@@ -172,7 +168,8 @@ def _hear_diff_rows(ledger, changes, old, new):
         for side, revision, absent in (("before", old, "added"), ("after", new, "dropped")):
             if row["difference"] != absent:
                 figures = {name: row[f"{name}_{side}"] for name in ("confidence", "max_p_astro", "verdict")}
-                ledger.say("diff", Score(row["event"], revision, row[f"model_{side}"]), **figures)
+                score = Score(row["event"], revision, row[f"model_{side}"])
+                ledger.say("diff", score, **figures, bound=row[f"p_astro_bound_{side}"])
     return rows
 
 
@@ -205,10 +202,10 @@ def hear_flips(ledger, catalogue, events, old, new):
         scores = [Score(event, revision, version_meant(revision, model)) for revision in (old, new)]
         was, now = (ledger.first(score, "verdict") for score in scores)
         # Between the up-ranked and the flagged table, an event keeps its verdict and changes its list.
-        if was == now == "up" and len({ledger.first(score, "flag") is None for score in scores}) > 1:
-            continue
+        is_reflagged = len({ledger.first(score, "flag") is None for score in scores}) > 1
+        changes_list = was == now == "up" and is_reflagged and MODELS[model][0] != "paper"
         subject = event, model, f"from {old} ({was}) to {new} ({now})"
-        ledger.say("sql", subject, flip=was != now and bool({was, now} & {"up", "down"}))
+        ledger.say("sql", subject, flip=changes_list or (was != now and bool({was, now} & {"up", "down"})))
         ledger.say("diff", subject, flip=(event, model) in flipped)
 
 

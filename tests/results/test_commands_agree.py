@@ -10,10 +10,10 @@ BEST = {"best_p_astro", "bound"}
 #: What each source must have said of something that another source spoke of too.
 SHOWN = {
     "sql": {"version", "flag", "far", "flip", "listed", *FIGURES},
-    "history": {"flag", "cause", *FIGURES},
+    "history": {"flag", "cause", "bound", *FIGURES},
     "explain": {"revision", "version", "confidence"},
-    "what-if": {"revision", "version", "flag", *FIGURES},
-    "diff": {"version", "cause", "flip", *FIGURES},
+    "what-if": {"revision", "version", "flag", "bound", *FIGURES},
+    "diff": {"version", "cause", "flip", "bound", *FIGURES},
     "compare": {"version", "is_ranked", *FIGURES, *BEST},
     "select": {"confidence", "flag", "far", "far_bound", "q_value", *BEST},
     "followup list": {"listed"},
@@ -33,7 +33,7 @@ AWKWARD_CASES = {
     *(f"no verdict, for a {reason}" for reason in ("gap", "bound")),
     *(f"flagged and up under {recipe}" for recipe in ("stable", "paper")),
     *(f"FAR given with {sign}" for sign in "<>"),
-    *(f"revision chosen for being {reason}" for reason in ("scored", "newest", "not superseded", "the latest")),
+    *(f"revision chosen for being {reason}" for reason in ("scored", "current", "not superseded", "the latest")),
     *(f"verdict from {was} to {now}" for was, now in [("up", None), (None, "up")]),
     "only in a retracted revision",
     "only in unscored revisions",
@@ -70,7 +70,7 @@ def cases_of_event(triggers, event):
     elif not preferences[0][0]:
         yield "only in unscored revisions"
     for other in preferences[1:2]:
-        reasons = zip(("scored", "newest", "not superseded", "the latest"), preferences[0], other, strict=True)
+        reasons = zip(("scored", "current", "not superseded", "the latest"), preferences[0], other, strict=True)
         yield "revision chosen for being " + next(reason for reason, ours, theirs in reasons if ours != theirs)
 
 

@@ -4,6 +4,7 @@ import io
 import lzma
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -94,3 +95,25 @@ def test_the_same_freeze_line_gives_back_the_stored_file(stored, run, name):
     run(FREEZE_LINES[name])
     assert Path(f"{name}.zip").read_bytes() == (FOLDER / f"{name}.zip").read_bytes()
     assert len(stored.log()) == n_changes
+
+
+def test_curate_trains_versions_with_todays_rules_and_the_old_ones_keep_theirs(upgraded, cli):
+    catalogue = Catalogue(shutil.copy(upgraded.database.location.path, "gwcatdb.sqlite"))
+    query = "select version, verdict, log_odds is null from score_history where event = '{}' and model = 'lr'"
+    query = query.format("GW200101_020000") + " and release = 'sky' and revision = 3 order by version"
+    before = catalogue.sql(query).to_numpy().tolist()
+    curation = catalogue.curate(release="sky", out="report", site=False)
+    assert all(each.is_new for each in curation.trained)
+    # Both of this event's FARs are lower bounds.
+    *old, new = catalogue.sql(query).to_numpy().tolist()
+    assert (old, before[0][1:], new[1:]) == (before, ["up", 0], ["agree", 1])
+    assert "rules of scoring" in catalogue.history("GW200101_020000")["cause"].dropna().iloc[-1]
+    catalogue.check()
+
+    # The frozen `lr` had another seed than `curate` gives.
+    assert "already frozen" in cli(*shlex.split(FREEZE_LINES["published"])).err
+    catalogue.train("lr", on="mock", for_release="sky", classifier="lr", seed=4)
+    catalogue.score("sky")
+    result = cli(*shlex.split(FREEZE_LINES["published"]))
+    assert "A freeze made now would differ" in result.err
+    assert Path("published.zip").read_bytes() == (FOLDER / "published.zip").read_bytes()

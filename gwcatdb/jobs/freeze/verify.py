@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.jobs.faults import TOLERANCE, FaultsError
 from gwcatdb.jobs.freeze import archive as container
@@ -77,7 +77,7 @@ def verify_bytes(data: bytes, heading: str, remedy: str) -> Verified:
             faults.append("A byte of the ZIP container has changed, outside its members.")
         if not faults:
             return _verified(data, archive, manifest)
-    except MemberError as error:
+    except (MemberError, RefusedError) as error:
         faults.append(str(error))
     except _MALFORMED as error:
         faults.append(f"{MANIFEST} does not describe the files beside it ({type(error).__name__}: {error}).")

@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 _COLUMNS = (
     "event", "gps_time", "release", "revision", "model", "version", "trained_on", "training_data", "probability_before",
     "probability", "confidence_before", "confidence", "confidence_low", "confidence_high", "max_p_astro",
-    "verdict_before", "verdict", "outlier_reason", "p_astro_bound",
+    "verdict_before", "verdict", "outlier_reason", "max_p_astro_bound",
 )  # fmt: skip
 _LOOKS_LIKE_A_FILE = re.compile(r"/|\.[a-z]\w*$", re.IGNORECASE)
 
@@ -187,6 +187,7 @@ def _record(
     return {
         **{f"{name}_before": value for name, value in (before or {}).items()},
         **(after or {}),
+        "max_p_astro_bound": after and after["p_astro_bound"],
         "event": event,
         "gps_time": gps_time,
         "release": revision.release,

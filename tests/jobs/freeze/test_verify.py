@@ -158,7 +158,8 @@ def test_other_forgeries(members, name, edit, expected):
         (lambda manifest: manifest["models"][0].update(classifier="os.system"), "does not describe"),
         (lambda manifest: manifest.update(runs=[]), "no reported score run"),
         (lambda manifest: manifest.update(models=7), "does not describe"),
-        (lambda manifest: manifest.update(format_version=2), "Install a newer gwcatdb"),
+        (lambda manifest: manifest["models"][0].update(rules=["later"]), "Install a newer gwcatdb"),
+        (lambda manifest: manifest.update(format_version=3), "Install a newer gwcatdb"),
     ],
 )
 def test_a_false_manifest(members, edit, expected):

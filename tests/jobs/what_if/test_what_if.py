@@ -97,7 +97,7 @@ def test_a_missing_input_is_never_read_as_zero(with_mock, table):
         ([MARGINAL, "--without", "cwb"], "no cwb trigger"),
         ([MARGINAL, "--model", "xgboost@2"], "xgboost@2 is retracted"),
         ([QUIET, "--set", "gstlal.snr=9"], "also --set gstlal.far_per_year"),
-        ([WEAK, "--release", "winter"], "Give --release winter@1 or rerun@1"),
+        ([WEAK, "--release", "winter"], "Give --release rerun@1 or winter@1"),
         (["absent.csv", "--release", "winter"], "absent.csv cannot be read"),
         (["new.csv"], "Give --release"),
         (["new.csv", "--release", "winter", "--set", "gstlal.snr=9"], "Edit the file"),
