@@ -130,9 +130,11 @@ def test_each_mock_has_a_timeline_of_its_own(catalogue, table):
     assert catalogue.history("200101_000000_two")["data"].tolist() == ["mock"]
 
 
-def test_an_unknown_name_suggests_near_ones_and_a_prefix_is_not_a_name(o3):
+def test_an_unknown_name_suggests_near_ones_and_a_prefix_is_not_a_name(catalogue, table):
+    names = ["GW200311_103121", "GW190521_030229", "GW190521_074359", "GW190814_211039"]
+    catalogue.ingest(table(*(trigger(None, name=name) for name in names)), release="a")
     for name in ("GW200311_103122", "GW200311"):
         with pytest.raises(NotFoundError, match=r"Did you mean .*GW200311_103121"):
-            o3.history(name)
-    assert set(o3.history("GW190521")["event"]) == {"GW190521_030229"}
-    assert set(o3.history("GW190814")["release"]) == {"GWTC-2.1"}
+            catalogue.history(name)
+    assert set(catalogue.history("GW190521")["event"]) == {"GW190521_030229"}
+    assert set(catalogue.history("GW190814")["event"]) == {"GW190814_211039"}
