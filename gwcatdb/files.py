@@ -38,6 +38,10 @@ def require_writable_folder(folder: Path) -> None:
         raise InputError(f"Cannot write into {folder}: you may not write to {existing}. Give another --out.")
 
 
+def encoded(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
+
+
 def write_files(folder: Path, contents: Mapping[str, str | bytes], stale: Iterable[str] = ()) -> list[Path]:
     """Write every file aside, and only then move each into place. If that fails, the earlier files are put back.
 
@@ -52,7 +56,7 @@ def write_files(folder: Path, contents: Mapping[str, str | bytes], stale: Iterab
         with tempfile.TemporaryDirectory(prefix=".gwcatdb-", dir=folder) as staging:
             arriving = {folder / name: Path(staging, f"new-{number}") for number, name in enumerate(contents)}
             for path, content in zip(arriving.values(), contents.values(), strict=True):
-                path.write_bytes(content.encode() if isinstance(content, str) else content)
+                path.write_bytes(encoded(content))
             _swap(leaving, arriving, Path(staging))
     except OSError as error:
         raise InputError(f"Cannot write into {folder}: {error.strerror}. Mend that, or give another --out.") from None

@@ -155,13 +155,13 @@ class Catalogue:
         features: str = DEFAULT_FEATURES,
     ) -> Trained:
         """Add a model version, limited to what `for_release` covers. The same request twice adds one."""
-        from gwcatdb.jobs.train import train_one
+        from gwcatdb.jobs.train import train
         from gwcatdb.stats.recipes import model_settings
 
         settings = model_settings(
             classifier, recipe=recipe, tune=tune, features=features, pipelines=pipelines, seed=seed
         )
-        return noted(train_one(self.database, name, settings, on, for_release))
+        return noted(train(self.database, name, settings, on, for_release))
 
     def score(self, releases: Names = (), *, models: Names = ()) -> pd.DataFrame:
         """Score the releases, by default every real one, with the models, by default every one that fits.

@@ -16,8 +16,7 @@ def curate(
     on: Annotated[
         str | None,
         typer.Option(
-            metavar="MOCK",
-            help="The mock to train on. Default: the last one given here, or at first a simulated MDC.",
+            metavar="MOCK", help="The mock to train on. Default: the last one given here, or at first a simulated MDC."
         ),
     ] = None,
     injections: options.Injections = None,

@@ -157,10 +157,7 @@ def list_followups(
 
 @app.command()
 def show(
-    context: typer.Context,
-    event: Event,
-    as_of: options.AsOf = None,
-    output_format: options.OutputFormat = Format.TABLE,
+    context: typer.Context, event: Event, as_of: options.AsOf = None, output_format: options.OutputFormat = Format.TABLE
 ) -> None:
     """Print an event's medians, 90% intervals and maximum-likelihood point.
 

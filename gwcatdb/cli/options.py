@@ -27,8 +27,7 @@ Models = Annotated[
 Files = Annotated[list[Path] | None, typer.Argument(metavar="FILE", help="Trigger files.", show_default=False)]
 Release = Annotated[str, typer.Option(metavar="NAME", help="The release, such as GWTC-3.0.")]
 Injections = Annotated[
-    list[Path] | None,
-    typer.Option(metavar="FILE", help="Injections, which label the triggers and make a mock."),
+    list[Path] | None, typer.Option(metavar="FILE", help="Injections, which label the triggers and make a mock.")
 ]
 Add = Annotated[bool, typer.Option("--add", help="Keep all that the newest revision holds, and add the files.")]
 AllowDrop = Annotated[
@@ -38,16 +37,14 @@ Searched = Annotated[
     str | None, typer.Option(metavar="A,B", help="Declare that these pipelines searched all the data.")
 ]
 FarCut = Annotated[
-    str | None,
-    typer.Option(metavar="RATE", help="Declare the FAR cut, such as 2/day or none. It filters nothing."),
+    str | None, typer.Option(metavar="RATE", help="Declare the FAR cut, such as 2/day or none. It filters nothing.")
 ]
 FarUnit = Annotated[str | None, typer.Option(metavar="hz|per-year", help="The unit of a FAR column that states none.")]
 Supersedes = Annotated[
     list[str] | None, typer.Option(metavar="RELEASE", help="Record that this release replaces that one.")
 ]
 TimeOffset = Annotated[
-    float,
-    typer.Option(metavar="SECONDS", help="What a replay adds to the injections' times.", show_default=False),
+    float, typer.Option(metavar="SECONDS", help="What a replay adds to the injections' times.", show_default=False)
 ]
 KnownSignals = Annotated[
     list[Path] | None, typer.Option(metavar="FILE", help="Real signals in a replay, to be labelled as signals.")

@@ -22,11 +22,7 @@ def load_aliases(connection: sa.Connection, timeline: int | None) -> pd.DataFram
 
 
 def add_events(
-    connection: sa.Connection,
-    timeline: int | None,
-    new_events: pd.DataFrame,
-    new_aliases: pd.DataFrame,
-    change_id: int,
+    connection: sa.Connection, timeline: int | None, new_events: pd.DataFrame, new_aliases: pd.DataFrame, change_id: int
 ) -> None:
     for table, frame in ((events, new_events), (aliases, new_aliases)):
         insert_frame(connection, table, frame.assign(mock_release_id=timeline, change_id=change_id))

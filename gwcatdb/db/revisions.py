@@ -21,13 +21,7 @@ def add_release(connection: sa.Connection, name: str, *, is_mock: bool, change_i
 
 
 def add_revision(
-    connection: sa.Connection,
-    content: Content,
-    event_ids: pd.Series,
-    *,
-    release_id: int,
-    number: int,
-    change_id: int,
+    connection: sa.Connection, content: Content, event_ids: pd.Series, *, release_id: int, number: int, change_id: int
 ) -> None:
     """Store the content as a revision. `event_ids` gives each of its candidates' events."""
     far_cut_hz = content.coverage.far_cut_hz
@@ -54,9 +48,7 @@ def add_revision(
 
     first_injection = _append(connection, tables.injections, content.injections.assign(revision_id=revision_id))
     candidates = content.candidates.assign(
-        revision_id=revision_id,
-        event_id=event_ids,
-        injection_id=content.candidates["injection"] + first_injection,
+        revision_id=revision_id, event_id=event_ids, injection_id=content.candidates["injection"] + first_injection
     )
     first_candidate = _append(connection, tables.candidates, candidates)
     triggers = content.triggers.assign(candidate_id=content.triggers["candidate"] + first_candidate)
@@ -95,9 +87,7 @@ def load_named_candidates(connection: sa.Connection, revision: Revision) -> pd.D
     candidates, events = tables.candidates, tables.events
     query = (
         sa.select(
-            *candidates.c["id", "event_id", "gps_time", "label"],
-            events.c.name.label("event"),
-            events.c.observing_run,
+            *candidates.c["id", "event_id", "gps_time", "label"], events.c.name.label("event"), events.c.observing_run
         )
         .join(events)
         .where(candidates.c.revision_id == revision.id)

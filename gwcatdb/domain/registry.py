@@ -17,7 +17,7 @@ from gwcatdb.domain.records import Event, ModelVersion, Revision, ScoreRun, Supe
 log = logging.getLogger(__name__)
 
 
-def require_standing(subject: Revision | ModelVersion) -> None:
+def _require_standing(subject: Revision | ModelVersion) -> None:
     if subject.is_retracted:
         kind = "revision" if isinstance(subject, Revision) else "version"
         raise RefusedError(
@@ -89,7 +89,7 @@ class Registry:
         if not 1 <= number <= len(revisions):
             raise NotFoundError(f"There is no {reference}. The revisions are {listed(revisions)}.")
         if not allow_retracted:
-            require_standing(revisions[number - 1])
+            _require_standing(revisions[number - 1])
         return revisions[number - 1]
 
     def versions_named(self, reference: str, *, allow_retracted: bool = False) -> list[ModelVersion]:
@@ -103,7 +103,7 @@ class Registry:
         if not 1 <= number <= len(versions):
             raise NotFoundError(f"There is no {reference}. The versions are {listed(versions)}.")
         if not allow_retracted:
-            require_standing(versions[number - 1])
+            _require_standing(versions[number - 1])
         return [versions[number - 1]]
 
     def standing_versions(self, model: str) -> list[ModelVersion]:

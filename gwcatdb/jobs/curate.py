@@ -22,7 +22,7 @@ from gwcatdb.jobs.out_folder import require_room_for_report
 from gwcatdb.jobs.report import WrittenReport, report
 from gwcatdb.jobs.score import score
 from gwcatdb.jobs.simulate import training_mock
-from gwcatdb.jobs.train import Trained, fit_missing, store_models, train
+from gwcatdb.jobs.train import Fitted, Trained
 from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 from gwcatdb.stats.recipes import model_settings
 
@@ -74,30 +74,20 @@ def ingest_and_score(
     """
     registry = registry_or_empty(database)
     mock_reference = on or registry.training_choice or RECIPES[next(iter(models.values())).recipe].default_mock
-    if isinstance(subject, str):
-        revision, ingested = registry.revision(subject), None
-        mock = training_mock(database, mock_reference)
-        trained = train(database, models, mock, revision.coverage)
-    elif subject.release == mock_reference:
-        ingested = store(database, prepare(database, subject))
-        revision = mock = ingested.revision
-        trained = train(database, models, mock)
-    else:
+    fitted, ingested = None, None
+    if isinstance(subject, IngestRequest):
         prepared = prepare(database, subject)
-        coverage = prepared.content.coverage
-        if mock_reference in BUILT_IN_MOCKS and not registry.revisions_of(mock_reference):
-            _require_simulated_pipelines(models, coverage.pipelines)
-        mock = training_mock(database, mock_reference)
-        fitted = fit_missing(database, registry, models, mock, coverage)
+        if subject.release != mock_reference:
+            if mock_reference in BUILT_IN_MOCKS and not registry.revisions_of(mock_reference):
+                _require_simulated_pipelines(models, prepared.content.coverage.pipelines)
+            fitted = Fitted(database, models, training_mock(database, mock_reference), prepared.content.coverage)
         ingested = store(database, prepared)
-        revision = ingested.revision
-        trained = (
-            store_models(database, models, fitted, mock, coverage)
-            if revision.coverage == coverage
-            else train(database, models, mock, revision.coverage)
-        )
+    revision = ingested.revision if ingested else registry.revision(str(subject))
+    if fitted is None or fitted.coverage != revision.coverage:
+        fitted = Fitted(database, models, training_mock(database, mock_reference), revision.coverage)
+    trained = fitted.store()
     if on:
-        _remember(database, mock, is_pinned=split_reference(on)[1] is not None)
+        _remember(database, trained[0].version.training, is_pinned=split_reference(on)[1] is not None)
     score(database, [(revision, each.version) for each in trained])
     return revision, ingested, trained
 

@@ -17,8 +17,7 @@ from gwcatdb.jobs.train import library_versions
 from gwcatdb.reporting.studies import study_page
 from gwcatdb.reporting.studies.page import PAGE
 from gwcatdb.reporting.studies.study_tables import metrics_table
-from gwcatdb.results.study import Study
-from gwcatdb.results.study_design import Subjects, design_study
+from gwcatdb.results.study import Study, Subjects, design_study
 from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 from gwcatdb.stats.validation.running import run_splits
 from gwcatdb.stats.validation.summary import summarise

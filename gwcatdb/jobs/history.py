@@ -27,9 +27,8 @@ def history(database: Database, event: str | float, as_of: AsOf) -> Rows:
         records = history_records(connection, registry, found)
     if not any(record["kind"] == "trigger" for record in records):
         log.warning(only_a_name(found))
-    for score in (record for record in records if record["kind"] == "score"):
-        # In this table the other two bounds belong to a trigger's figures.
-        score.update(max_p_astro_bound=score["p_astro_bound"], p_astro_bound=None, far_bound=None)
+    # In this table a score's bound is `max_p_astro_bound`.
+    records = [each | {"p_astro_bound": None} if each["kind"] == "score" else each for each in records]
     run_ids = {record.get("score_run_id") for record in records}
     return Rows.from_records(
         _COLUMNS, records, simulation_caveat(run.version for run in registry.runs if run.id in run_ids)

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import listed
-from gwcatdb.files import require_writable_folder, write_files
+from gwcatdb.files import encoded, require_writable_folder, write_files
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ def write_output(folder: Path, verb: str, files: Files, *, adds: bool = False) -
     One of its own that was edited since is set aside. Its earlier files that this set lacks are removed, unless
     they were edited or this set `adds` to them.
     """
-    contents = {name: data.encode() if isinstance(data, str) else data for name, data in files.items()}
+    contents = {name: encoded(data) for name, data in files.items()}
     checksums, earlier = {name: _sha256(data) for name, data in contents.items()}, _earlier(folder, verb)
     replaced = [name for name in contents if (folder / name).is_file() and not _holds(folder / name, checksums[name])]
     _refuse_others(folder, verb, [name for name in replaced if name not in earlier])

@@ -10,7 +10,6 @@ from typing import Any, TypedDict
 import pandas as pd
 
 from gwcatdb.db.database import Database
-from gwcatdb.db.registry import snapshot
 from gwcatdb.domain.names import Names, as_names
 from gwcatdb.domain.records import AsOf
 from gwcatdb.domain.settings import refuse_unknown_keywords
@@ -20,7 +19,7 @@ from gwcatdb.reporting import render
 from gwcatdb.reporting.paper.ranked import ranked_table
 from gwcatdb.reporting.site.pages import PAGE, render_site
 from gwcatdb.results.options import ReportOptions
-from gwcatdb.results.report import Report, load_report
+from gwcatdb.results.report import load_report
 from gwcatdb.results.site import load_site
 from gwcatdb.results.verdicts import LISTS
 
@@ -61,7 +60,7 @@ def report(
     database: Database, releases: Sequence[str], out: Path, site: bool, arguments: ReportArguments
 ) -> WrittenReport:
     require_writable_folder(out)
-    content = read_report(database, releases, arguments)
+    content = load_report(database, releases, report_options(arguments))
     log.info("Writing the tables")
     files = render.render_tables(content)
     if site:
@@ -71,13 +70,11 @@ def report(
     return WrittenReport(out / (PAGE if site else "appendix.tex"), up, down, flagged, content.summary(), content.caveat)
 
 
-def read_report(database: Database, releases: Sequence[str], arguments: ReportArguments) -> Report:
+def report_options(arguments: ReportArguments) -> ReportOptions:
     refuse_unknown_keywords(arguments, ReportArguments)
     templates = arguments.get("templates")
     plain: dict[str, Any] = {
         "models": tuple(as_names(arguments.get("models", ()))),
         "templates": None if templates is None else os.fspath(templates),
     }
-    options = ReportOptions(**{**arguments, **plain})
-    with snapshot(database, options.as_of) as (connection, registry):
-        return load_report(connection, registry, releases, options)
+    return ReportOptions(**{**arguments, **plain})

@@ -12,7 +12,7 @@ from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Pairing, Revision, ScoreRun
-from gwcatdb.domain.registry import Registry, require_standing
+from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
 from gwcatdb.results.scores import compute_scores
 
@@ -86,7 +86,9 @@ def score(database: Database, pairings: Sequence[Pairing]) -> list[ScoreRun]:
         with database.writing() as connection:
             registry = load_registry(connection)
             computed = [each for each in computed if registry.run(*each[:2]) is None]
-            _require_still_standing(registry, [each[:2] for each in computed])
+            for revision, version, _ in computed:
+                # This refuses either half of a pairing that a colleague retracted while it was being scored.
+                registry.scoring_version(str(version), registry.revision(str(revision)))
             if computed:
                 summary = listed(f"{revision} with {version}" for revision, version, _ in computed)
                 change_id = log_change(connection, "score", summary)
@@ -94,13 +96,6 @@ def score(database: Database, pairings: Sequence[Pairing]) -> list[ScoreRun]:
                     add_run(connection, revision, version, frame, change_id)
                 registry = load_registry(connection)
     return [run for pairing in pairings if (run := registry.run(*pairing))]
-
-
-def _require_still_standing(registry: Registry, pairings: Sequence[Pairing]) -> None:
-    """A colleague can retract either half of a pairing while its scores are being computed."""
-    for revision, version in pairings:
-        require_standing(registry.revisions_of(revision.release)[revision.number - 1])
-        require_standing(registry.versions_of(version.name)[version.number - 1])
 
 
 def _report_skipped(registry: Registry, reference: str, revision: Revision, chosen: ModelVersion | None) -> None:

@@ -36,11 +36,13 @@ def write_simulation(simulation: Simulation, folder: Path) -> list[Path]:
 
 def as_delivery(simulation: Simulation, origin: str) -> Delivery:
     """The simulation as ingest takes it. `origin` stands where a file's name would."""
-    triggers, injections = (
-        trigger_frame(simulation.triggers, origin),
-        injection_frame(simulation.injections, origin),
-    )
+    triggers, injections = trigger_frame(simulation.triggers, origin), injection_frame(simulation.injections, origin)
     return Delivery(triggers, injections, (Source(origin, None, "triggers", _FORMAT),), is_simulated=True)
+
+
+def is_built_in(mock: Revision) -> bool:
+    """Whether we simulated it here. A user may also ingest simulated files under a built-in name."""
+    return all(source.format == _FORMAT for source in mock.sources)
 
 
 def training_mock(database: Database, reference: str) -> Revision:
@@ -48,9 +50,8 @@ def training_mock(database: Database, reference: str) -> Revision:
     if preset := BUILT_IN_MOCKS.get(reference):
         edition = f", edition {EDITIONS[reference]}" if EDITIONS[reference] > 1 else ""
         origin = f"simulator, preset {preset}, seed {DEFAULT_SEED}{edition}"
-        sources = [each.sources[-1] for each in registry_or_empty(database).revisions_of(reference)]
-        # Simulated files that a user ingested under this name stay in force.
-        if all(source.format == _FORMAT and source.file_name != origin for source in sources):
+        stored = registry_or_empty(database).revisions_of(reference)
+        if all(is_built_in(each) and each.sources[0].file_name != origin for each in stored):
             log.info("Simulating the training mock %s", reference)
             delivery = as_delivery(simulate_preset(preset, DEFAULT_SEED), origin)
             ingest(database, IngestRequest(reference, delivery, allow_drop=True))

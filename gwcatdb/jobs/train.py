@@ -16,8 +16,9 @@ from gwcatdb.domain.names import check_new_name
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision, TrainedModel
-from gwcatdb.domain.registry import Registry, require_standing
+from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import ModelSettings
+from gwcatdb.domain.units import NO_FAR_CUT
 from gwcatdb.jobs.simulate import training_mock
 from gwcatdb.results.arrays import choose_inputs, load_mock
 from gwcatdb.stats import recipes
@@ -53,87 +54,61 @@ class Trained:
         )
 
 
-def train_one(database: Database, name: str, settings: ModelSettings, on: str, for_release: str | None) -> Trained:
+def train(database: Database, name: str, settings: ModelSettings, on: str, for_release: str | None) -> Trained:
     check_new_name("model", name)
-    target = read_registry(database).revision(for_release).coverage if for_release else None
-    return train(database, {name: settings}, training_mock(database, on), target)[0]
+    target = read_registry(database).revision(for_release) if for_release else None
+    mock = training_mock(database, on)
+    return Fitted(database, {name: settings}, mock, (target or mock).coverage).store()[0]
 
 
-def train(
-    database: Database, models: Mapping[str, ModelSettings], mock: Revision, target: Coverage | None = None
-) -> list[Trained]:
-    """Give each name a version with these settings that fits `target`, or else the mock itself.
+class Fitted:
+    """Models of one recipe, fitted to suit a coverage, and not stored until `store`.
 
-    The name's highest fitting version is reused if it has this training revision and these settings.
+    A name's highest fitting version is reused if it has this training revision and these settings.
     """
-    coverage = target or mock.coverage
-    fitted = fit_missing(database, read_registry(database), models, mock, coverage)
-    return store_models(database, models, fitted, mock, coverage)
 
+    def __init__(self, database: Database, models: Mapping[str, ModelSettings], mock: Revision, coverage: Coverage):
+        self._database, self._models, self._mock, self.coverage = database, models, mock, coverage
+        missing = [name for name, version in self._reusable(read_registry(database)).items() if not version]
+        shared, self._fitted = mock.coverage & coverage, {}
+        training_sets: dict[tuple[Pair, ...], recipes.Mock] = {}
+        for position, name in enumerate(missing, start=1):
+            settings = models[name]
+            inputs, cut_hz = choose_inputs(settings, mock, coverage), settings.far_cut_hz(shared)
+            if inputs not in training_sets:
+                if left_out := shared.describe_missing(wanted_inputs(settings.pipelines, settings.features)):
+                    log.warning("Training without what is not covered: %s.", left_out)
+                with database.reading() as connection:
+                    training_sets[inputs] = load_mock(connection, mock, inputs, cut_hz or NO_FAR_CUT)
+            log.info("Training %s on %s (%d of %d)", name, mock, position, len(missing))
+            self._fitted[name] = _fit(settings, mock, training_sets[inputs], cut_hz)
 
-def fit_missing(
-    database: Database,
-    registry: Registry,
-    models: Mapping[str, ModelSettings],
-    mock: Revision,
-    coverage: Coverage,
-) -> dict[str, TrainedModel]:
-    """Fit those of the models that have no version to reuse. Nothing is written."""
-    missing = {name: each for name, each in models.items() if not _reusable(registry, name, each, mock, coverage)}
-    training_sets: dict[tuple[Pair, ...], recipes.Mock] = {}
-    shared = mock.coverage & coverage
-    fitted = {}
-    for position, (name, settings) in enumerate(missing.items(), start=1):
-        inputs = choose_inputs(settings, mock, coverage)
-        if inputs not in training_sets:
-            _report_left_out(settings, shared)
-            with database.reading() as connection:
-                training_sets[inputs] = load_mock(connection, mock, inputs, shared.far_cut_hz)
-        log.info("Training %s on %s (%d of %d)", name, mock, position, len(missing))
-        fitted[name] = _fit(settings, mock, training_sets[inputs], shared)
-    return fitted
-
-
-def store_models(
-    database: Database,
-    models: Mapping[str, ModelSettings],
-    fitted: Mapping[str, TrainedModel],
-    mock: Revision,
-    coverage: Coverage,
-) -> list[Trained]:
-    """Store the fitted models, except those that another writer has stored meanwhile."""
-    with database.writing() if fitted else database.reading() as connection:
-        registry = load_registry(connection)
-        numbers = {
-            name: len(registry.versions_of(name)) + 1
-            for name in fitted
-            if not _reusable(registry, name, models[name], mock, coverage)
-        }
-        if numbers:
-            # A colleague can retract the mock while the models are being fitted.
-            require_standing(registry.revisions_of(mock.release)[mock.number - 1])
-            versions = listed(f"{name}@{number}" for name, number in numbers.items())
-            change_id = log_change(connection, "train", f"{versions} on {mock}")
-            for name, number in numbers.items():
-                add_version(connection, fitted[name], name=name, number=number, change_id=change_id)
+    def store(self) -> list[Trained]:
+        """Store the fitted models, except those that another writer has stored meanwhile."""
+        with self._database.writing() if self._fitted else self._database.reading() as connection:
             registry = load_registry(connection)
-    found = {name: _reusable(registry, name, settings, mock, coverage) for name, settings in models.items()}
-    if not all(found.values()):
-        # Another writer has put a different version above one that we meant to reuse.
-        return train(database, models, mock, coverage)
-    return [Trained(version, name in numbers) for name, version in found.items() if version]
+            found = self._reusable(registry)
+            if numbers := {name: len(registry.versions_of(name)) + 1 for name in self._fitted if not found[name]}:
+                # This refuses a mock that a colleague retracted while the models were being fitted.
+                mock = registry.revision(str(self._mock))
+                versions = listed(f"{name}@{number}" for name, number in numbers.items())
+                change_id = log_change(connection, "train", f"{versions} on {mock}")
+                for name, number in numbers.items():
+                    add_version(connection, self._fitted[name], name=name, number=number, change_id=change_id)
+                found = self._reusable(load_registry(connection))
+        if not all(found.values()):
+            # Another writer has put a different version above one that we meant to reuse.
+            return Fitted(self._database, self._models, self._mock, self.coverage).store()
+        return [Trained(version, name in numbers) for name, version in found.items() if version]
 
-
-def _reusable(
-    registry: Registry, name: str, settings: ModelSettings, mock: Revision, coverage: Coverage
-) -> ModelVersion | None:
-    version = registry.highest_fitting(name, coverage)
-    return version if version and version.settings.answers(settings) and version.training.id == mock.id else None
-
-
-def _report_left_out(settings: ModelSettings, covered: Coverage) -> None:
-    if left_out := covered.describe_missing(wanted_inputs(settings.pipelines, settings.features)):
-        log.warning("Training without what is not covered: %s.", left_out)
+    def _reusable(self, registry: Registry) -> dict[str, ModelVersion | None]:
+        found = {name: registry.highest_fitting(name, self.coverage) for name in self._models}
+        return {
+            name: each
+            if each and each.settings.answers(self._models[name]) and each.training.id == self._mock.id
+            else None
+            for name, each in found.items()
+        }
 
 
 def library_versions() -> dict[str, str]:
@@ -142,11 +117,9 @@ def library_versions() -> dict[str, str]:
     return {"python": platform.python_version(), **installed}
 
 
-def _fit(settings: ModelSettings, mock: Revision, rows: recipes.Mock, shared: Coverage) -> TrainedModel:
+def _fit(settings: ModelSettings, mock: Revision, rows: recipes.Mock, far_cut_hz: float | None) -> TrainedModel:
     recipes.procedure(settings.recipe).require_enough(rows)
     settings = tuned(settings, rows) if settings.is_tuned else settings
-    figures = dict(vars(recipes.fit(settings, rows)))
-    parts, far_cut_hz = figures.pop("predictor").to_parts(), settings.far_cut_hz(shared)
-    return TrainedModel(
-        settings, rows.inputs, far_cut_hz, mock, library_versions=library_versions(), parts=parts, **figures
-    )
+    figures = vars(recipes.fit(settings, rows)) | {"library_versions": library_versions()}
+    parts = figures.pop("predictor").to_parts()
+    return TrainedModel(settings, rows.inputs, far_cut_hz, mock, parts=parts, **figures)

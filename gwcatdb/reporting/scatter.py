@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.reporting.palette import COLOURS
 from gwcatdb.results.report import Report
 
@@ -40,7 +39,6 @@ def scatter(report: Report) -> Scatter:
     panels = []
     for position in range(len(report.columns)):
         frames = [each.scores[position].join(each.candidates[["event", "event_id"]]) for each in report.findings]
-        points = pd.concat(frames).dropna(subset="max_p_astro")
-        panels.append(points.assign(is_significant=points["assured_far_hz"] * SECONDS_PER_YEAR < 1))
+        panels.append(pd.concat(frames).dropna(subset="max_p_astro"))
     patterns = sorted({seen for each in panels for seen in each["pipelines"].unique()}, key=lambda s: (s.count("+"), s))
     return Scatter(panels, dict(zip(patterns, itertools.cycle(LOOKS))))

@@ -15,13 +15,9 @@ def latex_table(table: Table, style: str = "plain", templates: str | None = None
     return render_latex(f"latex/table-{style}.tex", templates=templates, table=table, layout=lay_out(table, style))
 
 
-def csv_table(table: Table) -> str:
-    return csv_text(table.rows())
-
-
 def table_files(table: Table, style: str = "plain", templates: str | None = None) -> dict[str, str | bytes]:
     """The table as LaTeX, CSV, ECSV, VOTable and the AAS machine-readable format, by file name."""
     from gwcatdb.reporting.data_formats import data_files
 
-    files = {"tex": latex_table(table, style, templates), "csv": csv_table(table), **data_files(table)}
+    files = {"tex": latex_table(table, style, templates), "csv": csv_text(table.rows()), **data_files(table)}
     return {f"{table.name}.{suffix}": content for suffix, content in files.items()}

@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import sqlalchemy as sa
+
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.methods import CLASSIFIERS, DEFAULT_RECIPE
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
-from gwcatdb.domain.settings import default_models
+from gwcatdb.domain.settings import SCORING_RULES, default_models
+from gwcatdb.results.arrays import load_loudest
 from gwcatdb.results.options import ReportOptions
+from gwcatdb.results.scores import note_misread_bounds
 
 
 @dataclass(frozen=True)
@@ -20,8 +24,8 @@ class Column:
     runs: tuple[ScoreRun, ...]
 
     @property
-    def versions(self) -> list[ModelVersion]:
-        return list({run.version.id: run.version for run in self.runs}.values())
+    def newest(self) -> ModelVersion:
+        return max((run.version for run in self.runs), key=lambda version: version.number)
 
     @property
     def heading(self) -> str:
@@ -31,15 +35,16 @@ class Column:
         return CLASSIFIERS[classifier].printed + dash + rest if stem == classifier else self.model
 
 
-def choose_columns(registry: Registry, revisions: Sequence[Revision], options: ReportOptions) -> list[Column]:
+def choose_columns(
+    connection: sa.Connection, registry: Registry, revisions: Sequence[Revision], options: ReportOptions
+) -> list[Column]:
     """Refuse, with the command that mends it, a revision without scores or a column that would mix models."""
     columns = [
         Column(model, tuple(_run(registry, revision, model, options) for revision in revisions))
         for model in dict.fromkeys(options.models or default_models(options.recipe))
     ]
-    mixed = [column for column in columns if len({_making(version) for version in column.versions}) > 1]
-    if mixed:
-        raise RefusedError(_mixed_message(registry, mixed))
+    if stale := {column.model: runs for column in columns if (runs := _stale_runs(connection, column))}:
+        raise RefusedError(_mixed_message(registry, [column for column in columns if column.model in stale], stale))
     return columns
 
 
@@ -59,21 +64,33 @@ def _run(registry: Registry, revision: Revision, model: str, options: ReportOpti
     return registry.shown_run(model, revision)
 
 
-def _making(version: ModelVersion) -> tuple[str, str, int]:
-    return version.settings.classifier, version.settings.recipe, version.training.id
+def _stale_runs(connection: sa.Connection, column: Column) -> list[ScoreRun]:
+    """Those that cannot stand beside its highest version's. Other rules count only where they change a score."""
+
+    def making(version: ModelVersion) -> tuple[object, ...]:
+        settings = version.settings
+        return settings.classifier, settings.recipe, settings.derived_features, version.training.id
+
+    return [
+        run
+        for run in column.runs
+        if making(run.version) != making(column.newest)
+        or (
+            run.version.settings.rules != column.newest.settings.rules
+            and note_misread_bounds(run.version, load_loudest(connection, run.revision))
+        )
+    ]
 
 
-def _mixed_message(registry: Registry, columns: Sequence[Column]) -> str:
+def _mixed_message(registry: Registry, columns: Sequence[Column], stale_runs: dict[str, list[ScoreRun]]) -> str:
     stale: dict[Revision, list[ModelVersion]] = {}
     for column in columns:
-        newest = max(column.versions, key=lambda version: version.number)
-        for run in column.runs:
-            if _making(run.version) != _making(newest):
-                stale.setdefault(run.revision, []).append(newest)
+        for run in stale_runs[column.model]:
+            stale.setdefault(run.revision, []).append(column.newest)
     found = "; ".join(
-        f"{run.revision} has {run.version} ({run.version.settings.classifier}, {run.version.settings.recipe} "
-        f"recipe, trained on {run.version.training})"
-        for run in columns[0].runs
+        f"{run.revision} has {run.version} ({settings.classifier}, {settings.recipe} recipe, trained on "
+        f"{run.version.training}{', by earlier rules' * (settings.rules != SCORING_RULES)})"
+        for run, settings in ((run, run.version.settings) for run in columns[0].runs)
     )
     commands = [line for revision, models in stale.items() for line in _mending_commands(registry, revision, models)]
     return (

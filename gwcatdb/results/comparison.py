@@ -31,6 +31,9 @@ class Comparison:
         )
         self.is_above, self.is_below = self.confidence >= CONFIDENCE_THRESHOLD, self.confidence < CONFIDENCE_THRESHOLD
         self.is_up_ranked, self.is_down_ranked = self.verdict == "up", self.verdict == "down"
+        voted = self.max_p_astro.where(self.is_up_ranked | self.is_down_ranked)
+        #: As in a report's lists, it is that of the versions which up- or down-rank the candidate, if any does.
+        self.shown_p_astro = voted.max(axis=1).fillna(self.max_p_astro.max(axis=1))
         self.is_split = self.is_above.any(axis=1) & self.is_below.any(axis=1)
 
     def disagreements(self) -> list[Record]:
@@ -43,10 +46,8 @@ class Comparison:
             sides = {score["verdict"] for score in scores.values()} & {"up", "down"}
             side = sides.pop() if len(sides) == 1 else "split"
             voters = [name for name, score in scores.items() if score["verdict"] == side]
-            # As in a report's lists, p_astro is that of the versions which give the verdict.
-            judges = [scores[name] for name in voters or scores if scores[name]["verdict"]]
-            known = [(each["max_p_astro"], each["p_astro_bound"]) for each in judges]
-            p_astro, bound = max(known, key=lambda each: (each[0], SIDES[each[1]]), default=(None, None))
+            p_astro = self.shown_p_astro[candidate]
+            signs = [each["p_astro_bound"] for each in scores.values() if each["max_p_astro"] == p_astro]
             records.append(
                 {
                     "candidate": self._events[candidate],
@@ -54,7 +55,7 @@ class Comparison:
                     "models_agreeing": len(voters) or None,
                     "ranked_by": ", ".join(voters),
                     "max_p_astro": p_astro,
-                    "max_p_astro_bound": bound,
+                    "max_p_astro_bound": max(signs, key=SIDES.__getitem__, default=None),
                     "n_pipelines": max(score["n_pipelines"] for score in scores.values()),
                     **{f"confidence_{name}": score["confidence"] for name, score in scores.items()},
                 }

@@ -64,7 +64,9 @@ def _candidates(connection: sa.Connection, revision: Revision, columns: list[str
     candidates = load_named_candidates(connection, revision)
     triggers = load_triggers(connection, revision, ["pipeline", "is_loudest", "far_bound", "p_astro_bound", *columns])
     triggers = triggers.set_index("candidate_id")
-    for name, chosen in (("loudest", triggers["is_loudest"]), ("quieter", ~triggers["is_loudest"])):
-        hashes = pd.util.hash_pandas_object(triggers[chosen], index=False)
+    # A FAR that comes back in another unit differs in its last bits. `trigger_changes` allows for that in the loudest.
+    quieter = triggers[~triggers["is_loudest"]].assign(far_hz=lambda each: np.log(each["far_hz"]).round(10))
+    for name, chosen in (("loudest", triggers[triggers["is_loudest"]]), ("quieter", quieter)):
+        hashes = pd.util.hash_pandas_object(chosen, index=False)
         candidates[name] = hashes.groupby(level=0).sum().reindex(candidates.index, fill_value=0)
     return candidates.rename_axis("candidate_id").reset_index().set_index("event_id")

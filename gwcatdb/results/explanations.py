@@ -15,6 +15,7 @@ from gwcatdb.domain.quantities import DETECTORS, printed_quantity
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.units import NO_FAR_CUT, SECONDS_PER_YEAR, describe_far_cut
 from gwcatdb.results.arrays import load_loudest, load_predictor
+from gwcatdb.results.scores import note_misread_bounds
 from gwcatdb.stats.arrays import Booleans, Floats, Integers
 from gwcatdb.stats.features import Features
 from gwcatdb.stats.preparation import has_trigger
@@ -135,7 +136,8 @@ def explain_revision(
     def features_of(each: Revision) -> Features:
         if not version.can_score(each.coverage):
             raise RefusedError(f"{version} {version.why_unfit(each)}. Name another release or another model.")
-        return predictor.features(load_loudest(connection, each, version.inputs))
+        note_misread_bounds(version, loudest := load_loudest(connection, each, version.inputs))
+        return predictor.features(loudest)
 
     features = features_of(revision)
     reference = features_of(background).matrix if background else predictor.training.background

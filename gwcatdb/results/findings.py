@@ -96,19 +96,12 @@ class Findings:
         }
         has_score = self._by_run("probability").notna()
         self.is_scored = has_score.any(axis=1)
+        self.n_scored, self.n_unscored = int(self.is_scored.sum()), int((~self.is_scored).sum())
         self.n_without_verdict = int((self.is_scored & verdicts.isna().all(axis=1)).sum())
         high = self.triggers["candidate_id"][self.triggers["p_astro"] >= options.p_astro_threshold]
         self.unscored = [
             row for row in self.rows(has_score[~self.is_scored & has_score.index.isin(high)]) if row.outside
         ]
-
-    @property
-    def n_scored(self) -> int:
-        return int(self.is_scored.sum())
-
-    @property
-    def n_unscored(self) -> int:
-        return self.revision.n_candidates - self.n_scored
 
     def rows_under_every_model(self, candidate_ids: pd.Index) -> list[Row]:
         return self.rows(pd.DataFrame(True, index=candidate_ids, columns=range(len(self.runs))))
@@ -152,6 +145,7 @@ class Findings:
         scores = judged(scores, run.version, triggers, giving_p_astro(triggers), *self._options.thresholds)
         return scores.assign(
             is_unsteady=(scores["confidence_low"] < threshold) & (scores["confidence_high"] >= threshold),
+            is_significant=scores["assured_far_hz"] * SECONDS_PER_YEAR < 1,
             pipelines=_seen_by(triggers[triggers["pipeline"].isin(run.version.pipelines)]),
         )
 

@@ -85,7 +85,8 @@ def score_records(
         if p_astro_threshold != P_ASTRO_THRESHOLD:
             # Whether a bound or a gap settles the matter is stored for the usual threshold alone.
             p_astro = max_p_astro(used, giving(score["revision_id"]), p_astro_threshold)
-        score |= bounds(used) | {"shown_verdict": verdict(p_astro, score["confidence"], threshold, p_astro_threshold)}
+        score["p_astro_bound"] = bounds(used)["p_astro_bound"]
+        score["shown_verdict"] = verdict(p_astro, score["confidence"], threshold, p_astro_threshold)
         score["cause"] = FIRST_SCORE
         if before := latest.get((score["event_id"], score["model"])):
             changes = trigger_changes(loudest[before["candidate_id"]], triggers, quantities)

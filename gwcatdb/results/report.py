@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import sqlalchemy as sa
-
+from gwcatdb.db.database import Database
 from gwcatdb.db.followups import load_followups
+from gwcatdb.db.registry import snapshot
 from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.followups import Posterior, shown_posterior
@@ -145,32 +145,31 @@ class Report:
         return "\n".join(lines)
 
 
-def load_report(
-    connection: sa.Connection, registry: Registry, releases: Sequence[str], options: ReportOptions
-) -> Report:
-    revisions = _revisions(registry, releases)
-    if options.livetime_days is not None and len(revisions) > 1:
-        raise InputError("--livetime-days is one release's. Leave it out, or report on one release at a time.")
-    columns = choose_columns(registry, revisions, options)
-    findings = [Findings(connection, runs, options) for runs in zip(*(each.runs for each in columns), strict=True)]
-    leading = [preferred_run(each.runs) for each in findings]
-    fdr, days = options.fdr, options.livetime_days
-    listed_ids = {row.event_id for each in findings for rows in each.lists.values() for row in rows}
-    event_ids = {event_id for each in findings for event_id in each.candidates["event_id"].tolist()}
-    return Report(
-        registry=registry,
-        options=options,
-        columns=columns,
-        findings=findings,
-        drifts={run.revision.id: find_drift(connection, run, days) for run in leading},
-        selections={run.revision.id: select_from(connection, run, fdr, days) for run in leading if fdr},
-        histories=grouped(score_records(connection, registry, listed_ids, *options.thresholds)),
-        reviews=grouped(review_records(connection, registry, event_ids)),
-        posteriors=load_followups(connection, registry, event_ids),
-    )
+def load_report(database: Database, releases: Sequence[str], options: ReportOptions) -> Report:
+    with snapshot(database, options.as_of) as (connection, registry):
+        revisions = choose_revisions(registry, releases)
+        if options.livetime_days is not None and len(revisions) > 1:
+            raise InputError("--livetime-days is one release's. Leave it out, or report on one release at a time.")
+        columns = choose_columns(connection, registry, revisions, options)
+        findings = [Findings(connection, runs, options) for runs in zip(*(each.runs for each in columns), strict=True)]
+        leading = [preferred_run(each.runs) for each in findings]
+        fdr, days = options.fdr, options.livetime_days
+        listed_ids = {row.event_id for each in findings for rows in each.lists.values() for row in rows}
+        event_ids = {event_id for each in findings for event_id in each.candidates["event_id"].tolist()}
+        return Report(
+            registry=registry,
+            options=options,
+            columns=columns,
+            findings=findings,
+            drifts={run.revision.id: find_drift(connection, run, days) for run in leading},
+            selections={run.revision.id: select_from(connection, run, fdr, days) for run in leading if fdr},
+            histories=grouped(score_records(connection, registry, listed_ids, *options.thresholds)),
+            reviews=grouped(review_records(connection, registry, event_ids)),
+            posteriors=load_followups(connection, registry, event_ids),
+        )
 
 
-def _revisions(registry: Registry, releases: Sequence[str]) -> list[Revision]:
+def choose_revisions(registry: Registry, releases: Sequence[str]) -> list[Revision]:
     if not releases:
         raise InputError("Name at least one release to report on.")
     named = list(dict.fromkeys(registry.revision(reference) for reference in releases))

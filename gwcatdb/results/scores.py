@@ -14,7 +14,7 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows, grouped
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
+from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, LOWER_BOUND_RULE, P_ASTRO_THRESHOLD
 from gwcatdb.results.arrays import load_loudest, load_predictor
 from gwcatdb.results.best import bounds, max_p_astro
 from gwcatdb.results.verdicts import list_of, verdict
@@ -27,6 +27,19 @@ log = logging.getLogger(__name__)
 def giving_p_astro(loudest: pd.DataFrame) -> set[str]:
     """The pipelines that give a p_astro for any of these triggers."""
     return set(loudest["pipeline"][loudest["p_astro"].notna()].unique())
+
+
+def note_misread_bounds(version: ModelVersion, loudest: pd.DataFrame) -> bool:
+    """Say so, and return true, if a version with the earliest rules takes one of these FARs for a value."""
+    if (
+        LOWER_BOUND_RULE in version.settings.rules
+        or is_evidence(loudest[loudest["pipeline"].isin(version.pipelines)]).all()
+    ):
+        return False
+    log.warning(
+        "%s reads a FAR that is a lower bound as a value. `curate` or `train` makes a version that does not.", version
+    )
+    return True
 
 
 def best_figures(
@@ -84,6 +97,8 @@ def compute_scores(database: Database, revision: Revision, versions: Sequence[Mo
         is_training_mock = any(version.training.release_id == revision.release_id for version in versions)
         event_ids = load_candidates(connection, revision)["event_id"] if is_training_mock else None
         predictors = [load_predictor(connection, version) for version in versions]
+    for version in versions:
+        note_misread_bounds(version, loudest)
     return score_triggers(predictors, loudest, giving_p_astro(loudest), event_ids)
 
 
@@ -96,6 +111,7 @@ def judged(
     p_astro_threshold: float = P_ASTRO_THRESHOLD,
 ) -> pd.DataFrame:
     """The scores with `best_figures`, and with the `verdict` and the `list` that this version gives each."""
+    note_misread_bounds(version, loudest)
     best = best_figures(loudest, version.pipelines, giving, p_astro_threshold)
     scores = scores.assign(confidence=scores.get("confidence", np.nan), **{name: best[name] for name in best.columns})
     figures = zip(scores["max_p_astro"].tolist(), scores["confidence"].tolist(), strict=True)

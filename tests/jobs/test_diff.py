@@ -8,7 +8,7 @@ import pytest
 from gwcatdb import GwcatdbError
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from tests.sky import LOUD, MARGINAL, N_CANDIDATES, WEAK
-from tests.support import row_counts, trigger
+from tests.support import T0, row_counts, trigger
 
 REVISIONS = ("winter@1", "winter@2")
 
@@ -121,3 +121,11 @@ def test_the_command_prints_and_writes_the_same_rows(edited_cli):
     shown = edited_cli(*arguments).out
     assert "agree > up" in shown
     assert "1 event added, 1 dropped, 2 changed and 115 unchanged." in shown
+
+
+def test_another_unit_of_far_changes_no_trigger(catalogue, table):
+    rates = [(offset_s, snr, (offset_s + snr) / 7) for offset_s in range(0, 200, 10) for snr in (8, 9)]
+    catalogue.ingest(table(*(trigger(s, snr=snr, far_hz=rate * (1 / 31557600)) for s, snr, rate in rates)), release="a")
+    rows = [{"gps_time": T0 + s, "pipeline": "gstlal", "far_per_year": rate, "snr": snr} for s, snr, rate in rates]
+    assert catalogue.ingest(table(*rows), release="a").is_new
+    assert catalogue.diff("a@1", "a@2").n_unchanged == 20

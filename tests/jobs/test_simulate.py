@@ -3,7 +3,7 @@ import dataclasses
 import numpy as np
 import pytest
 
-from gwcatdb import Catalogue
+from gwcatdb import Catalogue, GwcatdbError
 from gwcatdb.jobs.simulate import EDITIONS
 from gwcatdb.simulation import PRESETS, simulate
 from gwcatdb.simulation.presets import BUILT_IN_MOCKS
@@ -32,23 +32,45 @@ def test_a_built_in_mock_changes_only_with_its_edition(mock):
 def test_a_changed_mock_is_a_new_revision_that_gives_the_numbers_of_a_fresh_database(monkeypatch, sky_files):
     def confidences(catalogue):
         scored(catalogue, sky_files["winter"], "winter", on=None)
-        return catalogue.sql("select event, model, confidence from current_scores order by event, model")
+        return catalogue.sql(
+            "select event, model, confidence from current_scores where release = 'winter' order by event, model"
+        )
 
     monkeypatch.setattr("gwcatdb.domain.settings.DEFAULT_CLASSIFIERS", ("lr",))
     monkeypatch.setitem(PRESETS, "mdc-long", dataclasses.replace(PRESETS["mdc-long"], days=3))
     upgraded = Catalogue("upgraded.sqlite")
     before = confidences(upgraded)
-    frozen = upgraded.freeze("submitted", "winter", out="submitted.zip")
+    scored(upgraded, sky_files["spring"], "spring", on=None)
+    frozen = upgraded.freeze("submitted", ["spring", "winter"], out="submitted.zip")
 
     monkeypatch.setitem(PRESETS, "mdc-long", dataclasses.replace(PRESETS["mdc-long"], injections_per_day=400))
     monkeypatch.setitem(EDITIONS, "simulated-mdc-long", 2)
     after = confidences(upgraded)
-    assert upgraded.models()["trained_on"].tolist() == ["simulated-mdc-long@1", "simulated-mdc-long@2"]
+    assert upgraded.models()["trained_on"].tolist() == [f"simulated-mdc-long@{number}" for number in (1, 1, 2)]
     assert after.equals(confidences(Catalogue("fresh.sqlite")))
     assert not after.equals(before)
 
     counts = row_counts(upgraded)
     confidences(upgraded)
-    assert upgraded.freeze("submitted", "winter", out="again.zip").sha256 == frozen.sha256
+    # A new report of both would be refused, since only one has the new mock's version.
+    assert upgraded.freeze("submitted", ["spring", "winter"], out="again.zip").sha256 == frozen.sha256
     assert row_counts(upgraded) == counts
     upgraded.check()
+
+    later = upgraded.freeze("revised", "winter", out="revised.zip")
+    assert later.is_new
+    with pytest.raises(GwcatdbError, match="already frozen"):
+        upgraded.freeze("revised", "winter", out="earlier.zip", as_of=upgraded.freezes()["change"][0])
+
+
+def test_a_users_own_files_under_a_built_in_name_stay_in_force(small_mock, short_mock, sky_files, monkeypatch):
+    monkeypatch.setattr("gwcatdb.domain.settings.DEFAULT_CLASSIFIERS", ("lr",))
+    catalogue = Catalogue()
+    for number, mock in enumerate((short_mock, small_mock), start=1):
+        catalogue.ingest(mock.triggers, injections=mock.injections, release="simulated-mdc-long", allow_drop=True)
+        scored(catalogue, sky_files["winter"], "winter", on=None)
+        assert catalogue.models()["trained_on"].iloc[-1] == f"simulated-mdc-long@{number}"
+        if number == 1:
+            catalogue.freeze("submitted", "winter", out="submitted.zip")
+    with pytest.raises(GwcatdbError, match="already frozen"):
+        catalogue.freeze("submitted", "winter", out="submitted.zip")

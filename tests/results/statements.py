@@ -88,7 +88,9 @@ def hear_sql(ledger, catalogue):
     for row in records(catalogue.sql("SELECT * FROM score_history WHERE NOT is_mock")):
         figures = {name: row[name] for name in ("confidence", "max_p_astro", "verdict")}
         ledger.say("sql", score_of(row), **figures, flag=row["outlier_reason"], far=row["min_far_per_year"])
+        ledger.say("sql", score_of(row), bound=row["max_p_astro_bound"])
     for row in records(catalogue.sql("SELECT * FROM current_scores WHERE NOT is_mock")):
+        ledger.say("sql", score_of(row), bound=row["max_p_astro_bound"])
         ledger.say("sql", (revision_of(row), row["model"]), version=version_of(row))
 
 

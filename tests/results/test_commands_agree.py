@@ -9,7 +9,7 @@ FIGURES = {"confidence", "max_p_astro", "verdict"}
 BEST = {"best_p_astro", "bound"}
 #: What each source must have said of something that another source spoke of too.
 SHOWN = {
-    "sql": {"version", "flag", "far", "flip", "listed", *FIGURES},
+    "sql": {"version", "flag", "far", "bound", "flip", "listed", *FIGURES},
     "history": {"flag", "cause", "bound", *FIGURES},
     "explain": {"revision", "version", "confidence"},
     "what-if": {"revision", "version", "flag", "bound", *FIGURES},

@@ -2,6 +2,7 @@
 
 import io
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 
 from gwcatdb import Catalogue, verify
 from gwcatdb.domain.methods import CLASSIFIERS, RECIPES, Classifier, Recipe
-from tests.sky import UP
+from tests.sky import UP, WEAK
 from tests.stats.added_classifier import NaiveBayes
 from tests.support import members_of
 
@@ -66,3 +67,13 @@ def test_a_classifier_stays_out_of_a_freeze_unless_it_is_declared_public(extende
     extended.freeze("frozen", "winter", models="new", out="frozen.zip")
     assert not [name for name in members_of(Path("frozen.zip")) if name.startswith("models/")]
     assert verify("frozen.zip").withheld == ("new@1",)
+
+
+def test_the_table_alone_says_whether_a_recipe_heeds_the_far_cut(extended, monkeypatch):
+    monkeypatch.setitem(RECIPES, "uncut", replace(RECIPES["stable"], heeds_far_cut=False))
+    extended.train("uncut", on="mock", classifier="lr", recipe="uncut", for_release="winter")
+    assert extended.what_if(WEAK, set={"mbta.far_hz": 1e-4})["probability"][0] > 0
+
+    monkeypatch.setitem(RECIPES, "claimed", replace(RECIPES["paper"], heeds_far_cut=True))
+    with pytest.raises(AssertionError, match="claimed says that it heeds the FAR cut"):
+        extended.train("claimed", on="mock", classifier="lr", recipe="claimed", for_release="winter")

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from gwcatdb import Catalogue, verify
-from tests.support import members_of
+from tests.support import members_of, trigger
 
 FOLDER = Path(__file__).parent / "f14e6a5"
 #: By command line, the table that the released code printed.
@@ -117,3 +117,24 @@ def test_curate_trains_versions_with_todays_rules_and_the_old_ones_keep_theirs(u
     result = cli(*shlex.split(FREEZE_LINES["published"]))
     assert "A freeze made now would differ" in result.err
     assert Path("published.zip").read_bytes() == (FOLDER / "published.zip").read_bytes()
+
+
+def test_an_old_rule_is_noted_and_never_mixed_with_the_new_where_it_changes_a_score(upgraded, cli, table):
+    catalogue = Catalogue(shutil.copy(upgraded.database.location.path, "gwcatdb.sqlite"))
+    for line in ("select sky", "explain GW200101_020000", "what-if GW200101_020000", "compare sky lr mlp"):
+        assert (
+            "lr@2 reads a FAR that is a lower bound as a value"
+            in cli(*line.split(), *["--model", "lr"] * ("compare" not in line)).err
+        )
+
+    # Without MBTA, this release needs a version of its own.
+    catalogue.ingest(table(trigger(9e5), trigger(9e5, "pycbc")), release="later")
+    catalogue.train("lr", on="mock", for_release="later", classifier="lr")
+    catalogue.score("later", models="lr")
+    report = ["report", "sky", "later", "--model", "lr", "--no-site", "--out", "both"]
+    refused = cli(*report)
+    assert "by earlier rules" in refused.err
+    for line in re.findall(r"^  gwcatdb (.*)", refused.err, re.MULTILINE):
+        assert cli(*shlex.split(line)).status == 0
+    mended = cli(*report)
+    assert (refused.status, mended.status, "lower bound" in mended.err) == (1, 0, False)

@@ -8,13 +8,13 @@ from typing import Any
 from gwcatdb.db.database import Database
 from gwcatdb.db.followups import load_followups, load_spectrograms
 from gwcatdb.db.registry import snapshot
-from gwcatdb.domain.errors import InputError, NotFoundError
+from gwcatdb.domain.errors import NotFoundError
 from gwcatdb.domain.followups import PARAMETER_UNITS, PREVIEW_CAVEAT, Posterior, shown_posterior
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import AsOf
 from gwcatdb.domain.rows import Rows
 from gwcatdb.jobs.find import find_event
-from gwcatdb.jobs.followups.up_ranked import up_ranked
+from gwcatdb.jobs.followups.up_ranked import chosen_events
 
 log = logging.getLogger(__name__)
 
@@ -28,14 +28,8 @@ _SHOW_COLUMNS = ("event", "kind", "parameter", "unit", "median", "lower", "upper
 def followups(
     database: Database, events: Sequence[str], release: str | None, models: Sequence[str], as_of: AsOf
 ) -> Rows:
-    if events and release:
-        raise InputError("Name events or give --up-ranked, not both.")
-    if models and not release:
-        raise InputError("--model goes with --up-ranked.")
     with snapshot(database, as_of) as (connection, registry):
-        wanted, caveat = [find_event(connection, name) for name in events], ""
-        if release:
-            wanted, caveat = up_ranked(connection, registry, registry.revision(release), models)
+        wanted, caveat = chosen_events(connection, registry, events, release, models)
         ids = [event.id for event in wanted] if events or release else None
         posteriors = load_followups(connection, registry, ids)
         spectrograms = load_spectrograms(connection, registry, ids)

@@ -21,7 +21,7 @@ from gwcatdb.jobs.followups.targets import (
     require_templates,
     with_chirp_mass,
 )
-from gwcatdb.jobs.followups.up_ranked import up_ranked
+from gwcatdb.jobs.followups.up_ranked import chosen_events
 from gwcatdb.jobs.out_folder import write_output
 
 log = logging.getLogger(__name__)
@@ -44,8 +44,6 @@ def prepare(
     """Write each event's files, and give its row. The chirp mass under None is for events given no other."""
     if bool(references) == bool(release):
         raise InputError("Name the events, or else give --up-ranked with a release.")
-    if models and not release:
-        raise InputError("--model goes with --up-ranked.")
     if seed < 0:
         raise InputError("--seed must be at least 0.")
     if not isinstance(chirp_masses, Mapping):
@@ -53,10 +51,7 @@ def prepare(
     chosen = detector_names(detectors)
     with snapshot(database) as (connection, registry):
         revision = registry.revision(release) if release else None
-        events = [find_event(connection, reference) for reference in references]
-        events, caveat = (
-            up_ranked(connection, registry, revision, models) if revision else ([*dict.fromkeys(events)], "")
-        )
+        events, caveat = chosen_events(connection, registry, references, release, models)
         for event in events:
             require_real(event)
         targets = [load_target(connection, registry, event, revision) for event in events]

@@ -1,5 +1,6 @@
 """What an event's triggers say about where to look in the strain."""
 
+import logging
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -18,6 +19,8 @@ from gwcatdb.followup.plan import Target, Template
 from gwcatdb.followup.strain import KNOWN_DETECTORS
 from gwcatdb.results.best import by_far
 
+log = logging.getLogger(__name__)
+
 DEFAULT_DETECTORS = ("H1", "L1")
 #: Allows for light's travel across the Earth, a template's own error and a time published to 0.1 s.
 _TIME_WINDOW_S = 0.2
@@ -34,6 +37,8 @@ def load_target(
     wanted = [
         candidate_ids[each.id] for each in ([revision] if revision else registry.revisions_holding(candidate_ids))
     ]
+    if candidate_ids and not wanted:
+        log.warning("%s is only in retracted revisions, whose triggers are not used.", event.name)
     loudest = loudest_triggers(connection, wanted, ["gps_time", *QUANTITIES])
     triggers = [trigger for each in wanted for trigger in by_far(loudest[each].values())]
     # A burst search times the peak of the power, and a template the merger.

@@ -7,20 +7,28 @@ import sqlalchemy as sa
 
 from gwcatdb.db.lookups import up_ranked_by
 from gwcatdb.domain.caveats import simulation_caveat
-from gwcatdb.domain.errors import RefusedError
+from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.prose import listed
-from gwcatdb.domain.records import Event, Revision
+from gwcatdb.domain.records import Event
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import default_models
+from gwcatdb.jobs.find import find_event
 from gwcatdb.results.verdicts import is_listed, list_of
 
 log = logging.getLogger(__name__)
 
 
-def up_ranked(
-    connection: sa.Connection, registry: Registry, revision: Revision, models: Sequence[str]
+def chosen_events(
+    connection: sa.Connection, registry: Registry, names: Sequence[str], release: str | None, models: Sequence[str]
 ) -> tuple[list[Event], str]:
-    """A report's up-ranked list, and its caveat. By default the models are a report's, or else all that scored."""
+    """The named events, or a report's up-ranked list and its caveat. The models are a report's, or all that scored."""
+    if names and release:
+        raise InputError("Name events or give --up-ranked, not both.")
+    if not release:
+        if models:
+            raise InputError("--model goes with --up-ranked.")
+        return list(dict.fromkeys(find_event(connection, name) for name in names)), ""
+    revision = registry.revision(release)
     scored = [run.version.name for run in registry.runs_of(revision) if run.version.settings.gives_confidence]
     if not (models := models or [name for name in scored if name in default_models()] or scored):
         raise RefusedError(

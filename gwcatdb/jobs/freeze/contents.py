@@ -19,11 +19,13 @@ from gwcatdb.domain.frames import TRIGGER_COLUMNS
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
+from gwcatdb.files import encoded
 from gwcatdb.jobs.freeze import sheets
 from gwcatdb.jobs.freeze.archive import MANIFEST, README, TABLES, sha256
 from gwcatdb.jobs.freeze.models import public_parts
 from gwcatdb.jobs.train import library_versions
 from gwcatdb.results.history import review_records
+from gwcatdb.results.options import ReportOptions
 from gwcatdb.results.report import Report
 from gwcatdb.results.scores import giving_p_astro
 
@@ -84,7 +86,7 @@ def gather(connection: sa.Connection, name: str, report: Report, tables: Mapping
     if unmentioned := simulation_caveat(each for each in versions if str(each.training) not in caveat):
         caveat = f"{caveat} In the history tables: {unmentioned}".strip()
     data = _sheets(connection, report.registry, runs, scores, held)
-    data |= {TABLES + file: _encoded(content) for file, content in tables.items()}
+    data |= {TABLES + file: encoded(content) for file, content in tables.items()}
     models = {version.id: _model_files(connection, version) for version in versions}
     described = {
         "revisions": [each.record for each in held.values()],
@@ -92,7 +94,7 @@ def gather(connection: sa.Connection, name: str, report: Report, tables: Mapping
         "runs": [_run_record(run, run.id in reported, len(scores[run.id])) for run in runs],
         "tables": [TABLES + file for file in tables],
     }
-    options = frozen_options(report)
+    options = frozen_options(report.options)
     content_sha256 = sha256(_json([name, options, described, {file: sha256(each) for file, each in data.items()}]))
     manifest = {
         "format": FORMAT,
@@ -117,9 +119,9 @@ def gather(connection: sa.Connection, name: str, report: Report, tables: Mapping
     return Contents(members, {run.id: run.id in reported for run in runs}, caveat, content_sha256)
 
 
-def frozen_options(report: Report) -> dict[str, Any]:
+def frozen_options(asked: ReportOptions) -> dict[str, Any]:
     """Of a folder of templates, only that there was one. --as-of has many spellings, and the rest says which state."""
-    options = asdict(report.options) | {"templates": report.options.templates is not None}
+    options = asdict(asked) | {"templates": asked.templates is not None}
     return {
         name: list(value) if isinstance(value, tuple) else value for name, value in options.items() if name != "as_of"
     }
@@ -236,10 +238,6 @@ def _run_record(run: ScoreRun, is_reported: bool, n_scores: int) -> dict[str, An
 
 def _finite(value: float | None) -> float | None:
     return value if value is not None and math.isfinite(value) else None
-
-
-def _encoded(content: str | bytes) -> bytes:
-    return content.encode() if isinstance(content, str) else content
 
 
 def _json(value: object) -> bytes:

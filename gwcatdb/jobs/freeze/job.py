@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from gwcatdb.db.changes import log_change
@@ -9,20 +10,21 @@ from gwcatdb.db.database import Database
 from gwcatdb.db.followups import load_followups
 from gwcatdb.db.freezes import StoredFreeze, add_freeze, load_freezes, reported_run_ids
 from gwcatdb.db.registry import load_registry, snapshot
+from gwcatdb.db.revisions import load_candidates
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.names import check_new_name
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import ScoreRun
-from gwcatdb.domain.rows import Record
 from gwcatdb.jobs.freeze.archive import MAX_FREEZE_BYTES, Archive, pack_archive, sha256
 from gwcatdb.jobs.freeze.contents import Contents, frozen_options, gather
 from gwcatdb.jobs.freeze.stored import Frozen, load_stored, require_file_name, require_place, save_file
 from gwcatdb.jobs.freeze.verify import read_manifest, verify_bytes
-from gwcatdb.jobs.report import ReportArguments, read_report
+from gwcatdb.jobs.report import ReportArguments, report_options
+from gwcatdb.jobs.simulate import is_built_in
 from gwcatdb.reporting import render
 from gwcatdb.results.history import review_records
-from gwcatdb.results.report import Report
-from gwcatdb.simulation.presets import BUILT_IN_MOCKS
+from gwcatdb.results.options import ReportOptions
+from gwcatdb.results.report import Report, choose_revisions, load_report
 
 log = logging.getLogger(__name__)
 
@@ -31,25 +33,32 @@ def freeze(database: Database, name: str, releases: Sequence[str], out: Path, ar
     """Store the report under the name, unless that was done before, and write the stored file."""
     check_new_name("freeze", name)
     require_file_name(out)
-    report = read_report(database, releases, arguments)
-    log.info("Freezing %s", name)
-    tables = render.render_tables(report)
+    options = report_options(arguments)
+
+    def assemble() -> tuple[Report, Contents]:
+        report = load_report(database, releases, options)
+        log.info("Freezing %s", name)
+        tables = render.render_tables(report)
+        with database.reading() as connection:
+            return report, gather(connection, name, report, tables)
+
     with database.reading() as connection:
-        contents, is_stored = gather(connection, name, report, tables), name in load_freezes(connection)
-    if not is_stored and _store(database, name, report, contents, out):
+        is_stored = name in load_freezes(connection)
+    if not is_stored and _store(database, name, *assemble(), out):
         return save_file(database, name, out, is_new=True)
     stored, file = load_stored(database, name)
-    if stored.content_sha256 != contents.sha256:
-        if not _is_same_request(database, stored, read_manifest(Archive(file))["report_options"], report):
-            raise RefusedError(
-                f"{name} is already frozen, as of change {stored.as_of_change_id}, with other revisions, scores, "
-                "reviews or options, and a freeze never changes. Give another name. To get its file again:\n  "
-                + command("freezes", name, "--out", out)
-            )
-        log.warning(
-            "This is %s as it was frozen, as of change %d. A freeze made now would differ: give it another name.",
-            name, stored.as_of_change_id,
-        )  # fmt: skip
+    when = f"as of change {stored.as_of_change_id}"
+    was_asked = read_manifest(Archive(file))["report_options"].items() <= frozen_options(options).items()
+    if not was_asked or not _pins_the_same(database, stored, releases, options):
+        raise RefusedError(
+            f"{name} is already frozen, {when}, with other revisions, scores, reviews or options, and a freeze never "
+            f"changes. Give another name. To get its file again:\n  {command('freezes', name, '--out', out)}"
+        )
+    # Today's report may be refused, as when only some of its releases have new versions.
+    with suppress(RefusedError):
+        if assemble()[1].sha256 == stored.content_sha256:
+            return save_file(database, name, out)
+    log.warning("This is %s as it was frozen, %s. A freeze made now would differ: give it another name.", name, when)
     return save_file(database, name, out)
 
 
@@ -80,30 +89,28 @@ def _store(database: Database, name: str, report: Report, contents: Contents, ou
     return True
 
 
-def _is_same_request(database: Database, stored: StoredFreeze, options: Record, report: Report) -> bool:
+def _pins_the_same(database: Database, stored: StoredFreeze, releases: Sequence[str], options: ReportOptions) -> bool:
     """Whether the user has changed nothing that the freeze pins. gwcatdb's own tables, rules and mocks may have."""
-    with snapshot(database) as (connection, registry):
-        run_ids, then = reported_run_ids(connection, stored), load_registry(connection, stored.as_of_change_id)
-        events = {each for findings in report.findings for each in findings.candidates["event_id"].tolist()}
-        is_unedited = all(
-            load(connection, then, events) == load(connection, report.registry, events)
-            for load in (review_records, load_followups)
-        )
-    runs = [run for run in registry.runs if run.id in run_ids]
+    with snapshot(database, options.as_of) as (connection, now):
+        revisions, then = choose_revisions(now, releases), load_registry(connection, stored.as_of_change_id)
+        events = [event for each in revisions for event in load_candidates(connection, each)["event_id"].tolist()]
+        if any(
+            load(connection, then, events) != load(connection, now, events) for load in (review_records, load_followups)
+        ):
+            return False
+        run_ids = reported_run_ids(connection, stored)
+    runs = [run for run in now.runs if run.id in run_ids and not run.version.is_retracted]
     return (
-        is_unedited
-        and options.items() <= frozen_options(report).items()
-        and {run.revision.id for run in runs} == {revision.id for revision in report.revisions}
-        and all(any(_takes_place_of(old, new) for new in report.runs) for old in runs)
+        len(runs) == len(run_ids)
+        and {run.revision for run in runs} == set(revisions)
+        and all(
+            str(run.version) in options.models or _asked(run) == _asked(now.shown_run(run.version.name, run.revision))
+            for run in runs
+        )
     )
 
 
-def _takes_place_of(old: ScoreRun, new: ScoreRun) -> bool:
-    """The same run, or that of the version which the same options train under a later gwcatdb."""
-
-    def asked(run: ScoreRun) -> tuple[object, ...]:
-        settings, mock = run.version.settings, run.version.training
-        trained_on = mock.release if mock.release in BUILT_IN_MOCKS else mock.id
-        return run.revision.id, run.version.name, settings.classifier, settings.options(), trained_on
-
-    return old.id == new.id or (asked(old) == asked(new) and not old.version.is_retracted)
+def _asked(run: ScoreRun) -> tuple[object, ...]:
+    """What a user chose of its version. A built-in mock is the same choice in every edition."""
+    settings, mock = run.version.settings, run.version.training
+    return settings.classifier, settings.options(), mock.release if is_built_in(mock) else mock.id

@@ -8,13 +8,7 @@ from gwcatdb.db.freezes import StoredFreeze, load_file, load_freezes
 from gwcatdb.domain.errors import DatabaseError, InputError, RefusedError, unknown_name
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.files import require_writable_folder, write_files
-from gwcatdb.jobs.freeze.archive import (
-    TABLES,
-    Archive,
-    MemberError,
-    read_bounded,
-    sha256,
-)
+from gwcatdb.jobs.freeze.archive import TABLES, Archive, MemberError, read_bounded, sha256
 from gwcatdb.jobs.freeze.verify import read_manifest
 from gwcatdb.jobs.out_folder import write_output
 

@@ -21,7 +21,7 @@ from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import Event, ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
-from gwcatdb.domain.rows import Record, Rows
+from gwcatdb.domain.rows import Rows
 from gwcatdb.files import PathLike, user_path
 from gwcatdb.jobs.find import find_candidate, find_event
 from gwcatdb.jobs.ingest.content import build_content
@@ -51,10 +51,8 @@ def what_if(
     far_unit: str | None,
 ) -> Rows:
     """Text is a stored event if it can be, and otherwise a file."""
-    values, text = (
-        parse_alterations(alterations),
-        os.fspath(subject) if isinstance(subject, os.PathLike) else str(subject),
-    )
+    values = parse_alterations(alterations)
+    text = os.fspath(subject) if isinstance(subject, os.PathLike) else str(subject)
     with snapshot(database) as (connection, registry):
         try:
             event = None if isinstance(subject, os.PathLike) else find_event(connection, text)
@@ -85,7 +83,6 @@ def _of_event(
     values: Mapping[Pair, float],
     without: Sequence[str],
 ) -> Rows:
-    """A row for each model. The `_before` columns are the stored score, or else that of the stored triggers."""
     revision, candidate_id = find_candidate(connection, registry, event, release)
     versions = registry.shown_versions(models, revision)
     original = read_frame(connection, loudest_of_candidate(candidate_id))
@@ -94,22 +91,13 @@ def _of_event(
     _warn_of_unread(values, versions)
     new_fars = [pipeline for pipeline, quantity in values if quantity == "far_hz"]
     warn_beyond_cut(triggers[triggers["pipeline"].isin(new_fars)], revision, versions)
-
-    stored = _stored_scores(connection, registry, revision, [event.id])
-    event_ids = pd.Series({candidate_id: event.id})
-    records = []
-    for version in versions:
-        before = stored.get((event.id, version.id))
-        before = before or score_in_memory(connection, revision, version, original, event_ids).get(candidate_id)
-        after = score_in_memory(connection, revision, version, triggers, event_ids).get(candidate_id)
-        records.append(_record(event.name, event.gps_time, revision, version, before, after))
-    return _rows(records, versions)
+    events = pd.DataFrame([vars(event)], index=[candidate_id])
+    return _rows(connection, registry, revision, versions, events, triggers, original)
 
 
 def _of_file(
     connection: sa.Connection, registry: Registry, delivery: Delivery, release: str, models: Sequence[str]
 ) -> Rows:
-    """A row for each candidate and model. The `_before` columns are the revision's stored score of that event."""
     revision = registry.revision(release)
     versions = registry.shown_versions(models, revision)
     content, events = _candidates(connection, revision, delivery)
@@ -122,15 +110,7 @@ def _of_file(
             )
     _warn_of_coverage(set(loudest["pipeline"]), revision, versions)
     warn_beyond_cut(loudest, revision, versions)
-
-    stored = _stored_scores(connection, registry, revision, events["id"].tolist())
-    scores = [score_in_memory(connection, revision, version, loudest, events["id"]) for version in versions]
-    records = [
-        _record(name, gps_time, revision, version, stored.get((event_id, version.id)), scored.get(candidate))
-        for candidate, event_id, name, gps_time in events[["id", "name", "gps_time"]].itertuples()
-        for version, scored in zip(versions, scores, strict=True)
-    ]
-    return _rows(records, versions)
+    return _rows(connection, registry, revision, versions, events, loudest, None)
 
 
 def _require_whole(new_triggers: pd.DataFrame, versions: Sequence[ModelVersion]) -> None:
@@ -171,37 +151,33 @@ def _candidates(connection: sa.Connection, revision: Revision, delivery: Deliver
     return content, pd.DataFrame(found)
 
 
-def _stored_scores(
-    connection: sa.Connection, registry: Registry, revision: Revision, event_ids: list[int]
-) -> dict[tuple[int, int], Record]:
-    """By event id and version id."""
-    records = score_records(connection, registry, event_ids)
-    return {
-        (each["event_id"], each["model_version_id"]): each for each in records if each["revision_id"] == revision.id
-    }
-
-
-def _record(
-    event: str, gps_time: float, revision: Revision, version: ModelVersion, before: Record | None, after: Record | None
-) -> Record:
-    return {
-        **{f"{name}_before": value for name, value in (before or {}).items()},
-        **(after or {}),
-        "max_p_astro_bound": after and after["p_astro_bound"],
-        "event": event,
-        "gps_time": gps_time,
-        "release": revision.release,
-        "revision": revision.number,
-        "model": version.name,
-        "version": version.number,
-        "trained_on": str(version.training),
-        "training_data": version.training.kind,
-    }
-
-
-def _rows(records: list[Record], versions: Sequence[ModelVersion]) -> Rows:
-    if unscored := {record["event"] for record in records if "probability" not in record}:
-        log.warning(
-            "Not scored, for want of a trigger from a model's pipelines: %s.", counted(len(unscored), "candidate")
-        )
+def _rows(
+    connection: sa.Connection,
+    registry: Registry,
+    revision: Revision,
+    versions: Sequence[ModelVersion],
+    events: pd.DataFrame,
+    triggers: pd.DataFrame,
+    original: pd.DataFrame | None,
+) -> Rows:
+    """`events` is by candidate. The `_before` columns are the stored score, or else that of the `original` triggers."""
+    found = score_records(connection, registry, events["id"])
+    stored = {(each["event_id"], each["revision_id"], each["model_version_id"]): each for each in found}
+    scores = [score_in_memory(connection, revision, version, triggers, events["id"]) for version in versions]
+    records = []
+    for candidate, event_id, name, gps_time in events[["id", "name", "gps_time"]].itertuples():
+        for version, scored in zip(versions, scores, strict=True):
+            before, after = stored.get((event_id, revision.id, version.id)), scored.get(candidate, {})
+            if before is None and original is not None:
+                before = score_in_memory(connection, revision, version, original, events["id"]).get(candidate)
+            records.append(
+                {f"{column}_before": value for column, value in (before or {}).items()}
+                | after
+                | {"event": name, "gps_time": gps_time, "max_p_astro_bound": after.get("p_astro_bound")}
+                | {"release": revision.release, "revision": revision.number}
+                | {"model": version.name, "version": version.number}
+                | {"trained_on": str(version.training), "training_data": version.training.kind}
+            )
+    if unscored := len({record["event"] for record in records if "probability" not in record}):
+        log.warning("Not scored, for want of a trigger from a model's pipelines: %s.", counted(unscored, "candidate"))
     return Rows.from_records(_COLUMNS, records, simulation_caveat(versions))

@@ -138,7 +138,7 @@ def _figure(comparison: Comparison) -> Figure:
     across = min(len(pairs), _PANELS_ACROSS)
     down = -(-len(pairs) // across)
     figure = Figure(figsize=(max(3.4 * across, 6), 0.9 + (3.3 if across > 1 else 5) * down))
-    max_p_astro = comparison.max_p_astro.max(axis=1)
+    max_p_astro = comparison.shown_p_astro
     kinds = (
         ("p_astro below 0.5", max_p_astro < P_ASTRO_THRESHOLD, COLOURS[1], "o", "none"),
         ("p_astro 0.5 or more", max_p_astro >= P_ASTRO_THRESHOLD, COLOURS[0], "D", "black"),

@@ -7,8 +7,9 @@ from matplotlib.figure import Figure
 
 from gwcatdb.reporting.plotting import figure_files
 from gwcatdb.reporting.table import DASH, Field, Record, Table
-from gwcatdb.reporting.table_files import csv_table, latex_table
+from gwcatdb.reporting.table_files import latex_table
 from gwcatdb.reporting.templating import render_page
+from gwcatdb.text import csv_text
 
 PAGE = "index.html"
 
@@ -47,7 +48,7 @@ def page_files(
         for plot in section.plots:
             files |= figure_files(plot.name, plot.figure)
         for table in section.tables:
-            files |= {f"{table.name}.tex": latex_table(table), f"{table.name}.csv": csv_table(table)}
+            files |= {f"{table.name}.tex": latex_table(table), f"{table.name}.csv": csv_text(table.rows())}
     page = render_page("studies/page.html", title=title, facts=facts, caveat=caveat, sections=sections, cell=_cell)
     return files | {PAGE: page}
 

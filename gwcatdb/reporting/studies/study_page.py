@@ -8,8 +8,7 @@ from gwcatdb.reporting.plotting import house_style
 from gwcatdb.reporting.studies import study_figures as figures
 from gwcatdb.reporting.studies import study_tables as tables
 from gwcatdb.reporting.studies.page import Plot, Section, page_files
-from gwcatdb.results.study import Study
-from gwcatdb.results.study_design import NEUTRON_STAR_MASS
+from gwcatdb.results.study import NEUTRON_STAR_MASS, Study
 
 _BANDS = "Lines are means over the splits, and bands hold 90% of them."
 

@@ -62,6 +62,11 @@ class Member(ABC):
     @abstractmethod
     def log_odds(self, matrix: Floats) -> Floats: ...
 
+    @staticmethod
+    def suits(hyperparameters: Mapping[str, float], n_rows: int) -> bool:
+        """Whether `--tune` may try these on so few rows."""
+        return True
+
     def to_bytes(self) -> bytes:
         return pack(**vars(self))
 

@@ -1,5 +1,6 @@
 """K nearest neighbours."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -33,3 +34,7 @@ class Neighbours(Member):
         # A tree's distances do not depend on the batch, as those of a brute-force search do.
         _, found = KDTree(self.points).query((matrix - self.mean) / self.scale, k=int(self.count))
         return np.asarray(logit(self.is_signal[found].mean(axis=1)))
+
+    @staticmethod
+    def suits(hyperparameters: Mapping[str, float], n_rows: int) -> bool:
+        return hyperparameters["neighbours"] < n_rows / 2

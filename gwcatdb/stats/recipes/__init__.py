@@ -12,6 +12,7 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import FEATURE_SETS
 from gwcatdb.domain.settings import DEFAULT_FEATURES, DEFAULT_SEED, SCORING_RULES, ModelSettings, checked_seed, choice
 from gwcatdb.stats.classifiers import member_class
+from gwcatdb.stats.preparation import cut_log_ifar
 from gwcatdb.stats.recipes.common import Fit, Mock, Procedure
 
 __all__ = ["Fit", "Mock", "fit", "model_settings", "procedure"]
@@ -52,4 +53,7 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
     procedure(settings.recipe).require_enough(mock)
     # One thread gives the same model on any number of cores, and is faster at this size.
     with threadpool_limits(limits=1):
-        return procedure(settings.recipe).fit(settings, mock)
+        fitted = procedure(settings.recipe).fit(settings, mock)
+    is_cut = fitted.predictor.preparation.lowest_log_ifar == cut_log_ifar(mock.far_cut_hz)
+    assert is_cut or not RECIPES[settings.recipe].heeds_far_cut, f"{settings.recipe} says that it heeds the FAR cut"
+    return fitted

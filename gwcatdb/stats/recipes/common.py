@@ -21,7 +21,7 @@ BACKGROUND_ROWS = 100
 class Mock:
     """A mock's labelled candidates, as raw features. `keys` identify the rows, and `name` is for messages.
 
-    `far_cut_hz` is the cut of the data that the model is meant for, which a recipe may heed.
+    `far_cut_hz` is the cut to calibrate at, which is none for a recipe that heeds none.
     """
 
     name: str

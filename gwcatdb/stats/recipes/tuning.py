@@ -34,7 +34,8 @@ def tuned(settings: ModelSettings, mock: Mock) -> ModelSettings:
             aucs.append(auc(member.log_odds(task.matrix[is_held_out]), task.is_signal[is_held_out]))
         return float(np.mean(aucs))
 
-    grid = [point for point in member_class(settings.classifier).GRID if point.get("neighbours", 0) < len(fold) / 2]
+    kind = member_class(settings.classifier)
+    grid = [point for point in kind.GRID if kind.suits(point, len(fold))]
     log.info("Tuning %s: %d settings, each on %d folds", settings.classifier, len(grid), _FOLDS)
     with threadpool_limits(limits=1):
         best = max(({**settings.hyperparameters, **point} for point in grid), key=cross_validated_auc)
