@@ -5,6 +5,7 @@ import platform
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import metadata
+from typing import Any
 
 from gwcatdb.db.changes import log_change
 from gwcatdb.db.database import Database
@@ -120,6 +121,6 @@ def library_versions() -> dict[str, str]:
 def _fit(settings: ModelSettings, mock: Revision, rows: recipes.Mock, far_cut_hz: float | None) -> TrainedModel:
     recipes.procedure(settings.recipe).require_enough(rows)
     settings = tuned(settings, rows) if settings.is_tuned else settings
-    figures = vars(recipes.fit(settings, rows)) | {"library_versions": library_versions()}
+    figures: dict[str, Any] = vars(recipes.fit(settings, rows)) | {"library_versions": library_versions()}
     parts = figures.pop("predictor").to_parts()
     return TrainedModel(settings, rows.inputs, far_cut_hz, mock, parts=parts, **figures)
