@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 
 from gwcatdb.domain.coverage import Pair, describe_pairs, pipelines_of
 from gwcatdb.domain.pipelines import printed_pipeline
@@ -14,7 +15,7 @@ from gwcatdb.domain.units import describe_far_cut
 #: One candidate's loudest triggers, by pipeline.
 Loudest = Mapping[str, Record]
 #: How they differ in another revision: each quantity that changed, or "added" or "dropped" in a quantity's place.
-TriggerChanges = Collection[Pair]
+TriggerChanges = frozenset[Pair]
 
 FIRST_SCORE = "first score"
 SAME_INPUTS = "same inputs"
@@ -35,19 +36,17 @@ class Step:
         may_score = before.can_score(revision.coverage) if is_pinned else before.fits(revision.coverage)
         self.can_split = may_score or before.id == after.id or old_revision.id == revision.id
         inputs = [pair for pair in before.inputs if self.can_split or pair in after.inputs]
-        self.compared = [*inputs, *(Pair(pipeline, "p_astro") for pipeline in pipelines_of(inputs))]
-        self._shared_pipelines = before.pipelines if before.pipelines == after.pipelines else ()
+        self.compared = (*inputs, *(Pair(pipeline, "p_astro") for pipeline in pipelines_of(inputs)))
+        pipelines = before.pipelines if before.pipelines == after.pipelines else ()
+        self._moves_p_astro = {Pair(each, what) for each in pipelines for what in ("p_astro", "added", "dropped")}
         self._of_model = _model_causes(before, after)
         if not self.can_split and not any(cause.startswith(_COVERAGE_CHANGED) for cause in self._of_model):
             self._of_model.insert(0, f"{_COVERAGE_CHANGED}: {before} {before.why_unfit(revision)}")
 
     def cause(self, changes: TriggerChanges, before: Record, after: Record) -> str:
         """Why one candidate's score went from `before` to `after`."""
-        of_data = trigger_causes(changes, self.compared)
-        explains_p_astro = {
-            Pair(each, what) for each in self._shared_pipelines for what in ("p_astro", "added", "dropped")
-        }
-        if explains_p_astro and explains_p_astro.isdisjoint(changes) and _differs(before, after, "max_p_astro"):
+        of_data = list(trigger_causes(changes, self.compared))
+        if self._moves_p_astro and self._moves_p_astro.isdisjoint(changes) and _differs(before, after, "max_p_astro"):
             # Whether a pipeline gives p_astro anywhere in a revision decides if its silence leaves the maximum open.
             of_data.append(f"{_COVERAGE_CHANGED}: p_astro")
         causes = [*of_data, *self._of_model] if self.can_split else [*self._of_model, *of_data]
@@ -55,26 +54,23 @@ class Step:
 
 
 def trigger_changes(before: Loudest, after: Loudest, quantities: Collection[str]) -> TriggerChanges:
-    return {
-        *(Pair(each, "added" if each in after else "dropped") for each in before.keys() ^ after.keys()),
-        *(
-            Pair(each, quantity)
-            for each in before.keys() & after.keys()
-            for quantity in quantities
-            if _differs(before[each], after[each], quantity)
-        ),
-    }
+    changes = [Pair(each, "added" if each in after else "dropped") for each in before.keys() ^ after.keys()]
+    for each in before.keys() & after.keys():
+        changes += [Pair(each, quantity) for quantity in quantities if _differs(before[each], after[each], quantity)]
+    return frozenset(changes)
 
 
-def trigger_causes(changes: TriggerChanges, compared: Collection[Pair]) -> list[str]:
+# Many events fall into a few patterns.
+@lru_cache(maxsize=4096)
+def trigger_causes(changes: TriggerChanges, compared: tuple[Pair, ...]) -> tuple[str, ...]:
     """The changes in these pairs, for each pipeline: "GstLAL FAR and SNR changed", "MBTA trigger added"."""
     causes = []
-    for pipeline in pipelines_of(compared) if changes else ():
+    for pipeline in pipelines_of(compared):
         name = printed_pipeline(pipeline)
         causes += [f"{name} trigger {verb}" for verb in ("added", "dropped") if (pipeline, verb) in changes]
         if changed := [pair.quantity for pair in compared if pair.pipeline == pipeline and pair in changes]:
             causes.append(f"{name} {listed(map(printed_quantity, changed), most=4)} changed")
-    return causes
+    return tuple(causes)
 
 
 def _differs(old: Record, new: Record, name: str) -> bool:

@@ -144,7 +144,7 @@ def _under(
     frame["cause"] = frame["cause"].mask(is_shared & (frame["cause"] != ""), frame["cause"] + " (not an input)")
     has_moved = is_shared & (~is_same.all(axis=1) | frame.index.isin(changes.differing_in(step.compared)))
     were, are = records_by_index(before[has_moved]), records_by_index(after[has_moved])
-    causes = {event: step.cause(changes.of_triggers.get(event, ()), were[event], are[event]) for event in were}
+    causes = {event: step.cause(changes.of_triggers.get(event, frozenset()), were[event], are[event]) for event in were}
     causes = {event: cause for event, cause in causes.items() if cause != SAME_INPUTS}
     frame.loc[list(causes), "cause"] = list(causes.values())
     return frame

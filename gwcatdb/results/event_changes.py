@@ -1,7 +1,5 @@
 """How the events of two revisions differ, whatever the model."""
 
-from collections.abc import Collection
-
 import numpy as np
 import pandas as pd
 import sqlalchemy as sa
@@ -36,8 +34,8 @@ class EventChanges:
             event: trigger_changes(loudest[was], loudest[now], columns)
             for event, was, now in zip(ids[0].index, *ids, strict=True)
         }
-        everything = [Pair(pipeline, column) for pipeline in pipelines_of(pairs) for column in columns]
-        causes = {event: trigger_causes(changes, everything) for event, changes in self.of_triggers.items()}
+        everything = tuple(Pair(pipeline, column) for pipeline in pipelines_of(pairs) for column in columns)
+        causes = {event: [*trigger_causes(changes, everything)] for event, changes in self.of_triggers.items()}
         for column, cause in (("quieter", "a quieter trigger changed"), ("label", "label changed")):
             for event in self.shared[differs[column]]:
                 causes.setdefault(event, []).append(cause)
@@ -50,7 +48,7 @@ class EventChanges:
             cause=np.select(is_in_one, [f"not in {old}", f"not in {new}"], np.array(of_shared, dtype=object)),
         ).astype({"cause": "str"})
 
-    def differing_in(self, compared: Collection[Pair]) -> list[int]:
+    def differing_in(self, compared: tuple[Pair, ...]) -> list[int]:
         return [event for event, changes in self.of_triggers.items() if trigger_causes(changes, compared)]
 
     def by_event(self, revision: Revision, by_candidate: pd.DataFrame) -> pd.DataFrame:
