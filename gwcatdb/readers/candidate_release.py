@@ -13,7 +13,8 @@ from typing import Any
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.pipelines import known_pipeline, pipeline_in
 from gwcatdb.domain.prose import counted
-from gwcatdb.readers.request import Reading, Record, Request
+from gwcatdb.domain.rows import Record
+from gwcatdb.readers.request import Reading, Request
 from gwcatdb.readers.values import number
 
 logger = logging.getLogger(__name__)

@@ -12,8 +12,9 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.frames import Listing, trigger_frame
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.rows import Record
 from gwcatdb.readers.candidate_release import attach_p_astro
-from gwcatdb.readers.request import Reading, Record, Request
+from gwcatdb.readers.request import Reading, Request
 
 logger = logging.getLogger(__name__)
 

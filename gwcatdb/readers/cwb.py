@@ -6,7 +6,8 @@ import re
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import DETECTORS
-from gwcatdb.readers.request import Reading, Record, Request, UnrecognisedError
+from gwcatdb.domain.rows import Record
+from gwcatdb.readers.request import Reading, Request, UnrecognisedError
 
 _KEYED_LINE = re.compile(r"^[ \t]*(\w+):(.*)", re.MULTILINE)
 _SIGNIFICANCE = re.compile(r"^[ \t]*#\s*significance based on the last day.*\s+(.*)", re.MULTILINE | re.IGNORECASE)

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.rows import Record
 from gwcatdb.readers.candidate_release import p_astro_of
 from gwcatdb.readers.inspirals import inspiral_record
-from gwcatdb.readers.request import Reading, Record, Request
+from gwcatdb.readers.request import Reading, Request
 from gwcatdb.readers.searches import marks_a_test, search_pipeline
 from gwcatdb.readers.values import Entry, child, children, number, text
 

@@ -14,11 +14,12 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.frames import Listing, refuse_rows
 from gwcatdb.domain.names import name_forms, tidy_event_name
 from gwcatdb.domain.pipelines import pipeline_in, stored_pipeline
+from gwcatdb.domain.rows import Record
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.readers.columns import Table
 from gwcatdb.readers.headers import understand
 from gwcatdb.readers.numbers import decimal_marks, numbers
-from gwcatdb.readers.request import Reading, Record, Request
+from gwcatdb.readers.request import Reading, Request
 from gwcatdb.readers.searches import squashed
 from gwcatdb.readers.times import gps_times
 from gwcatdb.readers.values import Entry, child, children, number, text

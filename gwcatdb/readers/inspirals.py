@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from gwcatdb.domain.quantities import DETECTORS, TEMPLATE_PARAMETERS, chirp_mass_of
-from gwcatdb.readers.request import Record
+from gwcatdb.domain.rows import Record
 from gwcatdb.readers.values import Entry, number, split_time, text
 
 #: A reduced chi-squared this high is vetoed by the searches, so beside several degrees of freedom it is a raw one.

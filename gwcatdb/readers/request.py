@@ -4,15 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import Any
 
 import pandas as pd
 
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.frames import Listing
-
-#: One trigger, under the trigger frame's names and in its units, with its `row`.
-Record = dict[str, Any]
+from gwcatdb.domain.rows import Record
 
 
 class UnrecognisedError(InputError):
