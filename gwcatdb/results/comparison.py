@@ -24,7 +24,7 @@ class Comparison:
         self.revision, self.versions = revision, versions
         with database.reading() as connection:
             self._events = load_named_candidates(connection, revision)["event"]
-        self._scores = {str(version): judged_scores(database, registry, revision, version) for version in versions}
+        self._scores = dict(zip(map(str, versions), judged_scores(database, registry, revision, versions), strict=True))
         self.confidence, self.max_p_astro, self.verdict = (
             pd.DataFrame({name: scores[column] for name, scores in self._scores.items()}).sort_index()
             for column in ("confidence", "max_p_astro", "verdict")

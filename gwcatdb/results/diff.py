@@ -119,7 +119,7 @@ def _under(
     """A row for every event. Its cause is empty if nothing of it changed."""
 
     def scores(revision: Revision, version: ModelVersion) -> pd.DataFrame:
-        return changes.by_event(revision, judged_scores(database, registry, revision, version)[_FIGURES])
+        return changes.by_event(revision, judged_scores(database, registry, revision, [version])[0][_FIGURES])
 
     sides = (changes.old, old), (changes.new, new)
     for revision, version in sides:

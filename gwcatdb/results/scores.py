@@ -120,10 +120,14 @@ def judged(
     return scores.assign(verdict=pd.array(verdicts, dtype="str"), list=pd.array(lists, dtype="str"))
 
 
-def judged_scores(database: Database, registry: Registry, revision: Revision, version: ModelVersion) -> pd.DataFrame:
-    """The stored scores, or else those that the version would give, at the usual thresholds."""
-    run = registry.run(revision, version)
+def judged_scores(
+    database: Database, registry: Registry, revision: Revision, versions: Sequence[ModelVersion]
+) -> list[pd.DataFrame]:
+    """Each version's stored scores, or else those that it would give, at the usual thresholds."""
     with database.reading() as connection:
-        loudest, stored = load_loudest(connection, revision), load_scores(connection, run) if run else None
-    scores = compute_scores(database, revision, [version])[0] if stored is None else stored
-    return judged(scores, version, loudest, giving_p_astro(loudest))
+        loudest = load_loudest(connection, revision)
+        scores = {each.id: load_scores(connection, run) for each in versions if (run := registry.run(revision, each))}
+    if unscored := [each for each in versions if each.id not in scores]:
+        scores.update(zip((each.id for each in unscored), compute_scores(database, revision, unscored), strict=True))
+    giving = giving_p_astro(loudest)
+    return [judged(scores[each.id], each, loudest, giving) for each in versions]
