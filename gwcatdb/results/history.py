@@ -35,7 +35,7 @@ def trigger_records(connection: sa.Connection, registry: Registry, event_ids: It
         for record in view_records(connection, "event_triggers", event_ids)
         if record["revision_id"] in stamps
     ]
-    records.sort(key=lambda record: (record["pipeline"], -record["snr"], record["far_hz"], record["gps_time"] or 0))
+    records.sort(key=lambda each: (each["pipeline"], -(each["snr"] or 0), each["far_hz"], each["gps_time"] or 0))
     return sorted(records, key=_reading_order(registry))
 
 

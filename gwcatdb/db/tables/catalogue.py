@@ -134,7 +134,7 @@ triggers = sa.Table(
     sa.Column("far_bound", sa.Text),
     sa.Column("p_astro_bound", sa.Text),
     sa.Column("dq_status", sa.Text),
-    *(sa.Column(quantity, sa.Double, nullable=quantity not in ("far_hz", "snr")) for quantity in QUANTITIES),
+    *(sa.Column(quantity, sa.Double, nullable=quantity != "far_hz") for quantity in QUANTITIES),
     sa.CheckConstraint("gps_time IS NOT NULL OR name IS NOT NULL", name="time_or_name"),
     sa.CheckConstraint("far_hz > 0", name="far_positive"),
     sa.CheckConstraint("snr > 0", name="snr_positive"),
