@@ -154,6 +154,28 @@ def o3_figures(seed: int) -> Iterator[Figure]:
     yield share("p_astro above 0.5: found by G alone", mock.found_by(significant)["G"], 4 / 27, "O3")
 
 
+def bbh_search_figures(seed: int) -> Iterator[Figure]:
+    searches = PRESETS["sky"].searches
+    mock = Mock(replace(O3_LIKE, searches=searches, injections_per_day=10), seed)
+    noise = mock.triggers[(mock.triggers["pipeline"] == "pycbc_bbh") & ~mock.triggers["is_signal"]]
+    for name, quantile, snr, total_mass in (("5th", 0.05, 7.0, 20), ("50th", 0.5, 7.7, 97), ("95th", 0.95, 9.1, 464)):
+        yield Figure(f"PyCBC-BBH noise: SNR, {name} percentile", noise["snr"].quantile(quantile), snr, 0.2, "O3", ".2f")
+        yield mass(
+            f"PyCBC-BBH noise: total mass, {name} percentile", noise["total_mass"].quantile(quantile), total_mass
+        )
+    seen = mock.log_ifar.loc[noise["candidate"], MATCHED_FILTERS].notna()
+    yield share("PyCBC-BBH noise: seen by G, M or P too", seen.any(axis=1).mean(), 14 / 239, "O3")
+    masses = mock.injections[["gps_time"]].assign(
+        mass=mock.injections["mass1_source"] + mock.injections["mass2_source"]
+    )
+    found = mock.triggers[mock.triggers["log_ifar"] > np.log10(SECONDS_PER_YEAR)]
+    found = pd.merge_asof(found, masses, on="gps_time", direction="nearest", tolerance=1)
+    for low, high, target in ((20, 40, 1.07), (60, 80, 1.06), (100, 130, 1.03)):
+        counts = found["pipeline"][found["mass"].between(low, high)].value_counts()
+        name = f"PyCBC-BBH signals of {low} to {high} solar masses, over GstLAL's"
+        yield Figure(name, counts["pycbc_bbh"] / counts["gstlal"], target, 0.1, "volumes", ".2f")
+
+
 def catalogue_figures(seed: int) -> Iterator[Figure]:
     mock = Mock(PRESETS["catalogue"], seed)
     yield Figure("`catalogue`: candidates", len(mock.is_signal), format=",.0f")
@@ -181,7 +203,7 @@ def main() -> None:
     # The paper's classifiers keep scikit-learn's limit on iterations.
     warnings.simplefilter("ignore", ConvergenceWarning)
     print("| Figure | Target | Tolerance | Simulated | Verdict | Source |\n|---|--:|--:|--:|---|---|")
-    for figures in (mdc_figures, llpic_figures, o3_figures, catalogue_figures):
+    for figures in (mdc_figures, llpic_figures, o3_figures, bbh_search_figures, catalogue_figures):
         for repeats in zip(*map(figures, seeds), strict=True):
             print(table_row(repeats), flush=True)
 

@@ -20,10 +20,14 @@ _SHARED_NOISE = {
     ("mbta", "gstlal"): 0.015,
     ("pycbc", "mbta", "gstlal"): 0.01,
     ("cwb", "gstlal"): 0.02,
+    ("pycbc_bbh", "pycbc"): 0.068,
+    ("pycbc_bbh", "gstlal"): 0.032,
+    ("pycbc_bbh", "mbta"): 0.008,
 }
 #: Each pipeline's FAR for shared noise lies within this factor of a common one, uniform in its logarithm.
 _FAR_SPREAD = 5.0
 _MEAN_INVERSE_FACTOR = (_FAR_SPREAD - 1 / _FAR_SPREAD) / (2 * np.log(_FAR_SPREAD))
+_DECIMATION_STEPS_PER_DECADE = 4
 
 _OVERRATED_LOWEST_LOG_IFAR = 7.0
 _OVERRATED_MEAN_EXCESS = 2.0
@@ -50,7 +54,8 @@ def noise_triggers(preset: Preset, first_origin: int, rng: np.random.Generator) 
     weak_signals = _draw_weak_signals(preset, rng)
     triggers: list[Triggers] = []
     n_bursts = 0
-    for bursts in (*_honest_bursts(preset, rng), *_overrated_bursts(preset, rng)):
+    honest = _decimated_bursts if preset.decimated_decades else _honest_bursts
+    for bursts in (*honest(preset, rng), *_overrated_bursts(preset, rng)):
         triggers += _triggers_of(bursts, first_origin + n_bursts, weak_signals, rng)
         n_bursts += bursts.log_ifar.shape[1]
     return triggers, n_bursts
@@ -73,6 +78,21 @@ def _honest_bursts(preset: Preset, rng: np.random.Generator) -> Iterator[_Bursts
     for pipeline, search in searches.items():
         own_share = 1 - sum(share for group, share in shared.items() if pipeline in group)
         yield _Bursts([search], -np.log10(draw_fars_hz(own_share, preset.far_cut_hz))[np.newaxis])
+
+
+def _decimated_bursts(preset: Preset, rng: np.random.Generator) -> Iterator[_Bursts]:
+    """Each band of lowest FAR comes from honest noise of its own, with more time slides the rarer it is."""
+    steps = np.arange(preset.decimated_decades * _DECIMATION_STEPS_PER_DECADE + 1)
+    gains = 10 ** (steps / _DECIMATION_STEPS_PER_DECADE)
+    edges = np.append(np.log10(gains / preset.far_cut_hz), np.inf)
+    bands = [
+        list(_honest_bursts(replace(preset, far_cut_hz=preset.far_cut_hz / gain, noise_scale=scale), rng))
+        for gain, scale in zip(gains, gains * preset.noise_scale, strict=True)
+    ]
+    for group in zip(*bands, strict=True):
+        in_band = (np.digitize(each.log_ifar.max(axis=0), edges) == step + 1 for step, each in enumerate(group))
+        kept = [each.log_ifar[:, is_kept] for each, is_kept in zip(group, in_band, strict=True)]
+        yield _Bursts(group[0].searches, np.hstack(kept))
 
 
 def _overrated_bursts(preset: Preset, rng: np.random.Generator) -> Iterator[_Bursts]:

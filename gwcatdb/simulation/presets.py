@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR
-from gwcatdb.simulation.searches import CWB, GSTLAL, MBTA, PYCBC, Search
+from gwcatdb.simulation.searches import CWB, GSTLAL, MBTA, PYCBC, PYCBC_BBH, Search
 
 #: Not far beyond this, PyCBC would share more noise than it has.
 _MOST_SHARED_NOISE_SCALE = 3
@@ -33,13 +33,16 @@ class Preset:
     overrated_noise_per_day: float = 0.0
     #: Scales the share of noise that several pipelines respond to, up to 3. Each one's count stays as it is.
     shared_noise_scale: float = 1.0
+    #: Below the cut, for this many decades, each decade of lowest FAR has as much noise as the one above it, as in
+    #: a search's decimated time slides. That gives rare noise in a small mock, whose counts then exceed FAR x time.
+    decimated_decades: int = 0
     searches: tuple[Search, ...] = (CWB, GSTLAL, MBTA, PYCBC)
 
     def __post_init__(self) -> None:
         for name in ("days", "far_cut_hz", "depth", "noise_scale"):
             if not 0 < (value := getattr(self, name)) < math.inf:
                 raise InputError(f"A mock's {name} is {value}, but must be finite and above zero.")
-        for name in ("injections_per_day", "overrated_noise_per_day"):
+        for name in ("injections_per_day", "overrated_noise_per_day", "decimated_decades"):
             if not 0 <= (value := getattr(self, name)) < math.inf:
                 raise InputError(f"A mock's {name} is {value}, but must be finite and not negative.")
         if not 0 <= self.shared_noise_scale <= _MOST_SHARED_NOISE_SCALE:
@@ -94,6 +97,16 @@ PRESETS = {
 # The stable recipe's default. Its noise is as from 14 time slides, so that 3,000 noise events of two pipelines
 # survive a cut of one a day.
 PRESETS["mdc-long"] = replace(PRESETS["mdc"], days=120, noise_scale=14)
+# What `combined` trains on: the catalogue's sources, and more shared noise than was fitted, as a hedge.
+PRESETS["sky"] = replace(
+    PRESETS["catalogue"],
+    days=15,
+    far_cut_hz=1 / SECONDS_PER_HOUR,
+    injections_per_day=2400,
+    shared_noise_scale=1.5,
+    decimated_decades=7,
+    searches=(CWB, GSTLAL, MBTA, PYCBC, PYCBC_BBH),
+)
 
 #: Release names that need no ingest, with their presets: each is simulated when it is first asked for.
-BUILT_IN_MOCKS = {"simulated-mdc": "mdc", "simulated-mdc-long": "mdc-long", "simulated-llpic": "llpic"}
+BUILT_IN_MOCKS = {f"simulated-{preset}": preset for preset in ("mdc", "mdc-long", "llpic", "sky")}

@@ -131,3 +131,18 @@ PYCBC = Search(
     glitch_share=0.02,
     glitch_index=10,
 )
+# Its bank holds black holes alone, so it has fewer templates, and a signal needs less SNR for the same FAR.
+PYCBC_BBH = Search(
+    pipeline="pycbc_bbh",
+    efficiency=0.97,
+    recovered_snr=((3.5, 0), (5, 0.97), (30, 0.97)),
+    law=((4, -6), (6.5, 3.5), (7.5, 5), (8.2, 6.5), (9.3, 8.8), (10.5, 11), (13, 12.5)),
+    log_ifar_ceiling=12.4,
+    ranking_scatter=0.45,
+    gain_per_mass_decade=0,
+    misfit_share=0.6,
+    noise_total_mass=((0, 11), (0.05, 20), (0.25, 55), (0.5, 97), (0.75, 190), (0.95, 440), (1, 600)),
+    single_detector_share=0,
+    glitch_share=0.14,
+    glitch_index=6,
+)
