@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from gwcatdb.jobs.ingest.listings import NamesSummary
     from gwcatdb.jobs.ingest.request import IngestOptions
     from gwcatdb.jobs.ingest.summary import IngestSummary
+    from gwcatdb.jobs.refresh import Refreshed
     from gwcatdb.jobs.report import ReportArguments, WrittenReport
     from gwcatdb.jobs.train import Trained
     from gwcatdb.jobs.what_if.alterations import Alterations
@@ -75,9 +76,9 @@ class Catalogue:
         site: bool = True,
         **options: Unpack[IngestOptions],
     ) -> Curation:
-        """Ingest the files if there are any, train the recipe's default models if needed, score and report.
+        """Ingest the files if there are any, train the default models if needed, score and report.
 
-        `on` is the mock to train on: by default the one last given here, or at first the simulated MDC.
+        `on` is the mock to train on: by default the one last given here, or at first the built-in ones.
         """
         from gwcatdb.jobs.curate import curate
 
@@ -177,7 +178,8 @@ class Catalogue:
     ) -> Selection:
         """The candidates that keep the expected share of noise within `fdr`, from stored scores.
 
-        The live time is by default the release's span.
+        The model is by default `combined`; another gives the baseline by FAR alone. The live time is by default the
+        release's span.
         """
         from gwcatdb.jobs.select import select
 
@@ -236,7 +238,7 @@ class Catalogue:
     ) -> Explained:
         """What each input added to the log-odds of one event or, with no event, of every candidate of `release`.
 
-        The baseline is set by each version's stored sample of its mock, or by the release `background`.
+        A classifier's baseline is set by its mock's signals at the threshold, or by the release `background`.
         With `out`, also writes the figures and the contributions. Nothing is stored.
         """
         from gwcatdb.jobs.explain import explain
@@ -430,3 +432,13 @@ class Catalogue:
         from gwcatdb.db.upgrade import upgrade
 
         return upgrade(self.database)
+
+    def refresh(self, releases: Names = ()) -> Refreshed:
+        """Score releases with today's default models, training those if needed, and sum up what moved.
+
+        By default it takes every release that is real or has scores. A model keeps the seed, pipelines, features and
+        mock that were chosen for it.
+        """
+        from gwcatdb.jobs.refresh import refresh
+
+        return noted(refresh(self.database, as_names(releases)))

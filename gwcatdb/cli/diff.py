@@ -5,12 +5,12 @@ import typer
 
 from gwcatdb.cli import options
 from gwcatdb.cli.messages import print_result
-from gwcatdb.cli.output import Format, filled_table_text, print_rows
+from gwcatdb.cli.output import Format, filled_table_text, print_rows, with_combined_bounds
 
 #: On a screen, without the columns that follow from the others.
 _COLUMNS = (
-    "event", "difference", "model", "confidence_before", "confidence_after", "from_data", "from_model", "verdict",
-    "cause",
+    "event", "difference", "model", "confidence_before", "confidence_after", "combined_p_astro_before",
+    "combined_p_astro_after", "combined_far_per_year", "from_data", "from_model", "verdict", "cause",
 )  # fmt: skip
 
 
@@ -33,7 +33,7 @@ def diff(
 ) -> None:
     """Explain what changed between two revisions, releases or model versions.
 
-    Each change of confidence is split into a part from the data and a part from the model.
+    Each change of confidence, or of combined p_astro, is split into a part from the data and a part from the model.
 
     \b
     Example:
@@ -49,7 +49,14 @@ def diff(
         record
         | {"model": _step(record["model_before"], record["model_after"])}
         | {"verdict": _step(result.shown_verdict(record, "before"), result.shown_verdict(record, "after"))}
-        for record in result.rows.records()
+        | {
+            "combined_far_per_year": _step(
+                record["combined_far_per_year_before"], record["combined_far_per_year_after"]
+            )
+        }
+        for record in (
+            with_combined_bounds(each) for each in result.rows.records() if not result.is_by_rate_alone(each)
+        )
     ]
     if records:
         print_result(filled_table_text(_COLUMNS, records), end="\n\n")

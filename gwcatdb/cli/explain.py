@@ -17,7 +17,8 @@ def explain(
     ] = None,
     models: options.Models = None,
     background: Annotated[
-        str | None, typer.Option(metavar="RELEASE", help="Explain against this release, not the training mock.")
+        str | None,
+        typer.Option(metavar="RELEASE", help="Explain against this release, not the mock's borderline signals."),
     ] = None,
     out: options.FiguresOut = None,
     output_format: options.OutputFormat = Format.TABLE,

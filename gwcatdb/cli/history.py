@@ -4,7 +4,15 @@ import typer
 
 from gwcatdb.cli import options
 from gwcatdb.cli.messages import print_result
-from gwcatdb.cli.output import Format, as_rows, filled_table_text, interval_text, print_rows, with_bound
+from gwcatdb.cli.output import (
+    Format,
+    as_rows,
+    filled_table_text,
+    interval_text,
+    print_rows,
+    with_bound,
+    with_combined_bounds,
+)
 from gwcatdb.domain.rows import Rows
 
 #: On a screen, each kind of row gets a table of its own. `change` places a row among those of the others.
@@ -17,7 +25,8 @@ _HISTORY_SECTIONS = {
     "score": (
         "Scores",
         ("change", "recorded_at", "release", "revision", "model", "version", "trained_on", "probability", "confidence",
-         "interval", "max_p_astro", "verdict", "remark", "cause", "outlier_reason"),
+         "interval", "max_p_astro", "verdict", "combined_far_per_year", "combined_p_astro", "remark", "cause",
+         "outlier_reason"),
     ),
     "review": ("Reviews", ("change", "recorded_at", "user", "status", "note")),
     "retraction": (
@@ -49,7 +58,8 @@ def history(
 
 def _history_text(rows: Rows) -> str:
     records = [
-        with_bound(record) | {"interval": interval_text(record), "remark": _remark(record)} for record in rows.records()
+        with_combined_bounds(with_bound(record)) | {"interval": interval_text(record), "remark": _remark(record)}
+        for record in rows.records()
     ]
     sections = [str(records[0]["event"])]
     for kind, (title, columns) in _HISTORY_SECTIONS.items():

@@ -20,7 +20,7 @@ _TASKS = {
     "Validate and follow up": ("evaluate", "studies", "compare", "explain"),
     "Look up": ("history", "log", "releases", "models", "sql"),
     "Decide and explain changes": ("diff", "what_if", "review", "retract"),
-    "Look after the database": ("freezes", "verify", "check", "copy", "upgrade"),
+    "Look after the database": ("freezes", "verify", "check", "copy", "upgrade", "refresh"),
 }
 
 

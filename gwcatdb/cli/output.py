@@ -10,7 +10,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
 from gwcatdb.cli.messages import print_result
-from gwcatdb.domain.rounding import bounded, threshold_safe
+from gwcatdb.domain.rounding import bounded, combined_p_astro_text, far_text, threshold_safe
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
 from gwcatdb.text import aligned, csv_text
@@ -31,6 +31,7 @@ _THRESHOLDS = {
     "confidence_high": CONFIDENCE_THRESHOLD,
     "p_astro": P_ASTRO_THRESHOLD,
     "max_p_astro": P_ASTRO_THRESHOLD,
+    "best_p_astro": P_ASTRO_THRESHOLD,
 }
 _NUMBER_FORMATS = {
     "gps_time": ".3f",
@@ -45,6 +46,8 @@ _NUMBER_FORMATS = {
     "far_hz": ".4g",
     "far_per_year": ".4g",
     "min_far_per_year": ".4g",
+    "best_far_per_year": ".4g",
+    "combined_far_per_year": ".4g",
 }
 
 
@@ -84,6 +87,19 @@ def with_bound(record: dict[str, Any], bound: str = "max_p_astro_bound") -> dict
     return record | {"max_p_astro": bounded(record[bound], record["max_p_astro"]), bound: None}
 
 
+def with_combined_bounds(record: dict[str, Any]) -> dict[str, Any]:
+    """The record with each combined figure, and each from before or after, as text that holds its < or >."""
+    shown = dict(record)
+    for side in ("", "_before", "_after"):
+        for name, bound, text in (
+            ("combined_far_per_year", "combined_far_bound", far_text),
+            ("combined_p_astro", "combined_p_astro_bound", combined_p_astro_text),
+        ):
+            if record.get(name + side) is not None:
+                shown |= {name + side: text(record[name + side], record[bound + side]), bound + side: None}
+    return shown
+
+
 def rounded(listing: "Rows | pd.DataFrame", decimals: int, output_format: Format) -> Rows:
     """Shorter numbers for a screen. The other formats keep every digit."""
     rows = as_rows(listing)
@@ -112,6 +128,8 @@ def _cell(column: str, value: Any) -> str:
         return "-"
     if isinstance(value, float):
         column = column.removesuffix("_before").removesuffix("_after")
+        if column == "combined_p_astro":
+            return combined_p_astro_text(value)
         if column in _THRESHOLDS:
             return threshold_safe(value, _THRESHOLDS[column])
         return format(value, _NUMBER_FORMATS.get(column, ".15g"))

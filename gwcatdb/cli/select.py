@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 
 from gwcatdb.cli import options
-from gwcatdb.cli.output import Format, as_rows, print_rows, with_bound
-from gwcatdb.domain.rows import Rows
+from gwcatdb.cli.messages import print_result
+from gwcatdb.cli.output import Format, as_rows, filled_table_text, print_rows, with_bound, with_combined_bounds
 from gwcatdb.domain.settings import DEFAULT_FDR
 
 
@@ -13,7 +13,10 @@ def select(
     context: typer.Context,
     release: options.ReleaseArgument,
     fdr: Annotated[float, typer.Option(metavar="SHARE", help="The highest expected share of noise.")] = DEFAULT_FDR,
-    model: options.Model = None,
+    model: Annotated[
+        str | None,
+        typer.Option("--model", metavar="MODEL", help="By default combined. Another gives the FAR baseline."),
+    ] = None,
     livetime_days: options.LivetimeDays = None,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
@@ -29,9 +32,10 @@ def select(
     rows = as_rows(selection.rows.drop(columns="candidate_id"))
     if output_format is Format.TABLE:
         records = [
-            with_bound(each, "p_astro_bound") | {"q_value": float(f"{each['q_value']:.3g}")} for each in rows.records()
+            with_combined_bounds(with_bound(each, "p_astro_bound")) | {"q_value": float(f"{each['q_value']:.3g}")}
+            for each in rows.records()
         ]
-        shown = [name for name in rows.columns if not name.endswith("_bound") or any(each[name] for each in records)]
-        rows = Rows.from_records(shown, records)
-    print_rows(rows, output_format)
+        print_result(filled_table_text(rows.columns, records))
+    else:
+        print_rows(rows, output_format)
     print(selection.sentence, file=sys.stderr)

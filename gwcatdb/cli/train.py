@@ -4,7 +4,7 @@ import typer
 
 from gwcatdb.cli import options
 from gwcatdb.cli.messages import print_result
-from gwcatdb.domain.methods import CLASSIFIERS, DEFAULT_RECIPE
+from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, DEFAULT_RECIPE
 from gwcatdb.domain.settings import DEFAULT_FEATURES, DEFAULT_SEED
 
 
@@ -13,9 +13,15 @@ def train(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The model's name.")],
     on: Annotated[
         str,
-        typer.Option(metavar="MOCK", help="A mock release, or simulated-mdc, simulated-mdc-long or simulated-llpic."),
+        typer.Option(metavar="MOCK", help="A mock release, or simulated-mdc, -mdc-long, -llpic or -sky."),
     ],
-    classifier: Annotated[str, typer.Option(metavar="|".join(CLASSIFIERS), help="KNN gives no confidence.")],
+    classifier: Annotated[
+        str,
+        typer.Option(
+            metavar="|".join([*CLASSIFIERS, COMBINED]),
+            help="KNN gives no confidence, and combined gives a FAR and a p_astro.",
+        ),
+    ],
     for_release: options.ForRelease = None,
     recipe: options.Recipe = DEFAULT_RECIPE,
     tune: Annotated[

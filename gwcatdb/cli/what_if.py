@@ -4,12 +4,21 @@ import typer
 
 from gwcatdb.cli import options
 from gwcatdb.cli.messages import print_result
-from gwcatdb.cli.output import Format, as_rows, filled_table_text, interval_text, print_rows, with_bound
+from gwcatdb.cli.output import (
+    Format,
+    as_rows,
+    filled_table_text,
+    interval_text,
+    print_rows,
+    with_bound,
+    with_combined_bounds,
+)
 
 #: On a screen, without the columns that follow from the others.
 _COLUMNS = (
     "event", "release", "revision", "model", "version", "probability", "confidence_before", "confidence", "interval",
-    "max_p_astro", "verdict_before", "verdict", "outlier_reason",
+    "max_p_astro", "verdict_before", "verdict", "combined_p_astro_before", "combined_p_astro",
+    "combined_far_per_year_before", "combined_far_per_year", "outlier_reason",
 )  # fmt: skip
 
 
@@ -39,7 +48,9 @@ def what_if(
     """
     rows = as_rows(options.catalogue(context).what_if(set=alterations or (), **options.given(context, "alterations")))
     if output_format is Format.TABLE:
-        records = [with_bound(record) | {"interval": interval_text(record)} for record in rows.records()]
+        records = [
+            with_combined_bounds(with_bound(record)) | {"interval": interval_text(record)} for record in rows.records()
+        ]
         print_result(filled_table_text(_COLUMNS, records))
     else:
         print_rows(rows, output_format)

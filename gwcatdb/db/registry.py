@@ -12,12 +12,13 @@ from gwcatdb.db import tables
 from gwcatdb.db.changes import load_changes, resolve_as_of
 from gwcatdb.db.database import Database
 from gwcatdb.domain.coverage import Coverage, Pair
+from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.records import AsOf, Change, ModelVersion, Revision, ScoreRun, Source, Supersession
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.domain.units import NO_FAR_CUT
 
-_Record = TypeVar("_Record", Source, Revision, ModelVersion, ScoreRun)
+_Record = TypeVar("_Record", Source, Revision, ModelVersion, ScoreRun, SignalRate)
 _RowsOf = Callable[[sa.Table], list[sa.Row[Any]]]
 
 
@@ -63,10 +64,13 @@ def load_registry(connection: sa.Connection, as_of: AsOf = None) -> Registry:
         )
         for row in rows(tables.model_versions)
     }
-    runs = []
+    runs, rates = [], defaultdict(list)
+    for row in rows(tables.signal_rates):
+        rates[row.score_run_id].append(_record(SignalRate, row))
     for row in rows(tables.score_runs):
         revision, version = revisions[row.revision_id], versions[row.model_version_id]
-        runs.append(_record(ScoreRun, row, revision=revision, version=version, change=changes[row.change_id]))
+        change, own = changes[row.change_id], tuple(rates[row.id])
+        runs.append(_record(ScoreRun, row, revision=revision, version=version, change=change, rates=own))
     training_choice = _training_choice(rows, revisions)
     names = {revision.release_id: revision.release for revision in revisions.values()}
     supersessions = tuple(

@@ -1,16 +1,25 @@
 """Storing score runs, and reading them back as frames."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 import sqlalchemy as sa
 
 from gwcatdb.db.bulk import insert_frame, read_frame
 from gwcatdb.db.changes import add_row
-from gwcatdb.db.tables import score_runs, scores
+from gwcatdb.db.tables import score_runs, scores, signal_rates
+from gwcatdb.domain.quantities import COMBINED_COLUMNS
+from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 
 
 def add_run(
-    connection: sa.Connection, revision: Revision, version: ModelVersion, frame: pd.DataFrame, change_id: int
+    connection: sa.Connection,
+    revision: Revision,
+    version: ModelVersion,
+    frame: pd.DataFrame,
+    rates: Sequence[SignalRate],
+    change_id: int,
 ) -> None:
     """Store one version's scores of one revision. The frame is indexed by candidate id."""
     run_id = add_row(
@@ -23,9 +32,12 @@ def add_run(
         change_id=change_id,
     )
     insert_frame(connection, scores, frame.assign(score_run_id=run_id, candidate_id=frame.index))
+    for rate in rates:
+        connection.execute(signal_rates.insert().values(score_run_id=run_id, **vars(rate)))
 
 
 def load_scores(connection: sa.Connection, run: ScoreRun) -> pd.DataFrame:
     """A run's scores, indexed by candidate id."""
-    query = scores.select().where(scores.c.score_run_id == run.id)
-    return read_frame(connection, query).drop(columns="score_run_id").set_index("candidate_id").sort_index()
+    unwanted = {"score_run_id", *(() if run.version.settings.is_combined else COMBINED_COLUMNS)}
+    query = sa.select(*(each for each in scores.c if each.name not in unwanted)).where(scores.c.score_run_id == run.id)
+    return read_frame(connection, query).set_index("candidate_id").sort_index()

@@ -11,6 +11,8 @@ from gwcatdb.db import schema
 from gwcatdb.db.database import Database
 from gwcatdb.domain.errors import DatabaseError
 
+_NEXT_STEP = "No score has changed. `gwcatdb refresh` adds those of today's default models."
+
 
 @dataclass(frozen=True)
 class Upgrade:
@@ -26,7 +28,7 @@ class Upgrade:
         if self.old_version is None:
             return f"Created an empty catalogue ({self.new_version})."
         backup = f" The old file is kept as {self.backup}." if self.backup else ""
-        return f"Upgraded the schema from {self.old_version} to {self.new_version}.{backup}"
+        return f"Upgraded the schema from {self.old_version} to {self.new_version}.{backup}\n{_NEXT_STEP}"
 
 
 def upgrade(database: Database) -> Upgrade:

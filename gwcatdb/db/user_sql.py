@@ -14,7 +14,9 @@ from gwcatdb.domain.rows import Rows
 _READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _READING_PRAGMAS = {"table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list"}
 _LOCKED_TABLES = "SELECT relname FROM pg_locks JOIN pg_class ON pg_class.oid = relation WHERE pid = pg_backend_pid()"
-_READ_ONLY = "`sql` runs one read-only query. The views are event_triggers, score_history and current_scores."
+_READ_ONLY = (
+    "`sql` runs one read-only query. The views are catalogue, event_triggers, score_history and current_scores."
+)
 
 
 def run_query(connection: sa.Connection, query: str) -> tuple[Rows, set[str]]:

@@ -38,6 +38,13 @@ class Coverage:
         """The inputs that a model with these settings takes here, in the order of its feature columns."""
         return tuple(pair for pair in wanted_inputs(pipelines, features) if pair in self.pairs)
 
+    def combined_inputs(self, mock: "Coverage") -> tuple[Pair, ...]:
+        """Every search's FAR, and the one kind of template mass that most of them cover in the mock too."""
+        templated = [pair for pair in self.pairs & mock.pairs if pair.pipeline not in UNMODELLED_PIPELINES]
+        kinds = [[pair for pair in templated if pair.quantity == each] for each in ("chirp_mass", "total_mass")]
+        fars = (Pair(pipeline, "far_hz") for pipeline in self.pipelines)
+        return tuple(sorted([*fars, *max(kinds, key=len)], key=lambda pair: pair.pipeline))
+
     def describe_missing(self, wanted: Iterable[Pair]) -> str:
         """Name what is wanted and not covered, as "cWB; the chirp mass of MBTA". Empty if nothing is."""
         missing = [pair for pair in wanted if pair not in self.pairs]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Classifier:
-    """A kind of model. `code` names its subclass of `Member`, and `select` prefers the one with the highest `merit`."""
+    """A kind of model. `code` names its subclass of `Member`, and `drift` prefers the highest `merit`."""
 
     printed: str
     code: str
@@ -23,17 +23,17 @@ class Classifier:
 class Recipe:
     """A way to train and calibrate any classifier. `code` names its `Procedure`.
 
-    `curate` trains on `default_mock` until it is given another, and `evaluate` makes `default_splits`.
+    `curate` trains on `default_mock` until it is given another, and `evaluate` makes `default_splits`. Where it
+    `qualifies_verdicts`, a flagged candidate leaves the up-ranked list, and a secure one the down-ranked.
     """
 
     code: str
     default_mock: str
     default_splits: int = 10
     heeds_far_cut: bool = True
-    flags_outliers: bool = True
+    qualifies_verdicts: bool = True
 
 
-#: The merits follow the number of signals that each selects in benchmarks/selection.py.
 CLASSIFIERS = {
     "lr": Classifier("LR", "gwcatdb.stats.classifiers.lr:Logistic", merit=1),
     "mlp": Classifier("MLP", "gwcatdb.stats.classifiers.mlp:Perceptron", merit=2),
@@ -44,9 +44,12 @@ CLASSIFIERS = {
 RECIPES = {
     "stable": Recipe("gwcatdb.stats.recipes.stable:PROCEDURE", "simulated-mdc-long"),
     "paper": Recipe(
-        "gwcatdb.stats.recipes.paper:PROCEDURE", "simulated-mdc", 100, heeds_far_cut=False, flags_outliers=False
+        "gwcatdb.stats.recipes.paper:PROCEDURE", "simulated-mdc", 100, heeds_far_cut=False, qualifies_verdicts=False
     ),
 }
 #: The classifiers that `curate` trains and `report` shows.
 DEFAULT_CLASSIFIERS = ("lr", "xgboost", "mlp")
 DEFAULT_RECIPE = "stable"
+#: The fourth default model, and its kind. It is no classifier, and is the same under every recipe.
+COMBINED = "combined"
+COMBINED_MOCK = "simulated-sky"

@@ -17,6 +17,10 @@ FEATURE_SETS = {
     "full": ("far_hz", "snr", "chirp_mass", *DETECTOR_QUANTITIES),
 }
 
+#: What a score of `combined` has, and no other. A bound is "<" or ">".
+COMBINED_FIGURES = ("combined_far_per_year", "combined_p_astro", "combined_far_bound", "combined_p_astro_bound")
+COMBINED_COLUMNS = (*COMBINED_FIGURES, "signal_rate_per_year")
+
 INJECTION_QUANTITIES = ("mass1", "mass2", "mass1_source", "mass2_source", "distance_mpc", "redshift")
 
 _PRINTED = {"far_hz": "FAR", "snr": "SNR", "chirp_mass": "chirp mass", "total_mass": "total mass"}

@@ -8,6 +8,7 @@ from gwcatdb.domain.coverage import Coverage, Pair, describe_pairs, pipelines_of
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.methods import CLASSIFIERS
 from gwcatdb.domain.prose import command
+from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.domain.units import describe_far_cut
 
@@ -93,7 +94,7 @@ class Training:
     """How a model was made.
 
     `far_cut_hz` is the cut that it is calibrated at, or None where its recipe heeds none. Lost signals are
-    the calibration signals which that cut left with no trigger.
+    the calibration signals which that cut left with no trigger. `remark` says what the mock could not teach it.
     """
 
     settings: ModelSettings
@@ -106,6 +107,7 @@ class Training:
     n_calibration_noise: int
     test_auc: float
     library_versions: Mapping[str, str]
+    remark: str
 
     @property
     def lowest_confidence(self) -> float:
@@ -140,8 +142,9 @@ class ModelVersion(Training):
 
     def fits(self, coverage: Coverage) -> bool:
         """Whether training anew for this coverage would choose the inputs and the FAR cut that this version has."""
-        shared = coverage & self.training.coverage
-        return (self.settings.inputs(shared), self.settings.far_cut_hz(shared)) == (self.inputs, self.far_cut_hz)
+        mock = self.training.coverage
+        chosen = self.settings.inputs(coverage, mock), self.settings.far_cut_hz(coverage & mock)
+        return chosen == (self.inputs, self.far_cut_hz)
 
     def can_score(self, coverage: Coverage) -> bool:
         """Whether all that it needs is covered. A version that can score and does not fit is narrower."""
@@ -152,7 +155,8 @@ class ModelVersion(Training):
         if missing := self._needs(revision.coverage):
             return f"needs what {revision} does not cover: {missing}"
         shared = revision.coverage & self.training.coverage
-        unused = [describe_pairs(pair for pair in self.settings.inputs(shared) if pair not in self.inputs)]
+        allowed = self.settings.inputs(revision.coverage, self.training.coverage)
+        unused = [describe_pairs(pair for pair in allowed if pair not in self.inputs)]
         if self.far_cut_hz is not None and self.far_cut_hz < shared.far_cut_hz:
             unused.append(f"triggers beyond its FAR cut of {describe_far_cut(self.far_cut_hz)}")
         return f"is narrower than {revision} allows: it leaves out {'; '.join(filter(None, unused))}"
@@ -166,7 +170,7 @@ class ModelVersion(Training):
 
     def require_confidence(self) -> None:
         if not self.settings.gives_confidence:
-            kind = CLASSIFIERS[self.settings.classifier]
+            kind = CLASSIFIERS.get(self.settings.classifier, self.settings.classifier)
             raise RefusedError(f"{self} is a {kind} model, which gives no confidence. Give another model.")
 
     def train_command(self, revision: Revision) -> str:
@@ -180,7 +184,7 @@ Pairing = tuple[Revision, ModelVersion]
 
 @dataclass(frozen=True)
 class ScoreRun:
-    """One model version's scores of one revision."""
+    """One model version's scores of one revision. Those of `combined` have the rates of signals behind them."""
 
     id: int
     revision: Revision
@@ -188,6 +192,7 @@ class ScoreRun:
     fits: bool
     n_scored: int
     change: Change
+    rates: tuple[SignalRate, ...]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from gwcatdb.domain.coverage import Coverage
 from gwcatdb.domain.errors import NotFoundError, RefusedError, unknown_name
-from gwcatdb.domain.methods import CLASSIFIERS, DEFAULT_RECIPE
+from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, DEFAULT_RECIPE
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import Event, ModelVersion, Revision, ScoreRun, Supersession
@@ -27,12 +27,13 @@ def _require_standing(subject: Revision | ModelVersion) -> None:
 
 
 def preferred_run(runs: Iterable[ScoreRun]) -> ScoreRun:
-    """The run to select with when no model is named: the default recipe's first, and then the best classifier's."""
+    """The run that is meant when no model is named: the default recipe's first, and then the best classifier's."""
 
-    def rank(run: ScoreRun) -> tuple[bool, int, bool]:
+    def rank(run: ScoreRun) -> tuple[bool, bool, int, bool]:
         settings = run.version.settings
         is_named_otherwise = run.version.name != settings.classifier
-        return settings.recipe != DEFAULT_RECIPE, -CLASSIFIERS[settings.classifier].merit, is_named_otherwise
+        merit = -1 if settings.is_combined else CLASSIFIERS[settings.classifier].merit
+        return settings.is_combined, settings.recipe != DEFAULT_RECIPE, -merit, is_named_otherwise
 
     return min(runs, key=rank)
 
@@ -138,6 +139,18 @@ class Registry:
         """The run of the model's highest fitting version that has scored this revision."""
         runs = (self.run(revision, version) for version in self.standing_versions(model))
         return next((run for run in runs if run and run.fits), None)
+
+    def combined_run(self, revision: Revision) -> ScoreRun | None:
+        """The run behind a revision's combined FAR and p_astro, if it has any."""
+        run = self.current_run(revision, COMBINED)
+        return run if run and run.version.settings.is_combined else None
+
+    def combined_version(self, revision: Revision) -> ModelVersion | None:
+        """That of `combined_run`. A revision that nothing has scored is judged as it will be, by the one to come."""
+        if self.runs_of(revision):
+            return run.version if (run := self.combined_run(revision)) else None
+        version = self.highest_fitting(COMBINED, revision.coverage)
+        return version if version and version.settings.is_combined else None
 
     def runs_of(self, revision: Revision) -> list[ScoreRun]:
         """Each model's current run of this revision."""

@@ -1,4 +1,6 @@
-"""Printing a probability so that it stays on its own side of a threshold."""
+"""Printing a figure so that it stays on its own side of a threshold."""
+
+from gwcatdb.domain.settings import P_ASTRO_THRESHOLD, SECURE_P_ASTRO
 
 
 def threshold_safe(value: float, threshold: float, decimals: int = 3) -> str:
@@ -13,3 +15,16 @@ def bounded(sign: str, value: float) -> str:
     """A bound with all of its digits: rounding would make it claim more than was given, as in ">1.000"."""
     whole, _, decimals = f"{value:.12f}".rstrip("0").partition(".")
     return f"{sign}{whole}.{decimals:0<3}"
+
+
+def combined_p_astro_text(value: float, bound: str | None = None, threshold: float = P_ASTRO_THRESHOLD) -> str:
+    """It has two thresholds: the usual one, and that from which a candidate is secure."""
+    nearest = min(threshold, SECURE_P_ASTRO, key=lambda each: abs(each - value))
+    return bounded(bound, value) if bound else threshold_safe(value, nearest)
+
+
+def far_text(far_per_year: float, bound: str | None = None) -> str:
+    """A FAR in two figures or more, such as 310, 0.42 or <3.0e-05. One a year is the usual line of significance."""
+    if 0.1 <= far_per_year < 10:
+        return f"{bound or ''}{threshold_safe(far_per_year, 1, decimals=2)}"
+    return f"{bound or ''}{far_per_year:{'.0f' if far_per_year >= 10 else '.3f' if far_per_year >= 0.01 else '.1e'}}"

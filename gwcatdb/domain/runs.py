@@ -1,6 +1,7 @@
 """The observing runs of the LIGO-Virgo-KAGRA network."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 
 #: GPS start and end, from GWOSC and the LVK's sensitivity releases. O4c is taken to start as O4b ends.
 #: Catalogues also hold events from engineering runs, which lie in none of these.
@@ -15,6 +16,11 @@ OBSERVING_RUNS = {
 }
 _NAMES = list(OBSERVING_RUNS)
 _STARTS = [start for start, _ in OBSERVING_RUNS.values()]
+
+
+def nearest_run(gps_time: float, runs: Iterable[str] = OBSERVING_RUNS) -> str:
+    """The one of these runs that holds this time, or else is nearest to it."""
+    return min(runs, key=lambda run: max(OBSERVING_RUNS[run][0] - gps_time, gps_time - OBSERVING_RUNS[run][1]))
 
 
 def observing_run(gps_time: float) -> str | None:

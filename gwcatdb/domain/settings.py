@@ -5,12 +5,14 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from gwcatdb.domain.coverage import Coverage, Pair
-from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.methods import CLASSIFIERS, DEFAULT_CLASSIFIERS, DEFAULT_RECIPE, RECIPES
+from gwcatdb.domain.errors import InputError, RefusedError
+from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, DEFAULT_CLASSIFIERS, DEFAULT_RECIPE, RECIPES
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 
 CONFIDENCE_THRESHOLD = 0.5
 P_ASTRO_THRESHOLD = 0.5
+#: The combined p_astro from which a down-ranked candidate is secure.
+SECURE_P_ASTRO = 0.9
 #: The share of noise that `select` allows.
 DEFAULT_FDR = 0.1
 #: How many scores of each run `check` computes again.
@@ -49,16 +51,26 @@ class ModelSettings:
         return cls(**given | {name: tuple(value) for name, value in given.items() if isinstance(value, list)})
 
     @property
-    def gives_confidence(self) -> bool:
-        return CLASSIFIERS[self.classifier].gives_confidence
+    def is_combined(self) -> bool:
+        return self.classifier == COMBINED
 
-    def inputs(self, coverage: Coverage) -> tuple[Pair, ...]:
-        """The inputs that these settings choose from what is covered."""
-        return coverage.inputs(self.pipelines, self.features)
+    @property
+    def gives_confidence(self) -> bool:
+        return not self.is_combined and CLASSIFIERS[self.classifier].gives_confidence
+
+    def require_known_rules(self) -> None:
+        if unknown := set(self.rules) - set(SCORING_RULES):
+            raise RefusedError(f"The model scores by a later rule, {min(unknown)!r}. Install a newer gwcatdb.")
+
+    def inputs(self, coverage: Coverage, mock: Coverage | None = None) -> tuple[Pair, ...]:
+        """The inputs that these settings choose from what is covered, when they train on a mock that covers `mock`."""
+        if self.is_combined:
+            return coverage.combined_inputs(mock or coverage)
+        return (coverage & (mock or coverage)).inputs(self.pipelines, self.features)
 
     def far_cut_hz(self, coverage: Coverage) -> float | None:
         """The FAR cut that these settings calibrate at, or None where the recipe takes no notice of one."""
-        return coverage.far_cut_hz if RECIPES[self.recipe].heeds_far_cut else None
+        return coverage.far_cut_hz if self.is_combined or RECIPES[self.recipe].heeds_far_cut else None
 
     def answers(self, asked: "ModelSettings") -> bool:
         """Whether a version with these settings is what was asked for. Tuning chooses its own hyperparameters."""
@@ -73,11 +85,15 @@ class ModelSettings:
             "--seed": (str(self.seed), str(DEFAULT_SEED)),
         }
         words = [word for name, (value, usual) in options.items() if value != usual for word in (name, value)]
-        return words + ["--tune"] * self.is_tuned
+        return [] if self.is_combined else words + ["--tune"] * self.is_tuned
+
+
+#: It reads every search, and its fit draws nothing at random, so there is nothing to choose.
+COMBINED_SETTINGS = ModelSettings(COMBINED, COMBINED, COMBINED, (), DEFAULT_SEED, {}, rules=SCORING_RULES)
 
 
 def default_models(recipe: str = DEFAULT_RECIPE) -> dict[str, str]:
-    """The classifier of each model that `curate` trains under a recipe, by name: `lr`, or `lr-paper`."""
+    """The classifiers that `curate` trains under a recipe, by their models' names: `lr`, or `lr-paper`."""
     recipe = choice("recipe", recipe, RECIPES)
     suffix = "" if recipe == DEFAULT_RECIPE else f"-{recipe}"
     return {classifier + suffix: classifier for classifier in DEFAULT_CLASSIFIERS}

@@ -26,9 +26,8 @@ from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.settings import checked_seed
 from gwcatdb.jobs.faults import TOLERANCE, FaultsError, score_faults
 from gwcatdb.jobs.freeze.archive import sha256
-from gwcatdb.results.arrays import load_predictor
-from gwcatdb.results.scores import giving_p_astro, score_triggers
-from gwcatdb.stats.predictor import Predictor
+from gwcatdb.results.arrays import load_combiner, load_predictor
+from gwcatdb.results.scores import giving_p_astro, load_scorer, score_triggers
 
 log = logging.getLogger(__name__)
 
@@ -158,8 +157,9 @@ def _run_faults(
         yield f"{name} is marked as {'fitting' if run.fits else 'not fitting'}, which the coverage contradicts."
     chosen = loudest[loudest["candidate_id"].isin(rng.permutation(np.intersect1d(scorable, stored.index))[:sample])]
     try:
-        predictor = _predictor(database, run.version)
-        [computed] = score_triggers([predictor], chosen, giving_p_astro(loudest), candidates["event_id"])
+        with database.reading() as connection:
+            scorer = load_scorer(connection, run.revision, run.version, run)
+        [computed] = score_triggers([scorer], chosen, giving_p_astro(loudest), candidates)
     except _DAMAGED_MODEL as error:
         yield _unusable(run.version, error)
     else:
@@ -170,7 +170,11 @@ def _run_faults(
 
 def _version_faults(database: Database, version: ModelVersion) -> Iterator[str]:
     try:
-        predictor = _predictor(database, version)
+        with database.reading() as connection:
+            if version.settings.is_combined:
+                load_combiner(connection, version)
+                return
+            predictor = load_predictor(connection, version)
     except _DAMAGED_MODEL as error:
         yield _unusable(version, error)
         return
@@ -182,11 +186,6 @@ def _version_faults(database: Database, version: ModelVersion) -> Iterator[str]:
         or n_signals != version.n_calibration_signals * predictor.repeats
     ):
         yield f"{version} has lost a member, or some of its calibration."
-
-
-def _predictor(database: Database, version: ModelVersion) -> Predictor:
-    with database.reading() as connection:
-        return load_predictor(connection, version)
 
 
 def _unusable(version: ModelVersion, error: Exception) -> str:

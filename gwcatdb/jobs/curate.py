@@ -9,19 +9,21 @@ from gwcatdb.db.changes import log_change
 from gwcatdb.db.database import Database
 from gwcatdb.db.models import add_training_choice
 from gwcatdb.db.registry import load_registry, registry_or_empty
+from gwcatdb.domain.coverage import Coverage
 from gwcatdb.domain.errors import RefusedError
-from gwcatdb.domain.methods import DEFAULT_RECIPE, RECIPES
+from gwcatdb.domain.methods import COMBINED, COMBINED_MOCK, DEFAULT_RECIPE, RECIPES
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 from gwcatdb.domain.records import Revision
-from gwcatdb.domain.settings import ModelSettings, default_models
+from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.settings import COMBINED_SETTINGS, ModelSettings, default_models
 from gwcatdb.jobs.ingest.job import IngestRequest, prepare, store
 from gwcatdb.jobs.ingest.request import IngestOptions, ingest_request
 from gwcatdb.jobs.ingest.summary import IngestSummary
 from gwcatdb.jobs.out_folder import require_room_for_report
 from gwcatdb.jobs.report import WrittenReport, report
 from gwcatdb.jobs.score import score
-from gwcatdb.jobs.simulate import training_mock
+from gwcatdb.jobs.simulate import is_built_in, training_mock
 from gwcatdb.jobs.train import Fitted, Trained
 from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 from gwcatdb.stats.recipes import model_settings
@@ -62,7 +64,19 @@ def curate(
 
 
 def default_settings(recipe: str = DEFAULT_RECIPE, **choices: Any) -> dict[str, ModelSettings]:
-    return {name: model_settings(each, recipe=recipe, **choices) for name, each in default_models(recipe).items()}
+    """The classifiers under these choices, and then `combined`, which has none."""
+    models = {name: model_settings(each, recipe=recipe, **choices) for name, each in default_models(recipe).items()}
+    return models | {COMBINED: COMBINED_SETTINGS}
+
+
+def default_mock(registry: Registry, settings: ModelSettings, on: str | None = None) -> str:
+    """The mock given now, or last, or else the model's own. Among the built-in ones, `combined` keeps to its own."""
+    chosen = on or registry.training_choice
+    if not settings.is_combined:
+        return chosen or RECIPES[settings.recipe].default_mock
+    name = split_reference(chosen or COMBINED_MOCK)[0]
+    is_ours = name in BUILT_IN_MOCKS and all(map(is_built_in, registry.revisions_of(name)))
+    return chosen if chosen and not is_ours else COMBINED_MOCK
 
 
 def ingest_and_score(
@@ -73,18 +87,29 @@ def ingest_and_score(
     The models are fitted before the revision is stored, so a refusal to train leaves no revision behind.
     """
     registry = registry_or_empty(database)
-    mock_reference = on or registry.training_choice or RECIPES[next(iter(models.values())).recipe].default_mock
+    mocks = {name: default_mock(registry, settings, on) for name, settings in models.items()}
+
+    def fit(coverage: Coverage) -> Fitted:
+        return Fitted(
+            database, {name: (models[name], training_mock(database, mocks[name])) for name in models}, coverage
+        )
+
     fitted, ingested = None, None
     if isinstance(subject, IngestRequest):
         prepared = prepare(database, subject)
-        if subject.release != mock_reference:
-            if mock_reference in BUILT_IN_MOCKS and not registry.revisions_of(mock_reference):
-                _require_simulated_pipelines(models, prepared.content.coverage.pipelines)
-            fitted = Fitted(database, models, training_mock(database, mock_reference), prepared.content.coverage)
+        if subject.release not in mocks.values():
+            for name, settings in models.items():
+                if (
+                    mocks[name] in BUILT_IN_MOCKS
+                    and not registry.revisions_of(mocks[name])
+                    and not settings.is_combined
+                ):
+                    _require_simulated_pipelines(settings, prepared.content.coverage.pipelines)
+            fitted = fit(prepared.content.coverage)
         ingested = store(database, prepared)
     revision = ingested.revision if ingested else registry.revision(str(subject))
     if fitted is None or fitted.coverage != revision.coverage:
-        fitted = Fitted(database, models, training_mock(database, mock_reference), revision.coverage)
+        fitted = fit(revision.coverage)
     trained = fitted.store()
     if on:
         _remember(database, trained[0].version.training, is_pinned=split_reference(on)[1] is not None)
@@ -92,14 +117,13 @@ def ingest_and_score(
     return revision, ingested, trained
 
 
-def _require_simulated_pipelines(models: Mapping[str, ModelSettings], covered: tuple[str, ...]) -> None:
-    for settings in models.values():
-        if not set(settings.pipelines) <= set(DEFAULT_PIPELINES) or set(settings.pipelines).isdisjoint(covered):
-            raise RefusedError(
-                f"No model can be trained: it may use {', '.join(settings.pipelines)}, the simulator covers "
-                f"{', '.join(DEFAULT_PIPELINES)}, and the release covers {', '.join(covered)}. "
-                "Give --pipelines that both cover, or --on a mock of your own."
-            )
+def _require_simulated_pipelines(settings: ModelSettings, covered: tuple[str, ...]) -> None:
+    if not set(settings.pipelines) <= set(DEFAULT_PIPELINES) or set(settings.pipelines).isdisjoint(covered):
+        raise RefusedError(
+            f"No model can be trained: it may use {', '.join(settings.pipelines)}, the simulator covers "
+            f"{', '.join(DEFAULT_PIPELINES)}, and the release covers {', '.join(covered)}. "
+            "Give --pipelines that both cover, or --on a mock of your own."
+        )
 
 
 def _remember(database: Database, mock: Revision, *, is_pinned: bool) -> None:

@@ -70,6 +70,8 @@ def _sides(registry: Registry, names: tuple[str, str], model: str | None, agains
         )
     if model:
         pairs = [(_version(registry, model, old), _version(registry, against or model, new))]
+        if not _are_alike(*pairs[0]):
+            raise InputError(f"Of {listed(pairs[0])}, one gives a confidence and one a p_astro. Give two of a kind.")
     else:
         pairs = _usual_pairs(registry, old, new)
     return Side(old, tuple(pair[0] for pair in pairs)), Side(new, tuple(pair[1] for pair in pairs))
@@ -87,8 +89,13 @@ def _only_release(registry: Registry, models: tuple[str, str]) -> str:
 
 def _version(registry: Registry, model: str, revision: Revision) -> ModelVersion:
     version = registry.shown_version(model, revision, allow_retracted=True)
-    version.require_confidence()
+    if not version.settings.is_combined:
+        version.require_confidence()
     return version
+
+
+def _are_alike(old: ModelVersion, new: ModelVersion) -> bool:
+    return old.settings.is_combined == new.settings.is_combined
 
 
 def _usual_pairs(registry: Registry, old: Revision, new: Revision) -> list[tuple[ModelVersion, ModelVersion]]:
@@ -96,11 +103,11 @@ def _usual_pairs(registry: Registry, old: Revision, new: Revision) -> list[tuple
     pairs = []
     for model in registry.model_names:
         runs = [run for revision in (old, new) if (run := registry.current_run(revision, model))]
-        if any(run.version.settings.gives_confidence for run in runs):
+        if any(run.version.settings.gives_confidence or run.version.settings.is_combined for run in runs):
             try:
                 pairs.append((_version(registry, model, old), _version(registry, model, new)))
             except RefusedError as error:
                 log.warning("Left out: %s", error)
-    if not pairs:
+    if not (pairs := [pair for pair in pairs if _are_alike(*pair)]):
         log.warning("No model gives both sides a confidence, so only the triggers are compared.")
     return pairs

@@ -17,7 +17,8 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.jobs.find import find_candidate, find_event
 from gwcatdb.jobs.out_folder import write_output
 from gwcatdb.reporting.studies import explanation_tables as tables
-from gwcatdb.results.explanations import Explanations, explain_revision
+from gwcatdb.results.explanations.common import Breakdown
+from gwcatdb.results.explanations.revision import explain_revision
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +61,9 @@ def explain(
             names = load_named_candidates(connection, revision)["event"]
             name, events = None, dict(zip(names.index, names, strict=True))
         versions = [
-            each for each in registry.shown_versions(models, revision) if models or each.settings.gives_confidence
+            each
+            for each in registry.shown_versions(models, revision)
+            if models or each.settings.gives_confidence or each.settings.is_combined
         ]
         if not versions:
             raise RefusedError(
@@ -69,7 +72,10 @@ def explain(
         reference, attempts = registry.revision(background) if background else None, []
         for version in versions:
             log.info("Explaining %s", version)
-            attempts.append(explain_revision(connection, revision, version, events, background=reference))
+            combining = registry.combined_version(revision)
+            attempts.append(
+                explain_revision(connection, registry, revision, version, combining, events, background=reference)
+            )
     explanations = _with_scores(attempts, f"{name} in {revision}" if name else str(revision))
     contributions, importance = tables.contribution_rows(explanations, events), tables.importance_rows(explanations)
     files = []
@@ -89,7 +95,7 @@ def explain(
     )
 
 
-def _with_scores(attempts: Sequence[Explanations], subject: str) -> list[Explanations]:
+def _with_scores(attempts: Sequence[Breakdown], subject: str) -> list[Breakdown]:
     if unscored := [each.version for each in attempts if not len(each.candidate_ids)]:
         pipelines = sorted({printed_pipeline(name) for version in unscored for name in version.pipelines})
         cause = f"{subject} has no score from {listed(unscored)}: it has no trigger from {' or '.join(pipelines)}."

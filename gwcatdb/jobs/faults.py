@@ -7,6 +7,7 @@ import pandas as pd
 
 from gwcatdb.domain.errors import GwcatdbError
 from gwcatdb.domain.prose import counted
+from gwcatdb.results.best import SIDES
 from gwcatdb.text import printable
 
 #: How far a stored score may lie from one that is computed again.
@@ -19,7 +20,9 @@ _MOST_NAMED = 5
 SCORE_NUMBERS = (
     "confidence", "probability", "log_odds", "noise_p_value", "confidence_low", "confidence_high",
     "max_p_astro", "min_far_hz", "n_pipelines", "was_trained_on",
+    "combined_far_per_year", "combined_p_astro", "signal_rate_per_year",
 )  # fmt: skip
+SCORE_BOUNDS = ("combined_far_bound", "combined_p_astro_bound")
 
 _MOST_SHOWN = 30
 _LONGEST_SHOWN = 500
@@ -39,8 +42,8 @@ class FaultsError(GwcatdbError):
 def score_faults(stored: pd.DataFrame, computed: pd.DataFrame, describe: Callable[[int], str]) -> list[str]:
     """A sentence for each stored score that differs. Both are indexed alike, by ids that `describe` puts into words."""
     ours, theirs = _numbers(computed), _numbers(stored)
-    # A FAR in hertz is itself below the tolerance.
-    allowed = _ALLOWED * np.where(ours.columns == "min_far_hz", ours.abs(), 1)
+    # A FAR can itself be below the tolerance.
+    allowed = _ALLOWED * np.where(ours.columns.isin(["min_far_hz", "combined_far_per_year"]), ours.abs(), 1)
     differs = ~(((ours - theirs).abs() <= allowed) | (ours.isna() & theirs.isna()))
     wrong = differs[differs.any(axis=1)]
     faults = [
@@ -55,8 +58,9 @@ def score_faults(stored: pd.DataFrame, computed: pd.DataFrame, describe: Callabl
 
 def _numbers(scores: pd.DataFrame) -> pd.DataFrame:
     # The wording of a reason may change between versions of gwcatdb, but not whether there is one.
-    scores = scores.reindex(columns=[*SCORE_NUMBERS, "outlier_reason"])
-    return scores[list(SCORE_NUMBERS)].assign(is_outlier=scores["outlier_reason"].notna()).astype("float64")
+    scores = scores.reindex(columns=[*SCORE_NUMBERS, *SCORE_BOUNDS, "outlier_reason"])
+    sides = {name: scores[name].map(SIDES).fillna(0) for name in SCORE_BOUNDS}
+    return scores[list(SCORE_NUMBERS)].assign(**sides, is_outlier=scores["outlier_reason"].notna()).astype("float64")
 
 
 def _shown(value: float) -> str:

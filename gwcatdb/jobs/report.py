@@ -16,6 +16,7 @@ from gwcatdb.domain.settings import refuse_unknown_keywords
 from gwcatdb.files import PathLike, require_writable_folder
 from gwcatdb.jobs.out_folder import write_output
 from gwcatdb.reporting import render
+from gwcatdb.reporting.paper.catalogue import catalogue_table
 from gwcatdb.reporting.paper.ranked import ranked_table
 from gwcatdb.reporting.site.pages import PAGE, render_site
 from gwcatdb.results.options import ReportOptions
@@ -43,12 +44,14 @@ class ReportArguments(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class WrittenReport:
-    """The file to open first, and the lists as their data files hold them, for all the releases together."""
+    """The file to open first, and the lists and the catalogue of all the releases, as their data files hold them."""
 
     page: Path
     up_ranked: pd.DataFrame = field(repr=False)
     down_ranked: pd.DataFrame = field(repr=False)
     flagged: pd.DataFrame = field(repr=False)
+    secure: pd.DataFrame = field(repr=False)
+    catalogue: pd.DataFrame = field(repr=False)
     summary: str
     caveat: str
 
@@ -66,8 +69,13 @@ def report(
     if site:
         files |= render_site(load_site(database, content))
     write_output(out, "report", files)
-    up, down, flagged = (ranked_table(content, name, content.findings).rows().to_frame() for name in LISTS)
-    return WrittenReport(out / (PAGE if site else "appendix.tex"), up, down, flagged, content.summary(), content.caveat)
+    tables = [
+        *(ranked_table(content, name, content.findings) for name in LISTS),
+        catalogue_table(content, content.findings),
+    ]
+    frames = {table.name.replace("-", "_"): table.rows().to_frame() for table in tables}
+    page = out / (PAGE if site else "appendix.tex")
+    return WrittenReport(page, summary=content.summary(), caveat=content.caveat, **frames)
 
 
 def report_options(arguments: ReportArguments) -> ReportOptions:

@@ -11,6 +11,7 @@ from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import listed
+from gwcatdb.domain.rates import rates_sentence
 from gwcatdb.domain.records import ModelVersion, Pairing, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
@@ -27,6 +28,8 @@ def score_releases(database: Database, releases: Sequence[str], models: Sequence
     runs = score(database, choose_pairings(registry, releases, models))
     values = []
     for run in runs:
+        if any(rate.shipped_for for rate in run.rates):
+            log.warning("%s: %s", run.revision, rates_sentence(run.rates))
         revision, version = run.revision, run.version
         status = "already stored" if registry.run(revision, version) else "added"
         names = revision.release, revision.number, version.name, version.number
@@ -78,9 +81,9 @@ def score(database: Database, pairings: Sequence[Pairing]) -> list[ScoreRun]:
         if registry.run(revision, version) is None:
             pending.setdefault(revision, []).append(version)
     computed = [
-        (revision, version, frame)
+        (revision, version, scored)
         for revision, versions in pending.items()
-        for version, frame in zip(versions, compute_scores(database, revision, versions), strict=True)
+        for version, scored in zip(versions, compute_scores(database, revision, versions), strict=True)
     ]
     if computed:
         with database.writing() as connection:
@@ -92,8 +95,8 @@ def score(database: Database, pairings: Sequence[Pairing]) -> list[ScoreRun]:
             if computed:
                 summary = listed(f"{revision} with {version}" for revision, version, _ in computed)
                 change_id = log_change(connection, "score", summary)
-                for revision, version, frame in computed:
-                    add_run(connection, revision, version, frame, change_id)
+                for revision, version, scored in computed:
+                    add_run(connection, revision, version, *scored, change_id)
                 registry = load_registry(connection)
     return [run for pairing in pairings if (run := registry.run(*pairing))]
 

@@ -8,7 +8,9 @@ from gwcatdb.results.selection import Selection, select_from
 
 def select(database: Database, release: str, fdr: float, model: str | None, livetime_days: float | None) -> Selection:
     with snapshot(database) as (connection, registry):
-        selection = select_from(connection, registry.shown_run(model, registry.revision(release)), fdr, livetime_days)
+        revision = registry.revision(release)
+        run = (None if model else registry.combined_run(revision)) or registry.shown_run(model, revision)
+        selection = select_from(connection, registry, run, fdr, livetime_days)
     if not selection.livetime_days:
         raise RefusedError(selection.sentence)
     return selection

@@ -21,9 +21,10 @@ from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.domain.units import NO_FAR_CUT
 from gwcatdb.jobs.simulate import training_mock
-from gwcatdb.results.arrays import choose_inputs, load_mock
+from gwcatdb.results.arrays import choose_inputs, load_loudest, load_mock, load_truth
 from gwcatdb.stats import recipes
 from gwcatdb.stats.classifiers import member_class
+from gwcatdb.stats.combined.fit import fit_combined
 from gwcatdb.stats.recipes.tuning import tuned
 
 log = logging.getLogger(__name__)
@@ -44,45 +45,40 @@ class Trained:
 
     def __str__(self) -> str:
         version = self.version
-        pipelines = listed(map(printed_pipeline, version.pipelines))
+        state = "trained" if self.is_new else "already trained"
+        start = f"{version}: {state} on {version.training} ({version.training.kind})"
+        inputs = f"with {len(version.inputs)} inputs from {listed(map(printed_pipeline, version.pipelines))}"
+        if version.settings.is_combined:
+            return f"{start}, {inputs}. {version.remark}".strip()
         tried = {name for point in member_class(version.settings.classifier).GRID for name in point}
         sizes = (f"{name} {value}" for name, value in version.settings.hyperparameters.items() if name in tried)
-        found = f" Tuning chose {listed(sizes)}."
-        return (
-            f"{version}: {'trained' if self.is_new else 'already trained'} on {version.training} "
-            f"({version.training.kind}) by the {version.settings.recipe} recipe, with {len(version.inputs)} inputs "
-            f"from {pipelines}; test AUC {version.test_auc:.3f}.{found if version.settings.is_tuned else ''}"
-        )
+        found = f" Tuning chose {listed(sizes)}." if version.settings.is_tuned else ""
+        return f"{start} by the {version.settings.recipe} recipe, {inputs}; test AUC {version.test_auc:.3f}.{found}"
 
 
 def train(database: Database, name: str, settings: ModelSettings, on: str, for_release: str | None) -> Trained:
     check_new_name("model", name)
     target = read_registry(database).revision(for_release) if for_release else None
     mock = training_mock(database, on)
-    return Fitted(database, {name: settings}, mock, (target or mock).coverage).store()[0]
+    return Fitted(database, {name: (settings, mock)}, (target or mock).coverage).store()[0]
 
 
 class Fitted:
-    """Models of one recipe, fitted to suit a coverage, and not stored until `store`.
+    """Models, each with its settings and mock, fitted to suit a coverage, and not stored until `store`.
 
     A name's highest fitting version is reused if it has this training revision and these settings.
     """
 
-    def __init__(self, database: Database, models: Mapping[str, ModelSettings], mock: Revision, coverage: Coverage):
-        self._database, self._models, self._mock, self.coverage = database, models, mock, coverage
+    def __init__(self, database: Database, models: Mapping[str, tuple[ModelSettings, Revision]], coverage: Coverage):
+        self._database, self._models, self.coverage = database, models, coverage
         missing = [name for name, version in self._reusable(read_registry(database)).items() if not version]
-        shared, self._fitted = mock.coverage & coverage, {}
-        training_sets: dict[tuple[Pair, ...], recipes.Mock] = {}
+        self._fitted, self._training_sets = {}, dict[tuple[object, ...], recipes.Mock]()
         for position, name in enumerate(missing, start=1):
-            settings = models[name]
-            inputs, cut_hz = choose_inputs(settings, mock, coverage), settings.far_cut_hz(shared)
-            if inputs not in training_sets:
-                if left_out := shared.describe_missing(wanted_inputs(settings.pipelines, settings.features)):
-                    log.warning("Training without what is not covered: %s.", left_out)
-                with database.reading() as connection:
-                    training_sets[inputs] = load_mock(connection, mock, inputs, cut_hz or NO_FAR_CUT)
+            settings, mock = models[name]
+            inputs, cut_hz = choose_inputs(settings, mock, coverage), settings.far_cut_hz(mock.coverage & coverage)
             log.info("Training %s on %s (%d of %d)", name, mock, position, len(missing))
-            self._fitted[name] = _fit(settings, mock, training_sets[inputs], cut_hz)
+            fit = self._fit_combined if settings.is_combined else self._fit_classifier
+            self._fitted[name] = fit(settings, mock, inputs, cut_hz)
 
     def store(self) -> list[Trained]:
         """Store the fitted models, except those that another writer has stored meanwhile."""
@@ -90,37 +86,55 @@ class Fitted:
             registry = load_registry(connection)
             found = self._reusable(registry)
             if numbers := {name: len(registry.versions_of(name)) + 1 for name in self._fitted if not found[name]}:
-                # This refuses a mock that a colleague retracted while the models were being fitted.
-                mock = registry.revision(str(self._mock))
-                versions = listed(f"{name}@{number}" for name, number in numbers.items())
-                change_id = log_change(connection, "train", f"{versions} on {mock}")
+                by_mock: dict[Revision, list[str]] = {}
+                for name, number in numbers.items():
+                    # This refuses a mock that a colleague retracted while the models were being fitted.
+                    by_mock.setdefault(registry.revision(str(self._models[name][1])), []).append(f"{name}@{number}")
+                summary = "; ".join(f"{listed(versions)} on {mock}" for mock, versions in by_mock.items())
+                change_id = log_change(connection, "train", summary)
                 for name, number in numbers.items():
                     add_version(connection, self._fitted[name], name=name, number=number, change_id=change_id)
                 found = self._reusable(load_registry(connection))
         if not all(found.values()):
             # Another writer has put a different version above one that we meant to reuse.
-            return Fitted(self._database, self._models, self._mock, self.coverage).store()
+            return Fitted(self._database, self._models, self.coverage).store()
         return [Trained(version, name in numbers) for name, version in found.items() if version]
 
     def _reusable(self, registry: Registry) -> dict[str, ModelVersion | None]:
-        found = {name: registry.highest_fitting(name, self.coverage) for name in self._models}
-        return {
-            name: each
-            if each and each.settings.answers(self._models[name]) and each.training.id == self._mock.id
-            else None
-            for name, each in found.items()
-        }
+        found = {}
+        for name, (settings, mock) in self._models.items():
+            each = registry.highest_fitting(name, self.coverage)
+            found[name] = each if each and each.settings.answers(settings) and each.training.id == mock.id else None
+        return found
+
+    def _fit_classifier(
+        self, settings: ModelSettings, mock: Revision, inputs: tuple[Pair, ...], cut_hz: float | None
+    ) -> TrainedModel:
+        if (key := (mock.id, inputs, cut_hz)) not in self._training_sets:
+            wanted = wanted_inputs(settings.pipelines, settings.features)
+            if left_out := (mock.coverage & self.coverage).describe_missing(wanted):
+                log.warning("Training without what is not covered: %s.", left_out)
+            with self._database.reading() as connection:
+                self._training_sets[key] = load_mock(connection, mock, inputs, cut_hz or NO_FAR_CUT)
+        rows = self._training_sets[key]
+        recipes.procedure(settings.recipe).require_enough(rows)
+        settings = tuned(settings, rows) if settings.is_tuned else settings
+        figures: dict[str, Any] = vars(recipes.fit(settings, rows)) | {"library_versions": library_versions()}
+        parts = figures.pop("predictor").to_parts()
+        return TrainedModel(settings, inputs, cut_hz, mock, remark="", parts=parts, **figures)
+
+    def _fit_combined(
+        self, settings: ModelSettings, mock: Revision, inputs: tuple[Pair, ...], cut_hz: float | None
+    ) -> TrainedModel:
+        with self._database.reading() as connection:
+            loudest, truth = load_loudest(connection, mock, inputs), load_truth(connection, mock)
+        fit = fit_combined(loudest, truth, inputs, cut_hz or NO_FAR_CUT)
+        counts = fit.n_signals + fit.n_noise, fit.n_signals, 0, fit.n_noise
+        parts = fit.model.to_parts()
+        return TrainedModel(settings, inputs, cut_hz, mock, *counts, fit.auc, library_versions(), fit.remark, parts)
 
 
 def library_versions() -> dict[str, str]:
     """The versions of Python and of the libraries that a number can depend on."""
     installed = {each.name: each.version for name in _LIBRARIES for each in metadata.distributions(name=name)}
     return {"python": platform.python_version(), **installed}
-
-
-def _fit(settings: ModelSettings, mock: Revision, rows: recipes.Mock, far_cut_hz: float | None) -> TrainedModel:
-    recipes.procedure(settings.recipe).require_enough(rows)
-    settings = tuned(settings, rows) if settings.is_tuned else settings
-    figures: dict[str, Any] = vars(recipes.fit(settings, rows)) | {"library_versions": library_versions()}
-    parts = figures.pop("predictor").to_parts()
-    return TrainedModel(settings, rows.inputs, far_cut_hz, mock, parts=parts, **figures)

@@ -24,6 +24,9 @@ def models_sentence(findings: Sequence[Findings]) -> str:
             "The models follow" if len(by_making) == 1 else f"Of these, {listed(names)} follow{'s' * (len(names) == 1)}"
         )
         sentences.append(f"{subject} the {recipe} recipe, trained on {mock}.")
+    combined = {str(run.version): None for each in findings if (run := each.combined_run)}
+    if combined:
+        sentences.append(f"The combined figures are those of {listed(combined)}.")
     floors = {
         f"{run.version.lowest_confidence:.2f} in {each.revision}": None
         for each in findings
@@ -44,7 +47,7 @@ def limits(findings: Findings) -> list[str]:
         sentences.append(f"Some or all triggers of {listed(lacking)} have no p_astro.")
     if others := [printed_pipeline(name) for name in coverage.pipelines if name not in used]:
         sentences.append(
-            f"Outside the models, and so in neither the features nor the maximum p_astro: {listed(others)}."
+            f"Outside the classifiers, and so in neither their features nor the maximum p_astro: {listed(others)}."
         )
     return list(dict.fromkeys(sentences))
 

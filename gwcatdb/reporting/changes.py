@@ -5,17 +5,25 @@ from functools import partial
 
 from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
 from gwcatdb.domain.names import split_reference
-from gwcatdb.domain.rounding import threshold_safe
+from gwcatdb.domain.rounding import combined_p_astro_text, threshold_safe
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
 from gwcatdb.reporting.latex import Latex
 from gwcatdb.reporting.table import Field, Record, Table
 from gwcatdb.results.diff import Diff
 
+_COMBINED = (
+    ("combined_far_per_year", "FAR from all the searches together", float, "1/yr"),
+    ("combined_p_astro", "p_astro from all the searches together", float, None),
+    ("combined_far_bound", "< or > where the combined FAR is a bound", str, None),
+    ("combined_p_astro_bound", "< or > where the combined p_astro is a bound", str, None),
+)
+
 
 def changes_table(diff: Diff) -> Table:
     """Causes are long and few, so the printed table gives each a number, and a note."""
     records = diff.rows.records()
-    numbers = {cause: n for n, cause in enumerate(dict.fromkeys(record["cause"] for record in records), start=1)}
+    causes = dict.fromkeys(record["cause"] for record in records if not diff.is_by_rate_alone(record))
+    numbers = {cause: n for n, cause in enumerate(causes, start=1)}
     fields = [
         Field("event", "Name of the event", heading="Candidate"),
         Field("gps_time", "GPS time of the candidate", float, unit="s"),
@@ -33,8 +41,17 @@ def changes_table(diff: Diff) -> Table:
         _verdict("after"),
         Field("is_flipped", "1 if the event entered or left a list", int),
         Field("cause", "What changed", heading="Cause", show=lambda record: f"({numbers[record['cause']]})"),
-        *(Field(f"list_{side}", f"List {side}: up-ranked, down-ranked or flagged") for side in ("before", "after")),
+        *(
+            Field(f"list_{side}", f"List {side}: up-ranked, down-ranked, flagged or secure")
+            for side in ("before", "after")
+        ),
         *(Field(f"p_astro_bound_{side}", f"< or > where p_astro {side} is a bound") for side in ("before", "after")),
+        *(
+            Field(f"{name}_{side}", f"{description}, {side}", kind, unit=unit)
+            for name, description, kind, unit in _COMBINED
+            for side in ("before", "after")
+        ),
+        Field("combined_p_astro_change", "Combined p_astro after, less that before", float),
     ]
     return Table(
         name="changes",
@@ -43,7 +60,8 @@ def changes_table(diff: Diff) -> Table:
         fields=fields,
         records=records,
         notes=["Causes: " + " ".join(f"({number}) {cause}." for cause, number in numbers.items())] if numbers else [],
-        when_empty=f"Nothing to list from {diff.before} to {diff.after}: {diff.counts}",
+        when_empty=f"Nothing to list from {diff.before} to {diff.after}: {diff.counts} {diff.rate_sentence}".strip(),
+        is_printed=lambda record: not diff.is_by_rate_alone(record),
     )
 
 
@@ -57,6 +75,9 @@ def _caption(diff: Diff) -> str:
         sentences += [
             "The part from the data is what the earlier model version makes of the later triggers; the rest is "
             "from the model. A change of coverage is not split.",
+            "A row of combined gives its p_astro in place of a confidence."
+            * any(each.settings.is_combined for each in diff.after.versions),
+            diff.rate_sentence,
             MEANING_OF_CONFIDENCE,
             diff.caveat,
         ]
@@ -71,7 +92,12 @@ def _model_names(record: Record) -> str | None:
 
 def _confidence(side: str) -> Field:
     name = f"confidence_{side}"
-    show = _shown(name, lambda value: threshold_safe(value, CONFIDENCE_THRESHOLD))
+
+    def show(record: Record) -> str | None:
+        if (p_astro := record[f"combined_p_astro_{side}"]) is not None:
+            return combined_p_astro_text(p_astro, record[f"combined_p_astro_bound_{side}"])
+        return None if record[name] is None else threshold_safe(record[name], CONFIDENCE_THRESHOLD)
+
     return Field(name, f"Confidence {side}", float, heading=("Conf.", side), show=show)
 
 
@@ -83,7 +109,13 @@ def _verdict(side: str) -> Field:
 def _part(source: str, meaning: str) -> Field:
     name = f"from_{source}"
     show = _shown(name, lambda value: Latex(f"${value:+.3f}$" if value else "0"))
-    return Field(name, f"Change of confidence from the {source}: {meaning}", float, heading=("From", source), show=show)
+    return Field(
+        name,
+        f"Change of confidence, or of combined p_astro, from the {source}: {meaning}",
+        float,
+        heading=("From", source),
+        show=show,
+    )
 
 
 def _shown(name: str, print_value: Callable[[float], str]) -> Callable[[Record], str | None]:

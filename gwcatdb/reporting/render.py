@@ -1,11 +1,14 @@
 """Every file for a paper. The same stored data give the same bytes."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from gwcatdb.domain.prose import listed
 from gwcatdb.reporting.basis import limits, pairs_sentence
 from gwcatdb.reporting.latex import join
 from gwcatdb.reporting.paper import macros
+from gwcatdb.reporting.paper.catalogue import catalogue_table
 from gwcatdb.reporting.paper.figure import confidence_figure
 from gwcatdb.reporting.paper.ranked import ranked_table
 from gwcatdb.reporting.paper.records import history_table, reviews_table, selection_table
@@ -15,13 +18,15 @@ from gwcatdb.reporting.slugs import slugs
 from gwcatdb.reporting.table import Table
 from gwcatdb.reporting.table_files import table_files
 from gwcatdb.reporting.templating import render_latex
+from gwcatdb.results.findings import Findings
 from gwcatdb.results.report import Report
 from gwcatdb.results.verdicts import LISTS
 
 
 def paper_tables(report: Report) -> list[Table]:
     """In the order of the appendix."""
-    tables = [*_ranked_tables(report), history_table(report)]
+    makers = [partial(catalogue_table, report), *(partial(ranked_table, report, name) for name in LISTS)]
+    tables = [*(table for make in makers for table in _whole_or_split(report, make)), history_table(report)]
     if report.options.fdr:
         tables.append(selection_table(report))
     if report.reviews:
@@ -63,17 +68,14 @@ def awaiting_sentence(report: Report) -> str:
     return f"Up-ranked candidates with no follow-up yet, or only a preview: {listed(names, most=40)}." if names else ""
 
 
-def _ranked_tables(report: Report) -> list[Table]:
+def _whole_or_split(report: Report, make: Callable[[Sequence[Findings]], Table]) -> list[Table]:
     if not report.options.split:
-        return [ranked_table(report, name, report.findings) for name in LISTS]
+        return [make(report.findings)]
     releases = [revision.release for revision in report.revisions]
     labels = [
         each.release if releases.count(each.release) == 1 else f"{each.release}-r{each.number}"
         for each in report.revisions
     ]
     suffixes = slugs(labels)
-    return [
-        replace(ranked_table(report, name, [each]), name=f"{name}-{suffixes[label]}")
-        for name in LISTS
-        for each, label in zip(report.findings, labels, strict=True)
-    ]
+    tables = (make([each]) for each in report.findings)
+    return [replace(table, name=f"{table.name}-{suffixes[label]}") for table, label in zip(tables, labels, strict=True)]

@@ -42,7 +42,10 @@ class Field:
 
 @dataclass(frozen=True)
 class Table:
-    """`name` is the stem of the files and of the label. A table with no records prints as `when_empty`."""
+    """`name` is the stem of the files and of the label. A table with no records prints as `when_empty`.
+
+    Records that fail `is_printed` are in the data files alone.
+    """
 
     name: str
     title: str
@@ -51,6 +54,7 @@ class Table:
     records: Sequence[Record]
     notes: Sequence[str] = ()
     when_empty: str = "There is nothing to list."
+    is_printed: Callable[[Record], bool] = lambda _: True
 
     @property
     def data_fields(self) -> list[Field]:

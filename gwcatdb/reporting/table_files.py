@@ -1,5 +1,7 @@
 """A table as files."""
 
+from dataclasses import replace
+
 from gwcatdb.domain.settings import STYLES, choice
 from gwcatdb.reporting.latex_layout import lay_out
 from gwcatdb.reporting.table import Table
@@ -10,6 +12,7 @@ from gwcatdb.text import csv_text
 def latex_table(table: Table, style: str = "plain", templates: str | None = None) -> str:
     """A file to include. It needs the longtable package, except under AASTeX."""
     style = choice("style", style, STYLES)
+    table = replace(table, records=list(filter(table.is_printed, table.records)))
     if not table.records:
         return render_latex("latex/empty.tex", templates=templates, table=table)
     return render_latex(f"latex/table-{style}.tex", templates=templates, table=table, layout=lay_out(table, style))

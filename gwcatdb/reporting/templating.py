@@ -1,5 +1,6 @@
 """The Jinja templates. Whatever a template prints is escaped, for HTML or for LaTeX."""
 
+from collections import ChainMap
 from functools import cache
 from importlib import metadata
 from typing import Any
@@ -9,9 +10,11 @@ import jinja2
 from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
 from gwcatdb.domain.coverage import describe_pairs
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.methods import CLASSIFIERS
+from gwcatdb.domain.methods import CLASSIFIERS, COMBINED
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.rounding import far_text
+from gwcatdb.domain.settings import SECURE_P_ASTRO
 from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.files import user_path
 from gwcatdb.reporting import latex
@@ -19,6 +22,7 @@ from gwcatdb.resources import resource_folder
 
 _FILTERS: dict[str, Any] = {
     "counted": counted,
+    "far": far_text,
     "far_cut": describe_far_cut,
     "inputs": describe_pairs,
     "listed": listed,
@@ -70,7 +74,8 @@ def _environment(folder: str | None, is_latex: bool) -> jinja2.Environment:
     )
     environment.filters.update(_FILTERS)
     environment.globals.update(
-        CLASSIFIERS=CLASSIFIERS,
+        CLASSIFIERS=ChainMap[str, object]({COMBINED: "Combined"}, CLASSIFIERS),  # type: ignore[arg-type]
+        SECURE_P_ASTRO=SECURE_P_ASTRO,
         MEANING_OF_CONFIDENCE=MEANING_OF_CONFIDENCE,
         GWCATDB_VERSION=metadata.version("gwcatdb"),
     )

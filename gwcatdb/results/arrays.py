@@ -7,14 +7,17 @@ import pandas as pd
 import sqlalchemy as sa
 
 from gwcatdb.db.models import load_parts
-from gwcatdb.db.revisions import load_candidates, load_triggers
+from gwcatdb.db.revisions import load_candidates, load_injections, load_triggers
 from gwcatdb.domain.coverage import Coverage, Pair
 from gwcatdb.domain.errors import RefusedError
+from gwcatdb.domain.methods import COMBINED_MOCK
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.stats.arrays import Floats
+from gwcatdb.stats.combined.model import Combiner
+from gwcatdb.stats.combined.weights import injected_chirp_masses
 from gwcatdb.stats.features import build_features, columns_needed
 from gwcatdb.stats.predictor import Predictor
 from gwcatdb.stats.recipes import Mock
@@ -32,13 +35,19 @@ def choose_inputs(settings: ModelSettings, mock: Revision, coverage: Coverage) -
             f"{mock} has no labels, so nothing can be trained on it. Give --on a mock that was ingested with "
             "--injections or a label column, or simulated-mdc."
         )
+    if settings.is_combined:
+        return settings.inputs(coverage, mock.coverage)
+    if mock.release == COMBINED_MOCK and mock.is_simulated:
+        raise RefusedError(
+            f"{mock} suits `combined` alone, since its weak noise is decimated. Give --on simulated-mdc-long."
+        )
     absent = [name for name in settings.pipelines if name not in mock.coverage.pipelines]
     if absent and settings.pipelines != DEFAULT_PIPELINES:
         raise RefusedError(
             f"{mock} has no {listed(map(printed_pipeline, absent))} to train on. Give --pipelines from "
             f"{', '.join(mock.coverage.pipelines)}, or another mock."
         )
-    inputs = settings.inputs(mock.coverage & coverage)
+    inputs = settings.inputs(coverage, mock.coverage)
     if not inputs:
         raise RefusedError(
             f"No model can be trained: it may use {', '.join(settings.pipelines)}, the mock {mock} covers "
@@ -58,6 +67,17 @@ def load_mock(connection: sa.Connection, mock: Revision, inputs: tuple[Pair, ...
 
 def load_predictor(connection: sa.Connection, version: ModelVersion) -> Predictor:
     return Predictor.from_parts(version.settings, version.inputs, load_parts(connection, version))
+
+
+def load_combiner(connection: sa.Connection, version: ModelVersion) -> Combiner:
+    version.settings.require_known_rules()
+    return Combiner.from_parts(version.inputs, load_parts(connection, version))
+
+
+def load_truth(connection: sa.Connection, mock: Revision) -> pd.DataFrame:
+    """By candidate id, `is_signal` and the `chirp_mass` that was injected, if it is known."""
+    candidates, masses = load_candidates(connection, mock), injected_chirp_masses(load_injections(connection, mock))
+    return pd.DataFrame({"is_signal": candidates["label"] == 1, "chirp_mass": candidates["injection_id"].map(masses)})
 
 
 def stored_log_odds(scores: pd.DataFrame) -> Floats:

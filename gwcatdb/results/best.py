@@ -6,6 +6,7 @@ Each function takes one candidate's loudest triggers as records, with None for a
 import math
 from collections.abc import Container, Iterable, Sequence
 
+from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES
 from gwcatdb.domain.rows import Record
 
 #: Which way a bound leans from its own figure.
@@ -32,6 +33,12 @@ def bounds(triggers: Sequence[Record]) -> Record:
         "p_astro_bound": highest[0]["p_astro_bound"] if highest else None,
         "far_bound": by_far(triggers)[0]["far_bound"],
     }
+
+
+def template_mass(triggers: Iterable[Record], quantity: str) -> float | None:
+    """That of the template with the lowest FAR, among those that give one."""
+    masses = (each[quantity] for each in by_far(triggers) if each["pipeline"] not in UNMODELLED_PIPELINES)
+    return next((each for each in masses if each is not None), None)
 
 
 def reaches(trigger: Record, threshold: float) -> bool:

@@ -19,6 +19,7 @@ TriggerChanges = frozenset[Pair]
 
 FIRST_SCORE = "first score"
 SAME_INPUTS = "same inputs"
+RATE_CHANGED = "rate changed"
 _COVERAGE_CHANGED = "coverage changed"
 #: A value that comes back in another unit can differ by this share, in its last bits, and has not changed.
 _ROUNDING = 1e-14
@@ -49,8 +50,11 @@ class Step:
         if self._moves_p_astro and self._moves_p_astro.isdisjoint(changes) and _differs(before, after, "max_p_astro"):
             # Whether a pipeline gives p_astro anywhere in a revision decides if its silence leaves the maximum open.
             of_data.append(f"{_COVERAGE_CHANGED}: p_astro")
+        if len({each.get("signal_rate_per_year") for each in (before, after)} - {None}) > 1:
+            of_data.append(RATE_CHANGED)
         causes = [*of_data, *self._of_model] if self.can_split else [*self._of_model, *of_data]
-        return "; ".join(causes) or ("rounding" if _differs(before, after, "confidence") else SAME_INPUTS)
+        has_moved = any(_differs(before, after, name) for name in ("confidence", "combined_p_astro"))
+        return "; ".join(causes) or ("rounding" if has_moved else SAME_INPUTS)
 
 
 def trigger_changes(before: Loudest, after: Loudest, quantities: Collection[str]) -> TriggerChanges:
@@ -113,7 +117,7 @@ def _coverage_differences(before: ModelVersion, after: ModelVersion) -> list[str
     """What one version takes and the other would have taken too, had it been covered."""
     differences = []
     for has, lacks, verb in ((after, before, "added"), (before, after, "dropped")):
-        wanted = lacks.settings.inputs(has.training.coverage)
+        wanted = has.inputs if lacks.settings.is_combined else lacks.settings.inputs(has.training.coverage)
         extra = [pair for pair in has.inputs if pair not in lacks.inputs and pair in wanted]
         whole = [pipeline for pipeline in pipelines_of(extra) if pipeline not in lacks.pipelines]
         parts = listed(map(printed_pipeline, whole)), describe_pairs(p for p in extra if p.pipeline not in whole)

@@ -1,11 +1,11 @@
 """Which score runs a report shows: a column for each model, with a run for each revision."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
 
-from gwcatdb.domain.errors import RefusedError
+from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.methods import CLASSIFIERS, DEFAULT_RECIPE
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
@@ -39,6 +39,7 @@ def choose_columns(
     connection: sa.Connection, registry: Registry, revisions: Sequence[Revision], options: ReportOptions
 ) -> list[Column]:
     """Refuse, with the command that mends it, a revision without scores or a column that would mix models."""
+    options = replace(options, models=tuple(each for each in options.models if not _is_combined(registry, each)))
     columns = [
         Column(model, tuple(_run(registry, revision, model, options) for revision in revisions))
         for model in dict.fromkeys(options.models or default_models(options.recipe))
@@ -46,6 +47,18 @@ def choose_columns(
     if stale := {column.model: runs for column in columns if (runs := _stale_runs(connection, column))}:
         raise RefusedError(_mixed_message(registry, [column for column in columns if column.model in stale], stale))
     return columns
+
+
+def named_combined(registry: Registry, options: ReportOptions) -> str | None:
+    """The version of `combined` among the models that were asked for, if any."""
+    named = [each for each in dict.fromkeys(options.models) if _is_combined(registry, each)]
+    if len(named) > 1:
+        raise InputError(f"A report has one combined FAR and p_astro, and {listed(named)} each give them. Name one.")
+    return named[0] if named else None
+
+
+def _is_combined(registry: Registry, model: str) -> bool:
+    return any(each.settings.is_combined for each in registry.versions_named(model)[:1])
 
 
 def _run(registry: Registry, revision: Revision, model: str, options: ReportOptions) -> ScoreRun:

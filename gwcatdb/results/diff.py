@@ -1,4 +1,4 @@
-"""What changed between two sides, with each change of confidence split between the data and the model."""
+"""What changed between two sides, with each change of a score split between the data and the model."""
 
 import logging
 from collections.abc import Mapping
@@ -10,12 +10,15 @@ import pandas as pd
 from gwcatdb.db.database import Database
 from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.quantities import COMBINED_COLUMNS, COMBINED_FIGURES
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows, records_by_index
-from gwcatdb.results.causes import SAME_INPUTS, Step
+from gwcatdb.domain.settings import P_ASTRO_THRESHOLD
+from gwcatdb.results.causes import RATE_CHANGED, SAME_INPUTS, Step
 from gwcatdb.results.event_changes import EventChanges
 from gwcatdb.results.scores import judged_scores
+from gwcatdb.results.verdicts import TAKEN_FROM
 
 log = logging.getLogger(__name__)
 
@@ -23,10 +26,13 @@ DIFF_COLUMNS = (
     "event", "gps_time", "difference", "model_before", "model_after", "confidence_before", "confidence_after",
     "confidence_change", "from_data", "from_model", "max_p_astro_before", "max_p_astro_after",
     "verdict_before", "verdict_after", "is_flipped", "cause", "list_before", "list_after", "p_astro_bound_before",
-    "p_astro_bound_after",
+    "p_astro_bound_after", *(f"{name}_{side}" for name in COMBINED_FIGURES for side in ("before", "after")),
+    "combined_p_astro_change",
 )  # fmt: skip
-_FIGURES = ["confidence", "max_p_astro", "p_astro_bound", "verdict", "list"]
+_FIGURES = ["confidence", "max_p_astro", "p_astro_bound", "verdict", "list", *COMBINED_COLUMNS]
+_NUMBERS = ("gps_time", "confidence", "from_", "max_p_astro", "combined_")
 _MOST_NAMED = 10
+_SECURE_CHANGED = "combined p_astro changed"
 
 
 @dataclass(frozen=True)
@@ -47,8 +53,9 @@ class Side:
 class Diff:
     """`rows` has a row for each event that differs, under each pair of versions, with flipped verdicts first.
 
-    `from_data` and `from_model` add up to `confidence_change`, and are None where it cannot be split. `added`,
-    `dropped`, `changed` and `flipped` name events. A flipped one entered or left a list, and is among the others too.
+    `from_data` and `from_model` add up to `confidence_change` or, under `combined`, to `combined_p_astro_change`.
+    They are None where it cannot be split. `added`, `dropped`, `changed` and `flipped` name events. A flipped one
+    entered or left a list, and is among the others too.
     """
 
     before: Side
@@ -63,13 +70,29 @@ class Diff:
     @staticmethod
     def shown_verdict(row: Mapping[str, Any], side: str) -> str | None:
         """A row's verdict "before" or "after", for a reader, who must see a move between two lists."""
-        return "flagged" if row[f"list_{side}"] == "flagged" else row[f"verdict_{side}"]
+        return row[f"list_{side}"] if row[f"list_{side}"] in TAKEN_FROM else row[f"verdict_{side}"]
+
+    @staticmethod
+    def is_by_rate_alone(row: Mapping[str, Any]) -> bool:
+        """A new rate of signals moves every combined p_astro a little. A reader gets `rate_sentence` for those rows."""
+        before, after = row["combined_p_astro_before"], row["combined_p_astro_after"]
+        if row["cause"] != RATE_CHANGED or before is None or after is None:
+            return False
+        return bool((before >= P_ASTRO_THRESHOLD) == (after >= P_ASTRO_THRESHOLD))
+
+    @property
+    def rate_sentence(self) -> str:
+        sizes = [abs(row["combined_p_astro_change"]) for row in self.rows.records() if self.is_by_rate_alone(row)]
+        if not sizes:
+            return ""
+        return (
+            f"The rate of signals changed. That alone moved the combined p_astro of {counted(len(sizes), 'event')}, "
+            f"by {max(sizes):.3f} at most; only the data formats list those."
+        )
 
     def to_frame(self) -> pd.DataFrame:
         frame = self.rows.to_frame()
-        numbers = [
-            name for name in self.rows.columns if name.startswith(("gps_time", "confidence", "from_", "max_p_astro"))
-        ]
+        numbers = [name for name in self.rows.columns if name.startswith(_NUMBERS) and "_bound" not in name]
         return frame.astype({**dict.fromkeys(numbers, "float64"), "is_flipped": "bool"})
 
     @property
@@ -90,7 +113,7 @@ class Diff:
             lines.append(f"A verdict flipped for {counted(len(self.flipped), 'event')}: {names}.")
         elif self.after.versions:
             lines.append("No verdict flipped.")
-        return "\n".join(lines)
+        return "\n".join(filter(None, [*lines, self.rate_sentence]))
 
 
 def diff_sides(
@@ -119,7 +142,8 @@ def _under(
     """A row for every event. Its cause is empty if nothing of it changed."""
 
     def scores(revision: Revision, version: ModelVersion) -> pd.DataFrame:
-        return changes.by_event(revision, judged_scores(database, registry, revision, [version])[0][_FIGURES])
+        [found] = judged_scores(database, registry, revision, [version])
+        return changes.by_event(revision, found.reindex(columns=_FIGURES))
 
     sides = (changes.old, old), (changes.new, new)
     for revision, version in sides:
@@ -127,25 +151,29 @@ def _under(
             log.warning("%s has not scored %s, so those scores are computed here, and not stored.", version, revision)
     step, before, after = Step(*sides, is_pinned=is_pinned), scores(*sides[0]), scores(*sides[1])
     is_same = (before == after) | (before.isna() & after.isna())
-    change = after["confidence"] - before["confidence"]
+    figure = "combined_p_astro" if new.settings.is_combined else "confidence"
+    change = after[figure] - before[figure]
     frame = pd.concat([changes.events, before.add_suffix("_before"), after.add_suffix("_after")], axis=1)
-    frame = frame.assign(
-        model_before=str(old), model_after=str(new), confidence_change=change, is_flipped=~is_same["list"]
-    )
+    frame = frame.assign(model_before=str(old), model_after=str(new), is_flipped=~is_same["list"])
+    frame[f"{figure}_change"] = change
     if step.can_split:
         # The same inputs keep their stored confidence, so that a newer library's rounding is never put down to data.
-        has_new_inputs = frame.index.isin(changes.differing_in(old.inputs))
+        has_new_inputs = frame.index.isin(changes.differing_in(old.inputs)) | ~is_same["signal_rate_per_year"]
         crossed = after if old.id == new.id else scores(changes.new, old) if has_new_inputs.any() else before
-        under_old = crossed["confidence"].where(has_new_inputs | (old.id == new.id), before["confidence"])
-        frame["from_data"] = (under_old - before["confidence"]).where(change.notna())
-        frame["from_model"] = (after["confidence"] - under_old).where(change.notna())
+        under_old = crossed[figure].where(has_new_inputs | (old.id == new.id), before[figure])
+        frame["from_data"] = (under_old - before[figure]).where(change.notna())
+        frame["from_model"] = (after[figure] - under_old).where(change.notna())
 
     is_shared = frame["difference"] == "changed"
     frame["cause"] = frame["cause"].mask(is_shared & (frame["cause"] != ""), frame["cause"] + " (not an input)")
     has_moved = is_shared & (~is_same.all(axis=1) | frame.index.isin(changes.differing_in(step.compared)))
     were, are = records_by_index(before[has_moved]), records_by_index(after[has_moved])
     causes = {event: step.cause(changes.of_triggers.get(event, frozenset()), were[event], are[event]) for event in were}
-    causes = {event: cause for event, cause in causes.items() if cause != SAME_INPUTS}
+    causes = {
+        event: _SECURE_CHANGED if cause == SAME_INPUTS else cause
+        for event, cause in causes.items()
+        if cause != SAME_INPUTS or were[event]["list"] != are[event]["list"]
+    }
     frame.loc[list(causes), "cause"] = list(causes.values())
     return frame
 
@@ -153,11 +181,12 @@ def _under(
 def _most_telling_first(frame: pd.DataFrame) -> pd.DataFrame:
     """Flips, then added and dropped events, then the largest changes. An event's rows stay together."""
     frame = frame.reindex(columns=DIFF_COLUMNS)
+    size = frame["confidence_change"].fillna(frame["combined_p_astro_change"]).abs()
     keys = pd.DataFrame(
         {
             "stands": (~frame["is_flipped"]).groupby(frame["event"]).transform("all"),
             "difference": frame["difference"].map({"added": 0, "dropped": 1, "changed": 2}),
-            "size": -frame["confidence_change"].abs().groupby(frame["event"]).transform("max"),
+            "size": -size.groupby(frame["event"]).transform("max"),
             "gps_time": frame["gps_time"],
             "event": frame["event"],
             "position": frame.index,

@@ -10,10 +10,12 @@ from gwcatdb.db.revisions import load_candidates, load_span_s
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.coverage import describe_pairs
+from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import printed_quantity
 from gwcatdb.domain.records import ScoreRun
+from gwcatdb.domain.runs import observing_run
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
 from gwcatdb.results.arrays import common_far_cut_hz, load_loudest, load_predictor, stored_log_odds
 from gwcatdb.stats.arrays import Floats
@@ -59,19 +61,22 @@ class Drift:
 
 
 def find_drift(connection: sa.Connection, run: ScoreRun, livetime_days: float | None = None) -> Drift:
-    """Compare a stored run's revision with its model's mock. Whatever cannot be tested is said, never raised."""
+    """Compare a stored run's revision with its model's mock. What cannot be tested is said."""
     revision, version = run.revision, run.version
     subjects = f"{revision} cannot be compared with the {version.training.kind} {version.training}"
+    if version.settings.is_combined:
+        raise RefusedError(f"`drift` tests what a confidence rests on, and {version} gives none. Give another model.")
     predictor = load_predictor(connection, version)
     if predictor.training.sample is None:
         return Drift(run, False, f"{subjects}: {version} keeps no sample of it.")
+    gps_times = load_candidates(connection, revision)["gps_time"].to_numpy()
     features = predictor.features(load_loudest(connection, revision, version.inputs))
     comparison = DriftTests(
         predictor,
         features.matrix,
         stored_log_odds(load_scores(connection, run).loc[features.candidate_ids]),
         far_cut_hz=common_far_cut_hz(run),
-        livetime_s=livetime_range_s(load_candidates(connection, revision)["gps_time"].to_numpy(), livetime_days),
+        livetime_s=livetime_range_s(gps_times, livetime_days),
         mock_span_s=load_span_s(connection, version.training),
     )
     checks = comparison.checks()
@@ -80,6 +85,9 @@ def find_drift(connection: sa.Connection, run: ScoreRun, livetime_days: float | 
         return Drift(run, False, f"{subjects}: with {candidates} within the FAR cut, there is too little to test.")
     alarms = failed(checks)
     sentence = _verdict(run, checks, alarms)
+    is_from_o3 = not revision.is_mock and {"O3a", "O3b"} & set(map(observing_run, gps_times.tolist()))
+    if is_from_o3 and version.training.is_simulated and not alarms:
+        sentence += " That is circular for O3, to which the simulator's noise was fitted, and so is no test of it."
     kinds = [kind for kind in KINDS if kind != "p-values" or predictor.calibrations]
     if untested := [KINDS[kind] for kind in kinds if kind not in map(kind_of, checks)]:
         reason = "the list holds significant events only" if comparison.lacks_weak_triggers else "too little data"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 
 import pandas as pd
@@ -10,10 +11,11 @@ import sqlalchemy as sa
 from gwcatdb.db.revisions import load_named_candidates, load_triggers
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES, printed_pipeline
+from gwcatdb.domain.quantities import COMBINED_FIGURES
 from gwcatdb.domain.records import Revision, ScoreRun
 from gwcatdb.domain.rows import Record, Rows, grouped, records_by_index
 from gwcatdb.domain.units import SECONDS_PER_YEAR
-from gwcatdb.results.best import by_far, by_p_astro, reaches
+from gwcatdb.results.best import by_far, by_p_astro, reaches, template_mass
 from gwcatdb.results.options import ReportOptions
 from gwcatdb.results.scores import giving_p_astro, judged
 from gwcatdb.results.verdicts import LIST_VERDICTS, is_listed
@@ -48,7 +50,7 @@ class Row:
 
     `best` is its highest p_astro, and `outside` the searches outside the models that reach the threshold. In a
     list, the models meant are those that put it there, which `voters` marks. `pipelines` and the lowest FAR
-    are over every search.
+    are over every search, and so is `best_of_all`. `combined` has the `COMBINED_FIGURES`, each None without a score.
     """
 
     candidate_id: int
@@ -65,6 +67,10 @@ class Row:
     outside: tuple[Claim, ...]
     cells: tuple[Cell, ...]
     voters: tuple[bool, ...]
+    best_of_all: Claim | None
+    chirp_mass: float | None
+    total_mass: float | None
+    combined: Record
 
     @property
     def flag(self) -> str | None:
@@ -77,14 +83,20 @@ class Findings:
     """One revision under a report's models.
 
     `scores` has a frame for each run, with each candidate's `verdict` and the `pipelines` that saw it. `unscored`
-    names the candidates without a score whose p_astro reaches the threshold.
+    names the candidates without a confidence whose p_astro reaches the threshold, and `catalogue` all those whose best
+    or combined p_astro does. `combined` has the scores of `combined_run`, and no rows without one.
     """
 
-    def __init__(self, connection: sa.Connection, runs: Sequence[ScoreRun], options: ReportOptions) -> None:
-        self.runs = tuple(runs)
+    def __init__(
+        self, connection: sa.Connection, runs: Sequence[ScoreRun], combined_run: ScoreRun | None, options: ReportOptions
+    ) -> None:
+        self.runs, self.combined_run = tuple(runs), combined_run
         self.revision = runs[0].revision
         self.candidates = load_named_candidates(connection, self.revision)
-        self.triggers = load_triggers(connection, self.revision, [*columns_needed(()), "chirp_mass"], loudest_only=True)
+        columns = [*columns_needed(()), "chirp_mass", "total_mass"]
+        self.triggers = load_triggers(connection, self.revision, columns, loudest_only=True)
+        combined = load_scores(connection, combined_run) if combined_run else pd.DataFrame()
+        self.combined = combined.reindex(columns=COMBINED_FIGURES)
         self._options = options
         self.scores = tuple(self._judged(load_scores(connection, run), run) for run in runs)
 
@@ -102,6 +114,25 @@ class Findings:
         self.unscored = [
             row for row in self.rows(has_score[~self.is_scored & has_score.index.isin(high)]) if row.outside
         ]
+        is_high = self.combined["combined_p_astro"] >= options.p_astro_threshold
+        is_high &= self.combined["combined_p_astro_bound"] != "<"
+        reaching = self.triggers["candidate_id"][high.index][self.triggers["p_astro_bound"][high.index] != "<"]
+        everyone = self.candidates.index
+        self.catalogue = self.rows_under_every_model(
+            everyone[everyone.isin([*reaching, *self.combined.index[is_high]])]
+        )
+
+    @property
+    def all_runs(self) -> list[ScoreRun]:
+        return [*self.runs, *filter(None, [self.combined_run])]
+
+    @cached_property
+    def lists_by_candidate(self) -> dict[int, list[str]]:
+        names: dict[int, list[str]] = {}
+        for name, rows in self.lists.items():
+            for row in rows:
+                names.setdefault(row.candidate_id, []).append(name)
+        return names
 
     def rows_under_every_model(self, candidate_ids: pd.Index) -> list[Row]:
         return self.rows(pd.DataFrame(True, index=candidate_ids, columns=range(len(self.runs))))
@@ -113,6 +144,7 @@ class Findings:
         facts = records_by_index(self.candidates.loc[votes.index])
         triggers = self.triggers[self.triggers["candidate_id"].isin(votes.index)]
         loudest, patterns = grouped(Rows.from_frame(triggers).records(), "candidate_id"), _seen_by(triggers).to_dict()
+        combined = records_by_index(self.combined.reindex(votes.index))
         rows = []
         for candidate_id, *voters in votes.itertuples():
             ours = {name for run in compress(self.runs, voters) for name in run.version.pipelines}
@@ -131,6 +163,10 @@ class Findings:
                     outside=tuple(_claim(each) for each in reaching if each["pipeline"] not in ours),
                     cells=tuple(Cell(**each.get(candidate_id, {})) for each in cells),
                     voters=tuple(voters),
+                    best_of_all=_claim(ranked[0]) if ranked else None,
+                    chirp_mass=template_mass(loudest[candidate_id], "chirp_mass"),
+                    total_mass=template_mass(loudest[candidate_id], "total_mass"),
+                    combined=combined[candidate_id],
                 )
             )
         return rows
@@ -141,8 +177,8 @@ class Findings:
         )
 
     def _judged(self, scores: pd.DataFrame, run: ScoreRun) -> pd.DataFrame:
-        threshold, triggers = self._options.threshold, self.triggers
-        scores = judged(scores, run.version, triggers, giving_p_astro(triggers), *self._options.thresholds)
+        threshold, triggers, giving = self._options.threshold, self.triggers, giving_p_astro(self.triggers)
+        scores = judged(scores, run.version, triggers, giving, *self._options.thresholds, combined=self.combined)
         return scores.assign(
             is_unsteady=(scores["confidence_low"] < threshold) & (scores["confidence_high"] >= threshold),
             is_significant=scores["assured_far_hz"] * SECONDS_PER_YEAR < 1,

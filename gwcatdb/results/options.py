@@ -1,11 +1,13 @@
 """What a user can ask of a report."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.methods import DEFAULT_RECIPE, RECIPES
 from gwcatdb.domain.records import AsOf
-from gwcatdb.domain.rounding import bounded, threshold_safe
+from gwcatdb.domain.rounding import bounded, combined_p_astro_text, threshold_safe
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD, STYLES, choice
 from gwcatdb.files import user_path
 
@@ -43,6 +45,10 @@ class ReportOptions:
 
     def show_confidence(self, confidence: float) -> str:
         return threshold_safe(confidence, self.threshold)
+
+    def show_combined_p_astro(self, score: Mapping[str, Any]) -> str | None:
+        p_astro, bound = score["combined_p_astro"], score["combined_p_astro_bound"]
+        return None if p_astro is None else combined_p_astro_text(p_astro, bound, self.p_astro_threshold)
 
     def show_p_astro(self, p_astro: float, bound: str | None = None) -> str:
         return bounded(bound, p_astro) if bound else threshold_safe(p_astro, self.p_astro_threshold)

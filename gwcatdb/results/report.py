@@ -12,11 +12,12 @@ from gwcatdb.db.registry import snapshot
 from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.followups import Posterior, shown_posterior
-from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.prose import command, counted, listed
+from gwcatdb.domain.rates import rates_sentence
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry, preferred_run
 from gwcatdb.domain.rows import Record, grouped
-from gwcatdb.results.columns import Column, choose_columns
+from gwcatdb.results.columns import Column, choose_columns, named_combined
 from gwcatdb.results.drift import Drift, find_drift
 from gwcatdb.results.findings import Findings, Row
 from gwcatdb.results.history import review_records, score_records
@@ -51,7 +52,8 @@ class Report:
 
     @property
     def runs(self) -> list[ScoreRun]:
-        return [run for column in self.columns for run in column.runs]
+        combined = (each.combined_run for each in self.findings if each.combined_run)
+        return [*(run for column in self.columns for run in column.runs), *combined]
 
     @property
     def versions(self) -> list[ModelVersion]:
@@ -126,6 +128,13 @@ class Report:
     def _run_counts(self) -> Counter[str]:
         return Counter(run for each in self.findings for run in each.candidates["observing_run"].dropna().unique())
 
+    @staticmethod
+    def combined_sentence(findings: Findings) -> str:
+        """What a revision's combined figures rest on."""
+        if not (run := findings.combined_run):
+            return "The model named combined has not scored it, so the combined FAR and p_astro are empty."
+        return f"{rates_sentence(run.rates)} {run.version.remark}".strip()
+
     def summary(self) -> str:
         lines = []
         for each in self.findings:
@@ -134,9 +143,17 @@ class Report:
                 f"{each.revision}: {each.n_scored:,} of {counted(each.revision.n_candidates, 'candidate')} scored "
                 f"with {listed(run.version for run in each.runs)}; {counts}."
             )
+            if run := each.combined_run:
+                threshold = self.options.p_astro_threshold
+                lines.append(
+                    f"  {run.version} gives {run.n_scored:,} a FAR and a p_astro. The catalogue has the "
+                    f"{len(each.catalogue):,} whose best or combined p_astro is {threshold} or more."
+                )
+            mend = "" if run or self.options.as_of is not None else f" `{command('refresh', each.revision)}` scores it."
+            lines.append(f"  {self.combined_sentence(each)}{mend}")
             if each.n_without_verdict:
                 lines.append(f"  Without a known p_astro, and so without a verdict: {each.n_without_verdict:,}")
-            if each.unscored:
+            if each.unscored and not each.combined_run:
                 names, threshold = listed((row.event for row in each.unscored), most=10), self.options.p_astro_threshold
                 lines.append(f"  Not scored, though another search gives p_astro {threshold} or more: {names}")
             lines.append(f"  {self.drifts[each.revision.id].sentence}")
@@ -151,8 +168,15 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         if options.livetime_days is not None and len(revisions) > 1:
             raise InputError("--livetime-days is one release's. Leave it out, or report on one release at a time.")
         columns = choose_columns(connection, registry, revisions, options)
-        findings = [Findings(connection, runs, options) for runs in zip(*(each.runs for each in columns), strict=True)]
+        named = named_combined(registry, options)
+        combined = [registry.shown_run(named, each) if named else registry.combined_run(each) for each in revisions]
+        by_revision = zip(zip(*(each.runs for each in columns), strict=True), combined, strict=True)
+        findings = [Findings(connection, *runs, options) for runs in by_revision]
         leading = [preferred_run(each.runs) for each in findings]
+        # As with `select --model`, naming other models alone asks for the baseline over their pipelines.
+        selecting = [
+            (run if named or not options.models else None) or lead for run, lead in zip(combined, leading, strict=True)
+        ]
         fdr, days = options.fdr, options.livetime_days
         listed_ids = {row.event_id for each in findings for rows in each.lists.values() for row in rows}
         event_ids = {event_id for each in findings for event_id in each.candidates["event_id"].tolist()}
@@ -162,7 +186,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             columns=columns,
             findings=findings,
             drifts={run.revision.id: find_drift(connection, run, days) for run in leading},
-            selections={run.revision.id: select_from(connection, run, fdr, days) for run in leading if fdr},
+            selections={run.revision.id: select_from(connection, registry, run, fdr, days) for run in selecting if fdr},
             histories=grouped(score_records(connection, registry, listed_ids, *options.thresholds)),
             reviews=grouped(review_records(connection, registry, event_ids)),
             posteriors=load_followups(connection, registry, event_ids),

@@ -2,26 +2,40 @@
 
 import logging
 from collections.abc import Collection, Sequence
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import sqlalchemy as sa
 
 from gwcatdb.db.database import Database
 from gwcatdb.db.revisions import load_candidates
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.coverage import pipelines_of
 from gwcatdb.domain.prose import listed
-from gwcatdb.domain.records import ModelVersion, Revision
+from gwcatdb.domain.rates import SignalRate
+from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows, grouped
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, LOWER_BOUND_RULE, P_ASTRO_THRESHOLD
-from gwcatdb.results.arrays import load_loudest, load_predictor
+from gwcatdb.results.arrays import load_combiner, load_loudest, load_predictor
 from gwcatdb.results.best import bounds, max_p_astro
-from gwcatdb.results.verdicts import list_of, verdict
+from gwcatdb.results.combined import Combination
+from gwcatdb.results.verdicts import is_secure, list_of, verdict
 from gwcatdb.stats.features import columns_needed, is_evidence
 from gwcatdb.stats.predictor import Predictor
 
 log = logging.getLogger(__name__)
+
+Scorer = Predictor | Combination
+
+
+class ComputedRun(NamedTuple):
+    """A score run that is not stored yet."""
+
+    scores: pd.DataFrame
+    rates: tuple[SignalRate, ...]
 
 
 def giving_p_astro(loudest: pd.DataFrame) -> set[str]:
@@ -73,33 +87,63 @@ def best_figures(
 
 
 def score_triggers(
-    predictors: Sequence[Predictor], loudest: pd.DataFrame, giving: Collection[str], event_ids: pd.Series | None
+    scorers: Sequence[Scorer], loudest: pd.DataFrame, giving: Collection[str], candidates: pd.DataFrame | None
 ) -> list[pd.DataFrame]:
-    """The rows of a score run for each predictor. `event_ids` is by candidate; None says that none was trained on."""
+    """The rows of a score run for each scorer.
+
+    `candidates` is by id, with `event_id` and `gps_time`. Classifiers do without it where none was trained on.
+    """
+    best_of = cache(lambda pipelines: best_figures(loudest, pipelines, giving))
     read, frames = {}, []
-    for predictor in predictors:
-        if (key := (predictor.inputs, predictor.settings.rules)) not in read:
-            read[key] = predictor.features(loudest), best_figures(loudest, pipelines_of(predictor.inputs), giving)
-        features, best = read[key]
-        scores = predictor.scores(features.matrix, None if event_ids is None else event_ids.loc[best.index].to_numpy())
+    for scorer in scorers:
+        best = best_of(pipelines_of(scorer.inputs))
+        if isinstance(scorer, Combination):
+            assert candidates is not None
+            scores = scorer.scores(loudest, candidates["gps_time"])
+        else:
+            if (key := (scorer.inputs, scorer.settings.rules)) not in read:
+                read[key] = scorer.features(loudest).matrix
+            keys = None if candidates is None else candidates["event_id"].loc[best.index].to_numpy()
+            scores = scorer.scores(read[key], keys)
         frames.append(
             pd.concat([scores.set_axis(best.index), best[["max_p_astro", "min_far_hz", "n_pipelines"]]], axis=1)
         )
     return frames
 
 
-def compute_scores(database: Database, revision: Revision, versions: Sequence[ModelVersion]) -> list[pd.DataFrame]:
+def load_scorer(connection: sa.Connection, revision: Revision, version: ModelVersion, run: ScoreRun | None) -> Scorer:
+    """What scores some of a revision's candidates. `combined` takes the rates of its stored run, if it has one."""
+    if not version.settings.is_combined:
+        return load_predictor(connection, version)
+    if run:
+        return Combination(load_combiner(connection, version), run.rates)
+    loudest, times = (
+        load_loudest(connection, revision, version.inputs),
+        load_candidates(connection, revision)["gps_time"],
+    )
+    return Combination.fitted(load_combiner(connection, version), loudest, times)
+
+
+def compute_scores(database: Database, revision: Revision, versions: Sequence[ModelVersion]) -> list[ComputedRun]:
     """Each version's scores of a whole revision."""
     log.info("Scoring %s with %s", revision, listed(versions))
     with database.reading() as connection:
         loudest = load_loudest(connection, revision, (pair for version in versions for pair in version.inputs))
         # A mock's events are its own, so no other release can hold a training candidate.
-        is_training_mock = any(version.training.release_id == revision.release_id for version in versions)
-        event_ids = load_candidates(connection, revision)["event_id"] if is_training_mock else None
-        predictors = [load_predictor(connection, version) for version in versions]
+        are_needed = any(
+            each.settings.is_combined or each.training.release_id == revision.release_id for each in versions
+        )
+        candidates = load_candidates(connection, revision) if are_needed else None
+        scorers: list[Scorer] = [
+            Combination.fitted(load_combiner(connection, each), loudest, candidates["gps_time"])
+            if each.settings.is_combined and candidates is not None
+            else load_predictor(connection, each)
+            for each in versions
+        ]
     for version in versions:
         note_misread_bounds(version, loudest)
-    return score_triggers(predictors, loudest, giving_p_astro(loudest), event_ids)
+    frames = score_triggers(scorers, loudest, giving_p_astro(loudest), candidates)
+    return [ComputedRun(frame, getattr(each, "rates", ())) for frame, each in zip(frames, scorers, strict=True)]
 
 
 def judged(
@@ -109,14 +153,21 @@ def judged(
     giving: Collection[str],
     threshold: float = CONFIDENCE_THRESHOLD,
     p_astro_threshold: float = P_ASTRO_THRESHOLD,
+    *,
+    combined: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    """The scores with `best_figures`, and with the `verdict` and the `list` that this version gives each."""
+    """The scores with `best_figures`, and with the `verdict` and the `list` that this version gives each.
+
+    `combined` has the revision's scores from that model, which say what is secure.
+    """
     note_misread_bounds(version, loudest)
     best = best_figures(loudest, version.pipelines, giving, p_astro_threshold)
     scores = scores.assign(confidence=scores.get("confidence", np.nan), **{name: best[name] for name in best.columns})
     figures = zip(scores["max_p_astro"].tolist(), scores["confidence"].tolist(), strict=True)
     verdicts = [verdict(p_astro, confidence, threshold, p_astro_threshold) for p_astro, confidence in figures]
-    lists = [list_of(version, *each) for each in zip(verdicts, scores["outlier_reason"].notna().tolist(), strict=True)]
+    secure = [] if combined is None else combined.index[is_secure(combined["combined_p_astro"])]
+    marks = scores["outlier_reason"].notna().tolist(), scores.index.isin(secure).tolist()
+    lists = [list_of(version, *each) for each in zip(verdicts, *marks, strict=True)]
     return scores.assign(verdict=pd.array(verdicts, dtype="str"), list=pd.array(lists, dtype="str"))
 
 
@@ -124,10 +175,13 @@ def judged_scores(
     database: Database, registry: Registry, revision: Revision, versions: Sequence[ModelVersion]
 ) -> list[pd.DataFrame]:
     """Each version's stored scores, or else those that it would give, at the usual thresholds."""
+    combining = registry.combined_version(revision)
+    wanted = list({each.id: each for each in (*versions, combining) if each}.values())
     with database.reading() as connection:
         loudest = load_loudest(connection, revision)
-        scores = {each.id: load_scores(connection, run) for each in versions if (run := registry.run(revision, each))}
-    if unscored := [each for each in versions if each.id not in scores]:
-        scores.update(zip((each.id for each in unscored), compute_scores(database, revision, unscored), strict=True))
-    giving = giving_p_astro(loudest)
-    return [judged(scores[each.id], each, loudest, giving) for each in versions]
+        scores = {each.id: load_scores(connection, run) for each in wanted if (run := registry.run(revision, each))}
+    if unscored := [each for each in wanted if each.id not in scores]:
+        computed = compute_scores(database, revision, unscored)
+        scores |= {version.id: each.scores for version, each in zip(unscored, computed, strict=True)}
+    giving, combined = giving_p_astro(loudest), scores[combining.id] if combining else None
+    return [judged(scores[each.id], each, loudest, giving, combined=combined) for each in versions]

@@ -10,18 +10,23 @@ from gwcatdb.db.revisions import load_named_candidates, load_span_s
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.prose import counted
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.quantities import COMBINED_FIGURES
 from gwcatdb.domain.records import ScoreRun
+from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
-from gwcatdb.results.arrays import common_far_cut_hz, load_loudest, load_predictor, stored_log_odds
+from gwcatdb.results.arrays import common_far_cut_hz, load_combiner, load_loudest, stored_log_odds
+from gwcatdb.results.combined import Combination
 from gwcatdb.results.scores import giving_p_astro, judged
 from gwcatdb.stats.arrays import Floats
-from gwcatdb.stats.purity import MockNoise, baseline_noise, q_values
+from gwcatdb.stats.purity import baseline_noise, noise_by_odds, q_values
 
 COLUMNS = (
     "candidate_id", "event", "gps_time", "q_value", "confidence", "p_astro_bound", "max_p_astro", "far_bound",
-    "min_far_per_year", "outlier_reason",
+    "min_far_per_year", "outlier_reason", *COMBINED_FIGURES,
 )  # fmt: skip
+#: A candidate is weak, and in a real list nearly always noise, within this factor of the cut or of two a day.
+_WEAK_FACTOR, _HIGHEST_WEAK_HZ = 5.0, 2 / SECONDS_PER_DAY
 #: Weak candidates beyond this many times their bound cannot be put down to chance, nor to a real list's signals.
 _SUSPECT_EXCESS = 1.5
 _FEWEST_SUSPECT = 30
@@ -31,7 +36,7 @@ _FEWEST_SUSPECT = 30
 class Selection:
     """The selected candidates of a run, in order of q-value.
 
-    `is_baseline` says that the model could not be used, and FARs alone were.
+    `is_baseline` says that the run is not one of `combined`, so that the FARs of its pipelines alone were used.
     `livetime_days` is zero, and nothing is selected, where none was given and the release's span cannot be it.
     """
 
@@ -51,39 +56,49 @@ class Selection:
         return self.sentence
 
 
-def select_from(connection: sa.Connection, run: ScoreRun, fdr: float, livetime_days: float | None = None) -> Selection:
+def select_from(
+    connection: sa.Connection, registry: Registry, run: ScoreRun, fdr: float, livetime_days: float | None = None
+) -> Selection:
     """Select from a stored run. The live time is by default the release's span."""
     check_target(fdr, livetime_days)
-    livetime_s = livetime_days * SECONDS_PER_DAY if livetime_days else load_span_s(connection, run.revision)
-    candidates = load_named_candidates(connection, run.revision)
-    loudest = load_loudest(connection, run.revision)
-    scores = judged(load_scores(connection, run), run.version, loudest, giving_p_astro(loudest))
-    scores = scores.join(candidates[["event", "gps_time", "label"]])
-    rows = scores.assign(candidate_id=scores.index, min_far_per_year=scores["min_far_hz"] * SECONDS_PER_YEAR)
+    revision, version = run.revision, run.version
+    livetime_s = livetime_days * SECONDS_PER_DAY if livetime_days else load_span_s(connection, revision)
+    loudest = load_loudest(connection, revision, version.inputs)
+    rows = judged(load_scores(connection, run), version, loudest, giving_p_astro(loudest))
+    rows = rows.join(load_named_candidates(connection, revision)[["event", "gps_time", "label"]])
+    rows = rows.assign(candidate_id=rows.index, min_far_per_year=rows["min_far_hz"] * SECONDS_PER_YEAR)
     if not livetime_s:
-        return _nothing(run, rows, f"{run.revision} spans no time")
+        return _nothing(run, rows, f"{revision} spans no time")
 
-    far_hz, n_pipelines = scores["assured_far_hz"].to_numpy(), len(run.version.pipelines)
-    noise = MockNoise.of(load_predictor(connection, run.version), common_far_cut_hz(run))
-    excess = _weak_excess(noise, far_hz[scores["label"] != 1], n_pipelines, livetime_s)
+    far_hz, n_pipelines = rows["assured_far_hz"].to_numpy(), len(version.pipelines)
+    excess = _weak_excess(far_hz[rows["label"] != 1], common_far_cut_hz(run), n_pipelines, livetime_s)
     if excess and not livetime_days:
-        return _nothing(run, rows, f"The span of {run.revision} seems to understate its live time (it has {excess})")
-    obstacle = noise.obstacle(far_hz)
-    ranked_far_hz = far_hz if obstacle else noise.effective_far_hz(far_hz, stored_log_odds(scores))
-    expected = baseline_noise(ranked_far_hz, n_pipelines, livetime_s)
+        return _nothing(run, rows, f"The span of {revision} seems to understate its live time (it has {excess})")
+    expected = baseline_noise(far_hz, n_pipelines, livetime_s)
+    baseline_count = int((q_values(expected) <= fdr).sum())
+    if version.settings.is_combined:
+        log_odds, method = stored_log_odds(rows), f"The baseline, by FAR alone, selects {baseline_count:,}."
+        if livetime_days:
+            refitted = Combination.fitted(load_combiner(connection, version), loudest, rows["gps_time"], livetime_s)
+            log_odds = stored_log_odds(refitted.scores(loudest, rows["gps_time"]))
+            method += (
+                " For this live time the q-values, unlike the stored p_astro, take the significant signals to come at "
+                f"{listed(refitted.rates)}."
+            )
+        expected = noise_by_odds(log_odds)
+    else:
+        method = f"This is the baseline, over the pipelines of {version}. Only `combined` improves on it"
+        method += "." if registry.combined_run(revision) else f", and that has not scored {revision}."
     rows = rows.assign(q_value=q_values(expected), expected=expected)
-    rows = rows[rows["q_value"] <= fdr].sort_values("expected", kind="stable", ignore_index=True)
+    rows = rows[rows["q_value"] <= fdr].sort_values(["expected", "min_far_hz"], kind="stable", ignore_index=True)
     expected_noise = float(rows["expected"].max()) if len(rows) else 0.0
-    baseline_count = int((q_values(baseline_noise(far_hz, n_pipelines, livetime_s)) <= fdr).sum())
 
     days = livetime_s / SECONDS_PER_DAY
     sentences = [
-        f"{counted(len(rows), 'candidate')} of {run.revision} selected at a false discovery rate of {100 * fdr:g}%, "
-        f"{'by FAR alone' if obstacle else f'with {run.version}'}. Expected noise events among them: "
+        f"{counted(len(rows), 'candidate')} of {revision} selected at a false discovery rate of {100 * fdr:g}%, "
+        f"{f'with {version}' if version.settings.is_combined else 'by FAR alone'}. Expected noise events among them: "
         f"{expected_noise:.{1 if expected_noise >= 1 else 3}f}.",
-        f"This is the baseline, and {run.version} is not used: {obstacle}."
-        if obstacle
-        else f"The baseline, by FAR alone, selects {baseline_count:,}.",
+        method,
         f"The figures assume honest FARs from {counted(n_pipelines, 'pipeline')} over "
         f"{days:,.{1 if days >= 1 else 5}f} days of live time{'' if livetime_days else ', the span of the release'}.",
     ]
@@ -92,9 +107,8 @@ def select_from(connection: sa.Connection, run: ScoreRun, fdr: float, livetime_d
             f"That looks doubtful: the release has {excess}. Unless the rest are signals, the q-values are too low; "
             "check --livetime-days."
         )
-    return Selection(
-        run, rows[list(COLUMNS)], expected_noise, baseline_count, bool(obstacle), days, " ".join(sentences)
-    )
+    is_baseline, rows = not version.settings.is_combined, rows.reindex(columns=COLUMNS)
+    return Selection(run, rows, expected_noise, baseline_count, is_baseline, days, " ".join(sentences))
 
 
 def check_target(fdr: float, livetime_days: float | None) -> None:
@@ -110,12 +124,14 @@ def check_livetime(livetime_days: float | None) -> None:
 
 def _nothing(run: ScoreRun, rows: pd.DataFrame, cause: str) -> Selection:
     sentence = f"{cause}, so nothing can be selected from it without --livetime-days."
-    return Selection(run, rows.assign(q_value=1.0)[list(COLUMNS)].iloc[:0], 0.0, 0, True, 0.0, sentence)
+    return Selection(run, rows.reindex(columns=COLUMNS).iloc[:0], 0.0, 0, True, 0.0, sentence)
 
 
-def _weak_excess(noise: MockNoise, far_hz: Floats, n_pipelines: int, livetime_s: float) -> str:
+def _weak_excess(far_hz: Floats, far_cut_hz: float, n_pipelines: int, livetime_s: float) -> str:
     """The figures, where there are far more weak candidates than the live time explains. Empty otherwise."""
-    n_weak, bound = int(noise.is_weak(far_hz).sum()), noise.weak_bound(n_pipelines, livetime_s)
+    highest_hz = min(far_cut_hz, _HIGHEST_WEAK_HZ)
+    n_weak = int(((far_hz > highest_hz / _WEAK_FACTOR) & (far_hz <= highest_hz)).sum())
+    bound = n_pipelines * livetime_s * highest_hz * (1 - 1 / _WEAK_FACTOR)
     if n_weak < _FEWEST_SUSPECT or n_weak <= _SUSPECT_EXCESS * bound:
         return ""
     return f"{n_weak:,} weak candidates, where honest FARs give at most {bound:,.0f} noise events in that time"

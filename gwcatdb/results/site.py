@@ -12,7 +12,8 @@ from gwcatdb.db.followups import load_spectrograms
 from gwcatdb.db.models import load_parts
 from gwcatdb.domain.followups import Spectrogram
 from gwcatdb.domain.rows import Record, grouped
-from gwcatdb.results.explanations import Explanations, explain_revision
+from gwcatdb.results.explanations.common import Breakdown
+from gwcatdb.results.explanations.revision import explain_revision
 from gwcatdb.results.findings import Findings, Row
 from gwcatdb.results.history import retraction_records, score_records, trigger_records
 from gwcatdb.results.report import Report
@@ -21,8 +22,6 @@ log = logging.getLogger(__name__)
 
 #: An injection campaign would otherwise become a million files.
 MOST_CANDIDATES = 10_000
-#: A candidate is explained against its own release, as in the paper, unless that is too small to be typical.
-_FEWEST_FOR_A_BACKGROUND = 50
 
 
 @dataclass(frozen=True)
@@ -32,12 +31,12 @@ class Entry:
     row: Row
     findings: Findings
     lists: tuple[str, ...]
-    explanations: tuple[tuple[Explanations, int] | None, ...]
+    explanations: tuple[tuple[Breakdown, int] | None, ...]
 
     @property
     def standing(self) -> str:
         """Its lists, or why it is in none."""
-        if all(cell.confidence is None for cell in self.row.cells):
+        if not any(self.explanations):
             return "not scored"
         return ", ".join(self.lists) or ("agree" if any(cell.verdict for cell in self.row.cells) else "no verdict")
 
@@ -62,7 +61,7 @@ def load_site(database: Database, report: Report) -> Site:
     entries = [
         entry
         for each in report.findings
-        for entry in _entries(database, each, -(-MOST_CANDIDATES * each.revision.n_candidates // total))
+        for entry in _entries(database, report, each, -(-MOST_CANDIDATES * each.revision.n_candidates // total))
     ]
     event_ids, registry = {entry.row.event_id for entry in entries}, report.registry
     with database.reading() as connection:
@@ -87,24 +86,30 @@ def load_site(database: Database, report: Report) -> Site:
         )
 
 
-def _entries(database: Database, findings: Findings, most: int) -> list[Entry]:
-    lists: dict[int, tuple[str, ...]] = {}
-    for name, rows in findings.lists.items():
-        for row in rows:
-            lists[row.candidate_id] = (*lists.get(row.candidate_id, ()), name)
-    everyone = findings.candidates.index
-    interest = everyone.isin(list(lists)) + findings.scores[0]["confidence"].reindex(everyone, fill_value=0)
+def _entries(database: Database, report: Report, findings: Findings, most: int) -> list[Entry]:
+    everyone, lists = findings.candidates.index, findings.lists_by_candidate
+    figures = findings.combined["combined_p_astro"] if findings.combined_run else findings.scores[0]["confidence"]
+    in_catalogue = [row.candidate_id for row in findings.catalogue]
+    interest = 2 * everyone.isin(list(lists)) + everyone.isin(in_catalogue) + figures.reindex(everyone).fillna(0)
     shown = pd.Index(interest.nlargest(most).index).sort_values()
 
-    by_run = []
-    for run, scores in zip(findings.runs, findings.scores, strict=True):
+    by_run, combining = [], findings.combined_run.version if findings.combined_run else None
+    for run in findings.all_runs:
         log.info("Explaining the scores of %s with %s", run.revision, run.version)
-        ids = shown.intersection(scores.index).to_numpy()
-        background = run.revision if scores["log_odds"].count() >= _FEWEST_FOR_A_BACKGROUND else None
         with database.reading() as connection:
-            found = explain_revision(connection, run.revision, run.version, ids, background=background)
+            found = explain_revision(
+                connection,
+                report.registry,
+                run.revision,
+                run.version,
+                combining,
+                shown,
+                thresholds=report.options.thresholds,
+            )
         by_run.append({candidate_id: (found, row) for row, candidate_id in enumerate(found.candidate_ids.tolist())})
     return [
-        Entry(row, findings, lists.get(row.candidate_id, ()), tuple(each.get(row.candidate_id) for each in by_run))
+        Entry(
+            row, findings, tuple(lists.get(row.candidate_id, ())), tuple(each.get(row.candidate_id) for each in by_run)
+        )
         for row in findings.rows_under_every_model(shown)
     ]

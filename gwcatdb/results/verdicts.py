@@ -1,16 +1,20 @@
-"""Whether confidence and p_astro agree, and the lists that follow. `score_history` repeats `verdict` in SQL."""
+"""Whether confidence and p_astro agree, and the lists that follow. The views repeat these rules in SQL."""
 
 import math
 from collections.abc import Collection
+from typing import Any
 
 from gwcatdb.domain.methods import RECIPES
 from gwcatdb.domain.records import ModelVersion
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
+from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD, SECURE_P_ASTRO
 
-#: A report's lists, with their titles. A flagged candidate is up-ranked from far outside the training data.
-LISTS = {"up-ranked": "Up-ranked", "down-ranked": "Down-ranked", "flagged": "Flagged"}
+#: A report's lists, with their titles. A flagged candidate is up-ranked from far outside the training data, and a
+#: secure one is down-ranked although its combined p_astro is high.
+LISTS = {"up-ranked": "Up-ranked", "down-ranked": "Down-ranked", "flagged": "Flagged", "secure": "Secure"}
 #: The verdict that puts a candidate into each.
-LIST_VERDICTS = {"up-ranked": "up", "down-ranked": "down", "flagged": "up"}
+LIST_VERDICTS = {"up-ranked": "up", "down-ranked": "down", "flagged": "up", "secure": "down"}
+#: The list that each of the qualified ones takes its candidates from.
+TAKEN_FROM = {"flagged": "up-ranked", "secure": "down-ranked"}
 
 
 def verdict(
@@ -28,13 +32,24 @@ def verdict(
     return "up" if is_confident else "down"
 
 
-def list_of(version: ModelVersion, its_verdict: str | None, is_outlier: bool) -> str | None:
+def is_secure(combined_p_astro: Any) -> Any:
+    """Of a number or a series. No stored upper bound is this high."""
+    return combined_p_astro >= SECURE_P_ASTRO
+
+
+def list_of(version: ModelVersion, its_verdict: str | None, is_outlier: bool, secure: bool = False) -> str | None:
     """The list that one version's score puts a candidate in, if any."""
-    if its_verdict == "up":
-        return "flagged" if is_outlier and RECIPES[version.settings.recipe].flags_outliers else "up-ranked"
-    return "down-ranked" if its_verdict == "down" else None
+    if its_verdict not in ("up", "down"):
+        return None
+    name, is_qualified = ("flagged", is_outlier) if its_verdict == "up" else ("secure", secure)
+    return name if is_qualified and RECIPES[version.settings.recipe].qualifies_verdicts else TAKEN_FROM[name]
 
 
 def is_listed(name: str, by_each_version: Collection[str | None]) -> bool:
-    """Whether several versions together put a candidate in a list. One sound up-ranking outweighs the flags."""
-    return name in by_each_version and not (name == "flagged" and "up-ranked" in by_each_version)
+    """Whether several versions together put a candidate in a list. One plain verdict outweighs qualified ones."""
+    return name in by_each_version and not (name in TAKEN_FROM and TAKEN_FROM[name] in by_each_version)
+
+
+def listed_as(name: str) -> str:
+    """A list's name as the view `catalogue` spells it."""
+    return name.removesuffix("-ranked")

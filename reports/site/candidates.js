@@ -14,13 +14,13 @@ const textColumn = (name, display = (row) => asHtml(row[name] ?? "–")) => ({
 const numberColumn = (name, pick) => ({
   name,
   type: "num",
-  orderSequence: name === "far_per_year" ? ["asc", "desc"] : ["desc", "asc"],
+  orderSequence: name.endsWith("far_per_year") ? ["asc", "desc"] : ["desc", "asc"],
   data: (row, use) => (use === "display" ? asHtml(pick(row)?.[1] ?? "–") : (pick(row)?.[0] ?? -1)),
 });
 const columns = [
   textColumn("candidate", (row) => `<a href="${row.link}">${asHtml(row.candidate)}</a>${row.flag ? "‡" : ""}`),
   ...["release", "data", "pipelines"].map((name) => textColumn(name)),
-  ...["far_per_year", "p_astro"].map((name) => numberColumn(name, (row) => row[name])),
+  ...["far_per_year", "p_astro", "combined_far_per_year", "combined_p_astro"].map((name) => numberColumn(name, (row) => row[name])),
   ...models.map((model, i) => numberColumn(`confidence_${model}`, (row) => row.confidence[i])),
   ...["verdict", "review"].map((name) => textColumn(name)),
 ];
@@ -53,6 +53,10 @@ function csvText(chosen) {
     flag: row.flag,
     review: row.review,
     trained_on: trainedOn,
+    combined_far_per_year: row.combined_far_per_year?.[0],
+    combined_p_astro: row.combined_p_astro?.[0],
+    combined_far_bound: row.combined_far_per_year?.[2],
+    combined_p_astro_bound: row.combined_p_astro?.[2],
   });
   // The apostrophe keeps a spreadsheet from running text as a formula.
   const cell = (value) =>

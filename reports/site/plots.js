@@ -54,7 +54,7 @@ const figures = {
         zeroline: false,
         automargin: true,
       },
-      yaxis: confidenceAxis(),
+      yaxis: { ...confidenceAxis(), title: { text: "Confidence or p_astro" } },
       shapes: [level(threshold)],
     },
   }),

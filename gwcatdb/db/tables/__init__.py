@@ -19,4 +19,4 @@ from gwcatdb.db.tables.catalogue import (
 from gwcatdb.db.tables.columns import metadata
 from gwcatdb.db.tables.editorial import retractions
 from gwcatdb.db.tables.publications import gwosc_listings, supersessions
-from gwcatdb.db.tables.scoring import model_parts, model_versions, score_runs, scores, training_choices
+from gwcatdb.db.tables.scoring import model_parts, model_versions, score_runs, scores, signal_rates, training_choices

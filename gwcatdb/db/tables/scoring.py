@@ -31,6 +31,7 @@ model_versions = sa.Table(
     change_link(),
     required("rules", sa.JSON, server_default="[]"),
     required("derived_features", sa.JSON, server_default="[]"),
+    required("remark", sa.Text, server_default=""),
     sa.UniqueConstraint("name", "number"),
     sa.CheckConstraint("number >= 1", name="number_from_one"),
 )
@@ -64,6 +65,21 @@ score_runs = sa.Table(
     sa.UniqueConstraint("revision_id", "model_version_id"),
 )
 
+signal_rates = sa.Table(
+    "signal_rates",
+    metadata,
+    link("score_run_id", "score_runs", primary_key=True),
+    required("gps_start", sa.Double, primary_key=True),
+    required("gps_end", sa.Double),
+    required("observing_run", sa.Text),
+    required("per_year", sa.Double),
+    required("low", sa.Double),
+    required("high", sa.Double),
+    sa.Column("shipped_for", sa.Text),
+    sa.Column("reason", sa.Text),
+    sa.CheckConstraint("per_year > 0", name="rate_positive"),
+)
+
 scores = sa.Table(
     "scores",
     metadata,
@@ -80,6 +96,11 @@ scores = sa.Table(
     sa.Column("max_p_astro", sa.Double),
     required("min_far_hz", sa.Double),
     required("n_pipelines", sa.SmallInteger),
+    sa.Column("combined_far_per_year", sa.Double),
+    sa.Column("combined_p_astro", sa.Double),
+    sa.Column("combined_far_bound", sa.Text),
+    sa.Column("combined_p_astro_bound", sa.Text),
+    sa.Column("signal_rate_per_year", sa.Double),
     sa.CheckConstraint("probability BETWEEN 0 AND 1", name="probability_in_range"),
     sa.CheckConstraint("confidence BETWEEN 0 AND 1", name="confidence_in_range"),
     sa.CheckConstraint("noise_p_value BETWEEN 0 AND 1", name="noise_p_value_in_range"),

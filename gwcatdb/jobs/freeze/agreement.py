@@ -8,15 +8,18 @@ import pandas as pd
 
 from gwcatdb.domain import limits
 from gwcatdb.domain.coverage import Pair, pipelines_of
-from gwcatdb.domain.methods import CLASSIFIERS
-from gwcatdb.domain.quantities import QUANTITIES
+from gwcatdb.domain.methods import CLASSIFIERS, COMBINED
+from gwcatdb.domain.quantities import COMBINED_COLUMNS, QUANTITIES
+from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.settings import ModelSettings
-from gwcatdb.jobs.faults import SCORE_NUMBERS, TOLERANCE, score_faults
+from gwcatdb.jobs.faults import SCORE_BOUNDS, SCORE_NUMBERS, TOLERANCE, score_faults
 from gwcatdb.jobs.freeze.archive import MANIFEST, Archive, MemberError
-from gwcatdb.jobs.freeze.models import load_foreign_predictor
+from gwcatdb.jobs.freeze.models import load_foreign_model
 from gwcatdb.jobs.freeze.sheets import CANDIDATES, SCORES, TRIGGERS, bare, read_sheet
+from gwcatdb.results.combined import Combination
 from gwcatdb.results.scores import giving_p_astro, score_triggers
 from gwcatdb.stats.classifiers import member_class
+from gwcatdb.stats.combined.model import Combiner
 from gwcatdb.stats.features import columns_needed
 from gwcatdb.stats.predictor import Predictor
 from gwcatdb.text import printable
@@ -29,10 +32,11 @@ _ROWS_PER_BATCH = 10_000
 _MOST_INPUTS = 1000
 _HISTORY_TABLE = "tables/score-history.csv"
 _CONFORMAL_COLUMNS = ["confidence", "confidence_low", "confidence_high", "noise_p_value"]
+_COMBINED_NUMBERS = ["combined_p_astro", "combined_far_per_year"]
 
 
 def is_withheld(model: Record) -> bool:
-    return not member_class(model["classifier"]).IS_PUBLIC
+    return model["classifier"] != COMBINED and not member_class(model["classifier"]).IS_PUBLIC
 
 
 class FrozenRows:
@@ -44,12 +48,19 @@ class FrozenRows:
         self.models = {each["id"]: each for each in manifest["models"]}
         self.inputs = {key: _inputs(model) for key, model in self.models.items()}
         keys = {"candidate_id": int, "event": str, "revision": str}
-        self.candidates = read_sheet(archive, CANDIDATES, keys | {"revision_id": int}).set_index("candidate_id")
+        facts = {"revision_id": int, "event_id": int, "gps_time": float}
+        self.candidates = read_sheet(archive, CANDIDATES, keys | facts).set_index("candidate_id")
         needed = columns_needed(pair for inputs in self.inputs.values() for pair in inputs)
         types: dict[str, type] = {name: float if name in QUANTITIES else str for name in needed}
         self.triggers = read_sheet(archive, TRIGGERS, types | keys | {"is_loudest": bool}, optional=True)
         self.triggers["pipeline"] = self.triggers["pipeline"].astype("str").str.lstrip("'")
-        types = dict.fromkeys(SCORE_NUMBERS, float) | {"was_trained_on": bool, "model": str}
+        types = (
+            dict.fromkeys(SCORE_NUMBERS, float)
+            | dict.fromkeys([*SCORE_BOUNDS, "model"], str)
+            | {"was_trained_on": bool}
+        )
+        if not any(model["classifier"] == COMBINED for model in self.models.values()):
+            types = {name: kind for name, kind in types.items() if name not in COMBINED_COLUMNS}
         self.scores = read_sheet(archive, SCORES, types | keys | {"score_run_id": int}).set_index("candidate_id")
 
     def faults(self) -> Iterator[str]:
@@ -77,10 +88,10 @@ class FrozenRows:
             elif name.endswith(".csv"):
                 yield from self._table_faults(name)
 
-    def _predictor(self, model: Record) -> Predictor | None:
+    def _predictor(self, model: Record) -> Predictor | Combiner | None:
         if is_withheld(model):
             return None
-        return load_foreign_predictor(
+        return load_foreign_model(
             self.archive, model["files"], ModelSettings.from_record(model), self.inputs[model["id"]]
         )
 
@@ -98,7 +109,7 @@ class FrozenRows:
             if found != revision[stated]:
                 yield f"{sheet} has {found:,} rows of {revision['name']}, and should have {revision[stated]}."
 
-    def _run_faults(self, run: Record, predictor: Predictor | None) -> Iterator[str]:
+    def _run_faults(self, run: Record, predictor: Predictor | Combiner | None) -> Iterator[str]:
         revision, model = self.revisions[run["revision_id"]], self.models[run["model_id"]]
         stored = self.scores[self.scores["score_run_id"] == run["id"]]
         loudest = self._loudest(revision, len(self.inputs[model["id"]]))
@@ -117,15 +128,20 @@ class FrozenRows:
         yield from (f"{describe(each)} has a score too many." for each in stored.index[is_surplus][:5])
         stored = stored[~is_surplus].sort_index()
         if predictor is None:
+            if stored.reindex(columns=_COMBINED_NUMBERS).notna().any(axis=None):
+                yield f"{SCORES} has combined figures under {model['name']}, which gives none."
             # Otherwise any model could escape the test by being called KNN.
             kind = CLASSIFIERS[model["classifier"]]
             if not kind.gives_confidence and stored[_CONFORMAL_COLUMNS].notna().any(axis=None):
                 yield f"{SCORES} has confidences under {model['name']}, but a {kind} model gives none."
             return
         giving = {*map(bare, revision["pipelines_with_p_astro"]), *giving_p_astro(loudest)}
+        rates = tuple(SignalRate(**each) for each in run.get("signal_rates", ()))
+        scorer = Combination(predictor, rates) if isinstance(predictor, Combiner) else predictor
         for start in range(0, len(stored), _ROWS_PER_BATCH):
             batch = stored.iloc[start : start + _ROWS_PER_BATCH]
-            [computed] = score_triggers([predictor], loudest[loudest["candidate_id"].isin(batch.index)], giving, None)
+            triggers = loudest[loudest["candidate_id"].isin(batch.index)]
+            [computed] = score_triggers([scorer], triggers, giving, self.candidates)
             yield from score_faults(batch, computed, describe)
 
     def _loudest(self, revision: Record, n_inputs: int) -> pd.DataFrame:
@@ -135,26 +151,30 @@ class FrozenRows:
         return self.triggers[self.triggers["is_loudest"].eq(True) & self.triggers["candidate_id"].isin(ids)]
 
     def _table_faults(self, name: str) -> Iterator[str]:
-        """Each confidence in a table must be one that a reported run of its column's model gave that event."""
-        runs: dict[str, list[int]] = {}
-        for run in self.manifest["runs"]:
+        """Each figure in a table must be one that a reported run of its column's model gave that event."""
+        runs: dict[tuple[str, str], list[int]] = {}
+        for run in (each for each in self.manifest["runs"] if each["is_reported"]):
             version = self.models[run["model_id"]]["name"]
-            labels = ("", f"_{version}", f"_{version.rpartition('@')[0]}")
-            for label in labels if run["is_reported"] else ():
-                runs.setdefault(f"confidence{label}", []).append(run["id"])
-        for column, run_ids in runs.items():
+            for label in ("", f"_{version}", f"_{version.rpartition('@')[0]}"):
+                runs.setdefault((f"confidence{label}", "confidence"), []).append(run["id"])
+            for column in _COMBINED_NUMBERS:
+                runs.setdefault((column, column), []).append(run["id"])
+        for (column, figure), run_ids in runs.items():
             table = read_sheet(self.archive, name, {"candidate": str, column: float}, optional=True).dropna()
             if len(table):
-                scores = self.scores[self.scores["score_run_id"].isin(run_ids)]
-                yield from _unmatched(name, table["candidate"], table[column], scores["event"], scores["confidence"])
+                scores = self.scores[self.scores["score_run_id"].isin(run_ids)].reindex(columns=["event", figure])
+                yield from _unmatched(name, table["candidate"], table[column], scores["event"], scores[figure])
 
     def _history_faults(self) -> Iterator[str]:
         types = dict.fromkeys(["candidate", "release", "revision", "model", "version"], str)
-        table = read_sheet(self.archive, _HISTORY_TABLE, {**types, "confidence": float}).dropna()
-        scores = self.scores
-        shown = (f"{row[0]} in {row[1]}@{row[2]} under {row[3]}@{row[4]}" for row in table.to_numpy())
-        frozen = (f"{row[0]} in {row[1]} under {row[2]}" for row in scores[["event", "revision", "model"]].to_numpy())
-        yield from _unmatched(_HISTORY_TABLE, shown, table["confidence"], frozen, scores["confidence"])
+        scores = self.scores.reindex(columns=["event", "revision", "model", "confidence", *_COMBINED_NUMBERS])
+        frozen = [f"{row[0]} in {row[1]} under {row[2]}" for row in scores.to_numpy()]
+        for figure in ("confidence", *_COMBINED_NUMBERS):
+            table = read_sheet(self.archive, _HISTORY_TABLE, {**types, figure: float}, optional=True).dropna(
+                subset=figure
+            )
+            shown = (f"{row[0]} in {row[1]}@{row[2]} under {row[3]}@{row[4]}" for row in table.to_numpy())
+            yield from _unmatched(_HISTORY_TABLE, shown, table[figure], frozen, scores[figure])
 
 
 def _unmatched(
@@ -164,7 +184,9 @@ def _unmatched(
     for key, value in zip(frozen_keys, frozen_values, strict=True):
         frozen.setdefault(key, []).append(value)
     for key, value in zip(keys, values, strict=True):
-        if not any(abs(value - each) <= TOLERANCE for each in frozen.get(key, ())):
+        # A FAR can itself be below the tolerance.
+        allowed = TOLERANCE * (abs(value) if values.name == "combined_far_per_year" else 1)
+        if not any(abs(value - each) <= allowed for each in frozen.get(key, ())):
             yield f"{table}: {key} has {values.name} {value:.12g}, which is not its score in {SCORES}."
 
 

@@ -30,8 +30,8 @@ from gwcatdb.results.report import Report
 from gwcatdb.results.scores import giving_p_astro
 
 FORMAT = "gwcatdb-freeze"
-#: Version 1 has no rules of scoring or derived features among a model's settings.
-FORMAT_VERSION = 2
+#: Version 1 has no rules of scoring or derived features among a model's settings. Version 3 can hold `combined`.
+FORMAT_VERSION = 3
 
 _REVIEW_COLUMNS = ["event_id", "event", "change", "recorded_at", "user", "status", "note"]
 _README = """\
@@ -48,7 +48,7 @@ injections.csv   The injections, where a frozen release is a mock.
 scores.csv       Every score of the tables and of the history tables.
 reviews.csv      The editors' decisions. Times are UTC.
 models/          Each model version and its calibration scores, as NumPy arrays and XGBoost JSON.
-manifest.json    Revisions, source files, model settings, report options and library versions.
+manifest.json    Revisions, source files, model settings, rates of signals, report options and library versions.
 SHA256SUMS       For `sha256sum -c`.
 
 `gwcatdb verify FILE` checks the checksums and computes the scores again, with no database and no network.
@@ -227,13 +227,15 @@ def _model_record(version: ModelVersion, files: list[str]) -> dict[str, Any]:
             "source_sha256": [source.sha256 for source in mock.sources if source.sha256],
         },
         "library_versions": version.library_versions,
+        **({"remark": version.remark} if version.remark else {}),
         "files": files,
     }
 
 
 def _run_record(run: ScoreRun, is_reported: bool, n_scores: int) -> dict[str, Any]:
     ids = {"id": run.id, "revision_id": run.revision.id, "model_id": run.version.id}
-    return {**ids, "fits": run.fits, "is_reported": is_reported, "n_scores": n_scores}
+    rates = {"signal_rates": list(map(asdict, run.rates))} if run.rates else {}
+    return {**ids, "fits": run.fits, "is_reported": is_reported, "n_scores": n_scores, **rates}
 
 
 def _finite(value: float | None) -> float | None:

@@ -9,10 +9,12 @@ import numpy as np
 
 from gwcatdb.domain import limits
 from gwcatdb.domain.coverage import Pair
+from gwcatdb.domain.methods import COMBINED
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.jobs.freeze.archive import MAX_JSON_BYTES, Archive, MemberError
 from gwcatdb.stats.arrays import pack, require
-from gwcatdb.stats.classifiers import member_class
+from gwcatdb.stats.classifiers import Member, member_class
+from gwcatdb.stats.combined.model import Combiner
 from gwcatdb.stats.envelope import Envelope
 from gwcatdb.stats.predictor import Predictor
 
@@ -27,17 +29,20 @@ _WIDEST_ARRAY = 4096
 
 def public_parts(classifier: str, parts: Mapping[str, bytes]) -> dict[str, bytes]:
     """The parts that hold no row of the training mock."""
+    if classifier == COMBINED:
+        return dict(parts)
     kind = member_class(classifier)
     public = (name for name in sorted(parts) if kind.IS_PUBLIC and name.startswith(_PUBLIC_PARTS))
     return dict(kind.published(name, parts[name]) if "member-" in name else (name, parts[name]) for name in public)
 
 
-def load_foreign_predictor(
+def load_foreign_model(
     archive: Archive, files: Sequence[str], settings: ModelSettings, inputs: Sequence[Pair]
-) -> Predictor:
+) -> Predictor | Combiner:
     if len(files) > _MOST_PARTS:
         raise MemberError(f"{files[0]} is one of more than {_MOST_PARTS} parts of one model.")
-    parts, room, kind = {}, _MOST_MODEL_BYTES, member_class(settings.classifier)
+    parts, room = {}, _MOST_MODEL_BYTES
+    kind = Member if settings.is_combined else member_class(settings.classifier)
     for file in files:
         name = file.rpartition("/")[2]
         has_own_format = kind.SUFFIX != "npz" and name.startswith("member-")
@@ -52,6 +57,9 @@ def load_foreign_predictor(
                 room -= arrays.unpacked_bytes
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise MemberError(f"{file} is not a part of a model that gwcatdb writes: {error}") from None
+    if settings.is_combined:
+        settings.require_known_rules()
+        return Combiner.from_parts(inputs, parts)
     return Predictor.from_parts(settings, inputs, parts | {"envelope.npz": _open_envelope(inputs)})
 
 

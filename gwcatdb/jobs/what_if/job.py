@@ -19,6 +19,7 @@ from gwcatdb.domain.errors import InputError, NotFoundError, RefusedError
 from gwcatdb.domain.frames import Delivery, places
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.quantities import COMBINED_FIGURES
 from gwcatdb.domain.records import Event, ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
@@ -27,9 +28,10 @@ from gwcatdb.jobs.find import find_candidate, find_event
 from gwcatdb.jobs.ingest.content import build_content
 from gwcatdb.jobs.ingest.events import Timeline, load_timeline, match_events
 from gwcatdb.jobs.what_if.alterations import Alterations, altered, parse_alterations
-from gwcatdb.jobs.what_if.scoring import lacking_inputs, score_in_memory, warn_beyond_cut
+from gwcatdb.jobs.what_if.scoring import able_versions, lacking_inputs, score_in_memory, warn_beyond_cut
 from gwcatdb.readers import read
 from gwcatdb.results.history import score_records
+from gwcatdb.results.scores import load_scorer
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +39,7 @@ _COLUMNS = (
     "event", "gps_time", "release", "revision", "model", "version", "trained_on", "training_data", "probability_before",
     "probability", "confidence_before", "confidence", "confidence_low", "confidence_high", "max_p_astro",
     "verdict_before", "verdict", "outlier_reason", "max_p_astro_bound",
+    *(name + side for name in COMBINED_FIGURES for side in ("_before", "")),
 )  # fmt: skip
 _LOOKS_LIKE_A_FILE = re.compile(r"/|\.[a-z]\w*$", re.IGNORECASE)
 
@@ -84,10 +87,11 @@ def _of_event(
     without: Sequence[str],
 ) -> Rows:
     revision, candidate_id = find_candidate(connection, registry, event, release)
-    versions = registry.shown_versions(models, revision)
     original = read_frame(connection, loudest_of_candidate(candidate_id))
     triggers = altered(original, revision, values, without)
-    _require_whole(triggers[~triggers["pipeline"].isin(original["pipeline"])], versions)
+    added = triggers[~triggers["pipeline"].isin(original["pipeline"])]
+    versions = _versions(registry, models, revision, added)
+    _require_whole(added, versions)
     _warn_of_unread(values, versions)
     new_fars = [pipeline for pipeline, quantity in values if quantity == "far_hz"]
     warn_beyond_cut(triggers[triggers["pipeline"].isin(new_fars)], revision, versions)
@@ -99,9 +103,9 @@ def _of_file(
     connection: sa.Connection, registry: Registry, delivery: Delivery, release: str, models: Sequence[str]
 ) -> Rows:
     revision = registry.revision(release)
-    versions = registry.shown_versions(models, revision)
     content, events = _candidates(connection, revision, delivery)
     loudest = content.triggers[content.triggers["is_loudest"]].rename(columns={"candidate": "candidate_id"})
+    versions = _versions(registry, models, revision, loudest)
     for version in versions:
         for pair, lacking in lacking_inputs(loudest, version):
             raise RefusedError(
@@ -111,6 +115,11 @@ def _of_file(
     _warn_of_coverage(set(loudest["pipeline"]), revision, versions)
     warn_beyond_cut(loudest, revision, versions)
     return _rows(connection, registry, revision, versions, events, loudest, None)
+
+
+def _versions(registry: Registry, models: Sequence[str], revision: Revision, new: pd.DataFrame) -> list[ModelVersion]:
+    versions = registry.shown_versions(models, revision)
+    return versions if models else able_versions(versions, new)
 
 
 def _require_whole(new_triggers: pd.DataFrame, versions: Sequence[ModelVersion]) -> None:
@@ -163,13 +172,16 @@ def _rows(
     """`events` is by candidate. The `_before` columns are the stored score, or else that of the `original` triggers."""
     found = score_records(connection, registry, events["id"])
     stored = {(each["event_id"], each["revision_id"], each["model_version_id"]): each for each in found}
-    scores = [score_in_memory(connection, revision, version, triggers, events["id"]) for version in versions]
+    scorers = [load_scorer(connection, revision, each, registry.run(revision, each)) for each in versions]
+    scores = [
+        score_in_memory(connection, revision, *each, triggers, events) for each in zip(versions, scorers, strict=True)
+    ]
     records = []
     for candidate, event_id, name, gps_time in events[["id", "name", "gps_time"]].itertuples():
-        for version, scored in zip(versions, scores, strict=True):
+        for version, scorer, scored in zip(versions, scorers, scores, strict=True):
             before, after = stored.get((event_id, revision.id, version.id)), scored.get(candidate, {})
             if before is None and original is not None:
-                before = score_in_memory(connection, revision, version, original, events["id"]).get(candidate)
+                before = score_in_memory(connection, revision, version, scorer, original, events).get(candidate)
             records.append(
                 {f"{column}_before": value for column, value in (before or {}).items()}
                 | after

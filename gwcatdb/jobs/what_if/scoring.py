@@ -8,15 +8,14 @@ import pandas as pd
 import sqlalchemy as sa
 
 from gwcatdb.db.lookups import pipelines_with_p_astro
-from gwcatdb.domain.coverage import Pair
+from gwcatdb.domain.coverage import Pair, describe_pairs
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import DETECTOR_QUANTITIES, DETECTORS
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.rows import records_by_index
 from gwcatdb.domain.units import FAR_CUT_SLACK, describe_far_cut
-from gwcatdb.results.arrays import load_predictor
-from gwcatdb.results.scores import giving_p_astro, judged, score_triggers
+from gwcatdb.results.scores import Scorer, giving_p_astro, judged, score_triggers
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +33,17 @@ def lacking_inputs(loudest: pd.DataFrame, version: ModelVersion) -> Iterator[tup
             yield pair, lacking
 
 
+def able_versions(versions: Sequence[ModelVersion], loudest: pd.DataFrame) -> list[ModelVersion]:
+    """Without `combined`, where it alone lacks an input of these triggers: it reads masses that the others may not."""
+    able = [each for each in versions if not (each.settings.is_combined and any(lacking_inputs(loudest, each)))]
+    if not able or any(any(lacking_inputs(loudest, each)) for each in able):
+        return list(versions)
+    for version in (each for each in versions if each not in able):
+        needed = describe_pairs(pair for pair, _ in lacking_inputs(loudest, version))
+        log.warning("%s is left out, since it needs %s.", version, needed)
+    return able
+
+
 def warn_beyond_cut(triggers: pd.DataFrame, revision: Revision, versions: Sequence[ModelVersion]) -> None:
     """A version's own cut can be tighter than the revision's. One that heeds none reads every trigger."""
     for cut_hz in dict.fromkeys(version.far_cut_hz for version in versions):
@@ -48,9 +58,14 @@ def warn_beyond_cut(triggers: pd.DataFrame, revision: Revision, versions: Sequen
 
 
 def score_in_memory(
-    connection: sa.Connection, revision: Revision, version: ModelVersion, loudest: pd.DataFrame, event_ids: pd.Series
+    connection: sa.Connection,
+    revision: Revision,
+    version: ModelVersion,
+    scorer: Scorer,
+    loudest: pd.DataFrame,
+    events: pd.DataFrame,
 ) -> dict[int, dict[str, Any]]:
-    """Scores by candidate id, which indexes `event_ids`. One with no trigger from the version's pipelines has none."""
+    """Scores by candidate id, which indexes `events`. One with no trigger from the version's pipelines has none."""
     giving = pipelines_with_p_astro(connection, revision.id) | giving_p_astro(loudest)
-    [scores] = score_triggers([load_predictor(connection, version)], loudest, giving, event_ids)
+    [scores] = score_triggers([scorer], loudest, giving, events.rename(columns={"id": "event_id"}))
     return records_by_index(judged(scores, version, loudest, giving))

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.reporting.paper.fields import combined_far_field
 from gwcatdb.reporting.slugs import slug
 from gwcatdb.reporting.table import DASH
 from gwcatdb.results.findings import Row
@@ -25,6 +26,7 @@ def totals(report: Report) -> dict[str, object]:
         "Candidates": events(only_scored=False),
         "Scored": events(only_scored=True),
         **counts,
+        "Catalogue": len({row.event_id for each in report.findings for row in each.catalogue}),
         "Threshold": report.options.threshold,
         "PastroThreshold": report.options.p_astro_threshold,
     }
@@ -41,7 +43,7 @@ def figures(report: Report) -> dict[str, object]:
         revision = each.revision
         key = slug(revision.release) + (f"@{revision.number}" if releases[revision.release] > 1 else "")
         counts = {"triggers": revision.n_triggers, "candidates": revision.n_candidates, "scored": each.n_scored}
-        counts |= {name: len(rows) for name, rows in each.lists.items()}
+        counts |= {name: len(rows) for name, rows in each.lists.items()} | {"catalogue": len(each.catalogue)}
         # A selection that was refused for want of a live time has no count, and zero would read as one.
         if (selection := report.selections.get(revision.id)) and selection.livetime_days:
             counts["selected"] = len(selection.rows)
@@ -59,6 +61,8 @@ def _event_figures(report: Report, row: Row) -> dict[str, object]:
         "pipeline": printed_pipeline(row.best.pipeline),
         "chirp_mass": DASH if row.best.chirp_mass is None else f"{row.best.chirp_mass:.1f}",
         "p_astro": report.options.show_p_astro(row.best.p_astro, row.best.bound),
+        "combined_p_astro": report.options.show_combined_p_astro(row.combined) or DASH,
+        "combined_far_per_year": combined_far_field().printed(row.combined),
         **{
             f"confidence/{slug(column.model)}": DASH
             if cell.confidence is None

@@ -1,4 +1,4 @@
-"""The up-ranked, down-ranked and flagged tables: Appendix C of arXiv:2607.07272."""
+"""The up-ranked and down-ranked tables, and those of the flagged and the secure: Appendix C of arXiv:2607.07272."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,9 +7,11 @@ from typing import Any
 
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
+from gwcatdb.domain.settings import SECURE_P_ASTRO
 from gwcatdb.reporting.latex import Latex, join
 from gwcatdb.reporting.paper.fields import (
     CANDIDATE,
+    COMBINED_BOUNDS,
     GPS_TIME,
     P_ASTRO,
     P_ASTRO_BOUND,
@@ -17,12 +19,15 @@ from gwcatdb.reporting.paper.fields import (
     REVISION,
     TRAINED_ON,
     caption,
+    combined_far_field,
+    combined_p_astro_field,
+    data_source,
     marked,
 )
 from gwcatdb.reporting.table import Field, Record, Table
 from gwcatdb.results.findings import Findings, Row
 from gwcatdb.results.report import Report
-from gwcatdb.results.verdicts import LISTS
+from gwcatdb.results.verdicts import LIST_VERDICTS, LISTS, TAKEN_FROM
 
 
 def ranked_table(report: Report, name: str, findings: Sequence[Findings]) -> Table:
@@ -42,12 +47,14 @@ def ranked_table(report: Report, name: str, findings: Sequence[Findings]) -> Tab
 
 
 def _criterion(report: Report, name: str) -> Latex:
-    sides = ("at least", "below") if name == "down-ranked" else ("below", "at least")
+    sides = ("at least", "below") if LIST_VERDICTS[name] == "down" else ("below", "at least")
     return join(
         Latex("The maximum %s is %s %s, and a confidence (bold) is %s %s.").fill(
             P_ASTRO, sides[0], report.options.p_astro_threshold, sides[1], report.options.threshold
         ),
         name == "flagged" and "But their triggers lie far outside the training data, so the scores cannot be trusted.",
+        name == "secure"
+        and Latex("But the combined %s, from all the searches, is %s or more.").fill(P_ASTRO, SECURE_P_ASTRO),
         Latex("The pipeline and the detector-frame chirp mass are those of the highest %s%s.").fill(
             P_ASTRO, " among the pipelines of the models in bold" if report.models_differ_in_pipelines else ""
         ),
@@ -57,7 +64,7 @@ def _criterion(report: Report, name: str) -> Latex:
 def _unscored(findings: Sequence[Findings]) -> str:
     counts = [f"{each.n_unscored:,} of {each.revision}" for each in findings if each.n_unscored]
     return (
-        f"Candidates with no trigger from the pipelines of the models have no score: {listed(counts)}."
+        f"Candidates with no trigger from the pipelines of the models have no confidence: {listed(counts)}."
         if counts
         else ""
     )
@@ -68,8 +75,10 @@ def _nothing_listed(name: str, findings: Sequence[Findings]) -> Latex:
     if all(each.n_without_verdict == each.n_scored for each in findings):
         return Latex("No scored candidate of %s has a known %s, so none can be %s.").fill(revisions, P_ASTRO, name)
     versions = listed(dict.fromkeys(str(run.version) for each in findings for run in each.runs))
-    moved = name == "up-ranked" and any(each.lists["flagged"] for each in findings)
-    return join(f"No candidate of {revisions} is {name} by {versions}{', but for flagged ones' if moved else ''}.")
+    moved = (other for other, source in TAKEN_FROM.items() if source == name and any(f.lists[other] for f in findings))
+    return join(
+        f"No candidate of {revisions} is {name} by {versions}{''.join(f', but for {each} ones' for each in moved)}."
+    )
 
 
 def _record(report: Report, row: Row, findings: Findings) -> dict[str, Any]:
@@ -91,10 +100,8 @@ def _record(report: Report, row: Row, findings: Findings) -> dict[str, Any]:
         "gps_time": row.gps_time,
         "release": row.revision.release,
         "revision": row.revision.number,
-        "models": "; ".join(f"{run.version} ({run.version.settings.recipe})" for run in findings.runs),
-        "trained_on": "; ".join(
-            dict.fromkeys(f"{r.version.training} ({r.version.training.kind})" for r in findings.runs)
-        ),
+        **data_source(findings),
+        **row.combined,
     }
     for column, cell in zip(report.columns, row.cells, strict=True):
         record[f"confidence_{column.model}"] = cell.confidence
@@ -136,6 +143,8 @@ def _fields(report: Report, name: str, rows: Sequence[Row]) -> list[Field]:
             P_ASTRO,
             show=lambda record: report.options.show_p_astro(record["p_astro"], record["p_astro_bound"]),
         ),
+        # Printed here, but last in the data files, whose other columns keep their places.
+        replace(combined_p_astro_field(report), is_data=False),
         *(
             Field(
                 f"confidence_{each.model}",
@@ -161,6 +170,9 @@ def _fields(report: Report, name: str, rows: Sequence[Row]) -> list[Field]:
         REVISION,
         Field("models", "Model versions, with their recipes"),
         TRAINED_ON,
+        combined_p_astro_field(report, is_printed=False),
+        combined_far_field(is_printed=False),
+        *COMBINED_BOUNDS,
     ]
 
 

@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+from gwcatdb.domain.methods import COMBINED
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.rounding import threshold_safe
 from gwcatdb.domain.rows import Rows
 from gwcatdb.reporting.latex import Latex, join
 from gwcatdb.reporting.paper.fields import (
     CANDIDATE,
+    COMBINED_BOUNDS,
     GPS_TIME,
     P_ASTRO,
     P_ASTRO_BOUND,
@@ -15,7 +17,11 @@ from gwcatdb.reporting.paper.fields import (
     REVISION,
     TRAINED_ON,
     caption,
+    combined_far_field,
+    combined_p_astro_field,
+    far_field,
     marked,
+    with_recipe,
 )
 from gwcatdb.reporting.table import Field, Record, Table
 from gwcatdb.results.report import Report
@@ -33,11 +39,14 @@ def history_table(report: Report) -> Table:
             | {"trained_on": f"{each['trained_on']} ({each['training_data']})"}
             for each in scores
         ]
-    makings = sorted({f"the {record['recipe']} recipe on {record['trained_on']}" for record in records})
+    is_combined = any(record["classifier"] == COMBINED for record in records)
+    makings = sorted(
+        {f"the {each['recipe']} recipe on {each['trained_on']}" for each in records if each["classifier"] != COMBINED}
+    )
     title = f"Score history of the listed candidates from {listed(report.revisions)}"
     explanation = Latex(
         "Every score that each was given, by model and then oldest first, with the cause of each change. "
-        "Verdicts use thresholds of %s on the confidence and %s on the maximum %s. The models follow %s."
+        "Verdicts use thresholds of %s on the confidence and %s on the maximum %s. The classifiers follow %s."
     ).fill(options.threshold, options.p_astro_threshold, P_ASTRO, listed(makings))
     return Table(
         name="score-history",
@@ -52,11 +61,15 @@ def history_table(report: Report) -> Table:
             _p_astro_field(report),
             P_ASTRO_BOUND,
             _confidence_field(report),
+            replace(combined_p_astro_field(report, is_printed=is_combined), is_data=False),
             Field("verdict", "up, down or agree", heading="Verdict"),
             Field("cause", "What changed since the score before", heading="Cause", show=_cause),
             Field("is_retracted", "Whether the revision or the version is retracted", bool),
             Field("recipe", "Recipe of the model"),
             TRAINED_ON,
+            combined_p_astro_field(report, is_printed=False),
+            combined_far_field(is_printed=False),
+            *COMBINED_BOUNDS,
         ],
         records=records,
         when_empty="No candidate is listed, so there is no score history.",
@@ -96,7 +109,7 @@ def selection_table(report: Report) -> Table:
             "event_id": event_ids[row["candidate_id"]],
             "release": each.run.revision.release,
             "revision": each.run.revision.number,
-            "model": f"{each.run.version} ({each.run.version.settings.recipe})",
+            "model": with_recipe(each.run.version),
             "trained_on": f"{each.run.version.training} ({each.run.version.training.kind})",
             # A selected q-value is at most the target, so it must not be rounded up past it.
             "printed_q_value": threshold_safe(-row["q_value"], -fdr).lstrip("-"),
@@ -107,6 +120,7 @@ def selection_table(report: Report) -> Table:
     sentences = [selection.sentence for selection in report.selections.values()]
     title = f"Candidates from {listed(report.revisions)} selected at a false discovery rate of {fdr:g}"
     is_flagged = any(record["outlier_reason"] for record in records)
+    by_baseline = [selection.is_baseline for selection in report.selections.values()]
     return Table(
         name="selection",
         title=title,
@@ -122,15 +136,18 @@ def selection_table(report: Report) -> Table:
                 Latex("$q$-value"),
                 show=lambda record: record["printed_q_value"],
             ),
-            _confidence_field(report),
+            _confidence_field(report) if any(by_baseline) else replace(_confidence_field(report), heading=None),
             _p_astro_field(report),
             P_ASTRO_BOUND,
-            Field("min_far_per_year", "Lowest FAR", float, Latex(r"FAR (yr$^{-1}$)"), "1/yr", show=_far),
+            far_field("min_far_per_year", "far_bound", "Lowest FAR", None),
             Field("far_bound", "< or > where the FAR is a bound"),
             Field("outlier_reason", "Why it lies far outside the training data"),
             GPS_TIME,
             Field("model", "Model version, with its recipe"),
             TRAINED_ON,
+            combined_p_astro_field(report, is_printed=not all(by_baseline)),
+            combined_far_field(is_printed=not all(by_baseline)),
+            *COMBINED_BOUNDS,
         ],
         records=records,
         notes=[Latex(r"$^\ddagger$Far outside the training data.")] * is_flagged,
@@ -156,12 +173,3 @@ def _p_astro_field(report: Report) -> Field:
 
 def _cause(record: Record) -> str:
     return record["cause"] + " (retracted)" * record["is_retracted"]
-
-
-def _far(record: Record) -> Latex:
-    far_per_year, bound = record["min_far_per_year"], record["far_bound"] or ""
-    if far_per_year >= 0.01:
-        # One a year is the usual line of significance.
-        return Latex(f"${bound}{threshold_safe(far_per_year, 1, decimals=2)}$")
-    mantissa, exponent = f"{far_per_year:.1e}".split("e")
-    return Latex(rf"${bound}{mantissa}\times10^{{{int(exponent)}}}$")

@@ -7,6 +7,7 @@ from typing import Any
 from gwcatdb.domain.followups import PREVIEW_CAVEAT, shown_posterior
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.reporting.basis import limits, models_sentence, pairs_sentence
+from gwcatdb.reporting.paper.catalogue import catalogue_table
 from gwcatdb.reporting.plotting import figure_files
 from gwcatdb.reporting.posteriors import QUANTITIES, interval_texts, violin_figure
 from gwcatdb.reporting.render import awaiting_sentence, paper_tables
@@ -14,7 +15,6 @@ from gwcatdb.reporting.site.assets import asset_files
 from gwcatdb.reporting.site.links import Links
 from gwcatdb.reporting.site.script_data import history_data, plot_data, table_data
 from gwcatdb.reporting.templating import render_page
-from gwcatdb.results.explanations import input_name
 from gwcatdb.results.site import Entry, Site
 from gwcatdb.results.verdicts import LISTS
 
@@ -40,6 +40,7 @@ def render_site(site: Site) -> dict[str, str | bytes]:
         LISTS=LISTS,
         MOST_ROWS=_MOST_ROWS,
         tables=paper_tables(report),
+        catalogue=catalogue_table(report, report.findings).records,
         plot=plot_data(site, links),
         limits=limits,
         models=models_sentence(report.findings),
@@ -59,7 +60,6 @@ def render_site(site: Site) -> dict[str, str | bytes]:
             root="../",
             entries=entries,
             event_id=event_id,
-            input_name=input_name,
             history_plot=history_data(site, event_id),
             **follow_up,
         )

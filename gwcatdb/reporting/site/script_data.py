@@ -1,7 +1,11 @@
 """What the pages hand to their scripts, as JSON."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from gwcatdb.domain.rounding import combined_p_astro_text, far_text
+from gwcatdb.domain.rows import Record
 from gwcatdb.reporting.scatter import LOOKS, scatter
 from gwcatdb.reporting.site.links import Links
 from gwcatdb.results.site import Site
@@ -39,11 +43,12 @@ def history_data(site: Site, event_id: int) -> dict[str, Any]:
     steps: list[str] = []
     series: dict[str, dict[str, Any]] = {}
     for score in site.histories.get(event_id, []):
-        if score["confidence"] is None:
+        is_combined = score["combined_p_astro"] is not None
+        if (score["combined_p_astro_bound"] == "<") if is_combined else score["confidence"] is None:
             continue
         look = LOOKS[len(series) % len(LOOKS)]
         blank = {
-            "name": score["model"],
+            "name": score["model"] + " (p_astro)" * is_combined,
             "colour": look.colour,
             "symbol": look.symbol,
             "steps": [],
@@ -55,14 +60,14 @@ def history_data(site: Site, event_id: int) -> dict[str, Any]:
         if steps[-1:] != [revision] or line["steps"][-1:] == [len(steps) - 1]:
             steps.append(revision)
         line["steps"].append(len(steps) - 1)
-        line["confidence"].append(options.show_confidence(score["confidence"]))
+        line["confidence"].append(options.show_confidence(score["probability" if is_combined else "confidence"]))
         line["labels"].append(f"{score['model']}@{score['version']}: {score['cause']}")
     return {"steps": steps, "series": list(series.values()), "threshold": options.threshold}
 
 
 def table_data(site: Site, links: Links) -> dict[str, Any]:
     report, options = site.report, site.report.options
-    rows = []
+    rows, show_combined = [], partial(combined_p_astro_text, threshold=options.p_astro_threshold)
     for entry in site.entries:
         row = entry.row
         rows.append(
@@ -76,6 +81,8 @@ def table_data(site: Site, links: Links) -> dict[str, Any]:
                 "far_per_year": [row.far_per_year, f"{row.far_bound or ''}{row.far_per_year:.3g}", row.far_bound or ""],
                 "p_astro": row.best
                 and [row.best.p_astro, options.show_p_astro(row.best.p_astro, row.best.bound), row.best.bound],
+                "combined_far_per_year": _number(row.combined, "combined_far_per_year", "combined_far_bound", far_text),
+                "combined_p_astro": _number(row.combined, "combined_p_astro", "combined_p_astro_bound", show_combined),
                 "confidence": [
                     None if cell.confidence is None else [cell.confidence, options.show_confidence(cell.confidence)]
                     for cell in row.cells
@@ -87,3 +94,8 @@ def table_data(site: Site, links: Links) -> dict[str, Any]:
         )
     trained_on = "; ".join(f"{mock} ({mock.kind})" for mock in report.mocks)
     return {"models": [column.model for column in report.columns], "trained_on": trained_on, "rows": rows}
+
+
+def _number(record: Record, name: str, bound: str, text: Callable[[float, str | None], str]) -> list[Any] | None:
+    """The value, its printed form and its bound."""
+    return None if record[name] is None else [record[name], text(record[name], record[bound]), record[bound]]

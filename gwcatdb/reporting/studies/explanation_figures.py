@@ -13,9 +13,10 @@ from gwcatdb.domain.rows import Rows
 from gwcatdb.reporting.palette import COLOURS
 from gwcatdb.reporting.plotting import figure_files, house_style, plain
 from gwcatdb.reporting.studies.comparison import describe_versions
-from gwcatdb.reporting.studies.explanation_tables import background_name, basis
+from gwcatdb.reporting.studies.explanation_tables import basis
 from gwcatdb.reporting.studies.page import stamp
-from gwcatdb.results.explanations import NO_TRIGGER, Explanations, input_name
+from gwcatdb.results.explanations.classifier import NO_TRIGGER, Explanations
+from gwcatdb.results.explanations.common import Breakdown
 from gwcatdb.stats.arrays import Floats
 from gwcatdb.text import csv_text
 
@@ -26,9 +27,9 @@ _SWARM_BINS = 100
 
 
 def explanation_files(
-    explanations: Sequence[Explanations], event: str | None, contributions: Rows, importance: Rows
+    explanations: Sequence[Breakdown], event: str | None, contributions: Rows, importance: Rows
 ) -> dict[str, str | bytes]:
-    """For an event, each version's waterfall. For a release, each one's summary plot and one that compares them."""
+    """For an event, each version's waterfall. For a release, each classifier's summary plot, and one of all."""
     ranking = [each for each in explanations if not np.isnan(each.log_odds).all()]
     with house_style():
         if event:
@@ -37,20 +38,21 @@ def explanation_files(
         else:
             revision = explanations[0].revision
             tables = {_stem("contributions", revision): contributions, _stem("importance", revision): importance}
-            figures = {_stem("summary", revision, each.version): summary(each) for each in ranking}
-            figures |= {_stem("classifiers", revision): classifiers(ranking)} if ranking else {}
+            by_input = [each for each in ranking if isinstance(each, Explanations)]
+            figures = {_stem("summary", revision, each.version): summary(each) for each in by_input}
+            figures |= {_stem("classifiers", revision): classifiers(by_input)} if by_input else {}
     files: dict[str, str | bytes] = {f"{name}.csv": csv_text(rows) for name, rows in tables.items()}
     for name, figure in figures.items():
         files |= figure_files(name, figure)
     return files
 
 
-def waterfall(explained: Explanations, row: int, event: str) -> Figure:
+def waterfall(explained: Breakdown, row: int, event: str) -> Figure:
     """From the baseline at the bottom to the log-odds at the top, with the largest step last."""
     contributions, baseline, log_odds = explained.contributions[row], explained.baselines[row], explained.log_odds[row]
     order = np.argsort(np.abs(contributions), kind="stable")
     others, shown = order[:-_MOST_INPUTS], order[-_MOST_INPUTS:]
-    labels = [f"{input_name(explained.inputs[column])}: {explained.printed_value(row, column)}" for column in shown]
+    labels = [f"{explained.names[column]}: {explained.printed_value(row, column)}" for column in shown]
     steps = contributions[shown]
     if len(others):
         labels, steps = [f"The other {len(others)}", *labels], np.append(contributions[others].sum(), steps)
@@ -88,7 +90,7 @@ def summary(explained: Explanations) -> Figure:
         axes.scatter(contributions[:, column], heights, 9, colours, linewidths=0, rasterized=len(ranks) > 1000)
     axes.scatter([], [], 20, _ABSENT, label=NO_TRIGGER)
     axes.axvline(0, color="#444444", linewidth=0.8, zorder=0)
-    axes.set_yticks(range(len(shown)), [plain(input_name(explained.inputs[column])) for column in shown])
+    axes.set_yticks(range(len(shown)), [plain(explained.names[column]) for column in shown])
     axes.set_xlabel("Contribution to the log-odds of a signal")
     axes.set_title(plain(f"{explained.revision}, {explained.version}"), loc="left", fontsize=10)
     figure.legend(loc="outside upper right", frameon=False)
@@ -99,10 +101,7 @@ def summary(explained: Explanations) -> Figure:
 
 def classifiers(explanations: Sequence[Explanations]) -> Figure:
     """Mean contributions, signed and in size, each over the version's largest so that their scales compare."""
-    frames = {
-        str(each.version): pd.DataFrame(each.contributions, columns=[input_name(pair) for pair in each.inputs])
-        for each in explanations
-    }
+    frames = {str(each.version): pd.DataFrame(each.contributions, columns=each.names) for each in explanations}
     signed = pd.DataFrame({name: frame.mean() for name, frame in frames.items()})
     sizes = pd.DataFrame({name: frame.abs().mean() for name, frame in frames.items()})
     signed, sizes = signed / signed.abs().max(), sizes / sizes.max()
@@ -118,9 +117,9 @@ def classifiers(explanations: Sequence[Explanations]) -> Figure:
         axes.set_xlabel(f"{label}, over the model's largest")
     panels[0].set_yticks(range(len(shown)), map(plain, shown))
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
-    backgrounds = " or ".join(dict.fromkeys(map(background_name, explanations)))
+    backgrounds = " or ".join(dict.fromkeys(each.baseline_name for each in explanations))
     versions = describe_versions([each.version for each in explanations])
-    return stamp(figure, f"{explanations[0].revision}, against a background from {backgrounds}. {versions}.")
+    return stamp(figure, f"{explanations[0].revision}, against {backgrounds}. {versions}.")
 
 
 def _swarm(positions: Floats, span: float) -> Floats:

@@ -9,7 +9,8 @@ from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.rounding import threshold_safe
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
-from gwcatdb.results.explanations import Explanations, input_name
+from gwcatdb.results.explanations.classifier import Explanations
+from gwcatdb.results.explanations.common import Breakdown
 from gwcatdb.text import aligned
 
 _BASIS_COLUMNS = ("release", "revision", "model", "version", "recipe", "training_data", "background")
@@ -20,44 +21,55 @@ _CONTRIBUTION_COLUMNS = (
 _IMPORTANCE_COLUMNS = (*_BASIS_COLUMNS, "pipeline", "input", "candidates", "mean_abs_contribution", "mean_contribution")
 
 
-def background_name(explained: Explanations) -> str:
-    return str(explained.background or explained.version.training)
+def background_name(explained: Breakdown) -> str:
+    if isinstance(explained, Explanations):
+        return str(explained.background or explained.version.training)
+    return explained.baseline_name
 
 
-def basis(explained: Explanations) -> str:
+def basis(explained: Breakdown) -> str:
     version = explained.version
+    recipe = "" if version.settings.is_combined else f"{version.settings.recipe} recipe, "
     return (
-        f"{explained.revision}, by {version} ({version.settings.recipe} recipe, trained on {version.training}, "
-        f"{version.training.kind}), against a background from {background_name(explained)}"
+        f"{explained.revision}, by {version} ({recipe}trained on {version.training}, {version.training.kind}), "
+        f"against {explained.baseline_name}"
     )
 
 
-def contribution_rows(explanations: Sequence[Explanations], events: Mapping[int, str]) -> Rows:
+def contribution_rows(explanations: Sequence[Breakdown], events: Mapping[int, str]) -> Rows:
     """A row for each version, candidate and input. `value` is for reading, and `feature` is the raw number."""
     records = []
     for explained in explanations:
-        shared, names = _basis_record(explained), [input_name(pair) for pair in explained.inputs]
+        shared, names = _basis_record(explained), explained.names
         for row, candidate_id in enumerate(explained.candidate_ids):
-            sums = explained.by_pipeline(row)
-            for column, pair in enumerate(explained.inputs):
-                numbers = {
-                    "feature": explained.values[row, column],
+            of_inputs = _of_inputs(explained, row) if isinstance(explained, Explanations) else [{}] * len(names)
+            for column, name in enumerate(names):
+                figures = of_inputs[column] | {
                     "contribution": explained.contributions[row, column],
-                    "pipeline_contribution": sums[pair.pipeline],
                     "baseline": explained.baselines[row],
                     "log_odds": explained.log_odds[row],
-                    "confidence": explained.confidences[row],
                 }
                 records.append(
                     shared
-                    | {"event": events[candidate_id], "pipeline": pair.pipeline, "input": names[column]}
-                    | {"value": explained.printed_value(row, column)}
-                    | {name: float(number) for name, number in numbers.items() if not np.isnan(number)}
+                    | {"event": events[candidate_id], "input": name, "value": explained.printed_value(row, column)}
+                    | {
+                        key: each if isinstance(each, str) else float(each)
+                        for key, each in figures.items()
+                        if each == each
+                    }
                 )
     return Rows.from_records(_CONTRIBUTION_COLUMNS, records)
 
 
-def importance_rows(explanations: Sequence[Explanations]) -> Rows:
+def _of_inputs(explained: Explanations, row: int) -> list[dict[str, Any]]:
+    sums, confidence = explained.by_pipeline(row), explained.confidences[row]
+    return [
+        {"pipeline": pipeline, "feature": value, "pipeline_contribution": sums[pipeline], "confidence": confidence}
+        for (pipeline, _), value in zip(explained.inputs, explained.values[row], strict=True)
+    ]
+
+
+def importance_rows(explanations: Sequence[Breakdown]) -> Rows:
     """A row for each version and input, the most influential first."""
     records = []
     for explained in explanations:
@@ -66,39 +78,43 @@ def importance_rows(explanations: Sequence[Explanations]) -> Rows:
             continue
         sizes, means = np.abs(ranked).mean(axis=0), ranked.mean(axis=0)
         for column in np.argsort(-sizes, kind="stable"):
-            pair = explained.inputs[column]
+            pipeline = explained.inputs[column].pipeline if isinstance(explained, Explanations) else None
             records.append(
                 _basis_record(explained)
-                | {"pipeline": pair.pipeline, "input": input_name(pair), "candidates": len(ranked)}
+                | {"pipeline": pipeline, "input": explained.names[column], "candidates": len(ranked)}
                 | {"mean_abs_contribution": float(sizes[column]), "mean_contribution": float(means[column])}
             )
     return Rows.from_records(_IMPORTANCE_COLUMNS, records)
 
 
-def event_text(explained: Explanations, event: str) -> str:
-    """One candidate's contributions, with each pipeline's sum above its inputs."""
-    heading = f"{event} in {basis(explained)}"
-    ending = f"Confidence {threshold_safe(explained.confidences[0], CONFIDENCE_THRESHOLD)}. {explained.sentence(0)}"
+def event_text(explained: Breakdown, event: str) -> str:
+    """One candidate's contributions, above the answer that they add up to."""
+    heading, answer = f"{event} in {basis(explained)}", explained.sentence(0)
+    if isinstance(explained, Explanations):
+        answer = f"Confidence {threshold_safe(explained.confidences[0], CONFIDENCE_THRESHOLD)}. {answer}"
     if np.isnan(explained.log_odds[0]):
-        return f"{heading}\n{ending}"
-    lines = [("", "value", "input", "pipeline"), ("Baseline", "", "", f"{explained.baselines[0]:.2f}")]
-    for pipeline, total in sorted(explained.by_pipeline(0).items(), key=lambda item: -abs(item[1])):
-        lines.append((printed_pipeline(pipeline), "", "", f"{total:+.2f}"))
-        lines += [
-            (
-                f"  {input_name(pair)}",
-                explained.printed_value(0, column),
-                f"{explained.contributions[0, column]:+.2f}",
-                "",
-            )
-            for column, pair in enumerate(explained.inputs)
-            if pair.pipeline == pipeline
-        ]
-    lines.append(("Log-odds", "", "", f"{explained.log_odds[0]:.2f}"))
-    return "\n".join([heading, *(f"  {line}" for line in aligned(lines, [False, False, True, True])), ending])
+        return f"{heading}\n{answer}"
+    cells = [
+        (name, explained.printed_value(0, column), f"{explained.contributions[0, column]:+.2f}")
+        for column, name in enumerate(explained.names)
+    ]
+    if isinstance(explained, Explanations):
+        heads, body = ("input", "pipeline"), []
+        for pipeline, total in sorted(explained.by_pipeline(0).items(), key=lambda item: -abs(item[1])):
+            own = (each for each, pair in zip(cells, explained.inputs, strict=True) if pair.pipeline == pipeline)
+            body += [(printed_pipeline(pipeline), "", "", f"{total:+.2f}"), *((f"  {a}", b, c, "") for a, b, c in own)]
+    else:
+        heads, body = ("", "adds"), [(name, value, "", adds) for name, value, adds in cells]
+    lines = [
+        ("", "value", *heads),
+        ("Baseline", "", "", f"{explained.baselines[0]:.2f}"),
+        *body,
+        ("Log-odds", "", "", f"{explained.log_odds[0]:.2f}"),
+    ]
+    return "\n".join([heading, *(f"  {line}" for line in aligned(lines, [False, False, True, True])), answer])
 
 
-def release_text(explained: Explanations) -> str:
+def release_text(explained: Breakdown) -> str:
     """How much each input matters over a revision."""
     records = importance_rows([explained]).records()
     lines = [("", "mean size", "mean")]
@@ -111,7 +127,7 @@ def release_text(explained: Explanations) -> str:
     return "\n".join([basis(explained), *(f"  {line}" for line in aligned(lines, [False, True, True])), ending])
 
 
-def _basis_record(explained: Explanations) -> dict[str, Any]:
+def _basis_record(explained: Breakdown) -> dict[str, Any]:
     revision, version = explained.revision, explained.version
     values = (
         revision.release, revision.number, version.name, version.number, version.settings.recipe,

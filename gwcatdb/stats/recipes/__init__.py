@@ -6,11 +6,19 @@ from pkgutil import resolve_name
 from threadpoolctl import threadpool_limits
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.methods import CLASSIFIERS, DEFAULT_RECIPE, RECIPES
+from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, DEFAULT_RECIPE, RECIPES
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, parse_pipelines
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import FEATURE_SETS
-from gwcatdb.domain.settings import DEFAULT_FEATURES, DEFAULT_SEED, SCORING_RULES, ModelSettings, checked_seed, choice
+from gwcatdb.domain.settings import (
+    COMBINED_SETTINGS,
+    DEFAULT_FEATURES,
+    DEFAULT_SEED,
+    SCORING_RULES,
+    ModelSettings,
+    checked_seed,
+    choice,
+)
 from gwcatdb.stats.classifiers import member_class
 from gwcatdb.stats.preparation import cut_log_ifar
 from gwcatdb.stats.recipes.common import Fit, Mock, Procedure
@@ -32,7 +40,15 @@ def model_settings(
     tune: bool = False,
 ) -> ModelSettings:
     """Check a user's choices, and fill in the recipe's own and today's rules of scoring."""
-    classifier, recipe = choice("classifier", classifier, CLASSIFIERS), choice("recipe", recipe, RECIPES)
+    classifier, recipe = choice("classifier", classifier, [*CLASSIFIERS, COMBINED]), choice("recipe", recipe, RECIPES)
+    if classifier == COMBINED:
+        given = recipe, features, parse_pipelines(pipelines), seed, tune
+        if given != (DEFAULT_RECIPE, DEFAULT_FEATURES, DEFAULT_PIPELINES, DEFAULT_SEED, False):
+            raise InputError(
+                "`combined` reads every search, and has no settings. Leave out --recipe, --features, --pipelines, "
+                "--seed and --tune."
+            )
+        return COMBINED_SETTINGS
     if tune and not member_class(classifier).GRID:
         tunable = listed(name for name in CLASSIFIERS if member_class(name).GRID)
         raise InputError(f"--tune searches the settings of {tunable}, and {classifier} has none.")

@@ -1,0 +1,69 @@
+"""The scores of `combined`: each candidate's FAR and p_astro, from a model and a revision's rates of signals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gwcatdb.domain.coverage import Pair
+from gwcatdb.domain.rates import SignalRate
+from gwcatdb.domain.settings import P_ASTRO_THRESHOLD
+from gwcatdb.results.best import SIDES
+from gwcatdb.stats.combined.model import Combiner
+from gwcatdb.stats.combined.rate import rates_at, signal_rates
+from gwcatdb.stats.combined.sightings import Sightings
+
+_SIGNS = {side: sign for sign, side in SIDES.items()}
+#: A bound on p_astro is rounded outwards, to this many parts.
+_BOUND_STEPS = 1000
+
+
+@dataclass(frozen=True)
+class Combination:
+    """A version of `combined`, with the rates of signals of the revision that it scores."""
+
+    model: Combiner
+    rates: tuple[SignalRate, ...]
+
+    @classmethod
+    def fitted(
+        cls, model: Combiner, loudest: pd.DataFrame, gps_times: pd.Series, livetime_s: float | None = None
+    ) -> "Combination":
+        """With the rates that a whole revision gives. `gps_times` is by candidate id."""
+        seen = Sightings.of(loudest, model.inputs).evidence(model.cut_per_year)
+        times, n_searches = gps_times[seen.candidate_ids].to_numpy(), len(model.is_modelled)
+        return cls(
+            model, tuple(signal_rates(times, seen.best_far_per_year, n_searches, model.cut_per_year, livetime_s))
+        )
+
+    @property
+    def inputs(self) -> Sequence[Pair]:
+        return self.model.inputs
+
+    def scores(self, loudest: pd.DataFrame, gps_times: pd.Series) -> pd.DataFrame:
+        """A row for each candidate, in order of id.
+
+        One with no trigger within the cut is ranked last, as under the classifiers, and has a bound for each figure.
+        An upper bound on p_astro that reaches the threshold says nothing, and is left empty.
+        """
+        seen = Sightings.of(loudest, self.inputs)
+        ranking, rate = self.model.rank(seen), rates_at(self.rates, gps_times[seen.candidate_ids].to_numpy())
+        log_odds, side = ranking.log_ratio + np.log(rate), ranking.ratio_side
+        p_astro = np.exp(-np.logaddexp(0, -log_odds))
+        above, below = np.ceil(p_astro * _BOUND_STEPS), np.minimum(np.floor(p_astro * _BOUND_STEPS), _BOUND_STEPS - 1)
+        shown = np.select([side < 0, side > 0], [above / _BOUND_STEPS, below / _BOUND_STEPS], p_astro)
+        is_open = (side < 0) & (shown >= P_ASTRO_THRESHOLD)
+        return pd.DataFrame(
+            {
+                "log_odds": np.where(side < 0, np.nan, log_odds),
+                "probability": np.where(side < 0, 0, p_astro),
+                "was_trained_on": False,
+                "outlier_reason": pd.Series(index=range(len(side)), dtype="str"),
+                "combined_far_per_year": ranking.far_per_year,
+                "combined_p_astro": np.where(is_open, np.nan, shown),
+                "combined_far_bound": pd.Series(ranking.far_side).map(_SIGNS).astype("str"),
+                "combined_p_astro_bound": pd.Series(side * ~is_open).map(_SIGNS).astype("str"),
+                "signal_rate_per_year": rate,
+            }
+        )
