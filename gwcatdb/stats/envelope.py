@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from gwcatdb.domain.coverage import Pair, pipelines_of
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.units import SECONDS_PER_YEAR
-from gwcatdb.stats.arrays import Floats
+from gwcatdb.stats.arrays import Booleans, Floats
+from gwcatdb.stats.preparation import has_trigger
 
 #: A value is far outside when it is this many times above, or below, what is usual.
 _MARGIN = 2.0
@@ -26,6 +27,7 @@ class Envelope:
     """For each pipeline: the SNRs that are usual in each band of FAR, and the range of its other inputs.
 
     `snr_limits` has shape (pipelines, bands, 2) and `limits` (inputs, 2), each as (low, high), margin included.
+    A pipeline whose SNR is no input has infinite `snr_limits`.
     """
 
     snr_limits: Floats
@@ -34,17 +36,22 @@ class Envelope:
     @classmethod
     def fit(cls, inputs: Sequence[Pair], matrix: Floats) -> "Envelope":
         limits = np.tile([-np.inf, np.inf], (len(inputs), 1))
-        snr_limits = []
-        for pipeline in pipelines_of(inputs):
-            far, snr = inputs.index(Pair(pipeline, "far_hz")), inputs.index(Pair(pipeline, "snr"))
-            triggers = matrix[matrix[:, snr] > 0]
-            snr_limits.append(_snr_limits(triggers[:, far], triggers[:, snr]))
+        pipelines = pipelines_of(inputs)
+        snr_limits = np.tile([-np.inf, np.inf], (len(pipelines), len(_BAND_EDGES) + 1, 1))
+        for number, pipeline in enumerate(pipelines):
+            far = inputs.index(Pair(pipeline, "far_hz"))
+            triggers = matrix[_is_present(inputs, matrix, pipeline)]
+            if (pair := Pair(pipeline, "snr")) in inputs:
+                snr_limits[number] = _snr_limits(triggers[:, far], triggers[:, inputs.index(pair)])
+            elif not len(triggers):
+                # Any trigger is outside, and there is no SNR to flag it by.
+                limits[far, 0] = np.inf
             if len(triggers):
                 limits[far, 0] = triggers[:, far].min() - np.log10(_MARGIN)
                 if (pair := Pair(pipeline, "chirp_mass")) in inputs:
                     masses = triggers[:, inputs.index(pair)]
                     limits[inputs.index(pair)] = masses.min() / _MARGIN, masses.max() * _MARGIN
-        return cls(np.array(snr_limits), limits)
+        return cls(snr_limits, limits)
 
     def reasons(self, inputs: Sequence[Pair], matrix: Floats) -> NDArray[Any]:
         """For each row, why it lies outside, such as "GstLAL SNR 73 at this FAR", or None."""
@@ -57,7 +64,7 @@ class Envelope:
             if quantity == "snr":
                 bands = np.searchsorted(_BAND_EDGES, matrix[:, inputs.index(Pair(pipeline, "far_hz"))])
                 low, high = self.snr_limits[pipelines.index(pipeline)][bands].T
-            values, is_present = matrix[:, column], matrix[:, inputs.index(Pair(pipeline, "snr"))] > 0
+            values, is_present = matrix[:, column], _is_present(inputs, matrix, pipeline)
             for row in np.flatnonzero(is_present & ((values < low) | (values > high))):
                 reason = f"{printed_pipeline(pipeline)} {_WORDING[quantity](values[row])}"
                 reasons[row] = reason if reasons[row] is None else f"{reasons[row]}; {reason}"
@@ -69,6 +76,12 @@ _WORDING: dict[str, Callable[[float], str]] = {
     "snr": lambda snr: f"SNR {snr:.{0 if snr >= 10 else 1}f} at this FAR",
     "chirp_mass": lambda mass: f"chirp mass {mass:.3g}, beyond those in training",
 }
+
+
+def _is_present(inputs: Sequence[Pair], matrix: Floats, pipeline: str) -> Booleans:
+    """No trigger gives zeros. So does a FAR of 1 Hz, which only an SNR tells apart from none."""
+    telling = [column for column, pair in enumerate(inputs) if pair in ((pipeline, "far_hz"), (pipeline, "snr"))]
+    return has_trigger(matrix[:, telling])
 
 
 def _snr_limits(log_ifar: Floats, snr: Floats) -> Floats:
