@@ -99,7 +99,7 @@ def trigger_frame(columns: pd.DataFrame, file: str | list[str], quote: Quote | N
     # A large file has as many names as events, and most need no work.
     untidy = ~frame["name"].str.fullmatch(r"GW[0-9_]+")
     frame["name"] = frame["name"].mask(untidy, respelt(frame["name"].where(untidy), tidy_event_name))
-    _require(frame, {"pipeline": "pipeline", "far_hz": "FAR", "snr": "SNR"})
+    _require(frame, {"pipeline": "pipeline", "far_hz": "FAR"})
     refuse_rows(
         frame[frame["gps_time"].isna() & frame["name"].isna()],
         lambda _: "there is neither a gps_time nor a name. Give at least one.",

@@ -16,7 +16,7 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.readers import delimited
 from gwcatdb.readers.containers import damaged, too_large
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
-from gwcatdb.readers.tables import holds
+from gwcatdb.readers.tables import fitting_tables
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ def recognises(head: bytes) -> bool:
 
 def read(content: bytes, request: Request) -> Reading:
     sheets = _sheets(content, request.file)
-    fitting = [name for name, text in sheets.items() if holds(delimited.header_of(text), request.role)]
+    fitting = fitting_tables({name: delimited.header_of(text) for name, text in sheets.items()}, request)
     if len(fitting) > 1:
         raise InputError(
             f"{request.file}: the sheets {listed(map(repr, fitting))} each hold a table of {request.role}. "

@@ -8,7 +8,7 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.rows import Record
 from gwcatdb.readers.candidate_release import p_astro_of
 from gwcatdb.readers.inspirals import inspiral_record
-from gwcatdb.readers.request import Reading, Request
+from gwcatdb.readers.request import LEFT_OUT_FOR_SNR, Reading, Request
 from gwcatdb.readers.searches import marks_a_test, search_pipeline
 from gwcatdb.readers.values import Entry, child, children, number, text
 
@@ -59,7 +59,7 @@ def _events(entry: Entry, file: str) -> Iterator[tuple[Entry, Entry]]:
             key = text(event, "graceid") or repr(event)
             distinct[key] = event | dict(distinct.get(key, {}))
         if not distinct:
-            raise InputError(f"{where} holds no event's data, so it has no pipeline or SNR. Export its events too.")
+            raise InputError(f"{where} holds no event's data, so it has no pipeline. Export its events too.")
         yield from ((event, entry) for event in distinct.values())
     elif any(key in entry for key in _LISTS):
         for key in _LISTS:
@@ -89,9 +89,9 @@ def _record(event: Entry, where: str, reading: Reading) -> Record | None:
         if (value := number(event, theirs, where)) is not None:
             record[ours] = value
     record["snr"] = _burst_snr(event, attributes, where) or record["snr"]
-    for key, printed in (("far_hz", "FAR"), ("snr", "SNR")):
+    for key, remark in (("far_hz", "with no FAR, which were left out"), ("snr", LEFT_OUT_FOR_SNR)):
         if record[key] is None:
-            reading.remarks[f"Events of {text(event, 'pipeline')} with no {printed}, which were left out"] += 1
+            reading.remarks[f"Events of {text(event, 'pipeline')} {remark}"] += 1
             return None
     if event.get("far_is_upper_limit") is True:
         record["far_bound"] = "<"

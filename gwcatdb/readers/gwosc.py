@@ -19,7 +19,7 @@ from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.readers.columns import Table
 from gwcatdb.readers.headers import understand
 from gwcatdb.readers.numbers import decimal_marks, numbers
-from gwcatdb.readers.request import Reading, Request
+from gwcatdb.readers.request import LEFT_OUT_FOR_SNR, Reading, Request
 from gwcatdb.readers.searches import squashed
 from gwcatdb.readers.times import gps_times
 from gwcatdb.readers.values import Entry, child, children, number, text
@@ -117,8 +117,10 @@ def _searches(event: Entry, where: str, reading: Reading) -> Iterator[Record]:
         record = _figures(analysis, where)
         if not pipeline:
             reading.remarks["Results of a search that gwcatdb does not know, which were left out"] += 1
-        elif record["far_hz"] is None or record["snr"] is None:
-            reading.remarks["Search results with no FAR or no SNR, which were left out"] += 1
+        elif record["far_hz"] is None:
+            reading.remarks["Search results with no FAR, which were left out"] += 1
+        elif record["snr"] is None:
+            reading.remarks[f"Search results {LEFT_OUT_FOR_SNR}"] += 1
         else:
             yield record | {"pipeline": pipeline}
 

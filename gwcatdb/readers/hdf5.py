@@ -19,7 +19,7 @@ from gwcatdb.readers import search_summary
 from gwcatdb.readers.containers import damaged, too_large
 from gwcatdb.readers.injection_sets import read_injection_set
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
-from gwcatdb.readers.tables import holds, read_table
+from gwcatdb.readers.tables import fitting_tables, holds, read_table
 from gwcatdb.readers.typed_columns import as_text, astropy_columns, typed_column, without_empty_rows
 
 _ASTROPY_META = ".__table_column_meta__"
@@ -74,9 +74,11 @@ def _read(opened: Any, loader: _Loader, request: Request) -> Reading:
     columns = {path: table.columns for path, table in tables.items()}
     if request.role != "injections" and search_summary.recognises(columns):
         return search_summary.read(columns, request)
-    fitting = [path for path, table in tables.items() if holds([*table.columns, *table.pickled], request.role)]
-    if not (fitting and request.role == "triggers") and (reading := read_injection_set(columns, request)):
+    headers = {path: [*table.columns, *table.pickled] for path, table in tables.items()}
+    has_triggers = request.role == "triggers" and any(holds(names, "triggers") for names in headers.values())
+    if not has_triggers and (reading := read_injection_set(columns, request)):
         return reading
+    fitting = fitting_tables(headers, request)
     if len(fitting) > 1:
         raise InputError(f"{file}: {listed(fitting)} each hold a table of {request.role}. Save each in its own file.")
     if not fitting:

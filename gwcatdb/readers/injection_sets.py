@@ -1,6 +1,6 @@
 """The published injection sets: the LLPIC list, and the sensitivity sets of O3 and O4.
 
-Their FARs are not read. With no recovered SNR and no noise triggers, they could not train a model.
+Their FARs are not read. With no noise triggers, they could not train a model.
 """
 
 from collections.abc import Callable, Mapping

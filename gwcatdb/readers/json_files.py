@@ -32,7 +32,7 @@ def read(content: bytes, request: Request) -> Reading:
     keys = list(entries[0]) if entries and isinstance(entries[0], dict) else []
     if "alert_type" in keys:
         raise UnrecognisedError(
-            f"{request.file} is a public alert, which has no SNR and only one pipeline. Export the events from GraceDB."
+            f"{request.file} is a public alert, which describes only one pipeline. Export the events from GraceDB."
         )
     raise UnrecognisedError(
         f"{request.file} is JSON, but holds no events of GraceDB or GWOSC. "

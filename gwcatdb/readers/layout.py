@@ -65,7 +65,7 @@ def find_layout(text: str, file: str) -> TextLayout:
         first = next((line for line in lines if line.strip()), "")
         raise UnrecognisedError(
             f"{file}: no line names a column that gwcatdb knows. The first is {first[:200]!r}. "
-            "Put a header above the rows, with names such as gps_time, pipeline, far_hz and snr."
+            "Put a header above the rows, with names such as gps_time, pipeline and far_hz."
         )
     for row, line in enumerate(lines[: best.row - 1], start=1):
         if _is_row(line, best) and len(_split(line, best.separator)) == len(best.names):

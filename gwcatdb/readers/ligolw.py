@@ -106,7 +106,7 @@ def _bare(name: str) -> str:
 
 
 def _add_coincidences(document: _Document, request: Request, reading: Reading) -> None:
-    coincidences = document.rows("coinc_inspiral", ("end_time", "combined_far", "snr"))
+    coincidences = document.rows("coinc_inspiral", ("end_time", "combined_far"))
     if not coincidences:
         return
     reading.far_unit = "Hz"

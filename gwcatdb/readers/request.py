@@ -11,6 +11,9 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.frames import Listing
 from gwcatdb.domain.rows import Record
 
+#: GraceDB and GWOSC list results of every kind, and one with no SNR would take it out of its pipeline's coverage.
+LEFT_OUT_FOR_SNR = "with no SNR, which were left out (a trigger table may hold such triggers)"
+
 
 class UnrecognisedError(InputError):
     """The file holds nothing of what was asked for. Inside a folder or an archive it is reported and passed over."""

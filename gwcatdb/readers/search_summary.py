@@ -4,6 +4,7 @@
 datasets. The summary adds the superevent, the data-quality status, and a time where a dataset has none.
 """
 
+import logging
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -20,6 +21,8 @@ from gwcatdb.readers.injection_sets import StoredTables
 from gwcatdb.readers.numbers import numbers
 from gwcatdb.readers.request import Reading, Request
 from gwcatdb.readers.typed_columns import typed_column
+
+logger = logging.getLogger(__name__)
 
 _SUMMARY = "search_summary"
 _TEXT = ("name", "alias", "pipeline", "dq_status")
@@ -44,8 +47,13 @@ def read(tables: StoredTables, request: Request) -> Reading:
     frames = []
     for path, pipeline in searches.items():
         file = f"{request.file}/{path}"
-        rows = _frame(tables[path], file, needed={"name": "gw_name", "far_hz": "combined_far", "snr": "snr"})
-        is_empty = ~rows["far_hz"].between(0, np.inf, inclusive="left") | (rows["far_hz"].eq(0) & ~rows["snr"].gt(0))
+        rows = _frame(tables[path], file, needed={"name": "gw_name", "far_hz": "combined_far"})
+        is_empty = ~rows["far_hz"].between(0, np.inf, inclusive="left")
+        if any((header := understand(name)) and header.meaning == "snr" for name in tables[path]):
+            # Only the SNR tells a blank row from a trigger so loud that its FAR was written as zero.
+            is_empty |= rows["far_hz"].eq(0) & ~rows["snr"].gt(0)
+        else:
+            logger.warning("%s has no column for the SNR. The columns found are %s.", file, listed(tables[path]))
         if is_empty.any():
             reading.remarks["Rows with no FAR, which count as no trigger"] += int(is_empty.sum())
         if is_empty.all():
@@ -111,24 +119,28 @@ def _with_summary(rows: pd.DataFrame, summary: pd.DataFrame, pipeline: str, file
     filled = {name: rows[name].fillna(theirs[name]) for name in ("name", "alias", "dq_status", "gps_time")}
     rows = rows.assign(**filled, p_astro=rows["p_astro"].fillna(theirs["p_astro"].where(is_preferred)))
     if pipeline == "cwb":
-        if _is_squared(rows["snr"], theirs["snr"], is_preferred, file):
+        if rows["snr"].notna().any() and _is_squared(rows["snr"], theirs["snr"], is_preferred, file):
             rows["snr"] = np.sqrt(rows["snr"])
-        if _detectors_are_squared(rows):
-            rows[_DETECTOR_SNRS] = np.sqrt(rows[_DETECTOR_SNRS])
+        rows[_DETECTOR_SNRS] = _plain_detector_snrs(rows, file)
         # cWB has no other class of source.
         if rows[["p_bns", "p_nsbh"]].isna().all(axis=None):
             rows["p_astro"] = rows["p_astro"].fillna(rows["p_bbh"])
     return rows.assign(pipeline=pipeline)
 
 
-def _detectors_are_squared(rows: pd.DataFrame) -> bool:
+def _plain_detector_snrs(rows: pd.DataFrame, file: str) -> pd.DataFrame:
     """The detectors' squares add up to the square of the network's plain SNR."""
-    detectors = rows.loc[(rows[_DETECTOR_SNRS] > 0).any(axis=1) & (rows["snr"] > 0), _DETECTOR_SNRS]
+    written = rows[_DETECTOR_SNRS]
+    is_given = (written > 0).any(axis=1)
+    if not is_given.any():
+        return written
+    detectors = written[is_given & (rows["snr"] > 0)]
     if detectors.empty:
-        return False
+        logger.warning("%s: the detectors' SNRs were not read. No network SNR shows whether they are squared.", file)
+        return written * np.nan
     network = rows.loc[detectors.index, "snr"] ** 2
     as_squares, as_plain = (np.median(np.abs(np.log((detectors**power).sum(axis=1) / network))) for power in (1, 2))
-    return bool(as_squares < as_plain)
+    return written.apply(np.sqrt) if as_squares < as_plain else written
 
 
 def _is_squared(snr: pd.Series, summary_snr: pd.Series, is_preferred: pd.Series, file: str) -> bool:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
@@ -31,7 +31,6 @@ _NEEDED = {
         "gps_time or name": {"gps_time", "name"},
         "pipeline": {"pipeline"},
         "FAR (far_hz, far_per_year or ifar_years)": {"far_hz"},
-        "snr": {"snr"},
     },
     "injections": {"gps_time": {"gps_time"}},
     "signals": {"gps_time or name": {"gps_time", "name"}},
@@ -44,13 +43,12 @@ _FEWEST_SAMPLES = 100
 def read_table(table: Table, request: Request) -> Reading:
     """Make the frame that `request` asks for."""
     names = [column.name for column in table]
-    if request.role == "triggers" and (has_searches(names) or "pipeline" not in _targets(names)):
-        if own := pipeline_columns(names):
+    _refuse_doubtful(names, request)
+    if request.role == "triggers":
+        if (own := pipeline_columns(names)) and (has_searches(names) or not _is_long(names)):
             return _read_wide(table, own, request)
-        if portal := read_portal_table(table, request):
+        if "pipeline" not in _targets(names) and (portal := read_portal_table(table, request)):
             return portal
-    if request.role == "injections" and request.is_member and holds(names, "triggers"):
-        raise UnrecognisedError(f"{request.file} is a table of triggers, not of injections.")
     fields = _fields(table, request)
     _require(fields, table, request)
     from_gracedb = gracedb_columns(table) if request.role != "injections" else {}
@@ -67,6 +65,39 @@ def read_table(table: Table, request: Request) -> Reading:
     return reading
 
 
+def _refuse_doubtful(names: Sequence[str], request: Request) -> None:
+    """A search's SNR marks a table as triggers. FARs alone do not: a list of injections may have those too."""
+    is_among_injections = request.role == "injections" and request.is_member
+    if holds(names, "triggers"):
+        if is_among_injections:
+            raise UnrecognisedError(f"{request.file} is a table of triggers, not of injections.")
+    elif _has_needed(names, "triggers"):
+        injected = _injection_columns(names)
+        if is_among_injections and not injected:
+            raise InputError(
+                f"{request.file} has FARs, so it may hold triggers and not injections. "
+                "Give --injections the files themselves, and not their folder or archive."
+            )
+        if request.role == "triggers" and injected:
+            raise InputError(
+                f"{request.file} seems to list injections: beside its FARs it has {listed(map(repr, injected))}, and "
+                "no search's SNR or event's name. Give it as --injections or, if it holds triggers, remove those."
+            )
+        if request.role == "triggers" and _is_long(names) and pipeline_columns(names):
+            raise InputError(
+                f"{request.file} has columns for the pipeline and its FAR, and also FAR columns that name a "
+                "pipeline. Remove the one kind or the other."
+            )
+
+
+def _injection_columns(names: Sequence[str]) -> list[str]:
+    """Those that describe a source and no trigger. A list of named events has them too, as estimates."""
+    if _targets(names) & {"name", "alias"}:
+        return []
+    of_triggers = TRIGGER_COLUMNS if _is_long(names) else ("gps_time",)
+    return [name for name in names if _targets([name]) & {*INJECTION_COLUMNS} - {*of_triggers}]
+
+
 def _refuse_posterior(fields: list[KnownColumn], request: Request) -> None:
     """Posterior samples have an injection's columns, but all describe one moment."""
     times = next(field.column for field in fields if field.target == "gps_time")
@@ -78,13 +109,31 @@ def _refuse_posterior(fields: list[KnownColumn], request: Request) -> None:
 
 
 def holds(names: Sequence[str], role: str) -> bool:
-    """Whether a table with these columns has what the role needs."""
-    targets = _targets(names)
-    if role == "triggers" and has_searches(names):
-        targets |= {"pipeline", "far_hz", "snr"}
-    if role == "injections" and holds(names, "triggers"):
-        return False
+    """Whether a table with these columns is to be picked out, from among others, for the role.
+
+    Triggers then need an SNR. A summary of their FARs often lies beside them, and would take it out of the coverage.
+    """
+    if role == "triggers":
+        return _has_needed(names, role) and (has_searches(names) or (_is_long(names) and "snr" in _targets(names)))
+    return _has_needed(names, role) and not (role == "injections" and holds(names, "triggers"))
+
+
+def fitting_tables(headers: Mapping[str, Sequence[str]], request: Request) -> list[str]:
+    """A file's tables to read: those that `holds` picks out, or else, in a file named outright, any triggers."""
+    fitting = [key for key, names in headers.items() if holds(names, request.role)]
+    if fitting or request.role != "triggers" or request.is_member:
+        return fitting
+    return [key for key, names in headers.items() if _has_needed(names, "triggers") and not _injection_columns(names)]
+
+
+def _has_needed(names: Sequence[str], role: str) -> bool:
+    targets = _targets(names) | ({"pipeline", "far_hz"} if pipeline_columns(names) else set())
     return all(choices & targets for choices in _NEEDED[role].values())
+
+
+def _is_long(names: Sequence[str]) -> bool:
+    """Whether it has a row for each trigger."""
+    return _targets(names) >= {"pipeline", "far_hz"}
 
 
 def _targets(names: Sequence[str]) -> set[str]:
@@ -162,7 +211,7 @@ def _require(fields: list[KnownColumn], table: Table, request: Request, pipeline
     targets = {field.target for field in fields} | ({"pipeline"} if pipeline else set())
     if missing := [printed for printed, choices in _NEEDED[request.role].items() if not choices & targets]:
         found = listed((repr(column.name) for column in table if column.name), most=40)
-        whose = f" of {pipeline}" if pipeline and not targets >= {"far_hz", "snr"} else ""
+        whose = f" of {pipeline}" if pipeline and "far_hz" not in targets else ""
         # With a pipeline or a FAR it was meant as triggers, and must not be passed over in a folder.
         raise (InputError if targets & {"pipeline", "far_hz"} else UnrecognisedError)(
             f"{request.file}: a table of {request.role} needs a column for {listed(missing)}{whose}. "

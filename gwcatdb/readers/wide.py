@@ -23,15 +23,16 @@ def pipeline_columns(names: Sequence[str]) -> dict[str, dict[int, Header]]:
             header = understand(match[1] + (match[3] or ""))
             if header:
                 guessed[stored_pipeline(match[2])][position] = header
-    if not any(map(_is_complete, known.values())):
-        return dict(known) if any("far_hz" in _targets(each) for each in known.values()) else {}
-    # A suffix that we do not know is a pipeline if it has both figures, and is not FAR_min beside SNR_min.
+    if not any("far_hz" in _targets(each) for each in known.values()):
+        return {}
+    # A suffix that we do not know is a pipeline if it has both figures, as FAR_threshold has not, and is not FAR_min
+    # beside SNR_min.
     others = {name: headers for name, headers in guessed.items() if _is_complete(headers) and not _is_statistic(name)}
     return known | others
 
 
 def has_searches(names: Sequence[str]) -> bool:
-    """Whether some pipeline has both a FAR and an SNR. A sensitivity set has FARs alone."""
+    """Whether some pipeline has both a FAR and an SNR, which only a wide table of triggers gives."""
     return any(map(_is_complete, pipeline_columns(names).values()))
 
 

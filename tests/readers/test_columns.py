@@ -128,7 +128,7 @@ def test_one_date_settles_the_order_for_its_column(triggers):
         ("snr", "True", "row 2: snr is 'True', which is not a number."),
         ("snr", "9\u00b9", "which is not a number."),
         ("snr", ">8", "row 2: snr is '>8', which is not a number."),
-        ("snr", "", "row 2: the SNR is empty."),
+        ("far_hz", "", "row 2: the FAR is empty."),
         ("far_per_year", "1,234", "row 2: far_per_year is '1,234', which could be 1.234 or 1234."),
         ("far_per_year;snr", "1.234;8,5", "row 2: far_per_year is 1.234, which could be 1.234 or 1234."),
         ("label", "2", "row 2: label is 2, but must be 1 or 0"),

@@ -50,8 +50,8 @@ def test_a_wide_table_as_people_save_it(triggers, refusal):
         ["GW190412", "new", 0.001, 8, 5],
     ]
     assert frame["chirp_mass"].isna().all()
-    assert "row 2: the SNR is empty" in refusal(f"{header}GW190425;1;1e-9;;;\n")
-    assert "snr of cwb" in refusal("name,far_hz_cwb\nGW190425,1e-9\n")
+    assert "row 2: the FAR is empty" in refusal(f"{header}GW190425;1;;9;;\n")
+    assert "ifar_years) of cwb" in refusal("name,far_hz_mbta,snr_cwb\nGW190425,1e-9,9\n")
 
 
 def by_astropy(file_format, **options):
@@ -143,8 +143,8 @@ def test_the_search_summary_takes_the_pipelines_own_figures(triggers, cwb_snr):
 
 def test_a_search_summary_that_is_not_as_expected_says_what_it_has(refusal):
     assert "does not settle whether cWB's SNR is squared" in refusal(search_summary(cwb_snr=30.0))
-    odd = search_summary(pycbc=[{"gw_name": "GW200101_000000", "combined_far": 1e-9, "stat": 9.0}])
-    assert "pycbc needs a column for snr. The columns found are gw_name, combined_far and stat" in refusal(odd)
+    odd = search_summary(pycbc=[{"gw_name": "GW200101_000000", "snr": 9.0, "stat": 9.0}])
+    assert "pycbc needs a column for combined_far. The columns found are gw_name, snr and stat" in refusal(odd)
 
 
 def test_the_real_llpic_list(shared_data):

@@ -29,10 +29,17 @@ def group_triggers(triggers: pd.DataFrame, stored_time: StoredTime) -> pd.DataFr
     if triggers["gps_time"].isna().any():
         # What a name stands for depends on what is stored, and the order of the content must not.
         triggers = triggers.sort_values(["candidate", *TRIGGER_COLUMNS], ignore_index=True)
-    rivals = triggers.loc[triggers.duplicated(["candidate", "pipeline"], keep=False)]
-    is_outdone = rivals.iloc[np.lexsort((rivals["far_hz"], -rivals["snr"]))].duplicated(["candidate", "pipeline"])
-    triggers["is_loudest"] = ~is_outdone.reindex(triggers.index, fill_value=False)
+    triggers["is_loudest"] = is_loudest(triggers, "candidate")
     return triggers
+
+
+def is_loudest(triggers: pd.DataFrame, candidate_column: str) -> pd.Series:
+    """Of a pipeline's triggers in a candidate, the one of highest SNR or, if any has none, of lowest FAR."""
+    keys = [candidate_column, "pipeline"]
+    rivals = triggers.loc[triggers.duplicated(keys, keep=False), [*keys, "far_hz", "snr"]]
+    is_comparable = rivals["snr"].notna().groupby([rivals[key] for key in keys]).transform("all")
+    ranked = rivals.iloc[np.lexsort((rivals["far_hz"], -rivals["snr"].where(is_comparable, 0)))]
+    return ~ranked.duplicated(keys).reindex(triggers.index, fill_value=False)
 
 
 def by_significance(triggers: pd.DataFrame) -> pd.DataFrame:

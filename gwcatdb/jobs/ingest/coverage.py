@@ -52,6 +52,13 @@ def covered_quantities(triggers: pd.DataFrame) -> dict[str, set[str]]:
                     counted(len(lacking), "trigger"),
                     places(lacking),
                 )
+    # Nearly every search reports one, so its absence is likelier than any other to be a misspelt header.
+    if without := [pipeline for pipeline in covered if "snr" not in given or not has_any.at[pipeline, "snr"]]:
+        log.warning(
+            "The SNR of %s counts as not covered, because no trigger has one. If a column holds it, name that snr "
+            "or, in a wide table, snr_%s.",
+            listed(map(printed_pipeline, without)), without[0],
+        )  # fmt: skip
     return covered
 
 

@@ -169,7 +169,7 @@ def _require_triggers(delivery: Delivery) -> None:
         raise RefusedError(f"{files} is a list of names. {WHY_UNSCORED} `gwcatdb ingest` takes in the names alone.")
     if delivery.injections is not None:
         raise InputError(f"There are injections in {files}, but no triggers. Give it as --injections, beside triggers.")
-    raise InputError(f"There is no trigger with a FAR and an SNR in {files}. Check the export.")
+    raise InputError(f"No trigger was read from {files}. Check the export, and the notes on what was left out.")
 
 
 def _stored_times(database: Database, registry: Registry, release: str) -> StoredTime:

@@ -20,7 +20,7 @@ from gwcatdb.jobs.ingest.candidates import NAME_TOLERANCE_S
 from gwcatdb.jobs.ingest.events import Timeline, load_timeline, match_listings
 
 WHY_UNSCORED = (
-    "It cannot be scored: it has no search's own FAR and SNR, and GWOSC's headline figures mix several analyses. "
+    "It cannot be scored: it gives no trigger of any one search, and GWOSC's headline figures mix several analyses. "
     "`gwcatdb fetch CATALOGUE` downloads each search's figures."
 )
 

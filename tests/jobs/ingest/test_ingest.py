@@ -126,7 +126,7 @@ def test_add_refuses_other_values_for_a_stored_event_and_pipeline(catalogue, tab
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("gps_time,pipeline,far_hz\n1261872018,gstlal,1e-6\n", r"bad.csv.*snr"),
+        ("gps_time,pipeline,snr\n1261872018,gstlal,9\n", r"bad.csv.*FAR"),
         (
             "gps_time,pipeline,far_hz,snr\n1261872018,gstlal,1e-6,9\n1261872118,gstlal,-1e-6,9\n",
             r"bad.csv, row 3.*far_hz",
