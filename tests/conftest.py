@@ -29,9 +29,9 @@ hypothesis.settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def quick_models():
-    """In this process the stable recipe fits less, and the built-in long mock is short.
+    """In this process the stable recipe fits less, and the built-in long mocks are short.
 
-    The wheel's test and the benchmarks run both at full size.
+    The wheel's test and the benchmarks run them at full size.
     """
     with pytest.MonkeyPatch.context() as patch:
         for kind, less in {
@@ -40,6 +40,7 @@ def quick_models():
         }.items():
             patch.setattr(kind, "HYPERPARAMETERS", kind.HYPERPARAMETERS | less)
         patch.setitem(PRESETS, "mdc-long", dataclasses.replace(PRESETS["mdc-long"], days=6))
+        patch.setitem(PRESETS, "sky", dataclasses.replace(PRESETS["sky"], days=2))
         yield
 
 

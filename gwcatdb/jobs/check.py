@@ -26,6 +26,7 @@ from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.settings import checked_seed
 from gwcatdb.jobs.faults import TOLERANCE, FaultsError, score_faults
 from gwcatdb.jobs.freeze.archive import sha256
+from gwcatdb.jobs.ingest.candidates import is_loudest
 from gwcatdb.results.arrays import load_combiner, load_predictor
 from gwcatdb.results.scores import giving_p_astro, load_scorer, score_triggers
 
@@ -126,8 +127,7 @@ def _revision_faults(
             yield f"{revision} has {found:,} {what}, and should have {stated:,}."
     if content.sha256 != revision.content_sha256:
         yield f"{revision} does not match its checksum: a trigger, a label, an injection or its coverage has changed."
-    ranked = triggers.iloc[np.lexsort((triggers["far_hz"], -triggers["snr"]))]
-    mismarked = ranked[ranked["is_loudest"] == ranked.duplicated(["candidate_id", "pipeline"])]
+    mismarked = triggers[triggers["is_loudest"] != is_loudest(triggers, "candidate_id")]
     if len(mismarked):
         names = candidates["event"][mismarked["candidate_id"].unique()]
         yield f"In {revision}, a pipeline's loudest trigger is wrongly marked for {listed(names, most=5)}."

@@ -69,12 +69,12 @@ def fit_combined(loudest: pd.DataFrame, truth: pd.DataFrame, inputs: Sequence[Pa
             remarks += [_NO_MASS] if np.isfinite(taught[0].mass).any() else []
             taught = [replace(each, mass=np.full_like(each.mass, np.nan)) for each in taught]
             shares = np.ones(len(taught[0].mass))
-        own_rates = rates[taught[1].candidate_ids].to_numpy(np.float64)
+        own_rates = np.asarray(rates[taught[1].candidate_ids], np.float64)
         # One thread gives the same model on any number of cores.
         with threadpool_limits(limits=1):
             model = replace(model, weights=_fit_weights(model, taught[0], shares, taught[1], own_rates))
         model = _with_noise(model, model.modelled_log_ratio(taught[1]), own_rates)
-    own_rates = rates[noise.candidate_ids].to_numpy(np.float64)
+    own_rates = np.asarray(rates[noise.candidate_ids], np.float64)
     auc = _auc(model.rank(signals).log_ratio, model.rank(noise).log_ratio, own_rates)
     return CombinedFit(model, len(signals.mass), len(noise.mass), auc, " ".join(remarks))
 
