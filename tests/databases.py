@@ -44,9 +44,23 @@ def at_migration(catalogue, version, source):
         schema.migrate(connection, version)
         old = sa.MetaData()
         old.reflect(connection, only=lambda name, _: name != "alembic_version")
+        if "signal_rates" not in old.tables:
+            _leave_out_combined(rows)
         last_change = max(row.get("change_id", 0) for name in old.tables for row in rows[name])
         rows["changes"] = rows["changes"][:last_change]
         for table in old.sorted_tables:
             if rows[table.name]:
                 connection.execute(table.insert(), rows[table.name])
     return catalogue
+
+
+def _leave_out_combined(rows):
+    versions = {row["id"] for row in rows["model_versions"] if row["classifier"] == "combined"}
+    runs = {row["id"] for row in rows["score_runs"] if row["model_version_id"] in versions}
+    for name, key, ids in (
+        ("model_versions", "id", versions),
+        ("model_parts", "model_version_id", versions),
+        ("score_runs", "id", runs),
+        ("scores", "score_run_id", runs),
+    ):
+        rows[name] = [row for row in rows[name] if row[key] not in ids]

@@ -43,6 +43,11 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
+def test_the_page_on_combined(cli):
+    run_examples("docs/combined.md", cli)
+    assert pd.read_csv("report/catalogue.csv")["combined_p_astro"].round().tolist() == [1, 0, 1]
+
+
 def test_the_python_page(cli):
     run_examples("docs/python.md", cli)
     assert "_my-mock" in Path("my-report/down-ranked.csv").read_text()

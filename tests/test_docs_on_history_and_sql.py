@@ -15,7 +15,7 @@ import pytest
 from gwcatdb import Catalogue, GwcatdbError
 from gwcatdb.db.tables import metadata
 from tests.manual import on_simulated_sky, run_examples
-from tests.sky import LOUD, MARGINAL, WEAK
+from tests.sky import FLAGGED, LOUD, MARGINAL, UP, WEAK
 from tests.support import ROOT, missing_part
 
 SQL_PAGE = on_simulated_sky((ROOT / "docs" / "sql.md").read_text())
@@ -33,7 +33,7 @@ def test_the_history_page(cli, reanalyse):
     assert Catalogue().log()["verb"].tolist()[-5:] == ["review", "retract", "retract", "review", "retract"]
 
 
-def test_every_question_gets_its_answer(edited):
+def test_every_question_gets_its_answer(edited, sky):
     scores = edited.sql("select * from current_scores where release = 'winter'")
     by_event = scores.groupby("event")
     spread = by_event["confidence"].max() - by_event["confidence"].min()
@@ -48,6 +48,7 @@ def test_every_question_gets_its_answer(edited):
         return lambda found: set(found["event"]) == set(expected)
 
     checks = {
+        "together": has_events([UP, FLAGGED]),
         "flipped": has_events(edited.diff("winter", "rerun").flipped),
         "all models": has_events(by_event.filter(lambda rows: list(rows["verdict"]) == ["up"] * 3)["event"]),
         "disagree most": lambda found: (found["highest"] - found["lowest"]).tolist() == spread.nlargest(10).tolist(),
@@ -66,7 +67,7 @@ def test_every_question_gets_its_answer(edited):
     }
     assert len(QUERIES) == len(checks) == SQL_PAGE.count("```sql")
     for (question, query), (words, check) in zip(QUERIES.items(), checks.items(), strict=True):
-        found = edited.sql(query.replace("0.55", f"{number:.2f}"))
+        found = (sky if "combined" in query else edited).sql(query.replace("0.55", f"{number:.2f}"))
         assert words in question
         assert len(found), question
         assert check(found), question

@@ -20,7 +20,7 @@ _HISTORY_SECTIONS = {
     "trigger": (
         "Triggers",
         ("change", "release", "revision", "data", "pipeline", "gps_time", "far_bound", "far_per_year", "snr",
-         "p_astro_bound", "p_astro", "chirp_mass", "remark"),
+         "p_astro_bound", "p_astro", "chirp_mass", "total_mass", "remark"),
     ),
     "score": (
         "Scores",

@@ -43,6 +43,7 @@ _NUMBER_FORMATS = {
     "from_data": "+.3f",
     "from_model": "+.3f",
     "chirp_mass": ".4g",
+    "total_mass": ".4g",
     "far_hz": ".4g",
     "far_per_year": ".4g",
     "min_far_per_year": ".4g",

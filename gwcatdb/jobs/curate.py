@@ -122,7 +122,8 @@ def _require_simulated_pipelines(settings: ModelSettings, covered: tuple[str, ..
         raise RefusedError(
             f"No model can be trained: it may use {', '.join(settings.pipelines)}, the simulator covers "
             f"{', '.join(DEFAULT_PIPELINES)}, and the release covers {', '.join(covered)}. "
-            "Give --pipelines that both cover, or --on a mock of your own."
+            "Give --pipelines that both cover, or --on a mock of your own. For the combined FAR and p_astro alone, "
+            "run `gwcatdb ingest` and then `gwcatdb refresh`."
         )
 
 

@@ -1,4 +1,4 @@
-"""Store the combined FAR and p_astro with their rates of signals, and create the view `catalogue`."""
+"""Store the combined FAR and p_astro with their rates of signals, and show them and the total mass in the views."""
 
 import sqlalchemy as sa
 from alembic import context, op
@@ -91,12 +91,16 @@ def upgrade() -> None:
     views, rules = (context.script.get_revision(each).module for each in ("gwcatdb_0002", "gwcatdb_0007"))
     added = rules.BOUND.replace("\nFROM events e", "".join(f", s.{name}" for name in COLUMNS) + "\nFROM events e")
     history = views.SCORE_HISTORY.replace("\nFROM events e", added)
+    triggers = views.EVENT_TRIGGERS.replace("\nFROM events e", ", t.total_mass\nFROM events e")
     if op.get_bind().dialect.name == "sqlite":
+        op.execute("DROP VIEW event_triggers")
+        op.execute(triggers)
         op.execute("DROP VIEW score_history")
         op.execute(history.format(pipelines="json_extract(value, '$[0]') FROM json_each(m.inputs)"))
         op.execute(CATALOGUE.format(joined="group_concat"))
     else:
         # Replacing a view keeps its grants, and users' own views of it.
-        for view in (history.format(pipelines="value ->> 0 FROM json_array_elements(m.inputs)"), views.CURRENT_SCORES):
+        history = history.format(pipelines="value ->> 0 FROM json_array_elements(m.inputs)")
+        for view in (triggers, history, views.CURRENT_SCORES):
             op.execute(view.replace("CREATE VIEW", "CREATE OR REPLACE VIEW"))
         op.execute(CATALOGUE.format(joined="string_agg"))

@@ -12,15 +12,16 @@ MIGRATIONS = sorted(each.revision for each in ScriptDirectory(ROOT / "migrations
 @pytest.mark.parametrize("version", MIGRATIONS)
 def test_a_database_made_at_each_migration_upgrades_whole(catalogue, complete, version):
     before = stored_rows(at_migration(catalogue, version, complete))
-    assert len(before["scores"]) == 36
+    has_combined = "signal_rates" in before
+    assert len(before["scores"]) == 36 + 12 * has_combined
     result = catalogue.upgrade()
     assert (result.old_version, result.new_version) == (version, schema.HEAD)
 
     after = stored_rows(catalogue)
     for name, rows in before.items():
         assert [{key: new[key] for key in old} for old, new in zip(rows, after[name], strict=True)] == rows
-    assert catalogue.check().n_scored_again == 36
-    query = "select event, model, confidence from current_scores order by event, model"
+    assert catalogue.check().n_scored_again == len(before["scores"])
+    query = "select event, model, confidence from current_scores where confidence > 0 order by event, model"
     assert catalogue.sql(query).equals(complete.sql(query))
     if result.backup:
         assert stored_rows(Catalogue(result.backup)) == before

@@ -27,7 +27,8 @@ def test_the_mock_last_given_is_remembered_and_other_settings_add_versions(with_
     with_mock.ingest(small_mock.triggers, injections=small_mock.injections, release="mock", far_cut="none")
     assert versions(with_mock.curate(release="a", out="out", site=False)) == {"2 on mock@2"}
     assert versions(with_mock.curate(release="a", out="out", site=False, on="mock@1")) == {"3 on mock@1"}
-    assert versions(with_mock.curate(release="b", out="out", site=False, seed=4)) == {"4 on mock@1"}
+    reseeded = with_mock.curate(release="b", out="out", site=False, seed=4)
+    assert [str(each.version) for each in reseeded.trained] == ["lr@4", "xgboost@4", "mlp@4", "combined@3"]
 
 
 def test_a_mock_can_be_curated_on_itself(small_mock):
@@ -37,11 +38,12 @@ def test_a_mock_can_be_curated_on_itself(small_mock):
     assert versions(curation) == {"1 on m@1"}
 
 
-def test_a_release_that_no_model_pipeline_saw_is_all_unscored(with_mock, table):
+def test_a_release_that_no_classifiers_pipeline_saw_has_combined_figures_alone(with_mock, table):
     file = table(trigger(0, "spiir", p_astro=0.9))
     report = with_mock.curate(file, release="a", out="out", site=False, on="mock", searched="gstlal").report
     assert "0 of 1 candidate scored" in report.summary
-    assert "GW200101_000000" in report.summary
+    assert report.catalogue["candidate"].tolist() == ["GW200101_000000"]
+    assert report.catalogue["combined_far_per_year"].tolist() == (2 * report.catalogue["best_far_per_year"]).tolist()
 
 
 @pytest.mark.parametrize(
@@ -60,4 +62,5 @@ def test_the_two_recipes_stand_side_by_side(table):
     summary = catalogue.curate(release="a", out="paper", recipe="paper").report.summary
     assert "lr-paper@1, xgboost-paper@1 and mlp-paper@1" in summary
     current = catalogue.sql("select model, version from current_scores").to_numpy().tolist()
-    assert sorted(current) == [[name + end, 1] for name in ("lr", "mlp", "xgboost") for end in ("", "-paper")]
+    classifiers = [[name + end, 1] for name in ("lr", "mlp", "xgboost") for end in ("", "-paper")]
+    assert sorted(current) == [["combined", 1], *classifiers]

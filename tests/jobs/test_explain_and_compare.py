@@ -9,7 +9,7 @@ import pytest
 from gwcatdb.db.registry import load_registry
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.errors import GwcatdbError
-from gwcatdb.results.explanations import explain_revision
+from gwcatdb.results.explanations.revision import explain_revision
 from tests.manual import on_simulated_sky, run_examples
 from tests.sky import LONE, MARGINAL, UNSCORED
 
@@ -22,7 +22,7 @@ def test_contributions_add_up_to_the_stored_log_odds(sky):
         for model in ("lr", "mlp", "xgboost"):
             run = registry.current_run(registry.revision("winter"), model)
             stored = load_scores(connection, run)[::3]
-            found = explain_revision(connection, run.revision, run.version, stored.index)
+            found = explain_revision(connection, registry, run.revision, run.version, None, stored.index)
             np.testing.assert_allclose(found.baselines + found.contributions.sum(axis=1), stored["log_odds"], atol=2e-5)
             np.testing.assert_array_equal(found.confidences, stored["confidence"])
 
@@ -34,9 +34,12 @@ def test_a_mocks_own_candidates_are_explained_as_they_were_scored(mock_only, sky
     mock_only.train("cut", on="mock", classifier="lr", for_release="winter")
     mock_only.score("mock", models=["wide", "cut@1"])
     with mock_only.database.reading() as connection:
-        for run in load_registry(connection).runs:
+        for run in (registry := load_registry(connection)).runs:
             stored = load_scores(connection, run)[:20]
-            found, last = (explain_revision(connection, run.revision, run.version, stored.index[n:]) for n in (0, 19))
+            found, last = (
+                explain_revision(connection, registry, run.revision, run.version, None, stored.index[n:])
+                for n in (0, 19)
+            )
             np.testing.assert_allclose(found.baselines + found.contributions.sum(axis=1), stored["log_odds"], atol=1e-6)
             np.testing.assert_allclose(found.contributions[19:], last.contributions, atol=1e-9)
     ranked_last = int(np.flatnonzero(np.isnan(found.log_odds))[0])

@@ -9,6 +9,7 @@ import pytest
 
 from gwcatdb import Catalogue
 from gwcatdb.domain.errors import InputError, RefusedError
+from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.jobs.simulate import write_simulation
 from gwcatdb.simulation import PRESETS, simulate
 from tests.manual import run_examples
@@ -19,7 +20,7 @@ from tests.support import trigger
 
 @pytest.fixture(scope="module")
 def noisy_mock(tmp_path_factory):
-    """A database that holds a mock with enough noise for `select`."""
+    """A database that holds a mock with enough noise for `combined`."""
     folder = tmp_path_factory.mktemp("purity")
     triggers, injections = write_simulation(simulate(TRAINING, 0), folder)
     Catalogue(folder / "catalogue.sqlite").ingest(triggers, injections=injections, release="mock")
@@ -28,14 +29,15 @@ def noisy_mock(tmp_path_factory):
 
 @pytest.fixture
 def scored(noisy_mock):
-    """Makes a release that `lr` has scored, in the test's own copy of that database."""
+    """Makes a release that `lr`, or the models given, have scored, in the test's own copy of that database."""
     catalogue = Catalogue(shutil.copy(noisy_mock, "catalogue.sqlite"))
 
-    def add(release, rows, **options):
+    def add(release, rows, models=("lr",), **options):
         pd.DataFrame(rows).to_csv("rows.csv", index=False)
         catalogue.ingest("rows.csv", release=release, **options)
-        catalogue.train("lr", on="mock", classifier="lr", for_release=release)
-        catalogue.score(release, models="lr")
+        for model in models:
+            catalogue.train(model, on="mock", classifier=model, for_release=release)
+        catalogue.score(release, models=models)
         return catalogue
 
     return add
@@ -58,16 +60,16 @@ def baseline_count(triggers, fdr=0.1):
 
 
 @pytest.mark.parametrize("release", ["spring", "winter"])
-def test_a_short_mock_gives_the_baseline_and_says_so(sky, sky_files, release):
-    count, selection = baseline_count(pd.read_csv(sky_files[release])), sky.select(release)
+def test_another_model_gives_the_baseline_and_says_so(sky, sky_files, release):
+    count, selection = baseline_count(pd.read_csv(sky_files[release])), sky.select(release, model="mlp")
     assert (len(selection.rows), selection.baseline_count, selection.is_baseline) == (count, count, True)
-    assert "the mock is too short" in selection.sentence
+    assert "This is the baseline, over the pipelines of mlp" in selection.sentence
     assert selection.rows["min_far_per_year"].is_monotonic_increasing
     assert "too little" not in sky.drift(release).sentence
 
 
 def test_the_baseline_on_the_real_o3_files(o3):
-    assert [o3.select(release).baseline_count for release in ("GWTC-2.1", "GWTC-3.0")] == [39, 32]
+    assert [o3.select(release, model="lr").baseline_count for release in ("GWTC-2.1", "GWTC-3.0")] == [39, 32]
 
 
 def test_the_baseline_by_hand(scored):
@@ -91,22 +93,25 @@ def test_a_selected_bound_is_shown_as_one(scored, cli):
     assert "far_bound" in cli("--db", str(catalogue.database), "select", "bounds", "--livetime-days", "100").out
 
 
-def test_a_model_selects_without_p_astro(scored, run):
-    catalogue = scored("run", run)
+def test_combined_holds_the_mean_of_one_less_p_astro_to_the_target(scored, run):
+    assert "that has not scored run@1" in scored("run", run).select("run").sentence
+    catalogue = scored("run", run, ["combined"])
     selection = catalogue.select("run")
     assert not selection.is_baseline
     assert selection.baseline_count == baseline_count(run) > 20
-    assert 0.8 <= len(selection.rows) / selection.baseline_count <= 1.4
-    assert selection.rows["q_value"].is_monotonic_increasing
-    assert selection.expected_noise == pytest.approx(selection.rows["q_value"].max() * len(selection.rows))
-    blind = scored("blind", run.drop(columns="p_astro")).select("blind")
+    doubts = 1 - catalogue.sql("select combined_p_astro from catalogue where release = 'run'").iloc[:, 0]
+    means = doubts.sort_values().expanding().mean()
+    assert selection.rows["q_value"].tolist() == pytest.approx(means[means <= 0.1].tolist())
+    assert selection.expected_noise == pytest.approx((1 - selection.rows["combined_p_astro"]).sum())
+    blind = scored("blind", run.drop(columns="p_astro"), ["combined"]).select("blind")
     pd.testing.assert_frame_equal(blind.rows[["event", "q_value"]], selection.rows[["event", "q_value"]])
     shorter = catalogue.select("run", livetime_days=selection.livetime_days / 2)
-    assert shorter.rows["q_value"][:20].tolist() == pytest.approx(
-        (selection.rows["q_value"][:20] / 2).tolist(), rel=1e-9, abs=0
-    )
+    assert shorter.rows["q_value"][50] == pytest.approx(selection.rows["q_value"][50] / 2, rel=0.06)
+    assert "unlike the stored p_astro" in shorter.sentence
     assert "doubtful" not in selection.sentence
     assert "doubtful" in catalogue.select("run", livetime_days=20).sentence
+    with pytest.raises(RefusedError, match="combined@1 gives none"):
+        catalogue.drift("run", model="combined")
 
 
 def test_a_span_that_cannot_explain_the_weak_candidates_is_refused(scored):
@@ -121,7 +126,7 @@ def test_a_span_that_cannot_explain_the_weak_candidates_is_refused(scored):
 
 def test_the_commands(scored, run, cli):
     louder = run.assign(snr=run["snr"].mask(run["pipeline"].eq("mbta"), run["snr"] + 1))
-    db = str(scored("louder", louder).database)
+    db = str(scored("louder", louder, ["lr", "combined"]).database)
     result = cli("--db", db, "select", "louder", "--fdr", "0.1", "--format", "csv")
     assert pd.read_csv(io.StringIO(result.out))["q_value"].between(0, 0.1).all()
     assert all(
@@ -134,9 +139,17 @@ def test_the_commands(scored, run, cli):
     assert len(list(Path("drift").glob("*.png"))) == 4
 
 
+def test_no_difference_from_the_simulator_is_called_circular_for_o3_alone(scored, run):
+    in_o4 = run.assign(gps_time=run["gps_time"] - OBSERVING_RUNS["O3a"][0] + OBSERVING_RUNS["O4a"][0])
+    sentences = [scored(name, rows).drift(name).sentence for name, rows in (("o3", run), ("o4", in_o4))]
+    assert [(each.startswith("No difference"), "circular" in each) for each in sentences] == [
+        (True, True),
+        (True, False),
+    ]
+
+
 def test_a_list_of_significant_events_only(scored, run):
     catalogue = scored("significant", run[run["far_hz"] < 6e-8])
-    assert "too few weak candidates" in catalogue.select("significant").sentence
     assert "Not tested (the list holds significant events only)" in catalogue.drift("significant").sentence
 
 
@@ -170,7 +183,9 @@ def test_refusals(scored):
 
 
 def test_only_the_candidate_that_is_unlike_the_mock_is_flagged(sky):
-    flagged = sky.sql("select distinct event, outlier_reason from current_scores").set_index("event")["outlier_reason"]
+    flagged = sky.sql("select distinct event, outlier_reason from current_scores where model = 'lr'").set_index(
+        "event"
+    )["outlier_reason"]
     assert flagged[FLAGGED] == "GstLAL SNR 900 at this FAR"
     assert flagged[[LONE, LOUD, UP]].isna().all()
 
@@ -178,7 +193,7 @@ def test_only_the_candidate_that_is_unlike_the_mock_is_flagged(sky):
 def test_the_flags_on_real_events(o3):
     flagged = o3.sql(
         "select distinct e.name, s.outlier_reason from scores s join candidates c on c.id = s.candidate_id "
-        "join events e on e.id = c.event_id"
+        "join events e on e.id = c.event_id where s.confidence is not null"
     ).set_index("name")["outlier_reason"]
     assert flagged["GW200229_130505"] == "GstLAL SNR 73 at this FAR"
     assert flagged[["GW200112_155838", "GW200105_162426", "GW190425_081805"]].isna().all()

@@ -70,7 +70,7 @@ def test_a_users_own_files_under_a_built_in_name_stay_in_force(small_mock, short
     for number, mock in enumerate((short_mock, small_mock), start=1):
         catalogue.ingest(mock.triggers, injections=mock.injections, release="simulated-mdc-long", allow_drop=True)
         scored(catalogue, sky_files["winter"], "winter", on=None)
-        assert catalogue.models()["trained_on"].iloc[-1] == f"simulated-mdc-long@{number}"
+        assert catalogue.models().query("model == 'mlp'")["trained_on"].iloc[-1] == f"simulated-mdc-long@{number}"
         if number == 1:
             catalogue.freeze("submitted", "winter", out="submitted.zip")
     with pytest.raises(GwcatdbError, match="already frozen"):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gwcatdb.domain.errors import InputError, NotFoundError, RefusedError
-from tests.sky import BBH_FAVOURED, N_SCORED, N_SIGNALS
+from tests.sky import BBH_FAVOURED, N_CANDIDATES, N_SCORED, N_SIGNALS
 from tests.support import column, row_counts, trigger
 
 
@@ -25,7 +25,9 @@ def test_the_o3_scores(o3):
         "from current_scores group by 1, 2, 3 order by 1, 2"
     )
     assert counts.to_numpy().tolist() == [
+        ["GWTC-2.1", "combined", 1, 505, 44],
         *(["GWTC-2.1", model, 1, 368, 35] for model in ("lr", "mlp", "xgboost")),
+        ["GWTC-3.0", "combined", 2, 550, 32],
         *(["GWTC-3.0", model, 2, 416, 27] for model in ("lr", "mlp", "xgboost")),
     ]
 
@@ -36,19 +38,21 @@ def test_each_release_is_scored_by_the_versions_that_fit_it(sky):
         "from current_scores group by 1, 2, 3 order by 1, 2"
     )
     assert counts.to_numpy().tolist() == [
+        ["spring", "combined", 1, N_CANDIDATES["spring"], N_SIGNALS + 2],
         *(["spring", model, 1, N_SCORED["spring"], N_SIGNALS + 1] for model in ("lr", "mlp", "xgboost")),
+        ["winter", "combined", 2, N_CANDIDATES["winter"], N_SIGNALS + 5],
         *(["winter", model, 2, N_SCORED["winter"], N_SIGNALS + 3] for model in ("lr", "mlp", "xgboost")),
     ]
 
 
-def test_pycbc_bbh_enters_neither_p_astro_nor_the_count(sky):
-    scores = sky.sql(f"select * from current_scores where event = '{BBH_FAVOURED}'")
-    assert scores["max_p_astro"].tolist() == [0.375] * 3
-    assert scores["n_pipelines"].tolist() == [2] * 3
+def test_pycbc_bbh_enters_the_p_astro_and_the_count_of_combined_alone(sky):
+    scores = sky.sql(f"select * from current_scores where event = '{BBH_FAVOURED}' order by model")
+    assert scores["max_p_astro"].tolist() == [0.7, 0.375, 0.375, 0.375]
+    assert scores["n_pipelines"].tolist() == [3, 2, 2, 2]
 
 
 def test_verdicts_follow_from_the_two_thresholds(sky):
-    scores = sky.sql("select * from score_history")
+    scores = sky.sql("select * from score_history where model <> 'combined'")
     is_confident, is_astro = scores["confidence"] >= 0.5, scores["max_p_astro"] >= 0.5
     expected = np.select([is_confident & ~is_astro, ~is_confident & is_astro], ["up", "down"], "agree")
     assert scores["verdict"].tolist() == expected.tolist()
@@ -59,8 +63,9 @@ def test_a_far_of_4e_34_a_year_is_stored_and_scored(with_mock, table):
     file = table({"gps_time": 1261872018, "pipeline": "gstlal", "far_per_year": 4e-34, "snr": 25})
     with_mock.curate(file, release="a", out="out", site=False, on="mock")
     scores = with_mock.sql("select * from current_scores")
-    assert scores["min_far_per_year"].tolist() == pytest.approx([4e-34] * 3, rel=1e-12, abs=0)
-    assert scores["confidence"].between(0.3, 1).all()
+    assert scores["min_far_per_year"].tolist() == pytest.approx([4e-34] * 4, rel=1e-12, abs=0)
+    assert scores["confidence"].between(0.3, 1).sum() == 3
+    assert scores["combined_far_per_year"].dropna().tolist() == pytest.approx([4e-34], rel=1e-12, abs=0)
     assert scores["verdict"].isna().all()
 
 

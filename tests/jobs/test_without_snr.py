@@ -13,7 +13,7 @@ from tests.databases import at_migration
 from tests.sky import DOWN, FLAGGED, UP
 from tests.support import column, scored, trigger
 
-SCORES = "select event, model, probability, confidence, verdict from current_scores order by event, model"
+SCORES = "select event, model, probability, confidence, verdict from current_scores where confidence > 0 order by 1, 2"
 
 
 def with_snr(revision):
@@ -45,7 +45,8 @@ def test_every_command_on_a_release_of_fars(with_mock, fars, table, tmp_path):
     history = catalogue.history(UP)
     assert history.loc[history["kind"] == "trigger", "snr"].isna().tolist() == [True] * 3
     weakened = catalogue.what_if(UP, set={"gstlal.far_hz": 1e-5}, without=["mbta", "pycbc"])
-    assert (weakened["confidence"] < weakened["confidence_before"]).tolist() == [True] * 3
+    assert (weakened["confidence"] < weakened["confidence_before"]).sum() == 3
+    assert (weakened["combined_p_astro"] < weakened["combined_p_astro_before"]).sum() == 1
     again = catalogue.what_if(fars, release="a").dropna(subset="confidence").sort_values(["event", "model"])
     assert again["confidence"].tolist() == scores["confidence"].tolist()
     assert "SNR" not in str(catalogue.drift("a"))
@@ -81,7 +82,7 @@ def test_a_model_that_reads_the_snr_scores_nothing_without_it(mock_only, sky_fil
     scored(mock_only, fars, "a")
     with pytest.raises(RefusedError, match="SNR"):
         mock_only.score("a@2", models="lr@1")
-    assert set(mock_only.history(UP)["cause"].dropna()) == {
+    assert set(mock_only.history(UP).query("model != 'combined'")["cause"].dropna()) == {
         "first score",
         "coverage changed: the SNR of GstLAL, MBTA and PyCBC dropped",
     }

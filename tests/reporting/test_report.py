@@ -30,11 +30,17 @@ def contents(folder):
 def test_the_lists_hold_each_disagreement_in_time_order(sky):
     assert tables(sky, BOTH).flagged["candidate"].tolist() == [FLAGGED]
     scores = sky.sql(f"select * from current_scores where event <> '{FLAGGED}' order by gps_time")
-    for direction in ("up", "down"):
-        written = pd.read_csv(f"out/{direction}-ranked.csv")
+    combined, scores = (scores[scores["model"].eq("combined") == each] for each in (True, False))
+    p_astro = combined.set_index("event")["combined_p_astro"]
+    scores = scores.assign(
+        verdict=scores["verdict"].mask(scores["verdict"].eq("down") & scores["event"].map(p_astro).ge(0.9), "secure")
+    )
+    for name, direction in (("up-ranked", "up"), ("down-ranked", "down"), ("secure", "secure")):
+        written = pd.read_csv(f"out/{name}.csv")
         listed = scores.loc[scores["verdict"] == direction, "event"].unique()
-        assert len(listed) > 1
+        assert len(listed) > (name != "secure")
         assert written["candidate"].tolist() == listed.tolist()
+        assert written["combined_p_astro"].tolist() == pytest.approx(p_astro[listed].tolist())
         for model, rows in scores.set_index("event").groupby("model"):
             assert written[f"confidence_{model}"].tolist() == rows.loc[listed, "confidence"].tolist()
             assert written["p_astro"].tolist() == rows.loc[listed, "max_p_astro"].tolist()
@@ -166,7 +172,7 @@ def test_mixed_mocks_are_refused_with_the_commands_that_mend_it(catalogue_with_m
     for line in str(refusal.value).splitlines()[1:]:
         assert cli("--db", catalogue.database, *shlex.split(line)[1:]).status == 0
     mended = tables(catalogue, ["a", "b"], models=models)
-    assert mended.down_ranked["trained_on"].tolist() == ["other mock@1 (simulated mock)"] * 2
+    assert mended.down_ranked["trained_on"].str.partition(";")[0].tolist() == ["other mock@1 (simulated mock)"] * 2
 
 
 def test_mixed_recipes_are_refused(catalogue_with_mock, table):

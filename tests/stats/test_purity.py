@@ -1,17 +1,8 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.stats import false_discovery_control
 
-from benchmarks.mock_arrays import O3B
-from gwcatdb.simulation import PRESETS
-from gwcatdb.stats.preparation import lowest_far_hz
-from gwcatdb.stats.purity import MockNoise, baseline_noise, q_values
-from tests.mocks import fitted, mock
-
-CATALOGUE = replace(PRESETS["catalogue"], days=3000, far_cut_hz=O3B.far_cut_hz)
-GLITCHY = tuple(replace(search, glitch_share=0.3, glitch_index=2.0) for search in CATALOGUE.searches)
+from gwcatdb.stats.purity import noise_by_odds, q_values
 
 
 def test_q_values_are_benjamini_and_hochbergs():
@@ -21,21 +12,8 @@ def test_q_values_are_benjamini_and_hochbergs():
     assert q_values(np.empty(0)).size == 0
 
 
-@pytest.mark.parametrize(
-    "changes", [{}, {"searches": GLITCHY}, {"shared_noise_scale": 3}], ids=["training", "glitchy", "shared"]
-)
-def test_the_false_share_holds_while_fars_are_honest(changes):
-    """One catalogue as long as twenty runs stands for their mean."""
-    predictor, rows = fitted("xgboost").predictor, mock(replace(CATALOGUE, **changes), 7)
-    noise, far_hz = MockNoise.of(predictor, O3B.far_cut_hz), lowest_far_hz(O3B.inputs, rows.matrix)
-    assert not noise.obstacle(far_hz)
-    ranked = noise.effective_far_hz(far_hz, predictor.log_odds(rows.matrix))
-    baseline, selected = (q_values(baseline_noise(each, 3, CATALOGUE.seconds)) <= 0.1 for each in (far_hz, ranked))
-    assert 0.05 < 1 - rows.is_signal[selected].mean() < 0.1 + 2 * np.sqrt(0.1 / selected.sum())
-    assert rows.is_signal[selected].sum() > (0.98 if changes else 1) * rows.is_signal[baseline].sum()
-
-
-def test_a_model_that_likes_all_of_a_catalogues_noise_gains_nothing():
-    noise = MockNoise.of(fitted("lr").predictor, O3B.far_cut_hz)
-    far_hz = np.linspace(0.01, 1, 300) * O3B.far_cut_hz
-    assert noise.effective_far_hz(far_hz, np.full(300, np.inf)) / far_hz == pytest.approx(1, abs=0.05)
+def test_by_odds_a_q_value_is_the_mean_of_one_less_p_astro_and_ties_go_together():
+    p_astro = np.array([0.5, 0.99, 0.8, 0.8, 0.0])
+    with np.errstate(divide="ignore"):
+        log_odds = np.log(p_astro / (1 - p_astro))
+    assert q_values(noise_by_odds(log_odds)) == pytest.approx([0.91 / 4, 0.01, 0.41 / 3, 0.41 / 3, 1])

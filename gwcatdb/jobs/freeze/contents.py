@@ -217,7 +217,7 @@ def _model_record(version: ModelVersion, files: list[str]) -> dict[str, Any]:
         "id": version.id,
         "name": str(version),
         "is_retracted": version.is_retracted,
-        **{name: value for name, value in asdict(version.settings).items() if value != ()},
+        **{name: value for name, value in asdict(version.settings).items() if value != () or name == "pipelines"},
         "inputs": version.inputs,
         "far_cut_hz": _finite(version.far_cut_hz),
         "training_mock": {

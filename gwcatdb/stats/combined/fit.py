@@ -72,8 +72,9 @@ def fit_combined(loudest: pd.DataFrame, truth: pd.DataFrame, inputs: Sequence[Pa
         own_rates = np.asarray(rates[taught[1].candidate_ids], np.float64)
         # One thread gives the same model on any number of cores.
         with threadpool_limits(limits=1):
-            model = replace(model, weights=_fit_weights(model, taught[0], shares, taught[1], own_rates))
-        model = _with_noise(model, model.modelled_log_ratio(taught[1]), own_rates)
+            weights, pulls = _fit_weights(inputs, taught[0], shares, taught[1], own_rates)
+        model = replace(model, weights=weights)
+        model = _with_noise(model, model.modelled_log_ratio(taught[1]) + pulls, own_rates)
     own_rates = np.asarray(rates[noise.candidate_ids], np.float64)
     auc = _auc(model.rank(signals).log_ratio, model.rank(noise).log_ratio, own_rates)
     return CombinedFit(model, len(signals.mass), len(noise.mass), auc, " ".join(remarks))
@@ -84,8 +85,14 @@ def _by_far_alone(cause: str, searches: Sequence[str]) -> str:
     return f"{listed(map(printed_pipeline, searches))} {verb} alone, since {cause}."
 
 
-def _fit_weights(model: Combiner, signals: Sightings, shares: Floats, noise: Sightings, rates: Floats) -> Floats:
-    """Logistic regression of signals against noise, in which the offset undoes the rates at which each was drawn."""
+def _fit_weights(
+    inputs: Sequence[Pair], signals: Sightings, shares: Floats, noise: Sightings, rates: Floats
+) -> tuple[Floats, Floats]:
+    """Logistic regression of signals against noise, in which the offset undoes the rates at which each was drawn.
+
+    It also gives how far each noise event has pulled its own log ratio down, by one Newton step of leaving it out.
+    New noise has no such pull, and would otherwise outrank the mock's.
+    """
     from scipy.optimize import minimize
     from scipy.special import expit
 
@@ -99,9 +106,9 @@ def _fit_weights(model: Combiner, signals: Sightings, shares: Floats, noise: Sig
     centres = [log_far[~is_signal][band].mean() for band in bands]
     log_usual = np.interp(log_far, centres, np.log([rates[band].mean() for band in bands]))
     counts = np.concatenate([signal_weights, rates / np.exp(log_usual[~is_signal])])
-    offset = log_ratio_by_far(both.best_far_per_year, len(model.is_modelled)) + np.log(n_significant) + log_usual
+    offset = log_ratio_by_far(both.best_far_per_year, both.mass.shape[1]) + np.log(n_significant) + log_usual
 
-    found = list(terms(both, mass_knots(model.inputs)))
+    found = list(terms(both, mass_knots(inputs)))
     design, penalty = np.hstack([term.columns for term in found]), _penalty(found)
     # L-BFGS takes far fewer steps where the loss is about as steep along every weight.
     scale = 1 / np.sqrt(counts * expit(offset) * expit(-offset) @ design**2 + penalty.diagonal())
@@ -116,7 +123,12 @@ def _fit_weights(model: Combiner, signals: Sightings, shares: Floats, noise: Sig
     options = {"maxiter": _ITERATIONS, "ftol": 1e-11, "maxcor": 30}
     bounds = limits / scale[:, np.newaxis]
     best = minimize(loss, np.zeros(len(scale)), jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
-    return np.asarray(np.clip(best * scale, *limits.T))
+    weights = np.clip(best * scale, *limits.T)
+
+    is_free, chance = (weights > limits[:, 0]) & (weights < limits[:, 1]), expit(design @ weights + offset)
+    free, curvature = design[:, is_free], counts * chance * (1 - chance)
+    reach = (free @ np.linalg.inv(free.T * curvature @ free + penalty[is_free][:, is_free]) * free).sum(axis=1)
+    return weights, (counts * chance * reach / (1 - curvature * reach))[~is_signal]
 
 
 def _penalty(found: Sequence[Term]) -> Floats:

@@ -98,7 +98,7 @@ class Combiner:
 
     def _modelled_parts(self, inside: Sightings) -> dict[str, Floats]:
         best, start = inside.best_far_per_year, 0
-        by_far = log_ratio_by_far(best, len(self.is_modelled))
+        by_far = log_ratio_by_far(best, inside.mass.shape[1])
         parts = {BEST_FAR: by_far}
         for term in terms(inside, mass_knots(self.inputs)):
             weights = self.weights[start : start + term.columns.shape[1]]

@@ -1,0 +1,75 @@
+"""Training `combined`, and `refresh`."""
+
+import pandas as pd
+import pytest
+
+from gwcatdb import Catalogue, GwcatdbError
+from tests.sky import LONE, N_CANDIDATES, UNSCORED
+from tests.support import column, scored, trigger
+
+
+def test_it_keeps_its_own_mock_and_only_the_stable_recipe_has_secure_candidates(sky_files):
+    catalogue = Catalogue()
+    arguments = {"release": "winter", "out": "out", "site": False}
+    stable = catalogue.curate(sky_files["winter"], on="simulated-mdc-long", **arguments)
+    assert [str(each.version.training) for each in stable.trained] == ["simulated-mdc-long@1"] * 3 + ["simulated-sky@1"]
+    assert stable.trained[-1].version.remark == ""
+    assert UNSCORED in stable.report.catalogue["candidate"].tolist()
+    assert column(catalogue, "select count(combined_p_astro) from catalogue") == [N_CANDIDATES["winter"]]
+
+    paper = catalogue.curate(recipe="paper", **arguments)
+    assert not paper.trained[-1].is_new
+    strict = (
+        catalogue.report("winter", out="out", site=False, recipe=each, threshold=0.99) for each in ("stable", "paper")
+    )
+    lists = [[LONE in table["candidate"].tolist() for table in (each.down_ranked, each.secure)] for each in strict]
+    assert lists == [[False, True], [True, False]]
+
+
+@pytest.mark.parametrize(
+    ("quantities", "taken"),
+    [
+        ({"chirp_mass": 20.0, "total_mass": 50.0}, ["far_hz", "chirp_mass"]),
+        ({"total_mass": 50.0}, ["far_hz", "total_mass"]),
+        ({}, ["far_hz"]),
+    ],
+)
+def test_it_takes_the_chirp_mass_or_else_the_total_mass_and_never_the_snr(mock_only, table, quantities, taken):
+    mock_only.ingest(
+        table(trigger(0, **quantities), trigger(0, "cwb", **quantities), trigger(9, "mine", **quantities)), release="a"
+    )
+    version = mock_only.train("combined", on="mock", classifier="combined", for_release="a").version
+    assert list(version.inputs) == [("cwb", "far_hz"), *(("gstlal", each) for each in taken), ("mine", "far_hz")]
+    assert "mine counts by its FAR alone, since the mock has no such search" in version.remark
+
+
+def test_refusals(mock_only):
+    for options in ({"seed": 1}, {"pipelines": "gstlal"}, {"recipe": "paper"}, {"tune": True}):
+        with pytest.raises(GwcatdbError, match="has no settings"):
+            mock_only.train("combined", on="mock", classifier="combined", **options)
+    with pytest.raises(GwcatdbError, match="suits `combined` alone"):
+        mock_only.train("lr", on="simulated-sky", classifier="lr")
+    with pytest.raises(GwcatdbError, match="no real or scored release"):
+        mock_only.refresh()
+
+
+def test_refresh_scores_a_release_that_no_classifier_can_read(mock_only, table, caplog):
+    mock_only.ingest(table(trigger(0, "mine", far_hz=1e-9)), release="a")
+    scored(mock_only, table(trigger(9)), "b")
+    assert [str(run.version) for run in mock_only.refresh().added] == ["combined@2"]
+    assert "Skipped for a@1: it has no trigger that lr could read" in caplog.text
+    [(far, p_astro)] = mock_only.sql(
+        "select combined_far_per_year, combined_p_astro from catalogue where release = 'a'"
+    ).to_numpy()
+    assert far == pytest.approx(1e-9 * 31557600)
+    assert p_astro == pytest.approx(1 / (1 + far**0.945 / (60 * 0.055)))
+
+
+def test_a_model_of_the_users_own_that_is_named_combined_is_not_taken_for_it(mock_only, sky_files):
+    mock_only.ingest(sky_files["winter"], release="winter")
+    mock_only.train("combined", on="mock", classifier="lr", for_release="winter")
+    mock_only.score("winter")
+    report = mock_only.report("winter", models="combined", out="out", site=False)
+    assert report.up_ranked["confidence_combined"].notna().all()
+    assert mock_only.select("winter").is_baseline
+    assert pd.isna(mock_only.sql("select max(combined_p_astro) from catalogue").iloc[0, 0])
