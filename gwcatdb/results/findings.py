@@ -134,6 +134,12 @@ class Findings:
                 names.setdefault(row.candidate_id, []).append(name)
         return names
 
+    @cached_property
+    def favoured_elsewhere(self) -> set[int]:
+        """Those in the catalogue that the classifiers' own pipelines give no p_astro at the threshold."""
+        threshold = self._options.p_astro_threshold
+        return {row.candidate_id for row in self.catalogue if row.best and row.best.p_astro < threshold}
+
     def rows_under_every_model(self, candidate_ids: pd.Index) -> list[Row]:
         return self.rows(pd.DataFrame(True, index=candidate_ids, columns=range(len(self.runs))))
 

@@ -38,7 +38,9 @@ class Entry:
         """Its lists, or why it is in none."""
         if not any(self.explanations):
             return "not scored"
-        return ", ".join(self.lists) or ("agree" if any(cell.verdict for cell in self.row.cells) else "no verdict")
+        if self.lists or not any(cell.verdict for cell in self.row.cells):
+            return ", ".join(self.lists) or "no verdict"
+        return "agree, but in the catalogue" if self.row.candidate_id in self.findings.favoured_elsewhere else "agree"
 
 
 @dataclass(frozen=True)

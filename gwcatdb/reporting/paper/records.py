@@ -124,7 +124,9 @@ def selection_table(report: Report) -> Table:
     return Table(
         name="selection",
         title=title,
-        caption=caption(report, report.findings, f"{title}.", *sentences),
+        caption=caption(report, report.findings, f"{title}.", *sentences)
+        if any(by_baseline)
+        else join(f"{title}.", *sentences, report.caveat),
         fields=[
             replace(CANDIDATE, show=lambda r: marked(r["candidate"], r"\ddagger" * bool(r["outlier_reason"]))),
             replace(RELEASE, heading="Release"),

@@ -26,7 +26,7 @@ _OPENINGS = {
     "down-ranked": "Down-ranked",
     "flagged": "Up-ranked, but flagged",
     "secure": "Down-ranked, but secure",
-    "agree": "Agrees with p_astro",
+    "agree": "Agrees with its pipelines' p_astro",
     None: "No verdict",
 }
 
