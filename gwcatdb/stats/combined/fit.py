@@ -74,7 +74,7 @@ def fit_combined(loudest: pd.DataFrame, truth: pd.DataFrame, inputs: Sequence[Pa
         with threadpool_limits(limits=1):
             weights, pulls = _fit_weights(inputs, taught[0], shares, taught[1], own_rates)
         model = replace(model, weights=weights)
-        model = _with_noise(model, model.modelled_log_ratio(taught[1]) + pulls, own_rates)
+        model = _with_noise(model, model.fitted_log_ratio(taught[1]) + pulls, own_rates)
     own_rates = np.asarray(rates[noise.candidate_ids], np.float64)
     auc = _auc(model.rank(signals).log_ratio, model.rank(noise).log_ratio, own_rates)
     return CombinedFit(model, len(signals.mass), len(noise.mass), auc, " ".join(remarks))

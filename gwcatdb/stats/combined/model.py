@@ -15,8 +15,8 @@ from gwcatdb.stats.combined.terms import BEST_FAR, mass_knots, terms
 SIGNAL_SLOPE = 0.055
 #: The share of the combined FAR that is kept for a search's own FAR, so that the model cannot overrule it.
 RESERVED_SHARE = 0.2
-#: The ratio has the same floor, against that by FAR alone. It fades out above this best FAR.
-_FLOOR_FAR_PER_YEAR = 0.3
+#: For p_astro, the ratio has a floor at that share of the one by FAR alone. It fades out above this best FAR.
+_FLOOR_FAR_PER_YEAR = 1.0
 FLOOR = "floor"
 _PART = "member-combined.npz"
 #: Bounds the memory that the terms take.
@@ -66,11 +66,12 @@ class Combiner:
         log_ratio, far_per_year = np.full(len(has_none), -np.inf), np.full(len(has_none), np.inf)
         is_rarest = np.zeros(len(has_none), dtype=bool)
         if (rows := inside.has_trigger).any():
-            log_ratio[rows] = self.modelled_log_ratio(inside.rows(rows))
-            of_noise = np.exp(np.interp(log_ratio[rows], self.noise_log_ratios, self.noise_log_rates))
+            fitted = self.fitted_log_ratio(inside.rows(rows))
+            log_ratio[rows] = np.maximum(fitted, _floor(inside.rows(rows)))
+            of_noise = np.exp(np.interp(fitted, self.noise_log_ratios, self.noise_log_rates))
             of_best = n_modelled * inside.best_far_per_year[rows] / RESERVED_SHARE
             far_per_year[rows] = np.minimum(of_noise / (1 - RESERVED_SHARE), of_best) * n_searches / n_modelled
-            is_rarest = log_ratio > self.noise_log_ratios[-1]
+            is_rarest[rows] = fitted > self.noise_log_ratios[-1]
         is_capped = (seen.far_side < 0).any(axis=1)
         return Ranking(
             log_ratio=np.maximum(log_ratio, log_ratio_by_far(outside.best_far_per_year, n_searches)),
@@ -79,10 +80,10 @@ class Combiner:
             far_side=np.where(has_none, 1, -1 * (is_rarest | is_capped)),
         )
 
-    def modelled_log_ratio(self, inside: Sightings) -> Floats:
-        """Of candidates that each have a trigger from the modelled searches, which are the columns."""
+    def fitted_log_ratio(self, inside: Sightings) -> Floats:
+        """Before its floor, of candidates that each have a trigger. The modelled searches are the columns."""
         batches = (slice(start, start + _ROWS_PER_BATCH) for start in range(0, len(inside.mass), _ROWS_PER_BATCH))
-        return np.concatenate([sum(self._modelled_parts(inside.rows(rows)).values(), np.zeros(1)) for rows in batches])
+        return np.concatenate([sum(self._fitted_parts(inside.rows(rows)).values(), np.zeros(1)) for rows in batches])
 
     def parts_of_ratio(self, sightings: Sightings) -> tuple[Sightings, dict[str, Floats]]:
         """The triggers that decide each ratio, and by topic what adds up to its log. They may be none."""
@@ -91,22 +92,20 @@ class Combiner:
         is_inside = seen.has_trigger & (self.rank(sightings).log_ratio > by_far)
         parts = {BEST_FAR: np.where(is_inside, 0, by_far)}
         if is_inside.any():
-            for topic, values in self._modelled_parts(seen.searches(self.is_modelled).rows(is_inside)).items():
+            fitted = self._fitted_parts(inside := seen.searches(self.is_modelled).rows(is_inside))
+            for topic, values in (fitted | {FLOOR: np.maximum(_floor(inside) - sum(fitted.values()), 0)}).items():
                 parts.setdefault(topic, np.zeros(len(by_far)))[is_inside] = values
         deciding = seen.only(is_inside[:, np.newaxis] == self.is_modelled)
         return replace(deciding, mass=np.where(self.is_modelled, deciding.mass, np.nan)), parts
 
-    def _modelled_parts(self, inside: Sightings) -> dict[str, Floats]:
-        best, start = inside.best_far_per_year, 0
-        by_far = log_ratio_by_far(best, inside.mass.shape[1])
-        parts = {BEST_FAR: by_far}
+    def _fitted_parts(self, inside: Sightings) -> dict[str, Floats]:
+        parts, start = {BEST_FAR: log_ratio_by_far(inside.best_far_per_year, inside.mass.shape[1])}, 0
         for term in terms(inside, mass_knots(self.inputs)):
             weights = self.weights[start : start + term.columns.shape[1]]
             # Not a matrix product, whose last bits depend on the batch.
             parts[term.topic] = parts.get(term.topic, 0) + (term.columns * weights).sum(axis=1)
             start += len(weights)
-        floor = by_far + np.log(RESERVED_SHARE * np.minimum(1, _FLOOR_FAR_PER_YEAR / best))
-        return parts | {FLOOR: np.maximum(floor - sum(parts.values()), 0)}
+        return parts
 
     def to_parts(self) -> dict[str, bytes]:
         return {_PART: pack(**{name: value for name, value in vars(self).items() if name != "inputs"})}
@@ -120,3 +119,9 @@ class Combiner:
 def log_ratio_by_far(best_far_per_year: Floats, n_searches: int) -> Floats:
     """The ratio that the best FAR alone gives: signals spread over its logarithm, and noise over the FAR itself."""
     return np.asarray(np.log(SIGNAL_SLOPE / n_searches) + (SIGNAL_SLOPE - 1) * np.log(best_far_per_year))
+
+
+def _floor(inside: Sightings) -> Floats:
+    best = inside.best_far_per_year
+    share = RESERVED_SHARE * np.minimum(1, _FLOOR_FAR_PER_YEAR / best)
+    return np.asarray(log_ratio_by_far(best, inside.mass.shape[1]) + np.log(share))
