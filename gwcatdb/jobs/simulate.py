@@ -16,7 +16,7 @@ from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 log = logging.getLogger(__name__)
 
 #: Raise a built-in mock's number whenever its triggers change, so that upgraded databases get the new ones too.
-EDITIONS = {"simulated-mdc": 1, "simulated-mdc-long": 1, "simulated-llpic": 1, "simulated-sky": 1}
+EDITIONS = {"simulated-mdc": 2, "simulated-mdc-long": 2, "simulated-llpic": 1, "simulated-sky": 1}
 _FORMAT = "simulation"
 
 

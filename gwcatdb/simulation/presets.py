@@ -19,7 +19,7 @@ class Preset:
     days: float
     gps_start: float
     far_cut_hz: float
-    #: Found and missed. A pipeline finds about a quarter of them at a cut of one an hour.
+    #: Found and missed. A pipeline finds a sixth to a quarter of them at a cut of one an hour.
     injections_per_day: float
     #: The weights of BNS, NSBH and BBH among the injections.
     source_mix: tuple[float, float, float]
@@ -27,6 +27,8 @@ class Preset:
     bns_range_mpc: tuple[float, float, float] = (115, 135, 50)
     #: How far out sources lie, as a share of the best detector's horizon for their masses.
     depth: float = 0.77
+    #: Poor data troubles every pipeline, so this often a search's misfit of a signal follows a draw common to all.
+    common_misfit_share: float = 0.7
     #: Each pipeline yields this many times FAR x time noise triggers, as that many time slides would.
     noise_scale: float = 1.0
     #: Further noise triggers, of all pipelines together, with FARs far lower than their rate deserves.
@@ -45,11 +47,9 @@ class Preset:
         for name in ("injections_per_day", "overrated_noise_per_day", "decimated_decades"):
             if not 0 <= (value := getattr(self, name)) < math.inf:
                 raise InputError(f"A mock's {name} is {value}, but must be finite and not negative.")
-        if not 0 <= self.shared_noise_scale <= _MOST_SHARED_NOISE_SCALE:
-            raise InputError(
-                f"A mock's shared_noise_scale is {self.shared_noise_scale}, but must lie between 0 and "
-                f"{_MOST_SHARED_NOISE_SCALE}."
-            )
+        for name, most in (("shared_noise_scale", _MOST_SHARED_NOISE_SCALE), ("common_misfit_share", 1)):
+            if not 0 <= (value := getattr(self, name)) <= most:
+                raise InputError(f"A mock's {name} is {value}, but must lie between 0 and {most}.")
 
     @property
     def seconds(self) -> float:
@@ -66,9 +66,17 @@ PRESETS = {
         days=40,
         gps_start=1262304018,
         far_cut_hz=1 / SECONDS_PER_HOUR,
-        injections_per_day=580,
+        injections_per_day=775,
         # Only the BNS share is given for the MDC. The rest is divided as in the LLPIC.
         source_mix=(41, 32.4, 26.6),
+        depth=0.84,
+        # The MDC ran in low latency. We take it that searches there drop more data and discount more signals than
+        # offline, each for reasons of its own. The sizes are fitted, and the noise stays as in O3.
+        common_misfit_share=0.2,
+        searches=(
+            replace(CWB, efficiency=0.85),
+            *(replace(search, misfit_share=0.9, efficiency=0.75) for search in (GSTLAL, MBTA, PYCBC)),
+        ),
     ),
     "llpic": Preset(
         days=7,

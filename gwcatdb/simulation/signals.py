@@ -13,8 +13,6 @@ from gwcatdb.simulation.triggers import Triggers
 #: Pipelines differ in their banks and noise spectra, so also in one detector's SNR.
 _PIPELINE_SNR_SCATTER = 0.3
 _MEAN_EXCESS_MISFIT = 0.28
-#: Poor data troubles every pipeline, so this often a search's misfit follows a draw common to all.
-_COMMON_MISFIT_SHARE = 0.7
 #: Most causes of a signal's misfit leave its chi-squared alone.
 _SHARE_SHOWN_IN_CHISQ = 0.05
 
@@ -32,7 +30,7 @@ def signal_triggers(population: Population, preset: Preset, rng: np.random.Gener
         seen = n_detectors >= (1 if search.single_detector_share else 2)
         seen &= rng.random(len(seen)) < search.efficiency
         snr = network_snr(detector_snr[seen])
-        misfit = _draw_misfit(common_quantile[seen], search, rng)
+        misfit = _draw_misfit(common_quantile[seen], preset.common_misfit_share, search, rng)
         shown = np.where(rng.random(len(snr)) < _SHARE_SHOWN_IN_CHISQ, misfit, 1)
         templates = best_template(population.binaries[seen], snr, rng)
         log_ifar = search.log_ifar(snr / misfit, templates.total_mass, n_detectors[seen] == 1, rng)
@@ -40,8 +38,8 @@ def signal_triggers(population: Population, preset: Preset, rng: np.random.Gener
     return triggers
 
 
-def _draw_misfit(common_quantile: Floats, search: Search, rng: np.random.Generator) -> Floats:
+def _draw_misfit(common_quantile: Floats, common_share: float, search: Search, rng: np.random.Generator) -> Floats:
     """A misfit of 1, but for the search's `misfit_share` of signals, which fall on an exponential tail."""
     agrees, own_quantile = rng.random((2, len(common_quantile)))
-    quantile = np.where(agrees < _COMMON_MISFIT_SHARE, common_quantile, own_quantile)
+    quantile = np.where(agrees < common_share, common_quantile, own_quantile)
     return np.asarray(1 + _MEAN_EXCESS_MISFIT * np.log(np.maximum(search.misfit_share / (1 - quantile), 1)))

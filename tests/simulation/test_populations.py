@@ -81,6 +81,7 @@ def test_mdc_figures(mdc):
     signals, far_hz = mdc[mdc["is_signal"]], lowest_fars_hz(mdc, signals=True)
     assert mdc["candidate"].nunique() == pytest.approx(9948, rel=0.07)
     assert len(far_hz) == pytest.approx(5910, rel=0.07)
+    assert (far_hz < ONE_A_YEAR_HZ).mean() == pytest.approx(0.51, abs=0.04)
     assert (signals["pipeline"] == "cwb").sum() / len(far_hz) == pytest.approx(0.26, abs=0.04)
     assert list(signals["snr"].quantile([0.01, 0.5, 0.9])) == pytest.approx([7, 11.5, 19], rel=0.07)
 
@@ -107,3 +108,32 @@ def test_a_tenth_of_the_catalogue_is_signals_and_p_astro_counts_them(long_catalo
     assert (candidates["mass2_source"].dropna() > 3).mean() > 0.8
     doubtful = long_catalogue[long_catalogue["p_astro"] < 0.9]
     assert doubtful["p_astro"].sum() == pytest.approx(doubtful["is_signal"].sum(), rel=0.3)
+
+
+def test_pycbc_bbh_finds_black_holes_alone_and_has_honest_noise_like_that_of_o3():
+    changes = {"days": 1000, "far_cut_hz": 1 / SECONDS_PER_DAY, "source_mix": (1, 0, 1), "injections_per_day": 10}
+    triggers = matched_triggers(replace(PRESETS["catalogue"], searches=PRESETS["sky"].searches, **changes))
+    noise = triggers.query("not is_signal and pipeline == 'pycbc_bbh'")
+    assert len(noise) == pytest.approx(1000, abs=4 * np.sqrt(1000))
+    assert list(noise["snr"].quantile([0.05, 0.5, 0.95])) == pytest.approx([7.0, 7.7, 9.1], abs=0.3)
+    assert noise["total_mass"].median() == pytest.approx(97, rel=0.25)
+    is_shared = triggers.query("pipeline != 'cwb'").groupby("candidate").size()[noise["candidate"]] > 1
+    assert is_shared.mean() == pytest.approx(14 / 239, abs=0.03)
+
+    clear = triggers[triggers["is_signal"] & (triggers["far_hz"] < ONE_A_YEAR_HZ)]
+    assert clear.query("pipeline == 'pycbc_bbh'")["mass2_source"].min() > 3
+    counts = clear.query("mass2_source > 10")["pipeline"].value_counts()
+    assert counts["pycbc_bbh"] / counts["gstlal"] == pytest.approx(1.05, abs=0.15)
+
+
+def test_decimated_noise_fills_each_decade_alike_and_is_honest_beyond_the_last():
+    preset = replace(PRESETS["sky"], days=20, injections_per_day=0, decimated_decades=3)
+    far_hz = lowest_fars_hz(matched_triggers(preset), signals=False)
+    counts = np.histogram(np.log10(preset.far_cut_hz / far_hz), range(6))[0]
+    assert counts[1:3] == pytest.approx([counts[0]] * 2, rel=0.08)
+    assert counts[4] / counts[3] == pytest.approx(0.1, abs=0.03)
+
+    # The first quarter of a decade has no extra time slides.
+    honest_hz = lowest_fars_hz(matched_triggers(replace(preset, decimated_decades=0)), signals=False)
+    edge_hz = preset.far_cut_hz / 10**0.25
+    assert (far_hz > edge_hz).sum() == pytest.approx((honest_hz > edge_hz).sum(), rel=0.15)

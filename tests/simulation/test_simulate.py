@@ -120,6 +120,8 @@ def test_sparse_mocks_are_valid(changes):
         ({"far_cut_hz": np.inf}, 0, "far_cut_hz is inf"),
         ({"injections_per_day": -1}, 0, "injections_per_day is -1"),
         ({"days": 0.1, "injections_per_day": 50_000}, 0, "do not fit into 0.1 days"),
+        ({"common_misfit_share": 1.5}, 0, "common_misfit_share is 1.5"),
+        ({"decimated_decades": -1}, 0, "decimated_decades is -1"),
         ({}, -1, "seed is -1"),
     ],
 )
