@@ -12,6 +12,7 @@ from gwcatdb.domain.coverage import Pair
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.settings import SCORING_RULES, ModelSettings
 from gwcatdb.stats.arrays import Booleans, Floats, Integers, pack, unpack
+from gwcatdb.stats.ceiling import CLEAR_FAR, Ceiling, pack_ceilings, unpack_ceilings
 from gwcatdb.stats.classifiers import Member, member_class
 from gwcatdb.stats.conformal import Calibration, p_value, rounded
 from gwcatdb.stats.derived import load_member
@@ -22,6 +23,8 @@ from gwcatdb.stats.sample import MockSample
 
 #: The part that holds rows of the training mock. Candidates outside that mock are scored without it.
 TRAINING_PART = "training.npz"
+#: Its name makes a freeze publish it.
+_CEILINGS_PART = "preparation.ceilings.npz"
 #: Half the width of a 90% interval, in standard deviations.
 _INTERVAL_SDS = 1.645
 #: Bounds the memory that the members' predictions take.
@@ -70,6 +73,8 @@ class Predictor:
     training: TrainingRows
     #: The standard deviation of the members' mean, were the mock drawn again, over that among the members.
     spread_factor: float = 1.0
+    #: One for each member, or none where the settings name no clear FAR.
+    ceilings: tuple[Ceiling, ...] = ()
 
     def features(self, loudest: pd.DataFrame) -> Features:
         """These triggers as this model reads them, by the rules that it was trained under."""
@@ -84,9 +89,11 @@ class Predictor:
         log_odds = np.full((len(self.members), len(within_cut)), -np.inf)
         if is_left.any():
             rows = slice(None) if is_left.all() else is_left
-            prepared = self.preparation.cap(within_cut[rows])
-            for member, found in zip(self.members, log_odds, strict=True):
-                found[rows] = member.log_odds(prepared)
+            left = within_cut[rows]
+            prepared = self.preparation.cap(left)
+            for number, member in enumerate(self.members):
+                found = member.log_odds(prepared)
+                log_odds[number, rows] = self.ceilings[number].applied(left, found) if self.ceilings else found
         return log_odds
 
     def members_for(self, keys: Integers) -> Booleans:
@@ -185,6 +192,7 @@ class Predictor:
         return {
             "preparation.npz": pack(repeats=self.repeats, spread_factor=self.spread_factor, **vars(self.preparation)),
             "envelope.npz": pack(**vars(self.envelope)),
+            **({_CEILINGS_PART: pack_ceilings(self.ceilings)} if self.ceilings else {}),
             TRAINING_PART: self.training.to_bytes(),
             **{f"member-{n:03}.{suffix}": member.to_bytes() for n, member in enumerate(self.members)},
             **{f"calibration-{n:03}.npz": pack(**vars(each)) for n, each in enumerate(self.calibrations)},
@@ -199,6 +207,7 @@ class Predictor:
             raise RefusedError(f"The model scores by a later rule, {min(unknown)!r}. Install a newer gwcatdb.")
         preparation: dict[str, Any] = unpack(parts["preparation.npz"])
         no_rows = TrainingRows(np.empty((0, len(inputs))), np.empty(0, np.int64), np.empty((0, 0), np.int64))
+        has_ceilings = CLEAR_FAR in settings.hyperparameters
         return cls(
             settings=settings,
             inputs=tuple(inputs),
@@ -209,6 +218,7 @@ class Predictor:
             members=tuple(load_member(settings, inputs, part) for part in numbered("member-")),
             calibrations=tuple(Calibration(**unpack(part)) for part in numbered("calibration-")),
             training=TrainingRows.from_bytes(parts[TRAINING_PART]) if TRAINING_PART in parts else no_rows,
+            ceilings=unpack_ceilings(settings, inputs, parts[_CEILINGS_PART]) if has_ceilings else (),
         )
 
 

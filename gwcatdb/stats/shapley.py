@@ -1,7 +1,8 @@
 """SHAP values in log-odds: arXiv:2607.07272, B.4.
 
 They are interventional: an input that is left out takes its value from each background row in turn. Shapley
-values are linear in the model, so those of a mean of members are the mean of the members' own.
+values are linear in the model, so those of a mean of members are the mean of the members' own. So too
+for a member with a ceiling, whose line and classifier are mixed in the shares that they have for the candidate.
 """
 
 from collections.abc import Iterator
@@ -41,22 +42,36 @@ def attribute(predictor: Predictor, matrix: Floats, keys: Integers, background: 
     baselines, log_odds = np.full((2, len(matrix)), np.nan)
     contributions = np.full(matrix.shape, np.nan)
     if is_ranked.any():
-        rows, is_used = preparation.cap(within_cut[is_ranked]), predictor.members_for(keys[is_ranked])
-        weights = is_used / is_used.sum(axis=0)
+        is_used = predictor.members_for(keys[is_ranked])
         with threadpool_limits(limits=1):
             reference = preparation.cap(_representative(predictor, preparation.cut(background)))
-            means = np.array([member.log_odds(reference).mean() for member in predictor.members])
-            baselines[is_ranked] = means @ weights
             log_odds[is_ranked] = predictor.log_odds(matrix[is_ranked], keys[is_ranked])
-            found = _exact(predictor, rows, reference, weights)
-            gains = log_odds[is_ranked] - baselines[is_ranked]
-            contributions[is_ranked] = (
-                _estimated(predictor, rows, reference, weights, gains) if found is None else found
+            baselines[is_ranked], contributions[is_ranked] = _explained(
+                predictor, within_cut[is_ranked], reference, is_used / is_used.sum(axis=0), log_odds[is_ranked]
             )
         gap = np.abs(baselines + contributions.sum(axis=1) - log_odds)[is_ranked].max()
         if not gap <= ADDITIVITY_TOLERANCE:
             raise RuntimeError(f"shap's values miss the log-odds of {predictor.settings.classifier} by {gap:.3g}")
     return Attribution(baselines, contributions, log_odds)
+
+
+def _explained(
+    predictor: Predictor, within_cut: Floats, reference: Floats, weights: Floats, log_odds: Floats
+) -> tuple[Floats, Floats]:
+    """Each row's baseline and contributions, given each member's weight in its score."""
+    rows, weights = predictor.preparation.cap(within_cut), weights.copy()
+    baselines, from_lines = np.zeros(len(rows)), np.zeros(rows.shape)
+    for number, ceiling in enumerate(predictor.ceilings):
+        weight = weights[number] * ceiling.mixture(within_cut, predictor.members[number].log_odds(rows))[1]
+        centre = reference[:, ceiling.columns].mean(axis=0)
+        baselines += weight * (ceiling.intercept + centre @ ceiling.slopes)
+        from_lines[:, ceiling.columns] += weight[:, np.newaxis] * (ceiling.raised(within_cut) - centre) * ceiling.slopes
+        weights[number] -= weight
+    baselines += np.array([member.log_odds(reference).mean() for member in predictor.members]) @ weights
+    found = _exact(predictor, rows, reference, weights)
+    if found is None:
+        found = _estimated(predictor, rows, reference, weights, log_odds - baselines - from_lines.sum(axis=1))
+    return baselines, from_lines + found
 
 
 def _representative(predictor: Predictor, background: Floats) -> Floats:

@@ -111,10 +111,10 @@ def test_a_tenth_of_the_catalogue_is_signals_and_p_astro_counts_them(long_catalo
 
 
 def test_pycbc_bbh_finds_black_holes_alone_and_has_honest_noise_like_that_of_o3():
-    changes = {"days": 1000, "far_cut_hz": 1 / SECONDS_PER_DAY, "source_mix": (1, 0, 1), "injections_per_day": 10}
+    changes = {"days": 4000, "far_cut_hz": 1 / SECONDS_PER_DAY, "source_mix": (1, 0, 1), "injections_per_day": 3}
     triggers = matched_triggers(replace(PRESETS["catalogue"], searches=PRESETS["sky"].searches, **changes))
     noise = triggers.query("not is_signal and pipeline == 'pycbc_bbh'")
-    assert len(noise) == pytest.approx(1000, abs=4 * np.sqrt(1000))
+    assert len(noise) == pytest.approx(4000, abs=4 * np.sqrt(4000))
     assert list(noise["snr"].quantile([0.05, 0.5, 0.95])) == pytest.approx([7.0, 7.7, 9.1], abs=0.3)
     assert noise["total_mass"].median() == pytest.approx(97, rel=0.25)
     is_shared = triggers.query("pipeline != 'cwb'").groupby("candidate").size()[noise["candidate"]] > 1

@@ -21,14 +21,28 @@ def by_definition(function, row, background):
     return values / len(orders)
 
 
+def of_member(predictor, number, within_cut, prepared, reference):
+    """Its classifier's values and its line's, in the shares that they have for this one row."""
+    member = predictor.members[number]
+    own = by_definition(member.log_odds, prepared[0], reference)
+    if not predictor.ceilings:
+        return own
+    ceiling, of_line = predictor.ceilings[number], np.zeros(len(own))
+    of_line[ceiling.columns] = by_definition(
+        lambda rows: rows @ ceiling.slopes, ceiling.raised(within_cut)[0], reference[:, ceiling.columns]
+    )
+    share = ceiling.mixture(within_cut, member.log_odds(prepared))[1]
+    return share * of_line + (1 - share) * own
+
+
 @pytest.mark.parametrize("recipe", ["paper", "stable"])
 @pytest.mark.parametrize("classifier", ["lr", "mlp", "xgboost"])
 def test_values_are_shapleys_and_add_up_to_the_score(toy_mock, classifier, recipe):
     mock = toy_mock(far_cut_hz=1 / 86400)
     predictor = recipes.fit(model_settings(classifier, recipe=recipe), mock).predictor
-    # Training rows, some of which sit on a tree's split; then one above the caps, and one beyond the cut.
-    matrix = np.vstack([mock.matrix[:60], [40, 77, 4, 9], [4, 8, 0, 0]])
-    keys, background = np.append(mock.keys[:60], [-1, -1]), predictor.training.background[:10]
+    # Training rows, some of which sit on a tree's split; then one nearly clear, one above the caps, one beyond the cut.
+    matrix = np.vstack([mock.matrix[:60], [9, 8, 0, 0], [40, 77, 4, 9], [4, 8, 0, 0]])
+    keys, background = np.append(mock.keys[:60], [-1] * 3), predictor.training.background[:10]
     state = np.random.get_state()[1].copy()  # noqa: NPY002
     found = attribute(predictor, matrix, keys, background)
 
@@ -37,7 +51,8 @@ def test_values_are_shapleys_and_add_up_to_the_score(toy_mock, classifier, recip
     assert np.isnan(found.contributions[-1]).all() == (recipe == "stable")
     assert np.array_equal(np.random.get_state()[1], state)  # noqa: NPY002
     prepared, reference = (predictor.preparation.cap(predictor.preparation.cut(each)) for each in (matrix, background))
-    for row in np.flatnonzero(scores.notna())[[0, -2]]:
-        members = np.array(predictor.members)[predictor.members_for(keys)[:, row]]
-        expected = np.mean([by_definition(member.log_odds, prepared[row], reference) for member in members], axis=0)
-        assert found.contributions[row] == pytest.approx(expected, abs=1e-4)
+    within_cut = predictor.preparation.cut(matrix)
+    for row in [np.flatnonzero(scores.notna())[0], 60, 61]:
+        numbers = np.flatnonzero(predictor.members_for(keys)[:, row])
+        expected = [of_member(predictor, number, within_cut[[row]], prepared[[row]], reference) for number in numbers]
+        assert found.contributions[row] == pytest.approx(np.mean(expected, axis=0), abs=1e-4)

@@ -3,9 +3,11 @@
 import numpy as np
 
 from gwcatdb.domain.errors import RefusedError
+from gwcatdb.domain.methods import CLASSIFIERS
 from gwcatdb.domain.settings import LARGEST_SEED, ModelSettings
 from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.stats.arrays import Booleans, Integers
+from gwcatdb.stats.ceiling import CLEAR_FAR, Ceiling
 from gwcatdb.stats.classifiers import Task, member_class
 from gwcatdb.stats.conformal import Calibration
 from gwcatdb.stats.derived import fit_member
@@ -19,6 +21,12 @@ from gwcatdb.stats.sample import MockSample
 _FEWEST_ROWS = 50
 #: Confidence rests on the signals alone. The noise p-value stays valid with few noise events, only coarse.
 _FEWEST_NOISE_IN_CUT = 5
+
+
+def hyperparameters(classifier: str) -> dict[str, float]:
+    # A classifier that gives no confidence may have infinite log-odds, which no line can follow.
+    clear = {CLEAR_FAR: 0.01} if CLASSIFIERS[classifier].gives_confidence else {}
+    return {"folds": 5, "repeats": 2, **clear, **member_class(classifier).HYPERPARAMETERS}
 
 
 def require_enough(mock: Mock) -> None:
@@ -68,14 +76,19 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
 
     held_out_by = np.array([repeat * folds + _deal(mock.is_signal, survives, folds, rng) for repeat in range(repeats)])
     out_of_fold = np.full(held_out_by.shape, -np.inf)
-    members, calibrations = [], []
+    members, ceilings, calibrations = [], [], []
     for number in range(folds * repeats):
         repeat = number // folds
         is_held_out = held_out_by[repeat] == number
-        member = fit_member(settings, mock.inputs, _task(settings, mock.take(~is_held_out), preparation, rng))
+        task = _task(settings, mock.take(~is_held_out), preparation, rng)
+        member = fit_member(settings, mock.inputs, task)
         members.append(member)
         seen, rows = is_held_out & survives, is_held_out & calibrates
         out_of_fold[repeat, seen] = member.log_odds(preparation.cap(within_cut[seen]))
+        if CLEAR_FAR in settings.hyperparameters:
+            # From the member's own rows alone, so that those it calibrates on stay unseen.
+            ceilings.append(Ceiling.fit(settings, mock.inputs, member, task.matrix))
+            out_of_fold[repeat, seen] = ceilings[-1].applied(within_cut[seen], out_of_fold[repeat, seen])
         if settings.gives_confidence:
             calibrations.append(Calibration.fit(out_of_fold[repeat, rows], mock.is_signal[rows]))
 
@@ -92,6 +105,7 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
         repeats=repeats,
         training=TrainingRows(background, mock.keys[by_key], held_out_by[:, by_key], sample),
         spread_factor=spread_factor(settings, mock),
+        ceilings=tuple(ceilings),
     )
     is_counted = settings.gives_confidence
     return Fit(
@@ -130,7 +144,7 @@ def _balanced(is_signal: Booleans, rng: np.random.Generator) -> Integers:
 
 
 PROCEDURE = Procedure(
-    hyperparameters=lambda classifier: {"folds": 5, "repeats": 2, **member_class(classifier).HYPERPARAMETERS},
+    hyperparameters=hyperparameters,
     require_enough=require_enough,
     training_task=training_task,
     fit=fit,
