@@ -49,7 +49,9 @@ class Ceiling:
         rows = training[best >= min(clear_log_ifar, np.quantile(best, 1 - _LEAST_FITTED_SHARE))]
         log_ifars, log_odds = rows[:, columns], member.log_odds(rows)
         centre = log_ifars.mean(axis=0)
-        slopes = nnls(log_ifars - centre, log_odds - log_odds.mean())[0]
+        steps, gains = log_ifars - centre, log_odds - log_odds.mean()
+        # Pipelines' FARs go together, so slopes of their own are unsteady and often zero. One for all tempers them.
+        slopes = (nnls(steps, gains)[0] + nnls(steps.sum(axis=1, keepdims=True), gains)[0]) / 2
         return cls(columns, clear_log_ifar, float(log_odds.mean() - centre @ slopes), slopes)
 
     def raised(self, matrix: Floats) -> Floats:
