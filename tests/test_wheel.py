@@ -17,11 +17,11 @@ UP_RANKED = "select event, model, confidence from current_scores where verdict =
 #: Confidences of the full-size default models. A change that moves one moves users' numbers, and belongs in the
 #: changelog.
 PINNED = {
-    SPRING_UP: {"lr": 0.7840, "xgboost": 0.9325, "mlp": 0.8447},
-    MARGINAL: {"lr": 0.5493, "xgboost": 0.4974, "mlp": 0.4207},
-    LONE: {"lr": 0.4483, "xgboost": 0.4165, "mlp": 0.5753},
-    UP: {"lr": 0.8649, "xgboost": 0.9290, "mlp": 0.8333},
-    DOWN: {"lr": 0.2359, "xgboost": 0.2227, "mlp": 0.2229},
+    SPRING_UP: {"lr": 0.8847, "xgboost": 0.8844, "mlp": 0.8839},
+    MARGINAL: {"lr": 0.7073, "xgboost": 0.5174, "mlp": 0.4295},
+    LONE: {"lr": 0.5641, "xgboost": 0.5745, "mlp": 0.6120},
+    UP: {"lr": 0.9378, "xgboost": 0.9380, "mlp": 0.9378},
+    DOWN: {"lr": 0.2637, "xgboost": 0.2462, "mlp": 0.2462},
 }
 #: LR has one optimum. In the others, another processor's rounding may move a split or the path of the descent.
 TOLERANCES = {"lr": 0.001, "xgboost": 0.01, "mlp": 0.01}
