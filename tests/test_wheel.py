@@ -17,11 +17,11 @@ UP_RANKED = "select event, model, confidence from current_scores where verdict =
 #: Confidences of the full-size default models. A change that moves one moves users' numbers, and belongs in the
 #: changelog.
 PINNED = {
-    SPRING_UP: {"lr": 0.8847, "xgboost": 0.8844, "mlp": 0.8839},
-    MARGINAL: {"lr": 0.7073, "xgboost": 0.5174, "mlp": 0.4295},
-    LONE: {"lr": 0.5641, "xgboost": 0.5745, "mlp": 0.6120},
-    UP: {"lr": 0.9378, "xgboost": 0.9380, "mlp": 0.9378},
-    DOWN: {"lr": 0.2637, "xgboost": 0.2462, "mlp": 0.2462},
+    SPRING_UP: {"lr": 0.8411, "xgboost": 0.8409, "mlp": 0.8409},
+    MARGINAL: {"lr": 0.6440, "xgboost": 0.4947, "mlp": 0.4287},
+    LONE: {"lr": 0.5076, "xgboost": 0.5254, "mlp": 0.5798},
+    UP: {"lr": 0.8878, "xgboost": 0.8881, "mlp": 0.8895},
+    DOWN: {"lr": 0.2720, "xgboost": 0.2519, "mlp": 0.2520},
 }
 #: LR has one optimum. In the others, another processor's rounding may move a split or the path of the descent.
 TOLERANCES = {"lr": 0.001, "xgboost": 0.01, "mlp": 0.01}

@@ -19,7 +19,7 @@ class Preset:
     days: float
     gps_start: float
     far_cut_hz: float
-    #: Found and missed. A pipeline finds a sixth to a quarter of them at a cut of one an hour.
+    #: Found and missed. A pipeline finds a fifth to a quarter of them at a cut of one an hour.
     injections_per_day: float
     #: The weights of BNS, NSBH and BBH among the injections.
     source_mix: tuple[float, float, float]
@@ -66,17 +66,15 @@ PRESETS = {
         days=40,
         gps_start=1262304018,
         far_cut_hz=1 / SECONDS_PER_HOUR,
-        injections_per_day=775,
+        injections_per_day=730,
         # Only the BNS share is given for the MDC. The rest is divided as in the LLPIC.
         source_mix=(41, 32.4, 26.6),
-        depth=0.84,
-        # The MDC ran in low latency. We take it that searches there drop more data and discount more signals than
-        # offline, each for reasons of its own. The sizes are fitted, and the noise stays as in O3.
-        common_misfit_share=0.2,
-        searches=(
-            replace(CWB, efficiency=0.85),
-            *(replace(search, misfit_share=0.9, efficiency=0.75) for search in (GSTLAL, MBTA, PYCBC)),
-        ),
+        depth=0.85,
+        # The MDC ran in low latency. We take it that searches there discount more signals than offline, each for
+        # reasons of its own. The sizes are fitted. Lower efficiencies would fit too, but then the pipelines would find
+        # a strong signal together far less often than in O3.
+        common_misfit_share=0.3,
+        searches=(CWB, *(replace(search, misfit_share=0.85) for search in (GSTLAL, MBTA, PYCBC))),
     ),
     "llpic": Preset(
         days=7,

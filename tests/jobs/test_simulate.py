@@ -14,9 +14,9 @@ FULL_SIZE = dict(PRESETS)
 #: Each edition's numbers of triggers and injections, and the sum of its triggers' SNRs, chirp masses and log FARs.
 FINGERPRINTS = {
     ("simulated-mdc", 1): (18931, 23260, 226294.9630, 191638.3849, -385623.0526),
-    ("simulated-mdc", 2): (15924, 31069, 187095.5140, 159506.1065, -294439.7186),
+    ("simulated-mdc", 2): (17688, 29267, 213608.5624, 182941.4349, -343004.8560),
     ("simulated-mdc-long", 1): (206477, 69704, 1872521.4829, 2310482.9390, -2552215.0448),
-    ("simulated-mdc-long", 2): (197819, 93120, 1764409.8082, 2218997.2660, -2292427.5296),
+    ("simulated-mdc-long", 2): (203408, 87717, 1832329.8770, 2318268.8158, -2411601.2222),
     ("simulated-llpic", 1): (2077, 2383, 22280.8689, 23255.0927, -38377.6493),
     ("simulated-sky", 1): (61583, 36075, 706257.1900, 1492952.1545, -1220990.3859),
 }
