@@ -24,6 +24,8 @@ CLEAR_FAR = "clear_far_per_year"
 _FADE_DECADES = 1.0
 #: In a mock with few clear candidates, a line is fitted to this share of the rows, those of lowest FAR.
 _LEAST_FITTED_SHARE = 0.05
+#: At this quantile of the fitted rows, a line lies no lower than its member.
+_WEAKEST_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,10 @@ class Ceiling:
         steps, gains = log_ifars - centre, log_odds - log_odds.mean()
         # Pipelines' FARs go together, so slopes of their own are unsteady and often zero. One for all tempers them.
         slopes = (nnls(steps, gains)[0] + nnls(steps.sum(axis=1, keepdims=True), gains)[0]) / 2
+        # An MLP's odds can soar for the loudest. A line that followed them would sink the weakest among the noise.
+        line_drop, own_drop = -np.quantile([steps @ slopes, gains], _WEAKEST_SHARE, axis=1)
+        if line_drop > own_drop > 0:
+            slopes *= own_drop / line_drop
         return cls(columns, clear_log_ifar, float(log_odds.mean() - centre @ slopes), slopes)
 
     def raised(self, matrix: Floats) -> Floats:

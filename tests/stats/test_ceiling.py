@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.simulation import PRESETS
 from gwcatdb.stats import recipes
-from gwcatdb.stats.ceiling import CLEAR_FAR
+from gwcatdb.stats.ceiling import CLEAR_FAR, Ceiling
 from gwcatdb.stats.predictor import Predictor
 from gwcatdb.stats.preparation import far_columns
 from gwcatdb.stats.recipes import model_settings
@@ -82,3 +83,11 @@ def test_no_candidate_of_poor_far_gains_from_a_ceiling(classifier):
     predictor, rows = fitted(classifier).predictor, mock(seed=1)
     matrix = np.vstack([rows.matrix[rows.matrix[:, ::2].max(axis=1) < CLEAR - 1][:2000], [5.2, 73, 0, 0, 0, 0]])
     assert (predictor.log_odds(matrix) <= replace(predictor, ceilings=()).log_odds(matrix)).all()
+
+
+def test_odds_that_soar_for_the_loudest_do_not_sink_the_weakest_clear_candidates():
+    rows = mock()
+    clear = np.minimum(rows.matrix[rows.matrix[:, ::2].max(axis=1) > CLEAR], 12.499)
+    soaring = SimpleNamespace(log_odds=lambda matrix: 5 + (matrix[:, ::2].sum(axis=1) / 10) ** 4)
+    ceiling = Ceiling.fit(model_settings("mlp"), rows.inputs, soaring, clear)
+    assert np.quantile(ceiling.applied(clear, soaring.log_odds(clear)), 0.01) > 5
