@@ -20,9 +20,15 @@ _SHARED_NOISE = {
     ("mbta", "gstlal"): 0.015,
     ("pycbc", "mbta", "gstlal"): 0.01,
     ("cwb", "gstlal"): 0.02,
-    ("pycbc_bbh", "pycbc"): 0.068,
-    ("pycbc_bbh", "gstlal"): 0.032,
-    ("pycbc_bbh", "mbta"): 0.008,
+    ("pycbc_bbh", "pycbc"): 0.05,
+    ("pycbc_bbh", "gstlal"): 0.022,
+    ("pycbc_bbh", "mbta"): 0.004,
+    # O3 has too little such noise to count. Were there none here, a model would take any three triggers for a
+    # signal, so it is as large a part of the pairs' as it is above.
+    ("pycbc_bbh", "pycbc", "gstlal"): 0.012,
+    ("pycbc_bbh", "pycbc", "mbta"): 0.003,
+    ("pycbc_bbh", "gstlal", "mbta"): 0.002,
+    ("pycbc_bbh", "pycbc", "gstlal", "mbta"): 0.003,
 }
 #: Each pipeline's FAR for shared noise lies within this factor of a common one, uniform in its logarithm.
 _FAR_SPREAD = 5.0

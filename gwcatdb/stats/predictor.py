@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gwcatdb.domain.coverage import Pair
-from gwcatdb.domain.errors import RefusedError
-from gwcatdb.domain.settings import SCORING_RULES, ModelSettings
+from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.stats.arrays import Booleans, Floats, Integers, pack, unpack
 from gwcatdb.stats.ceiling import CLEAR_FAR, Ceiling, pack_ceilings, unpack_ceilings
 from gwcatdb.stats.classifiers import Member, member_class
@@ -42,7 +41,7 @@ class TrainingRows:
     background: Floats
     keys: Integers
     held_out_by: Integers
-    #: What `select` and `drift` compare a catalogue with.
+    #: What `drift` compares a catalogue with, and where explanations find their baseline.
     sample: MockSample | None = None
 
     def to_bytes(self) -> bytes:
@@ -203,8 +202,7 @@ class Predictor:
         def numbered(prefix: str) -> list[bytes]:
             return [parts[name] for name in sorted(parts) if name.startswith(prefix)]
 
-        if unknown := set(settings.rules) - set(SCORING_RULES):
-            raise RefusedError(f"The model scores by a later rule, {min(unknown)!r}. Install a newer gwcatdb.")
+        settings.require_known_rules()
         preparation: dict[str, Any] = unpack(parts["preparation.npz"])
         no_rows = TrainingRows(np.empty((0, len(inputs))), np.empty(0, np.int64), np.empty((0, 0), np.int64))
         has_ceilings = CLEAR_FAR in settings.hyperparameters

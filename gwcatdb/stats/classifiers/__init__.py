@@ -51,9 +51,6 @@ class Member(ABC):
     #: The part of the members' spread that stays in their mean when they share no noise. Fitted to fresh mocks;
     #: benchmarks/steadiness.py checks it.
     LEAST_SPREAD_FACTOR: ClassVar[float] = 0.5
-    #: Noise that pipelines share gains more weight at low FARs than weak candidates show. This factor on the noise
-    #: that `select` expects covers the `shared` case of benchmarks/selection.py.
-    NOISE_MARGIN: ClassVar[float] = 1.06
 
     @classmethod
     def fit(cls, task: Task) -> Self:

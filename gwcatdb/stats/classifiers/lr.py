@@ -12,9 +12,6 @@ _LBFGS_ITERATIONS = 1000
 
 
 class Logistic(Network):
-    #: It adds up the pipelines' evidence, so noise that they share gains most under it.
-    NOISE_MARGIN = 1.2
-
     @classmethod
     def fit(cls, task: Task) -> Self:
         from sklearn.linear_model import LogisticRegression
