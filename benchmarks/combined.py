@@ -22,8 +22,8 @@ from gwcatdb.stats.combined.model import Combiner
 from gwcatdb.stats.purity import baseline_noise, noise_by_odds, q_values
 
 FDR = 0.1
-#: The design was fixed on seeds below 1,000.
-FIRST_SEED = 10_000
+#: The design was fixed on lower seeds.
+FIRST_SEED = 20_000
 HOURLY_HZ = 1 / SECONDS_PER_HOUR
 YEARS = O3_SIZED.seconds / SECONDS_PER_YEAR
 COVERAGES = {"O3b": O3B, "O3a": O3A, "O4": O4}

@@ -16,7 +16,7 @@ SIGNAL_SLOPE = 0.055
 #: The share of the combined FAR that is kept for a search's own FAR, so that the model cannot overrule it.
 RESERVED_SHARE = 0.2
 #: For p_astro, the ratio has a floor at that share of the one by FAR alone. It fades out above this best FAR.
-_FLOOR_FAR_PER_YEAR = 1.0
+_FLOOR_FAR_PER_YEAR = 0.03
 FLOOR = "floor"
 _PART = "member-combined.npz"
 #: Bounds the memory that the terms take.

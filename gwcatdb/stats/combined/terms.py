@@ -47,8 +47,8 @@ def terms(seen: Sightings, knots: Floats) -> Iterator[Term]:
     is_seen, strength = seen.is_seen, -np.log(seen.far_per_year)
     count = is_seen.sum(axis=1, keepdims=True)
     best, second, third = np.sort(np.pad(strength, [(0, 0), (0, 2)], constant_values=-np.inf))[:, :-4:-1].T
-    # Each search alone is a group, and so are all the candidates that several saw.
-    groups = np.hstack([is_seen & (count == 1), count > 1])
+    # Each search alone is a group. So are the candidates that two saw, and those that more did.
+    groups = np.hstack([is_seen & (count == 1), count == 2, count > 2])
     rise = _segments(best, _FAR_KNOTS) - _segments(np.zeros(1), _FAR_KNOTS)
 
     has_mass = np.isfinite(seen.mass)
@@ -57,7 +57,7 @@ def terms(seen: Sightings, knots: Floats) -> Iterator[Term]:
     mean = (share * log_mass).sum(axis=1)
     spread = np.sqrt((share * (log_mass - mean[:, np.newaxis]) ** 2).sum(axis=1))
 
-    yield Term(SEARCHES, np.hstack([groups, is_seen & (count > 1), count > 2, count > 3]).astype(np.float64))
+    yield Term(SEARCHES, np.hstack([groups, is_seen & (count > 1), count > 3]).astype(np.float64))
     for group in groups.T:
         yield Term(SEARCHES, group[:, np.newaxis] * rise, _LEAST_SLOPE_CHANGE, 0)
     for other in (second, third):

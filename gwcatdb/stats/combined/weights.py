@@ -9,8 +9,9 @@ from gwcatdb.stats.combined.sightings import Sightings
 
 #: Detector-frame chirp masses that part neutron stars, mixed pairs, and light, usual and heavy black holes.
 CHIRP_MASS_EDGES = np.array([2.0, 5.0, 15.0, 40.0, 80.0])
-#: The share of each among the signals that the searches find in the built-in mock.
-SKY_SHARES = np.array([0.02, 0.04, 0.21, 0.42, 0.28, 0.03])
+#: The share of each among the signals that are found. They are the built-in mock's, but for about twice its neutron
+#: stars, as a hedge.
+SKY_SHARES = np.array([0.04, 0.07, 0.2, 0.4, 0.26, 0.03])
 _FEWEST_IN_CLASS = 10
 #: A mock that lacks more of the sky than this cannot be weighted to it.
 _MOST_MISSING_SHARE = 0.2
