@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from combined_arrays import O3_SIZED, O3A, O3B, O4, ONE_A_DAY_HZ, Frames, trained, training_frames
+from combined_arrays import NEUTRON_STAR_MOCK, O3_SIZED, O3A, O3B, O4, ONE_A_DAY_HZ, Frames, trained, training_frames
 from mock_arrays import O3_FOLDER, print_table
 
 from gwcatdb.domain.pipelines import stored_pipeline
@@ -23,7 +23,7 @@ from gwcatdb.stats.purity import baseline_noise, noise_by_odds, q_values
 
 FDR = 0.1
 #: The design was fixed on lower seeds.
-FIRST_SEED = 20_000
+FIRST_SEED = 30_000
 HOURLY_HZ = 1 / SECONDS_PER_HOUR
 YEARS = O3_SIZED.seconds / SECONDS_PER_YEAR
 COVERAGES = {"O3b": O3B, "O3a": O3A, "O4": O4}
@@ -50,12 +50,13 @@ OTHER_SKIES = {
 
 def other_models() -> dict[str, Combiner]:
     """For O3b's coverage, from mocks that a user might have."""
-    sky, mdc = training_frames(), training_frames(PRESETS["mdc-long"])
+    sky, own = training_frames(), training_frames(NEUTRON_STAR_MOCK)
     without = sky.loudest[sky.loudest["pipeline"] != "pycbc_bbh"]
     fits = {
         "PyCBC-BBH outside the mock": fit_combined(without, sky.truth, O3B, ONE_A_DAY_HZ),
+        "Trained on 41% neutron stars": trained(O3B, preset=NEUTRON_STAR_MOCK),
+        "The same, with no masses": fit_combined(own.loudest, own.truth.assign(chirp_mass=np.nan), O3B, ONE_A_DAY_HZ),
         "Trained on `mdc-long`": trained(O3B, preset=PRESETS["mdc-long"]),
-        "The same, with no masses": fit_combined(mdc.loudest, mdc.truth.assign(chirp_mass=np.nan), O3B, ONE_A_DAY_HZ),
         "Trained on `mdc`: FARs alone": trained(O3B, preset=PRESETS["mdc"]),
     }
     return {name: fit.model for name, fit in fits.items()}

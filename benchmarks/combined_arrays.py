@@ -20,6 +20,15 @@ ONE_A_DAY_HZ = 1 / SECONDS_PER_DAY
 SKY = PRESETS["sky"]
 #: 150 days, with about 33 candidates below 1 a year, as half of O3 has.
 O3_SIZED = replace(PRESETS["catalogue"], searches=SKY.searches, far_cut_hz=ONE_A_DAY_HZ, injections_per_day=1.25)
+#: As a user might have of the same searches: the MDC's length and sources, with 30 time slides and no PyCBC-BBH.
+NEUTRON_STAR_MOCK = replace(
+    PRESETS["catalogue"],
+    days=40,
+    noise_scale=30,
+    far_cut_hz=ONE_A_DAY_HZ,
+    injections_per_day=580,
+    source_mix=PRESETS["mdc"].source_mix,
+)
 
 
 def inputs_of(searches: Iterable[str], mass: str | None) -> tuple[Pair, ...]:

@@ -7,8 +7,10 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+import sqlalchemy as sa
+
 from gwcatdb.db import schema
-from gwcatdb.db.database import Database
+from gwcatdb.db.database import Database, first_line
 from gwcatdb.domain.errors import DatabaseError
 
 _NEXT_STEP = "No score has changed. `gwcatdb refresh` adds those of today's default models."
@@ -39,7 +41,15 @@ def upgrade(database: Database) -> Upgrade:
         if version != schema.HEAD:
             if path and version:
                 backup = _back_up(path, version)
-            schema.migrate(connection)
+            try:
+                schema.migrate(connection)
+            except sa.exc.DBAPIError as error:
+                if "already exists" not in (cause := first_line(error.orig or error)):
+                    raise
+                raise DatabaseError(
+                    f"Nothing was upgraded: {cause}. The new schema needs that name, so rename or drop your own table "
+                    "or view, and run `gwcatdb upgrade` again."
+                ) from None
     return Upgrade(version, schema.HEAD, backup)
 
 

@@ -1,5 +1,6 @@
 """Curate: ingest if there are files, train if needed, score and report."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.methods import COMBINED, COMBINED_MOCK, DEFAULT_RECIPE, RECIPES
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
+from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import COMBINED_SETTINGS, ModelSettings, default_models
@@ -27,6 +29,8 @@ from gwcatdb.jobs.simulate import is_built_in, training_mock
 from gwcatdb.jobs.train import Fitted, Trained
 from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 from gwcatdb.stats.recipes import model_settings
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -90,8 +94,16 @@ def ingest_and_score(
     mocks = {name: default_mock(registry, settings, on) for name, settings in models.items()}
 
     def fit(coverage: Coverage) -> Fitted:
+        # With no search that the default classifiers read, a release still has its combined figures.
+        names = [
+            name
+            for name, settings in models.items()
+            if settings.pipelines != DEFAULT_PIPELINES or settings.inputs(coverage)
+        ]
+        if skipped := [name for name in models if name not in names]:
+            log.warning("Not trained, since the release has no search that they read: %s.", listed(skipped))
         return Fitted(
-            database, {name: (models[name], training_mock(database, mocks[name])) for name in models}, coverage
+            database, {name: (models[name], training_mock(database, mocks[name])) for name in names}, coverage
         )
 
     fitted, ingested = None, None
@@ -99,11 +111,8 @@ def ingest_and_score(
         prepared = prepare(database, subject)
         if subject.release not in mocks.values():
             for name, settings in models.items():
-                if (
-                    mocks[name] in BUILT_IN_MOCKS
-                    and not registry.revisions_of(mocks[name])
-                    and not settings.is_combined
-                ):
+                is_chosen = not settings.is_combined and settings.pipelines != DEFAULT_PIPELINES
+                if is_chosen and mocks[name] in BUILT_IN_MOCKS and not registry.revisions_of(mocks[name]):
                     _require_simulated_pipelines(settings, prepared.content.coverage.pipelines)
             fitted = fit(prepared.content.coverage)
         ingested = store(database, prepared)
@@ -112,7 +121,7 @@ def ingest_and_score(
         fitted = fit(revision.coverage)
     trained = fitted.store()
     if on:
-        _remember(database, trained[0].version.training, is_pinned=split_reference(on)[1] is not None)
+        _remember(database, training_mock(database, on), is_pinned=split_reference(on)[1] is not None)
     score(database, [(revision, each.version) for each in trained])
     return revision, ingested, trained
 
@@ -122,8 +131,7 @@ def _require_simulated_pipelines(settings: ModelSettings, covered: tuple[str, ..
         raise RefusedError(
             f"No model can be trained: it may use {', '.join(settings.pipelines)}, the simulator covers "
             f"{', '.join(DEFAULT_PIPELINES)}, and the release covers {', '.join(covered)}. "
-            "Give --pipelines that both cover, or --on a mock of your own. For the combined FAR and p_astro alone, "
-            "run `gwcatdb ingest` and then `gwcatdb refresh`."
+            "Give --pipelines that both cover, or --on a mock of your own."
         )
 
 

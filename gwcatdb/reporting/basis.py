@@ -18,7 +18,9 @@ def models_sentence(findings: Sequence[Findings]) -> str:
     by_making: dict[tuple[str, str], dict[str, None]] = {}
     for version in versions:
         by_making.setdefault((version.settings.recipe, str(version.training)), {})[str(version)] = None
-    sentences = [f"{each.revision} is scored by {listed(run.version for run in each.runs)}." for each in findings]
+    sentences = [
+        f"{each.revision} is scored by {listed(run.version for run in each.runs)}." for each in findings if each.runs
+    ]
     for (recipe, mock), names in by_making.items():
         subject = (
             "The models follow" if len(by_making) == 1 else f"Of these, {listed(names)} follow{'s' * (len(names) == 1)}"
@@ -45,7 +47,7 @@ def limits(findings: Findings) -> list[str]:
     used = sorted({pipeline for run in findings.runs for pipeline in run.version.pipelines})
     if lacking := [printed_pipeline(name) for name in used if Pair(name, "p_astro") not in coverage.pairs]:
         sentences.append(f"Some or all triggers of {listed(lacking)} have no p_astro.")
-    if others := [printed_pipeline(name) for name in coverage.pipelines if name not in used]:
+    if used and (others := [printed_pipeline(name) for name in coverage.pipelines if name not in used]):
         sentences.append(
             f"Outside the classifiers, and so in neither their features nor the maximum p_astro: {listed(others)}."
         )

@@ -25,8 +25,13 @@ from gwcatdb.results.verdicts import LISTS
 
 def paper_tables(report: Report) -> list[Table]:
     """In the order of the appendix."""
-    makers = [partial(catalogue_table, report), *(partial(ranked_table, report, name) for name in LISTS)]
-    tables = [*(table for make in makers for table in _whole_or_split(report, make)), history_table(report)]
+    makers = [
+        partial(catalogue_table, report),
+        *(partial(ranked_table, report, name) for name in LISTS if report.columns),
+    ]
+    tables = [table for make in makers for table in _whole_or_split(report, make)]
+    if report.columns:
+        tables.append(history_table(report))
     if report.options.fdr:
         tables.append(selection_table(report))
     if report.reviews:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import sqlalchemy as sa
 
 from gwcatdb.domain.errors import InputError, RefusedError
-from gwcatdb.domain.methods import CLASSIFIERS, DEFAULT_RECIPE
+from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, DEFAULT_RECIPE
+from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
@@ -39,7 +40,10 @@ def choose_columns(
     connection: sa.Connection, registry: Registry, revisions: Sequence[Revision], options: ReportOptions
 ) -> list[Column]:
     """Refuse, with the command that mends it, a revision without scores or a column that would mix models."""
-    options = replace(options, models=tuple(each for each in options.models if not _is_combined(registry, each)))
+    classifiers = tuple(each for each in options.models if not _is_combined(registry, each))
+    if not classifiers and (options.models or all(_has_combined_alone(registry, each) for each in revisions)):
+        return []
+    options = replace(options, models=classifiers)
     columns = [
         Column(model, tuple(_run(registry, revision, model, options) for revision in revisions))
         for model in dict.fromkeys(options.models or default_models(options.recipe))
@@ -57,6 +61,11 @@ def named_combined(registry: Registry, options: ReportOptions) -> str | None:
     return named[0] if named else None
 
 
+def _has_combined_alone(registry: Registry, revision: Revision) -> bool:
+    """Whether it has combined figures, and no search that the default classifiers read."""
+    return bool(registry.combined_run(revision)) and set(DEFAULT_PIPELINES).isdisjoint(revision.coverage.pipelines)
+
+
 def _is_combined(registry: Registry, model: str) -> bool:
     return any(each.settings.is_combined for each in registry.versions_named(model)[:1])
 
@@ -65,6 +74,10 @@ def _run(registry: Registry, revision: Revision, model: str, options: ReportOpti
     recipe = [] if options.recipe == DEFAULT_RECIPE else ["--recipe", options.recipe]
     if not options.models and not registry.highest_fitting(model, revision.coverage):
         others = sorted(run.version.name for run in registry.runs_of(revision) if run.version.settings.gives_confidence)
+        if _has_combined_alone(registry, revision):
+            raise RefusedError(
+                f"{revision} has no search that {model} reads. Report on it alone, or give --model {COMBINED}."
+            )
         raise RefusedError(
             f"{revision} has no scores from {model}. To train and score the default models:\n"
             f"  {revision.curate_command(*recipe)}"

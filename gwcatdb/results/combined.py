@@ -21,10 +21,11 @@ _BOUND_STEPS = 1000
 
 @dataclass(frozen=True)
 class Combination:
-    """A version of `combined`, with the rates of signals of the revision that it scores."""
+    """A version of `combined`, with the rates of the revision that it scores, which may be its own mock."""
 
     model: Combiner
     rates: tuple[SignalRate, ...]
+    is_own_mock: bool = False
 
     @classmethod
     def fitted(
@@ -58,7 +59,7 @@ class Combination:
             {
                 "log_odds": np.where(side < 0, np.nan, log_odds),
                 "probability": np.where(side < 0, 0, p_astro),
-                "was_trained_on": False,
+                "was_trained_on": self.is_own_mock & (side >= 0),
                 "outlier_reason": pd.Series(index=range(len(side)), dtype="str"),
                 "combined_far_per_year": ranking.far_per_year,
                 "combined_p_astro": np.where(is_open, np.nan, shown),

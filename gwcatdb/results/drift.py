@@ -10,7 +10,6 @@ from gwcatdb.db.revisions import load_candidates, load_span_s
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.coverage import describe_pairs
-from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import printed_quantity
@@ -65,7 +64,9 @@ def find_drift(connection: sa.Connection, run: ScoreRun, livetime_days: float | 
     revision, version = run.revision, run.version
     subjects = f"{revision} cannot be compared with the {version.training.kind} {version.training}"
     if version.settings.is_combined:
-        raise RefusedError(f"`drift` tests what a confidence rests on, and {version} gives none. Give another model.")
+        return Drift(
+            run, False, f"{revision} is not compared with a mock: that needs a classifier, and {version} is none."
+        )
     predictor = load_predictor(connection, version)
     if predictor.training.sample is None:
         return Drift(run, False, f"{subjects}: {version} keeps no sample of it.")

@@ -91,7 +91,7 @@ class Findings:
         self, connection: sa.Connection, runs: Sequence[ScoreRun], combined_run: ScoreRun | None, options: ReportOptions
     ) -> None:
         self.runs, self.combined_run = tuple(runs), combined_run
-        self.revision = runs[0].revision
+        self.revision = self.all_runs[0].revision
         self.candidates = load_named_candidates(connection, self.revision)
         columns = [*columns_needed(()), "chirp_mass", "total_mass"]
         self.triggers = load_triggers(connection, self.revision, columns, loudest_only=True)
@@ -178,9 +178,7 @@ class Findings:
         return rows
 
     def _by_run(self, column: str) -> pd.DataFrame:
-        return pd.concat(
-            [each[column].reindex(self.candidates.index) for each in self.scores], axis=1, ignore_index=True
-        )
+        return pd.DataFrame({n: each[column] for n, each in enumerate(self.scores)}, index=self.candidates.index)
 
     def _judged(self, scores: pd.DataFrame, run: ScoreRun) -> pd.DataFrame:
         threshold, triggers, giving = self._options.threshold, self.triggers, giving_p_astro(self.triggers)

@@ -77,6 +77,8 @@ class Report:
                 for run, scores in pairs
                 if not procedure(run.version.settings.recipe).has_folds
             ]
+            if (run := each.combined_run) and run.version.training.release_id == each.revision.release_id:
+                seen.append(min(run.n_scored, run.version.n_training))
             if any(seen):
                 sentences.append(
                     f"The models were trained on {max(seen):,} candidates of {each.revision}, which flatters them."
@@ -139,9 +141,11 @@ class Report:
         lines = []
         for each in self.findings:
             counts = ", ".join(f"{len(rows):,} {name}" for name, rows in each.lists.items())
+            total, versions = counted(each.revision.n_candidates, "candidate"), listed(run.version for run in each.runs)
             lines.append(
-                f"{each.revision}: {each.n_scored:,} of {counted(each.revision.n_candidates, 'candidate')} scored "
-                f"with {listed(run.version for run in each.runs)}; {counts}."
+                f"{each.revision}: {each.n_scored:,} of {total} scored with {versions}; {counts}."
+                if versions
+                else f"{each.revision}: {total}, with no confidences."
             )
             if run := each.combined_run:
                 threshold = self.options.p_astro_threshold
@@ -170,9 +174,10 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         columns = choose_columns(connection, registry, revisions, options)
         named = named_combined(registry, options)
         combined = [registry.shown_run(named, each) if named else registry.combined_run(each) for each in revisions]
-        by_revision = zip(zip(*(each.runs for each in columns), strict=True), combined, strict=True)
-        findings = [Findings(connection, *runs, options) for runs in by_revision]
-        leading = [preferred_run(each.runs) for each in findings]
+        findings = [
+            Findings(connection, [column.runs[n] for column in columns], run, options) for n, run in enumerate(combined)
+        ]
+        leading = [preferred_run(each.all_runs) for each in findings]
         # As with `select --model`, naming other models alone asks for the baseline over their pipelines.
         selecting = [
             (run if named or not options.models else None) or lead for run, lead in zip(combined, leading, strict=True)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -116,12 +117,25 @@ def load_scorer(connection: sa.Connection, revision: Revision, version: ModelVer
     if not version.settings.is_combined:
         return load_predictor(connection, version)
     if run:
-        return Combination(load_combiner(connection, version), run.rates)
-    loudest, times = (
-        load_loudest(connection, revision, version.inputs),
-        load_candidates(connection, revision)["gps_time"],
-    )
-    return Combination.fitted(load_combiner(connection, version), loudest, times)
+        return Combination(load_combiner(connection, version), run.rates, _is_own_mock(revision, version))
+    loudest, candidates = load_loudest(connection, revision, version.inputs), load_candidates(connection, revision)
+    return _new_combination(connection, revision, version, loudest, candidates)
+
+
+def _new_combination(
+    connection: sa.Connection,
+    revision: Revision,
+    version: ModelVersion,
+    loudest: pd.DataFrame,
+    candidates: pd.DataFrame,
+) -> Combination:
+    fitted = Combination.fitted(load_combiner(connection, version), loudest, candidates["gps_time"])
+    return replace(fitted, is_own_mock=_is_own_mock(revision, version))
+
+
+def _is_own_mock(revision: Revision, version: ModelVersion) -> bool:
+    """A mock's events are its own, so no other release can hold a training candidate."""
+    return version.training.release_id == revision.release_id
 
 
 def compute_scores(database: Database, revision: Revision, versions: Sequence[ModelVersion]) -> list[ComputedRun]:
@@ -129,13 +143,10 @@ def compute_scores(database: Database, revision: Revision, versions: Sequence[Mo
     log.info("Scoring %s with %s", revision, listed(versions))
     with database.reading() as connection:
         loudest = load_loudest(connection, revision, (pair for version in versions for pair in version.inputs))
-        # A mock's events are its own, so no other release can hold a training candidate.
-        are_needed = any(
-            each.settings.is_combined or each.training.release_id == revision.release_id for each in versions
-        )
+        are_needed = any(each.settings.is_combined or _is_own_mock(revision, each) for each in versions)
         candidates = load_candidates(connection, revision) if are_needed else None
         scorers: list[Scorer] = [
-            Combination.fitted(load_combiner(connection, each), loudest, candidates["gps_time"])
+            _new_combination(connection, revision, each, loudest, candidates)
             if each.settings.is_combined and candidates is not None
             else load_predictor(connection, each)
             for each in versions

@@ -87,8 +87,8 @@ def select_from(
             )
         expected = noise_by_odds(log_odds)
     else:
-        method = f"This is the baseline, over the pipelines of {version}. Only `combined` improves on it"
-        method += "." if registry.combined_run(revision) else f", and that has not scored {revision}."
+        method = f"This is the baseline, over the pipelines of {version}. `combined` weighs all the searches"
+        method += "." if registry.combined_run(revision) else f", but has not scored {revision}."
     rows = rows.assign(q_value=q_values(expected), expected=expected)
     rows = rows[rows["q_value"] <= fdr].sort_values(["expected", "min_far_hz"], kind="stable", ignore_index=True)
     expected_noise = float(rows["expected"].max()) if len(rows) else 0.0

@@ -1,7 +1,7 @@
 import pytest
 from alembic.script import ScriptDirectory
 
-from gwcatdb import Catalogue
+from gwcatdb import Catalogue, GwcatdbError
 from gwcatdb.db import schema
 from tests.databases import at_migration, stored_rows
 from tests.support import ROOT
@@ -25,3 +25,12 @@ def test_a_database_made_at_each_migration_upgrades_whole(catalogue, complete, v
     assert catalogue.sql(query).equals(complete.sql(query))
     if result.backup:
         assert stored_rows(Catalogue(result.backup)) == before
+
+
+def test_a_name_of_the_users_own_that_the_new_schema_needs_is_named(catalogue, complete):
+    with at_migration(catalogue, "gwcatdb_0006", complete).database.locked() as connection:
+        connection.exec_driver_sql("CREATE VIEW catalogue AS SELECT * FROM current_scores")
+    before = stored_rows(catalogue)
+    with pytest.raises(GwcatdbError, match=r"catalogue.? already exists.*rename or drop"):
+        catalogue.upgrade()
+    assert stored_rows(catalogue) == before

@@ -1,11 +1,14 @@
 """Training `combined`, and `refresh`."""
 
+import re
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
-from gwcatdb import Catalogue, GwcatdbError
+from gwcatdb import Catalogue, GwcatdbError, verify
 from tests.sky import LONE, N_CANDIDATES, UNSCORED
-from tests.support import column, scored, trigger
+from tests.support import T0, column, scored, trigger
 
 
 def test_it_keeps_its_own_mock_and_only_the_stable_recipe_has_secure_candidates(sky_files):
@@ -73,3 +76,42 @@ def test_a_model_of_the_users_own_that_is_named_combined_is_not_taken_for_it(moc
     assert report.up_ranked["confidence_combined"].notna().all()
     assert mock_only.select("winter").is_baseline
     assert pd.isna(mock_only.sql("select max(combined_p_astro) from catalogue").iloc[0, 0])
+
+
+def test_a_release_that_no_classifier_reads_is_curated_reported_and_frozen(mock_only, table):
+    rows = [trigger(9e4 * n, "mine", far_hz=10.0**-n, p_astro=0.3) for n in range(6, 12)]
+    curation = mock_only.curate(table(*rows), release="a", on="mock", out="out")
+    assert [each.version.name for each in curation.trained] == ["combined"]
+    assert len(curation.report.catalogue) == 5
+    assert "Combined p_astro" in next(Path("out/events").iterdir()).read_text()
+    assert verify(mock_only.freeze("paper", "a", fdr=0.1, out="paper.zip").file).n_scores == 6
+
+    scored(mock_only, table(trigger(9)), "b")
+    with pytest.raises(GwcatdbError, match="--model combined"):
+        mock_only.report(["a", "b"], out="both")
+    assert len(mock_only.report(["a", "b"], models="combined", out="both", site=False).catalogue) == 5
+
+
+def test_a_mock_scored_on_itself_is_marked_as_trained_on(mock_only):
+    mock_only.train("combined", on="mock", classifier="combined")
+    mock_only.score("mock")
+    assert column(mock_only, "select distinct was_trained_on from scores") == [1]
+    assert "which flatters them" in mock_only.report("mock", models="combined", out="out", site=False).caveat
+
+
+def test_explanations_allow_for_triggers_that_do_not_count_and_for_bounds(table):
+    light = {"total_mass": 3.0, "p_astro": 0.1}
+    rows = [
+        trigger(0, "pycbc", far_hz=1e-9, **light),
+        trigger(0, "mine", far_hz=1e-5, **light),
+        trigger(100, "pycbc", far_hz="<1e-9", **light),
+        trigger(200, "pycbc", far_hz=5e-6, total_mass=60.0, p_astro=0.01),
+        trigger(200, "pycbc_bbh", far_hz=1e-11, total_mass=60.0, p_astro=0.99),
+    ]
+    scored(catalogue := Catalogue(), table(*rows), "a", on=None)
+    outside, bounded, agreed = (
+        " ".join(catalogue.explain(str(T0 + each)).sentences.values()) for each in (0, 100, 200)
+    )
+    assert "only PyCBC found it, of the modelled searches and within the cut" in outside
+    assert re.search(r"PyCBC's FAR of <0.032 per year alone gives 0.9\d\d or more", bounded)
+    assert "Agrees with its pipelines' p_astro, though its combined p_astro is 1.000" in agreed

@@ -48,7 +48,12 @@ def test_a_release_that_no_classifiers_pipeline_saw_has_combined_figures_alone(w
 
 @pytest.mark.parametrize(
     ("pipeline", "options"),
-    [("spiir", {}), ("gstlal", {"on": "absent"}), ("gstlal", {"out": "table1.csv"}), ("gstlal", {"features": "all"})],
+    [
+        ("spiir", {"pipelines": "gstlal"}),
+        ("gstlal", {"on": "absent"}),
+        ("gstlal", {"out": "table1.csv"}),
+        ("gstlal", {"features": "all"}),
+    ],
 )
 def test_a_refusal_leaves_no_database_behind(table, pipeline, options):
     with pytest.raises(GwcatdbError):

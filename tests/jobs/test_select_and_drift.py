@@ -94,7 +94,7 @@ def test_a_selected_bound_is_shown_as_one(scored, cli):
 
 
 def test_combined_holds_the_mean_of_one_less_p_astro_to_the_target(scored, run):
-    assert "that has not scored run@1" in scored("run", run).select("run").sentence
+    assert "but has not scored run@1" in scored("run", run).select("run").sentence
     catalogue = scored("run", run, ["combined"])
     selection = catalogue.select("run")
     assert not selection.is_baseline
@@ -110,8 +110,7 @@ def test_combined_holds_the_mean_of_one_less_p_astro_to_the_target(scored, run):
     assert "unlike the stored p_astro" in shorter.sentence
     assert "doubtful" not in selection.sentence
     assert "doubtful" in catalogue.select("run", livetime_days=20).sentence
-    with pytest.raises(RefusedError, match="combined@1 gives none"):
-        catalogue.drift("run", model="combined")
+    assert "not compared with a mock: that needs a classifier" in catalogue.drift("run", model="combined").sentence
 
 
 def test_a_span_that_cannot_explain_the_weak_candidates_is_refused(scored):

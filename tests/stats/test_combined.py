@@ -7,7 +7,17 @@ import pandas as pd
 import pytest
 from scipy.stats import chi2
 
-from benchmarks.combined_arrays import O3_SIZED, O3B, O4, ONE_A_DAY_HZ, SKY, Frames, trained, training_frames
+from benchmarks.combined_arrays import (
+    NEUTRON_STAR_MOCK,
+    O3_SIZED,
+    O3B,
+    O4,
+    ONE_A_DAY_HZ,
+    SKY,
+    Frames,
+    trained,
+    training_frames,
+)
 from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.results.arrays import stored_log_odds
@@ -30,7 +40,6 @@ NONE = np.inf
 #: One catalogue as long as sixty runs stands for their mean. It lies after the last run, so it has one rate.
 LONG = replace(O3_SIZED, days=9000, gps_start=OBSERVING_RUNS["O4c"][0])
 LONG_YEARS = LONG.seconds / SECONDS_PER_YEAR
-NEUTRON_STAR_MOCK = replace(PRESETS["mdc"], days=40, noise_scale=30, far_cut_hz=ONE_A_DAY_HZ)
 
 
 def sightings(fars, masses=60.0, sides=0):
@@ -102,6 +111,16 @@ def test_a_lower_far_never_costs_and_a_lone_search_is_never_overruled(models, na
     assert (new.far_per_year <= old.far_per_year * (1 + 1e-12)).all()
     assert (new.log_ratio >= old.log_ratio - 1e-12).all()
     assert (old.far_per_year <= 5 * 4 * before.best_far_per_year * (1 + 1e-12)).all()
+
+
+def test_masses_that_disagree_widely_cost(models):
+    pairs = sightings([[0.5, 300, NONE, NONE]] * 4, [[3, 3, 0, 0], [3, 300, 0, 0], [60, 60, 0, 0], [60, 3, 0, 0]])
+    assert (np.diff(models["whole"].rank(pairs).log_ratio)[::2] < -1).all()
+
+
+def test_an_upper_bound_beyond_the_cut_bounds_only_the_combined_far(models):
+    ranking = models["whole"].rank(sightings([5000, NONE, NONE, NONE], sides=[-1, 0, 0, 0]))
+    assert (ranking.far_per_year[0], ranking.far_side[0], ranking.log_ratio[0]) == (5 * 4 * 5000, -1, np.inf)
 
 
 def test_the_ratio_never_levels_off(models):

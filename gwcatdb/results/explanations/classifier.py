@@ -11,6 +11,8 @@ from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import DETECTORS, printed_quantity
 from gwcatdb.domain.records import Revision
+from gwcatdb.domain.rounding import combined_p_astro_text
+from gwcatdb.domain.settings import P_ASTRO_THRESHOLD
 from gwcatdb.domain.units import NO_FAR_CUT, SECONDS_PER_YEAR, describe_far_cut
 from gwcatdb.results.explanations.common import Breakdown, chief_causes
 from gwcatdb.stats.arrays import Booleans, Floats
@@ -110,7 +112,10 @@ class Explanations(Breakdown):
 
     def answer(self, row: int) -> str:
         opening, confidence = _OPENINGS[self.standings[row]], self.confidences[row]
-        is_above = confidence >= self.threshold
+        is_above, score = confidence >= self.threshold, self.combined[row]
+        if self.standings[row] == "agree" and score and (score["probability"] >= P_ASTRO_THRESHOLD) != is_above:
+            combined = score["combined_p_astro"], score["combined_p_astro_bound"]
+            opening += f", though its combined p_astro is {combined_p_astro_text(*combined)}" if combined[0] else ""
         share = f"{math.floor(100 * (confidence if is_above else 1 - confidence))}% of the mock's signals"
         rank = f"it looks at least as convincing as {share}" if is_above else f"{share} look more convincing"
         if np.isnan(self.log_odds[row]):

@@ -14,6 +14,7 @@ from gwcatdb.domain.rounding import combined_p_astro_text, far_text
 from gwcatdb.domain.rows import Record
 from gwcatdb.domain.units import NO_FAR_CUT, describe_far_cut
 from gwcatdb.results.explanations.common import Breakdown, chief_causes
+from gwcatdb.stats.arrays import Booleans
 from gwcatdb.stats.combined.model import FLOOR, Combiner
 from gwcatdb.stats.combined.sightings import Sightings
 from gwcatdb.stats.combined.terms import AGREEMENT, BEST_FAR, MASSES, OTHER_FARS, SEARCHES
@@ -23,9 +24,14 @@ _TOPICS = [SEARCHES, OTHER_FARS, MASSES, AGREEMENT, FLOOR]
 
 @dataclass(frozen=True)
 class CombinedExplanations(Breakdown):
-    """The model's own terms, with a column for each topic. `seen` has the triggers that decided each ratio."""
+    """The model's own terms, with a column for each topic. `seen` has the triggers that decided each ratio.
+
+    `has_others` marks the candidates with further triggers: beyond the cut, or not among those that gave the
+    larger ratio.
+    """
 
     seen: Sightings
+    has_others: Booleans
 
     @classmethod
     def of(
@@ -36,7 +42,10 @@ class CombinedExplanations(Breakdown):
         contributions = np.column_stack([blank + parts.get(topic, 0) for topic in _TOPICS])
         baselines = blank + parts[BEST_FAR] + np.log([each["signal_rate_per_year"] for each in scores])
         log_odds = baselines + contributions.sum(axis=1)
-        return cls(revision, version, seen.candidate_ids, contributions, baselines, log_odds, scores, deciding)
+        has_others = (seen.is_seen & ~deciding.is_seen).any(axis=1)
+        return cls(
+            revision, version, seen.candidate_ids, contributions, baselines, log_odds, scores, deciding, has_others
+        )
 
     @property
     def names(self) -> list[str]:
@@ -44,11 +53,11 @@ class CombinedExplanations(Breakdown):
 
     @property
     def baseline_name(self) -> str:
-        return "the best FAR alone"
+        return "the lowest FAR that counts, taken alone"
 
     def printed_value(self, row: int, column: int) -> str:
         is_seen, masses = self.seen.is_seen[row], self.seen.mass[row][np.isfinite(self.seen.mass[row])]
-        others = [far_text(each) for each in np.sort(self.seen.far_per_year[row, is_seen])[1:]]
+        others = [self._far(row, search) for search in np.argsort(self.seen.far_per_year[row])[1 : is_seen.sum()]]
         return {
             SEARCHES: listed(map(printed_pipeline, compress(self.version.pipelines, is_seen))),
             OTHER_FARS: f"{listed(others)} per year" if others else "",
@@ -66,12 +75,16 @@ class CombinedExplanations(Breakdown):
             cut = describe_far_cut(self.version.far_cut_hz or NO_FAR_CUT)
             return f"{opening}: it has no FAR that is known to pass the model's cut of {cut}"
         best = int(self.seen.far_per_year[row].argmin())
-        far = f"{printed_pipeline(self.version.pipelines[best])}'s FAR of {far_text(self.seen.far_per_year[row, best])}"
+        far = f"{printed_pipeline(self.version.pipelines[best])}'s FAR of {self._far(row, best)}"
         alone = combined_p_astro_text(float(np.exp(-np.logaddexp(0, -self.baselines[row]))))
+        alone += " or more" * bool(self.seen.far_side[row, best] < 0)
         sign = 1 if self.log_odds[row] >= self.baselines[row] else -1
         chief = " and ".join(chief_causes(self._moves(row, sign), sign))
         change = f", and its odds {'rise' if sign > 0 else 'fall'} chiefly because {chief}" * bool(chief)
         return f"{opening}: {far} per year alone gives {alone}{change}"
+
+    def _far(self, row: int, search: int) -> str:
+        return far_text(self.seen.far_per_year[row, search], "<" if self.seen.far_side[row, search] < 0 else None)
 
     def _moves(self, row: int, sign: int) -> dict[str, float]:
         """Each cause in words, with what it adds. How many searches found it and their FARs are one cause."""
@@ -79,8 +92,10 @@ class CombinedExplanations(Breakdown):
         moves = dict(zip(_TOPICS, self.contributions[row].tolist(), strict=True))
         kind = next((printed_quantity(each.quantity) for each in self.version.inputs if each.quantity != "far_hz"), "")
         likeness = "a signal's" if sign > 0 else "that of noise"
+        finders = f"{'only ' * (sign < 0)}{value[SEARCHES]} found it"
+        finders += ", of the modelled searches and within the cut" * bool(sign < 0 and self.has_others[row])
         return {
-            f"{'only ' * (sign < 0)}{value[SEARCHES]} found it": moves[SEARCHES] + moves[OTHER_FARS],
+            finders: moves[SEARCHES] + moves[OTHER_FARS],
             f"its {kind} ({value[MASSES]}) is like {likeness}": moves[MASSES],
             "the searches disagree on its mass": moves[AGREEMENT],
         }

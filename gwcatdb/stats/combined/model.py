@@ -72,12 +72,17 @@ class Combiner:
             of_best = n_modelled * inside.best_far_per_year[rows] / RESERVED_SHARE
             far_per_year[rows] = np.minimum(of_noise / (1 - RESERVED_SHARE), of_best) * n_searches / n_modelled
             is_rarest[rows] = fitted > self.noise_log_ratios[-1]
+        log_ratio = np.maximum(log_ratio, log_ratio_by_far(outside.best_far_per_year, n_searches))
+        far_per_year = np.minimum(far_per_year, n_searches * outside.best_far_per_year)
         is_capped = (seen.far_side < 0).any(axis=1)
+        # A FAR that is only known to lie below a figure beyond the cut may be as low as any.
+        caps = np.where(sightings.far_side < 0, sightings.far_per_year, np.inf).min(axis=1, initial=np.inf)
+        is_open = has_none & np.isfinite(caps)
         return Ranking(
-            log_ratio=np.maximum(log_ratio, log_ratio_by_far(outside.best_far_per_year, n_searches)),
+            log_ratio=np.where(is_open, np.inf, log_ratio),
             ratio_side=np.where(has_none, -1, is_capped),
-            far_per_year=np.minimum(far_per_year, n_searches * outside.best_far_per_year),
-            far_side=np.where(has_none, 1, -1 * (is_rarest | is_capped)),
+            far_per_year=np.where(is_open, n_searches * caps / RESERVED_SHARE, far_per_year),
+            far_side=np.where(has_none & ~is_open, 1, -1 * (is_rarest | is_capped | is_open)),
         )
 
     def fitted_log_ratio(self, inside: Sightings) -> Floats:

@@ -20,6 +20,8 @@ _FAR_KNOTS = -np.log([1e4, 1e2, 1, 1e-2])
 _LEAST_SLOPE_CHANGE = -0.7
 #: Of the standard deviation of the searches' log masses.
 _SPREAD_KNOTS = np.array([0.05, 0.2, 0.6])
+#: Masses over three times apart suggest unrelated triggers. A mock has too few to learn from, so they always cost.
+_UNRELATED_SPREADS, _UNRELATED_SLOPE = np.array([0.6, 2.5]), -2.0
 _TOTAL_MASS_KNOTS = 2.0 ** np.arange(1, 10)
 #: At a mass ratio of about a half.
 _CHIRP_MASS_PER_TOTAL = 0.41
@@ -62,10 +64,13 @@ def terms(seen: Sightings, knots: Floats) -> Iterator[Term]:
         yield Term(SEARCHES, group[:, np.newaxis] * rise, _LEAST_SLOPE_CHANGE, 0)
     for other in (second, third):
         yield Term(OTHER_FARS, _segments(other, _FAR_KNOTS), 0)
+    of_all = np.zeros((len(count), len(knots)))
     for its_share, its_mass in zip(share.T, log_mass.T, strict=True):
-        yield Term(MASSES, its_share[:, np.newaxis] * _hats(its_mass, knots), is_curve=True)
-    yield Term(MASSES, ((count > 1) & has_mass.any(axis=1, keepdims=True)) * _hats(mean, knots), is_curve=True)
+        of_all += (own := its_share[:, np.newaxis] * _hats(its_mass, knots))
+        yield Term(MASSES, own, is_curve=True)
+    yield Term(MASSES, (count > 1) * of_all, is_curve=True)
     yield Term(AGREEMENT, _segments(spread, _SPREAD_KNOTS), highest=0)
+    yield Term(AGREEMENT, _segments(spread, _UNRELATED_SPREADS), highest=_UNRELATED_SLOPE)
 
 
 def _segments(values: Floats, knots: Floats) -> Floats:
