@@ -73,8 +73,9 @@ class ModelSettings:
         return coverage.far_cut_hz if self.is_combined or RECIPES[self.recipe].heeds_far_cut else None
 
     def answers(self, asked: "ModelSettings") -> bool:
-        """Whether a version with these settings is what was asked for. Tuning chooses its own hyperparameters."""
-        return asked == (replace(self, hyperparameters=asked.hyperparameters) if self.is_tuned else self)
+        """Whether a version with these settings is what was asked for. Tuning chooses hyperparameters' values."""
+        is_retuned = self.is_tuned and self.hyperparameters.keys() >= asked.hyperparameters.keys()
+        return asked == (replace(self, hyperparameters=asked.hyperparameters) if is_retuned else self)
 
     def options(self) -> list[str]:
         """The options of `train` and `curate` that ask for these settings, defaults left out."""

@@ -46,7 +46,10 @@ def test_the_lists_hold_each_disagreement_in_time_order(sky):
             assert written["p_astro"].tolist() == rows.loc[listed, "max_p_astro"].tolist()
             assert written["data"].tolist() == rows.loc[listed, "observing_run"].tolist()
             is_unsteady = (rows["confidence_low"] < 0.5) & (rows["confidence_high"] >= 0.5)
-            assert written["unsteady"].fillna("").str.contains(model).tolist() == is_unsteady[listed].tolist()
+            assert (
+                written["unsteady"].astype("str").fillna("").str.contains(model).tolist()
+                == is_unsteady[listed].tolist()
+            )
 
 
 def test_thresholds_and_models_change_the_content(followed):

@@ -68,7 +68,7 @@ def write_candidates(path, candidates):
 def borderline_strength(catalogue, folder, model):
     """A FAR and SNR to which the model gives a confidence of exactly 0.5."""
     strengths = [(far, 9.0 - np.log10(far)) for far in np.geomspace(1e-5, 100, 1500).tolist()]
-    ladder = {slot: candidate({"gstlal": "0.1", "pycbc": "0.1"}, each) for slot, each in enumerate(strengths)}
+    ladder = {slot: candidate({"gstlal": "0.1"}, each) for slot, each in enumerate(strengths)}
     scores = catalogue.what_if(write_candidates(folder / "ladder.csv", ladder), release="A", models=model)
     exact = np.flatnonzero(scores.sort_values("gps_time")["confidence"] == 0.5)
     assert len(exact), f"no rung of the ladder has a confidence of 0.5 from {model}"
@@ -149,7 +149,7 @@ def build(catalogue, folder, seed):
     author.candidates[settled] = candidate({"gstlal": "<0.4", "pycbc": "0.1"}, LOUD)
     del author.candidates[dropped]
     borderline = borderline_strength(catalogue, folder, "duo")
-    author.keep(*(candidate({"gstlal": each, "pycbc": "0.1"}, borderline) for each in ("<0.5", "0.5")))
+    author.keep(*(candidate({"gstlal": each}, borderline) for each in ("<0.5", "0.5")))
     author.keep(candidate({"mbta": "0.7"}, FAINT))
     author.publish("A")
     author.train("lr", seed=2)

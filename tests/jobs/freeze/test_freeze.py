@@ -110,7 +110,7 @@ def test_it_holds_no_row_of_the_training_mock(original, frozen_file):
     assert models["lr@1"]["training_mock"].keys() == {"name", "kind", "content_sha256", "source_sha256"}
     arrays = {key for name in members if name.endswith(".npz") for key in np.load(io.BytesIO(members[name]))}
     of_model = {"mean", "scale", "weights_0", "biases_0", "far_column", "lowest_log_ifar", "caps"}
-    assert arrays == {"signals", "noise", "repeats", "spread_factor", *of_model}
+    assert arrays == {"signals", "noise", "repeats", "spread_factor", "intercepts", "slopes", *of_model}
     for secret in (b"embargoed", b"_mock,", str(frozen_file.parent).encode()):
         assert [name for name, data in members.items() if secret in data] == []
 

@@ -32,3 +32,11 @@ def test_a_tuned_version_says_what_was_chosen_and_is_reused(with_mock, cli, db):
     assert "near@1: trained" in first.out
     assert "Tuning chose neighbours" in first.out
     assert "near@1: already trained" in second.out
+
+
+def test_a_tuned_version_answers_only_if_it_has_all_of_todays_hyperparameters():
+    asked = model_settings("xgboost", tune=True)
+    found = {**asked.hyperparameters, "trees": 7}
+    assert replace(asked, hyperparameters=found).answers(asked)
+    del found["clear_far_per_year"]
+    assert not replace(asked, hyperparameters=found).answers(asked)
