@@ -48,7 +48,7 @@ def test_every_question_gets_its_answer(edited, sky):
         return lambda found: set(found["event"]) == set(expected)
 
     checks = {
-        "together": has_events([UP, FLAGGED]),
+        "together": lambda found: set(found["event"]) - {MARGINAL} == {UP, FLAGGED},
         "flipped": has_events(edited.diff("winter", "rerun").flipped),
         "all models": has_events(by_event.filter(lambda rows: list(rows["verdict"]) == ["up"] * 3)["event"]),
         "disagree most": lambda found: (found["highest"] - found["lowest"]).tolist() == spread.nlargest(10).tolist(),

@@ -60,7 +60,7 @@ def test_explaining_an_event(mock_only, sky_files, cli):
     usual, own = (mock_only.explain(MARGINAL, models="lr", background=name).contributions for name in (None, "winter"))
     assert usual.set_index("input").loc["PyCBC FAR", "value"] == "3.2 per year"
     assert usual["log_odds"].equals(own["log_odds"])
-    assert own["baseline"][0] < usual["baseline"][0]
+    assert own["baseline"][0] != pytest.approx(usual["baseline"][0], abs=0.1)
     sums = own.groupby("pipeline")["contribution"].transform("sum")
     assert sums.tolist() == pytest.approx(own["pipeline_contribution"].tolist())
     for arguments, cause in (

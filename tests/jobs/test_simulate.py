@@ -49,7 +49,8 @@ def test_a_changed_mock_is_a_new_revision_that_gives_the_numbers_of_a_fresh_data
     monkeypatch.setitem(PRESETS, "mdc-long", dataclasses.replace(PRESETS["mdc-long"], injections_per_day=400))
     monkeypatch.setitem(EDITIONS, "simulated-mdc-long", EDITIONS["simulated-mdc-long"] + 1)
     after = confidences(upgraded)
-    assert upgraded.models()["trained_on"].tolist() == [f"simulated-mdc-long@{number}" for number in (1, 1, 2)]
+    trained_on = upgraded.models().query("model == 'lr'")["trained_on"]
+    assert trained_on.tolist() == [f"simulated-mdc-long@{number}" for number in (1, 1, 2)]
     assert after.equals(confidences(Catalogue("fresh.sqlite")))
     assert not after.equals(before)
 
@@ -72,7 +73,7 @@ def test_a_users_own_files_under_a_built_in_name_stay_in_force(small_mock, short
     for number, mock in enumerate((short_mock, small_mock), start=1):
         catalogue.ingest(mock.triggers, injections=mock.injections, release="simulated-mdc-long", allow_drop=True)
         scored(catalogue, sky_files["winter"], "winter", on=None)
-        assert catalogue.models().query("model == 'mlp'")["trained_on"].iloc[-1] == f"simulated-mdc-long@{number}"
+        assert catalogue.models().query("model == 'lr'")["trained_on"].iloc[-1] == f"simulated-mdc-long@{number}"
         if number == 1:
             catalogue.freeze("submitted", "winter", out="submitted.zip")
     with pytest.raises(GwcatdbError, match="already frozen"):

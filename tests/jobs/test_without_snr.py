@@ -56,7 +56,7 @@ def test_every_command_on_a_release_of_fars(with_mock, fars, table, tmp_path):
     assert "is intact" in str(gwcatdb.verify("paper.zip"))
 
     scored(catalogue, table(trigger(7, snr=None)), "a", add=True)
-    assert "1 event added, 0 dropped, 0 changed" in str(catalogue.diff("a@1", "a@2"))
+    assert "1 event added, 0 dropped, 0 changed" in str(catalogue.diff("a@1", "a@2", model="lr"))
     assert "is sound" in str(catalogue.check())
 
 

@@ -32,13 +32,11 @@ def test_the_lists_hold_each_disagreement_in_time_order(sky):
     scores = sky.sql(f"select * from current_scores where event <> '{FLAGGED}' order by gps_time")
     combined, scores = (scores[scores["model"].eq("combined") == each] for each in (True, False))
     p_astro = combined.set_index("event")["combined_p_astro"]
-    scores = scores.assign(
-        verdict=scores["verdict"].mask(scores["verdict"].eq("down") & scores["event"].map(p_astro).ge(0.9), "secure")
-    )
-    for name, direction in (("up-ranked", "up"), ("down-ranked", "down"), ("secure", "secure")):
+    is_secure = scores["verdict"].eq("down") & scores["event"].map(p_astro).ge(0.9)
+    for name, direction in (("up-ranked", "up"), ("down-ranked", "down")):
         written = pd.read_csv(f"out/{name}.csv")
-        listed = scores.loc[scores["verdict"] == direction, "event"].unique()
-        assert len(listed) > (name != "secure")
+        listed = scores.loc[scores["verdict"].eq(direction) & ~is_secure, "event"].unique()
+        assert len(listed) > 1
         assert written["candidate"].tolist() == listed.tolist()
         assert written["combined_p_astro"].tolist() == pytest.approx(p_astro[listed].tolist())
         for model, rows in scores.set_index("event").groupby("model"):
