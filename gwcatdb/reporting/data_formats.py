@@ -26,7 +26,8 @@ def data_files(table: Table) -> dict[str, str | bytes]:
     # The other two formats allow only plain labels.
     data.rename_columns(data.colnames, [re.sub(r"^(?=[\d.-])", "_", slug(name)) for name in data.colnames])
     xml = io.BytesIO()
-    votable.from_table(data).to_xml(xml)
+    # The C writer overruns its buffer where a row fills it exactly: https://github.com/astropy/astropy/issues/20419
+    votable.from_table(data).to_xml(xml, _debug_python_based_parser=True)
     files["vot"] = xml.getvalue()
     if table.records:
         files["mrt"] = _machine_readable(data, table.title)
