@@ -1,4 +1,7 @@
 import math
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -64,6 +67,16 @@ def test_any_rows_read_back_exactly(tmp_path_factory, rows):
     for path in write_files(tmp_path_factory.mktemp("table"), table_files(table)):
         if path.suffix[1:] in FORMATS:
             assert read_back(path)[1] == rows
+
+
+def test_a_row_of_any_length_leaves_memory_whole():
+    """Python's checking allocator ends the process at an overrun, which otherwise crashes it later and by chance."""
+    program = """
+from gwcatdb.reporting.data_formats import data_files
+from gwcatdb.reporting.table import Field, Table
+data_files(Table("t", "Title", "", [Field("c", "A column")], [{"c": "x" * n} for n in range(1, 600)]))
+"""
+    subprocess.run([sys.executable, "-c", program], env=os.environ | {"PYTHONMALLOC": "debug"}, check=True)
 
 
 def test_text_is_kept_in_data_files_and_is_no_formula_in_a_spreadsheet(awkward):
