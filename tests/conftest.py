@@ -1,5 +1,6 @@
 import copy
 import dataclasses
+import gc
 import itertools
 import logging
 import os
@@ -25,6 +26,8 @@ pytest_plugins = ["tests.fixtures.edited", "tests.fixtures.followups", "tests.fi
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+# With so many libraries loaded, collecting at the usual pace takes nearly a tenth of the suite's time.
+gc.set_threshold(100_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

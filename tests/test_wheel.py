@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from gwcatdb import Catalogue
-from tests.sky import DOWN, FLAGGED, LONE, MARGINAL, N_CANDIDATES, N_SCORED, SPRING_UP, UP
+from tests.sky import DOWN, FLAGGED, LONE, MARGINAL, N_CANDIDATES, N_SCORED, SPRING_UP, UNSCORED, UP
 from tests.support import ROOT, row_counts
 
 UP_RANKED = "select event, model, confidence from current_scores where verdict = 'up'"
@@ -23,6 +23,8 @@ PINNED = {
     UP: {"lr": 0.8878, "xgboost": 0.8881, "mlp": 0.8895},
     DOWN: {"lr": 0.2720, "xgboost": 0.2519, "mlp": 0.2520},
 }
+#: The combined FAR a year, and p_astro.
+PINNED_COMBINED = {MARGINAL: (2.896, 0.8843), UNSCORED: (3.952, 0.8326), DOWN: (1645, 0.003359)}
 #: LR has one optimum. In the others, another processor's rounding may move a split or the path of the descent.
 TOLERANCES = {"lr": 0.001, "xgboost": 0.01, "mlp": 0.01}
 
@@ -37,7 +39,8 @@ def installed(tmp_path_factory):
     return folder / "site"
 
 
-def test_two_releases_from_triggers_to_tables(installed, db, sky_files):
+def test_two_releases_from_triggers_to_tables(installed, sky_files):
+    db = "catalogue.sqlite"
     environment = os.environ | {"PYTHONPATH": str(installed), "GWCATDB_DB": db}
 
     def run(*command):
@@ -65,10 +68,14 @@ def test_two_releases_from_triggers_to_tables(installed, db, sky_files):
     assert (listed, flagged) == ({SPRING_UP, UP, MARGINAL}, {FLAGGED})
     assert set(pd.read_csv(io.StringIO(up_ranked))["event"]) == listed | flagged
 
-    scores = Catalogue(db).sql("select * from current_scores").set_index(["event", "model"])["confidence"]
+    scores = Catalogue(db).sql("select * from current_scores").set_index(["event", "model"])
+    for event, figures in PINNED_COMBINED.items():
+        found = scores.loc[event].loc["combined", ["combined_far_per_year", "combined_p_astro"]]
+        assert found.tolist() == pytest.approx(figures, rel=0.01), event
     for event, confidences in PINNED.items():
         for model, confidence in confidences.items():
-            assert scores[event, model] == pytest.approx(confidence, abs=TOLERANCES[model]), (event, model)
+            found = scores["confidence"][event, model]
+            assert found == pytest.approx(confidence, abs=TOLERANCES[model]), (event, model)
 
     before, appendix = row_counts(Catalogue(db)), Path("both/appendix.tex").read_bytes()
     main_job("--no-site")
