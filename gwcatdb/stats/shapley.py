@@ -3,6 +3,7 @@
 They are interventional: an input that is left out takes its value from each background row in turn. Shapley
 values are linear in the model, so those of a mean of members are the mean of the members' own. So too
 for a member with a ceiling, whose line and classifier are mixed in the shares that they have for the candidate.
+Its lowest FAR sets those shares, and so takes the step from the background's own log-odds to that mixture's.
 """
 
 from collections.abc import Iterator
@@ -44,7 +45,7 @@ def attribute(predictor: Predictor, matrix: Floats, keys: Integers, background: 
     if is_ranked.any():
         is_used = predictor.members_for(keys[is_ranked])
         with threadpool_limits(limits=1):
-            reference = preparation.cap(_representative(predictor, preparation.cut(background)))
+            reference = _representative(predictor, preparation.cut(background))
             log_odds[is_ranked] = predictor.log_odds(matrix[is_ranked], keys[is_ranked])
             baselines[is_ranked], contributions[is_ranked] = _explained(
                 predictor, within_cut[is_ranked], reference, is_used / is_used.sum(axis=0), log_odds[is_ranked]
@@ -56,21 +57,27 @@ def attribute(predictor: Predictor, matrix: Floats, keys: Integers, background: 
 
 
 def _explained(
-    predictor: Predictor, within_cut: Floats, reference: Floats, weights: Floats, log_odds: Floats
+    predictor: Predictor, within_cut: Floats, background: Floats, weights: Floats, log_odds: Floats
 ) -> tuple[Floats, Floats]:
     """Each row's baseline and contributions, given each member's weight in its score."""
-    rows, weights = predictor.preparation.cap(within_cut), weights.copy()
-    baselines, from_lines = np.zeros(len(rows)), np.zeros(rows.shape)
+    rows, reference = map(predictor.preparation.cap, (within_cut, background))
+    of_reference = [member.log_odds(reference) for member in predictor.members]
+    of_scores = [each.applied(background, of_reference[number]) for number, each in enumerate(predictor.ceilings)]
+    baselines, weights = np.mean(of_scores or of_reference, axis=1) @ weights, weights.copy()
+    of_mixture, from_lines = np.zeros(len(rows)), np.zeros(rows.shape)
     for number, ceiling in enumerate(predictor.ceilings):
         weight = weights[number] * ceiling.mixture(within_cut, predictor.members[number].log_odds(rows))[1]
         centre = reference[:, ceiling.columns].mean(axis=0)
-        baselines += weight * (ceiling.intercept + centre @ ceiling.slopes)
+        of_mixture += weight * (ceiling.intercept + centre @ ceiling.slopes)
         from_lines[:, ceiling.columns] += weight[:, np.newaxis] * (ceiling.raised(within_cut) - centre) * ceiling.slopes
         weights[number] -= weight
-    baselines += np.array([member.log_odds(reference).mean() for member in predictor.members]) @ weights
+    of_mixture += np.mean(of_reference, axis=1) @ weights
     found = _exact(predictor, rows, reference, weights)
     if found is None:
-        found = _estimated(predictor, rows, reference, weights, log_odds - baselines - from_lines.sum(axis=1))
+        found = _estimated(predictor, rows, reference, weights, log_odds - of_mixture - from_lines.sum(axis=1))
+    if predictor.ceilings:
+        columns = predictor.ceilings[0].columns
+        from_lines[np.arange(len(rows)), columns[within_cut[:, columns].argmax(axis=1)]] += of_mixture - baselines
     return baselines, from_lines + found
 
 

@@ -21,9 +21,9 @@ def by_definition(function, row, background):
     return values / len(orders)
 
 
-def of_member(predictor, number, within_cut, prepared, reference):
+def of_member(predictor, number, within_cut, background):
     """Its classifier's values and its line's, in the shares that they have for this one row."""
-    member = predictor.members[number]
+    member, (prepared, reference) = predictor.members[number], map(predictor.preparation.cap, (within_cut, background))
     own = by_definition(member.log_odds, prepared[0], reference)
     if not predictor.ceilings:
         return own
@@ -32,7 +32,10 @@ def of_member(predictor, number, within_cut, prepared, reference):
         lambda rows: rows @ ceiling.slopes, ceiling.raised(within_cut)[0], reference[:, ceiling.columns]
     )
     share = ceiling.mixture(within_cut, member.log_odds(prepared))[1]
-    return share * of_line + (1 - share) * own
+    values, score = share * of_line + (1 - share) * own, ceiling.applied(within_cut, member.log_odds(prepared))[0]
+    lowest_far = ceiling.columns[within_cut[0, ceiling.columns].argmax()]
+    values[lowest_far] += score - ceiling.applied(background, member.log_odds(reference)).mean() - values.sum()
+    return values
 
 
 @pytest.mark.parametrize("recipe", ["paper", "stable"])
@@ -50,9 +53,9 @@ def test_values_are_shapleys_and_add_up_to_the_score(toy_mock, classifier, recip
     np.testing.assert_allclose(found.baselines + found.contributions.sum(axis=1), scores, atol=2e-5)
     assert np.isnan(found.contributions[-1]).all() == (recipe == "stable")
     assert np.array_equal(np.random.get_state()[1], state)  # noqa: NPY002
-    prepared, reference = (predictor.preparation.cap(predictor.preparation.cut(each)) for each in (matrix, background))
-    within_cut = predictor.preparation.cut(matrix)
+    assert found.baselines[60:62] == pytest.approx([predictor.log_odds(background).mean()] * 2, abs=1e-5)
+    within_cut, reference = map(predictor.preparation.cut, (matrix, background))
     for row in [np.flatnonzero(scores.notna())[0], 60, 61]:
         numbers = np.flatnonzero(predictor.members_for(keys)[:, row])
-        expected = [of_member(predictor, number, within_cut[[row]], prepared[[row]], reference) for number in numbers]
+        expected = [of_member(predictor, number, within_cut[[row]], reference) for number in numbers]
         assert found.contributions[row] == pytest.approx(np.mean(expected, axis=0), abs=1e-4)

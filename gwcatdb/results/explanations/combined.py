@@ -42,7 +42,7 @@ class CombinedExplanations(Breakdown):
         contributions = np.column_stack([blank + parts.get(topic, 0) for topic in _TOPICS])
         baselines = blank + parts[BEST_FAR] + np.log([each["signal_rate_per_year"] for each in scores])
         log_odds = baselines + contributions.sum(axis=1)
-        has_others = (seen.is_seen & ~deciding.is_seen).any(axis=1)
+        has_others = np.asarray((seen.is_seen & ~deciding.is_seen).any(axis=1))
         return cls(
             revision, version, seen.candidate_ids, contributions, baselines, log_odds, scores, deciding, has_others
         )
