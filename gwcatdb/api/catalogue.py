@@ -5,7 +5,7 @@ A method imports its own job, so that a look-up does not wait for pandas, nor `s
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -20,7 +20,7 @@ from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.settings import DEFAULT_FDR, DEFAULT_FEATURES, DEFAULT_SAMPLE, DEFAULT_SEED
 from gwcatdb.domain.studies import DEFAULT_SIGNAL_FRACTION, study_settings
 from gwcatdb.files import PathLike, Paths, optional_folder, user_path, user_paths
-from gwcatdb.jobs import decide, lookups
+from gwcatdb.jobs import decide, lookups, sql
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -276,7 +276,12 @@ class Catalogue:
 
     def sql(self, query: str) -> pd.DataFrame:
         """Run one read-only query."""
-        return self._listing(lookups.sql(self.database, query))
+        return self._listing(sql.sql(self.database, query))
+
+    def sql_batches(self, query: str) -> Iterator[pd.DataFrame]:
+        """Run one read-only query, and give its rows some thousands at a time. There is always a first batch."""
+        for rows in sql.sql_batches(self.database, query):
+            yield self._listing(rows)
 
     def diff(
         self,

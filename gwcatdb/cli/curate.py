@@ -24,6 +24,8 @@ def curate(
     allow_drop: options.AllowDrop = False,
     searched: options.Searched = None,
     far_cut: options.FarCut = None,
+    uncovered: options.Uncovered = None,
+    confirm: options.Confirm = None,
     far_unit: options.FarUnit = None,
     supersedes: options.Supersedes = None,
     time_offset: options.TimeOffset = 0,

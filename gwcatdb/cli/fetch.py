@@ -27,6 +27,8 @@ def fetch(
     allow_drop: options.AllowDrop = False,
     searched: options.Searched = None,
     far_cut: options.FarCut = None,
+    uncovered: options.Uncovered = None,
+    confirm: options.Confirm = None,
 ) -> None:
     """Download a published release, and ingest it.
 

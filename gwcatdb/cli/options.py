@@ -10,7 +10,7 @@ from gwcatdb.cli.output import Format
 from gwcatdb.domain.methods import RECIPES
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 from gwcatdb.domain.rows import Rows
-from gwcatdb.domain.settings import STYLES
+from gwcatdb.domain.settings import CONFIRMABLE, STYLES
 
 if TYPE_CHECKING:
     from gwcatdb.api.catalogue import Catalogue
@@ -38,6 +38,14 @@ Searched = Annotated[
 ]
 FarCut = Annotated[
     str | None, typer.Option(metavar="RATE", help="Declare the FAR cut, such as 2/day or none. It filters nothing.")
+]
+Uncovered = Annotated[
+    str | None,
+    typer.Option(metavar="A.QUANTITY,B", help="Declare that these inputs, such as mbta.chirp_mass, are not covered."),
+]
+Confirm = Annotated[
+    str | None,
+    typer.Option(metavar="|".join(CONFIRMABLE), help="Declare that what looks like a slip is right as it stands."),
 ]
 FarUnit = Annotated[str | None, typer.Option(metavar="hz|per-year", help="The unit of a FAR column that states none.")]
 Supersedes = Annotated[

@@ -62,7 +62,8 @@ class Delivery:
     """What a set of files, or a simulation, holds.
 
     `triggers` has a column `is_test` if a format marks test events. `signal_times` are those of known real signals,
-    and `far_units` the units that the files were written in.
+    and `far_units` the units that the files were written in. `tables` are the files that list triggers in rows, as
+    the triggers' `file` names them, and are not a pipeline's or a service's own records.
     """
 
     triggers: pd.DataFrame
@@ -72,6 +73,7 @@ class Delivery:
     listings: tuple[Listing, ...] = ()
     signal_times: np.ndarray | None = None
     far_units: tuple[str, ...] = ()
+    tables: frozenset[str] = frozenset()
 
 
 def places(rows: pd.DataFrame) -> str:

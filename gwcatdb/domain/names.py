@@ -32,6 +32,8 @@ _OTHER_FORM = LONG_NAMES | {long: short for short, long in LONG_NAMES.items()}
 
 _GW_NAME = re.compile(r"GW\d{6}(_\d{6})?", re.IGNORECASE)
 _DATED_NAME = re.compile(r"(?:GW)?(\d\d)(\d\d)(\d\d)_(\d\d)(\d\d)(\d\d)")
+_PUBLISHED_NAME = re.compile(r"(GW)?\d{6}_\d{6}|GW\d{6}|[MT]?S\d{6}[a-z]+", re.IGNORECASE)
+_LATEX = re.compile(r"\^\{[^{}]*\}|\\[a-z]+|[\\${}~\s]")
 _NUMBERED = re.compile(r"(.+)@([0-9]+)", re.DOTALL)
 _LONGEST_NAME = 200
 
@@ -43,8 +45,10 @@ def as_names(names: Names) -> list[str]:
 
 
 def tidy_event_name(text: str) -> str:
-    """Trim a given name, and put a GW name into capitals."""
+    """Trim a given name, undo the LaTeX of one that was copied from a paper, and put a GW name into capitals."""
     name = text.strip()
+    if _PUBLISHED_NAME.fullmatch(plain := _LATEX.sub("", name.replace(r"\textunderscore", "_"))):
+        name = plain
     return name.upper() if _GW_NAME.fullmatch(name) else name
 
 
@@ -94,3 +98,18 @@ def check_new_name(kind: str, name: str) -> None:
     else:
         return
     raise InputError(f"The {kind} name {name!r} {problem}. Choose another name.")
+
+
+def refuse_twin(kind: str, name: str, known: Iterable[str]) -> None:
+    """Refuse a new name that differs from a known one only in letter case or punctuation."""
+    known = list(known)
+    twins = [each for each in known if _letters_and_digits(each) == _letters_and_digits(name)]
+    if twins and name not in known and _letters_and_digits(name):
+        raise InputError(
+            f"The {kind} name {name} differs from {twins[0]} only in letter case or punctuation. "
+            f"Give {twins[0]} if you mean that {kind}, or else a name that differs in a letter or a digit."
+        )
+
+
+def _letters_and_digits(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))

@@ -18,6 +18,8 @@ DEFAULT_FDR = 0.1
 #: How many scores of each run `check` computes again.
 DEFAULT_SAMPLE = 1000
 #: The LaTeX classes that a table can be set for.
+#: The checks of a delivery that can be wrong, and that a user can therefore overrule.
+CONFIRMABLE = ("fars", "times", "overlap")
 STYLES = ("plain", "revtex", "aastex")
 DEFAULT_FEATURES = "basic"
 DEFAULT_SEED = 0

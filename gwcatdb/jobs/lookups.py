@@ -1,4 +1,4 @@
-"""The listings of what is stored, and a user's own query. Nothing here loads pandas."""
+"""The listings of what is stored. Nothing here loads pandas."""
 
 from dataclasses import astuple
 
@@ -7,8 +7,6 @@ from gwcatdb.db.database import Database
 from gwcatdb.db.freezes import load_freezes, reported_run_ids
 from gwcatdb.db.registry import read_registry, snapshot
 from gwcatdb.db.studies import load_metrics, load_studies
-from gwcatdb.db.user_sql import run_query
-from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.errors import NotFoundError
 from gwcatdb.domain.records import AsOf, Revision
 from gwcatdb.domain.registry import Registry
@@ -150,11 +148,3 @@ def freezes(database: Database, as_of: AsOf) -> Rows:
                 stamp = change.id, change.made_at, change.user_name
                 values.append((each.name, *stamp, each.as_of_change_id, *joined, each.sha256))
     return Rows(_FREEZE_COLUMNS, values)
-
-
-def sql(database: Database, query: str) -> Rows:
-    with snapshot(database) as (connection, registry):
-        rows, tables = run_query(connection, query)
-    return Rows(
-        rows.columns, rows.values, simulation_caveat(run.version for run in registry.runs if "scores" in tables)
-    )

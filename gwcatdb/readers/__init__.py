@@ -73,6 +73,7 @@ def read(
         listings=found.listings(),
         signal_times=_times(signals) if known_signals else None,
         far_units=tuple(dict.fromkeys(reading.far_unit for reading in found if reading.far_unit)),
+        tables=found.tables(),
     )
 
 

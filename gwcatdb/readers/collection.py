@@ -36,6 +36,10 @@ class Collection:
     def listings(self) -> tuple[Listing, ...]:
         return tuple(listing for reading in self for listing in reading.listings)
 
+    def tables(self) -> frozenset[str]:
+        frames = (reading.triggers for reading in self if reading.triggers is not None)
+        return frozenset(file for frame in frames for file in frame["file"].unique())
+
     def triggers(self) -> pd.DataFrame:
         records: dict[PurePosixPath, list[Record]] = defaultdict(list)
         for request, reading in self._readings:

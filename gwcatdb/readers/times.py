@@ -1,7 +1,7 @@
 """Times in cells, written as GPS seconds or as UTC."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 import pandas as pd
 
@@ -39,15 +39,6 @@ def gps_times(column: FileColumn, meaning: str, marks: set[str]) -> pd.Series:
 
         times = column.parsed(parse)
     _refuse_rounded(column, times)
-    future = times > gps_from_utc(datetime.now(UTC).date(), 23, 59, 59)
-    if meaning == "time" and future.any():
-        column.refuse(
-            future & ~column.text().str.lower().str.contains(_LIKE_A_DATE),
-            lambda _: (
-                "which as a GPS time is in the future, so it may be a Unix time. "
-                "Convert it, or name the column gps_time if it is one."
-            ),
-        )
     return times
 
 

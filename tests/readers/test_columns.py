@@ -144,7 +144,6 @@ def test_one_date_settles_the_order_for_its_column(triggers):
         ("gps_time;utc", f"{GW190425};2019-04-25 08:18:23", "and they disagree."),
         ("gps_time", "1.25673E+09", "row 2: gps_time is 1.25673E+09, which has lost its seconds"),
         ("gps_time", "1,25673E+09", "which has lost its seconds"),
-        ("time", "3556180285", "may be a Unix time"),
         ("utc", "1556180285", "which is not a date with a time to the second."),
         ("utc", "2019-04-25 08:18", "which is not a date with a time to the second."),
         ("utc", "01/02/2024 08:18:05", "either the day or the month may come first."),

@@ -30,6 +30,8 @@ class IngestOptions(TypedDict, total=False):
     allow_drop: bool
     searched: Names | None
     far_cut: str | None
+    uncovered: Names | None
+    confirm: Names | None
     far_unit: str | None
     supersedes: Names
     time_offset: float
