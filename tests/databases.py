@@ -46,7 +46,7 @@ def at_migration(catalogue, version, source):
         old.reflect(connection, only=lambda name, _: name != "alembic_version")
         if "signal_rates" not in old.tables:
             _leave_out_combined(rows)
-        last_change = max(row.get("change_id", 0) for name in old.tables for row in rows[name])
+        last_change = max(row.get("change_id") or 0 for name in old.tables for row in rows[name])
         rows["changes"] = rows["changes"][:last_change]
         for table in old.sorted_tables:
             if rows[table.name]:

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from gwcatdb.jobs.ingest.request import IngestOptions
     from gwcatdb.jobs.ingest.summary import IngestSummary
     from gwcatdb.jobs.refresh import Refreshed
+    from gwcatdb.jobs.rename import Renamed
     from gwcatdb.jobs.report import ReportArguments, WrittenReport
     from gwcatdb.jobs.train import Trained
     from gwcatdb.jobs.what_if.alterations import Alterations
@@ -246,7 +247,7 @@ class Catalogue:
         return noted(explain(self.database, event, release, as_names(models), background, optional_folder(out)))
 
     def history(self, event: str | float, *, as_of: AsOf = None) -> pd.DataFrame:
-        """An event's triggers, scores, reviews and retractions, in order. `kind` tells them apart.
+        """An event's triggers, scores, reviews, renames and retractions, in order. `kind` tells them apart.
 
         `event` is a name, an alias, a superevent id or a GPS time.
         """
@@ -324,9 +325,20 @@ class Catalogue:
         rows = what_if(self.database, subject, set, as_names(without), release, as_names(models), far_unit)
         return self._listing(rows)
 
-    def review(self, event: str | float, *, status: str, note: str | None = None) -> decide.Review:
-        """Record that an event is accepted, rejected or for follow-up, with who and when. No score changes."""
-        return decide.review(self.database, event, status, note)
+    def review(
+        self, event: str | float, *, status: str, note: str | None = None, public: bool = False
+    ) -> decide.Review:
+        """Record that an event is accepted, rejected or for follow-up, with who and when. No score changes.
+
+        Reports and freezes show the status, and the note too if it is `public`.
+        """
+        return decide.review(self.database, event, status, note, public)
+
+    def rename(self, event: str | float, name: str) -> Renamed:
+        """Give an event another name. The old one still finds it, and `as_of` and freezes keep that of their day."""
+        from gwcatdb.jobs.rename import rename
+
+        return rename(self.database, event, name)
 
     def retract(
         self, subject: str, *, reason: str, kind: str | None = None, with_models: bool = False

@@ -24,10 +24,12 @@ def freeze(
     fdr: options.Fdr = None,
     livetime_days: options.LivetimeDays = None,
     templates: options.Templates = None,
+    history_from: options.HistoryFrom = None,
 ) -> None:
     """Pin a report under a name, and write it as one file.
 
-    The file holds the triggers, models, scores, reviews and tables, and `verify` checks it.
+    The file holds the triggers, models, scores, reviews and tables, and `verify` checks it. A list of what went in is
+    printed: read it before you publish the file.
 
     \b
     Example:

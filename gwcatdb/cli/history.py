@@ -28,7 +28,8 @@ _HISTORY_SECTIONS = {
          "interval", "max_p_astro", "verdict", "combined_far_per_year", "combined_p_astro", "remark", "cause",
          "outlier_reason"),
     ),
-    "review": ("Reviews", ("change", "recorded_at", "user", "status", "note")),
+    "review": ("Reviews", ("change", "recorded_at", "user", "status", "note", "remark")),
+    "rename": ("Renames", ("change", "recorded_at", "user", "note")),
     "retraction": (
         "Retractions",
         ("change", "recorded_at", "user", "release", "revision", "model", "version", "reason"),
@@ -43,7 +44,7 @@ def history(
     as_of: options.AsOf = None,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
-    """Show an event's triggers, scores, reviews and retractions, and why each score changed.
+    """Show an event's triggers, scores, reviews, renames and retractions, and why each score changed.
 
     \b
     Example:
@@ -77,4 +78,6 @@ def _section(record: dict[str, Any]) -> str:
 def _remark(record: dict[str, Any]) -> str | None:
     if record["is_retracted"]:
         return "retracted"
+    if record["is_public"]:
+        return "public"
     return "not the loudest" if record["is_loudest"] is False else None

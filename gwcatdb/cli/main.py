@@ -19,7 +19,7 @@ _TASKS = {
     "Train and score": ("simulate", "train", "score", "select", "drift"),
     "Validate and follow up": ("evaluate", "studies", "compare", "explain"),
     "Look up": ("history", "log", "releases", "models", "sql"),
-    "Decide and explain changes": ("diff", "what_if", "review", "retract"),
+    "Decide and explain changes": ("diff", "what_if", "review", "rename", "retract"),
     "Look after the database": ("freezes", "verify", "check", "copy", "upgrade", "refresh"),
 }
 

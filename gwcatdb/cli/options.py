@@ -82,6 +82,10 @@ Threshold = Annotated[float, typer.Option(metavar="X", help="The confidence from
 PAstroThreshold = Annotated[float, typer.Option(metavar="X", help="The p_astro from which the pipelines do.")]
 Fdr = Annotated[float | None, typer.Option(metavar="SHARE", help="Add the selection at this false discovery rate.")]
 Templates = Annotated[Path | None, typer.Option(metavar="DIR", help="Templates that come before the built-in ones.")]
+HistoryFrom = Annotated[
+    list[str] | None,
+    typer.Option(metavar="RELEASE", help="Let the history show this other release too. Repeat it for several."),
+]
 LivetimeDays = Annotated[
     float | None, typer.Option(metavar="DAYS", help="The time that was searched. Default: the release's span.")
 ]

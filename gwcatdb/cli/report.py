@@ -23,6 +23,7 @@ def report(
     fdr: options.Fdr = None,
     livetime_days: options.LivetimeDays = None,
     templates: options.Templates = None,
+    history_from: options.HistoryFrom = None,
     site: options.Site = True,
     frozen: Annotated[
         str | None, typer.Option("--freeze", metavar="NAME", help="Write this freeze's tables, byte for byte.")

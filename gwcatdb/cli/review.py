@@ -11,6 +11,7 @@ def review(
     event: options.Event,
     status: Annotated[str, typer.Option(metavar="accepted|rejected|follow-up", help="The decision.")],
     note: Annotated[str | None, typer.Option(metavar="TEXT", help="The reason for it.")] = None,
+    public: Annotated[bool, typer.Option("--public", help="Let reports and freezes show the note.")] = False,
 ) -> None:
     """Record an editor's decision on an event. No score changes.
 

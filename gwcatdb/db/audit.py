@@ -1,13 +1,25 @@
 """The invariants that SQL alone can audit. Each function yields a sentence for each fault."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import sqlalchemy as sa
 
 from gwcatdb.db import tables
 from gwcatdb.db.guards import guarded_tables
-from gwcatdb.db.tables import candidates, changes, events, injections, metadata, releases, revisions, scores, triggers
+from gwcatdb.db.names import IS_RENAME, shown_name
+from gwcatdb.db.tables import (
+    candidates,
+    changes,
+    event_names,
+    events,
+    injections,
+    metadata,
+    releases,
+    revisions,
+    scores,
+    triggers,
+)
 from gwcatdb.db.tables.editorial import freezes, frozen_runs
 from gwcatdb.db.tables.followups import posterior_samples, posterior_summaries, posteriors
 from gwcatdb.db.tables.studies import studies, study_metrics
@@ -76,7 +88,7 @@ def partial_job_faults(connection: sa.Connection) -> Iterator[str]:
     stored = sa.union(
         *(sa.select(table.c.change_id) for table in metadata.sorted_tables if "change_id" in table.c)
     ).subquery()
-    idle = changes.select().where(changes.c.id.not_in(stored.select()))
+    idle = changes.select().where(changes.c.id.not_in(stored.select().where(stored.c.change_id.is_not(None))))
     for row in connection.execute(idle).all():
         yield f"Change {row.id} ({row.verb} {row.summary}) is in the log, but nothing that it stored is."
     for label, child in (
@@ -115,6 +127,29 @@ def relation_faults(connection: sa.Connection) -> Iterator[str]:
             candidates.c.revision_id != tables.score_runs.c.revision_id,
         ),
     }
+    yield from _counted_faults(connection, audits)
+
+
+def name_faults(connection: sa.Connection) -> Iterator[str]:
+    """No constraint can say these, since a name may pass from one event to another."""
+    own, older = event_names.c.event_id == events.c.id, event_names.alias()
+    follows = (older.c.event_id == event_names.c.event_id) & (older.c.number == event_names.c.number - 1)
+    shown = sa.select(events.c.mock_release_id, shown_name().label("name")).subquery()
+    audits: dict[str, tuple[Any, ...]] = {
+        "Events whose first name is not in event_names": (
+            events,
+            ~sa.exists().where(own, event_names.c.number == 1, event_names.c.name == events.c.name),
+        ),
+        "Rows of event_names that belong to no event": (event_names, ~sa.exists().where(own)),
+        "Renames that follow no earlier name": (event_names, IS_RENAME, ~sa.exists().where(follows)),
+        "Names that several events of one timeline show": (
+            shown.select().group_by(*shown.c).having(sa.func.count() > 1).subquery(),
+        ),
+    }
+    yield from _counted_faults(connection, audits)
+
+
+def _counted_faults(connection: sa.Connection, audits: Mapping[str, tuple[Any, ...]]) -> Iterator[str]:
     for wording, query in audits.items():
         if number := _count(connection, *query):
             yield f"{wording}: {number:,}."

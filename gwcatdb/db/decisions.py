@@ -1,13 +1,16 @@
 """Storing reviews and retractions. The caller holds the writer lock."""
 
+from collections.abc import Mapping
+
 import sqlalchemy as sa
 
 from gwcatdb.db.tables.editorial import retractions, reviews
 from gwcatdb.domain.records import Event, ModelVersion, Revision
 
 
-def add_review(connection: sa.Connection, event: Event, status: str, note: str | None, change_id: int) -> None:
-    connection.execute(reviews.insert().values(change_id=change_id, event_id=event.id, status=status, note=note))
+def add_review(connection: sa.Connection, event: Event, decision: Mapping[str, object], change_id: int) -> None:
+    """`decision` has the `status`, the `note` and `is_public`."""
+    connection.execute(reviews.insert().values(change_id=change_id, event_id=event.id, **decision))
 
 
 def add_retraction(connection: sa.Connection, subject: Revision | ModelVersion, reason: str, change_id: int) -> None:

@@ -1,24 +1,46 @@
 """The events and aliases of one timeline: the real sky (None), or a mock release (its id)."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
 
 from gwcatdb.db.bulk import insert_frame, read_frame
-from gwcatdb.db.tables import aliases, events, gwosc_listings
+from gwcatdb.db.names import IS_RENAME, shown_name
+from gwcatdb.db.tables import aliases, candidates, event_names, events, gwosc_listings, releases, retractions, revisions
+from gwcatdb.domain.registry import Registry
 
 
 def load_events(connection: sa.Connection, timeline: int | None) -> pd.DataFrame:
-    """`id`, `name` and `gps_time`, in time order."""
-    query = sa.select(*events.c["id", "name", "gps_time"]).where(events.c.mock_release_id == timeline)
-    return read_frame(connection, query.order_by(events.c.gps_time, events.c.id))
+    """`id`, the current `name` and `gps_time`, in time order."""
+    query = sa.select(*events.c["id", "gps_time"], shown_name().label("name"))
+    query = query.where(events.c.mock_release_id == timeline)
+    return read_frame(connection, query.order_by(events.c.gps_time, events.c.id))[["id", "name", "gps_time"]]
 
 
-def load_aliases(connection: sa.Connection, timeline: int | None) -> pd.DataFrame:
-    """`name` and `event_id`."""
-    query = sa.select(*aliases.c["name", "event_id"]).where(aliases.c.mock_release_id == timeline)
-    return read_frame(connection, query)
+def load_other_names(connection: sa.Connection, timeline: int | None) -> pd.DataFrame:
+    """The `name` and `event_id` of each alias, and of each name of an event that has shown several."""
+    given = sa.select(*aliases.c["name", "event_id"]).where(aliases.c.mock_release_id == timeline)
+    shown = sa.select(*event_names.c["name", "event_id"]).where(event_names.c.event_id.in_(_renamed(timeline)))
+    return pd.concat([read_frame(connection, given), read_frame(connection, shown)], ignore_index=True)
+
+
+def unsettled_events(connection: sa.Connection, timeline: int | None) -> set[int]:
+    """Those that may have a name which no longer binds: the renamed, and those that a retracted revision holds."""
+    retracted = sa.select(revisions.c.id).join(retractions).join(releases)
+    retracted = retracted.where(~releases.c.is_mock if timeline is None else releases.c.id == timeline)
+    held = sa.select(candidates.c.event_id).where(candidates.c.revision_id.in_(retracted))
+    if timeline is not None:
+        # A revision gives a mock's events their aliases alone.
+        held = held.where(sa.exists().where(aliases.c.event_id == candidates.c.event_id))
+    return {*connection.scalars(held), *connection.scalars(_renamed(timeline))}
+
+
+def _renamed(timeline: int | None) -> sa.Select[Any]:
+    own_timeline = sa.select(events.c.mock_release_id).where(events.c.id == event_names.c.event_id).scalar_subquery()
+    return sa.select(event_names.c.event_id).where(IS_RENAME, own_timeline == timeline).correlate(None)
 
 
 def add_events(
@@ -26,13 +48,28 @@ def add_events(
 ) -> None:
     for table, frame in ((events, new_events), (aliases, new_aliases)):
         insert_frame(connection, table, frame.assign(mock_release_id=timeline, change_id=change_id))
+    insert_frame(connection, event_names, new_events.assign(event_id=new_events["id"], number=1, is_chosen=False))
+
+
+def add_renames(connection: sa.Connection, names: Mapping[int, str], change_id: int, chosen_for: int | None) -> None:
+    """`names` is by event id, and `chosen_for` is the event whose name a user chose."""
+    if not names:
+        return
+    counts = Counter(connection.scalars(sa.select(event_names.c.event_id).where(IS_RENAME)))
+    rows = [
+        {"event_id": each, "number": counts[each] + 2, "name": name, "is_chosen": each == chosen_for}
+        for each, name in names.items()
+    ]
+    connection.execute(event_names.insert().values(change_id=change_id), rows)
 
 
 def load_gwosc_listings(
-    connection: sa.Connection, event_ids: Iterable[int], last_change: int
+    connection: sa.Connection, registry: Registry, event_ids: Iterable[int]
 ) -> dict[int, tuple[str, str, int]]:
     """The name, catalogue and version of each event's highest version at GWOSC, for those that it lists."""
     listings, wanted = gwosc_listings.c, set(event_ids)
-    query = sa.select(*listings["event_id", "name", "catalogue", "version"]).where(listings.change_id <= last_change)
+    query = sa.select(*listings["event_id", "name", "catalogue", "version"]).where(
+        listings.change_id <= registry.last_change, listings.change_id.not_in(registry.withheld_changes)
+    )
     rows = connection.execute(query.order_by(listings.version, listings.catalogue))
     return {row.event_id: (row.name, row.catalogue, row.version) for row in rows if row.event_id in wanted}

@@ -56,7 +56,8 @@ def load_followups(
             each.parameter: np.frombuffer(each.content, _SAMPLE_TYPE)
             for each in _parts(connection, posterior_samples, row.id)
         }
-        facts = {name: getattr(row, name) for name in ("id", "event_id", "event", *_ESTIMATE_COLUMNS)}
+        facts = {name: getattr(row, name) for name in ("id", "event_id", *_ESTIMATE_COLUMNS)}
+        facts["event"] = registry.event_name(row.event_id, row.event)
         found[row.event_id].append(Posterior(**facts, summaries=summaries, samples=samples, change=change))
     return dict(found)
 
@@ -72,7 +73,8 @@ def load_spectrograms(
     found = defaultdict(list)
     for (event_id, detector), (row, change) in sorted(newest.items()):
         png = connection.execute(sa.select(spectrograms.c.png).where(spectrograms.c.id == row.id)).scalar_one()
-        found[event_id].append(Spectrogram(event_id, row.event, detector, row.caption, change, png))
+        name = registry.event_name(event_id, row.event)
+        found[event_id].append(Spectrogram(event_id, name, detector, row.caption, change, png))
     return dict(found)
 
 

@@ -1,29 +1,44 @@
 """Look-ups about single events, as plain records. Nothing here loads pandas."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import sqlalchemy as sa
 
-from gwcatdb.db.tables import aliases, candidates, changes, events, releases, revisions, triggers
+from gwcatdb.db.batches import records_by_key
+from gwcatdb.db.names import holders, load_namings, shown_name
+from gwcatdb.db.tables import aliases, candidates, changes, event_names, events, releases, revisions, triggers
 from gwcatdb.db.tables.editorial import retractions, reviews
 from gwcatdb.db.tables.followups import posteriors, spectrograms
 from gwcatdb.db.tables.publications import gwosc_listings
+from gwcatdb.domain.naming import meant_event
 from gwcatdb.domain.records import Event, ScoreRun
+from gwcatdb.domain.rows import grouped
 
 _NEIGHBOURS = 200
-#: Keeps a query within the databases' limits on parameters.
-_IDS_PER_QUERY = 500
-_EVENT = events.c["id", "name", "gps_time", "mock_release_id"]
 _STAMP = (changes.c.id.label("change"), changes.c.made_at.label("recorded_at"), changes.c.user_name.label("user"))
 
 
 def events_named(connection: sa.Connection, name: str, last_change: int) -> list[Event]:
-    """The events with this name or alias: at most one real, and one for each mock."""
-    by_name = sa.select(events.c.id).where(events.c.name == name)
-    by_alias = sa.select(aliases.c.event_id).where(aliases.c.name == name, aliases.c.change_id <= last_change)
-    return _events(connection, events.c.id.in_(by_name.union(by_alias)), last_change)
+    """The events that this name or alias means: at most one real, and one for each mock."""
+    ids: list[int] = []
+    for rivals in grouped(holders(connection, [name], last_change), "mock_release_id").values():
+        own = [each["event_id"] for each in rivals]
+        ids += [meant_event(name, load_namings(connection, own, last_change))] if len(own) > 1 else own
+    return _events(connection, events.c.id.in_(ids), last_change) if ids else []
+
+
+def events_in_second(connection: sa.Connection, gps_second: int, reach_s: float, last_change: int) -> list[Event]:
+    """The real events whose own time, or that of a candidate, lies in this second. The two are within `reach_s`."""
+
+    def is_within(time: sa.Column[float]) -> sa.ColumnElement[bool]:
+        return (time >= gps_second) & (time < gps_second + 1)
+
+    held = sa.select(candidates.c.id).join(revisions).where(revisions.c.change_id <= last_change)
+    held = held.where(candidates.c.event_id == events.c.id, is_within(candidates.c.gps_time))
+    near = events.c.mock_release_id.is_(None) & events.c.gps_time.between(gps_second - reach_s, gps_second + reach_s)
+    return _events(connection, near & (is_within(events.c.gps_time) | held.exists()), last_change)
 
 
 def events_near(
@@ -41,8 +56,10 @@ def mock_release_ids(connection: sa.Connection) -> list[int]:
 def names_around(connection: sa.Connection, name: str, last_change: int) -> list[str]:
     """Names and aliases that sort near `name`: the pool for a suggestion."""
     queries = []
-    for table in (events, aliases):
-        names = sa.select(table.c.name).where(table.c.change_id <= last_change).limit(_NEIGHBOURS)
+    for table in (event_names, aliases):
+        founded = sa.select(events.c.change_id).where(events.c.id == table.c.event_id).scalar_subquery()
+        is_known = sa.func.coalesce(table.c.change_id, founded) <= last_change
+        names = sa.select(table.c.name).where(is_known).limit(_NEIGHBOURS)
         queries += [
             names.where(table.c.name >= name).order_by(table.c.name),
             names.where(table.c.name < name).order_by(table.c.name.desc()),
@@ -53,10 +70,11 @@ def names_around(connection: sa.Connection, name: str, last_change: int) -> list
 def lowest_fars_hz(connection: sa.Connection, names: Iterable[str], last_change: int) -> dict[str, float]:
     """The lowest FAR that each of these events was ever given, by name."""
     query = (
-        sa.select(events.c.name, sa.func.min(triggers.c.far_hz).label("far_hz"))
-        .select_from(events.join(candidates).join(triggers).join(revisions, revisions.c.id == candidates.c.revision_id))
-        .where(events.c.name.in_(list(names)), revisions.c.change_id <= last_change)
-        .group_by(events.c.name)
+        sa.select(event_names.c.name, sa.func.min(triggers.c.far_hz).label("far_hz"))
+        .select_from(candidates.join(triggers).join(revisions))
+        .join(event_names, event_names.c.event_id == candidates.c.event_id)
+        .where(event_names.c.name.in_(list(names)), revisions.c.change_id <= last_change)
+        .group_by(event_names.c.name)
     )
     return {row.name: row.far_hz for row in connection.execute(query)}
 
@@ -64,7 +82,7 @@ def lowest_fars_hz(connection: sa.Connection, names: Iterable[str], last_change:
 def view_records(connection: sa.Connection, view: str, event_ids: Iterable[int]) -> list[dict[str, Any]]:
     """These events' rows in `event_triggers` or `score_history`, in no particular order."""
     query = sa.select(sa.text("*")).select_from(sa.table(view))
-    return list(_records(connection, query, sa.column("event_id", sa.BigInteger), event_ids))
+    return list(records_by_key(connection, query, sa.column("event_id", sa.BigInteger), event_ids))
 
 
 def loudest_triggers(
@@ -76,7 +94,7 @@ def loudest_triggers(
     )
     query = sa.select(*(triggers.c[name] for name in columns)).where(triggers.c.is_loudest)
     loudest: dict[int, dict[str, dict[str, Any]]] = defaultdict(dict)
-    for record in _records(connection, query, triggers.c.candidate_id, candidate_ids):
+    for record in records_by_key(connection, query, triggers.c.candidate_id, candidate_ids):
         loudest[record["candidate_id"]][record["pipeline"]] = record
     return loudest
 
@@ -98,22 +116,26 @@ def pipelines_with_p_astro(connection: sa.Connection, revision_id: int) -> set[s
     return set(connection.scalars(query.where(triggers.c.is_loudest, triggers.c.p_astro.is_not(None)).distinct()))
 
 
-def up_ranked_by(connection: sa.Connection, run: ScoreRun) -> dict[Event, str | None]:
+def up_ranked_by(connection: sa.Connection, run: ScoreRun, last_change: int) -> dict[Event, str | None]:
     """The events with this run's verdict "up", and how each lies outside the training data."""
     history = sa.table("score_history", *map(sa.column, ("event_id", "score_run_id", "verdict", "outlier_reason")))
-    query = sa.select(*_EVENT, history.c.outlier_reason).join(history, history.c.event_id == events.c.id)
+    query = (
+        _select_events(last_change)
+        .add_columns(history.c.outlier_reason)
+        .join(history, history.c.event_id == events.c.id)
+    )
     rows = connection.execute(query.where(history.c.score_run_id == run.id, history.c.verdict == "up"))
     return {Event(*row[:-1]): row.outlier_reason for row in rows}
 
 
 def stored_reviews(connection: sa.Connection, event_ids: Iterable[int], last_change: int) -> list[dict[str, Any]]:
     query = (
-        sa.select(reviews.c.event_id, events.c.name.label("event"), *_STAMP, *reviews.c["status", "note"])
+        sa.select(reviews.c.event_id, events.c.name.label("event"), *_STAMP, *reviews.c["status", "note", "is_public"])
         .join_from(reviews, events)
         .join(changes, changes.c.id == reviews.c.change_id)
         .where(reviews.c.change_id <= last_change)
     )
-    return list(_records(connection, query, reviews.c.event_id, event_ids))
+    return list(records_by_key(connection, query, reviews.c.event_id, event_ids))
 
 
 def stored_retractions(connection: sa.Connection, last_change: int) -> list[dict[str, Any]]:
@@ -137,6 +159,18 @@ def stored_listings(connection: sa.Connection, event: Event, last_change: int) -
     return sorted(records, key=lambda record: (record["version"], record["catalogue"]))
 
 
+def stored_renames(connection: sa.Connection, event: Event, last_change: int) -> list[dict[str, Any]]:
+    """Each `name` that the event took after its first, with its `old_name` and the `verb` of the change."""
+    old = event_names.alias("old")
+    query = (
+        sa.select(*_STAMP, changes.c.verb, event_names.c.name, old.c.name.label("old_name"))
+        .join_from(event_names, changes)
+        .join(old, (old.c.event_id == event_names.c.event_id) & (old.c.number == event_names.c.number - 1))
+        .where(event_names.c.event_id == event.id, changes.c.id <= last_change)
+    )
+    return [dict(row) for row in connection.execute(query.order_by(event_names.c.number)).mappings()]
+
+
 def followup_changes(connection: sa.Connection, event: Event, last_change: int) -> list[dict[str, Any]]:
     """The changes that stored a posterior or spectrograms of the event, each with its `summary`."""
     ids = (sa.select(table.c.change_id).where(table.c.event_id == event.id) for table in (posteriors, spectrograms))
@@ -144,17 +178,12 @@ def followup_changes(connection: sa.Connection, event: Event, last_change: int) 
     return [dict(row) for row in connection.execute(query).mappings()]
 
 
-def _records(
-    connection: sa.Connection, query: sa.Select[Any], key: sa.ColumnElement[Any], ids: Iterable[int]
-) -> Iterator[dict[str, Any]]:
-    wanted = sorted(set(map(int, ids)))
-    for start in range(0, len(wanted), _IDS_PER_QUERY):
-        result = connection.execute(query.where(key.in_(wanted[start : start + _IDS_PER_QUERY])))
-        names = list(result.keys())
-        yield from (dict(zip(names, row, strict=True)) for row in result.all())
+def _select_events(last_change: int) -> sa.Select[Any]:
+    columns = [events.c.id, shown_name(last_change).label("name"), *events.c["gps_time", "mock_release_id"]]
+    return sa.select(*columns).select_from(events)
 
 
 def _events(connection: sa.Connection, condition: sa.ColumnElement[bool], last_change: int) -> list[Event]:
-    rows = connection.execute(sa.select(*_EVENT).where(condition, events.c.change_id <= last_change))
+    rows = connection.execute(_select_events(last_change).where(condition, events.c.change_id <= last_change))
     # ORDER BY would tempt the planner to walk the whole table in the order of its key.
-    return sorted((Event(*row) for row in rows), key=lambda event: event.id)
+    return sorted((Event(**row._asdict()) for row in rows), key=lambda event: event.id)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import sqlalchemy as sa
 
-from gwcatdb.db.tables import gwosc_listings, supersessions
+from gwcatdb.db.tables import gwosc_listings, listed_names, supersessions
 
 #: An event's id, a catalogue at GWOSC, and the event's version there.
 ListingKey = tuple[int, str, int]
@@ -27,3 +27,9 @@ def add_gwosc_listings(connection: sa.Connection, names: Mapping[ListingKey, str
         for (event_id, catalogue, version), name in names.items()
     ]
     connection.execute(gwosc_listings.insert(), rows)
+
+
+def add_listed_names(connection: sa.Connection, is_alias: Mapping[tuple[int, str], bool], change_id: int) -> None:
+    """`is_alias` is by event id and name."""
+    rows = [{"event_id": event_id, "name": name, "is_alias": flag} for (event_id, name), flag in is_alias.items()]
+    connection.execute(listed_names.insert().values(change_id=change_id), rows)

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from gwcatdb.db import tables
 from gwcatdb.db.changes import load_changes, resolve_as_of
 from gwcatdb.db.database import Database
+from gwcatdb.db.names import load_renamed
 from gwcatdb.domain.coverage import Coverage, Pair
 from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.records import AsOf, Change, ModelVersion, Revision, ScoreRun, Source, Supersession
@@ -77,9 +78,8 @@ def load_registry(connection: sa.Connection, as_of: AsOf = None) -> Registry:
         Supersession(names[row.release_id], names[row.superseded_release_id], changes[row.change_id])
         for row in rows(tables.supersessions)
     )
-    return Registry(
-        tuple(revisions.values()), tuple(versions.values()), tuple(runs), training_choice, supersessions, last_change
-    )
+    stored = tuple(revisions.values()), tuple(versions.values()), tuple(runs)
+    return Registry(*stored, training_choice, supersessions, last_change, load_renamed(connection, last_change))
 
 
 def _record(kind: type[_Record], row: sa.Row[Any], **others: Any) -> _Record:

@@ -14,6 +14,7 @@ from gwcatdb.db.changes import add_row, next_id
 from gwcatdb.domain.content import Content
 from gwcatdb.domain.frames import INJECTION_COLUMNS
 from gwcatdb.domain.records import Revision
+from gwcatdb.domain.registry import Registry
 
 
 def add_release(connection: sa.Connection, name: str, *, is_mock: bool, change_id: int) -> int:
@@ -82,7 +83,7 @@ def load_candidates(connection: sa.Connection, revision: Revision) -> pd.DataFra
     return read_frame(connection, query).set_index("id").sort_index()
 
 
-def load_named_candidates(connection: sa.Connection, revision: Revision) -> pd.DataFrame:
+def load_named_candidates(connection: sa.Connection, registry: Registry, revision: Revision) -> pd.DataFrame:
     """`event`, `event_id`, `observing_run`, `gps_time` and `label`, indexed as in `load_candidates`."""
     candidates, events = tables.candidates, tables.events
     query = (
@@ -92,7 +93,10 @@ def load_named_candidates(connection: sa.Connection, revision: Revision) -> pd.D
         .join(events)
         .where(candidates.c.revision_id == revision.id)
     )
-    return read_frame(connection, query).set_index("id").sort_index()
+    frame = read_frame(connection, query).set_index("id").sort_index()
+    is_renamed = frame["event_id"].isin(list(registry.renamed))
+    frame.loc[is_renamed, "event"] = [registry.renamed[event_id] for event_id in frame["event_id"][is_renamed]]
+    return frame
 
 
 def load_injections(connection: sa.Connection, revision: Revision) -> pd.DataFrame:

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date
+from itertools import count
 
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.gps import gps_from_utc, utc_stamp
@@ -33,9 +34,12 @@ _OTHER_FORM = LONG_NAMES | {long: short for short, long in LONG_NAMES.items()}
 _GW_NAME = re.compile(r"GW\d{6}(_\d{6})?", re.IGNORECASE)
 _DATED_NAME = re.compile(r"(?:GW)?(\d\d)(\d\d)(\d\d)_(\d\d)(\d\d)(\d\d)")
 _PUBLISHED_NAME = re.compile(r"(GW)?\d{6}_\d{6}|GW\d{6}|[MT]?S\d{6}[a-z]+", re.IGNORECASE)
+_SUPEREVENT_ID = re.compile(r"([MT]?S)([0-9]{6}[a-z]+)", re.IGNORECASE)
+_STAMP = re.compile(r"(?:GW)?(\d{6}_\d{6})|GW(\d{6})(?!\d)", re.IGNORECASE)
+_WITH_ORDINAL = re.compile(r"(GW\d{6}_\d{6})\.\d+")
 _LATEX = re.compile(r"\^\{[^{}]*\}|\\[a-z]+|[\\${}~\s]")
 _NUMBERED = re.compile(r"(.+)@([0-9]+)", re.DOTALL)
-_LONGEST_NAME = 200
+LONGEST_NAME = 200
 
 Names = str | Iterable[str]
 
@@ -57,6 +61,39 @@ def name_forms(name: str) -> list[str]:
     return [name, _OTHER_FORM[name]] if name in _OTHER_FORM else [name]
 
 
+def spellings(text: str) -> list[str]:
+    """What a typed name may be stored as, the likeliest first. A database may hold one that was never tidied."""
+    name = tidy_event_name(text)
+    superevent = _SUPEREVENT_ID.fullmatch(name)
+    usual = [superevent[1].upper() + superevent[2].lower()] if superevent else []
+    return list(dict.fromkeys([*name_forms(name), *usual, text.strip(), name.replace("_", r"\_")]))
+
+
+def is_gw_name(name: str) -> bool:
+    return bool(_GW_NAME.fullmatch(name))
+
+
+def is_superevent_id(name: str) -> bool:
+    return bool(_SUPEREVENT_ID.fullmatch(name))
+
+
+def stated_stamp(name: str) -> str | None:
+    """The yymmdd_hhmmss that a name begins with, or the yymmdd of a GW name that has no time of day."""
+    match = _STAMP.match(LONG_NAMES.get(name, name))
+    return match[1] or match[2] if match else None
+
+
+def without_ordinal(name: str) -> str:
+    match = _WITH_ORDINAL.fullmatch(name)
+    return match[1] if match else name
+
+
+def is_time_name(name: str) -> bool:
+    """Whether it is a real event's name that says its time and nothing else."""
+    name = without_ordinal(LONG_NAMES.get(name, name))
+    return is_gw_name(name) and bool(_DATED_NAME.fullmatch(name))
+
+
 def gps_time_of_name(name: str) -> float | None:
     """The middle of the second that a name states, or None if it states none.
 
@@ -75,6 +112,11 @@ def name_from_time(gps_time: float, mock_release: str | None, ordinal: int = 1) 
     return f"GW{stamp}" if mock_release is None else f"{stamp}_{mock_release}"
 
 
+def with_free_ordinal(gps_time: float, mock_release: str | None, is_free: Callable[[str], bool]) -> str:
+    """An event can hold a neighbouring second's name. As at GWOSC (151012.2), the later one gets a number."""
+    return next(filter(is_free, (name_from_time(gps_time, mock_release, ordinal) for ordinal in count(1))))
+
+
 def split_reference(reference: str) -> tuple[str, int | None]:
     """Split NAME@N into the name and the number, which is None for a bare name."""
     match = _NUMBERED.fullmatch(reference)
@@ -82,7 +124,7 @@ def split_reference(reference: str) -> tuple[str, int | None]:
 
 
 def check_new_name(kind: str, name: str) -> None:
-    """Refuse a name for a release or a model that could not be typed again or told from NAME@N."""
+    """Refuse a name for a release, a model or an event that could not be typed again or told from NAME@N."""
     if not name.strip():
         problem = "is empty"
     elif name != name.strip():
@@ -91,13 +133,13 @@ def check_new_name(kind: str, name: str) -> None:
         problem = "begins with a dash, as an option does"
     elif any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
         problem = "holds a control character"
-    elif len(name) > _LONGEST_NAME:
-        problem = f"is longer than {_LONGEST_NAME} characters"
+    elif len(name) > LONGEST_NAME:
+        problem = f"is longer than {LONGEST_NAME} characters"
     elif split_reference(name)[1] is not None:
         problem = "ends in @N, and gwcatdb gives those numbers itself"
     else:
         return
-    raise InputError(f"The {kind} name {name!r} {problem}. Choose another name.")
+    raise InputError(f"The {kind} name {name[:LONGEST_NAME]!r} {problem}. Choose another name.")
 
 
 def refuse_twin(kind: str, name: str, known: Iterable[str]) -> None:

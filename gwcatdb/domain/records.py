@@ -29,7 +29,10 @@ class Change:
 
 @dataclass(frozen=True)
 class Event:
-    """One moment on the sky, or in a mock. `gps_time` is that of the candidate that founded it."""
+    """One moment on the sky, or in a mock. `gps_time` is that of the candidate that founded it.
+
+    `name` is the one that it showed at the moment asked for.
+    """
 
     id: int
     name: str

@@ -4,8 +4,8 @@
 """
 
 import logging
-from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from gwcatdb.domain.coverage import Coverage
 from gwcatdb.domain.errors import NotFoundError, RefusedError, unknown_name
@@ -44,6 +44,8 @@ class Registry:
 
     `training_choice` is the mock last given to `curate --on`, as NAME or NAME@N. `last_change` is the
     newest entry of the change log that the snapshot sees: a query that goes with it filters on that.
+    `renamed` has the name to show for each event that has had more than one, by its id. `withheld_changes` are those
+    that stored the revisions which `narrowed` has left out.
     """
 
     revisions: tuple[Revision, ...] = ()
@@ -52,6 +54,12 @@ class Registry:
     training_choice: str | None = None
     supersessions: tuple[Supersession, ...] = ()
     last_change: int = 0
+    renamed: Mapping[int, str] = field(default_factory=dict)
+    withheld_changes: frozenset[int] = frozenset()
+
+    def event_name(self, event_id: int, stored: str) -> str:
+        """`stored` is any name that the event has shown, such as its first or its newest."""
+        return self.renamed.get(event_id, stored)
 
     @property
     def release_names(self) -> list[str]:
@@ -65,6 +73,36 @@ class Registry:
         """The releases that replace this one, directly or through others."""
         direct = {each.release for each in self.supersessions if each.superseded == release}
         return direct.union(*map(self.successors, direct))
+
+    def history_of(self, reported: Iterable[Revision], others: Iterable[str]) -> list[Revision]:
+        """The revisions that a report's history reaches: all of these releases and of those that they replace.
+
+        `others` adds all of each NAME, and each NAME@N alone.
+        """
+        releases, pinned = {revision.release for revision in reported}, set()
+        releases |= {name for name in self.release_names if self.successors(name) & releases}
+        for reference in others:
+            name, number = split_reference(reference)
+            if number is None and self.is_release(name):
+                releases.add(name)
+            else:
+                pinned.add(self.revision(reference, allow_retracted=True).id)
+        return [each for each in self.revisions if each.release in releases or each.id in pinned]
+
+    def narrowed(self, revisions: Sequence[Revision]) -> "Registry":
+        """As though it held these revisions alone, and only the versions that have scored them."""
+        ids, releases = {each.id for each in revisions}, {each.release for each in revisions}
+        runs = tuple(run for run in self.runs if run.revision.id in ids)
+        version_ids = {run.version.id for run in runs}
+        return replace(
+            self,
+            revisions=tuple(revisions),
+            versions=tuple(version for version in self.versions if version.id in version_ids),
+            runs=runs,
+            training_choice=None,
+            supersessions=tuple(each for each in self.supersessions if {each.release, each.superseded} <= releases),
+            withheld_changes=frozenset(each.change.id for each in self.revisions if each.id not in ids),
+        )
 
     def revisions_of(self, release: str) -> list[Revision]:
         """All of a release's revisions, retracted ones too."""

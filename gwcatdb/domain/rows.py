@@ -41,8 +41,8 @@ def records_by_index(frame: "pd.DataFrame") -> dict[Any, Record]:
     return dict(zip(frame.index.tolist(), Rows.from_frame(frame).records(), strict=True))
 
 
-def grouped(records: Iterable[Record], key: str = "event_id") -> dict[int, list[Record]]:
-    groups: dict[int, list[Record]] = {}
+def grouped(records: Iterable[Record], key: str = "event_id") -> dict[Any, list[Record]]:
+    groups: dict[Any, list[Record]] = {}
     for record in records:
         groups.setdefault(record[key], []).append(record)
     return groups

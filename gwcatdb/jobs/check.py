@@ -6,7 +6,7 @@ Stored rows never change, so each step has a short transaction of its own, and n
 import logging
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +23,7 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.frames import TRIGGER_COLUMNS
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
+from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import checked_seed
 from gwcatdb.jobs.faults import TOLERANCE, FaultsError, score_faults
 from gwcatdb.jobs.freeze.archive import sha256
@@ -74,7 +75,7 @@ def check(database: Database, *, sample: int, seed: int) -> Checked:
             faults += step(connection)
         if faults:
             raise FaultsError(heading, faults, _REMEDY)
-    for step in (audit.guard_faults, audit.partial_job_faults, audit.relation_faults):
+    for step in (audit.guard_faults, audit.partial_job_faults, audit.relation_faults, audit.name_faults):
         with database.reading() as connection:
             faults += step(connection)
     with database.reading() as connection:
@@ -86,8 +87,7 @@ def check(database: Database, *, sample: int, seed: int) -> Checked:
 
     for revision in registry.revisions:
         log.info("Checking %s", revision)
-        runs = [run for run in registry.runs if run.revision.id == revision.id]
-        faults += _revision_faults(database, revision, runs, sample, rng)
+        faults += _revision_faults(database, registry, revision, sample, rng)
     for version in registry.versions:
         faults += _version_faults(database, version)
     for freeze in freezes.values():
@@ -102,11 +102,12 @@ def check(database: Database, *, sample: int, seed: int) -> Checked:
 
 
 def _revision_faults(
-    database: Database, revision: Revision, runs: Sequence[ScoreRun], sample: int, rng: np.random.Generator
+    database: Database, registry: Registry, revision: Revision, sample: int, rng: np.random.Generator
 ) -> Iterator[str]:
     with database.reading() as connection:
         triggers = load_triggers(connection, revision, ["id", "is_loudest", *TRIGGER_COLUMNS]).sort_values("id")
-        candidates, injections = load_named_candidates(connection, revision), load_injections(connection, revision)
+        candidates = load_named_candidates(connection, registry, revision)
+        injections = load_injections(connection, revision)
     content = Content(
         triggers=triggers,
         candidates=candidates,
@@ -131,7 +132,7 @@ def _revision_faults(
     if len(mismarked):
         names = candidates["event"][mismarked["candidate_id"].unique()]
         yield f"In {revision}, a pipeline's loudest trigger is wrongly marked for {listed(names, most=5)}."
-    for run in runs:
+    for run in (each for each in registry.runs if each.revision.id == revision.id):
         yield from _run_faults(database, run, triggers[triggers["is_loudest"]], candidates, sample, rng)
 
 

@@ -34,11 +34,13 @@ class Review:
     recorded_at: datetime
     change: int
     is_new: bool
+    is_public: bool
 
     def __str__(self) -> str:
+        reach = "Reports and freezes will show the note." if self.is_public else "The note is private."
         return (
             f"{self.event}: {self.status}, {'recorded' if self.is_new else 'already recorded'} by {self.user} at "
-            f"{self.recorded_at:%Y-%m-%d %H:%M:%S} UTC (change {self.change})."
+            f"{self.recorded_at:%Y-%m-%d %H:%M:%S} UTC (change {self.change}).{f' {reach}' if self.note else ''}"
         )
 
 
@@ -67,23 +69,27 @@ class Retraction:
         return "\n".join(lines)
 
 
-def review(database: Database, reference: str | float, status: str, note: str | None) -> Review:
+def review(database: Database, reference: str | float, status: str, note: str | None, is_public: bool) -> Review:
     """Record a decision on an event. The latest one stands, and the earlier ones stay in the history."""
     status = choice("review status", re.sub(r"(?i)^follow[ _]?up$", "follow-up", status.strip()), REVIEW_STATUSES)
     note = _checked_text("note", note or "") or None
+    decision = {"status": status, "note": note, "is_public": bool(is_public)}
     with database.reading() as connection:
         event = find_event(connection, reference)
     with database.writing() as connection:
         earlier = review_records(connection, load_registry(connection), [event.id])[-1:]
-        is_new = [(each["status"], each["note"], each["user"]) for each in earlier] != [(status, note, user_name())]
+        is_new = not any((decision | {"user": user_name()}).items() <= each.items() for each in earlier)
         if is_new:
-            add_review(connection, event, status, note, log_change(connection, "review", f"{event.name}: {status}"))
+            add_review(connection, event, decision, log_change(connection, "review", f"{event.name}: {status}"))
         latest = review_records(connection, load_registry(connection), [event.id])[-1]
-    return Review(event.name, status, note, latest["user"], latest["recorded_at"], latest["change"], is_new)
+    return Review(event.name, status, note, latest["user"], latest["recorded_at"], latest["change"], is_new, is_public)
 
 
 def retract(database: Database, reference: str, reason: str, *, kind: str | None, with_models: bool) -> Retraction:
     """Withdraw a revision or a version for good. A training mock's revision goes only with its models."""
+    # Imported here, so that a look-up does not wait for pandas.
+    from gwcatdb.jobs.rename import rename_after_retraction
+
     if not (reason := _checked_text("reason", reason)):
         raise InputError("The reason is empty. Say in --reason why this is withdrawn.")
     _subject(read_registry(database), reference, kind)
@@ -96,7 +102,9 @@ def retract(database: Database, reference: str, reason: str, *, kind: str | None
         ]
         reasons += [] if subject.is_retracted else [(subject, reason)]
         for each, why in reasons:
-            add_retraction(connection, each, why, log_change(connection, "retract", f"{each}: {why}"))
+            add_retraction(connection, each, why, change_id := log_change(connection, "retract", f"{each}: {why}"))
+            if isinstance(each, Revision):
+                rename_after_retraction(connection, each, change_id)
         after = load_registry(connection)
     current = {
         release: after.current_runs(release)

@@ -58,7 +58,7 @@ def explain(
             name, events = found.name, {candidate_id: found.name}
         else:
             revision = registry.revision(str(release))
-            names = load_named_candidates(connection, revision)["event"]
+            names = load_named_candidates(connection, registry, revision)["event"]
             name, events = None, dict(zip(names.index, names, strict=True))
         versions = [
             each

@@ -1,26 +1,39 @@
 """From what a user types to one event. Nothing here loads pandas."""
 
+import logging
 import math
 import re
 
 import sqlalchemy as sa
 
 from gwcatdb.db.changes import resolve_as_of
-from gwcatdb.db.lookups import candidates_of, events_named, events_near, lowest_fars_hz, mock_release_ids, names_around
+from gwcatdb.db.lookups import (
+    candidates_of,
+    events_in_second,
+    events_named,
+    events_near,
+    lowest_fars_hz,
+    mock_release_ids,
+    names_around,
+)
+from gwcatdb.db.names import load_namings
 from gwcatdb.domain.errors import NotFoundError, unknown_name
 from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS
-from gwcatdb.domain.names import gps_time_of_name, name_forms, tidy_event_name
+from gwcatdb.domain.names import gps_time_of_name, is_gw_name, is_time_name, name_forms, spellings, tidy_event_name
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Event, Revision
 from gwcatdb.domain.registry import Registry
 
+log = logging.getLogger(__name__)
+
 #: Triggers this close are one candidate, and a published name can be this far from a release's own times.
 _WINDOW_S = 1.0
+#: A candidate that joins an event by its name can be some seconds from the event's own time.
+_REACH_S = 10.0
 #: How far to look for a suggestion.
 _NEARBY_S = 3600.0
 _MOST_LISTED = 10
 _GPS_TIME = re.compile(r"[0-9]{9,10}(\.[0-9]*)?")
-_SUPEREVENT = re.compile(r"([MT]?S)([0-9]{6}[a-z]+)", re.IGNORECASE)
 _DATED = re.compile(r"(?:GW)?([0-9]{6})(_[0-9]*)?")
 _FORMS = "Give a name such as GW200311_103121, an alias, a superevent id or a GPS time."
 
@@ -28,11 +41,11 @@ _FORMS = "Give a name such as GW200311_103121, an alias, a superevent id or a GP
 def find_event(connection: sa.Connection, reference: str | float, last_change: int | None = None) -> Event:
     """The event with this name or alias, or within a second of this GPS time, as of a change or now.
 
-    The real sky comes before any mock that replays it.
+    A name may be an old one, or that which the event's time gives. The real sky comes before any mock that replays it.
     """
     last_change = resolve_as_of(connection, None) if last_change is None else last_change
     name = tidy_event_name(str(reference))
-    found = _by_name(connection, name, last_change)
+    found = _by_name(connection, str(reference), last_change)
     if not found and _GPS_TIME.fullmatch(name) and EARLIEST_GPS <= float(name) < LATEST_GPS:
         found = _by_time(connection, float(name), last_change)
     if not found:
@@ -40,6 +53,8 @@ def find_event(connection: sa.Connection, reference: str | float, last_change: i
     found = [event for event in found if event.mock_release_id is None] or found
     if len(found) > 1:
         raise NotFoundError(f"'{name}' could be {_with_times(found)}. Give one of those names.")
+    if found[0].name != name and not is_time_name(name):
+        _note_if_retracted(connection, found[0], str(reference), last_change)
     return found[0]
 
 
@@ -61,15 +76,32 @@ def only_a_name(event: Event) -> str:
     )
 
 
-def _by_name(connection: sa.Connection, name: str, last_change: int) -> list[Event]:
-    forms = name_forms(name)
-    superevent = _SUPEREVENT.fullmatch(name)
-    for spelling in [*forms, *([superevent[1].upper() + superevent[2].lower()] if superevent else [])]:
+def _by_name(connection: sa.Connection, text: str, last_change: int) -> list[Event]:
+    """A real event that the name only fits by its time still comes before a mock's that has it as an alias."""
+    found: list[Event] = []
+    for spelling in spellings(text):
         if found := events_named(connection, spelling, last_change):
-            return found
-    if len(forms) > 1:
-        return events_near(connection, gps_time_of_name(name) or 0, _WINDOW_S, None, last_change)
-    return []
+            break
+    if any(event.mock_release_id is None for event in found) or not is_gw_name(name := tidy_event_name(text)):
+        return found
+    try:
+        time = gps_time_of_name(name)
+    except ValueError:
+        return found
+    if time is None:
+        return found
+    if len(name_forms(name)) > 1:
+        return events_near(connection, time, _WINDOW_S, None, last_change) or found
+    return events_in_second(connection, int(time), _REACH_S, last_change) or found
+
+
+def _note_if_retracted(connection: sa.Connection, event: Event, text: str, last_change: int) -> None:
+    """Such a name is likely a slip, and the user may have another event in mind."""
+    naming = load_namings(connection, [event.id], last_change)[event.id]
+    for name in spellings(text):
+        if givers := naming.retracted_givers(name):
+            log.warning("This is %s. Only %s, now retracted, called it %s.", event.name, listed(givers), name)
+            return
 
 
 def _by_time(connection: sa.Connection, gps_time: float, last_change: int) -> list[Event]:

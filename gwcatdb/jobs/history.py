@@ -18,7 +18,7 @@ _COLUMNS = (
     "pipeline", "gps_time", "far_bound", "far_per_year", "snr", "p_astro_bound", "p_astro", "chirp_mass", "is_loudest",
     "model", "version", "recipe", "trained_on", "training_data", "probability", "confidence", "confidence_low",
     "confidence_high", "outlier_reason", "max_p_astro", "verdict", "cause", "is_retracted", "status", "note", "reason",
-    "max_p_astro_bound", *COMBINED_COLUMNS, "total_mass",
+    "max_p_astro_bound", *COMBINED_COLUMNS, "total_mass", "is_public",
 )  # fmt: skip
 
 

@@ -62,7 +62,7 @@ def refresh(database: Database, releases: Sequence[str]) -> Refreshed:
         lines.append(f"{revision}: scored with {listed(versions)}.")
         with snapshot(database) as (connection, after):
             old, new = (
-                Findings(connection, shown, each.combined_run(revision), ReportOptions())
+                Findings(connection, after, shown, each.combined_run(revision), ReportOptions())
                 if (shown := _shown(each, revision))
                 else None
                 for each in (before, after)

@@ -40,6 +40,7 @@ class ReportArguments(TypedDict, total=False):
     fdr: float | None
     livetime_days: float | None
     templates: PathLike | None
+    history_from: Names
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ def report_options(arguments: ReportArguments) -> ReportOptions:
     templates = arguments.get("templates")
     plain: dict[str, Any] = {
         "models": tuple(as_names(arguments.get("models", ()))),
+        "history_from": tuple(as_names(arguments.get("history_from", ()))),
         "templates": None if templates is None else os.fspath(templates),
     }
     return ReportOptions(**{**arguments, **plain})

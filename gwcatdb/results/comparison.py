@@ -23,7 +23,7 @@ class Comparison:
     def __init__(self, database: Database, registry: Registry, revision: Revision, versions: Sequence[ModelVersion]):
         self.revision, self.versions = revision, versions
         with database.reading() as connection:
-            self._events = load_named_candidates(connection, revision)["event"]
+            self._events = load_named_candidates(connection, registry, revision)["event"]
         self._scores = dict(zip(map(str, versions), judged_scores(database, registry, revision, versions), strict=True))
         self.confidence, self.max_p_astro, self.verdict = (
             pd.DataFrame({name: scores[column] for name, scores in self._scores.items()}).sort_index()

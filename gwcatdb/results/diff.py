@@ -121,7 +121,7 @@ def diff_sides(
 ) -> Diff:
     """`is_pinned` says that the user named the old version by number. `flips_only` trims the rows alone."""
     with database.reading() as connection:
-        changes = EventChanges(connection, before.revision, after.revision)
+        changes = EventChanges(connection, registry, before.revision, after.revision)
     pairs = zip(before.versions, after.versions, strict=True)
     frames = [_under(database, registry, changes, old, new, is_pinned) for old, new in pairs]
     frame = _most_telling_first(pd.concat(frames or [changes.events.assign(is_flipped=False)], ignore_index=True))

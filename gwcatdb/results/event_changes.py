@@ -9,6 +9,7 @@ from gwcatdb.db.revisions import load_named_candidates, load_triggers
 from gwcatdb.domain.coverage import Pair, pipelines_of
 from gwcatdb.domain.quantities import NETWORK_QUANTITIES, QUANTITIES
 from gwcatdb.domain.records import Revision
+from gwcatdb.domain.registry import Registry
 from gwcatdb.results.causes import trigger_causes, trigger_changes
 
 
@@ -18,12 +19,12 @@ class EventChanges:
     `shared` are those in both, and `of_triggers` has the changes of those whose loudest triggers differ.
     """
 
-    def __init__(self, connection: sa.Connection, old: Revision, new: Revision) -> None:
+    def __init__(self, connection: sa.Connection, registry: Registry, old: Revision, new: Revision) -> None:
         self.old, self.new = old, new
         pairs = old.coverage.pairs | new.coverage.pairs
         known = {*NETWORK_QUANTITIES, *(pair.quantity for pair in pairs)}
         columns = [*(each for each in QUANTITIES if each in known), "gps_time", "dq_status"]
-        self._candidates = {each.id: _candidates(connection, each, columns) for each in {old, new}}
+        self._candidates = {each.id: _candidates(connection, registry, each, columns) for each in {old, new}}
         before, after = self._candidates[old.id], self._candidates[new.id]
         self.shared = after.index.intersection(before.index)
         differs = before.loc[self.shared].fillna({"label": -1}) != after.loc[self.shared].fillna({"label": -1})
@@ -57,9 +58,9 @@ class EventChanges:
         return by_candidate.reindex(ids).set_axis(ids.index).reindex(self.events.index)
 
 
-def _candidates(connection: sa.Connection, revision: Revision, columns: list[str]) -> pd.DataFrame:
+def _candidates(connection: sa.Connection, registry: Registry, revision: Revision, columns: list[str]) -> pd.DataFrame:
     """By event id, with a checksum of each one's `loudest` triggers and of its `quieter` ones."""
-    candidates = load_named_candidates(connection, revision)
+    candidates = load_named_candidates(connection, registry, revision)
     triggers = load_triggers(connection, revision, ["pipeline", "is_loudest", "far_bound", "p_astro_bound", *columns])
     triggers = triggers.set_index("candidate_id")
     # A FAR that comes back in another unit differs in its last bits. `trigger_changes` allows for that in the loudest.

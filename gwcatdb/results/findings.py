@@ -13,6 +13,7 @@ from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES, printed_pipeline
 from gwcatdb.domain.quantities import COMBINED_FIGURES
 from gwcatdb.domain.records import Revision, ScoreRun
+from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Record, Rows, grouped, records_by_index
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.results.best import by_far, by_p_astro, reaches, template_mass
@@ -88,11 +89,16 @@ class Findings:
     """
 
     def __init__(
-        self, connection: sa.Connection, runs: Sequence[ScoreRun], combined_run: ScoreRun | None, options: ReportOptions
+        self,
+        connection: sa.Connection,
+        registry: Registry,
+        runs: Sequence[ScoreRun],
+        combined_run: ScoreRun | None,
+        options: ReportOptions,
     ) -> None:
         self.runs, self.combined_run = tuple(runs), combined_run
         self.revision = self.all_runs[0].revision
-        self.candidates = load_named_candidates(connection, self.revision)
+        self.candidates = load_named_candidates(connection, registry, self.revision)
         columns = [*columns_needed(()), "chirp_mass", "total_mass"]
         self.triggers = load_triggers(connection, self.revision, columns, loudest_only=True)
         combined = load_scores(connection, combined_run) if combined_run else pd.DataFrame()

@@ -11,6 +11,7 @@ from gwcatdb.db.lookups import (
     loudest_triggers,
     pipelines_with_p_astro,
     stored_listings,
+    stored_renames,
     stored_retractions,
     stored_reviews,
     view_records,
@@ -31,7 +32,7 @@ def trigger_records(connection: sa.Connection, registry: Registry, event_ids: It
         for revision in registry.revisions
     }
     records: list[Record] = [
-        record | stamps[record["revision_id"]] | {"is_loudest": bool(record["is_loudest"])}
+        _named(registry, record) | stamps[record["revision_id"]] | {"is_loudest": bool(record["is_loudest"])}
         for record in view_records(connection, "event_triggers", event_ids)
         if record["revision_id"] in stamps
     ]
@@ -62,7 +63,7 @@ def score_records(
         for run in registry.runs
     }
     records: list[Record] = [
-        record | stamps[record["score_run_id"]]
+        _named(registry, record) | stamps[record["score_run_id"]]
         for record in view_records(connection, "score_history", event_ids)
         if record["score_run_id"] in stamps
     ]
@@ -96,9 +97,14 @@ def score_records(
 
 
 def review_records(connection: sa.Connection, registry: Registry, event_ids: Iterable[int]) -> list[Record]:
-    """These events' reviews, oldest first: `event_id`, `event`, `change`, `recorded_at`, `user`, `status`, `note`."""
+    """These events' reviews, oldest first.
+
+    Each has `event_id`, `event`, `change`, `recorded_at`, `user`, `status`, `note` and `is_public`.
+    """
     records = stored_reviews(connection, event_ids, registry.last_change)
-    return sorted((record | {"kind": "review"} for record in records), key=lambda record: record["change"])
+    return sorted(
+        (_named(registry, each) | {"kind": "review"} for each in records), key=lambda record: record["change"]
+    )
 
 
 def retraction_records(connection: sa.Connection, registry: Registry) -> list[Record]:
@@ -136,6 +142,7 @@ def history_records(connection: sa.Connection, registry: Registry, event: Event)
     others = [
         *_drops(registry, revision_ids),
         *_supersessions(registry, {trigger["release"] for trigger in triggers}),
+        *_renames(connection, registry, event),
         *_listings_and_followups(connection, registry, event),
     ]
     records = (record | {"event": event.name} for record in [*triggers, *scores, *reviews, *retractions, *others])
@@ -166,12 +173,22 @@ def _supersessions(registry: Registry, releases: Container[str]) -> Iterator[Rec
             yield _stamp("supersession", each.change) | {"note": f"{each.release} supersedes {each.superseded}"}
 
 
+def _renames(connection: sa.Connection, registry: Registry, event: Event) -> Iterator[Record]:
+    for each in stored_renames(connection, event, registry.last_change):
+        cause = "" if each["verb"] == "rename" else f", by `{each['verb']}`"
+        yield each | {"kind": "rename", "note": f"from {each['old_name']} to {each['name']}{cause}"}
+
+
 def _listings_and_followups(connection: sa.Connection, registry: Registry, event: Event) -> Iterator[Record]:
     for each in stored_listings(connection, event, registry.last_change):
         note = f"GWOSC lists it in {each['catalogue']} as {each['name']}, version {each.pop('version')}"
         yield each | {"kind": "listing", "note": note}
     for each in followup_changes(connection, event, registry.last_change):
         yield each | {"kind": "followup", "note": each["summary"].removeprefix(f"{event.name}: ")}
+
+
+def _named(registry: Registry, record: Record) -> Record:
+    return record | {"event": registry.event_name(record["event_id"], record["event"])}
 
 
 def _stamp(kind: str, change: Change) -> Record:

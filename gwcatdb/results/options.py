@@ -26,6 +26,7 @@ class ReportOptions:
     fdr: float | None = None
     livetime_days: float | None = None
     templates: str | None = None
+    history_from: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "style", choice("style", self.style, STYLES))

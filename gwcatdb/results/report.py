@@ -20,8 +20,9 @@ from gwcatdb.domain.rows import Record, grouped
 from gwcatdb.results.columns import Column, choose_columns, named_combined
 from gwcatdb.results.drift import Drift, find_drift
 from gwcatdb.results.findings import Findings, Row
-from gwcatdb.results.history import review_records, score_records
+from gwcatdb.results.history import score_records
 from gwcatdb.results.options import ReportOptions
+from gwcatdb.results.published import other_names, published_registry, published_reviews
 from gwcatdb.results.selection import Selection, select_from
 from gwcatdb.results.verdicts import LISTS
 from gwcatdb.stats.recipes import procedure
@@ -31,9 +32,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Report:
-    """Some revisions under some models. `drifts` and `selections` are by revision id, and the last three by event id.
+    """Some revisions under some models. `drifts` and `selections` are by revision id, and the last four by event id.
 
-    `histories` holds every score that each listed event was ever given, oldest first.
+    `registry` has only what may be published. `histories` holds each listed event's scores in it, oldest first, and
+    `other_names` what else a paper may call that event.
     """
 
     registry: Registry
@@ -43,6 +45,7 @@ class Report:
     drifts: dict[int, Drift]
     selections: dict[int, Selection]
     histories: dict[int, list[Record]]
+    other_names: dict[int, list[str]]
     reviews: dict[int, list[Record]]
     posteriors: dict[int, list[Posterior]]
 
@@ -174,8 +177,10 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         columns = choose_columns(connection, registry, revisions, options)
         named = named_combined(registry, options)
         combined = [registry.shown_run(named, each) if named else registry.combined_run(each) for each in revisions]
+        registry = published_registry(connection, registry, revisions, options.history_from)
         findings = [
-            Findings(connection, [column.runs[n] for column in columns], run, options) for n, run in enumerate(combined)
+            Findings(connection, registry, [column.runs[n] for column in columns], run, options)
+            for n, run in enumerate(combined)
         ]
         leading = [preferred_run(each.all_runs) for each in findings]
         # As with `select --model`, naming other models alone asks for the baseline over their pipelines.
@@ -183,7 +188,8 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             (run if named or not options.models else None) or lead for run, lead in zip(combined, leading, strict=True)
         ]
         fdr, days = options.fdr, options.livetime_days
-        listed_ids = {row.event_id for each in findings for rows in each.lists.values() for row in rows}
+        listed_rows = [row for each in findings for rows in each.lists.values() for row in rows]
+        listed_ids = {row.event_id for row in listed_rows}
         event_ids = {event_id for each in findings for event_id in each.candidates["event_id"].tolist()}
         return Report(
             registry=registry,
@@ -193,7 +199,8 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             drifts={run.revision.id: find_drift(connection, run, days) for run in leading},
             selections={run.revision.id: select_from(connection, registry, run, fdr, days) for run in selecting if fdr},
             histories=grouped(score_records(connection, registry, listed_ids, *options.thresholds)),
-            reviews=grouped(review_records(connection, registry, event_ids)),
+            other_names=other_names(connection, registry, listed_rows),
+            reviews=grouped(published_reviews(connection, registry, event_ids)),
             posteriors=load_followups(connection, registry, event_ids),
         )
 

@@ -65,7 +65,7 @@ def select_from(
     livetime_s = livetime_days * SECONDS_PER_DAY if livetime_days else load_span_s(connection, revision)
     loudest = load_loudest(connection, revision, version.inputs)
     rows = judged(load_scores(connection, run), version, loudest, giving_p_astro(loudest))
-    rows = rows.join(load_named_candidates(connection, revision)[["event", "gps_time", "label"]])
+    rows = rows.join(load_named_candidates(connection, registry, revision)[["event", "gps_time", "label"]])
     rows = rows.assign(candidate_id=rows.index, min_far_per_year=rows["min_far_hz"] * SECONDS_PER_YEAR)
     if not livetime_s:
         return _nothing(run, rows, f"{revision} spans no time")

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from gwcatdb.db.tables.columns import change_link, id_column, link, metadata, required
+from gwcatdb.db.tables.columns import change_link, id_column, link, metadata, required, unchecked_link
 from gwcatdb.domain.quantities import INJECTION_QUANTITIES, QUANTITIES
 
 changes = sa.Table(
@@ -65,11 +65,12 @@ covered_pairs = sa.Table(
 )
 
 # `mock_release_id` is the timeline: null for the real sky, else the mock that the event belongs to.
+# `name` is the one that it was founded under.
 events = sa.Table(
     "events",
     metadata,
     id_column(),
-    required("name", sa.Text, unique=True),
+    required("name", sa.Text),
     link("mock_release_id", "releases", nullable=True),
     required("gps_time", sa.Double),
     sa.Column("observing_run", sa.Text),
@@ -78,6 +79,29 @@ events = sa.Table(
     sa.CheckConstraint("mock_release_id IS NULL OR substr(name, 1, 2) <> 'GW'", name="mock_is_not_gw"),
 )
 
+# Each name that an event has shown, numbered from 1. `is_chosen` marks those from `rename`. Checking a foreign key
+# for each of a mock's events would slow its ingest, so `event_id` has none, and `check` audits it. For the same
+# reason a first name has no `change_id`, which would be its event's.
+event_names = sa.Table(
+    "event_names",
+    metadata,
+    unchecked_link("event_id", primary_key=True),
+    required("number", sa.Integer, primary_key=True),
+    required("name", sa.Text, index=True),
+    required("is_chosen", sa.Boolean),
+    link("change_id", "changes", nullable=True),
+    sa.CheckConstraint("(number = 1) = (change_id IS NULL)", name="renames_are_logged"),
+    sa.Index(
+        "ix_event_names_renames",
+        "event_id",
+        "number",
+        sqlite_where=sa.text("number > 1"),
+        postgresql_where=sa.text("number > 1"),
+    ),
+    sqlite_with_rowid=False,
+)
+
+# Every other name that an event was ever given. One that no longer binds may be another event's too.
 aliases = sa.Table(
     "aliases",
     metadata,
@@ -85,15 +109,7 @@ aliases = sa.Table(
     required("name", sa.Text, primary_key=True),
     link("mock_release_id", "releases", nullable=True),
     change_link(),
-    sa.UniqueConstraint("name", "mock_release_id"),
-    # Nulls never collide in the constraint above, so the real timeline needs its own.
-    sa.Index(
-        "uq_aliases_real_name",
-        "name",
-        unique=True,
-        sqlite_where=sa.text("mock_release_id IS NULL"),
-        postgresql_where=sa.text("mock_release_id IS NULL"),
-    ),
+    sa.Index(None, "name", "mock_release_id"),
 )
 
 injections = sa.Table(

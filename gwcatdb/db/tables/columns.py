@@ -26,6 +26,10 @@ def link(name: str, table: str, *, nullable: bool = False, **options: Any) -> sa
     return sa.Column(name, _ID, sa.ForeignKey(f"{table}.id"), nullable=nullable, **options)
 
 
+def unchecked_link(name: str, **options: Any) -> sa.Column[int]:
+    return sa.Column(name, _ID, nullable=False, **options)
+
+
 def change_link() -> sa.Column[int]:
     return link("change_id", "changes")
 

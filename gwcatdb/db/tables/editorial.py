@@ -21,6 +21,7 @@ reviews = sa.Table(
     link("event_id", "events", index=True),
     required("status", sa.Text),
     sa.Column("note", sa.Text),
+    required("is_public", sa.Boolean, server_default=sa.false()),
     sa.CheckConstraint("status IN ('accepted', 'rejected', 'follow-up')", name="known_status"),
 )
 

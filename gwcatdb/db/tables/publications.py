@@ -23,3 +23,13 @@ gwosc_listings = sa.Table(
     required("name", sa.Text),
     change_link(),
 )
+
+# The names that lists from GWOSC gave. Those that a revision gave are in its triggers.
+listed_names = sa.Table(
+    "listed_names",
+    metadata,
+    link("event_id", "events", primary_key=True),
+    required("name", sa.Text, primary_key=True),
+    link("change_id", "changes", primary_key=True),
+    required("is_alias", sa.Boolean),
+)

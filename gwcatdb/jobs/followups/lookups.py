@@ -48,7 +48,7 @@ def followups(
 
 def posterior(database: Database, reference: str, as_of: AsOf) -> Posterior:
     with snapshot(database, as_of) as (connection, registry):
-        event = find_event(connection, reference)
+        event = find_event(connection, reference, registry.last_change)
         history = load_followups(connection, registry, [event.id])
     shown = shown_posterior(history.get(event.id, []))
     if shown is None:

@@ -27,7 +27,7 @@ def chosen_events(
     if not release:
         if models:
             raise InputError("--model goes with --up-ranked.")
-        return list(dict.fromkeys(find_event(connection, name) for name in names)), ""
+        return list(dict.fromkeys(find_event(connection, name, registry.last_change) for name in names)), ""
     revision = registry.revision(release)
     scored = [run.version.name for run in registry.runs_of(revision) if run.version.settings.gives_confidence]
     if not (models := models or [name for name in scored if name in default_models()] or scored):
@@ -38,7 +38,7 @@ def chosen_events(
     lists: dict[Event, set[str | None]] = {}
     for run in runs:
         run.version.require_confidence()
-        for event, outlier_reason in up_ranked_by(connection, run).items():
+        for event, outlier_reason in up_ranked_by(connection, run, registry.last_change).items():
             lists.setdefault(event, set()).add(list_of(run.version, "up", outlier_reason is not None))
     events = sorted(lists, key=lambda event: event.gps_time)
     if flagged := [event.name for event in events if is_listed("flagged", lists[event])]:

@@ -24,8 +24,8 @@ from gwcatdb.jobs.freeze import sheets
 from gwcatdb.jobs.freeze.archive import MANIFEST, README, TABLES, sha256
 from gwcatdb.jobs.freeze.models import public_parts
 from gwcatdb.jobs.train import library_versions
-from gwcatdb.results.history import review_records
 from gwcatdb.results.options import ReportOptions
+from gwcatdb.results.published import published_reviews
 from gwcatdb.results.report import Report
 from gwcatdb.results.scores import giving_p_astro
 
@@ -33,7 +33,7 @@ FORMAT = "gwcatdb-freeze"
 #: Version 1 has no rules of scoring or derived features among a model's settings. Version 3 can hold `combined`.
 FORMAT_VERSION = 3
 
-_REVIEW_COLUMNS = ["event_id", "event", "change", "recorded_at", "user", "status", "note"]
+_REVIEW_COLUMNS = ["event_id", "event", "change", "recorded_at", "status", "note"]
 _README = """\
 {name}: a freeze written by gwcatdb
 
@@ -46,7 +46,7 @@ candidates.csv   The candidates. Of a revision that only the history tables ment
 triggers.csv     Their triggers. FARs are in hertz, and masses in solar masses, in the detector frame.
 injections.csv   The injections, where a frozen release is a mock.
 scores.csv       Every score of the tables and of the history tables.
-reviews.csv      The editors' decisions. Times are UTC.
+reviews.csv      The editors' decisions, with the notes that they made public. Times are UTC.
 models/          Each model version and its calibration scores, as NumPy arrays and XGBoost JSON.
 manifest.json    Revisions, source files, model settings, rates of signals, report options and library versions.
 SHA256SUMS       For `sha256sum -c`.
@@ -80,7 +80,7 @@ def gather(connection: sa.Connection, name: str, report: Report, tables: Mapping
     held = {}
     for revision in dict.fromkeys(run.revision for run in runs):
         ids = {each for run in runs if run.revision.id == revision.id for each in listed_ids.get(run.id, ())}
-        held[revision.id] = _load_revision(connection, revision, None if revision.id in whole else ids)
+        held[revision.id] = _load_revision(connection, report.registry, revision, None if revision.id in whole else ids)
 
     caveat = report.caveat
     if unmentioned := simulation_caveat(each for each in versions if str(each.training) not in caveat):
@@ -147,8 +147,10 @@ class _HeldRevision:
     record: dict[str, Any]
 
 
-def _load_revision(connection: sa.Connection, revision: Revision, only: Iterable[int] | None) -> _HeldRevision:
-    candidates = load_named_candidates(connection, revision)
+def _load_revision(
+    connection: sa.Connection, registry: Registry, revision: Revision, only: Iterable[int] | None
+) -> _HeldRevision:
+    candidates = load_named_candidates(connection, registry, revision)
     triggers = load_triggers(connection, revision, ["id", "is_loudest", *TRIGGER_COLUMNS]).sort_values("id")
     injections = load_injections(connection, revision)
     with_p_astro = giving_p_astro(triggers[triggers["is_loudest"]])
@@ -190,7 +192,7 @@ def _sheets(
     labelled = pd.concat(
         scores[run.id].assign(score_run_id=run.id, revision=str(run.revision), model=str(run.version)) for run in runs
     ).join(candidates["event"])
-    reviews = review_records(connection, registry, candidates["event_id"].unique().tolist())
+    reviews = published_reviews(connection, registry, candidates["event_id"].unique().tolist())
     frames = {
         sheets.CANDIDATES: candidates.reset_index(),
         sheets.TRIGGERS: triggers.dropna(axis="columns", how="all"),

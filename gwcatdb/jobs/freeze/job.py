@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from gwcatdb.db.changes import log_change
@@ -94,6 +95,8 @@ def _pins_the_same(database: Database, stored: StoredFreeze, releases: Sequence[
     with snapshot(database, options.as_of) as (connection, now):
         revisions, then = choose_revisions(now, releases), load_registry(connection, stored.as_of_change_id)
         events = [event for each in revisions for event in load_candidates(connection, each)["event_id"].tolist()]
+        # A freeze keeps the names of its day, so a rename alone does not make the request another.
+        then = replace(then, renamed=now.renamed)
         if any(
             load(connection, then, events) != load(connection, now, events) for load in (review_records, load_followups)
         ):

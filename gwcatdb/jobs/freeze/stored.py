@@ -9,13 +9,17 @@ from gwcatdb.domain.errors import DatabaseError, InputError, RefusedError, unkno
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.files import require_writable_folder, write_files
 from gwcatdb.jobs.freeze.archive import TABLES, Archive, MemberError, read_bounded, sha256
+from gwcatdb.jobs.freeze.inventory import inventory
 from gwcatdb.jobs.freeze.verify import read_manifest
 from gwcatdb.jobs.out_folder import write_output
 
 
 @dataclass(frozen=True)
 class Frozen:
-    """A freeze's file, with its checksum for a paper to quote. `is_new` is false where it was already stored."""
+    """A freeze's file, with its checksum for a paper to quote. `is_new` is false where it was already stored.
+
+    `contents` lists what is in the file, by heading.
+    """
 
     name: str
     file: Path
@@ -23,10 +27,13 @@ class Frozen:
     is_new: bool
     summary: str
     caveat: str
+    contents: dict[str, str]
 
     def __str__(self) -> str:
         state = "frozen" if self.is_new else "already frozen"
-        return f"{self.name}: {state}, with {self.summary}.\nWrote {self.file}\nSHA-256 of the file: {self.sha256}"
+        lines = [f"{self.name}: {state}, with {self.summary}. It holds:"]
+        lines += [f"  {heading}: {line}" for heading, line in self.contents.items()]
+        return "\n".join([*lines, f"Wrote {self.file}", f"SHA-256 of the file: {self.sha256}"])
 
 
 @dataclass(frozen=True)
@@ -47,14 +54,14 @@ def save_file(database: Database, name: str, out: Path, *, is_new: bool = False)
     stored, file = load_stored(database, name)
     require_place(out, stored.content_sha256)
     write_files(out.parent, {out.name: file})
-    manifest = read_manifest(Archive(file))
+    manifest = read_manifest(archive := Archive(file))
     reported = {run["model_id"] for run in manifest["runs"] if run["is_reported"]}
     summary = (
         f"{listed(each['name'] for each in manifest['revisions'] if each['is_whole'])} under "
         f"{listed(each['name'] for each in manifest['models'] if each['id'] in reported)} "
         f"({counted(sum(run['n_scores'] for run in manifest['runs']), 'score')}, history included)"
     )
-    return Frozen(name, out, stored.sha256, is_new, summary, stored.caveat)
+    return Frozen(name, out, stored.sha256, is_new, summary, stored.caveat, inventory(archive, manifest))
 
 
 def frozen_report(database: Database, name: str, out: Path) -> FrozenReport:

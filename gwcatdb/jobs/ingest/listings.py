@@ -1,6 +1,6 @@
 """Taking in the names that GWOSC gives to events."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -9,15 +9,16 @@ import sqlalchemy as sa
 
 from gwcatdb.db.changes import log_change
 from gwcatdb.db.database import Database
-from gwcatdb.db.events import add_events
-from gwcatdb.db.publications import add_gwosc_listings, stored_gwosc_listings
+from gwcatdb.db.publications import add_gwosc_listings, add_listed_names, stored_gwosc_listings
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.frames import Delivery, Listing
 from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS
-from gwcatdb.domain.names import gps_time_of_name
+from gwcatdb.domain.names import LONGEST_NAME, gps_time_of_name
+from gwcatdb.domain.naming import Role
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.jobs.ingest.candidates import NAME_TOLERANCE_S
-from gwcatdb.jobs.ingest.events import Timeline, load_timeline, match_listings
+from gwcatdb.jobs.ingest.events import listing_claims, match_listings
+from gwcatdb.jobs.timeline import Timeline, load_timeline, store_matches
 
 WHY_UNSCORED = (
     "It cannot be scored: it gives no trigger of any one search, and GWOSC's headline figures mix several analyses. "
@@ -53,8 +54,8 @@ def ingest_names(database: Database, delivery: Delivery) -> NamesSummary:
 
 def store_listings(connection: sa.Connection, listings: Sequence[Listing], change: Callable[[], int]) -> NamesSummary:
     """Give each listing its event on the real sky. `change` is called, once, only if there is something to write."""
-    times = _gps_times(listings)
-    matches = match_listings(times, load_timeline(connection))
+    times, timeline = _gps_times(listings), load_timeline(connection)
+    matches = match_listings(times, timeline)
     event_ids = dict(zip(times, matches.event_ids.tolist(), strict=True))
     stored, change = stored_gwosc_listings(connection), cache(change)
     rows = {
@@ -63,11 +64,30 @@ def store_listings(connection: sa.Connection, listings: Sequence[Listing], chang
         if listing.catalogue and listing.version is not None
         if (key := (event_ids[listing], listing.catalogue, listing.version)) not in stored
     }
-    if len(matches.new_events) or len(matches.new_aliases):
-        add_events(connection, None, matches.new_events, matches.new_aliases, change())
+    unlisted = _unlisted_names(event_ids, timeline)
+    if len(matches.new_events) or len(matches.new_aliases) or matches.renamed:
+        store_matches(connection, None, matches, change())
+    if unlisted:
+        add_listed_names(connection, unlisted, change())
     if rows:
         add_gwosc_listings(connection, rows, change())
     return NamesSummary(matches.event_ids.nunique(), len(matches.new_events), len(matches.new_aliases))
+
+
+def _unlisted_names(event_ids: Mapping[Listing, int], timeline: Timeline) -> dict[tuple[int, str], bool]:
+    """By event id and name, whether each is an alias. A list's word outlasts the revisions that gave the same name."""
+    known = {
+        (event_id, claim.name)
+        for event_id, naming in timeline.namings(event_ids.values()).items()
+        for claim in naming.claims
+        if claim.revision is None and claim.role in (Role.NAME, Role.ALIAS) and not claim.is_withdrawn
+    }
+    is_alias: dict[tuple[int, str], bool] = {}
+    for listing, event_id in event_ids.items():
+        for claim in listing_claims(listing):
+            if (key := (event_id, claim.name)) not in known:
+                is_alias[key] = is_alias.get(key, True) and claim.role is Role.ALIAS
+    return is_alias
 
 
 def _gps_times(listings: Sequence[Listing]) -> dict[Listing, float]:
@@ -76,6 +96,8 @@ def _gps_times(listings: Sequence[Listing]) -> dict[Listing, float]:
 
 
 def _time_of(listing: Listing) -> float:
+    if len(listing.catalogue or "") > LONGEST_NAME:
+        raise InputError(f"{listing.where}: the catalogue's name is longer than {LONGEST_NAME} characters. Correct it.")
     try:
         stated = gps_time_of_name(listing.name)
     except ValueError as error:

@@ -33,7 +33,10 @@ def totals(report: Report) -> dict[str, object]:
 
 
 def figures(report: Report) -> dict[str, object]:
-    """By key: RELEASE/figure and EVENT/figure. An event that several releases list has RELEASE/EVENT/figure."""
+    """By key: RELEASE/figure and EVENT/figure. An event that several releases list has RELEASE/EVENT/figure.
+
+    EVENT is its name, and each of its other names, so that a rename breaks no paper.
+    """
     releases = Counter(revision.release for revision in report.revisions)
     listings = Counter(
         event for each in report.findings for event in {r.event for rows in each.lists.values() for r in rows}
@@ -49,8 +52,9 @@ def figures(report: Report) -> dict[str, object]:
             counts["selected"] = len(selection.rows)
         values |= {f"{key}/{name}": count for name, count in counts.items()}
         for row in (row for rows in each.lists.values() for row in rows):
-            event = slug(row.event) if listings[row.event] == 1 else f"{key}/{slug(row.event)}"
-            values |= {f"{event}/{name}": value for name, value in _event_figures(report, row).items()}
+            prefix, own = "" if listings[row.event] == 1 else f"{key}/", _event_figures(report, row)
+            for event in (row.event, *report.other_names.get(row.event_id, ())):
+                values |= {f"{prefix}{slug(event)}/{name}": value for name, value in own.items()}
     return values
 
 

@@ -82,6 +82,7 @@ def reviews_table(report: Report) -> Table:
         for reviews in sorted(report.reviews.values(), key=lambda reviews: reviews[0]["event"])
         for review in reviews
     ]
+    has_notes = any(record["note"] for record in records)
     title = f"Reviews of candidates from {listed(report.revisions)}"
     return Table(
         name="reviews",
@@ -90,9 +91,8 @@ def reviews_table(report: Report) -> Table:
         fields=[
             CANDIDATE,
             Field("status", "Decision", heading="Decision"),
-            Field("user", "Who decided", heading="By"),
             Field("date", "Day of the decision, in UTC", heading="Date"),
-            Field("note", "Reason given", heading="Note"),
+            Field("note", "Reason given, where it is public", heading="Note" if has_notes else None),
         ],
         records=records,
         when_empty="No candidate has been reviewed.",

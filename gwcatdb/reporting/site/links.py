@@ -11,10 +11,9 @@ class Links:
         registry = site.report.registry
         names = slugs(entry.row.event for entry in site.entries)
         self._events = {entry.row.event_id: f"events/{names[entry.row.event]}.html" for entry in site.entries}
-        releases, models = slugs(registry.release_names), slugs(registry.model_names)
-        self._revisions = {
-            each.id: f"revisions/{releases[each.release]}-r{each.number}.html" for each in registry.revisions
-        }
+        revisions = [*registry.revisions, *(version.training for version in registry.versions)]
+        releases, models = slugs(each.release for each in revisions), slugs(registry.model_names)
+        self._revisions = {each.id: f"revisions/{releases[each.release]}-r{each.number}.html" for each in revisions}
         self._versions = {each.id: f"models/{models[each.name]}-v{each.number}.html" for each in registry.versions}
 
     def event(self, event_id: int) -> str | None:

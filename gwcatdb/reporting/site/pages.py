@@ -73,13 +73,14 @@ def render_site(site: Site) -> dict[str, str | bytes]:
 
 
 def _mentioned(site: Site) -> tuple[list[Revision], list[ModelVersion]]:
-    """The revisions and versions that some page links to. Other releases in the database stay private."""
+    """The revisions and versions that some page links to."""
     registry = site.report.registry
     versions = [each for each in registry.versions if each.id in site.checksums]
     revision_ids = {each["revision_id"] for records in site.triggers.values() for each in records}
     revision_ids |= {each["revision_id"] for records in site.report.histories.values() for each in records}
-    revision_ids |= {version.training.id for version in versions} | {each.id for each in site.report.revisions}
-    return [each for each in registry.revisions if each.id in revision_ids], versions
+    revision_ids |= {each.id for each in site.report.revisions}
+    revisions = [each for each in registry.revisions if each.id in revision_ids]
+    return list(dict.fromkeys([*revisions, *(version.training for version in versions)])), versions
 
 
 def _follow_up(site: Site, event_id: int, stem: str) -> tuple[dict[str, Any], dict[str, bytes]]:

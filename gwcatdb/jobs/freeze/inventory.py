@@ -1,0 +1,52 @@
+"""The list of what a freeze holds, read from its file, so that it is as true of one that was stored long ago."""
+
+from collections.abc import Iterable
+
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.jobs.freeze.agreement import Record
+from gwcatdb.jobs.freeze.archive import TABLES, Archive
+from gwcatdb.jobs.freeze.sheets import REVIEWS, read_sheet
+from gwcatdb.text import printable
+
+_MOST_NAMED = 10
+_POSTERIORS = f"{TABLES}posteriors.csv"
+
+
+def inventory(archive: Archive, manifest: Record) -> dict[str, str]:
+    """A line for each kind of thing, by its heading."""
+    reported = {run["model_id"] for run in manifest["runs"] if run["is_reported"]}
+    revisions, models = manifest["revisions"], manifest["models"]
+    reviews = read_sheet(archive, REVIEWS, dict.fromkeys(["event", "user", "note"], str), optional=True)
+    noted = reviews["event"][reviews["note"].notna()]
+    lines = {
+        "Revisions": _revisions(each for each in revisions if each["is_whole"]),
+        "Models": _names(each for each in models if each["id"] in reported),
+        "Revisions in the history": _revisions(each for each in revisions if not each["is_whole"]),
+        "Models in the history": _names(each for each in models if each["id"] not in reported),
+        "Names of source files": _some(source["file_name"] for each in revisions for source in each["sources"]),
+        "Training mocks, by name and checksum": _some(each["training_mock"]["name"] for each in models),
+        "Reviews": f"{counted(len(reviews), 'decision')} on {counted(reviews['event'].nunique(), 'event')}"
+        * bool(len(reviews)),
+        "Reviews' notes": f"{len(noted):,}, on {_some(noted)}" * bool(len(noted)),
+        "Login names": _some(reviews["user"].dropna()),
+        "Posteriors": _some(read_sheet(archive, _POSTERIORS, {"candidate": str}, optional=True)["candidate"].dropna())
+        if _POSTERIORS in archive.names
+        else "",
+    }
+    return {heading: printable(line) or "none" for heading, line in lines.items()}
+
+
+def _revisions(records: Iterable[Record]) -> str:
+    return listed(
+        f"{each['name']} ({'retracted; ' * each['is_retracted']}{counted(each['n_candidates'], 'candidate')}, "
+        f"{counted(each['n_triggers'], 'trigger')})"
+        for each in records
+    )
+
+
+def _names(records: Iterable[Record]) -> str:
+    return listed(each["name"] + " (retracted)" * each["is_retracted"] for each in records)
+
+
+def _some(names: Iterable[str]) -> str:
+    return listed(dict.fromkeys(names), most=_MOST_NAMED)

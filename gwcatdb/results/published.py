@@ -1,0 +1,98 @@
+"""What may leave the database in a report or a freeze. These are made from what is given here, and nothing else."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import sqlalchemy as sa
+
+from gwcatdb.db.names import holders, load_namings
+from gwcatdb.db.revisions import load_candidates
+from gwcatdb.domain.names import is_time_name, name_forms, name_from_time, with_free_ordinal
+from gwcatdb.domain.naming import Naming, meant_event
+from gwcatdb.domain.records import Revision
+from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.rows import Record, grouped
+from gwcatdb.results.findings import Row
+from gwcatdb.results.history import review_records
+
+
+def published_registry(
+    connection: sa.Connection, registry: Registry, reported: Sequence[Revision], history_from: Sequence[str]
+) -> Registry:
+    """The registry without other releases, and with the names that the events have without those."""
+    public = registry.narrowed(registry.history_of(reported, history_from))
+    if not public.withheld_changes:
+        return public
+    times: dict[int, float] = {}
+    for revision in (each for each in reported if not each.is_mock):
+        candidates = load_candidates(connection, revision)
+        times |= zip(candidates["event_id"].tolist(), candidates["gps_time"].tolist(), strict=True)
+    namings = load_namings(connection, times, registry.last_change)
+    due = {event_id: _own_name(_without_withheld(public, naming)) for event_id, naming in namings.items()}
+    names = {event_id: name for event_id, name in sorted(due.items()) if name != namings[event_id].name}
+    taken = {name for event_id, name in due.items() if event_id not in names}
+    for event_id, name in names.items():
+        names[event_id] = with_free_ordinal(times[event_id], None, lambda x: x not in taken) if name in taken else name
+        taken.add(names[event_id])
+    return replace(public, renamed={**registry.renamed, **names})
+
+
+def published_reviews(connection: sa.Connection, registry: Registry, event_ids: Iterable[int]) -> list[Record]:
+    """As `review_records`, without who decided, and with only the notes that were made public."""
+    return [
+        {key: value for key, value in record.items() if key != "user"}
+        | {"note": record["note"] if record["is_public"] else None}
+        for record in review_records(connection, registry, event_ids)
+    ]
+
+
+def other_names(connection: sa.Connection, registry: Registry, rows: Sequence[Row]) -> dict[int, list[str]]:
+    """By event id: the old names, aliases and names from a time that may be published, and that still mean it."""
+    namings = load_namings(connection, (row.event_id for row in rows), registry.last_change)
+    timelines = {row.event_id: row.revision.release_id if row.revision.is_mock else None for row in rows}
+    wanted: dict[tuple[str, int], None] = {}
+    for row in rows:
+        naming = namings[row.event_id]
+        names = [claim.name for claim in _without_withheld(registry, naming).claims if not claim.is_retracted]
+        names += [name for name in naming.former if is_time_name(name) and not naming.retracted_givers(name)]
+        names += [] if row.revision.is_mock else [name_from_time(row.gps_time, None)]
+        wanted |= {(form, row.event_id): None for name in (row.event, *names) for form in name_forms(name)}
+    shown = {row.event for row in rows}
+    pairs = [(name, event_id) for name, event_id in wanted if name not in shown]
+    held = grouped(holders(connection, (name for name, _ in pairs), registry.last_change), "name")
+
+    def means(name: str, event_id: int) -> bool:
+        ids = {each["event_id"] for each in held.get(name, ()) if each["mock_release_id"] == timelines[event_id]}
+        return ids <= {event_id} or meant_event(name, load_namings(connection, ids, registry.last_change)) == event_id
+
+    pairs = [pair for pair in pairs if means(*pair)]
+    counts, found = Counter(name for name, _ in pairs), dict[int, list[str]]()
+    for name, event_id in sorted(pairs):
+        if counts[name] == 1:
+            found.setdefault(event_id, []).append(name)
+    return found
+
+
+def withheld_names(connection: sa.Connection, registry: Registry, event_ids: Iterable[int]) -> dict[int, list[str]]:
+    """By event id: the names that it has shown, and that only other releases gave it."""
+    withheld = {}
+    for event_id, naming in load_namings(connection, event_ids, registry.last_change).items():
+        public = _without_withheld(registry, naming)
+        withheld[event_id] = [x for x in (naming.name, *naming.former) if _own_name(replace(public, name=x)) != x]
+    return withheld
+
+
+def _without_withheld(registry: Registry, naming: Naming) -> Naming:
+    return replace(naming, claims=tuple(c for c in naming.claims if c.change_id not in registry.withheld_changes))
+
+
+def _own_name(naming: Naming) -> str:
+    """Its name if one of these claims gives it, and else the one that they would.
+
+    Releases whose times differ by a second still share a name, since that says nothing but the time.
+    """
+    if any(claim.gives(naming.name) for claim in naming.claims):
+        return naming.name
+    own = naming.due_name() or naming.name
+    return naming.name if is_time_name(own) and is_time_name(naming.name) else own
