@@ -9,7 +9,6 @@ import sqlalchemy as sa
 from gwcatdb.db import tables
 from gwcatdb.db.changes import log_change, next_id
 from gwcatdb.db.database import Database
-from gwcatdb.db.events import add_events
 from gwcatdb.db.publications import add_supersessions
 from gwcatdb.db.registry import load_registry, registry_or_empty
 from gwcatdb.db.revisions import add_release, add_revision, load_candidates
@@ -22,7 +21,7 @@ from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.jobs.ingest.candidates import StoredTime
 from gwcatdb.jobs.ingest.content import build_content, carry_forward
-from gwcatdb.jobs.ingest.events import Matches, load_timeline, match_events
+from gwcatdb.jobs.ingest.events import Matches, load_timeline, match_events, store_matches
 from gwcatdb.jobs.ingest.listings import WHY_UNSCORED, store_listings
 from gwcatdb.jobs.ingest.summary import IngestSummary
 from gwcatdb.jobs.ingest.supersession import new_supersessions
@@ -119,7 +118,7 @@ def _write(connection: sa.Connection, registry: Registry, prepared: Prepared) ->
     timeline_id = release_id if content.is_mock else None
     matches = match_events(content, load_timeline(connection, timeline_id, release if content.is_mock else None))
     n_dropped = _count_dropped(connection, registry.newest_revision(release), matches, prepared.request)
-    add_events(connection, timeline_id, matches.new_events, matches.new_aliases, change_id)
+    store_matches(connection, timeline_id, matches, change_id)
     add_revision(connection, content, matches.event_ids, release_id=release_id, number=number, change_id=change_id)
     n_new_events = int((matches.event_ids >= first_new_event_id).sum())
     return _summary(prepared, load_registry(connection).revisions[-1], n_new_events, n_dropped)
