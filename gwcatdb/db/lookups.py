@@ -29,6 +29,10 @@ def events_named(connection: sa.Connection, name: str, last_change: int) -> list
     return _events(connection, events.c.id.in_(ids), last_change) if ids else []
 
 
+def event_with_id(connection: sa.Connection, event_id: int, last_change: int) -> Event:
+    return _events(connection, events.c.id == event_id, last_change)[0]
+
+
 def events_in_second(connection: sa.Connection, gps_second: int, reach_s: float, last_change: int) -> list[Event]:
     """The real events whose own time, or that of a candidate, lies in this second. The two are within `reach_s`."""
 

@@ -77,8 +77,7 @@ class Naming:
         It keeps its name while that is claimed. Failing that it takes the one that a user chose, or else the oldest.
         A superevent id then gives way to a GW name, unless the user chose it when that name was known.
         """
-        standing = [claim for claim in self.claims if not claim.is_withdrawn]
-        firsts = [claim for claim in standing if claim.role is not Role.ALIAS]
+        firsts = [claim for claim in self.claims if not claim.is_withdrawn and claim.role is not Role.ALIAS]
         if not firsts:
             return None
         choice = next((claim for claim in reversed(firsts) if claim.role is Role.CHOICE), None)
@@ -87,9 +86,9 @@ class Naming:
         name = self.name if any(claim.gives(self.name) for claim in firsts) else (choice or firsts[0]).name
         if not is_superevent_id(name):
             return name
-        given = [claim for claim in standing if claim.role in (Role.NAME, Role.ALIAS) and is_gw_name(claim.name)]
+        given = [claim for claim in self.claims if claim.role in (Role.NAME, Role.ALIAS) and is_gw_name(claim.name)]
         declined = {claim.name for claim in given if choice and claim.change_id < choice.change_id}
-        return next((claim.name for claim in given if claim.name not in declined), name)
+        return next((claim.name for claim in given if not claim.is_withdrawn and claim.name not in declined), name)
 
 
 def meant_event(name: str, namings: dict[int, Naming]) -> int:

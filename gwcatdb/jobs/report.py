@@ -14,6 +14,7 @@ from gwcatdb.domain.names import Names, as_names
 from gwcatdb.domain.records import AsOf
 from gwcatdb.domain.settings import refuse_unknown_keywords
 from gwcatdb.files import PathLike, require_writable_folder
+from gwcatdb.jobs.followups.publishable import with_publishable_spectrograms
 from gwcatdb.jobs.out_folder import write_output
 from gwcatdb.reporting import render
 from gwcatdb.reporting.paper.catalogue import catalogue_table
@@ -68,7 +69,7 @@ def report(
     log.info("Writing the tables")
     files = render.render_tables(content)
     if site:
-        files |= render_site(load_site(database, content))
+        files |= render_site(with_publishable_spectrograms(database, load_site(database, content)))
     write_output(out, "report", files)
     tables = [
         *(ranked_table(content, name, content.findings) for name in LISTS),

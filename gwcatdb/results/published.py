@@ -10,7 +10,7 @@ from gwcatdb.db.names import holders, load_namings
 from gwcatdb.db.revisions import load_candidates
 from gwcatdb.domain.names import is_time_name, name_forms, name_from_time, with_free_ordinal
 from gwcatdb.domain.naming import Naming, meant_event
-from gwcatdb.domain.records import Revision
+from gwcatdb.domain.records import Event, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Record, grouped
 from gwcatdb.results.findings import Row
@@ -74,13 +74,10 @@ def other_names(connection: sa.Connection, registry: Registry, rows: Sequence[Ro
     return found
 
 
-def withheld_names(connection: sa.Connection, registry: Registry, event_ids: Iterable[int]) -> dict[int, list[str]]:
-    """By event id: the names that it has shown, and that only other releases gave it."""
-    withheld = {}
-    for event_id, naming in load_namings(connection, event_ids, registry.last_change).items():
-        public = _without_withheld(registry, naming)
-        withheld[event_id] = [x for x in (naming.name, *naming.former) if _own_name(replace(public, name=x)) != x]
-    return withheld
+def is_withheld_name(connection: sa.Connection, registry: Registry, event: Event) -> bool:
+    """Whether `event.name`, which may be an old one, was given by other releases alone."""
+    naming = load_namings(connection, [event.id], registry.last_change)[event.id]
+    return _own_name(replace(_without_withheld(registry, naming), name=event.name)) != event.name
 
 
 def _without_withheld(registry: Registry, naming: Naming) -> Naming:

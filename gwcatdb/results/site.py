@@ -5,21 +5,17 @@ import logging
 from dataclasses import dataclass
 
 import pandas as pd
-import sqlalchemy as sa
 
 from gwcatdb.db.database import Database
 from gwcatdb.db.events import load_gwosc_listings
 from gwcatdb.db.followups import load_spectrograms
 from gwcatdb.db.models import load_parts
 from gwcatdb.domain.followups import Spectrogram
-from gwcatdb.domain.prose import listed
-from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Record, grouped
 from gwcatdb.results.explanations.common import Breakdown
 from gwcatdb.results.explanations.revision import explain_revision
 from gwcatdb.results.findings import Findings, Row
 from gwcatdb.results.history import score_records, trigger_records
-from gwcatdb.results.published import withheld_names
 from gwcatdb.results.report import Report
 
 log = logging.getLogger(__name__)
@@ -79,7 +75,7 @@ def load_site(database: Database, report: Report) -> Site:
             triggers=grouped(trigger_records(connection, registry, event_ids)),
             histories=histories,
             gwosc=load_gwosc_listings(connection, registry, event_ids),
-            spectrograms=_spectrograms(connection, registry, event_ids),
+            spectrograms=load_spectrograms(connection, registry, event_ids),
             checksums={
                 version.id: {
                     name: hashlib.sha256(part).hexdigest() for name, part in load_parts(connection, version).items()
@@ -88,23 +84,6 @@ def load_site(database: Database, report: Report) -> Site:
                 if version.id in version_ids
             },
         )
-
-
-def _spectrograms(connection: sa.Connection, registry: Registry, event_ids: set[int]) -> dict[int, list[Spectrogram]]:
-    """A picture and its caption bear the name of their day, which may be one that only another release gave."""
-    stored = load_spectrograms(connection, registry, event_ids)
-    withheld = withheld_names(connection, registry, stored)
-    shown = {
-        event_id: [each for each in own if not any(f" {name}," in each.caption for name in withheld[event_id])]
-        for event_id, own in stored.items()
-    }
-    if short := [own[0].event for event_id, own in stored.items() if len(shown[event_id]) < len(own)]:
-        log.warning(
-            "Spectrograms of %s are left out, since they bear a name that only another release gave. "
-            "--history-from that release shows them.",
-            listed(short, most=10),
-        )
-    return shown
 
 
 def _entries(database: Database, report: Report, findings: Findings, most: int) -> list[Entry]:

@@ -11,6 +11,7 @@ from gwcatdb import Catalogue, GwcatdbError
 from gwcatdb.db import schema
 from gwcatdb.domain.errors import InputError, NotFoundError
 from tests.databases import tamper
+from tests.manual import run_examples
 from tests.support import T0, column, row_counts, trigger
 
 FIRST, SECOND = "GW200101_000000", "GW200101_000100"
@@ -198,7 +199,7 @@ def test_what_an_older_database_holds_can_be_found_freed_and_renamed(db, table):
     with catalogue.database.locked() as connection:
         schema.migrate(connection, "gwcatdb_0006")
         for statement in (
-            "changes VALUES (1, '2020-01-01 00:00:00', 'u', 'ingest', ''), (2, '2020-01-02 00:00:00', 'u', 'ingest', '')",
+            *(f"changes VALUES ({n}, '2020-01-0{n} 00:00:00', 'curator', 'ingest', '')" for n in (1, 2)),
             "releases (id, name, is_mock, change_id) VALUES (1, 'old', false, 1)",
             "revisions (id, release_id, number, is_simulated, content_sha256, far_cut_is_declared, declared_pipelines, "
             "n_triggers, n_candidates, n_injections, change_id) VALUES (1, 1, 1, false, '', false, '[]', 2, 2, 0, 1)",
@@ -233,3 +234,8 @@ def test_check_audits_what_no_constraint_holds(catalogue, table):
     with pytest.raises(GwcatdbError) as failure:
         catalogue.check()
     assert [fault.split()[0] for fault in failure.value.faults] == ["Events", "Rows", "Renames", "Names"]
+
+
+def test_the_page_on_names(cli):
+    run_examples("docs/names.md", cli)
+    assert shown(Catalogue()) == ["GW230529_181500", "S230529bc"]

@@ -27,7 +27,7 @@ def followed(mock_catalogue, sky_files, tmp_path_factory):
     for release, file in sky_files.items():
         scored(catalogue, file, release)
     catalogue.ingest(write_name_list(folder / "names.csv", {"GW190503": SPRING_S + 2.5 * DAY_S + 0.5}), release="names")
-    catalogue.review(SPRING_DOWN, status="accepted", note="Seen in one detector.")
+    catalogue.review(SPRING_DOWN, status="accepted", note="Seen in one detector.", public=True)
     first = {"gps_time": 1130371217.5, "pipeline": "gstlal", "far_per_year": "<1e-7", "snr": 20.0, "p_astro": ">0.99"}
     second = first | {"gps_time": 1131000000.5, "far_per_year": 300, "snr": 8.0, "p_astro": 0.01}
     scored(catalogue, write_table(folder / "simulated-o1.csv", [first, second]), "O1")
@@ -47,5 +47,5 @@ def awkward(mock_catalogue, tmp_path_factory):
     catalogue.ingest(write_table(tmp_path_factory.mktemp("awkward") / "<b>&.csv", rows), release=RELEASE)
     catalogue.train(MODEL, on="mock", classifier="lr", for_release=RELEASE)
     catalogue.score()
-    catalogue.review(NOTE[:39], status="follow-up", note=NOTE)
+    catalogue.review(NOTE[:39], status="follow-up", note=NOTE, public=True)
     return catalogue

@@ -133,7 +133,7 @@ def build(catalogue, folder, seed):
     """Fill a catalogue that holds the mock.
 
     A@1 and A@2 are scored, and A@3 is retracted. So is `lr@3`, and `lr@4` has scored nothing. B replaces A. D is
-    stored after C, and E replaces it. Neither E nor B@2 is scored.
+    stored after C, and E replaces it. Neither E nor B@2 is scored. Two listed events are renamed.
     """
     author = Author(catalogue, folder, seed)
     # MBTA gives no p_astro at first. Once it gives one for any event, its silence on the others is a gap.
@@ -169,6 +169,9 @@ def build(catalogue, folder, seed):
     author.publish("B", models=())
     author.publish("E", models=(), supersedes="D")
     author.train("lr", seed=4)
+    for verdict in ("up", "down"):
+        query = f"SELECT min(event) FROM current_scores WHERE release = 'A' AND verdict = '{verdict}'"
+        catalogue.rename(catalogue.sql(query).iloc[0, 0], f"renamed-{verdict}")
 
 
 SUPERSEDED = {"A", "D"}

@@ -380,7 +380,7 @@ def hear_every_command(catalogue, triggers, folder):
     hear_compare(ledger, catalogue, triggers.held["A@2"], "A@2", list(MODELS))
     for revision, models, has_site in (("A@1", ["lr", "duo"], False), ("A@2", list(MODELS), True)):
         out, held = folder / revision, triggers.held[revision]
-        catalogue.report(revision, models=models, out=out, site=has_site, **SELECTION)
+        catalogue.report(revision, models=models, out=out, site=has_site, history_from=list("BCDE"), **SELECTION)
         hear_followup_list(ledger, catalogue, held, revision, models)
         hear_report(ledger, out, held, revision, models)
         if has_site:

@@ -90,6 +90,10 @@ class Editors(RuleBasedStateMachine):
     def review(self, status):
         self.catalogue.review(T0, status=status)
 
+    @rule(name=st.sampled_from(["one", "another"]))
+    def rename(self, name):
+        self.catalogue.rename(T0, name)
+
     @invariant()
     def check_the_view_and_remember_the_present(self):
         registry = self.registry()
@@ -105,6 +109,7 @@ class Editors(RuleBasedStateMachine):
             return
         # Whatever steps were drawn, every remembered answer must outlast these.
         self.review("rejected")
+        self.rename("last")
         self.ingest("a", [11, 11], PIPELINES[0], then_score=True)
         self.retract(1)
         for change, recorded_at, _, verb, _ in lookups.log(self.catalogue.database, None).values:
@@ -124,4 +129,4 @@ def test_every_earlier_answer_stays_the_same(new_db, backend, tiny_mock, tmp_pat
             suppress_health_check=list(HealthCheck),
         ),
     )
-    assert set(verbs) == {"ingest", "train", "score", "retract", "review"}
+    assert set(verbs) == {"ingest", "train", "score", "retract", "review", "rename"}

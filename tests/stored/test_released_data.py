@@ -97,6 +97,12 @@ def test_the_same_freeze_line_gives_back_the_stored_file(stored, run, name):
     assert len(stored.log()) == n_changes
 
 
+def test_stored_reviews_are_private_and_a_stored_freeze_says_what_it_holds(stored):
+    assert not stored.sql("select is_public from reviews")["is_public"].any()
+    contents = stored.frozen_file("published", out="published.zip").contents
+    assert (contents["Login names"], contents["Reviews' notes"]) == ("curator", "2, on GW200101_000000")
+
+
 def test_curate_trains_versions_with_todays_rules_and_the_old_ones_keep_theirs(upgraded, cli):
     catalogue = Catalogue(shutil.copy(upgraded.database.location.path, "gwcatdb.sqlite"))
     query = "select version, verdict, log_odds is null from score_history where event = '{}' and model = 'lr'"

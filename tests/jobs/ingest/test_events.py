@@ -14,7 +14,7 @@ def events_of(catalogue, release):
     return column(catalogue, f"select distinct event from event_triggers where release = '{release}' order by 1")
 
 
-def test_the_lowest_far_trigger_gives_the_name_and_it_never_changes(catalogue, table):
+def test_the_lowest_far_trigger_gives_the_name_and_later_times_leave_it(catalogue, table):
     catalogue.ingest(table(trigger(0.99, snr=20.0), trigger(1.02, "mbta", far_hz=1e-9)), release="a")
     catalogue.ingest(table(trigger(0.5), trigger(2.1)), release="b")
     assert events_of(catalogue, "a") == ["GW200101_000001"]
