@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum
+from typing import NamedTuple
 
 from gwcatdb.domain.names import is_gw_name, is_superevent_id, name_forms, without_ordinal
 
@@ -18,8 +19,7 @@ class Role(Enum):
     CHOICE = "given by `rename`"
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(NamedTuple):
     """One giving of a name. `revision` is None for a list from GWOSC, and for `rename`.
 
     A revision's claims are withdrawn when it is retracted. The others are when `rename` replaces that name.

@@ -12,7 +12,7 @@ from gwcatdb.db.registry import load_registry
 from gwcatdb.db.revisions import load_candidates
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.gps import utc_stamp
-from gwcatdb.domain.names import check_new_name, gps_time_of_name, is_gw_name, name_forms, stated_stamp, tidy_event_name
+from gwcatdb.domain.names import check_new_name, gps_time_of_name, is_gw_name, spellings, stated_stamp, tidy_event_name
 from gwcatdb.domain.naming import PENDING, Claim, Role
 from gwcatdb.domain.records import Event, Revision
 from gwcatdb.jobs.find import find_event
@@ -91,7 +91,7 @@ def _check_form(event: Event, name: str, timeline: Timeline) -> None:
 
 def _require_free(event: Event, name: str, draft: Draft, namesakes: list[Event]) -> None:
     """`namesakes` has the event that the name means on each timeline."""
-    if taken := [form for form in name_forms(name) if draft.owner(form) not in (None, event.id)]:
+    if taken := [form for form in spellings(name) if draft.owner(form) not in (None, event.id)]:
         owner = draft.label(draft.owner(taken[0]) or 0)
         whose = "another event's name" if owner == name else f"a name of {owner}"
         raise RefusedError(f"{name} is {whose}, and events never merge. Choose another name.{draft.how_to_free(taken)}")

@@ -14,7 +14,7 @@ from gwcatdb.db.changes import next_id, resolve_as_of
 from gwcatdb.db.events import add_events, add_renames, load_events, load_other_names, unsettled_events
 from gwcatdb.db.names import load_namings
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.names import LONGEST_NAME, name_forms, name_from_time, with_free_ordinal
+from gwcatdb.domain.names import LONGEST_NAME, is_superevent_id, name_forms, name_from_time, with_free_ordinal
 from gwcatdb.domain.naming import PENDING, Claim, Naming, Role
 from gwcatdb.domain.prose import command, counted, listed
 from gwcatdb.domain.runs import observing_run
@@ -139,7 +139,9 @@ class Draft:
 
     def claim(self, event_id: int, claims: Sequence[Claim]) -> None:
         self._claims.setdefault(event_id, []).extend(claims)
-        self._owners.update((form, event_id) for claim in claims for form in claim.forms)
+        for claim in claims:
+            for form in claim.forms:
+                self._owners[form] = event_id
 
     def hold(self, event_id: int, gps_time: float) -> None:
         """Record a candidate of a stored event, after any claims of its own."""
@@ -150,7 +152,7 @@ class Draft:
     def matches(self, event_ids: pd.Series) -> Matches:
         """Give its due name to each event that is new, has new claims, or shows a name that another has taken."""
         mock, first_new_id = self._timeline.mock_release, self._timeline.next_event_id
-        due = self._due_names(each for each in self._claims if each < first_new_id)
+        due = self._due_names(each for each in self._claims if each < first_new_id and self._may_change(each))
         names = []
         for event_id in self._founded:
             claims = self._claims.get(event_id) if mock is None else None
@@ -163,7 +165,11 @@ class Draft:
         times = [self._times[event_id] for event_id in self._founded]
         runs = None if mock else list(map(observing_run, times))
         shown = new_names | dict(zip(self._founded, names, strict=True))
-        aliases = [pair for pair in self._owners.items() if pair[0] != shown.get(pair[1])]
+        aliases = [
+            (name, event_id)
+            for name, event_id in self._owners.items()
+            if name != shown.get(event_id) and name not in self._stored_owners
+        ]
         stored = set(self._timeline.stored_names()) if aliases else set()
         return Matches(
             event_ids,
@@ -176,7 +182,7 @@ class Draft:
     def _due_names(self, event_ids: Iterable[int]) -> dict[int, str]:
         """An event that nothing names keeps its name until another takes that, and then has the one of its time."""
         due = {}
-        for event_id, naming in sorted(self._timeline.namings(filter(self._may_change, event_ids)).items()):
+        for event_id, naming in sorted(self._timeline.namings(event_ids).items()):
             if name := naming.with_claims(self._claims.get(event_id, ())).due_name():
                 due[event_id] = self._take(name, event_id)
             elif self._owners.get(naming.name, event_id) != event_id:
@@ -189,12 +195,11 @@ class Draft:
         return [each for each, name in shown.items() if self.owner(name) not in (None, each)]
 
     def _may_change(self, event_id: int) -> bool:
-        """Spares reading the claims of events whose names still bind, and that the new claims would leave alone."""
-        standing = Naming(self._shown[event_id], (), (Claim(self._shown[event_id], Role.NAME, 0),))
-        return (
-            event_id in self._timeline.unsettled
-            or standing.with_claims(self._claims.get(event_id, ())).due_name() != standing.name
-        )
+        """Spares reading the claims of the many events that new ones leave alone. No file names a mock's event."""
+        if any(claim.role is Role.CHOICE for claim in self._claims[event_id]):
+            return True
+        is_open = event_id in self._timeline.unsettled or is_superevent_id(self._shown[event_id])
+        return is_open and self._timeline.mock_release is None
 
     def _take(self, name: str, event_id: int) -> str:
         if self._owners.setdefault(name, event_id) != event_id:
