@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
-from gwcatdb.db.bulk import insert_frame, read_frame
+from gwcatdb.db.bulk import CHUNK_ROWS, insert_frame, read_frame
 from gwcatdb.db.names import IS_RENAME, shown_name
 from gwcatdb.db.tables import aliases, candidates, event_names, events, gwosc_listings, releases, retractions, revisions
 from gwcatdb.domain.registry import Registry
@@ -49,6 +49,9 @@ def add_events(
     for table, frame in ((events, new_events), (aliases, new_aliases)):
         insert_frame(connection, table, frame.assign(mock_release_id=timeline, change_id=change_id))
     insert_frame(connection, event_names, new_events.assign(event_id=new_events["id"], number=1, is_chosen=False))
+    if connection.dialect.name == "postgresql" and len(new_events) >= CHUNK_ROWS:
+        # Until it has statistics, the planner expects hundreds of names for each event, and look-ups are slow.
+        connection.exec_driver_sql(f"ANALYZE {event_names.name}")
 
 
 def add_renames(connection: sa.Connection, names: Mapping[int, str], change_id: int, chosen_for: int | None) -> None:

@@ -88,8 +88,8 @@ def store_matches(
     add_events(connection, timeline_id, matches.new_events, matches.new_aliases, change_id)
     add_renames(connection, matches.new_names, change_id, chosen_for)
     others = {name for event_id, name in matches.new_names.items() if event_id != chosen_for}
-    if moves := [f"{old} is now {new}" for old, new in matches.renamed.items() if new in others]:
-        log.warning("%s renamed: %s.", counted(len(moves), "event"), listed(moves, most=_MOST_NOTED))
+    if moves := [f"{old} to {new}" for old, new in matches.renamed.items() if new in others]:
+        log.warning("This renames %s: %s.", counted(len(moves), "event"), listed(moves, most=_MOST_NOTED))
 
 
 class Draft:

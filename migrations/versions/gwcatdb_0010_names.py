@@ -13,11 +13,11 @@ down_revision = "gwcatdb_0009"
 ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 _OF_TABLE = "WHERE type = 'table' AND name = ?"
 
-# Only a name that is a plain column lets a query find it by the index. "> 1" picks the small index of renames.
+# A join, where a subquery would read every event to find one by name. "> 1" lets it use the small index of renames.
 NAMED = """
 FROM events e
-JOIN event_names n ON n.event_id = e.id AND n.number = (
-    SELECT coalesce(max(later.number), 1) FROM event_names later WHERE later.event_id = n.event_id AND later.number > 1
+JOIN event_names n ON n.event_id = e.id AND NOT EXISTS (
+    SELECT 1 FROM event_names newer WHERE newer.event_id = n.event_id AND newer.number > n.number AND newer.number > 1
 )"""
 
 # A list's names were not marked as such: they are those that GWOSC's versions have, or that no revision brought.

@@ -83,7 +83,7 @@ def test_a_wrong_name_goes_with_its_revision(table, caplog, right, retracts_firs
     for step in steps[:: 1 if retracts_first else -1]:
         step()
     assert shown(catalogue) == [right or FIRST] == [found(catalogue, "wrong")]
-    assert f"wrong is now {right or FIRST}" in caplog.text
+    assert f"renames 1 event: wrong to {right or FIRST}" in caplog.text
     assert "Only a@1, now retracted, called it wrong" in caplog.text
     with pytest.raises(InputError, match="wrong has no gps_time"):
         catalogue.ingest(table(trigger(None, name="wrong")), release="b")
