@@ -2,23 +2,34 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from gwcatdb.domain.coverage import Coverage
+from gwcatdb.domain.coverage import Coverage, Pair
 from gwcatdb.domain.frames import INJECTION_COLUMNS, TRIGGER_COLUMNS, places
 from gwcatdb.domain.records import Source
 
 
 @dataclass(frozen=True)
 class Declared:
-    """What a user states about coverage, where the triggers cannot show it."""
+    """What a user states about coverage, where the triggers cannot show it.
+
+    In `uncovered`, a pipeline's FAR stands for the whole pipeline. `confirmed` are the checks that it overrules.
+    """
 
     pipelines: tuple[str, ...] = ()
     far_cut_hz: float | None = None
+    uncovered: tuple[Pair, ...] = ()
+    confirmed: tuple[str, ...] = ()
+
+    def respelt(self, old: str, new: str) -> "Declared":
+        """With one pipeline under another name."""
+        pipelines = sorted({new if each == old else each for each in self.pipelines})
+        uncovered = (Pair(new, pair.quantity) if pair.pipeline == old else pair for pair in self.uncovered)
+        return replace(self, pipelines=tuple(pipelines), uncovered=tuple(uncovered))
 
 
 @dataclass(frozen=True)

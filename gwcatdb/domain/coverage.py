@@ -11,6 +11,7 @@ from typing import NamedTuple
 from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES, printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import FEATURE_SETS, needs_template, printed_quantity
+from gwcatdb.domain.units import describe_far_cut
 
 
 class Pair(NamedTuple):
@@ -44,6 +45,16 @@ class Coverage:
         kinds = [[pair for pair in templated if pair.quantity == each] for each in ("chirp_mass", "total_mass")]
         fars = (Pair(pipeline, "far_hz") for pipeline in self.pipelines)
         return tuple(sorted([*fars, *max(kinds, key=len)], key=lambda pair: pair.pipeline))
+
+    def describe_change(self, earlier: "Coverage") -> str:
+        """What this gains and loses against an earlier coverage. Empty if they are equal."""
+        parts = {
+            "gains": earlier.describe_missing(sorted(self.pairs)),
+            "loses": self.describe_missing(sorted(earlier.pairs)),
+            "FAR cut": f"from {describe_far_cut(earlier.far_cut_hz)} to {describe_far_cut(self.far_cut_hz)}"
+            * (earlier.far_cut_hz != self.far_cut_hz),
+        }
+        return "; ".join(f"{name} {text}" for name, text in parts.items() if text)
 
     def describe_missing(self, wanted: Iterable[Pair]) -> str:
         """Name what is wanted and not covered, as "cWB; the chirp mass of MBTA". Empty if nothing is."""

@@ -56,7 +56,14 @@ def describe_far_cut(far_cut_hz: float) -> str:
     for words, standard_hz in STANDARD_FAR_CUTS_HZ.items():
         if math.isclose(far_cut_hz, standard_hz):
             return words
-    return f"{far_cut_hz * SECONDS_PER_YEAR:.6g} a year"
+    per_day = round(far_cut_hz * SECONDS_PER_DAY)
+    is_daily = math.isclose(far_cut_hz * SECONDS_PER_DAY, per_day)
+    return f"{per_day} a day" if is_daily else f"{far_cut_hz * SECONDS_PER_YEAR:.6g} a year"
+
+
+def far_cut_option(far_cut_hz: float) -> str:
+    """A FAR cut as `--far-cut` takes it without quotation marks: "2/day"."""
+    return re.sub(" an? ", "/", describe_far_cut(far_cut_hz)).replace("one/", "1/").replace("two/", "2/")
 
 
 def tightest_far_cut_hz(highest_far_hz: float) -> float:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from gwcatdb.domain.coverage import Coverage, Pair, wanted_inputs
+from gwcatdb.domain.content import Declared
+from gwcatdb.domain.coverage import Coverage, Pair, pipelines_of, wanted_inputs
 from gwcatdb.domain.frames import Delivery
 from gwcatdb.domain.gps import utc_stamp
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, printed_pipeline
@@ -14,10 +15,15 @@ from gwcatdb.domain.quantities import DETECTOR_QUANTITIES, QUANTITIES, printed_q
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.domain.settings import DEFAULT_FEATURES
-from gwcatdb.domain.units import describe_far_cut, tightest_far_cut_hz
+from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.jobs.ingest.candidates import group_triggers
-from gwcatdb.jobs.ingest.coverage import covered_quantities
+from gwcatdb.jobs.ingest.copies import without_row_numbers
+from gwcatdb.jobs.ingest.far_cut import likeliest_cut
+from gwcatdb.jobs.ingest.labels import makes_a_mock
 from gwcatdb.jobs.ingest.listings import WHY_UNSCORED
+from gwcatdb.jobs.ingest.pairs import carried_pairs
+from gwcatdb.jobs.ingest.searches import with_one_cwb
+from gwcatdb.jobs.ingest.slips import report_slips
 from gwcatdb.readers import read
 from gwcatdb.readers.request import UnrecognisedError, UnstatedUnitError
 
@@ -48,17 +54,19 @@ def inspect(path: Path, far_unit: str | None) -> Inspection:
         )
 
     if len(delivery.triggers):
+        delivery, _ = with_one_cwb(without_row_numbers(delivery), Declared(), ())
+        report_slips(delivery, is_mock=makes_a_mock(delivery), kinds=["times", *["fars"] * is_unit_known])
         triggers = group_triggers(delivery.triggers, lambda _: None)
-        covered = covered_quantities(triggers)
+        pairs = carried_pairs(triggers)
         lines.append(f"Triggers: {len(triggers):,}, in {counted(triggers['candidate'].nunique(), 'candidate')}")
-        for pipeline, found in covered.items():
+        for pipeline in pipelines_of(pairs):
             times = triggers["time"][triggers["pipeline"] == pipeline]
-            quantities = [quantity for quantity in QUANTITIES if quantity in found]
+            quantities = [quantity for quantity in QUANTITIES if Pair(pipeline, quantity) in pairs]
             add_row("triggers", times, pipeline=pipeline, far_unit=unit, covered=",".join(quantities))
             lines.append(f"  {printed_pipeline(pipeline)}: {len(times):,}, with {_in_words(quantities)}")
         lines.append(f"Span: {_span(triggers['time'])}")
         lines.append(f"FAR unit: {unit}" + ("" if is_unit_known else "; give --far-unit hz|per-year"))
-        lines += _coverage(triggers, covered, is_unit_known)
+        lines += _coverage(triggers, pairs, is_unit_known)
     if delivery.injections is not None:
         add_row("injections", delivery.injections["gps_time"])
         lines.append(f"Injections: {len(delivery.injections):,}, {_span(delivery.injections['gps_time'])}")
@@ -83,12 +91,13 @@ def _read(path: Path, far_unit: str | None) -> tuple[Delivery, bool]:
             raise as_triggers from None
 
 
-def _coverage(triggers: pd.DataFrame, covered: dict[str, set[str]], is_unit_known: bool) -> list[str]:
-    pairs = frozenset(Pair(pipeline, quantity) for pipeline, found in covered.items() for quantity in found)
-    coverage = Coverage(pairs, tightest_far_cut_hz(triggers["far_hz"].max()))
+def _coverage(triggers: pd.DataFrame, pairs: set[Pair], is_unit_known: bool) -> list[str]:
+    cut = likeliest_cut(triggers)
+    coverage = Coverage(frozenset(pairs), cut.cut_hz)
+    rival = f", or perhaps {describe_far_cut(cut.rival_hz)}; ingest needs --far-cut" if cut.rival_hz else ""
     n_tests = int(triggers["is_test"].eq(True).sum()) if "is_test" in triggers else 0
     details = {
-        "FAR cut": is_unit_known and describe_far_cut(coverage.far_cut_hz),
+        "FAR cut": is_unit_known and describe_far_cut(cut.cut_hz) + rival,
         "Not covered": coverage.describe_missing(wanted_inputs(DEFAULT_PIPELINES, DEFAULT_FEATURES)),
         "Labelled triggers": int(triggers["label"].notna().sum()),
         "Test or MDC events, which only a mock takes": n_tests,

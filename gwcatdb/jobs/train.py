@@ -10,15 +10,16 @@ from typing import Any
 from gwcatdb.db.changes import log_change
 from gwcatdb.db.database import Database
 from gwcatdb.db.models import add_version
-from gwcatdb.db.registry import load_registry, read_registry
+from gwcatdb.db.registry import load_registry, read_registry, registry_or_empty
 from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.coverage import Coverage, Pair, wanted_inputs
-from gwcatdb.domain.names import check_new_name
+from gwcatdb.domain.methods import COMBINED, RECIPES
+from gwcatdb.domain.names import check_new_name, refuse_twin
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision, TrainedModel
 from gwcatdb.domain.registry import Registry
-from gwcatdb.domain.settings import ModelSettings
+from gwcatdb.domain.settings import ModelSettings, default_models
 from gwcatdb.domain.units import NO_FAR_CUT
 from gwcatdb.jobs.simulate import training_mock
 from gwcatdb.results.arrays import choose_inputs, load_loudest, load_mock, load_truth
@@ -58,6 +59,9 @@ class Trained:
 
 def train(database: Database, name: str, settings: ModelSettings, on: str, for_release: str | None) -> Trained:
     check_new_name("model", name)
+    registry = registry_or_empty(database)
+    defaults = [COMBINED, *(each for recipe in RECIPES for each in default_models(recipe))]
+    refuse_twin("model", name, [*filter(registry.standing_versions, registry.model_names), *defaults])
     target = read_registry(database).revision(for_release) if for_release else None
     mock = training_mock(database, on)
     return Fitted(database, {name: (settings, mock)}, (target or mock).coverage).store()[0]

@@ -11,7 +11,7 @@ from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
-from gwcatdb.domain.settings import SCORING_RULES, default_models
+from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, SCORING_RULES, default_models
 from gwcatdb.results.arrays import load_loudest
 from gwcatdb.results.options import ReportOptions
 from gwcatdb.results.scores import note_misread_bounds
@@ -50,7 +50,19 @@ def choose_columns(
     ]
     if stale := {column.model: runs for column in columns if (runs := _stale_runs(connection, column))}:
         raise RefusedError(_mixed_message(registry, [column for column in columns if column.model in stale], stale))
+    _require_telling_threshold([run.version for column in columns for run in column.runs], options.threshold)
     return columns
+
+
+def _require_telling_threshold(versions: Sequence[ModelVersion], threshold: float) -> None:
+    """Every candidate reaches a threshold at or below the lowest confidence, so it would tell none apart."""
+    highest = max(versions, key=lambda version: version.lowest_confidence)
+    if threshold <= highest.lowest_confidence and threshold != CONFIDENCE_THRESHOLD:
+        raise InputError(
+            f"--threshold is {threshold}, but {highest} gives no confidence below {highest.lowest_confidence:.3f}, "
+            "the share of signals that its FAR cut loses. Every candidate with a low p_astro would be up-ranked. "
+            "Give a higher threshold."
+        )
 
 
 def named_combined(registry: Registry, options: ReportOptions) -> str | None:

@@ -7,37 +7,51 @@ import sqlalchemy as sa
 
 from gwcatdb.db.revisions import load_injections, load_triggers
 from gwcatdb.domain.content import Content, Declared
+from gwcatdb.domain.coverage import Coverage
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.frames import INJECTION_COLUMNS, TRIGGER_COLUMNS, Delivery, refuse_rows
-from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.frames import INJECTION_COLUMNS, TRIGGER_COLUMNS, Delivery
 from gwcatdb.domain.records import Revision
 from gwcatdb.jobs.ingest.alignment import require_alignment
 from gwcatdb.jobs.ingest.candidates import StoredTime, group_triggers, summarise, trigger_times
 from gwcatdb.jobs.ingest.coverage import read_coverage
 from gwcatdb.jobs.ingest.labels import label_candidates
+from gwcatdb.jobs.ingest.overlaps import check_overlaps
+from gwcatdb.jobs.ingest.previous import Previous
 from gwcatdb.jobs.ingest.replay import label_known_signals
 from gwcatdb.jobs.ingest.stretches import refuse_new_stretch, report_uninjected
 
 
-def build_content(delivery: Delivery, declared: Declared, stored_time: StoredTime, time_offset_s: float = 0) -> Content:
-    """`time_offset_s` has been applied to the delivery already, and serves to suggest a better one."""
+def build_content(
+    delivery: Delivery,
+    declared: Declared,
+    stored_time: StoredTime,
+    time_offset_s: float = 0,
+    previous: Previous | None = None,
+    coverage: Coverage | None = None,
+) -> Content:
+    """`time_offset_s` has been applied to the delivery already, and serves to suggest a better one.
+
+    The coverage is read from the triggers and the `previous` revision, unless it is given.
+    """
     triggers = delivery.triggers
     if delivery.signal_times is not None:
         triggers = label_known_signals(triggers, trigger_times(triggers, stored_time), delivery.signal_times)
     triggers = group_triggers(triggers, stored_time)
-    if "is_carried" in triggers:
-        _refuse_changed_triggers(triggers)
+    check_overlaps(triggers, delivery.tables, is_confirmed="overlap" in declared.confirmed)
     injections = pd.DataFrame(columns=INJECTION_COLUMNS) if delivery.injections is None else delivery.injections
     is_carried = injections.reindex(columns=["is_carried"])["is_carried"].eq(True)
     injections = injections[list(INJECTION_COLUMNS)].astype("float64").drop_duplicates()
     if len(injections):
         _check_injections(triggers, injections["gps_time"], is_carried[injections.index], time_offset_s)
     injections = injections.sort_values(list(INJECTION_COLUMNS), ignore_index=True)
+    candidates = summarise(triggers).join(label_candidates(triggers, injections))
+    if coverage is None:
+        coverage, declared = read_coverage(triggers, declared, previous)
     return Content(
         triggers=triggers,
-        candidates=summarise(triggers).join(label_candidates(triggers, injections)),
+        candidates=candidates,
         injections=injections,
-        coverage=read_coverage(triggers, declared),
+        coverage=coverage,
         declared=declared,
         sources=delivery.sources,
         is_simulated=delivery.is_simulated,
@@ -63,7 +77,7 @@ def carry_forward(
     )
     base_cut_hz = base.coverage.far_cut_hz if base.far_cut_is_declared else None
     pipelines = tuple(sorted({*base.declared_pipelines, *declared.pipelines}))
-    return combined, Declared(pipelines, declared.far_cut_hz or base_cut_hz)
+    return combined, replace(declared, pipelines=pipelines, far_cut_hz=declared.far_cut_hz or base_cut_hz)
 
 
 def _check_injections(triggers: pd.DataFrame, times: pd.Series, is_carried: pd.Series, time_offset_s: float) -> None:
@@ -76,15 +90,3 @@ def _check_injections(triggers: pd.DataFrame, times: pd.Series, is_carried: pd.S
         refuse_new_stretch(triggers, every_time, has_new_injections=bool(len(new_times)))
     else:
         report_uninjected(triggers, every_time)
-
-
-def _refuse_changed_triggers(triggers: pd.DataFrame) -> None:
-    # Exact repeats have gone by now, so a new row beside a carried one has other values.
-    has_carried = triggers.groupby(["candidate", "pipeline"])["is_carried"].transform("any")
-    refuse_rows(
-        triggers[has_carried & ~triggers["is_carried"]],
-        lambda row: (
-            f"the release already has a {printed_pipeline(row['pipeline'])} trigger for this event, with other "
-            "values, and --add changes nothing. To replace it, ingest the whole release without --add."
-        ),
-    )

@@ -16,14 +16,20 @@ from gwcatdb.db.revisions import add_release, add_revision, load_candidates
 from gwcatdb.domain.content import Content, Declared
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.frames import Delivery, places
-from gwcatdb.domain.names import check_new_name
+from gwcatdb.domain.names import check_new_name, refuse_twin
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.jobs.ingest.candidates import StoredTime
 from gwcatdb.jobs.ingest.content import build_content, carry_forward
+from gwcatdb.jobs.ingest.copies import report_twins, with_origin, without_row_numbers
 from gwcatdb.jobs.ingest.events import Matches, load_timeline, match_events
+from gwcatdb.jobs.ingest.labels import makes_a_mock
 from gwcatdb.jobs.ingest.listings import WHY_UNSCORED, store_listings
+from gwcatdb.jobs.ingest.previous import Previous
+from gwcatdb.jobs.ingest.rehearsal import event_changes
+from gwcatdb.jobs.ingest.searches import with_one_cwb
+from gwcatdb.jobs.ingest.slips import refuse_slips
 from gwcatdb.jobs.ingest.summary import IngestSummary
 from gwcatdb.jobs.ingest.supersession import new_supersessions
 from gwcatdb.simulation.presets import BUILT_IN_MOCKS
@@ -46,6 +52,7 @@ class IngestRequest:
     allow_drop: bool = False
     supersedes: tuple[str, ...] = ()
     time_offset_s: float = 0.0
+    is_dry_run: bool = False
 
     @property
     def has_only_names(self) -> bool:
@@ -54,7 +61,7 @@ class IngestRequest:
 
 @dataclass(frozen=True)
 class Prepared:
-    """A request that has passed every check that needs no lock. `base` is the revision that it adds to."""
+    """A request that has passed every check that needs no lock. `base` is the revision that it follows."""
 
     request: IngestRequest
     content: Content
@@ -70,19 +77,40 @@ def prepare(database: Database, request: IngestRequest) -> Prepared:
     """Cluster, label and check the delivery. Nothing is written."""
     check_new_name("release", request.release)
     registry = registry_or_empty(database)
-    delivery, declared, base = request.delivery, request.declared, None
-    if request.add:
-        base = registry.revision(request.release)
+    _refuse_twin_name(registry, request.release)
+    base = registry.revision(request.release) if request.add else registry.newest_revision(request.release)
+    delivery, declared = _checked_delivery(database, registry, request, base), request.declared
+    if base and request.add:
         with database.reading() as connection:
             delivery, declared = carry_forward(connection, base, delivery, declared)
     delivery = _without_test_events(delivery)
     _require_triggers(delivery)
+    delivery, declared = with_one_cwb(delivery, declared, base.coverage.pipelines if base else ())
     stored_time = _stored_times(database, registry, request.release)
-    content = build_content(delivery, declared, stored_time, request.time_offset_s)
+    previous = Previous(database, base) if base else None
+    content = build_content(delivery, declared, stored_time, request.time_offset_s, previous)
     _require_same_kind(registry, request.release, content)
     new_supersessions(registry, request.release, request.supersedes, is_mock=content.is_mock)
     _report_long_chains(content)
+    if not base or base.content_sha256 != content.sha256:
+        report_twins(registry, request.release, content)
     return Prepared(request, content, base, len(delivery.triggers) - len(content.triggers))
+
+
+def _refuse_twin_name(registry: Registry, release: str) -> None:
+    """A release that is wholly retracted gives up its claim, since it may itself have been the slip."""
+    refuse_twin("release", release, [*filter(registry.newest_revision, registry.release_names), *BUILT_IN_MOCKS])
+
+
+def _checked_delivery(
+    database: Database, registry: Registry, request: IngestRequest, base: Revision | None
+) -> Delivery:
+    """What the files bring must pass by itself: rows that are carried forward would hide its faults."""
+    joins_mock = bool(base and base.is_mock)
+    delivery = without_row_numbers(request.delivery)
+    delivery = with_origin(database, registry, delivery, is_mock=joins_mock or makes_a_mock(delivery))
+    refuse_slips(delivery, request.declared.confirmed, is_mock=joins_mock or makes_a_mock(delivery))
+    return delivery
 
 
 def store(database: Database, prepared: Prepared) -> IngestSummary:
@@ -95,18 +123,22 @@ def store(database: Database, prepared: Prepared) -> IngestSummary:
         if newest and newest.content_sha256 == content.sha256:
             _write_publications(connection, registry, prepared, newest.release_id, None)
             return _summary(prepared, newest, None, 0)
-        if not request.add or newest == prepared.base:
-            return _write(connection, registry, prepared)
-    # Another writer got in first, so what was carried forward is out of date.
+        if newest == prepared.base:
+            summary = _write(connection, registry, prepared)
+            if request.is_dry_run:
+                summary = replace(summary, events=event_changes(connection, newest, summary.revision))
+            return summary
+    # Another writer got in first, so the coverage that was kept and the rows that were carried are out of date.
     return ingest(database, request)
 
 
 def _write(connection: sa.Connection, registry: Registry, prepared: Prepared) -> IngestSummary:
     release, content = prepared.request.release, prepared.content
+    _refuse_twin_name(registry, release)
     _require_same_kind(registry, release, content)
     earlier = registry.revisions_of(release)
     number = len(earlier) + 1
-    log.info("Storing %s@%d", release, number)
+    log.info("%s %s@%d", "Trying" if prepared.request.is_dry_run else "Storing", release, number)
     change_id = log_change(connection, "ingest", f"{release}@{number}: {counted(len(content.triggers), 'trigger')}")
     release_id = (
         earlier[0].release_id
@@ -143,8 +175,7 @@ def _write_publications(
 def _without_test_events(delivery: Delivery) -> Delivery:
     """A mock keeps GraceDB's test and MDC events, since that is what it is made of. A real release takes none."""
     triggers = delivery.triggers
-    has_injections = delivery.injections is not None and len(delivery.injections)
-    if "is_test" not in triggers or has_injections or delivery.is_simulated or triggers["label"].notna().any():
+    if "is_test" not in triggers or makes_a_mock(delivery):
         return delivery
     is_test = triggers["is_test"].eq(True)
     is_carried = triggers.reindex(columns=["is_carried"])["is_carried"].eq(True)
@@ -247,4 +278,6 @@ def _summary(prepared: Prepared, revision: Revision, n_new_events: int | None, n
         n_duplicate_rows=prepared.n_duplicate_rows,
         n_found_injections=content.candidates["injection"].nunique(),
         supersedes=prepared.request.supersedes,
+        previous=prepared.base,
+        is_dry_run=prepared.request.is_dry_run,
     )

@@ -4,8 +4,14 @@ import numpy as np
 import pandas as pd
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.frames import places, refuse_rows
+from gwcatdb.domain.frames import Delivery, places, refuse_rows
 from gwcatdb.stats.clustering import WINDOW_S, nearest
+
+
+def makes_a_mock(delivery: Delivery) -> bool:
+    has_injections = delivery.injections is not None and len(delivery.injections)
+    has_labels = delivery.signal_times is not None or delivery.triggers["label"].notna().any()
+    return bool(has_injections or has_labels or delivery.is_simulated)
 
 
 def label_candidates(triggers: pd.DataFrame, injections: pd.DataFrame) -> pd.DataFrame:

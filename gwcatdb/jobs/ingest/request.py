@@ -1,28 +1,35 @@
 """From a user's files and options to what ingest stores."""
 
+from contextlib import nullcontext
+from dataclasses import replace
 from typing import TypedDict
 
 from gwcatdb.db.database import Database
 from gwcatdb.domain.content import Declared
+from gwcatdb.domain.coverage import Pair
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.names import Names, as_names, check_new_name
-from gwcatdb.domain.pipelines import parse_pipelines
-from gwcatdb.domain.settings import refuse_unknown_keywords
+from gwcatdb.domain.pipelines import parse_pipelines, stored_pipeline
+from gwcatdb.domain.quantities import QUANTITIES
+from gwcatdb.domain.settings import CONFIRMABLE, choice, refuse_unknown_keywords
 from gwcatdb.domain.units import parse_far_cut_hz
 from gwcatdb.files import Paths, user_paths
 from gwcatdb.jobs.ingest.job import IngestRequest, ingest
 from gwcatdb.jobs.ingest.listings import NamesSummary, ingest_names
+from gwcatdb.jobs.ingest.rehearsal import rehearsing
 from gwcatdb.jobs.ingest.replay import shifted
 from gwcatdb.jobs.ingest.summary import IngestSummary
 from gwcatdb.readers import read
+from gwcatdb.readers.headers import understand
 
 
 class IngestOptions(TypedDict, total=False):
     """The options of `ingest`, which `curate` takes too.
 
     `far_unit` is "hz" or "per-year", for a FAR column that states none. `searched` and `far_cut` (such as
-    "2/day") declare the coverage, and filter nothing. `time_offset` is the seconds that a replay adds to the
-    injections' times, and to those of `known_signals` unless `signal_offset` is given.
+    "2/day") declare the coverage, and filter nothing, and `uncovered` names inputs to do without, such as
+    "mbta.chirp_mass". `confirm` overrules the checks of "fars", "times" or "overlap". `time_offset` is the seconds
+    that a replay adds to the injections' times, and to those of `known_signals` unless `signal_offset` is given.
     """
 
     injections: Paths
@@ -40,12 +47,13 @@ class IngestOptions(TypedDict, total=False):
 
 
 def ingest_files(
-    database: Database, files: Paths, release: str, options: IngestOptions
+    database: Database, files: Paths, release: str, options: IngestOptions, *, dry_run: bool = False
 ) -> IngestSummary | NamesSummary:
-    request = ingest_request(files, release, options)
-    if request.has_only_names and not request.supersedes and request.delivery.injections is None:
-        return ingest_names(database, request.delivery)
-    return ingest(database, request)
+    request = replace(ingest_request(files, release, options), is_dry_run=dry_run)
+    with rehearsing(database) if dry_run else nullcontext(database) as target:
+        if not request.has_only_names or request.supersedes or request.delivery.injections is not None:
+            return ingest(target, request)
+        return ingest_names(target, request.delivery)
 
 
 def ingest_request(files: Paths, release: str, options: IngestOptions) -> IngestRequest:
@@ -81,4 +89,22 @@ def checked_declaration(release: str, options: IngestOptions) -> Declared:
     return Declared(
         pipelines=() if searched is None else parse_pipelines(searched),
         far_cut_hz=None if far_cut is None else parse_far_cut_hz(far_cut),
+        uncovered=tuple(map(_uncovered_pair, _words(options.get("uncovered")))),
+        confirmed=tuple(choice("check to overrule", each, CONFIRMABLE) for each in _words(options.get("confirm"))),
     )
+
+
+def _words(names: Names | None) -> list[str]:
+    return list(
+        dict.fromkeys(word.strip() for name in as_names(names or ()) for word in name.split(",") if word.strip())
+    )
+
+
+def _uncovered_pair(text: str) -> Pair:
+    pipeline, dot, quantity = text.rpartition(".")
+    if not dot:
+        return Pair(stored_pipeline(text), "far_hz")
+    header = understand(quantity)
+    if header is None or header.target not in QUANTITIES:
+        raise InputError(f"--uncovered has '{text}'. Give a pipeline, or one of its quantities, as in mbta.chirp_mass.")
+    return Pair(stored_pipeline(pipeline), header.target)

@@ -9,11 +9,18 @@ from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.settings import DEFAULT_FEATURES
 from gwcatdb.domain.units import describe_far_cut
+from gwcatdb.jobs.ingest.rehearsal import EventChanges
+
+DRY_RUN = "This was a dry run: nothing was stored."
+_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
 class IngestSummary:
-    """`is_new` is false where the content equalled the newest revision's, and nothing was stored."""
+    """`is_new` is false where the content equalled the newest revision's, and nothing was stored.
+
+    `previous` is the revision that it follows. A dry run stores nothing either way, and gives the `events` that differ.
+    """
 
     revision: Revision
     is_new: bool
@@ -23,6 +30,9 @@ class IngestSummary:
     n_duplicate_rows: int
     n_found_injections: int
     supersedes: tuple[str, ...] = ()
+    previous: Revision | None = None
+    is_dry_run: bool = False
+    events: EventChanges | None = None
 
     def __str__(self) -> str:
         revision = self.revision
@@ -46,8 +56,15 @@ class IngestSummary:
             ),
             "Supersedes": listed(self.supersedes),
         }
+        if self.previous and self.is_new:
+            change = revision.coverage.describe_change(self.previous.coverage)
+            details[f"Coverage since {self.previous}"] = change or "the same" * self.is_dry_run
+        for name, names in vars(self.events).items() if self.events else ():
+            details[f"Events {name}"] = listed(names, most=_MOST_NAMED) or "none"
+        outcome = "unchanged" if not self.is_new else "would be stored" if self.is_dry_run else "stored"
         heading = (
             f"{revision} ({revision.kind}): {counted(revision.n_triggers, 'trigger')} in "
-            f"{counted(revision.n_candidates, 'event')}, {'stored' if self.is_new else 'unchanged'}."
+            f"{counted(revision.n_candidates, 'event')}, {outcome}."
         )
-        return "\n".join([heading, *(f"  {name}: {text}" for name, text in details.items() if text)])
+        lines = [heading, *(f"  {name}: {text}" for name, text in details.items() if text)]
+        return "\n".join([*lines, *[DRY_RUN] * self.is_dry_run])

@@ -26,7 +26,11 @@ from gwcatdb.domain.rows import Rows
 from gwcatdb.files import PathLike, user_path
 from gwcatdb.jobs.find import find_candidate, find_event
 from gwcatdb.jobs.ingest.content import build_content
+from gwcatdb.jobs.ingest.copies import without_row_numbers
 from gwcatdb.jobs.ingest.events import Timeline, load_timeline, match_events
+from gwcatdb.jobs.ingest.labels import makes_a_mock
+from gwcatdb.jobs.ingest.searches import with_one_cwb
+from gwcatdb.jobs.ingest.slips import report_slips
 from gwcatdb.jobs.what_if.alterations import Alterations, altered, parse_alterations
 from gwcatdb.jobs.what_if.scoring import able_versions, lacking_inputs, score_in_memory, warn_beyond_cut
 from gwcatdb.readers import read
@@ -148,9 +152,9 @@ def _warn_of_coverage(found: set[str], revision: Revision, versions: Sequence[Mo
 def _candidates(connection: sa.Connection, revision: Revision, delivery: Delivery) -> tuple[Content, pd.DataFrame]:
     """The content, and the `id`, `name` and `gps_time` of the event that ingest would give each candidate."""
     timeline = load_timeline(connection, *((revision.release_id, revision.release) if revision.is_mock else ()))
-    # The coverage that counts is the revision's, so the file's own gaps between observing runs are no fault.
-    declared = Declared(tuple(delivery.triggers["pipeline"].unique()))
-    content = build_content(delivery, declared, timeline.times_by_name().get)
+    delivery, declared = with_one_cwb(without_row_numbers(delivery), Declared(), revision.coverage.pipelines)
+    report_slips(delivery, is_mock=revision.is_mock or makes_a_mock(delivery))
+    content = build_content(delivery, declared, timeline.times_by_name().get, coverage=revision.coverage)
     if content.is_mock and not revision.is_mock:
         log.warning("The file's candidates are %s.", "simulated" if content.is_simulated else "those of a mock")
         timeline = Timeline(timeline.events.iloc[:0], timeline.aliases.iloc[:0], "what-if", timeline.next_event_id)

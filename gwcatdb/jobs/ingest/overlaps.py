@@ -1,0 +1,67 @@
+"""Several triggers of one search for one event: in different files, or where the loudest is not the best."""
+
+import logging
+from collections.abc import Collection
+
+import pandas as pd
+
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.frames import places, refuse_rows
+from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.prose import counted
+
+log = logging.getLogger(__name__)
+
+_SEARCH = ["candidate", "pipeline"]
+
+
+def check_overlaps(triggers: pd.DataFrame, tables: Collection[str], *, is_confirmed: bool) -> None:
+    """Exact repeats have gone by now, so any two of these rows differ."""
+    rivals = triggers[triggers.duplicated(_SEARCH, keep=False)]
+    if rivals.empty:
+        return
+    if "is_carried" in rivals:
+        _refuse_changed_triggers(rivals)
+        rivals = rivals[~rivals["is_carried"]]
+    if not is_confirmed:
+        _refuse_other_copy(rivals[rivals["file"].isin(tables)], _SEARCH, "file")
+        # A pipeline uploads many triggers of one event, a file for each, but gives one trigger only one FAR.
+        _refuse_other_copy(rivals, [*_SEARCH, "gps_time", "snr"], "far_hz")
+    _report_set_aside(rivals)
+
+
+def _refuse_changed_triggers(rivals: pd.DataFrame) -> None:
+    has_carried = rivals.groupby(_SEARCH)["is_carried"].transform("any")
+    refuse_rows(
+        rivals[has_carried & ~rivals["is_carried"]],
+        lambda row: (
+            f"the release already has a {printed_pipeline(row['pipeline'])} trigger for this event, with other "
+            "values, and --add changes nothing. To replace it, ingest the whole release without --add."
+        ),
+    )
+
+
+def _refuse_other_copy(rivals: pd.DataFrame, keys: list[str], differing: str) -> None:
+    groups = rivals.groupby(keys, dropna=False)
+    clashes = rivals[(groups["file"].transform("nunique") > 1) & (groups[differing].transform("nunique") > 1)]
+    if len(clashes):
+        by_search = clashes.groupby(_SEARCH)
+        first = clashes[by_search.ngroup() == 0]
+        others = f" So do {counted(by_search.ngroups - 1, 'other pair')}." if by_search.ngroups > 1 else ""
+        raise InputError(
+            f"{places(first)}: these give one event's {printed_pipeline(first['pipeline'].iloc[0])} trigger with "
+            f"different values.{others} One file may be an older copy of the other: give only the right one. If they "
+            "are separate triggers, of which the loudest is to count, declare --confirm overlap."
+        )
+
+
+def _report_set_aside(rivals: pd.DataFrame) -> None:
+    used_far_hz = (
+        rivals["far_hz"].where(rivals["is_loudest"]).groupby([rivals[key] for key in _SEARCH]).transform("max")
+    )
+    if len(set_aside := rivals[rivals["far_hz"] < used_far_hz]):
+        log.warning(
+            "Set aside for a louder trigger of the same search, in spite of a lower FAR: %s (%s). Models read the "
+            "loudest, so remove that one if it should not count.",
+            counted(len(set_aside), "trigger"), places(set_aside.head(10)),
+        )  # fmt: skip

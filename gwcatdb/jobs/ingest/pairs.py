@@ -1,0 +1,115 @@
+"""Which quantities each search's triggers cover. A few rows never decide that unless the user says so."""
+
+import logging
+from collections import Counter
+from collections.abc import Collection
+
+import pandas as pd
+
+from gwcatdb.domain.coverage import Pair, describe_pairs
+from gwcatdb.domain.errors import RefusedError
+from gwcatdb.domain.frames import places
+from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.quantities import DETECTOR_QUANTITIES, QUANTITIES
+from gwcatdb.jobs.ingest.far_cut import FEWEST_FOR_A_BULK, FEWEST_PLAIN
+from gwcatdb.jobs.ingest.previous import NETWORK_INPUTS, Previous
+
+log = logging.getLogger(__name__)
+
+
+class _Counts(Counter[Pair]):
+    """How many of each search's triggers have each quantity."""
+
+    @classmethod
+    def of(cls, triggers: pd.DataFrame) -> "_Counts":
+        given = [each for each in QUANTITIES if each in triggers and triggers[each].first_valid_index() is not None]
+        sums = triggers[given].notna().groupby(triggers["pipeline"]).sum()
+        return cls({Pair(each, name): n for each, row in sums.to_dict("index").items() for name, n in row.items() if n})  # type: ignore[arg-type]
+
+    def n_triggers(self, pair: Pair) -> int:
+        return self[Pair(pair.pipeline, "far_hz")]
+
+    def is_whole(self, pair: Pair) -> bool:
+        return self[pair] == self.n_triggers(pair)
+
+    def is_usual(self, pair: Pair) -> bool:
+        return self[pair] > self.n_triggers(pair) / 2
+
+    def carried(self) -> set[Pair]:
+        # A detector that was not observing leaves its columns empty, so any value will do there.
+        return {pair for pair in self if self.is_whole(pair) or pair.quantity in DETECTOR_QUANTITIES}
+
+
+def carried_pairs(triggers: pd.DataFrame) -> set[Pair]:
+    """What the triggers carry by themselves, with notes on what they lack. Nothing is refused."""
+    counts = _Counts.of(triggers)
+    _report_gaps(triggers, counts, pairs := counts.carried())
+    return pairs
+
+
+def covered_pairs(triggers: pd.DataFrame, uncovered: Collection[Pair], previous: Previous | None) -> set[Pair]:
+    counts, before = _Counts.of(triggers), previous.revision.coverage.pairs if previous else frozenset()
+    pairs, is_small = counts.carried(), len(triggers) < FEWEST_FOR_A_BULK
+    if whole := [pair for pair in uncovered if counts[pair] and counts.is_whole(pair)]:
+        log.warning("Covered in spite of --uncovered, since no trigger lacks it: %s.", describe_pairs(whole))
+    pairs -= set(uncovered) - set(whole)
+
+    def is_slip(pair: Pair) -> bool:
+        if pair in before:
+            # A quantity that goes from all of a search's triggers was meant to go.
+            return bool(counts[pair]) or (not is_small and 0 < counts.n_triggers(pair) < FEWEST_PLAIN)
+        return counts.is_usual(pair) and not (previous and _Counts.of(previous.triggers).is_usual(pair))
+
+    lost = {*counts, *before} - pairs - set(uncovered)
+    _refuse_gaps(
+        triggers, sorted(pair for pair in lost if pair.quantity in NETWORK_INPUTS and is_slip(pair)), uncovered
+    )
+    if not is_small:
+        had = {pair.pipeline for pair in before}
+        new = {pair for pair in pairs - before if pair.pipeline in had or not counts.is_whole(pair)}
+        _refuse_narrow(triggers, sorted(pair for pair in new if counts[pair] == FEWEST_PLAIN), counts, uncovered)
+        pairs -= {pair for pair in new if counts[pair] < FEWEST_PLAIN}
+    _report_gaps(triggers, counts, pairs)
+    return pairs
+
+
+def _option(pairs: Collection[Pair], uncovered: Collection[Pair]) -> str:
+    return "--uncovered " + ",".join(".".join(pair).removesuffix(".far_hz") for pair in (*uncovered, *pairs))
+
+
+def _lacking(triggers: pd.DataFrame, pair: Pair) -> pd.DataFrame:
+    return triggers[(triggers["pipeline"] == pair.pipeline) & triggers[pair.quantity].isna()]
+
+
+def _refuse_gaps(triggers: pd.DataFrame, pairs: list[Pair], uncovered: Collection[Pair]) -> None:
+    if pairs:
+        rows = pd.concat([_lacking(triggers, pair) for pair in pairs]).drop_duplicates(["file", "row"])
+        raise RefusedError(
+            f"{places(rows)}: {describe_pairs(pairs)} is missing from {counted(len(rows), 'trigger')}, though others "
+            "have it. The models would lose that input for every candidate. Fill it in or remove the "
+            f"row{'s' * (len(rows) > 1)} or, to go on without the input, declare {_option(pairs, uncovered)}."
+        )
+
+
+def _refuse_narrow(triggers: pd.DataFrame, pairs: list[Pair], counts: _Counts, uncovered: Collection[Pair]) -> None:
+    if pairs := [pair for pair in pairs if not counts.is_whole(pair)]:
+        rows = triggers[(triggers["pipeline"] == pairs[0].pipeline) & triggers[pairs[0].quantity].notna()]
+        raise RefusedError(
+            f"{places(rows)}: only these triggers have {describe_pairs(pairs)}, so one row decides whether that is "
+            f"covered. Fill it in where it is known or, to go on without it, declare {_option(pairs, uncovered)}."
+        )
+
+
+def _report_gaps(triggers: pd.DataFrame, counts: _Counts, pairs: set[Pair]) -> None:
+    for pair in (pair for pair in counts if pair not in pairs):
+        lacking = _lacking(triggers, pair)
+        why = f"it is missing from {counted(len(lacking), 'trigger')}: {places(lacking)}" if len(lacking) else ""
+        log.warning("T%s counts as not covered, because %s.", describe_pairs([pair])[1:], why or "so few rows have it")
+    # Nearly every search reports one, so its absence is likelier than any other to be a misspelt header.
+    if without := sorted({each for each, _ in counts if not counts[Pair(each, "snr")]}):
+        log.warning(
+            "The SNR of %s counts as not covered, because no trigger has one. If a column holds it, name that snr "
+            "or, in a wide table, snr_%s.",
+            listed(map(printed_pipeline, without)), without[0],
+        )  # fmt: skip

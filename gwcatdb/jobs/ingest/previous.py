@@ -1,0 +1,30 @@
+"""The revision that a new one follows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from gwcatdb.db.database import Database
+from gwcatdb.db.revisions import load_candidates, load_triggers
+from gwcatdb.domain.records import Revision
+
+#: What some model reads of the network as a whole, beside the FAR.
+NETWORK_INPUTS = ("snr", "chirp_mass", "total_mass")
+
+
+@dataclass(frozen=True)
+class Previous:
+    """Its triggers are read only where the new ones do not settle a question by themselves."""
+
+    database: Database
+    revision: Revision
+
+    @cached_property
+    def triggers(self) -> pd.DataFrame:
+        """`candidate`, `pipeline`, `time`, `far_hz` and the network's other inputs."""
+        with self.database.reading() as connection:
+            triggers = load_triggers(connection, self.revision, ["pipeline", "far_hz", "gps_time", *NETWORK_INPUTS])
+            times = load_candidates(connection, self.revision)["gps_time"]
+        triggers = triggers.rename(columns={"candidate_id": "candidate"})
+        return triggers.assign(time=triggers["gps_time"].fillna(triggers["candidate"].map(times)))
