@@ -17,6 +17,8 @@ STANDARD_FAR_CUTS_HZ = {
     "one an hour": 1 / SECONDS_PER_HOUR,
     "none": NO_FAR_CUT,
 }
+#: Most triggers above one a month are noise. The margin is for rounding.
+WEAK_FAR_HZ = 13.2 / SECONDS_PER_YEAR
 #: A FAR that sits on a cut can cross it in the last bits when its unit is converted.
 FAR_CUT_SLACK = 1 + 1e-9
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from gwcatdb.domain.coverage import Pair, pipelines_of
-from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_YEAR
+from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_YEAR, WEAK_FAR_HZ
 from gwcatdb.stats.arrays import Booleans, Floats, Integers
 from gwcatdb.stats.comparison import TOLERATED_ERROR, Shares, compare_kinds, compare_values
 from gwcatdb.stats.conformal import Calibration
@@ -118,6 +118,8 @@ class DriftTests:
     @cached_property
     def lacks_weak_triggers(self) -> bool:
         """Whether the list holds significant events only, whatever FAR cut its triggers happen to pass."""
+        if self.far_cut_hz <= WEAK_FAR_HZ:
+            return True
         observed, promised = self._weak_totals(self.far_cut_hz)
         if promised < _FEWEST_EXPECTED or observed >= _LEAST_SHARE_OF_WEAK * promised:
             return False

@@ -68,7 +68,7 @@ def test_an_snr_that_is_not_covered_enters_no_score(small_mock, small_network, f
     for number, file in enumerate((fars, "gaps.csv")):
         catalogue = Catalogue(f"{number}.sqlite")
         catalogue.ingest(small_mock.triggers, injections=small_mock.injections, release="mock")
-        scored(catalogue, file, "a", recipe=recipe)
+        scored(catalogue, file, "a", recipe=recipe, uncovered="gstlal.snr,mbta.snr,pycbc.snr,pycbc_bbh.snr")
         found.append(catalogue.sql(SCORES))
         assert FLAGGED not in column(catalogue, "select event from current_scores where outlier_reason is not null")
     assert len(found[0]) == 3 * 105
@@ -93,7 +93,8 @@ def test_a_gap_costs_only_its_own_pipeline_the_snr(catalogue, table, caplog):
     assert with_snr(catalogue.ingest(file, release="a").revision) == {"mbta"}
     assert "SNR of GstLAL counts as not covered, because it is missing from 1 trigger: table1.csv, row 3" in caplog.text
     assert not catalogue.ingest(file, release="a", add=True).is_new
-    assert with_snr(catalogue.ingest(table(trigger(30, "mbta", snr=None)), release="a", add=True).revision) == set()
+    gap = table(trigger(30, "mbta", snr=None))
+    assert with_snr(catalogue.ingest(gap, release="a", add=True, uncovered="mbta.snr").revision) == set()
     assert "SNR of MBTA counts as not covered, because it is missing from 1 trigger: table2.csv, row 2" in caplog.text
 
 

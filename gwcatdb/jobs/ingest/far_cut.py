@@ -14,6 +14,7 @@ from gwcatdb.domain.units import (
     SECONDS_PER_DAY,
     SECONDS_PER_YEAR,
     STANDARD_FAR_CUTS_HZ,
+    WEAK_FAR_HZ,
     describe_far_cut,
     far_cut_option,
     tightest_far_cut_hz,
@@ -33,10 +34,8 @@ LADDER_HZ = np.sort(
 )
 #: Printed to one figure, 365 a year is 400.
 _ROUNDING = 1.1
-#: Most triggers above one a month are noise.
-WEAK_HZ = 12 / SECONDS_PER_YEAR * _ROUNDING
-#: A file with fewer triggers is small: it has no bulk.
-FEWEST_FOR_A_BULK = 50
+#: A file with fewer triggers, or fewer different FARs, is small: it has no bulk.
+FEWEST_FOR_A_BULK, _FEWEST_FARS = 50, 10
 #: A search with this many weak triggers shows its own cut.
 _FEWEST_OF_ONE_SEARCH = 40
 #: Beyond a rung, fewer triggers than this, or than this share of those just within it, are strays.
@@ -45,7 +44,7 @@ FEWEST_PLAIN, _STRAY_SHARE = 3, 0.05
 _SHARE_IN_A_LIST = 1 / 3
 #: Each rung has two bins: the FARs just within it, and those that rounding can have carried over it.
 _EDGES_HZ = np.outer(LADDER_HZ, [FAR_CUT_SLACK, _ROUNDING]).ravel()
-_FIRST_WEAK_BIN = int(np.searchsorted(_EDGES_HZ, WEAK_HZ, side="right"))
+_FIRST_WEAK_BIN = int(np.searchsorted(_EDGES_HZ, WEAK_FAR_HZ * FAR_CUT_SLACK))
 
 
 @dataclass(frozen=True)
@@ -58,9 +57,9 @@ class BulkCut:
 
 def has_bulk(triggers: pd.DataFrame) -> bool:
     """False for a small file, and for a list of significant events that keeps their weak triggers."""
-    if len(triggers) < FEWEST_FOR_A_BULK:
+    if len(triggers) < FEWEST_FOR_A_BULK or triggers["far_hz"].nunique() < _FEWEST_FARS:
         return False
-    is_weak = triggers["far_hz"] > WEAK_HZ
+    is_weak = triggers["far_hz"] > WEAK_FAR_HZ
     n_kept_beside = triggers["candidate"][is_weak].isin(triggers["candidate"][~is_weak]).sum()
     return bool(n_kept_beside < max(FEWEST_PLAIN, _SHARE_IN_A_LIST * is_weak.sum()))
 

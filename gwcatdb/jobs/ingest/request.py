@@ -102,9 +102,9 @@ def _words(names: Names | None) -> list[str]:
 
 def _uncovered_pair(text: str) -> Pair:
     pipeline, dot, quantity = text.rpartition(".")
-    if not dot:
-        return Pair(stored_pipeline(text), "far_hz")
     header = understand(quantity)
-    if header is None or header.target not in QUANTITIES:
+    if not dot and not header:
+        return Pair(stored_pipeline(text), "far_hz")
+    if not dot or not header or header.target not in QUANTITIES:
         raise InputError(f"--uncovered has '{text}'. Give a pipeline, or one of its quantities, as in mbta.chirp_mass.")
     return Pair(stored_pipeline(pipeline), header.target)

@@ -13,8 +13,8 @@ from gwcatdb.domain.frames import Delivery, places
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, known_pipeline, pipeline_in, printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.runs import OBSERVING_RUNS
-from gwcatdb.domain.units import FAR_CUT_SLACK, describe_far_cut
-from gwcatdb.jobs.ingest.far_cut import FEWEST_FOR_A_BULK, WEAK_HZ, has_bulk
+from gwcatdb.domain.units import FAR_CUT_SLACK, WEAK_FAR_HZ, describe_far_cut
+from gwcatdb.jobs.ingest.far_cut import FEWEST_FOR_A_BULK, has_bulk
 from gwcatdb.jobs.ingest.previous import Previous
 from gwcatdb.stats.clustering import WINDOW_S, nearest
 
@@ -71,11 +71,12 @@ def require_whole_searches(
         now, before = _shares(triggers), _shares(previous.triggers)
         gaps = [gap for gap in gaps if not _was_so(gap, now, before)]
     for gap in (gap for gap in gaps if gap.shortfall):
+        names = ",".join(sorted({*searched, *(each.pipeline for each in gaps)}))
         rows = triggers[(triggers["pipeline"] == gap.pipeline) & (_runs(triggers) == gap.run)]
         raise RefusedError(
             f"{places(rows)}: {printed_pipeline(gap.pipeline)} has {counted(len(rows), 'trigger')}"
             f"{f' in {gap.run}' if gap.run else ''}, {gap.shortfall}. {_MISSED} Correct its name, or give those rows "
-            f"a release of their own. If it did search all these data, declare it with --searched {gap.pipeline} "
+            f"a release of their own. If it did search all these data, declare it with --searched {names} "
             "and, if its triggers were cut more tightly, --far-cut."
         )
     if gaps:
@@ -131,9 +132,9 @@ def _gaps(triggers: pd.DataFrame, cut_hz: float) -> Iterator[_Gap]:
 
 def _shortfalls(rows: pd.DataFrame, cut_hz: float) -> Iterator[tuple[str, str]]:
     """A FAR promises that many noise triggers. The live time is unknown, so the fullest search bounds the promise."""
-    is_weak = rows["far_hz"].between(WEAK_HZ, cut_hz * FAR_CUT_SLACK)
+    is_weak = rows["far_hz"].between(WEAK_FAR_HZ, cut_hz * FAR_CUT_SLACK)
     counts = is_weak.groupby(rows["pipeline"]).agg(["sum", "size"])
-    expected = min(counts["sum"].max(), (cut_hz - WEAK_HZ) * max(rows["time"].max() - rows["time"].min(), WINDOW_S))
+    expected = min(counts["sum"].max(), (cut_hz - WEAK_FAR_HZ) * max(rows["time"].max() - rows["time"].min(), WINDOW_S))
     for pipeline, n_weak, n_triggers in counts.itertuples():
         if expected >= _TELLING_WEAK:
             if n_weak < _LEAST_OF_WEAK * expected:

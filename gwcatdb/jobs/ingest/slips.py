@@ -30,6 +30,8 @@ _TOO_MANY, _TOO_FEW = 100, 1000
 _RARE_HZ = 1e-3 / SECONDS_PER_YEAR
 #: Triggers a second apart are one candidate, so no more can come.
 _HIGHEST_HZ = 1.0
+#: The rank correlation above which FARs grow with p_astro or SNR. True ones fall.
+_RISING = 0.5
 #: Unix time less GPS time, to within the leap seconds.
 _UNIX_AHEAD_S = 315964782
 _LAST_RUN_END = max(end for _, end in OBSERVING_RUNS.values())
@@ -86,12 +88,9 @@ def _far_fault(rows: pd.DataFrame, *, is_mock: bool) -> str | None:
     else:
         return None
     strength = rows["p_astro"] if rows["p_astro"].nunique() > 1 else rows["snr"]
-    if (
-        rows["far_hz"].nunique() >= _FEWEST
-        and strength.nunique() > 1
-        and strength.rank().corr(rows["far_hz"].rank()) > 0.3
-    ):
-        likely += ". They also rise with the triggers' strength, so they may be inverse FARs"
+    is_varied = min(rows["far_hz"].nunique(), strength.nunique()) >= _FEWEST
+    if is_varied and strength.rank().corr(rows["far_hz"].rank()) > _RISING:
+        likely = "inverse FARs, since they rise with the triggers' strength"
     return f"{evidence} They are probably {likely}."
 
 
@@ -166,12 +165,12 @@ def _rounding_fault(rows: pd.DataFrame) -> str | None:
     times = rows["gps_time"]
     if times.empty or (times % 1 != 0).any():
         return None
-    distinct = np.unique(times).astype(np.int64)
+    distinct, n_at_each = np.unique(times.astype(np.int64), return_counts=True)
     different = rows.drop_duplicates(["gps_time", "pipeline", "far_hz", "snr"])
     n_merged = int(different.duplicated(["gps_time", "pipeline"]).sum())
     gaps_s = np.diff(distinct)
-    # Made-up times are round too, but they come at even steps and never collide. UTC's minutes are not GPS's.
-    if n_merged >= 2 and len(distinct) >= _FEWEST:
+    # Made-up times are round too, but follow a pattern. Rounded UTC is not round in GPS, though its gaps are.
+    if n_merged >= 2 and len(distinct) >= _FEWEST and len({*gaps_s}) + len({*n_at_each}) > 3:
         step_s = np.gcd.reduce(gaps_s)
     elif len(distinct) >= _FEWEST_TIMES and len(np.unique(gaps_s)) > len(gaps_s) / 4 + 2:
         step_s = np.gcd.reduce(distinct)
