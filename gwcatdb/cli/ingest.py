@@ -1,3 +1,5 @@
+from typing import Annotated
+
 import typer
 
 from gwcatdb.cli import options
@@ -20,6 +22,9 @@ def ingest(
     time_offset: options.TimeOffset = 0,
     known_signals: options.KnownSignals = None,
     signal_offset: options.SignalOffset = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would be stored and what would change, and store nothing.")
+    ] = False,
 ) -> None:
     """Load one revision of a release.
 

@@ -11,7 +11,7 @@ from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.frames import places
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
-from gwcatdb.domain.quantities import DETECTOR_QUANTITIES, QUANTITIES
+from gwcatdb.domain.quantities import DETECTOR_QUANTITIES, QUANTITIES, printed_quantity
 from gwcatdb.jobs.ingest.far_cut import FEWEST_FOR_A_BULK, FEWEST_PLAIN
 from gwcatdb.jobs.ingest.previous import NETWORK_INPUTS, Previous
 
@@ -62,20 +62,13 @@ def covered_pairs(triggers: pd.DataFrame, uncovered: Collection[Pair], previous:
         return counts.is_usual(pair) and not (previous and _Counts.of(previous.triggers).is_usual(pair))
 
     lost = {*counts, *before} - pairs - set(uncovered)
-    _refuse_gaps(
-        triggers, sorted(pair for pair in lost if pair.quantity in NETWORK_INPUTS and is_slip(pair)), uncovered
-    )
+    slips = sorted(pair for pair in lost if pair.quantity in NETWORK_INPUTS and is_slip(pair))
+    _refuse_gaps(triggers, slips, uncovered)
     if not is_small:
         had = {pair.pipeline for pair in before}
-        new = {pair for pair in pairs - before if pair.pipeline in had or not counts.is_whole(pair)}
-        _refuse_narrow(triggers, sorted(pair for pair in new if counts[pair] == FEWEST_PLAIN), counts, uncovered)
-        pairs -= {pair for pair in new if counts[pair] < FEWEST_PLAIN}
+        pairs -= {pair for pair in pairs - before if pair.pipeline in had and counts[pair] < FEWEST_PLAIN}
     _report_gaps(triggers, counts, pairs)
     return pairs
-
-
-def _option(pairs: Collection[Pair], uncovered: Collection[Pair]) -> str:
-    return "--uncovered " + ",".join(".".join(pair).removesuffix(".far_hz") for pair in (*uncovered, *pairs))
 
 
 def _lacking(triggers: pd.DataFrame, pair: Pair) -> pd.DataFrame:
@@ -85,27 +78,23 @@ def _lacking(triggers: pd.DataFrame, pair: Pair) -> pd.DataFrame:
 def _refuse_gaps(triggers: pd.DataFrame, pairs: list[Pair], uncovered: Collection[Pair]) -> None:
     if pairs:
         rows = pd.concat([_lacking(triggers, pair) for pair in pairs]).drop_duplicates(["file", "row"])
+        names = ",".join(".".join(pair).removesuffix(".far_hz") for pair in (*uncovered, *pairs))
         raise RefusedError(
             f"{places(rows)}: {describe_pairs(pairs)} is missing from {counted(len(rows), 'trigger')}, though others "
             "have it. The models would lose that input for every candidate. Fill it in or remove the "
-            f"row{'s' * (len(rows) > 1)} or, to go on without the input, declare {_option(pairs, uncovered)}."
-        )
-
-
-def _refuse_narrow(triggers: pd.DataFrame, pairs: list[Pair], counts: _Counts, uncovered: Collection[Pair]) -> None:
-    if pairs := [pair for pair in pairs if not counts.is_whole(pair)]:
-        rows = triggers[(triggers["pipeline"] == pairs[0].pipeline) & triggers[pairs[0].quantity].notna()]
-        raise RefusedError(
-            f"{places(rows)}: only these triggers have {describe_pairs(pairs)}, so one row decides whether that is "
-            f"covered. Fill it in where it is known or, to go on without it, declare {_option(pairs, uncovered)}."
+            f"row{'s' * (len(rows) > 1)} or, to go on without the input, declare --uncovered {names}."
         )
 
 
 def _report_gaps(triggers: pd.DataFrame, counts: _Counts, pairs: set[Pair]) -> None:
     for pair in (pair for pair in counts if pair not in pairs):
         lacking = _lacking(triggers, pair)
-        why = f"it is missing from {counted(len(lacking), 'trigger')}: {places(lacking)}" if len(lacking) else ""
-        log.warning("T%s counts as not covered, because %s.", describe_pairs([pair])[1:], why or "so few rows have it")
+        why = f"it is missing from {counted(len(lacking), 'trigger')}: {places(lacking)}"
+        log.warning(
+            "The %s of %s counts as not covered, because %s.",
+            printed_quantity(pair.quantity), printed_pipeline(pair.pipeline),
+            why if len(lacking) else "so few triggers have it",
+        )  # fmt: skip
     # Nearly every search reports one, so its absence is likelier than any other to be a misspelt header.
     if without := sorted({each for each, _ in counts if not counts[Pair(each, "snr")]}):
         log.warning(

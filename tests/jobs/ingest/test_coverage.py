@@ -89,7 +89,6 @@ EDITS = st.one_of(
         pipeline=st.sampled_from(["gstlal", "pycbc", "cwb", "mine"]),
         chirp_mass=st.sampled_from([9.0, np.nan]),
         snr=st.sampled_from([9.0, np.nan]),
-        snr_v1=st.sampled_from([np.nan, 3.0]),
     ),
     st.just(lambda rows, index: rows.drop(index)),
     st.builds(
@@ -198,7 +197,7 @@ def test_a_search_that_shrinks_is_refused_and_one_that_goes_is_no_longer_covered
 def test_a_new_revision_keeps_the_coverage_until_the_bulk_or_a_declaration_changes_it(ingest):
     first = ingest(DAILY, far_cut="2/day", searched="cwb")
     assert ingest(DAILY) == first
-    second = ingest(with_row(DAILY, far_hz=1e-3))
+    second = ingest(with_row(DAILY, far_hz=1e-3, snr_v1=3.0))
     assert (second.coverage, second.far_cut_is_declared, second.declared_pipelines) == (first.coverage, True, ("cwb",))
     assert "cwb" not in ingest(DAILY, uncovered="cwb").coverage.pipelines
     tight = ingest(cut_at("2/year"), allow_drop=True)

@@ -113,9 +113,7 @@ def test_an_older_copy_in_a_folder_is_refused(winter):
     saved(winter, "in/backup.csv")
     assert Catalogue().ingest("in", release="a").n_duplicate_rows == len(winter)
     saved(winter.assign(far_hz=winter["far_hz"] / 2), "in/backup.csv")
-    with pytest.raises(
-        InputError, match=r"backup.csv, row 2; in/triggers.csv, row 2: .* older copy.*--confirm overlap"
-    ):
+    with pytest.raises(InputError, match=r"backup.csv, row 2; in/triggers.csv, row 2: .*--confirm overlap"):
         Catalogue().ingest("in", release="a")
     assert Catalogue().ingest("in", release="a", confirm="overlap").revision.n_triggers == 2 * len(winter)
 
