@@ -167,7 +167,8 @@ def _check_range(frame: pd.DataFrame, column: str, quote: Quote | None) -> None:
 
     def cause(row: pd.Series) -> str:
         found = quote(column, row["row"]) if quote else f"{column} is {row[column]:.12g}"
-        return f"{found}, but {requirement if np.isfinite(row[column]) else 'must be finite'}."
+        remedy = "remove the row" if column in ("gps_time", "far_hz") else "leave it empty if it is not known"
+        return f"{found}, but {requirement if np.isfinite(row[column]) else 'must be finite'}. Correct it, or {remedy}."
 
     values = frame[column].dropna()
     if len(wrong := values.index[~(holds(values) & np.isfinite(values))]):

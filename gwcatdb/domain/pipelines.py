@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import combinations_with_replacement
 
 from gwcatdb.domain.errors import InputError
 
@@ -20,44 +21,73 @@ _PRINTED = {
     "olib": "oLIB",
     "pycbc": "PyCBC",
     "pycbc_bbh": "PyCBC-BBH",
+    "sgnl": "SGNL",
     "spiir": "SPIIR",
 }
-_SPELLINGS = {name.replace("_", ""): name for name in _PRINTED} | {
-    "cwb2g": "cwb",
-    "mbtaonline": "mbta",
-    "pycbcbroad": "pycbc",
-    "pycbchighmass": "pycbc_bbh",
-    "pycbchyperbank": "pycbc",
-    "pycbclive": "pycbc",
-}
-_SEPARATORS = re.compile(r"[\s_\-\u2010-\u2015]+")
-
-_GAP = r"[\s_\-\u2010-\u2015]?"
-#: A known pipeline as a word or words inside a longer name. The longest spelling is tried first.
-PIPELINE_INSIDE = re.compile(
-    rf"(?<![a-z])(?:{'|'.join(_GAP.join(spelling) for spelling in sorted(_SPELLINGS, key=len, reverse=True))})"
-    rf"(?:{_GAP}all{_GAP}sky)?(?![a-z])",
-    re.IGNORECASE,
+#: Words that say which program ran, or when, and leave the search the same.
+_DECORATIONS = "2g|allsky|broad|hyperbank|inspiral|live|ll|lowlatency|offline|online|pipeline|postcoh|search"
+#: Searches of any pipeline whose FAR and SNR do not compare with those of its main one.
+_SEARCHES_APART = "earlywarning|ssm"
+_BBH_SEARCHES = {("cwb", "bbh"), ("pycbc", "bbh"), ("pycbc", "highmass")}
+_PIPELINE = re.compile("|".join(name for name in _PRINTED if "_" not in name))
+_WORD = f"{_DECORATIONS}|{_SEARCHES_APART}|bbh|highmass"
+#: SPIIR's program is named after the library that it is built on: gstlal_inspiral_postcohspiir_online.
+_SPELLING = re.compile(
+    rf"(?:gstlal(?=.*spiir))?(?:{_DECORATIONS})*(?P<pipeline>{_PIPELINE.pattern})(?P<words>(?:{_WORD})*)"
 )
+_SEPARATORS = re.compile(r"[\s_\-\u2010-\u2015]+")
+_PUNCTUATION = re.compile(r"[\s_\-\u2010-\u2015.,:/()\[\]]+")
+_LONGEST_NAME = 200
 
 
 def known_pipeline(spelling: str) -> str | None:
-    """The stored name of a pipeline that we know, however it is spelt: "PyCBC_HighMass" is "pycbc_bbh"."""
-    return _SPELLINGS.get(_SEPARATORS.sub("", _folded(spelling)).removesuffix("allsky"))
+    """The stored name of a search that we know, however it is spelt: "GstLAL (offline)" is "gstlal".
+
+    Every word must be known, so "pycbc_mine" is none of ours. All the other functions here rest on this one.
+    """
+    match = _SPELLING.fullmatch(_squashed(spelling))
+    if match is None:
+        return None
+    pipeline, words = match["pipeline"], dict.fromkeys(re.findall(_WORD, match["words"]))
+    searches = [word for word in words if not re.fullmatch(_DECORATIONS, word)]
+    searches = ["bbh" if (pipeline, word) in _BBH_SEARCHES else word for word in searches]
+    if any(not re.fullmatch(_SEARCHES_APART, word) and (pipeline, word) not in _BBH_SEARCHES for word in searches):
+        return None
+    return "_".join([pipeline, *dict.fromkeys(searches)])
+
+
+def stored_pipeline(spelling: str, search: str = "") -> str:
+    """The name to store. A pipeline that we do not know keeps its own, in lower case.
+
+    `search` is what GraceDB gives beside the pipeline. It counts only where it names a search that is apart.
+    """
+    pipeline, search = known_pipeline(spelling) or _SEPARATORS.sub("_", _folded(spelling)), _squashed(search)
+    if pipeline and re.fullmatch(_SEARCHES_APART, search) and not pipeline.endswith(search):
+        return f"{pipeline}_{search}"
+    return known_pipeline(f"{pipeline} {search}") or pipeline
+
+
+def find_pipeline(name: str) -> tuple[str, str] | None:
+    """The known search that a longer name mentions, in the most words, and what is left of the name without it."""
+    if len(name) > _LONGEST_NAME or not _PIPELINE.search(_squashed(name)):
+        return None
+    words = re.finditer(r"[^\W\d_]+|\d+", name)
+    spans = [(first.start(), last.end()) for first, last in combinations_with_replacement(words, 2)]
+    for start, end in sorted(spans, key=lambda span: span[0] - span[1]):
+        if pipeline := known_pipeline(name[start:end]):
+            return pipeline, name[:start] + name[end:]
+    return None
 
 
 def pipeline_in(name: str) -> str | None:
-    """The known pipeline that a longer name mentions: "gstlal_inspiral", "GWTC-3_pycbc_bbh_191118"."""
-    # SPIIR's program is named after the library that it is built on: gstlal_inspiral_postcohspiir_online.
-    if "spiir" in name.casefold():
-        return "spiir"
-    match = PIPELINE_INSIDE.search(name)
-    return known_pipeline(match[0]) if match else None
+    """The known search that a title mentions, whatever else it says: "GWTC-3_pycbc_bbh_191118"."""
+    found = find_pipeline(name)
+    return found[0] if found else None
 
 
-def stored_pipeline(spelling: str) -> str:
-    """The name to store. A pipeline that we do not know keeps its own, in lower case."""
-    return known_pipeline(spelling) or _SEPARATORS.sub("_", _folded(spelling))
+def narrowest_search(pipeline: str, *others: str | None) -> str:
+    """The pipeline, or a search of it that is among `others`. Such searches run one program, and say only its name."""
+    return next((other for other in others if other and other.startswith(f"{pipeline}_")), pipeline)
 
 
 def parse_pipelines(spellings: str | Iterable[str]) -> tuple[str, ...]:
@@ -76,3 +106,7 @@ def printed_pipeline(pipeline: str) -> str:
 
 def _folded(spelling: str) -> str:
     return unicodedata.normalize("NFKC", spelling).strip().rstrip(".").casefold()
+
+
+def _squashed(spelling: str) -> str:
+    return _PUNCTUATION.sub("", _folded(spelling))

@@ -7,7 +7,7 @@ columns only has to make a `columns.Table`, which `tables` turns into a frame.
 import logging
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -18,7 +18,7 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.frames import Delivery
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Source
-from gwcatdb.readers import cwb, delimited, ecsv, excel, hdf5, json_files, ligolw, parquet
+from gwcatdb.readers import cwb, delimited, ecsv, excel, fits, hdf5, json_files, ligolw, mrt, parquet, votable
 from gwcatdb.readers.collection import Collection
 from gwcatdb.readers.containers import WalkedFile, walk
 from gwcatdb.readers.headers import FAR_UNITS
@@ -37,7 +37,9 @@ class _Format(Protocol):
 
 
 #: The first that recognises the start of a file reads it.
-_FORMATS: tuple[_Format, ...] = (ligolw, json_files, hdf5, parquet, excel, ecsv, cwb, delimited)
+_FORMATS: tuple[_Format, ...] = (ligolw, fits, hdf5, parquet, excel, votable, json_files, ecsv, mrt, cwb, delimited)
+#: Folders and archives hold other things in these formats. Each says, from its start, whether a file is to be read.
+_SCREENS: dict[object, Callable[[bytes, Request], bool]] = {each: each.is_table for each in (fits, mrt, delimited)}
 _KIND = re.compile(r"(\.[A-Za-z]\w{0,7})?(\.gz|\.bz2|\.xz)?$")
 
 
@@ -113,14 +115,14 @@ def _read_source(path: Path, file: str, role: str, far_unit: str | None, collect
 def _read_member(member: WalkedFile, request: Request) -> Reading:
     reader = next((each for each in _FORMATS if each.recognises(member.head)), None)
     is_passed_over = member.is_inside and (
-        member.is_link or member.is_hidden or (reader is delimited and not delimited.is_table(member.head, request))
+        member.is_link or member.is_hidden or (reader in _SCREENS and not _SCREENS[reader](member.head, request))
     )
     if reader is None and member.is_inside and delimited.has_table_name(request) and not is_passed_over:
         raise InputError(f"{member.file} is not a plain text table. Save it as CSV in UTF-8.")
     if reader is None or is_passed_over:
         raise UnrecognisedError(
-            f"{member.file} is not a plain text table in UTF-8, nor ECSV, Parquet, HDF5, Excel (.xlsx), LIGO_LW XML, "
-            "JSON or cWB text. Save it as one of those, such as CSV in UTF-8."
+            f"{member.file} is not a plain text table, nor ECSV, FITS, VOTable, MRT, Parquet, HDF5, Excel (.xlsx), "
+            "LIGO_LW XML, JSON or cWB text. Save it as one of those, such as CSV in UTF-8."
         )
     if reader is hdf5 and member.path:
         return hdf5.read(member.path, request)

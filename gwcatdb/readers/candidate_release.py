@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.pipelines import known_pipeline, pipeline_in
+from gwcatdb.domain.pipelines import known_pipeline, narrowest_search, pipeline_in
 from gwcatdb.domain.prose import counted
 from gwcatdb.domain.rows import Record
 from gwcatdb.readers.request import Reading, Request
@@ -39,8 +39,7 @@ def pipeline_at(place: PurePosixPath, stated: str | None) -> str | None:
     by_name, by_folder = known_pipeline(stem[1]) if stem else None, known_pipeline(place.parent.name)
     is_published = _SEARCH_FOLDER.fullmatch(place.parent.name)
     pipeline = (by_folder if is_published else None) or by_name or stated or by_folder
-    # Both PyCBC searches run one program, so only the names tell them apart.
-    return "pycbc_bbh" if pipeline == "pycbc" and "pycbc_bbh" in (by_name, by_folder) else pipeline
+    return pipeline and narrowest_search(pipeline, by_name, by_folder)
 
 
 def recognises(document: Any) -> bool:

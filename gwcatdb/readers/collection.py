@@ -15,8 +15,11 @@ from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.rows import Record
 from gwcatdb.readers.candidate_release import attach_p_astro
 from gwcatdb.readers.request import Reading, Request
+from gwcatdb.readers.stand_ins import checked_triggers, noting_stand_ins
 
 logger = logging.getLogger(__name__)
+
+_MOST_NAMED = 40
 
 
 class Collection:
@@ -50,11 +53,11 @@ class Collection:
         frames = [reading.triggers for reading in self if reading.triggers is not None]
         if records:
             columns = pd.DataFrame([record for each in records.values() for record in each]).set_index("row")
-            frame = trigger_frame(columns, columns["file"].tolist())
+            frame = checked_triggers(columns, columns["file"].tolist())
             if "is_test" in columns:
                 frame["is_test"] = columns["is_test"].eq(True).to_numpy()
             frames.append(frame)
-        return pd.concat(frames, ignore_index=True) if frames else trigger_frame(pd.DataFrame(), "")
+        return noting_stand_ins(pd.concat(frames, ignore_index=True)) if frames else trigger_frame(pd.DataFrame(), "")
 
     def injections(self) -> pd.DataFrame | None:
         frames = [reading.injections for reading in self if reading.injections is not None]
@@ -70,12 +73,13 @@ class Collection:
         n_pipelines = triggers["pipeline"].groupby(triggers["is_test"].eq(True)).transform("nunique")
         if partial := triggers["alias"][triggers["alias"].isin(lone) & (n_pipelines > 1)].unique().tolist():
             raise InputError(
-                f"Only the preferred event is given of {counted(len(partial), 'superevent')} with several "
+                f"Only the preferred event is given of {counted(len(partial), 'superevent')} that may have several "
                 f"({listed(partial, most=3)}), so the other pipelines would seem to have missed what they found. "
                 "Export the events too, or superevents that have pipeline_preferred_events."
             )
 
     def report(self) -> None:
+        self._report_unread()
         for remark, count in sum((reading.remarks for reading in self), Counter[str]()).items():
             first = next(request.file for request, reading in self._readings if remark in reading.remarks)
             logger.warning("%s: %s, the first in %s.", remark, f"{count:,}", first)
@@ -98,3 +102,15 @@ class Collection:
                     "events, that search counts as having missed it.",
                     file, listed(map(printed_pipeline, absent)),
                 )  # fmt: skip
+
+    def _report_unread(self) -> None:
+        """One note for each kind of thing, however many files there are."""
+        files: dict[str, dict[str, None]] = defaultdict(dict)
+        names: dict[str, dict[str, None]] = defaultdict(dict)
+        for request, reading in self._readings:
+            for kind, unread in reading.unread.items():
+                files[kind][request.file] = None
+                names[kind] |= unread
+        for kind, (first, *others) in files.items():
+            where = f"{first} and {counted(len(others), 'other file')}" if len(others) > 1 else listed([first, *others])
+            logger.warning("%s: these %s were not read: %s.", where, kind, listed(names[kind], most=_MOST_NAMED))

@@ -12,6 +12,8 @@ from gwcatdb.domain.frames import refuse_rows
 #: In lower case. A run of dashes is empty too.
 NULLS = ("", "nan", "na", "n/a", "n.a.", "#n/a", "<na>", "null", "none", "nat", "\\n", ".", "...", "\u2026")
 _DASHES = re.compile(r"[-\u2010-\u2015\u2212]+")
+#: The apostrophe that keeps a spreadsheet from running a cell as a formula. Our own exports have it.
+_ESCAPE = re.compile(r"^'(?=[-=+@])")
 #: Text that is too long to be a null, and has nothing to trim.
 _PLAIN_TEXT = r"[A-Za-z0-9].{3,}[A-Za-z0-9]"
 
@@ -77,4 +79,5 @@ def _trimmed(cell: str) -> str | None:
     text = cell.strip()
     if len(text) > 1 and text[0] == text[-1] == "'":
         text = text[1:-1].strip()
+    text = _ESCAPE.sub("", text)
     return None if text.lower() in NULLS or _DASHES.fullmatch(text) else text

@@ -4,56 +4,85 @@ import math
 import re
 
 from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.pipelines import narrowest_search
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import DETECTORS
 from gwcatdb.domain.rows import Record
+from gwcatdb.readers.candidate_release import pipeline_at
+from gwcatdb.readers.decoding import as_unicode
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
+from gwcatdb.readers.unread import unread_figures
 
 _KEYED_LINE = re.compile(r"^[ \t]*(\w+):(.*)", re.MULTILINE)
-_SIGNIFICANCE = re.compile(r"^[ \t]*#\s*significance based on the last day.*\s+(.*)", re.MULTILINE | re.IGNORECASE)
-_NEXT_TRIGGER = re.compile(r"^(?=[ \t]*nevent:)", re.MULTILINE)
+_SIGNIFICANCE = re.compile(
+    r"^[ \t]*#\s*significance based on the last (day|week).*\s*(.*)", re.MULTILINE | re.IGNORECASE
+)
+#: cWB 7 runs its first comment into this key, with no line's end between them.
+_NEXT_TRIGGER = re.compile(r"(?=nevent:)")
+_TELLING_KEY = re.compile(r"(?:^|[\r\n])[ \t]*(nevent|ndim|rho|netCC|likelihood|ifo|sSNR):")
+#: The last five are other forms of the detectors' SNRs, and those of an injection.
+_ACCOUNTED_FOR = ("sSNR", "far_is_upper_limit", "snr", "xSNR", "iSNR", "oSNR", "ioSNR")
 
 
 def recognises(head: bytes) -> bool:
-    if b"\0" in head:
-        return False
-    return len(set(re.findall(rb"(?:^|[\r\n])[ \t]*(nevent|ndim|rho|netCC|likelihood|ifo|sSNR):", head))) >= 2
+    text = as_unicode(head)
+    return "\0" not in text and _is_trigger(text)
+
+
+def _is_trigger(text: str) -> bool:
+    return len(set(_TELLING_KEY.findall(text))) >= 2
 
 
 def read(content: bytes, request: Request) -> Reading:
     if request.role == "injections":
         raise UnrecognisedError(f"{request.file} is a cWB trigger, not a list of injections.")
-    text = "\n".join(content.decode("utf-8-sig", errors="replace").splitlines())
-    blocks = [block for block in _NEXT_TRIGGER.split(text) if recognises(block.encode())]
-    records = [_record(block, request.file) | {"row": row} for row, block in enumerate(blocks, start=1)]
-    if not records:
+    reading = Reading("cWB trigger text", far_unit="Hz")
+    # The text does not say whether it is the BBH search's.
+    pipeline = narrowest_search("cwb", pipeline_at(request.place, None))
+    blocks = filter(_is_trigger, _NEXT_TRIGGER.split("\n".join(as_unicode(content).splitlines())))
+    for row, block in enumerate(blocks, start=1):
+        reading.records.append(_record(block, request.file, reading) | {"pipeline": pipeline, "row": row})
+    if not reading.records:
         raise InputError(f"{request.file} begins as a cWB trigger, but holds none. Copy it again.")
-    return Reading("cWB trigger text", records=records, far_unit="Hz")
+    return reading
 
 
-def _record(block: str, file: str) -> Record:
+def _record(block: str, file: str, reading: Reading) -> Record:
     lines: dict[str, list[str]] = {}
     for key, values in _KEYED_LINE.findall(block):
         lines.setdefault(key, values.split())
-    if missing := [key for key in ("time", "likelihood") if not lines.get(key)]:
+    # GraceDB's rule. In old files `far` stands alone, and is no rate.
+    is_stated = bool(lines.get("far") and lines.get("event_time"))
+    time_key = "event_time" if is_stated else "time"
+    if missing := [key for key in (time_key, "likelihood") if not lines.get(key)]:
         raise InputError(f"{file}: a cWB trigger needs {listed(missing)}. The keys found are {listed(lines, most=40)}.")
-    significance = _SIGNIFICANCE.search(block)
-    # A line that has lost its end may have lost digits of the rate.
-    if significance is None or len(significance[1].split()) < 3:
-        raise InputError(
-            f"{file} has no FAR: that is the second number on the line after "
-            "'#significance based on the last day'. Give the whole file, as cWB uploads it."
-        )
     record: Record = {
-        "pipeline": "cwb",
-        "gps_time": _number(lines["time"][0], "time", file),
-        "far_hz": _number(significance[1].split()[1], "the FAR", file),
+        "gps_time": _number(lines[time_key][0], time_key, file),
+        "far_hz": _number(lines["far"][0], "far", file) if is_stated else _background_far_hz(block, file),
+        "far_bound": "<" if "".join(lines.get("far_is_upper_limit", ())).lower() in ("true", "1") else None,
         "snr": math.sqrt(_number(lines["likelihood"][0], "likelihood", file)),
     }
-    for detector, square in zip(map(str.lower, lines.get("ifo", [])), lines.get("sSNR", []), strict=False):
-        if detector in DETECTORS:
-            record[f"snr_{detector}"] = math.sqrt(_number(square, "sSNR", file))
+    for detector, square in zip(lines.get("ifo", []), lines.get("sSNR", []), strict=False):
+        if detector.lower() in DETECTORS:
+            record[f"snr_{detector.lower()}"] = math.sqrt(_number(square, "sSNR", file))
+        else:
+            reading.leave_unread("detectors", [detector])
+    is_filled = {key: any(cell.strip("0.") for cell in cells) for key, cells in lines.items()}
+    reading.leave_unread("keys", unread_figures(is_filled, (*_ACCOUNTED_FOR, *["far"] * is_stated)))
     return record
+
+
+def _background_far_hz(block: str, file: str) -> float:
+    """The last week's or, if that is absent or zero, the last day's."""
+    lines = {period.lower(): cells.split() for period, cells in _SIGNIFICANCE.findall(block)}
+    # A line that has lost its end may have lost digits of the rate.
+    if not lines or any(len(cells) < 3 for cells in lines.values()):
+        raise InputError(
+            f"{file} has no FAR: that is the key far, beside event_time, or else the second number on the line "
+            "after '#significance based on the last week', or day. Give the whole file, as cWB uploads it."
+        )
+    rates = (_number(lines[period][1], "the FAR", file) for period in ("week", "day") if period in lines)
+    return next(filter(None, rates), 0.0)
 
 
 def _number(cell: str, name: str, file: str) -> float:

@@ -14,23 +14,22 @@ import pandas as pd
 
 from gwcatdb.domain.errors import InputError
 from gwcatdb.readers.columns import NULLS, FileColumn, Table
+from gwcatdb.readers.decoding import as_unicode
 from gwcatdb.readers.layout import FILLER, TextLayout, find_layout, rows
 from gwcatdb.readers.request import Reading, Request
 from gwcatdb.readers.tables import holds, read_table
 
-#: Markup, and FITS, whose header is text.
-_OTHER_TEXT = re.compile(rb"(?:\xef\xbb\xbf)?\s*<[?!a-zA-Z]|SIMPLE  =")
+_MARKUP = re.compile(r"\s*<[?!a-zA-Z]")
 _TABLE_NAME = re.compile(r"\.[ct]sv(?:\.gz|\.bz2|\.xz)?$", re.IGNORECASE)
 _NULLS = sorted({"NaN", *NULLS, *map(str.upper, NULLS), *map(str.title, NULLS)})
 
 
 def recognises(head: bytes) -> bool:
-    return b"\0" not in head and not _OTHER_TEXT.match(head)
+    text = as_unicode(head)
+    return "\0" not in text and not _MARKUP.match(text)
 
 
 def read(content: bytes, request: Request) -> Reading:
-    if b"\0" in content:
-        raise InputError(f"{request.file} begins as text, but holds binary data. It is damaged: copy it again.")
     return read_table(_table(decoded(content, request.file), request.file), request)
 
 
@@ -50,17 +49,17 @@ def is_table(head: bytes, request: Request) -> bool:
     """Whether text in a folder or an archive is to be read, and its faults refused, or is a README or the like."""
     if has_table_name(request):
         return True
-    if request.place.suffix.lower() in (".md", ".rst") or request.place.name.lower().startswith("readme"):
-        return False
-    return holds(header_of("\n".join(head.decode("utf-8-sig", errors="replace").splitlines())), request.role)
+    return not is_readme(request) and holds(header_of("\n".join(as_unicode(head).splitlines())), request.role)
+
+
+def is_readme(request: Request) -> bool:
+    return request.place.suffix.lower() in (".md", ".rst") or request.place.name.lower().startswith("readme")
 
 
 def decoded(content: bytes, file: str) -> str:
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        row = len(error.object[: error.start + 1].splitlines())
-        raise InputError(f"{file}, row {row}: the text is not UTF-8. Save the file as CSV in UTF-8.") from None
+    text = as_unicode(content)
+    if "\0" in text:
+        raise InputError(f"{file} begins as text, but holds binary data. It is damaged: copy it again.")
     if not text or text.isspace():
         raise InputError(f"{file} is empty. Give a table with a header and at least one row.")
     # Files that were joined bring their byte-order marks along.

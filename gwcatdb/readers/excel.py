@@ -2,7 +2,6 @@
 
 import csv
 import io
-import logging
 import warnings
 import zipfile
 import zlib
@@ -12,13 +11,10 @@ from xml.etree.ElementTree import ParseError
 
 from gwcatdb.domain import limits
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.prose import listed
 from gwcatdb.readers import delimited
 from gwcatdb.readers.containers import damaged, too_large
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
-from gwcatdb.readers.tables import fitting_tables
-
-logger = logging.getLogger(__name__)
+from gwcatdb.readers.tables import chosen_table
 
 
 def recognises(head: bytes) -> bool:
@@ -27,17 +23,9 @@ def recognises(head: bytes) -> bool:
 
 def read(content: bytes, request: Request) -> Reading:
     sheets = _sheets(content, request.file)
-    fitting = fitting_tables({name: delimited.header_of(text) for name, text in sheets.items()}, request)
-    if len(fitting) > 1:
-        raise InputError(
-            f"{request.file}: the sheets {listed(map(repr, fitting))} each hold a table of {request.role}. "
-            "Save the ones that you mean as files of their own."
-        )
-    # With no fitting sheet, the likeliest one gives the message that names what it lacks.
-    chosen = fitting[0] if fitting else max(sheets, key=lambda name: len(delimited.header_of(sheets[name])))
+    chosen = chosen_table({name: delimited.header_of(text) for name, text in sheets.items()}, request, "sheets")
     reading = delimited.read(sheets[chosen].encode(), request)
-    if others := [repr(name) for name, text in sheets.items() if name != chosen and text.strip()]:
-        logger.warning("%s: these sheets were not read: %s.", request.file, listed(others))
+    reading.leave_unread("sheets", (repr(name) for name, text in sheets.items() if name != chosen and text.strip()))
     return reading
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from gwcatdb.readers.columns import FileColumn
 from gwcatdb.readers.headers import FAR_UNITS, Header
 from gwcatdb.readers.numbers import bound_signs, bounds, decimal_marks, flags, numbers, proven_marks
 from gwcatdb.readers.request import Request, UnstatedUnitError
+from gwcatdb.readers.stand_ins import ZERO_FAR_HZ
 from gwcatdb.readers.times import gps_times
 
 logger = logging.getLogger(__name__)
@@ -22,6 +24,7 @@ logger = logging.getLogger(__name__)
 #: Papers put these after some names.
 FOOTNOTE_MARKS = "\u2020\u2021* "
 _FLAGS = ("label", "simulated")
+_RESPELLINGS: dict[str, Callable[[str], str]] = {"pipeline": stored_pipeline, "name": tidy_event_name}
 #: Columns in different units agree if they do so to the three figures that tables often print.
 _CONVERSION_TOLERANCE = 5e-3
 
@@ -112,16 +115,29 @@ def _values(field: KnownColumn, marks: set[str]) -> dict[str, pd.Series]:
         return {target: column.text().str.rstrip(FOOTNOTE_MARKS)}
     if target in TRIGGER_TEXT:
         return {target: column.text()}
-    values = numbers(column, marks, bounded=target in ("far_hz", "p_astro"))
+    values = numbers(column, marks, bounded=target in ("far_hz", "p_astro"), finite=meaning != "ifar")
     if meaning == "far":
+        _refuse_rounded_to_zero(column.only(values == 0), scale)
         return {target: values / scale, "far_bound": bounds(column)}
     if meaning == "ifar":
-        # A zero stays one, so that it is refused as a zero.
-        far_hz = (1 / (values * scale)).mask(values == 0, 0)
-        return {target: far_hz, "far_bound": respelt(bounds(column), {"<": ">", ">": "<"}.get)}
+        column.refuse(values <= 0, lambda _: "but must be above zero. Correct it, or remove the row.")
+        return {target: 1 / (values * scale), "far_bound": respelt(bounds(column), {"<": ">", ">": "<"}.get)}
     if meaning == "p_astro":
         return {target: values, "p_astro_bound": bounds(column)}
     return {target: values * scale}
+
+
+def _refuse_rounded_to_zero(zeros: FileColumn, period_s: float) -> None:
+    """A FAR of 0 is taken as very significant, while 0.000000 may be any FAR that a fixed format has cut short."""
+    if len(zeros.cells):
+        decimals = zeros.text().str.extract(r"^0?[.,](00+)\W*$", expand=False).str.len()
+        zeros.refuse(
+            0.5 * 10.0**-decimals / period_s > ZERO_FAR_HZ,
+            lambda _: (
+                "which seems to have been rounded to zero. Save the column with its exponents or, for a trigger "
+                "that is louder than all of its background, write 0."
+            ),
+        )
 
 
 def _merged(parts: _Parts) -> pd.Series:
@@ -137,7 +153,7 @@ def _merged(parts: _Parts) -> pd.Series:
 def _refuse_disagreement(first: KnownColumn, ours: pd.Series, second: KnownColumn, theirs: pd.Series) -> None:
     is_converted = first.header != second.header
     if ours.dtype == "str":
-        respell = {"pipeline": stored_pipeline, "name": tidy_event_name}.get(first.target, str)
+        respell = _RESPELLINGS.get(first.target, str)
         agree = respelt(ours, respell) == respelt(theirs, respell)
     elif first.target == "gps_time":
         # A time beside the GPS time is often cut to the second.

@@ -5,14 +5,17 @@ import re
 from collections.abc import Iterator, Sequence
 
 from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.pipelines import stored_pipeline
 from gwcatdb.domain.rows import Record
 from gwcatdb.readers.candidate_release import p_astro_of
 from gwcatdb.readers.inspirals import inspiral_record
-from gwcatdb.readers.request import LEFT_OUT_FOR_SNR, Reading, Request
-from gwcatdb.readers.searches import marks_a_test, search_pipeline
+from gwcatdb.readers.request import Reading, Request
+from gwcatdb.readers.searches import marks_a_test
+from gwcatdb.readers.unread import unread_figures
 from gwcatdb.readers.values import Entry, child, children, number, text
 
 _LISTS = ("events", "superevents")
+_BURST_SNRS = {"MultiBurst": "snr", "MLyBurst": "SNR"}
 
 
 def recognises(entry: Entry) -> bool:
@@ -70,11 +73,11 @@ def _events(entry: Entry, file: str) -> Iterator[tuple[Entry, Entry]]:
 
 
 def _has_only_preferred(superevent: Entry) -> bool:
-    members = superevent.get("gw_events")
-    if superevent.get("pipeline_preferred_events") or not isinstance(members, list) or len(members) < 2:
+    """The public's copy of a superevent does not even list its other events."""
+    members, others = (each if isinstance(each := superevent.get(key), list) else [] for key in ("gw_events", "events"))
+    if superevent.get("pipeline_preferred_events") or len(members) == 1:
         return False
-    others = superevent.get("events")
-    return not any(isinstance(event, dict) for event in [*members, *(others if isinstance(others, list) else ())])
+    return not any(isinstance(event, dict) for event in [*members, *others])
 
 
 def _record(event: Entry, where: str, reading: Reading) -> Record | None:
@@ -83,16 +86,19 @@ def _record(event: Entry, where: str, reading: Reading) -> Record | None:
         return None
     attributes = child(event, "extra_attributes", where)
     coincidence, singles = child(attributes, "CoincInspiral", where), children(attributes, "SingleInspiral", where)
-    record = inspiral_record(coincidence, singles, where, reading.remarks)
-    record["pipeline"] = search_pipeline(text(event, "pipeline"), text(event, "search"))
+    record = inspiral_record(coincidence, singles, where, reading)
+    record["pipeline"] = stored_pipeline(text(event, "pipeline"), text(event, "search"))
     for ours, theirs in (("gps_time", "gpstime"), ("far_hz", "far")):
         if (value := number(event, theirs, where)) is not None:
             record[ours] = value
     record["snr"] = _burst_snr(event, attributes, where) or record["snr"]
-    for key, remark in (("far_hz", "with no FAR, which were left out"), ("snr", LEFT_OUT_FOR_SNR)):
-        if record[key] is None:
-            reading.remarks[f"Events of {text(event, 'pipeline')} {remark}"] += 1
-            return None
+    if record["far_hz"] is None:
+        reading.remarks[f"Events of {text(event, 'pipeline')} with no FAR, which were left out"] += 1
+        return None
+    reading.leave_unread("figures", unread_figures(event, ("far", "far_is_upper_limit", "p_astro")))
+    for name, values in attributes.items():
+        if name not in ("CoincInspiral", "SingleInspiral") and isinstance(values, dict):
+            reading.leave_unread("figures", unread_figures(values, [_BURST_SNRS.get(name, "")]))
     if event.get("far_is_upper_limit") is True:
         record["far_bound"] = "<"
     classes = event.get("p_astro")

@@ -1,7 +1,7 @@
 """GWOSC's lists of events, from either version of its API or from its portal.
 
 Only a search's own figures become triggers. The headline FAR, SNR and p_astro may each come from another analysis,
-and the masses are source-frame estimates.
+and the headline masses are source-frame estimates.
 """
 
 import re
@@ -13,15 +13,16 @@ import pandas as pd
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.frames import Listing, refuse_rows
 from gwcatdb.domain.names import name_forms, tidy_event_name
-from gwcatdb.domain.pipelines import pipeline_in, stored_pipeline
+from gwcatdb.domain.pipelines import narrowest_search, pipeline_in, stored_pipeline
 from gwcatdb.domain.rows import Record
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.readers.columns import Table
 from gwcatdb.readers.headers import understand
 from gwcatdb.readers.numbers import decimal_marks, numbers
-from gwcatdb.readers.request import LEFT_OUT_FOR_SNR, Reading, Request
+from gwcatdb.readers.request import Reading, Request
 from gwcatdb.readers.searches import squashed
 from gwcatdb.readers.times import gps_times
+from gwcatdb.readers.unread import unread_figures
 from gwcatdb.readers.values import Entry, child, children, number, text
 
 _NAMES_ONLY = "GWOSC list of names"
@@ -51,6 +52,8 @@ def read(pages: Sequence[Entry], request: Request) -> Reading:
         reading.listings.append(listing)
         identity = {"name": listing.name, "gps_time": listing.gps_time, "row": row}
         records = [record | identity for record in _searches(event, f"{request.file}, {listing.name}", reading)]
+        if records and (unread_figures(event, ()) or event.get("default_parameters")):
+            reading.leave_unread("figures", ["the events' headline ones"])
         versions.setdefault(min(name_forms(listing.name)), []).append((listing.version or 0, records))
     n_bare = 0
     for found in versions.values():
@@ -109,38 +112,43 @@ def _searches(event: Entry, where: str, reading: Reading) -> Iterator[Record]:
     keys = list(event["parameters"]) if isinstance(event.get("parameters"), dict) else [""] * len(analyses)
     for key, analysis in zip(keys, analyses, strict=True):
         if text(analysis, "pipeline_type").lower() != "search":
+            reading.leave_unread("figures", ["the parameter estimates"])
             continue
         spelling, title = text(analysis, "pipeline"), key or text(analysis, "name")
-        pipeline = pipeline_in(spelling) or stored_pipeline(spelling) or pipeline_in(title)
-        if pipeline == "pycbc" and pipeline_in(title) == "pycbc_bbh":
-            pipeline = "pycbc_bbh"
-        record = _figures(analysis, where)
+        pipeline = narrowest_search(stored_pipeline(spelling), pipeline_in(title)) if spelling else pipeline_in(title)
+        record = _figures(analysis, where, reading)
         if not pipeline:
             reading.remarks["Results of a search that gwcatdb does not know, which were left out"] += 1
+            reading.leave_unread("analyses", [repr(_NAME_INSIDE.sub("", title).strip("_ "))])
         elif record["far_hz"] is None:
             reading.remarks["Search results with no FAR, which were left out"] += 1
-        elif record["snr"] is None:
-            reading.remarks[f"Search results {LEFT_OUT_FOR_SNR}"] += 1
         else:
             yield record | {"pipeline": pipeline}
 
 
-def _figures(analysis: Entry, where: str) -> Record:
+def _figures(analysis: Entry, where: str, reading: Reading) -> Record:
     """Version 2 lists the figures, with flags for bounds. Version 1 has them as keys, and has lost the flags."""
     items = {text(item, "name"): item for item in children(analysis, "parameters", where)}
     values = {name: item.get("best") for name, item in items.items()} if items else analysis
-    unit = text(items.get("far", {}), "unit") or text(analysis, "far_unit")
+    unit, mass_unit = (
+        text(items.get(name, {}), "unit") or text(analysis, f"{name}_unit") for name in ("far", "chirp_mass")
+    )
     header = understand(f"far ({unit})") if unit else None
     period_s = header.scale if header else None if unit else SECONDS_PER_YEAR
     if period_s is None:
         raise InputError(f"{where}: the FAR is in {unit!r}, which is not a unit that gwcatdb knows. Convert it.")
-    far = number(values, "far", where)
-    return {
-        "far_hz": None if far is None else far / period_s,
-        "snr": number(values, "network_matched_filter_snr", where),
-        "p_astro": number(values, "p_astro", where),
+    keys = {"far_hz": "far", "snr": "network_matched_filter_snr"}
+    # GWTC-2.1's marginal candidates have the second name.
+    keys["p_astro"] = "max_p_astro" if number(values, "p_astro", where) is None else "p_astro"
+    # A search's chirp mass is its template's, in the detector frame.
+    if (header := understand(f"chirp_mass {mass_unit}")) and header.scale == 1:
+        keys["chirp_mass"] = "chirp_mass"
+    reading.leave_unread("figures", unread_figures(values, keys.values()))
+    record: Record = {ours: number(values, theirs, where) for ours, theirs in keys.items()}
+    return record | {
+        "far_hz": record["far_hz"] and record["far_hz"] / period_s,
         "far_bound": _bound(items.get("far", {})),
-        "p_astro_bound": _bound(items.get("p_astro", {})),
+        "p_astro_bound": _bound(items.get(keys["p_astro"], {})),
     }
 
 

@@ -4,34 +4,39 @@ A table is a compound dataset, a group with a dataset for each column, or pandas
 columns of text, and those are never opened.
 """
 
-import io
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gwcatdb.domain import limits
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import listed
+from gwcatdb.hdf5 import open_unlocked
 from gwcatdb.readers import search_summary
+from gwcatdb.readers.astropy_tables import parsing, read_astropy_table
 from gwcatdb.readers.containers import damaged, too_large
-from gwcatdb.readers.injection_sets import read_injection_set
+from gwcatdb.readers.injection_sets import injection_set_path, read_injection_set
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
 from gwcatdb.readers.tables import fitting_tables, holds, read_table
-from gwcatdb.readers.typed_columns import as_text, astropy_columns, typed_column, without_empty_rows
+from gwcatdb.readers.typed_columns import as_text, typed_column, without_empty_rows
+from gwcatdb.readers.unread import figure_names
 
 _ASTROPY_META = ".__table_column_meta__"
 
 
 @dataclass
 class _Stored:
-    """A table whose columns are read only when called for."""
+    """A table whose columns are read only when called for. The lists name what it has that is never read."""
 
     columns: dict[str, Callable[[], Any]] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
     pickled: list[str] = field(default_factory=list)
+    nested: list[str] = field(default_factory=list)
+    attributes: list[str] = field(default_factory=list)
 
 
 class _Loader:
@@ -58,12 +63,9 @@ def recognises(head: bytes) -> bool:
 
 def read(content: bytes | Path, request: Request) -> Reading:
     """Given a path, it reads only the columns that it needs: a sensitivity set runs to gigabytes."""
-    import h5py
-
-    source = content if isinstance(content, Path) else io.BytesIO(content)
     loader = _Loader(request.file, content.stat().st_size if isinstance(content, Path) else len(content))
     try:
-        with h5py.File(source, "r") as opened:
+        with open_unlocked(content) as opened:
             return _read(opened, loader, request)
     except (OSError, RuntimeError) as error:
         raise damaged(request.file, error) from None
@@ -76,8 +78,10 @@ def _read(opened: Any, loader: _Loader, request: Request) -> Reading:
         return search_summary.read(columns, request)
     headers = {path: [*table.columns, *table.pickled] for path, table in tables.items()}
     has_triggers = request.role == "triggers" and any(holds(names, "triggers") for names in headers.values())
-    if not has_triggers and (reading := read_injection_set(columns, request)):
-        return reading
+    if not has_triggers and (path := injection_set_path(columns)):
+        reading = read_injection_set(path, columns[path], request)
+        reading.leave_unread("columns", figure_names([*tables[path].pickled, *tables[path].nested]))
+        return _naming_the_rest(reading, tables, path)
     fitting = fitting_tables(headers, request)
     if len(fitting) > 1:
         raise InputError(f"{file}: {listed(fitting)} each hold a table of {request.role}. Save each in its own file.")
@@ -94,10 +98,20 @@ def _read(opened: Any, loader: _Loader, request: Request) -> Reading:
         from astropy.table import Table
 
         loader.check(opened[path], opened[path].dtype.itemsize)
-        with warnings.catch_warnings(action="ignore"):
-            return read_table(astropy_columns(Table.read(opened, path=path, format="hdf5"), file), request)
+        with parsing(file, "as astropy's HDF5"):
+            described = Table.read(opened, path=path, format="hdf5")
+        return _naming_the_rest(read_astropy_table(described, request), tables, path)
     typed = [typed_column(file, name, load(), table.units.get(name, "")) for name, load in table.columns.items()]
-    return read_table(without_empty_rows(typed, file), request)
+    reading = read_table(without_empty_rows(typed, file), request)
+    reading.leave_unread("columns", map(repr, [*table.pickled, *table.nested]))
+    return _naming_the_rest(reading, tables, path)
+
+
+def _naming_the_rest(reading: Reading, tables: dict[str, _Stored], path: str) -> Reading:
+    # pandas keeps its indices in groups whose names begin with _i_.
+    reading.leave_unread("datasets", (repr(each or "/") for each in tables if each != path and "/_i_" not in each))
+    reading.leave_unread("attributes", figure_names(tables[path].attributes))
+    return reading
 
 
 def _tables(opened: Any, loader: _Loader) -> dict[str, _Stored]:
@@ -115,6 +129,7 @@ def _tables(opened: Any, loader: _Loader) -> dict[str, _Stored]:
         if dataset.dtype.names and dataset.ndim == 1:
             flat = [key for key in dataset.dtype.names if not dataset.dtype[key].shape and not dataset.dtype[key].names]
             tables[path] = _Stored({key: partial(loader.column, dataset, key) for key in flat})
+            tables[path].nested = [key for key in dataset.dtype.names if key not in flat]
         elif "pandas_type" in dataset.parent.attrs:
             if name.endswith("_items") and (block := datasets.get(path.removesuffix("items") + "values")) is not None:
                 _add_block(tables.setdefault(group, _Stored()), loader.column(dataset), block, loader)
@@ -122,7 +137,26 @@ def _tables(opened: Any, loader: _Loader) -> dict[str, _Stored]:
             table = tables.setdefault(group, _Stored())
             table.columns[name] = partial(loader.column, dataset)
             table.units[name] = as_text(dataset.attrs.get("unit", dataset.attrs.get("units", "")))
+        elif len(dataset.shape) > 1:
+            tables.setdefault(group, _Stored()).nested.append(name)
+    for path, table in tables.items():
+        _add_attributes(table, opened[path or "/"].attrs)
     return tables
+
+
+def _add_attributes(table: _Stored, attributes: Any) -> None:
+    """PyCBC keeps what all the injections share in attributes, which `static_args` lists."""
+    static = [as_text(name) for name in np.ravel(attributes.get("static_args", ()))]
+    first = next(iter(table.columns.values()), list)
+
+    def repeated(name: str) -> Any:
+        return np.full(len(first()), attributes[name])
+
+    for name in attributes:
+        if name in static and np.shape(attributes[name]) == ():
+            table.columns.setdefault(name, partial(repeated, name))
+        else:
+            table.attributes.append(name)
 
 
 def _add_block(table: _Stored, names: Any, block: Any, loader: _Loader) -> None:

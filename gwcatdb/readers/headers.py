@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
-from gwcatdb.domain.pipelines import PIPELINE_INSIDE, stored_pipeline
+from gwcatdb.domain.pipelines import find_pipeline
 from gwcatdb.domain.quantities import DETECTOR_QUANTITIES
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_YEAR
 
@@ -41,7 +41,7 @@ _SPELLINGS = {
     "redshift": "z",
     "label": "issignal",
     "dq_status": "dataquality",
-    "simulated": "",
+    "simulated": "issimulated",
 }
 _TARGETS = {"far": "far_hz", "ifar": "far_hz", "distance": "distance_mpc", "search": "pipeline"}
 _TARGETS |= dict.fromkeys(("utc", "time"), "gps_time")
@@ -130,8 +130,8 @@ def understand(name: str) -> Header | None:
 @lru_cache(maxsize=4096)
 def split_pipeline(name: str) -> tuple[str, str] | None:
     """The pipeline and the rest of a name such as "FAR_cWB" or "GstLAL SNR", if we know both."""
-    match = PIPELINE_INSIDE.search(name) if len(name) < 80 else None
-    if match is None:
+    found = find_pipeline(name)
+    if found is None:
         return None
-    rest = re.sub(r"[(\[]\s*[)\]]", "", name[: match.start()] + name[match.end() :]).strip(" _-")
-    return (stored_pipeline(match[0]), rest) if understand(rest) else None
+    rest = re.sub(r"[(\[]\s*[)\]]+", "", found[1]).lstrip(" _-)]").rstrip(" _-")
+    return (found[0], rest) if understand(rest) else None

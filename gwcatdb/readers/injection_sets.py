@@ -3,6 +3,7 @@
 Their FARs are not read. With no noise triggers, they could not train a model.
 """
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -12,6 +13,7 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.readers.request import Reading, Request
 from gwcatdb.readers.tables import read_table
 from gwcatdb.readers.typed_columns import typed_column, without_empty_rows
+from gwcatdb.readers.unread import figure_names
 
 #: By the path of each table in an HDF5 file, what loads each of its columns.
 StoredTables = Mapping[str, Mapping[str, Callable[[], Any]]]
@@ -29,23 +31,26 @@ _COLUMNS = (
     ("redshift", "z"),
     ("simulated",),
 )
+#: Every set has dozens of these, and no injection is stored with any.
+_NEVER_STORED = re.compile("spin|snr|lnpdraw|sampling_pdf")
 
 
-def read_injection_set(tables: StoredTables, request: Request) -> Reading | None:
+def injection_set_path(tables: StoredTables) -> str | None:
     """None if the file is no such set."""
     if {"time_geocenter", "mass1_source"} & set(tables.get("events", ())) and "pipeline" not in tables["events"]:
-        path = "events"
-    elif "injections" in tables:
-        path = "injections"
-    else:
-        return None
-    stored = tables[path]
+        return "events"
+    return "injections" if "injections" in tables else None
+
+
+def read_injection_set(path: str, stored: Mapping[str, Callable[[], Any]], request: Request) -> Reading:
     if stored.keys().isdisjoint(_TIMES):
         raise InputError(
             f"{request.file}: {path} needs a column for the time, such as time_geocenter or gps_time. "
             f"The columns found are {listed(stored, most=40)}."
         )
-    names = filter(None, (next((name for name in group if name in stored), None) for group in _COLUMNS))
+    names = list(filter(None, (next((name for name in group if name in stored), None) for group in _COLUMNS)))
     table = [typed_column(request.file, name, stored[name]()) for name in names]
     reading = read_table(without_empty_rows(table, request.file), replace(request, role="injections"))
+    unread = (name for name in stored if name not in names and not _NEVER_STORED.search(name))
+    reading.leave_unread("columns", figure_names(unread))
     return replace(reading, format="HDF5 injection set")

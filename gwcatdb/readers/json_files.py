@@ -7,16 +7,17 @@ from typing import Any
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import listed
 from gwcatdb.readers import candidate_release, gracedb, gwosc
+from gwcatdb.readers.decoding import as_unicode
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
 from gwcatdb.readers.values import children
 
 #: JSON under a comment or a Markdown fence is taken too, so that the message says what is wrong with it.
-_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?://|```).*\n\s*)?(?:\{\s*["}]|\[\s*[{\]])')
+_START = re.compile(r'\s*(?:(?://|```).*\n\s*)?(?:\{\s*["}]|\[\s*[{\]])')
 _SPACE = re.compile(r"\s*")
 
 
 def recognises(head: bytes) -> bool:
-    return bool(_START.match(head))
+    return bool(_START.match(as_unicode(head)))
 
 
 def read(content: bytes, request: Request) -> Reading:
@@ -44,7 +45,7 @@ def _parse(content: bytes, file: str) -> Any:
     """Several documents, one after another, make a list: exports are often written an event to a line."""
     documents, position, decoder = [], 0, json.JSONDecoder()
     try:
-        text = content.decode("utf-8-sig").strip()
+        text = as_unicode(content).strip()
         while position < len(text):
             document, end = decoder.raw_decode(text, position)
             documents.append(document)
@@ -52,5 +53,5 @@ def _parse(content: bytes, file: str) -> Any:
     except RecursionError:
         raise InputError(f"{file} is nested more deeply than any export is. Check that it is the right file.") from None
     except ValueError as error:
-        raise InputError(f"{file} is truncated or is not valid JSON in UTF-8 ({error}). Export it again.") from None
+        raise InputError(f"{file} is truncated or is not valid JSON ({error}). Export it again.") from None
     return documents[0] if len(documents) == 1 else documents

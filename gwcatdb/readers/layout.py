@@ -5,7 +5,7 @@ import io
 import logging
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import counted, listed
@@ -73,7 +73,16 @@ def find_layout(text: str, file: str) -> TextLayout:
                 f"{file}, row {row}: there are values above the header, which is row {best.row}. "
                 "Move them below it, or start the line with # if it is a title."
             )
-    return best
+    return _as_the_rows_are(best, text)
+
+
+def _as_the_rows_are(layout: TextLayout, text: str) -> TextLayout:
+    """A header that was typed with commas may stand above rows that a program wrote with spaces."""
+    lines = (match[0] for match in re.compile(r".+").finditer(text, layout.end))
+    first = next((line for line in lines if not _COMMENT.match(line) and not FILLER.fullmatch(line)), "")
+    spaced = replace(layout, separator=" ")
+    is_spaced = layout.separator == "," and len(layout.names) > 1 and "," not in first and _is_row(first, spaced)
+    return spaced if is_spaced else layout
 
 
 def _as_header(line: str) -> tuple[str, list[str]]:
@@ -92,7 +101,8 @@ def rows(body: str, layout: TextLayout, file: str) -> list[_NumberedRow]:
     records = [
         (row, cells)
         for row, cells in _records(body, layout, file)
-        if cells[0].casefold() != header[0] or _filled([cell.casefold() for cell in cells]) != header
+        if not cells[0].casefold().startswith(header[0])
+        or _filled([cell.casefold().rstrip(",") for cell in cells]) != header
     ]
     width = len(layout.names)
     widths = {len(cells) for _, cells in records}

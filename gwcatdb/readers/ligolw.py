@@ -7,21 +7,29 @@ ElementTree never fetches a DTD.
 import csv
 import re
 from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import PurePosixPath
 from xml.etree import ElementTree
 
 import pandas as pd
 
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.frames import injection_frame
-from gwcatdb.domain.pipelines import pipeline_in
+from gwcatdb.domain.pipelines import known_pipeline, pipeline_in, stored_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.readers.candidate_release import is_aside, pipeline_at
 from gwcatdb.readers.inspirals import inspiral_record
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
+from gwcatdb.readers.unread import figure_names
 from gwcatdb.readers.values import Entry, number, split_time, text
 
 _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<[?!a-zA-Z]")
 _INJECTION_NAMES = {"mass1": "mass1", "mass2": "mass2", "distance_mpc": "distance"}
+#: The tables that are read, and those that only describe the run.
+_ACCOUNTED_FOR = re.compile(
+    r"coinc_(?:inspiral|event|event_map|definer)|(?:sngl|sim)_inspiral|time_slide.*|process.*|segment.*|search_summ.*"
+    r"|summ_value|filter|veto_definer"
+)
 
 
 class _Document:
@@ -38,6 +46,7 @@ class _Document:
         self.tables: dict[str, list[ElementTree.Element]] = defaultdict(list)
         for table in root.iter("Table"):
             self.tables[_bare(table.get("Name", "").removesuffix(":table"))].append(table)
+        self.params = [_bare(param.get("Name", "").removesuffix(":param")) for param in root.iter("Param")]
 
     def rows(self, name: str, needed: tuple[str, ...] = ()) -> list[Entry]:
         tables = self.tables.get(name, [])
@@ -88,6 +97,10 @@ def read(content: bytes, request: Request) -> Reading:
     if reading.injections is None and not reading.records and not reading.remarks:
         found = listed(document.tables) or "none"
         raise UnrecognisedError(f"{request.file} has no rows in a {wanted} table. Its tables are: {found}.")
+    reading.leave_unread("tables", (repr(name) for name in document.tables if not _ACCOUNTED_FOR.fullmatch(name)))
+    reading.leave_unread("figures", figure_names(document.params))
+    if request.role == "injections" and "coinc_inspiral" in document.tables:
+        reading.leave_unread("tables", ["'coinc_inspiral'"])
     return reading
 
 
@@ -112,7 +125,7 @@ def _add_coincidences(document: _Document, request: Request, reading: Reading) -
     reading.far_unit = "Hz"
     singles = _singles_by_coincidence(document, coincidences)
     events = {text(row, "coinc_event_id"): row for row in document.rows("coinc_event")}
-    programs = {text(row, "process_id"): pipeline_in(text(row, "program")) for row in document.rows("process")}
+    programs = {text(row, "process_id"): PurePosixPath(text(row, "program")).name for row in document.rows("process")}
     slid = {text(row, "time_slide_id") for row in document.rows("time_slide") if number(row, "offset", request.file)}
     for row, coincidence in enumerate(coincidences, start=1):
         where, identifier = f"{request.file}, row {row} of coinc_inspiral", text(coincidence, "coinc_event_id")
@@ -120,23 +133,31 @@ def _add_coincidences(document: _Document, request: Request, reading: Reading) -
         if text(event, "time_slide_id") in slid:
             reading.remarks["Time-slid coincidences, which are background and were left out"] += 1
             continue
-        stated = (
-            programs.get(text(event, "process_id"))
-            or _only({pipeline_in(text(single, "search")) for single in own})
-            or _only(set(programs.values()))
-        )
-        if (pipeline := pipeline_at(request.place, stated)) is None:
-            raise InputError(
-                f"{request.file} does not say which pipeline wrote it. "
-                "Put it in a folder named for the pipeline, such as gstlal or pycbc_bbh."
-            )
-        record = inspiral_record(coincidence, own, where, reading.remarks)
+        program, searches = programs.get(text(event, "process_id"), ""), [text(each, "search") for each in own]
+        pipeline = _pipeline([[program], searches, programs.values()], request, reading)
+        record = inspiral_record(coincidence, own, where, reading)
         reading.records.append(record | {"pipeline": pipeline, "row": row})
 
 
-def _only(pipelines: set[str | None]) -> str | None:
-    pipelines.discard(None)
-    return pipelines.pop() if len(pipelines) == 1 else None
+def _pipeline(witnesses: list[Iterable[str]], request: Request, reading: Reading) -> str:
+    """`witnesses` are the groups of spellings that the file has, the most telling first."""
+    stated = _first_agreed(map(known_pipeline, group) for group in witnesses)
+    if pipeline := pipeline_at(request.place, stated):
+        return pipeline
+    # A file also lists programs that are no search at all, so one must at least be named after a pipeline.
+    if own := _first_agreed(map(stored_pipeline, filter(pipeline_in, group)) for group in witnesses):
+        remedy = f"put the files in a folder named {pipeline_in(own)} if they are that search's"
+        reading.remarks[f"Triggers of the program {own}, which counts as a search of its own ({remedy})"] += 1
+        return own
+    raise InputError(
+        f"{request.file} does not say which pipeline wrote it. "
+        "Put it in a folder named for the pipeline, such as gstlal or pycbc_bbh."
+    )
+
+
+def _first_agreed(groups: Iterable[Iterable[str | None]]) -> str | None:
+    distinct = (set(filter(None, group)) for group in groups)
+    return next((each.pop() for each in distinct if len(each) == 1), None)
 
 
 def _singles_by_coincidence(document: _Document, coincidences: list[Entry]) -> dict[str, list[Entry]]:

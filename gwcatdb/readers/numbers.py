@@ -23,6 +23,7 @@ _NUMBER = {
 }
 _SPACED_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:[ '\u2019]\d{3})+(?:[.,]\d*)?")
 _EXPONENT = re.compile(r"(?<=[\d.])(?:d| ?[x\u00d7*] ?10(?:\^|(?=-)))(?=[+-]?\d+$)")
+_INFINITY = re.compile(r"\+?(?:inf|infinity|\u221e)", re.IGNORECASE)
 _FLAGS = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "signal"), 1.0),
     **dict.fromkeys(("0", "false", "f", "no", "n", "noise"), 0.0),
@@ -61,13 +62,16 @@ def parse_number(text: str, marks: set[str]) -> float:
     )
 
 
-def numbers(column: FileColumn, marks: set[str], *, bounded: bool = False) -> pd.Series:
+def numbers(column: FileColumn, marks: set[str], *, bounded: bool = False, finite: bool = True) -> pd.Series:
     """A column's numbers. If `bounded`, cells may carry the signs that `bounds` reads."""
-    if column.is_numeric and "," not in marks:
-        values = column.cells.astype("float64")
-    else:
-        values = column.parsed(lambda text: parse_number(_without_bound(text) if bounded else text, marks))
-    column.refuse(values.abs() == math.inf, lambda _: "but must be finite.")
+
+    def parse(text: str) -> float:
+        text = _without_bound(text) if bounded else text
+        return math.inf if _INFINITY.fullmatch(text) else parse_number(text, marks)
+
+    values = column.cells.astype("float64") if column.is_numeric and "," not in marks else column.parsed(parse)
+    if finite:
+        column.refuse(values.abs() == math.inf, lambda _: "but must be finite. Correct it.")
     return values
 
 

@@ -11,9 +11,6 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.frames import Listing
 from gwcatdb.domain.rows import Record
 
-#: GraceDB and GWOSC list results of every kind, and one with no SNR would take it out of its pipeline's coverage.
-LEFT_OUT_FOR_SNR = "with no SNR, which were left out (a trigger table may hold such triggers)"
-
 
 class UnrecognisedError(InputError):
     """The file holds nothing of what was asked for. Inside a folder or an archive it is reported and passed over."""
@@ -43,9 +40,10 @@ class Reading:
 
     Formats that come as thousands of small files give `records` and not `triggers`, because making a frame takes
     longer than reading such a file. `p_astro` is for the trigger in another file. `remarks` counts rows under
-    what the user should know of them. `pages` has, under the length of each paged list, a key for each row of it here.
-    `pipeline_columns` names the pipelines that a wide table has columns for. `lone_events` gives, by superevent,
-    the id of the one event that stands for its several, and `event_ids` those of events that are given outright.
+    what the user should know of them. `unread` has the names of what was passed over, under a kind such as "columns".
+    `pages` has, under the length of each paged list, a key for each row of it here. `pipeline_columns` names the
+    pipelines that a wide table has columns for. `lone_events` gives, by superevent, the id of the one event that
+    stands for all of its own, and `event_ids` those of events that are given outright.
     """
 
     format: str
@@ -57,10 +55,15 @@ class Reading:
     far_unit: str | None = None
     is_simulated: bool = False
     remarks: Counter[str] = field(default_factory=Counter)
+    unread: dict[str, dict[str, None]] = field(default_factory=dict)
     pages: dict[int, set[int]] = field(default_factory=dict)
     pipeline_columns: frozenset[str] = frozenset()
     lone_events: dict[str, str] = field(default_factory=dict)
     event_ids: set[str] = field(default_factory=set)
+
+    def leave_unread(self, kind: str, names: Iterable[str]) -> None:
+        for name in names:
+            self.unread.setdefault(kind, {})[name] = None
 
     def add_page(self, n_listed: float | None, rows: Iterable[object]) -> None:
         if n_listed:

@@ -5,14 +5,14 @@ datasets. The summary adds the superevent, the data-quality status, and a time w
 """
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.frames import respelt, trigger_frame
+from gwcatdb.domain.frames import refuse_rows, respelt
 from gwcatdb.domain.pipelines import known_pipeline, stored_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import QUANTITIES
@@ -20,7 +20,9 @@ from gwcatdb.readers.headers import understand
 from gwcatdb.readers.injection_sets import StoredTables
 from gwcatdb.readers.numbers import numbers
 from gwcatdb.readers.request import Reading, Request
+from gwcatdb.readers.stand_ins import checked_triggers
 from gwcatdb.readers.typed_columns import typed_column
+from gwcatdb.readers.unread import figure_names
 
 logger = logging.getLogger(__name__)
 
@@ -48,12 +50,20 @@ def read(tables: StoredTables, request: Request) -> Reading:
     for path, pipeline in searches.items():
         file = f"{request.file}/{path}"
         rows = _frame(tables[path], file, needed={"name": "gw_name", "far_hz": "combined_far"})
+        reading.leave_unread("columns", figure_names(sorted(tables[path].keys() - _names_read(tables[path]).values())))
         is_empty = ~rows["far_hz"].between(0, np.inf, inclusive="left")
         if any((header := understand(name)) and header.meaning == "snr" for name in tables[path]):
             # Only the SNR tells a blank row from a trigger so loud that its FAR was written as zero.
             is_empty |= rows["far_hz"].eq(0) & ~rows["snr"].gt(0)
         else:
             logger.warning("%s has no column for the SNR. The columns found are %s.", file, listed(tables[path]))
+            refuse_rows(
+                pd.DataFrame({"file": file, "row": rows.index[rows["far_hz"].eq(0)]}),
+                lambda _: (
+                    "the FAR is 0, and there is no SNR to tell a loud trigger from a blank row. "
+                    "Save the triggers as a trigger table."
+                ),
+            )
         if is_empty.any():
             reading.remarks["Rows with no FAR, which count as no trigger"] += int(is_empty.sum())
         if is_empty.all():
@@ -62,7 +72,7 @@ def read(tables: StoredTables, request: Request) -> Reading:
         is_placed = rows["name"].notna() | rows["gps_time"].notna()
         if not is_placed.all():
             reading.remarks["Rows with neither a name nor a time, which were left out"] += int((~is_placed).sum())
-        frames.append(trigger_frame(rows[is_placed], file))
+        frames.append(checked_triggers(rows[is_placed], file))
     if not frames:
         raise InputError(
             f"{request.file} has no triggers in a pipeline's own dataset (gstlal, pycbc, MBTA or CWB), and its "
@@ -73,8 +83,7 @@ def read(tables: StoredTables, request: Request) -> Reading:
         reading.remarks["Candidates of the summary that no pipeline's dataset has, which were left out"] = n_absent
     if n_lacking := _count_lacking_preferred(summary, reading.triggers):
         reading.remarks["Candidates with no row in their preferred pipeline's dataset, so without it"] = n_lacking
-    if others := set(tables) - {summary_path, *searches}:
-        reading.remarks[f"Datasets that were not read ({listed(sorted(others))})"] = len(others)
+    reading.leave_unread("datasets", (repr(path or "/") for path in tables if path not in (summary_path, *searches)))
     return reading
 
 
@@ -84,18 +93,26 @@ def _count_lacking_preferred(summary: pd.DataFrame, triggers: pd.DataFrame) -> i
     return len(set(preferred) - set(zip(triggers["name"], triggers["pipeline"], strict=True)))
 
 
-def _frame(stored: Mapping[str, Callable[[], Any]], file: str, needed: Mapping[str, str]) -> pd.DataFrame:
-    columns: dict[str, pd.Series] = {}
-    for name in sorted(stored, key=lambda name: name not in _PREFERRED):
+def _names_read(names: Iterable[str]) -> dict[str, str]:
+    """The column that is read for each meaning."""
+    read: dict[str, str] = {}
+    for name in sorted(names, key=lambda name: name not in _PREFERRED):
         header = understand(name)
         meaning = {"far": "far_hz", "time": "gps_time"}.get(header.meaning, header.meaning) if header else name.lower()
-        if meaning in (*_TEXT, *_NUMBERS) and meaning not in columns:
-            column = typed_column(file, name, stored[name]())
-            columns[meaning] = column.text() if meaning in _TEXT else column.cells
-            if meaning in _NUMBERS and not column.is_numeric:
-                columns[meaning] = numbers(column, {"."})
-            if header and meaning == "far_hz":
-                columns[meaning] = columns[meaning] / (header.scale or 1)
+        if meaning in (*_TEXT, *_NUMBERS):
+            read.setdefault(meaning, name)
+    return read
+
+
+def _frame(stored: Mapping[str, Callable[[], Any]], file: str, needed: Mapping[str, str]) -> pd.DataFrame:
+    columns: dict[str, pd.Series] = {}
+    for meaning, name in _names_read(stored).items():
+        column = typed_column(file, name, stored[name]())
+        columns[meaning] = column.text() if meaning in _TEXT else column.cells
+        if meaning in _NUMBERS and not column.is_numeric:
+            columns[meaning] = numbers(column, {"."})
+        if meaning == "far_hz" and (header := understand(name)):
+            columns[meaning] = columns[meaning] / (header.scale or 1)
     if missing := [printed for meaning, printed in needed.items() if meaning not in columns]:
         raise InputError(f"{file} needs a column for {listed(missing)}. The columns found are {listed(stored)}.")
     frame = pd.DataFrame(columns).reindex(columns=[*_TEXT, *_NUMBERS]).astype(dict.fromkeys(_TEXT, "str"))

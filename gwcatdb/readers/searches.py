@@ -7,8 +7,6 @@ import pandas as pd
 from gwcatdb.domain.pipelines import stored_pipeline
 from gwcatdb.readers.columns import FileColumn, Table
 
-#: Searches whose FAR and SNR do not compare with those of the pipeline's main one.
-_SEARCHES_APART = ("earlywarning", "ssm")
 _TEST_MARKS = {
     "graceid": r"[TMH]\d+",
     "superevent": r"[TM]S\d\w*",
@@ -16,15 +14,6 @@ _TEST_MARKS = {
     "search": "(?:mdc|vtinjection)",
     "category": "(?:test|mdc)",
 }
-
-
-def search_pipeline(pipeline: str, search: str) -> str:
-    """The stored name of one search of a pipeline."""
-    pipeline, search = stored_pipeline(pipeline), squashed(search)
-    if pipeline == "pycbc" and search in ("bbh", "highmass"):
-        return "pycbc_bbh"
-    is_apart = pipeline and search in _SEARCHES_APART and not pipeline.endswith(search)
-    return f"{pipeline}_{search}" if is_apart else pipeline
 
 
 def marks_a_test(key: str, value: str) -> bool:
@@ -47,7 +36,7 @@ def with_gracedb_columns(triggers: pd.DataFrame, columns: dict[str, FileColumn])
     triggers = triggers.assign(is_test=marks.any(axis=1))
     if "search" in cells and "pipeline" in triggers:
         for (pipeline, search), rows in cells.groupby([triggers["pipeline"], "search"]):
-            triggers.loc[rows.index, "pipeline"] = search_pipeline(str(pipeline), str(search))
+            triggers.loc[rows.index, "pipeline"] = stored_pipeline(str(pipeline), str(search))
     return triggers
 
 

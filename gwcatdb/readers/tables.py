@@ -1,25 +1,24 @@
 """The trigger table and the injection table: from a file's columns to a frame, whatever the file's format."""
 
-import logging
 import re
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.frames import INJECTION_COLUMNS, TRIGGER_COLUMNS, injection_frame, trigger_frame
+from gwcatdb.domain.frames import INJECTION_COLUMNS, TRIGGER_COLUMNS, injection_frame
 from gwcatdb.domain.names import gps_time_of_name, tidy_event_name
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_YEAR
 from gwcatdb.readers.columns import Table
+from gwcatdb.readers.exports import mark_columns, trigger_rows, with_marks
 from gwcatdb.readers.fields import FOOTNOTE_MARKS, KnownColumn, converted, marks_of, with_unit
 from gwcatdb.readers.gwosc import read_portal_table
 from gwcatdb.readers.headers import Header, understand
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
 from gwcatdb.readers.searches import gracedb_columns, with_gracedb_columns
+from gwcatdb.readers.stand_ins import are_placeholders, checked_triggers
 from gwcatdb.readers.wide import EVENT_MEANINGS, has_searches, pipeline_columns
-
-logger = logging.getLogger(__name__)
 
 _READ = {
     "triggers": {*TRIGGER_COLUMNS, "nanoseconds", "simulated"},
@@ -44,25 +43,35 @@ def read_table(table: Table, request: Request) -> Reading:
     """Make the frame that `request` asks for."""
     names = [column.name for column in table]
     _refuse_doubtful(names, request)
-    if request.role == "triggers":
-        if (own := pipeline_columns(names)) and (has_searches(names) or not _is_long(names)):
-            return _read_wide(table, own, request)
-        if "pipeline" not in _targets(names) and (portal := read_portal_table(table, request)):
-            return portal
+    own = pipeline_columns(names) if request.role == "triggers" else {}
+    is_wide = own and (has_searches(names) or not _is_long(names))
+    may_be_portal = request.role == "triggers" and not is_wide and "pipeline" not in _targets(names)
+    if may_be_portal and (portal := read_portal_table(table, request)):
+        return portal
+    table, n_others = trigger_rows(table)
+    reading, used = _read_wide(table, own, request) if is_wide else _read_long(table, request)
+    marks = mark_columns(table)
+    if n_others:
+        reading.remarks["Rows of a history that are no triggers, which were left out"] = n_others
+    if request.role != "signals":
+        reading.leave_unread("columns", _unread(table, [*used, *marks.values()]))
+    return with_marks(reading, marks)
+
+
+def _read_long(table: Table, request: Request) -> tuple[Reading, Table]:
+    """A row for each trigger, injection or signal. The columns that were used come with the reading."""
     fields = _fields(table, request)
     _require(fields, table, request)
     from_gracedb = gracedb_columns(table) if request.role != "injections" else {}
     if request.role == "injections":
         _refuse_posterior(fields, request)
-    if request.role != "signals":
-        _name_unread(table, [*(field.column for field in fields), *from_gracedb.values()], request)
     fields = [with_unit(field, request) for field in fields]
     reading = _read_fields(fields, marks_of(fields), request)
     if reading.triggers is not None:
         reading.triggers = with_gracedb_columns(reading.triggers, from_gracedb)
     if reading.injections is not None:
         reading.injections = with_gracedb_columns(reading.injections, from_gracedb)
-    return reading
+    return reading, [*(field.column for field in fields), *from_gracedb.values()]
 
 
 def _refuse_doubtful(names: Sequence[str], request: Request) -> None:
@@ -126,6 +135,20 @@ def fitting_tables(headers: Mapping[str, Sequence[str]], request: Request) -> li
     return [key for key, names in headers.items() if _has_needed(names, "triggers") and not _injection_columns(names)]
 
 
+def chosen_table(headers: Mapping[str, Sequence[str]], request: Request, kind: str) -> str:
+    """The one table to read, among a file's `kind` of them, such as its "sheets"."""
+    fitting = fitting_tables(headers, request)
+    if len(fitting) > 1:
+        raise InputError(
+            f"{request.file}: the {kind} {listed(map(repr, fitting))} each hold a table of {request.role}. "
+            "Save the ones that you mean as files of their own."
+        )
+    if not headers:
+        raise UnrecognisedError(f"{request.file} holds no table. Give a file that has one of {request.role}.")
+    # With none that fits, the likeliest one gives the message that names what it lacks.
+    return fitting[0] if fitting else max(headers, key=lambda name: len(_targets(headers[name])))
+
+
 def _has_needed(names: Sequence[str], role: str) -> bool:
     targets = _targets(names) | ({"pipeline", "far_hz"} if pipeline_columns(names) else set())
     return all(choices & targets for choices in _NEEDED[role].values())
@@ -140,7 +163,7 @@ def _targets(names: Sequence[str]) -> set[str]:
     return {header.target for name in names if (header := understand(name))}
 
 
-def _read_wide(table: Table, own: dict[str, dict[int, Header]], request: Request) -> Reading:
+def _read_wide(table: Table, own: dict[str, dict[int, Header]], request: Request) -> tuple[Reading, Table]:
     """A row for each event, and columns for each pipeline. Empty cells mean that the pipeline had no trigger."""
     shared = [field for field in _fields(table, request) if field.header.meaning in EVENT_MEANINGS]
     groups = {}
@@ -149,10 +172,11 @@ def _read_wide(table: Table, own: dict[str, dict[int, Header]], request: Request
         groups[pipeline] = [with_unit(field, request) for field in fields if field.target in _READ["triggers"]]
         _require(shared + groups[pipeline], table, request, pipeline)
     used = [*shared, *(field for fields in groups.values() for field in fields)]
-    _name_unread(table, [field.column for field in used], request)
-    marks, readings = marks_of(used), []
+    marks, readings, n_blank = marks_of(used), [], 0
     for pipeline, fields in groups.items():
-        is_found = pd.concat([field.column.text() for field in fields], axis=1).notna().any(axis=1)
+        cells = pd.concat([field.column.text() for field in fields], axis=1)
+        is_found = (cells.notna() & ~cells.apply(are_placeholders)).any(axis=1)
+        n_blank += int((cells.notna().any(axis=1) & ~is_found).sum())
         if is_found.any():
             inherited = [field for field in shared if field.target not in {each.target for each in fields}]
             found = [KnownColumn(field.column.only(is_found), field.header) for field in inherited + fields]
@@ -164,7 +188,9 @@ def _read_wide(table: Table, own: dict[str, dict[int, Header]], request: Request
     reading.is_simulated = any(each.is_simulated for each in readings)
     if n_empty := len(table[0].cells) - triggers["row"].nunique():
         reading.remarks["Rows with no figure from any pipeline, which were left out"] = n_empty
-    return reading
+    if n_blank:
+        reading.remarks["Searches with only placeholders such as -1 in a row, taken as having no trigger"] = n_blank
+    return reading, [field.column for field in used]
 
 
 def _far_unit(fields: list[KnownColumn]) -> str:
@@ -176,7 +202,8 @@ def _read_fields(fields: list[KnownColumn], marks: set[str], request: Request, p
     columns = cells.frame
     is_simulated = "simulated" in columns and bool(columns["simulated"].eq(1).any())
     if request.role == "triggers":
-        triggers = trigger_frame(columns.assign(pipeline=pipeline) if pipeline else columns, request.file, cells.quote)
+        columns = columns.assign(pipeline=pipeline) if pipeline else columns
+        triggers = checked_triggers(columns, request.file, cells.quote)
         return Reading("trigger table", triggers, far_unit=_far_unit(fields), is_simulated=is_simulated)
     if "name" in columns:
         untimed = columns.reindex(columns=["gps_time"])["gps_time"].isna()
@@ -219,14 +246,12 @@ def _require(fields: list[KnownColumn], table: Table, request: Request, pipeline
         )
 
 
-def _name_unread(table: Table, used: Table, request: Request) -> None:
+def _unread(table: Table, used: Table) -> list[str]:
     read_names = {column.name for column in used}
-    unread = [
+    return [
         repr(column.name) if column.name else f"column {number} (no name)"
         for number, column in enumerate(table, start=1)
         if column.name not in read_names
         and not (number == 1 and _INDEX_NAME.fullmatch(column.name))
         and (column.name or column.cells.notna().any())
     ]
-    if unread:
-        logger.warning("%s: these columns were not read: %s.", request.file, listed(unread))

@@ -1,5 +1,6 @@
 """Columns from files that store types and units, and not just text."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,8 @@ import pandas as pd
 
 from gwcatdb.domain.errors import InputError
 from gwcatdb.readers.columns import FileColumn, Table
-from gwcatdb.readers.headers import split_pipeline, understand
+from gwcatdb.readers.headers import understand
+from gwcatdb.readers.wide import without_pipeline
 
 
 def typed_column(file: str, name: str, values: Any, unit: str = "") -> FileColumn:
@@ -45,34 +47,6 @@ def without_empty_rows(table: Table, file: str) -> Table:
     return table if is_filled.all() else [column.only(is_filled) for column in table]
 
 
-def astropy_columns(table: Any, file: str) -> Table:
-    columns = []
-    for name, values in table.columns.items():
-        unit = str(getattr(values, "unit", None) or "")
-        if hasattr(values, "gps"):
-            values = _times(values)
-        elif np.ndim(values) != 1 or not hasattr(values, "dtype"):
-            values = np.full(len(table), "several values")
-        else:
-            is_masked = np.broadcast_to(getattr(values, "mask", False), len(table))
-            values = np.asarray(getattr(values, "unmasked", values))
-            values = pd.Series(values.astype(values.dtype.newbyteorder("="))).mask(is_masked)
-        columns.append(typed_column(file, name, values, unit))
-    return without_empty_rows(columns, file)
-
-
-def _times(times: Any) -> Any:
-    from astropy.utils import iers
-
-    # astropy may otherwise go online to refresh its leap seconds.
-    with iers.conf.set_temp("auto_download", False):
-        if times.scale != "utc" and times.format == "gps":
-            return np.asarray(times.value, dtype="float64")
-        utc = times.utc.copy()
-    utc.precision = 6
-    return np.asarray(utc.isot)
-
-
 def as_text(cell: Any) -> str:
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
@@ -81,7 +55,8 @@ def as_text(cell: Any) -> str:
 
 def _with_unit(file: str, name: str, unit: str) -> str:
     """Put the unit into the name, where a text table has it."""
-    quantity = split[1] if (split := split_pipeline(name)) else name
+    # Brackets of its own, as dex(solMass) has, would hide that the unit is unknown.
+    quantity, unit = without_pipeline(name), re.sub(r"[()\[\]]", " ", re.sub(r"^\[", "log ", unit)).strip()
     if not unit or (header := understand(quantity)) is None:
         return name
     combined = understand(f"{quantity} ({unit})")

@@ -20,7 +20,7 @@ def pipeline_columns(names: Sequence[str]) -> dict[str, dict[int, Header]]:
         if (split := split_pipeline(name)) and (header := understand(split[1])):
             known[split[0]][position] = header
         elif (match := _OF_ANY_PIPELINE.fullmatch(name)) and not understand(name):
-            header = understand(match[1] + (match[3] or ""))
+            header = understand(without_pipeline(name))
             if header:
                 guessed[stored_pipeline(match[2])][position] = header
     if not any("far_hz" in _targets(each) for each in known.values()):
@@ -29,6 +29,14 @@ def pipeline_columns(names: Sequence[str]) -> dict[str, dict[int, Header]]:
     # beside SNR_min.
     others = {name: headers for name, headers in guessed.items() if _is_complete(headers) and not _is_statistic(name)}
     return known | others
+
+
+def without_pipeline(name: str) -> str:
+    """The rest of a column's name, if a part of it is or may be a pipeline's."""
+    if split := split_pipeline(name):
+        return split[1]
+    match = _OF_ANY_PIPELINE.fullmatch(name)
+    return match[1] + (match[3] or "") if match and not understand(name) else name
 
 
 def has_searches(names: Sequence[str]) -> bool:

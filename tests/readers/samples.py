@@ -1,9 +1,11 @@
 """Files that we build in the published layouts. Their values are made up."""
 
+import fcntl
 import gzip
 import io
 import json
 import tarfile
+from contextlib import contextmanager
 
 import h5py
 import numpy as np
@@ -126,3 +128,14 @@ def gwosc_parameters():
         analysis("pycbc_highmass", "search", 2.0),
         analysis("bilby", "pe", 1.0),
     ]
+
+
+CWB_TEXT = "nevent: 1\nlikelihood: 100\nifo: L1 H1\ntime: 1365450833.412 1365450833.415\nsSNR: 64 36\n"
+
+
+@contextmanager
+def locked(path):
+    """HDF5 then fails to get a lock, as it does on a file system that has none."""
+    with path.open("rb") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield path

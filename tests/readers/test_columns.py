@@ -122,7 +122,7 @@ def test_one_date_settles_the_order_for_its_column(triggers):
     [
         ("far_per_year", "-3", "row 2: far_per_year is -3, but must be above zero."),
         ("ifar_years", "0", "row 2: ifar_years is 0, but must be above zero."),
-        ("ifar_years", "inf", "row 2: ifar_years is 'inf', but must be finite."),
+        ("ifar_years", "-inf", "row 2: ifar_years is '-inf', but must be above zero."),
         ("PASTRO", "1.20", "row 2: PASTRO is 1.20, but must lie between 0 and 1."),
         ("snr", "loud", "row 2: snr is 'loud', which is not a number."),
         ("snr", "True", "row 2: snr is 'True', which is not a number."),

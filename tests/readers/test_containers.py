@@ -73,7 +73,7 @@ def test_an_upload_takes_the_p_astro_beside_it():
     [
         ("b.csv", TABLE.replace(b"12.9", b"loud")),
         ("b.csv", TABLE.replace(b"far_hz", b"farr")),
-        ("b.csv", TABLE.decode().encode("utf-16")),
+        ("b.csv", TABLE.decode().encode("utf-16")[:-1]),
         ("b.xml", coinc_xml()[:-30]),
         ("b.json", b'{"graceid": "G1"'),
     ],

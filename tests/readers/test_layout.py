@@ -30,6 +30,7 @@ SAVED = {
         [3, 4],
     ),
     "numpy": ("# time and SNR of each pipeline\n# " + SPACED, [3, 4]),
+    "commas above spaces": (f"# {HEADER}\n".replace(",", ", ") + SPACED.partition("\n")[2], [2, 3]),
     "R": (f'{HEADER}\n"1" {FIRST}\n"2" {SECOND}'.replace(",", " "), [2, 3]),
     "markdown": (f"|{HEADER}|\n|:--|--|--|--|\n|{FIRST}|\n|{SECOND}|".replace(",", "|"), [3, 4]),
     "title": (f"Pipeline SNR by time,,,\nExported,2024-01-02,,\n\n{CLEAN}", [5, 6]),

@@ -85,3 +85,12 @@ def test_time_slides_are_left_out_and_the_dtd_is_not_opened(triggers, save):
 )
 def test_faults_are_named(refusal, content, message):
     assert message in refusal(content)
+
+
+def test_tables_and_figures_that_are_not_read_are_named(triggers, caplog):
+    extra = xml_table("multi_burst", [{"snr": 9}]) + '<Param Name="p_astro:param">0.5</Param><Param Name="f0:param"/>'
+    triggers(coinc_xml(extra=extra))
+    assert caplog.messages == [
+        "t.csv: these tables were not read: 'multi_burst'.",
+        "t.csv: these figures were not read: 'p_astro'.",
+    ]

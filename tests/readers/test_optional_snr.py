@@ -138,13 +138,14 @@ def test_a_search_summary(triggers, refusal, caplog):
     assert frame.loc["cwb", ["far_hz", "snr", "snr_h1"]].fillna(0).tolist() == [1e-7, 0, 0]
     assert "CWB has no column for the SNR. The columns found are gw_name, combined_far, rho" in caplog.text
     assert "the detectors' SNRs were not read" in caplog.text
-    assert "far_hz is 0, but must be above zero" in refusal(search_summary(CWB=[row | {"combined_far": 0.0}]))
+    assert "no SNR to tell a loud trigger from a blank row" in refusal(
+        search_summary(CWB=[row | {"combined_far": 0.0}])
+    )
 
 
-def test_the_services_results_with_no_snr_are_left_out(save, caplog):
+def test_the_services_results_with_no_snr_are_kept(save):
     events = [gracedb_event(), gracedb_event(T0 + 60, "G2", extra_attributes={})]
-    assert figures(read([save(json.dumps(events))]).triggers) == [["gstlal", 1e-6, 9]]
+    assert read([save(json.dumps(events))]).triggers["snr"].fillna(0).tolist() == [9, 0]
     results = gwosc_parameters()
     results[0]["parameters"].pop(1)
-    assert read([save(json.dumps({"results": results}), f"{NAME}.json")]).triggers["snr"].tolist() == [12]
-    assert caplog.text.count("with no SNR, which were left out (a trigger table may hold such triggers): 1") == 2
+    assert read([save(json.dumps({"results": results}), f"{NAME}.json")]).triggers["snr"].fillna(0).tolist() == [0, 12]

@@ -81,11 +81,10 @@ def test_missing_files_and_empty_folders_are_refused(tmp_path):
         ("gps_time,pipeline,far_hz,snr", "t.csv has a header, in row 1, but no rows"),
         ("gps_time,pipeline,far_hz,snr\n,,,\n\n", "but no rows"),
         ("1240215503,gstlal,1e-9,12\n", "t.csv: no line names a column"),
-        (CLEAN.encode("utf-16"), "t.csv is not a plain text table"),
+        (CLEAN.encode("utf-16")[:-1], "t.csv is not a plain text table"),
         (b"\x1f\x8b\x08\x00", "t.csv is truncated"),
         ("<?xml version='1.0'?>", "t.csv is not a plain text table"),
         ("# %ECSV 1.0\n" + CLEAN, "t.csv is not valid ECSV"),
-        (CLEAN.encode() + b"\xe9,a,1,1\n", "t.csv, row 3: the text is not UTF-8"),
     ],
 )
 def test_content_that_is_no_table_is_refused(refusal, content, message):
@@ -111,3 +110,22 @@ def test_numbers_survive_any_dialect_exactly(rows, dialect, line_end, title, quo
         frame = read([path]).triggers
     assert list(frame[["gps_time", "far_hz", "snr"]].itertuples(index=False, name=None)) == rows
     assert frame["row"].tolist() == list(range(len(title) + 2, len(lines) + 1))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_short_file_keeps_its_characters(triggers, encoding):
+    for text in [
+        "\xd7",
+        "\u2020",
+        "Caf\xe9",
+        *(["a\u2212", "\u2264", "\x1b$B", "\u661f"] if "utf" in encoding else []),
+    ]:
+        content = f"gps_time,pipeline,far_hz,dq_status\r\n1240215503,cwb,1e-9,{text}\r\n"
+        assert triggers(content.encode(encoding))["dq_status"].tolist() == [text]
+    frame = triggers("name\tFAR_cWB (Hz)\r\nGW190425\t<1.5\xd710^-9\u2020\r\n".encode(encoding))
+    assert frame[["far_hz", "far_bound"]].to_numpy().tolist() == [[1.5e-9, "<"]]
+
+
+def test_many_files_give_one_note_on_what_is_unread(save, caplog):
+    read([save(f"gps_time,pipeline,far_hz,c{n % 2}\n1240215503,cwb,1e-9,1\n", f"{n}.csv") for n in range(4)])
+    assert caplog.messages == ["0.csv and 3 other files: these columns were not read: 'c0' and 'c1'."]

@@ -7,7 +7,7 @@ import pytest
 
 from gwcatdb.domain.errors import InputError
 from gwcatdb.readers import read
-from tests.readers.samples import gracedb_event, gwosc_parameters
+from tests.readers.samples import CWB_TEXT, gracedb_event, gwosc_parameters
 from tests.support import T0
 
 YEAR_S = 31557600
@@ -50,8 +50,8 @@ def test_gracedb_pages_and_lines(save, triggers, caplog):
         assert frame[["pipeline", "far_bound"]].fillna("").to_numpy().tolist() == [
             ["gstlal", "<"],
             ["gstlal_earlywarning", ""],
+            ["aframe", ""],
         ]
-    assert "aframe with no SNR" in caplog.text
     assert triggers(json.dumps({"superevents": [superevent]}))["alias"].tolist() == ["S1"]
     assert "every page" not in caplog.text
     read(pages[:1])
@@ -121,7 +121,7 @@ def test_preferred_events_alone_do_not_pass_for_all_that_was_found(save):
         {"superevent_id": "S2", "gw_events": ["G3"], "preferred_event_data": events[2]},
     ]
     path = save(json.dumps({"superevents": superevents}), "s.json")
-    with pytest.raises(InputError, match=r"1 superevent with several \(S1\)"):
+    with pytest.raises(InputError, match=r"1 superevent that may have several \(S1\)"):
         read([path])
     assert set(read([path, save(json.dumps(events), "e.json")]).triggers["pipeline"]) == {"gstlal", "mbta", "pycbc"}
 
@@ -149,3 +149,73 @@ def test_test_events_are_no_known_signals(save):
     as_json = json.dumps([gracedb_event(), gracedb_event(T0 + 60, "T2", group="Test")])
     for content in (as_json, f"graceid,search,gpstime\nG1,AllSky,{T0}\nT2,AllSky,{T0 + 60}\n"):
         assert read([], known_signals=[save(content)]).signal_times.tolist() == [T0]
+
+
+DAY, WEEK = (
+    f"#significance based on the last {period}\n3 {{}} 1365364000 1365450400 86400\n" for period in ("day", "week")
+)
+KEYS = "event_time: 1365450833.4135\nfar: 7.0e-10\n"
+
+
+@pytest.mark.parametrize(
+    ("ending", "far_hz", "gps_time", "bound"),
+    [
+        (DAY.format(3e-8) + WEEK.format(1e-8), 1e-8, 1365450833.412, ""),
+        (DAY.format(3e-8) + WEEK.format(0), 3e-8, 1365450833.412, ""),
+        ("far: 5\n" + DAY.format(3e-8), 3e-8, 1365450833.412, ""),
+        (KEYS + DAY.format(3e-8) + WEEK.format(1e-8), 7e-10, 1365450833.4135, ""),
+        (KEYS + "far_is_upper_limit: True\n", 7e-10, 1365450833.4135, "<"),
+    ],
+    ids=range(5),
+)
+def test_cwb_text_is_read_as_gracedb_reads_it(triggers, ending, far_hz, gps_time, bound):
+    frame = triggers(f"# WAT Version : 7{CWB_TEXT}{ending}" * 2)
+    assert frame[["far_hz", "gps_time", "far_bound"]].fillna("").to_numpy().tolist() == [[far_hz, gps_time, bound]] * 2
+
+
+def test_a_cwb_rate_that_is_cut_short_does_not_give_way_to_another(refusal):
+    assert "has no FAR" in refusal(CWB_TEXT + DAY.format(3e-8) + WEEK.format(1.5e-8).partition("e-08")[0])
+
+
+def test_real_uploads(shared_data, caplog):
+    cwb, sgnl, gstlal = read([shared_data / "uploads"]).triggers.to_dict("records")
+    assert (cwb["far_hz"], cwb["gps_time"], cwb["snr"]) == (7.74264e-7, 1474953354.1016, math.sqrt(111.331))
+    assert (sgnl["pipeline"], sgnl["far_hz"], sgnl["chirp_mass"]) == ("sgnl", 1.517963815353884e-09, 117.05019)
+    assert (gstlal["pipeline"], gstlal["p_astro"]) == ("gstlal", pytest.approx(0.00056323083))
+    assert caplog.messages == [
+        "uploads/cwb_trigger_2026.txt: these keys were not read: 'mchirp', 'event_snr' and 'far_day'."
+    ]
+
+
+def test_gwosc_figures_under_other_names_are_read_or_named(triggers, caplog):
+    search = {"pipeline_type": "search", "far": 10.75, "far_meta": "na", "max_p_astro": 0.277, "chirp_mass": 5.96}
+    parameters = {
+        "gwtc1_gstlal_170720": search | {"chirp_mass_unit": "M_sun", "net_snr": 9, "data_url": "x"},
+        "gwtc1_mbta_170720": search | {"chirp_mass_unit": "kg"},
+    }
+    frame = triggers(json.dumps({"commonName": "170720", "GPS": T0, "parameters": parameters}))
+    assert frame[["p_astro", "chirp_mass"]].fillna(0).to_numpy().tolist() == [[0.277, 5.96], [0.277, 0]]
+    assert caplog.messages == ["t.csv: these figures were not read: 'net_snr' and 'chirp_mass'."]
+
+
+def test_public_superevents_have_one_pipeline_each_and_no_snr(save):
+    def superevent(number, pipeline):
+        event = gracedb_event(T0 + 60 * number, f"G{number}", pipeline=pipeline)
+        attributes = {"SingleInspiral": [{"ifo": "H1", "end_time": T0}]}
+        return {"superevent_id": f"S{number}", "preferred_event_data": event | {"extra_attributes": attributes}}
+
+    [trigger] = read([save(json.dumps(superevent(0, "gstlal")))]).triggers.to_dict("records")
+    assert (trigger["pipeline"], trigger["far_hz"], math.isnan(trigger["snr"])) == ("gstlal", 1e-6, True)
+    both = save(json.dumps([superevent(0, "gstlal"), superevent(1, "pycbc")]))
+    assert read([], known_signals=[both]).signal_times.tolist() == [T0, T0 + 60]
+    with pytest.raises(InputError, match="would seem to have missed"):
+        read([both])
+
+
+def test_gracedb_names_the_figures_and_detectors_that_it_leaves(triggers, caplog):
+    attributes = {"SingleInspiral": [{"ifo": "K1", "snr": 4}], "NewInspiral": {"network_snr": 9, "channel": "x"}}
+    triggers(json.dumps(gracedb_event(extra_attributes=attributes, pastro=0.5, submitter="x")))
+    assert caplog.messages == [
+        "t.csv: these detectors were not read: K1.",
+        "t.csv: these figures were not read: 'pastro' and 'network_snr'.",
+    ]

@@ -13,7 +13,7 @@ import pytest
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.frames import TRIGGER_COLUMNS
 from gwcatdb.readers import read
-from tests.readers.samples import compound, search_summary
+from tests.readers.samples import compound, locked, search_summary
 from tests.support import T0
 
 YEAR_S = 31557600
@@ -208,3 +208,25 @@ def test_a_wide_table_that_lacks_a_pipeline_is_named(shared_data, caplog):
     read([shared_data / "o3" / "tables" / name for name in ("GWTC-3.csv", "GWTC-3-marginal.csv")], far_unit="per-year")
     assert "GWTC-3-marginal.csv has no columns for PyCBC-BBH," in caplog.text
     assert "GWTC-3.csv has no columns" not in caplog.text
+
+
+def test_what_pycbc_injections_share_is_in_their_attributes(injections, tmp_path, caplog):
+    with h5py.File(tmp_path / "i.hdf", "w") as file:
+        file["tc"], file["spin"], file["psds/H1"] = [T0, T0 + 100.0], np.zeros((2, 3)), [1.0]
+        shared = {"mass1": 37.0, "mass2": 32, "distance": 100.0, "approximant": "SEOBNRv4"}
+        file.attrs.update(shared, static_args=list(shared), injtype="cbc", mchirp=30)
+    frame = injections((tmp_path / "i.hdf").read_bytes())
+    assert frame[["mass1", "mass2", "distance_mpc"]].to_numpy().tolist() == [[37, 32, 100]] * 2
+    assert caplog.messages == [
+        "i.csv: these columns were not read: 'approximant' and 'spin'.",
+        "i.csv: these datasets were not read: 'psds'.",
+        "i.csv: these attributes were not read: 'mchirp'.",
+    ]
+
+
+def test_hdf5_is_read_without_a_lock_and_while_it_is_open(save):
+    path = save(search_summary())
+    with locked(path):
+        assert len(read([path]).triggers) == 3
+    with h5py.File(path):
+        assert len(read([path]).triggers) == 3

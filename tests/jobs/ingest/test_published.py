@@ -138,3 +138,22 @@ def test_the_page_on_adding_a_pipeline(cli):
     run_examples("docs/adding-a-pipeline.md", cli)
     scores = Catalogue().sql("select n_pipelines from current_scores where model = 'with-spiir' order by gps_time")
     assert scores["n_pipelines"].tolist() == [2, 1]
+
+
+@pytest.mark.parametrize("is_simulated", [False, True])
+def test_an_export_comes_back_as_what_it_was(catalogue, db, cli, table, is_simulated):
+    rows = (trigger(0, pipeline=each, dq_status="-odd", simulated=int(is_simulated)) for each in ("gstlal", "=mine"))
+    catalogue.ingest(table(*rows), release="R")
+    [event] = column(catalogue, "select distinct event from event_triggers")
+    catalogue.review(event, status="rejected", note="a glitch")
+    for name, command in {"sql": ("sql", "select * from event_triggers"), "history": ("history", event)}.items():
+        Path("export.csv").write_text(cli("--db", db, *command, "--format", "csv").out)
+        back = Catalogue(f"{name}.sqlite").ingest("export.csv", release="back")
+        assert (back.revision.is_simulated, back.triggers_by_pipeline) == (is_simulated, {"=mine": 1, "gstlal": 1})
+    assert column(Catalogue("sql.sqlite"), "select distinct dq_status from event_triggers") == ["-odd"]
+
+
+@pytest.mark.parametrize("mark", [{"is_mock": "True"}, {"data": "mock"}])
+def test_an_export_of_a_mock_enters_no_real_release(table, mark):
+    with pytest.raises(RefusedError, match="never enter a real release"):
+        Catalogue().ingest(table(trigger(0, **mark)), release="R")

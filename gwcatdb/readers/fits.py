@@ -1,0 +1,32 @@
+"""Tables in FITS, binary or text."""
+
+import io
+import re
+
+from gwcatdb.readers.astropy_tables import parsing, read_one_of
+from gwcatdb.readers.request import Reading, Request
+from gwcatdb.readers.tables import holds
+
+_COLUMN_NAME = re.compile(rb"TTYPE\d+ *= '([^']*)'")
+
+
+def recognises(head: bytes) -> bool:
+    return head.startswith(b"SIMPLE  =")
+
+
+def is_table(head: bytes, request: Request) -> bool:
+    """A release holds thousands of sky maps, which are told by their columns without being read."""
+    return holds([name.decode("latin-1").strip() for name in _COLUMN_NAME.findall(head)], request.role)
+
+
+def read(content: bytes, request: Request) -> Reading:
+    from astropy.io import fits
+    from astropy.table import Table
+
+    with parsing(request.file, "FITS"), fits.open(io.BytesIO(content)) as parts:
+        tables = {
+            f"{part.name} (HDU {number})".lstrip(): Table.read(part, format="fits", unit_parse_strict="silent")
+            for number, part in enumerate(parts)
+            if isinstance(part, fits.BinTableHDU | fits.TableHDU)
+        }
+    return read_one_of(tables, request)

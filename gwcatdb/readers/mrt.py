@@ -1,0 +1,28 @@
+"""The machine-readable tables of the AAS journals, whose header gives each column's bytes and unit."""
+
+import re
+
+from gwcatdb.readers.astropy_tables import parsing, read_astropy_table
+from gwcatdb.readers.decoding import as_unicode
+from gwcatdb.readers.delimited import decoded, is_readme
+from gwcatdb.readers.request import Reading, Request
+
+_DESCRIPTION = re.compile(r"(?:^|[\r\n])Byte-by-byte Description", re.IGNORECASE)
+
+
+def recognises(head: bytes) -> bool:
+    return bool(_DESCRIPTION.search(as_unicode(head)))
+
+
+def is_table(head: bytes, request: Request) -> bool:
+    """VizieR's ReadMe has the same header, and no rows."""
+    return not is_readme(request)
+
+
+def read(content: bytes, request: Request) -> Reading:
+    from astropy.io import ascii
+
+    lines = decoded(content, request.file).rstrip("\n").split("\n")
+    with parsing(request.file, "as a machine-readable table"):
+        table = ascii.read(lines, format="mrt", guess=False)
+    return read_astropy_table(table, request)
