@@ -57,9 +57,13 @@ def _machine_readable(data: AstropyTable, title: str) -> str:
     empty_numbers = []
     for name in data.colnames:
         column = data[name]
+        column.description = _ascii(column.description)
         if column.mask.all():
             empty_numbers += [name] * (column.dtype.kind != "U")
             data[name] = MaskedColumn([_PLACEHOLDER] * len(data), unit=column.unit, description=column.description)
+        elif column.dtype.kind == "U":
+            texts = [_ascii(text) for text in column.filled("").tolist()]
+            data[name] = MaskedColumn(texts, mask=column.mask, unit=column.unit, description=column.description)
         elif column.dtype.kind == "b":
             data[name] = column.astype(int)
         elif column.dtype.kind == "f":
@@ -69,7 +73,12 @@ def _machine_readable(data: AstropyTable, title: str) -> str:
     text = written.getvalue().replace("\r\n", "\n").replace(_PLACEHOLDER, " ")
     for name in empty_numbers:
         text = re.sub(rf"A1( +\S+ +{re.escape(name)} )", r"I1\1", text, count=1)
-    return text.replace("\nTable:", f"\nTable: {_CONTROLS.sub(' ', title)}", 1)
+    return text.replace("\nTable:", f"\nTable: {_ascii(_CONTROLS.sub(' ', title))}", 1)
+
+
+def _ascii(text: str) -> str:
+    """The format counts bytes, and astropy characters. Unlike a transliteration, escapes keep distinct names apart."""
+    return text.encode("ascii", "backslashreplace").decode()
 
 
 def _exact_format(values: list[float]) -> str:

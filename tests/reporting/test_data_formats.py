@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gwcatdb.files import write_files
+from gwcatdb.reporting.data_formats import data_files
 from gwcatdb.reporting.slugs import slug, slugs
 from gwcatdb.reporting.table import Field, Table
 from gwcatdb.reporting.table_files import table_files
@@ -69,6 +70,14 @@ def test_any_rows_read_back_exactly(tmp_path_factory, rows):
             assert read_back(path)[1] == rows
 
 
+def test_the_byte_ranges_of_a_machine_readable_table_hold():
+    fields = [Field("name", "By M\xfcller"), Field("value", "A number", int)]
+    rows = [{"name": "\u661f\xe9", "value": 1}, {"name": None, "value": 2}]
+    lines = data_files(Table("t", "Caf\xe9", "", fields, rows))["mrt"].encode("ascii").splitlines()
+    assert lines[-2:] == [rb"\u661f\xe9 1", b" " * 11 + b"2"]
+    assert any(line.split()[:2] == [b"12", b"I1"] for line in lines)
+
+
 def test_a_row_of_any_length_leaves_memory_whole():
     """Python's checking allocator ends the process at an overrun, which otherwise crashes it later and by chance."""
     program = """
@@ -85,7 +94,8 @@ def test_text_is_kept_in_data_files_and_is_no_formula_in_a_spreadsheet(awkward):
     assert set(pd.read_csv("out/down-ranked.csv")["release"]) == {f"'{RELEASE}"}
     assert pd.read_csv("out/reviews.csv")["note"].tolist() == [f"'{NOTE}"]
     for suffix in FORMATS:
-        assert read_back(Path(f"out/reviews.{suffix}"))[0]["note"].tolist() == [NOTE]
+        [note] = read_back(Path(f"out/reviews.{suffix}"))[0]["note"].tolist()
+        assert (note.encode("ascii").decode("unicode_escape") if suffix == "mrt" else note) == NOTE
         assert math.isclose(read_back(Path(f"out/down-ranked.{suffix}"))[1][0][5], report.down_ranked.iloc[0, 5])
 
 
