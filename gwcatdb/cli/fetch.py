@@ -22,6 +22,9 @@ def fetch(
         Path | None,
         typer.Option(metavar="DIR", help="Where downloads are kept. Default: GWCATDB_CACHE, or your cache folder."),
     ] = None,
+    refresh: Annotated[
+        bool, typer.Option("--refresh", help="Ask GWOSC again for each event's figures, in place of the cached ones.")
+    ] = False,
     supersedes: options.Supersedes = None,
     add: options.Add = False,
     allow_drop: options.AllowDrop = False,

@@ -11,6 +11,11 @@ import numpy as np
 
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.limits import GIBIBYTE, MAX_IN_MEMORY_BYTES
+from gwcatdb.hdf5 import open_unlocked
+
+
+class _TooLargeError(Exception):
+    pass
 
 
 @contextmanager
@@ -20,6 +25,10 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is {'not a file' if path.exists() else 'not there'}. Check the path.")
     try:
         yield
+    except _TooLargeError:
+        raise InputError(
+            f"{path} unpacks to over {MAX_IN_MEMORY_BYTES / GIBIBYTE:g} GiB. Give a smaller file."
+        ) from None
     except PermissionError:
         raise InputError(f"You may not read {path}. Check its permissions.") from None
     except (OSError, EOFError) as error:
@@ -29,7 +38,7 @@ def reading(path: Path) -> Iterator[None]:
 @contextmanager
 def open_hdf5(path: Path) -> Iterator[h5py.File]:
     """Refuse a file that draws on others, since neither its name nor its checksum would say what was read."""
-    with h5py.File(path) as file:
+    with open_unlocked(path) as file:
 
         def leads_outside(name: str, link: Any) -> str | None:
             item = file[name] if isinstance(link, h5py.HardLink) else None
@@ -41,14 +50,15 @@ def open_hdf5(path: Path) -> Iterator[h5py.File]:
         yield file
 
 
-def require_room(path: Path, n_bytes: int) -> None:
+def require_room(n_bytes: int) -> None:
+    """For use while `reading`, which names the file."""
     if n_bytes > MAX_IN_MEMORY_BYTES:
-        raise InputError(f"{path} unpacks to over {MAX_IN_MEMORY_BYTES / GIBIBYTE:g} GiB. Give a smaller file.")
+        raise _TooLargeError
 
 
 def whole(dataset: h5py.Dataset) -> Any:
     """A dataset's content, unless that would not fit in memory."""
-    require_room(Path(dataset.file.filename), dataset.nbytes)
+    require_room(dataset.nbytes)
     return dataset[()]
 
 

@@ -1,6 +1,5 @@
-"""Strain around an event, from GWOSC's HDF5, gwpy's HDF5, frame files or GWOSC itself."""
+"""Strain around an event, from GWOSC's HDF5, gwpy's HDF5 or frame files."""
 
-import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,8 +15,6 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import listed
 from gwcatdb.followup import extra
 from gwcatdb.followup.files import open_hdf5, reading, text
-
-log = logging.getLogger(__name__)
 
 KNOWN_DETECTORS = ("H1", "L1", "V1", "K1")
 _FRAME_MAGIC = b"IGWD"
@@ -68,40 +65,18 @@ class _Piece:
     span: tuple[float, float]
 
 
-def read_strain(paths: Sequence[Path], need: Need) -> list[Strain]:
-    """Each detector's unbroken stretch around the event. A detector's files are joined."""
+def read_strain(paths: Sequence[Path], need: Need, source: str | None = None) -> list[Strain]:
+    """Each detector's unbroken stretch around the event. A detector's files are joined.
+
+    `source` says where the strain is from, in place of the files' names.
+    """
     pieces = defaultdict(list)
     for path in dict.fromkeys(paths):
         with reading(path):
             for piece in _read_file(path, *need.widest):
                 pieces[piece.strain.detector].append(piece)
-    return [_unbroken(_joined(pieces[name], need), need) for name in KNOWN_DETECTORS if name in pieces]
-
-
-def download_strain(detectors: Sequence[str], need: Need) -> list[Strain]:
-    """Fetch open data from GWOSC. A detector for which it has none, or has a gap, is left out, with a note."""
-    series_type = extra.load("gwpy.timeseries").TimeSeries
-    found, failures = [], []
-    for detector in detectors:
-        log.info("Downloading %s strain from GWOSC", detector)
-        try:
-            series = series_type.fetch_open_data(detector, *need.widest)
-            found.append(_unbroken(_from_series(series, detector, "GWOSC"), need))
-        except InputError as error:
-            failures.append(str(error))
-        except (ValueError, OSError, RuntimeError, ExceptionGroup) as error:
-            failures.append(f"GWOSC gave no {detector} strain for {need.event}: {_cause(error)}.")
-    if not found:
-        raise InputError(f"{' '.join(failures)} Check the network and that the run is public, or give --strain.")
-    for failure in failures:
-        log.warning(failure)
-    return found
-
-
-def _cause(error: BaseException) -> str:
-    while isinstance(error, ExceptionGroup):
-        error = error.exceptions[0]
-    return str(error).partition("\n")[0].rstrip(".")
+    joined = (_joined(pieces[name], need) for name in KNOWN_DETECTORS if name in pieces)
+    return [_unbroken(replace(strain, source=source or strain.source), need) for strain in joined]
 
 
 def _from_series(series: Any, detector: str, source: str) -> Strain:
@@ -152,7 +127,7 @@ def _frame_pieces(path: Path, start_gps: float, end_gps: float) -> Iterator[_Pie
                 strain = _from_series(series, strain.detector, path.name)
             yield _Piece(strain, (first, last))
     except RuntimeError as error:
-        raise OSError(_cause(error)) from None
+        raise OSError(str(error).partition("\n")[0].rstrip(".")) from None
 
 
 def _detector(channel: str | None, path: Path) -> str:

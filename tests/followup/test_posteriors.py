@@ -11,6 +11,7 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.followups import REPORTED_PARAMETERS
 from gwcatdb.followup.posteriors import read_posterior
 from tests.followup.support import binary, without, write_bilby, write_pesummary, write_pycbc
+from tests.readers.samples import compound, locked
 from tests.support import T0
 
 
@@ -215,3 +216,41 @@ def test_what_is_no_posterior_is_refused(tmp_path, strain):
     ]:
         with pytest.raises(InputError, match=message):
             estimate(path)
+
+
+def test_the_real_low_latency_upload(shared_data):
+    path = shared_data / "posteriors" / "Bilby.posterior_samples.hdf5"
+    with h5py.File(path) as file:
+        samples = file["posterior_samples"][()]
+    found = read_posterior(path)
+    assert found.time_span[0] == np.median(samples["time"])
+    heavier = np.maximum(samples["mass_1_source"], samples["mass_2_source"])
+    assert found.estimate.summaries["mass_1_source"].median == pytest.approx(np.median(heavier))
+    assert set(REPORTED_PARAMETERS) - found.estimate.summaries.keys() == {"chi_p", "theta_jn"}
+
+
+def test_gwtc_1_gives_its_overall_posterior_and_never_its_prior(tmp_path):
+    with h5py.File(path := tmp_path / "GW150914_GWTC-1.hdf5", "w") as file:
+        for name, mass in {"IMRPhenomPv2_posterior": 30, "Overall_posterior": 40, "prior": 50}.items():
+            columns = {"m1_detector_frame_Msun": mass, "m2_detector_frame_Msun": 20, "luminosity_distance_Mpc": 400}
+            columns |= {"costheta_jn": 0, "spin1": 0.6, "spin2": 0.3, "costilt1": 1, "costilt2": -1}
+            file[name] = compound([columns] * 3)
+    with locked(path):
+        found = read_posterior(path)
+    medians = {name: each.median for name, each in found.estimate.summaries.items()}
+    assert (found.estimate.label, found.other_labels) == ("Overall_posterior", ("IMRPhenomPv2_posterior",))
+    assert [medians[name] for name in ("mass_1", "chi_eff", "theta_jn")] == pytest.approx([40, 0.3, np.pi / 2])
+    assert medians["mass_1_source"] == pytest.approx(40 / 1.085, rel=1e-3)
+    assert estimate(path, "imrphenompv2_posterior").waveform == "IMRPhenomPv2"
+    with pytest.raises(InputError, match="no analysis labelled 'prior'"):
+        estimate(path, "prior")
+
+
+def test_an_extracted_pycbc_posterior_is_not_weighted_again(tmp_path):
+    with h5py.File(path := tmp_path / "p.hdf", "w") as file:
+        file["samples/srcmchirp"], file["samples/logwt"] = [10.0, 11, 12], [0.0, 0, 9]
+    with pytest.raises(InputError, match="raw output"):
+        estimate(path)
+    with h5py.File(path, "a") as file:
+        file.attrs["filetype"] = "posterior_file"
+    assert estimate(path).summaries["chirp_mass_source"].median == 11

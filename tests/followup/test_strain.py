@@ -6,6 +6,7 @@ from gwcatdb.followup.noise import cut_segment, strain_need
 from gwcatdb.followup.plan import QUICK, Plan, Target, Template
 from gwcatdb.followup.strain import Need, read_strain
 from tests.followup.support import binary, write_pycbc, write_strain
+from tests.readers.samples import locked
 from tests.support import T0
 
 RATE = 1024
@@ -25,7 +26,8 @@ def with_gap(start_s, end_s, filler):
 
 
 def test_files_are_joined_in_any_order(tmp_path):
-    [strain] = read_strain([file(tmp_path / "b", -1, 16), file(tmp_path / "a", -16, 0)], NEED)
+    with locked(file(tmp_path / "b", -1, 16)) as later:
+        [strain] = read_strain([later, file(tmp_path / "a", -16, 0)], NEED)
     assert (strain.detector, strain.start_gps) == ("H1", T0 - 16)
     assert np.array_equal(strain.values, NOISE)
 

@@ -1,4 +1,4 @@
-"""Posterior files from Bilby, PESummary and PyCBC, recognised by content. None needs the library that wrote it."""
+"""Posterior files from Bilby, PESummary, PyCBC and GWTC-1, recognised by content. None needs its own library."""
 
 import gzip
 import hashlib
@@ -16,24 +16,29 @@ from gwcatdb.domain.followups import PARAMETER_UNITS, REPORTED_PARAMETERS, Estim
 from gwcatdb.domain.limits import MAX_IN_MEMORY_BYTES
 from gwcatdb.followup.derive import MASSES, Columns, complete
 from gwcatdb.followup.files import open_hdf5, reading, require_room, text
-from gwcatdb.followup.posteriors import bilby_result, pesummary, pycbc
+from gwcatdb.followup.posteriors import bilby_result, gwtc1, pesummary, pycbc, upload
 from gwcatdb.followup.posteriors.analysis import Analysis
 
 THINNED_SAMPLES = 2000
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _PICKLE_MAGIC = b"\x80"
-_FORMATS = "Give a result from Bilby (JSON or HDF5), a PESummary file or a PyCBC posterior file."
+_FORMATS = "Give a result from Bilby (JSON or HDF5), a PESummary file, a PyCBC posterior file or one of GWTC-1."
 _TIMES = ("geocent_time", "H1_time", "L1_time", "V1_time")
 _POSITIVE = (*MASSES, *(f"{name}_source" for name in MASSES), "mass_ratio", "luminosity_distance")
 
 
 @dataclass(frozen=True)
 class PosteriorFile:
-    """`time_span` is the earliest and latest GPS time at which the file puts the merger, if it says."""
+    """`time_span` is the earliest and latest GPS time at which the file puts the merger, if it says.
+
+    `other_labels` and `unread_columns` name what the file holds besides.
+    """
 
     estimate: Estimate
     time_span: tuple[float, float] | None
+    other_labels: tuple[str, ...]
+    unread_columns: tuple[str, ...]
 
 
 def read_posterior(path: Path, label: str | None = None) -> PosteriorFile:
@@ -47,7 +52,7 @@ def read_posterior(path: Path, label: str | None = None) -> PosteriorFile:
             raise InputError(f"{path} is damaged or is not a posterior ({error}). {_FORMATS}") from None
         with path.open("rb") as stream:
             sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
-    if label is not None and analysis.format != "PESummary" and label != analysis.label:
+    if label is not None and label.strip().casefold() != (analysis.label or "").casefold():
         raise InputError(f"{path} is from {analysis.format} and holds one analysis. Leave --label out.")
     given = _equally_weighted(_checked(analysis.columns, path))
     with np.errstate(all="ignore"):
@@ -72,7 +77,8 @@ def read_posterior(path: Path, label: str | None = None) -> PosteriorFile:
         samples={name: values[thinned] for name, values in kept.items()},
     )
     merger = next((float(np.median(given[name])) for name in _TIMES if name in given), None)
-    return PosteriorFile(estimate, analysis.time_span if merger is None else (merger, merger))
+    time_span = analysis.time_span if merger is None else (merger, merger)
+    return PosteriorFile(estimate, time_span, analysis.other_labels, analysis.unread_columns)
 
 
 def _read(path: Path, label: str | None) -> Analysis:
@@ -83,7 +89,7 @@ def _read(path: Path, label: str | None) -> Analysis:
         is_gzipped = stream.read(len(_GZIP_MAGIC)) == _GZIP_MAGIC
     with gzip.open(path) if is_gzipped else path.open("rb") as stream:
         content = stream.read(MAX_IN_MEMORY_BYTES + 1)
-    require_room(path, len(content))
+    require_room(len(content))
     if content.startswith(_PICKLE_MAGIC) or {".pkl", ".pickle"} & set(path.suffixes):
         raise InputError(
             f"{path} is a pickle, which can run any code when it is read, so gwcatdb never opens one. "
@@ -98,6 +104,10 @@ def _read_tree(tree: Any, path: Path, label: str | None) -> Analysis:
             return bilby_result.read(tree)
         if pesummary.labels(tree):
             return pesummary.read(tree, path, label)
+        if gwtc1.labels(tree):
+            return gwtc1.read(tree, path, label)
+        if upload.recognises(tree):
+            return upload.read(tree)
     raise InputError(f"{path} holds no posterior samples. {_FORMATS}")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gwcatdb.followup.derive import MASSES
 from gwcatdb.followup.files import text
-from gwcatdb.followup.posteriors.analysis import Analysis, entry, number, used_columns
+from gwcatdb.followup.posteriors.analysis import Analysis, entry, number, unused_names, used_columns
 
 _FOLLOW_DISTANCE = ("luminosity_distance", "comoving_distance", "redshift", *(f"{name}_source" for name in MASSES))
 
@@ -17,7 +17,8 @@ def recognises(tree: Mapping[str, Any]) -> bool:
 
 
 def read(tree: Mapping[str, Any]) -> Analysis:
-    columns = used_columns(tree["posterior"].get("content", tree["posterior"]))
+    table = tree["posterior"].get("content", tree["posterior"])
+    columns = used_columns(table)
     meta_data = tree.get("meta_data")
     likelihood = entry(meta_data, "likelihood")
 
@@ -41,4 +42,5 @@ def read(tree: Mapping[str, Any]) -> Analysis:
         cosmology=text(entry(meta_data, "global_meta_data", "cosmology", "name")),
         is_preview=number(entry(meta_data, "gwcatdb", "is_preview")) == 1,
         time_span=(start_gps, start_gps + duration_s) if start_gps and duration_s and start_gps > 0 else None,
+        unread_columns=unused_names(table),
     )

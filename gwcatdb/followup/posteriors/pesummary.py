@@ -8,11 +8,9 @@ from typing import Any
 import h5py
 import numpy as np
 
-from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.prose import listed
 from gwcatdb.followup.derive import Columns
 from gwcatdb.followup.files import text, whole
-from gwcatdb.followup.posteriors.analysis import Analysis, entry, used_columns
+from gwcatdb.followup.posteriors.analysis import MIXTURE, Analysis, chosen_label, entry, unused_names, used_columns
 
 _SAMPLE_KEYS = ("posterior_samples", "mcmc_chains")
 
@@ -27,7 +25,9 @@ def labels(tree: Mapping[str, Any]) -> list[str]:
 
 
 def read(tree: Mapping[str, Any], path: Path, label: str | None) -> Analysis:
-    label = _chosen(labels(tree), path, label)
+    choices = labels(tree)
+    mixed = [each for each in choices if _is_mixed(each)]
+    label = chosen_label(choices, label, [mixed, [each for each in mixed if each.casefold().endswith("mixed")]], path)
     group = tree[label]
     facts = entry(group, "meta_data", "meta_data")
     waveform = text(entry(group, "approximant")) or text(entry(facts, "approximant"))
@@ -36,25 +36,10 @@ def read(tree: Mapping[str, Any], path: Path, label: str | None) -> Analysis:
         columns=_columns(next(group[key] for key in _SAMPLE_KEYS if key in group)),
         label=text(label),
         # A mixed set inherits the details of just one of its parts.
-        waveform="a mixture of models" if _is_mixed(label) else waveform,
+        waveform=MIXTURE if _is_mixed(label) else waveform,
         cosmology=text(entry(facts, "cosmology")),
+        other_labels=unused_names(choices, [label]),
     )
-
-
-def _chosen(choices: list[str], path: Path, label: str | None) -> str:
-    remedy = f"Give --label with one of {listed(choices)}."
-    if label is not None:
-        if label in choices:
-            return label
-        if len(alike := [each for each in choices if each.casefold() == label.strip().casefold()]) == 1:
-            return alike[0]
-        raise InputError(f"{path} has no analysis labelled '{label}'. {remedy}")
-    mixed = [each for each in choices if _is_mixed(each)]
-    plainly_mixed = [each for each in mixed if each.casefold().endswith("mixed")]
-    for candidates in (choices, mixed, plainly_mixed):
-        if len(candidates) == 1:
-            return candidates[0]
-    raise InputError(f"{path} holds several analyses, and no one mixed set. {remedy}")
 
 
 def _is_mixed(label: str) -> bool:

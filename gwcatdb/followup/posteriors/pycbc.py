@@ -8,7 +8,7 @@ import numpy as np
 from gwcatdb.domain.errors import InputError
 from gwcatdb.followup.derive import MASSES
 from gwcatdb.followup.files import text
-from gwcatdb.followup.posteriors.analysis import Analysis, floats, number
+from gwcatdb.followup.posteriors.analysis import Analysis, floats, number, unused_names
 
 _NAMES = {
     "mass1": "mass_1",
@@ -42,7 +42,9 @@ def recognises(file: h5py.File) -> bool:
 def read(file: h5py.File, path: Path) -> Analysis:
     samples = file["samples"]
     given = {name: floats(samples[name]) for name in (*_NAMES, *_CONVERTED) if name in samples}
-    if "logwt" in samples or any(values.ndim > 1 for values in given.values()):
+    # An extracted posterior has been resampled already, but may keep the weights, which must not be applied again.
+    is_weighted = "logwt" in samples and text(file.attrs.get("filetype")) != "posterior_file"
+    if is_weighted or any(values.ndim > 1 for values in given.values()):
         raise InputError(
             f"{path} holds a PyCBC sampler's raw output, not a posterior. "
             "Make one with pycbc_inference_extract_samples, and add that."
@@ -67,6 +69,7 @@ def read(file: h5py.File, path: Path) -> Analysis:
         columns=columns,
         waveform=text(file.attrs.get("approximant")),
         time_span=(trigger_time, trigger_time) if trigger_time and trigger_time > 0 else None,
+        unread_columns=unused_names(samples, given),
     )
 
 

@@ -1,1 +1,1 @@
-"""Downloading published releases. Nothing else in gwcatdb uses the network."""
+"""Downloading: published releases for `fetch`, and open strain for `followup spectrogram --download`."""

@@ -1,29 +1,35 @@
 """A catalogue at GWOSC, with each search's figures, through version 2 of its API."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 from gwcatdb.domain.errors import NotFoundError
 from gwcatdb.domain.prose import counted, listed
-from gwcatdb.jobs.fetch.server import DownloadError, Server, log_progress, staged
+from gwcatdb.jobs.fetch.server import RELEASE_BY_HAND, DownloadError, Server, log_progress, staged
 from gwcatdb.jobs.fetch.zenodo import RELEASES
 from gwcatdb.readers.values import children, number, text
 
-_QUERY = "?format=json&pagesize=500"
+_QUERY = {"format": "json", "pagesize": 500}
 _MOST_PAGES = 10_000
 
 
-def download_catalogue(name: str, cache: Path | None) -> Path:
+def gwosc_server(cache: Path | None, by_hand: str = RELEASE_BY_HAND) -> Server:
+    return Server("GWCATDB_GWOSC_URL", "https://gwosc.org", cache, by_hand)
+
+
+def download_catalogue(name: str, cache: Path | None, *, refresh: bool) -> Path:
     """One file that holds the list and every event's parameters.
 
-    A list can grow, so it is asked for each time. An event's version does not change, so its parameters are cached.
+    A list can grow, so it is asked for each time. An event's parameters are cached by its version. GWOSC may add
+    to them without giving it a new one, which only `refresh` finds.
     """
-    server = Server("GWCATDB_GWOSC_URL", "https://gwosc.org", cache)
+    server = gwosc_server(cache)
     try:
-        events = _all_pages(server, f"/api/v2/catalogs/{_segment(name)}/events")
+        events = all_pages(server, f"/api/v2/catalogs/{_segment(name)}/events")
     except NotFoundError:
         events = []
     if not events:
@@ -32,26 +38,32 @@ def download_catalogue(name: str, cache: Path | None) -> Path:
             f"GWTC-3-confident, or a release on Zenodo: {listed(RELEASES)}."
         )
     for done, event in enumerate(events, start=1):
-        event["parameters"] = _parameters(server, event)
+        event["parameters"] = _parameters(server, event, refresh)
         event.setdefault("catalog", name)
         log_progress(name, done - 1, done, len(events), counted(len(events), "event"))
     return _save(server.cache / "catalogues" / f"{_segment(name)}.json", {"results": events})
 
 
-def _parameters(server: Server, event: dict[str, Any]) -> Any:
-    version = _segment(text(event, "shortName") or f"{text(event, 'name')}-v{text(event, 'version')}")
+def _parameters(server: Server, event: dict[str, Any], refresh: bool) -> Any:
+    version = event_version(event)
     cached = server.cache / "parameters" / f"{version}.json"
-    with suppress(OSError, ValueError):
-        return json.loads(cached.read_bytes())
-    parameters = _all_pages(server, f"/api/v2/event-versions/{version}/parameters")
+    if not refresh:
+        with suppress(OSError, ValueError):
+            return json.loads(cached.read_bytes())
+    parameters = all_pages(server, f"/api/v2/event-versions/{version}/parameters")
     _save(cached, parameters)
     return parameters
 
 
-def _all_pages(server: Server, path: str) -> list[dict[str, Any]]:
+def event_version(event: dict[str, Any]) -> str:
+    """The part of an address that names one of a list's events."""
+    return _segment(text(event, "shortName") or f"{text(event, 'name')}-v{text(event, 'version')}")
+
+
+def all_pages(server: Server, path: str, filters: Mapping[str, object] | None = None) -> list[dict[str, Any]]:
     results: list[dict[str, Any]] = []
     seen: set[str] = set()
-    query, where = _QUERY, server.name + path
+    query, where = "?" + urlencode({**_QUERY, **(filters or {})}), server.name + path
     while query not in seen and len(seen) < _MOST_PAGES:
         seen.add(query)
         page = server.json(path + query)

@@ -1,5 +1,7 @@
 """Fetch: download a published release, and ingest it."""
 
+import logging
+
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import registry_or_empty
 from gwcatdb.domain.errors import InputError
@@ -13,6 +15,14 @@ from gwcatdb.jobs.ingest.request import IngestOptions, checked_declaration, inge
 from gwcatdb.jobs.ingest.summary import IngestSummary
 from gwcatdb.jobs.ingest.supersession import new_supersessions
 
+log = logging.getLogger(__name__)
+
+
+class FetchOptions(IngestOptions, total=False):
+    """`refresh` asks GWOSC again for what the cache has."""
+
+    refresh: bool
+
 
 def fetch(
     database: Database,
@@ -20,8 +30,10 @@ def fetch(
     release: str | None,
     source: str | None,
     cache: PathLike | None,
-    options: IngestOptions,
+    options: FetchOptions,
 ) -> IngestSummary | NamesSummary:
+    options = options.copy()
+    refresh = options.pop("refresh", False)
     if source not in (None, "zenodo", "gwosc"):
         raise InputError(f"'{source}' is not a source. Give --source zenodo or --source gwosc.")
     on_zenodo = None if source == "gwosc" else release_on_zenodo(published)
@@ -33,5 +45,7 @@ def fetch(
     superseded = as_names(options.get("supersedes") or ())
     new_supersessions(registry_or_empty(database), release, superseded, is_mock=False)
     folder = None if cache is None else user_path(cache)
-    path = download_release(on_zenodo, folder) if on_zenodo else download_catalogue(published, folder)
+    if refresh and on_zenodo:
+        log.warning("--refresh applies only to GWOSC. A record on Zenodo never changes, so a cached copy is used.")
+    path = download_release(on_zenodo, folder) if on_zenodo else download_catalogue(published, folder, refresh=refresh)
     return ingest_files(database, path, release, options)

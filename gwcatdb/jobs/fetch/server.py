@@ -1,4 +1,4 @@
-"""One server that releases come from, and its part of the cache."""
+"""One server that releases or strain come from, and its part of the cache."""
 
 import json
 import logging
@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -27,7 +28,9 @@ _BACKOFF_S = 0.5
 _LONGEST_WAIT_S = 600
 _TIMEOUT_S = 60
 _PASSING_FAULTS = (408, 413, 429, 500, 502, 503, 504)
+_THROTTLED = 429
 _PROGRESS_STEPS = 20
+RELEASE_BY_HAND = "download the release by hand and give it to `gwcatdb ingest`"
 
 
 class DownloadError(GwcatdbError):
@@ -41,9 +44,15 @@ def log_progress(subject: str, before: int, done: int, total: int, printed_total
 
 
 class Server:
-    """`variable` names the environment variable that may hold a mirror's address."""
+    """`variable` names the environment variable that may hold a mirror's address.
 
-    def __init__(self, variable: str, default_address: str, cache: Path | None) -> None:
+    `by_hand` tells the user how to do without the server.
+    """
+
+    def __init__(self, variable: str, default_address: str, cache: Path | None, by_hand: str = RELEASE_BY_HAND) -> None:
+        self._by_hand = by_hand
+        # Zenodo refuses the User-Agent of requests.
+        self._headers = {"User-Agent": f"gwcatdb/{metadata.version('gwcatdb')}"}
         self._address = (os.environ.get(variable) or default_address).rstrip("/")
         try:
             parts = urlsplit(self._address)
@@ -53,8 +62,13 @@ class Server:
             raise InputError(f"{variable} must be an address that begins with https:// or http://. Correct it.")
         #: Without any user name and password.
         self.name = parts.netloc.rpartition("@")[2]
+        self._prefix = parts.path
         root = cache or user_path(os.environ.get("GWCATDB_CACHE") or pooch.os_cache("gwcatdb"))
         self.cache = root / quote(self.name + parts.path, safe="")
+
+    def path_of(self, link: str) -> str:
+        """Only the path is taken from a link, so that every request goes to the server that was asked for."""
+        return "/" + urlsplit(link).path.removeprefix(f"{self._prefix}/").lstrip("/")
 
     def json(self, path: str) -> Any:
         return self._get(path, limits.SMALL_IN_MEMORY_BYTES, lambda chunks, _: json.loads(b"".join(chunks)))
@@ -74,15 +88,17 @@ class Server:
         """Give `take` the chunks of a reply and its stated length, or zero, until it has had a whole one."""
         # Mounted on a session, the policy would not cover a reply that breaks off, and would wait any length of time.
         retry = urllib3.Retry(total=_ATTEMPTS - 1, backoff_factor=_BACKOFF_S)
+        url = self._address + path
         while True:
-            asked_wait_s = None
+            asked_wait_s, is_throttled = None, False
             try:
-                with requests.get(self._address + path, stream=True, timeout=_TIMEOUT_S) as response:
+                with requests.get(url, headers=self._headers, stream=True, timeout=_TIMEOUT_S) as response:
                     if response.status_code not in _PASSING_FAULTS:
                         self._require_success(response.status_code, path)
                         total_bytes = response.raw.length_remaining or 0
                         return take(self._chunks(response, path, total_bytes, most_bytes), total_bytes)
-                cause = f"the server answered {response.status_code}"
+                is_throttled = response.status_code == _THROTTLED
+                cause = f"the server answered {response.status_code}" + ", as it is limiting requests" * is_throttled
                 with suppress(urllib3.exceptions.InvalidHeader):
                     asked_wait_s = retry.get_retry_after(response.raw)
             except requests.RequestException as error:
@@ -93,12 +109,16 @@ class Server:
             try:
                 retry = retry.increment()
             except urllib3.exceptions.MaxRetryError:
+                wait = f"Wait the {asked_wait_s:,.0f} s that it asks for" if asked_wait_s else "Wait a few minutes"
                 raise DownloadError(
-                    f"{self.name}{path} failed {_ATTEMPTS} times: {cause}. Check the connection and try again, "
-                    "or download the release by hand and give it to `gwcatdb ingest`."
+                    f"{self.name}{path} failed {_ATTEMPTS} times: {cause}. "
+                    f"{wait if is_throttled else 'Check the connection'} and try again, or {self._by_hand}."
                 ) from None
             if (wait_s := asked_wait_s or retry.get_backoff_time()) > _LONGEST_WAIT_S:
-                raise DownloadError(f"{self.name} asks for a wait of {wait_s / 60:,.0f} minutes. Try again then.")
+                raise DownloadError(
+                    f"{self.name}: {cause}, and asks for a wait of {wait_s / 60:,.0f} minutes. "
+                    f"Try again then, or {self._by_hand}."
+                )
             log.info("%s: %s. Trying again in %g s", self.name, cause, wait_s)
             time.sleep(wait_s)
 
@@ -116,7 +136,7 @@ class Server:
         if status == 404:
             raise NotFoundError(f"{self.name} has no {path}. Check the name, or the mirror's address.")
         if status != 200:
-            raise DownloadError(f"{self.name}{path} was refused with status {status}. Download the release by hand.")
+            raise DownloadError(f"{self.name}{path} was refused with status {status}. Try later, or {self._by_hand}.")
 
 
 @contextmanager

@@ -67,7 +67,14 @@ def add(database: Database, reference: str, path: Path, label: str | None = None
     if file.time_span is None:
         log.warning(f"{path.name} states no merger time, so its samples could not be checked against {event.name}.")
     if lacking := [name for name in REPORTED_PARAMETERS if name not in estimate.summaries]:
-        log.warning(f"{path.name} neither holds nor implies {listed(lacking)}. Tables show a dash there.")
+        # A result has dozens of columns that we never use, which matter only if one of them may be what is lacking.
+        unread = f" These columns were not read: {listed(map(repr, file.unread_columns), most=20)}."
+        log.warning(
+            f"{path.name} neither holds nor implies {listed(lacking)}. Tables show a dash there."
+            + unread * bool(file.unread_columns)
+        )
+    if file.other_labels and label is None:
+        log.warning(f"{path.name}: these analyses were not read: {listed(file.other_labels)}. --label picks one.")
     if estimate.is_preview:
         log.warning(PREVIEW_CAVEAT)
     if (shown := shown_posterior(history)) is not history[-1]:

@@ -18,7 +18,8 @@ from gwcatdb.followup import extra
 from gwcatdb.followup.files import file_stem
 from gwcatdb.followup.plan import Target, Template
 from gwcatdb.followup.qtransform import Merger, QTransform, choose_view, q_transform
-from gwcatdb.followup.strain import download_strain, read_strain
+from gwcatdb.followup.strain import read_strain
+from gwcatdb.jobs.fetch.strain import download_strain
 from gwcatdb.jobs.find import find_event
 from gwcatdb.jobs.followups.targets import DEFAULT_DETECTORS, detector_names, load_target, require_real, with_chirp_mass
 from gwcatdb.reporting.spectrograms import spectrogram_png

@@ -6,6 +6,7 @@ import json
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from importlib import metadata
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,10 +15,12 @@ import pytest
 from gwcatdb import Catalogue
 from gwcatdb.domain import limits
 from gwcatdb.domain.errors import GwcatdbError
+from gwcatdb.followup.strain import Need
 from gwcatdb.jobs.fetch import server as downloading
 from gwcatdb.jobs.fetch import zenodo
+from gwcatdb.jobs.fetch.strain import download_strain
 from tests.readers.samples import candidate_release, gwosc_parameters, search_summary, tar
-from tests.support import T0, column
+from tests.support import T0, column, trigger
 
 ARCHIVE = gzip.compress(tar(candidate_release()))
 RECORD = "/api/records/5546665"
@@ -27,11 +30,12 @@ CONTENT = f"{RECORD}/files/search_data.tar.gz/content"
 @pytest.fixture(autouse=True)
 def mirror(monkeypatch):
     """`replies` has a list for each path, whose last item repeats: a body, or a status, headers and a body."""
-    state = SimpleNamespace(replies={}, asked=[], waits=[])
+    state = SimpleNamespace(replies={}, asked=[], agents=set(), waits=[])
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             state.asked.append(self.path)
+            state.agents.add(self.headers["User-Agent"])
             replies = state.replies.get(self.path, state.replies.get(self.path.partition("?")[0], [(404, {}, b"")]))
             reply = replies.pop(0) if len(replies) > 1 else replies[0]
             status, headers, body = reply if isinstance(reply, tuple) else (200, {}, reply)
@@ -73,6 +77,7 @@ def test_a_release_is_retried_checked_cached_and_ingested(mirror, cli):
     assert "GWTC-3.0@1 (real): 4 triggers in 1 event, stored" in first.out
     assert "search_data.tar.gz: 100% of" in first.err
     assert mirror.waits == [7, 1]
+    assert mirror.agents == {f"gwcatdb/{metadata.version('gwcatdb')}"}
     assert "secret" not in first.err + str(cached())
     mirror.asked.clear()
     assert "unchanged" in cli("fetch", "3.0").out
@@ -138,7 +143,7 @@ def test_o4_summaries_are_found_by_suffix_or_held_to_a_known_checksum(mirror, mo
     assert Catalogue().fetch("4.1", supersedes="GWTC-4.0").supersedes == ("GWTC-4.0",)
 
 
-def test_every_page_of_a_gwosc_catalogue(mirror):
+def test_every_page_of_a_gwosc_catalogue(mirror, cli):
     path, names = "/api/v2/catalogs/GWTC-4.1/events", ["GW200101_000000", "GW200101_000100"]
     for number, name in enumerate(names):
         event = {"name": name, "shortName": f"{name}-v2", "version": 2, "gps": T0 + 60 * number, "catalog": "GWTC-4.1"}
@@ -151,8 +156,44 @@ def test_every_page_of_a_gwosc_catalogue(mirror):
     mirror.asked.clear()
     assert not catalogue.fetch("GWTC-4.1", source="gwosc").is_new
     assert len(mirror.asked) == 2
+    mirror.replies[f"/api/v2/event-versions/{names[0]}-v2/parameters"] = [{"results": gwosc_parameters()[:1]}]
+    assert "3 triggers" in cli("fetch", "GWTC-4.1", "--source", "gwosc", "--refresh").out
+    assert not catalogue.fetch("GWTC-4.1", source="gwosc").is_new
     mirror.replies[f"{path}?page=2"] = [{"results": [], "results_count": 2}]
     with pytest.raises(GwcatdbError, match="gave 1 of its 2 rows"):
         catalogue.fetch("GWTC-4.1", source="gwosc")
     with pytest.raises(GwcatdbError, match="no events in a catalogue named 'GWTC-9'"):
         catalogue.fetch("GWTC-9")
+
+
+NEED = Need("GW200101_000000", T0, T0 - 3, T0 + 1, 100)
+STRAIN_FILES = "/api/v2/strain-files"
+
+
+def test_strain_comes_from_the_mirror_and_a_detector_with_none_is_left_out(load, mirror, cli, table, strain):
+    Catalogue().ingest(table(trigger(0, chirp_mass=30.0)), release="R")
+    listed = {"gps_start": T0 - 16, "hdf5_url": f"{mirror.address}/archive/L1.hdf5"}
+    mirror.replies[STRAIN_FILES] = [{"results": []}, {"results": []}, {"results": [listed]}]
+    mirror.replies["/api/v2/event-versions"] = [{"results": []}]
+    mirror.replies["/archive/L1.hdf5"] = [(429, {"Retry-After": 3}, b""), strain[1].read_bytes()]
+    failed = cli("followup", "spectrogram", NEED.event, "--download", "--detectors", "V1")
+    assert (failed.status, "give --strain" in failed.err) == (1, True)
+    assert "GWOSC gave no H1 strain" in cli("followup", "spectrogram", NEED.event, "--download").err
+    assert column(Catalogue(), "select detector || strain_source from spectrograms") == ["L1GWOSC"]
+    assert (mirror.waits, mirror.agents) == ([3], {f"gwcatdb/{metadata.version('gwcatdb')}"})
+
+
+def test_an_event_outside_the_public_runs_has_strain_of_its_own(mirror, strain):
+    files = [{"duration": seconds, "download_url": f"{mirror.address}/{seconds}.hdf5"} for seconds in (32, 4096)]
+    mirror.replies[STRAIN_FILES] = [{"results": []}]
+    mirror.replies["/api/v2/event-versions"] = [{"results": [{"name": "GW1", "version": n} for n in (1, 2)]}]
+    mirror.replies["/api/v2/event-versions/GW1-v2/strain-files"] = [{"results": files}]
+    mirror.replies["/4096.hdf5"] = [strain[0].read_bytes()]
+    assert [(each.detector, each.start_gps) for each in download_strain(["H1"], NEED)] == [("H1", T0 - 16)]
+
+
+@pytest.mark.parametrize(("wait_s", "advice"), [(30, "Wait the 30 s"), (7200, "a wait of 120 minutes")])
+def test_a_throttled_request_for_strain_is_explained(mirror, wait_s, advice):
+    mirror.replies[STRAIN_FILES] = [(429, {"Retry-After": wait_s}, b"")]
+    with pytest.raises(GwcatdbError, match=f"429, as it is limiting requests.*{advice}.*give --strain"):
+        download_strain(["H1", "L1"], NEED)

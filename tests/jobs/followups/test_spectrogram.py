@@ -1,4 +1,3 @@
-import h5py
 import numpy as np
 import pytest
 
@@ -7,7 +6,7 @@ from gwcatdb.db.registry import load_registry
 from gwcatdb.jobs.followups.spectrogram import scan
 from tests.followup.support import binary, write_bilby
 from tests.manual import run_examples
-from tests.support import T0, row_counts
+from tests.support import row_counts
 
 EVENT = "GW200101_000000"
 
@@ -49,24 +48,6 @@ def test_the_newest_is_shown_and_says_where_its_track_is_from(load, catalogue, e
     [second] = stored(catalogue)
     assert "maximum-likelihood point of the preview posterior" in second.caption
     assert stored(catalogue, first.change.id) == [first]
-
-
-def test_download_leaves_out_a_detector_that_has_no_data(load, local, cli, strain, monkeypatch):
-    series_type = load("gwpy.timeseries").TimeSeries
-
-    def stand_in(detector, start, end):
-        if detector != "L1":
-            raise ValueError(f"No data found for {detector}")
-        with h5py.File(strain[1]) as file:
-            whole = series_type(file["strain/Strain"][()], t0=T0 - 16, sample_rate=4096)
-        return whole.crop(max(start, whole.span[0]), min(end, whole.span[1]))
-
-    monkeypatch.setattr(series_type, "fetch_open_data", stand_in)
-    failed = cli("followup", "spectrogram", EVENT, "--download", "--detectors", "H1,V1")
-    assert (failed.status, "give --strain" in failed.err, stored(local)) == (1, True, [])
-    result = cli("followup", "spectrogram", EVENT, "--download")
-    assert "GWOSC gave no H1 strain" in result.err
-    assert [(each.detector, "from GWOSC" in each.caption) for each in stored(local)] == [("L1", True)]
 
 
 def test_without_strain_nothing_is_fetched(load, local, cli):
