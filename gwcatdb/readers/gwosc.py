@@ -111,8 +111,8 @@ def _searches(event: Entry, where: str, reading: Reading) -> Iterator[Record]:
     analyses = children(event, "parameters", where)
     keys = list(event["parameters"]) if isinstance(event.get("parameters"), dict) else [""] * len(analyses)
     for key, analysis in zip(keys, analyses, strict=True):
-        if text(analysis, "pipeline_type").lower() != "search":
-            reading.leave_unread("figures", ["the parameter estimates"])
+        if (kind := text(analysis, "pipeline_type").lower()) != "search":
+            reading.leave_unread("figures", ["the parameter estimates" if kind == "pe" else f"those of type {kind!r}"])
             continue
         spelling, title = text(analysis, "pipeline"), key or text(analysis, "name")
         pipeline = narrowest_search(stored_pipeline(spelling), pipeline_in(title)) if spelling else pipeline_in(title)

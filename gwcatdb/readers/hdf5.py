@@ -156,7 +156,7 @@ def _add_attributes(table: _Stored, attributes: Any) -> None:
         if name in static and np.shape(attributes[name]) == ():
             table.columns.setdefault(name, partial(repeated, name))
         else:
-            table.attributes.append(name)
+            table.attributes.append(as_text(name))
 
 
 def _add_block(table: _Stored, names: Any, block: Any, loader: _Loader) -> None:

@@ -80,9 +80,8 @@ def _as_the_rows_are(layout: TextLayout, text: str) -> TextLayout:
     """A header that was typed with commas may stand above rows that a program wrote with spaces."""
     lines = (match[0] for match in re.compile(r".+").finditer(text, layout.end))
     first = next((line for line in lines if not _COMMENT.match(line) and not FILLER.fullmatch(line)), "")
-    spaced = replace(layout, separator=" ")
-    is_spaced = layout.separator == "," and len(layout.names) > 1 and "," not in first and _is_row(first, spaced)
-    return spaced if is_spaced else layout
+    is_spaced = layout.separator == "," and "," not in first and len(_split(first, " ")) == len(layout.names) > 1
+    return replace(layout, separator=" ") if is_spaced and first.count('"') % 2 == 0 else layout
 
 
 def _as_header(line: str) -> tuple[str, list[str]]:

@@ -57,6 +57,7 @@ def test_each_way_gives_the_same_triggers(triggers, content, rows, caplog):
 def test_a_cell_may_span_lines(triggers):
     frame = triggers(f'{HEADER},dq_status\n{FIRST},"glitch,\nremoved"\n{SECOND},ok\n')
     assert frame[["row", "dq_status"]].to_numpy().tolist() == [[2, "glitch, removed"], [4, "ok"]]
+    assert triggers(f'name,{HEADER}\n"1 2 3 4 5\n6",{FIRST}\n')["name"].tolist() == ["1 2 3 4 5 6"]
 
 
 def test_a_row_that_is_commented_out_is_named(triggers, caplog):

@@ -77,6 +77,7 @@ def test_missing_files_and_empty_folders_are_refused(tmp_path):
     ("content", "message"),
     [
         ("", "t.csv is empty"),
+        ("\ufeff", "t.csv is empty"),
         ("\ufeff \n\n", "t.csv is empty"),
         ("gps_time,pipeline,far_hz,snr", "t.csv has a header, in row 1, but no rows"),
         ("gps_time,pipeline,far_hz,snr\n,,,\n\n", "but no rows"),
@@ -87,8 +88,9 @@ def test_missing_files_and_empty_folders_are_refused(tmp_path):
         ("# %ECSV 1.0\n" + CLEAN, "t.csv is not valid ECSV"),
     ],
 )
-def test_content_that_is_no_table_is_refused(refusal, content, message):
+def test_content_that_is_no_table_is_refused(refusal, content, message, caplog):
     assert message in refusal(content)
+    assert not caplog.records
 
 
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)

@@ -230,3 +230,7 @@ def test_hdf5_is_read_without_a_lock_and_while_it_is_open(save):
         assert len(read([path]).triggers) == 3
     with h5py.File(path):
         assert len(read([path]).triggers) == 3
+
+
+def test_damage_inside_an_hdf5_file_is_named(refusal):
+    assert "truncated or damaged" in refusal(search_summary().replace(b"combined_far", b"combined_\xffar"))
