@@ -48,11 +48,14 @@ def known_pipeline(spelling: str) -> str | None:
     match = _SPELLING.fullmatch(_squashed(spelling))
     if match is None:
         return None
-    pipeline, words = match["pipeline"], dict.fromkeys(re.findall(_WORD, match["words"]))
-    searches = [word for word in words if not re.fullmatch(_DECORATIONS, word)]
-    searches = ["bbh" if (pipeline, word) in _BBH_SEARCHES else word for word in searches]
-    if any(not re.fullmatch(_SEARCHES_APART, word) and (pipeline, word) not in _BBH_SEARCHES for word in searches):
-        return None
+    pipeline, searches = match["pipeline"], []
+    for word in re.findall(_WORD, match["words"]):
+        if (pipeline, word) in _BBH_SEARCHES:
+            searches.append("bbh")
+        elif re.fullmatch(_SEARCHES_APART, word):
+            searches.append(word)
+        elif not re.fullmatch(_DECORATIONS, word):
+            return None
     return "_".join([pipeline, *dict.fromkeys(searches)])
 
 

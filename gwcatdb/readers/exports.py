@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from gwcatdb.readers.columns import FileColumn, Table
+from gwcatdb.readers.headers import understand
 from gwcatdb.readers.numbers import flags
 from gwcatdb.readers.request import Reading
 from gwcatdb.readers.searches import squashed
@@ -20,7 +21,9 @@ def trigger_rows(table: Table) -> tuple[Table, int]:
     if not named.keys() >= {"kind", "change", "recordedat"}:
         return table, 0
     is_trigger = named["kind"].text().eq("trigger")
-    return [column.only(is_trigger) for column in table], int((~is_trigger).sum())
+    # Most of its columns are for those others.
+    kept = [column for column in table if understand(column.name) or column.cells[is_trigger].notna().any()]
+    return [column.only(is_trigger) for column in kept], int((~is_trigger).sum())
 
 
 def mark_columns(table: Table) -> dict[str, FileColumn]:

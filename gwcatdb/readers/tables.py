@@ -41,6 +41,7 @@ _FEWEST_SAMPLES = 100
 
 def read_table(table: Table, request: Request) -> Reading:
     """Make the frame that `request` asks for."""
+    table, n_others = trigger_rows(table)
     names = [column.name for column in table]
     _refuse_doubtful(names, request)
     own = pipeline_columns(names) if request.role == "triggers" else {}
@@ -48,7 +49,6 @@ def read_table(table: Table, request: Request) -> Reading:
     may_be_portal = request.role == "triggers" and not is_wide and "pipeline" not in _targets(names)
     if may_be_portal and (portal := read_portal_table(table, request)):
         return portal
-    table, n_others = trigger_rows(table)
     reading, used = _read_wide(table, own, request) if is_wide else _read_long(table, request)
     marks = mark_columns(table)
     if n_others:

@@ -27,8 +27,8 @@ _ATTEMPTS = 5
 _BACKOFF_S = 0.5
 _LONGEST_WAIT_S = 600
 _TIMEOUT_S = 60
-_PASSING_FAULTS = (408, 413, 429, 500, 502, 503, 504)
 _THROTTLED = 429
+_PASSING_FAULTS = (408, 413, _THROTTLED, 500, 502, 503, 504)
 _PROGRESS_STEPS = 20
 RELEASE_BY_HAND = "download the release by hand and give it to `gwcatdb ingest`"
 
