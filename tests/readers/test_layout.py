@@ -30,6 +30,7 @@ SAVED = {
         [3, 4],
     ),
     "numpy": ("# time and SNR of each pipeline\n# " + SPACED, [3, 4]),
+    "commas above spaces": (f"# {HEADER}\n".replace(",", ", ") + SPACED.partition("\n")[2], [2, 3]),
     "R": (f'{HEADER}\n"1" {FIRST}\n"2" {SECOND}'.replace(",", " "), [2, 3]),
     "markdown": (f"|{HEADER}|\n|:--|--|--|--|\n|{FIRST}|\n|{SECOND}|".replace(",", "|"), [3, 4]),
     "title": (f"Pipeline SNR by time,,,\nExported,2024-01-02,,\n\n{CLEAN}", [5, 6]),
@@ -56,6 +57,7 @@ def test_each_way_gives_the_same_triggers(triggers, content, rows, caplog):
 def test_a_cell_may_span_lines(triggers):
     frame = triggers(f'{HEADER},dq_status\n{FIRST},"glitch,\nremoved"\n{SECOND},ok\n')
     assert frame[["row", "dq_status"]].to_numpy().tolist() == [[2, "glitch, removed"], [4, "ok"]]
+    assert triggers(f'name,{HEADER}\n"1 2 3 4 5\n6",{FIRST}\n')["name"].tolist() == ["1 2 3 4 5 6"]
 
 
 def test_a_row_that_is_commented_out_is_named(triggers, caplog):
