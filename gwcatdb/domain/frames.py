@@ -80,7 +80,7 @@ def places(rows: pd.DataFrame) -> str:
     """Say where rows came from: "a.csv, rows 2, 5 and 9"."""
     return "; ".join(
         f"{file}, row{'s' * (len(group) > 1)} {listed(group['row'].sort_values(), most=10)}"
-        for file, group in rows.groupby("file", sort=False)
+        for file, group in rows[["file", "row"]].drop_duplicates().groupby("file", sort=False)
     )
 
 
