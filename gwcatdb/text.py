@@ -1,18 +1,33 @@
-"""Plain text for terminals and spreadsheets, in which a user's text stays text."""
+"""Plain text for terminals and spreadsheets, in which a user's text stays text and a password stays unseen."""
 
 import csv
 import io
+import re
 from collections.abc import Sequence
 
 from gwcatdb.domain.rows import Rows
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_SIGNS_OF_A_PASSWORD = re.compile(
+    r"""
+      ^[^/\\]{2,}:(?!//).*@ | :[^/\\]*@ | //[^/@]*:.*@     # USER:PASSWORD@HOST, whatever comes before
+    | (passw\w*|pwd|(?<![a-z])(pass|pw|secret))\s*[=:]   # a setting, by any of its usual names
+    | ^([^:/]*:){4}                                      # a line of ~/.pgpass
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
-def csv_text(rows: Rows) -> str:
+def may_hold_a_password(text: str) -> bool:
+    """Whether text looks like a server's address with a password in it, however mistyped."""
+    return bool(_SIGNS_OF_A_PASSWORD.search(text))
+
+
+def csv_text(rows: Rows, *, has_header: bool = True) -> str:
     """Write rows as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in [rows.columns, *rows.values])
+    lines = [rows.columns, *rows.values] if has_header else rows.values
+    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in lines)
     return text.getvalue()
 
 

@@ -1,10 +1,12 @@
-"""Notes and progress, on standard error."""
+"""Results on standard output; notes and progress on standard error."""
 
 import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
+
+from gwcatdb.cli.streams import checked_output
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -55,7 +57,8 @@ def showing_messages() -> Iterator[None]:
     _LOG.addHandler(handler)
     _LOG.setLevel(logging.INFO)
     try:
-        yield
+        with checked_output():
+            yield
     finally:
         handler.stop_progress()
         _LOG.removeHandler(handler)

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
@@ -57,16 +57,47 @@ def as_rows(listing: "Rows | pd.DataFrame") -> Rows:
 
 
 def print_rows(listing: "Rows | pd.DataFrame", output_format: Format) -> None:
-    rows = as_rows(listing)
-    if output_format is Format.TABLE:
-        print_result(table_text(rows))
-        return
-    rows = Rows(rows.columns, [tuple(map(_plain, row)) for row in rows.values])
-    if output_format is Format.CSV:
-        print_result(csv_text(rows), end="")
-    else:
-        records = Rows(_distinct(rows.columns), rows.values).records()
-        print_result(json.dumps(records, indent=2, ensure_ascii=False, default=str))
+    print_batches([listing], output_format)
+
+
+def print_batches(listings: Iterable["Rows | pd.DataFrame"], output_format: Format) -> None:
+    """Print one table that comes in parts, each as it arrives. Only the first may be empty."""
+    pieces = {Format.TABLE: _table_pieces, Format.CSV: _csv_pieces, Format.JSON: _json_pieces}[output_format]
+    for piece in pieces(_plain_rows(as_rows(listing)) for listing in listings):
+        print_result(piece, end="")
+
+
+def _csv_pieces(batches: Iterable[Rows]) -> Iterator[str]:
+    for number, rows in enumerate(batches):
+        yield csv_text(rows, has_header=not number)
+
+
+def _json_pieces(batches: Iterable[Rows]) -> Iterator[str]:
+    """The closing bracket comes last, so what an error cuts short is not valid JSON."""
+    is_open = False
+    for rows in batches:
+        if records := Rows(_distinct(rows.columns), rows.values).records():
+            text = json.dumps(records, indent=2, ensure_ascii=False, default=str)
+            yield ("," if is_open else "[") + text.removeprefix("[").removesuffix("\n]")
+            is_open = True
+    yield "\n]\n" if is_open else "[]\n"
+
+
+def _table_pieces(batches: Iterable[Rows]) -> Iterator[str]:
+    """A column widens from the first batch that needs it to."""
+    rule: list[str] = []
+    is_numeric: list[bool] = []
+    for number, rows in enumerate(batches):
+        if not number:
+            rule, is_numeric = [""] * len(rows.columns), [False] * len(rows.columns)
+        cells = [list(map(_cell, rows.columns, row)) for row in rows.values]
+        rule = ["-" * max(map(len, column)) for column in zip(rows.columns, rule, *cells, strict=True)]
+        is_numeric = [
+            was or any(isinstance(row[column], int | float) for row in rows.values)
+            for column, was in enumerate(is_numeric)
+        ]
+        lines = aligned([rows.columns, rule, *cells], is_numeric)[2 if number else 0 :]
+        yield "\n".join([*lines, *["(no rows)"] * (not cells), ""])
 
 
 def filled_table_text(columns: Sequence[str], records: Sequence[Mapping[str, Any]]) -> str:
@@ -109,11 +140,11 @@ def rounded(listing: "Rows | pd.DataFrame", decimals: int, output_format: Format
 
 
 def table_text(rows: Rows) -> str:
-    values = [list(map(_plain, row)) for row in rows.values]
-    lines = [rows.columns, *(list(map(_cell, rows.columns, row)) for row in values)]
-    rule = ["-" * max(map(len, column)) for column in zip(*lines, strict=True)]
-    is_numeric = [any(isinstance(row[column], int | float) for row in values) for column in range(len(rule))]
-    return "\n".join([*aligned([lines[0], rule, *lines[1:]], is_numeric), *["(no rows)"] * (not values)])
+    return "".join(_table_pieces([_plain_rows(rows)])).removesuffix("\n")
+
+
+def _plain_rows(rows: Rows) -> Rows:
+    return Rows(rows.columns, [tuple(map(_plain, row)) for row in rows.values])
 
 
 def _plain(value: Any) -> Any:

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from gwcatdb.cli import options
-from gwcatdb.cli.output import Format, print_rows
+from gwcatdb.cli.output import Format, print_batches
 
 
 def sql(
@@ -19,4 +19,4 @@ def sql(
     Example:
       gwcatdb sql "select event, model, confidence from current_scores where verdict = 'up'"
     """
-    print_rows(options.catalogue(context).sql(**options.given(context)), output_format)
+    print_batches(options.catalogue(context).sql_batches(**options.given(context)), output_format)

@@ -13,6 +13,7 @@ from gwcatdb.db import schema
 from gwcatdb.db.database import Database, first_line
 from gwcatdb.domain.errors import DatabaseError
 
+_PAGES_PER_STEP = 1000
 _NEXT_STEP = "No score has changed. `gwcatdb refresh` adds those of today's default models."
 
 
@@ -61,10 +62,12 @@ def _back_up(path: Path, version: str) -> Path:
         partial.write_bytes(b"")
         shutil.copymode(path, partial)
         # Not a file copy: closing any other handle on the file would drop this process's POSIX lock on it.
-        with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(partial)) as target:
-            source.backup(target)
+        with closing(sqlite3.connect(path, timeout=0)) as source, closing(sqlite3.connect(partial)) as target:
+            # Python sees Ctrl-C only if it is called between the steps.
+            source.backup(target, pages=_PAGES_PER_STEP, progress=lambda *_: None)
         partial.rename(backup)
     except (OSError, sqlite3.Error) as error:
-        partial.unlink(missing_ok=True)
         raise DatabaseError(f"Cannot write the backup {backup}: {error}. Nothing was upgraded.") from None
+    finally:
+        partial.unlink(missing_ok=True)
     return backup

@@ -2,14 +2,19 @@
 
 import re
 import sqlite3
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from threading import Event
 from typing import Any
 
 import sqlalchemy as sa
 
 from gwcatdb.db.database import first_line
+from gwcatdb.db.sqlite import Driver
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.rows import Rows
+
+BATCH_ROWS = 5000
 
 _READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _READING_PRAGMAS = {"table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list"}
@@ -18,22 +23,37 @@ _READ_ONLY = (
     "`sql` runs one read-only query. The views are catalogue, event_triggers, score_history and current_scores."
 )
 
+#: A cursor that has the query's rows, and a way to ask which tables it has read so far.
+_Running = tuple[Any, Callable[[], set[str]]]
 
-def run_query(connection: sa.Connection, query: str) -> tuple[Rows, set[str]]:
-    """Run the text as typed, in the caller's read-only transaction. Also gives the tables that it read."""
+
+def run_query(connection: sa.Connection, query: str, cancelled: Event) -> Generator[tuple[Rows, set[str]], None, None]:
+    """Run the text as typed, in the caller's read-only transaction.
+
+    Gives batches of rows, each with the tables read so far. The last, and no other, has fewer than BATCH_ROWS.
+    On SQLite, another thread can stop the query by setting `cancelled`.
+    """
     driver: Any = connection.connection.driver_connection
+    is_sqlite = connection.dialect.name == "sqlite"
+    running = _run_on_sqlite(driver, query, cancelled) if is_sqlite else _run_on_postgresql(driver, query)
     try:
-        if connection.dialect.name == "sqlite":
-            return _run_on_sqlite(driver, query)
-        # A transaction holds a lock on each table that it has read, through a view or not.
-        rows = _run_on_postgresql(driver, query)
-        return rows, {name for (name,) in driver.execute(_LOCKED_TABLES)}
+        with running as (cursor, tables_read):
+            if cursor.description is None:
+                raise InputError(f"The query is empty. {_READ_ONLY}")
+            columns = tuple(column[0] for column in cursor.description)
+            while len(values := cursor.fetchmany(BATCH_ROWS)) == BATCH_ROWS:
+                yield Rows(columns, values), tables_read()
+            yield Rows(columns, values), tables_read()
     except connection.dialect.loaded_dbapi.Error as error:
+        if not is_sqlite and driver.broken:
+            raise
         raise InputError(f"The query failed: {first_line(error)}. {_READ_ONLY}") from None
 
 
-def _run_on_sqlite(driver: sqlite3.Connection, query: str) -> tuple[Rows, set[str]]:
-    tables = set()
+@contextmanager
+def _run_on_sqlite(driver: Driver, query: str, cancelled: Event) -> Iterator[_Running]:
+    driver.cancelled = cancelled
+    tables: set[str] = set()
 
     def authorize(action: int, subject: str | None, *_: str | None) -> int:
         if action == sqlite3.SQLITE_READ:
@@ -43,8 +63,8 @@ def _run_on_sqlite(driver: sqlite3.Connection, query: str) -> tuple[Rows, set[st
     # A read-only transaction alone would still allow ATTACH, and a PRAGMA that lifts it.
     driver.set_authorizer(authorize)
     try:
-        with closing(driver.execute(query)) as cursor:
-            return _fetch(cursor), tables
+        with closing(driver.cursor()) as cursor:
+            yield cursor.execute(query), tables.copy
     finally:
         driver.set_authorizer(None)
 
@@ -56,16 +76,18 @@ def _authorize(action: int, subject: str | None) -> int:
     return sqlite3.SQLITE_OK if action in _READS or is_set_up or is_listing else sqlite3.SQLITE_DENY
 
 
-def _run_on_postgresql(driver: Any, query: str) -> Rows:
+@contextmanager
+def _run_on_postgresql(driver: Any, query: str) -> Iterator[_Running]:
+    def tables_read() -> set[str]:
+        # A transaction holds a lock on each table that it has read, through a view or not.
+        return {name for (name,) in driver.execute(_LOCKED_TABLES)}
+
     # Both ways take a single statement, so no COMMIT can end the read-only transaction. A named cursor
-    # also takes nothing but a query, which shuts out COPY and DO.
+    # also takes nothing but a query, which shuts out COPY and DO, and leaves the rows on the server until asked.
     if re.match(r"\s*(explain|show)\b", query, re.IGNORECASE):
-        return _fetch(driver.execute(query, prepare=True))
-    with driver.cursor(name="user_query") as cursor:
-        return _fetch(cursor.execute(query))
-
-
-def _fetch(cursor: Any) -> Rows:
-    if cursor.description is None:
-        raise InputError(f"The query is empty. {_READ_ONLY}")
-    return Rows(tuple(column[0] for column in cursor.description), cursor.fetchall())
+        with driver.pipeline():
+            cursor = driver.execute(query)
+        yield cursor, tables_read
+    else:
+        with driver.cursor(name="user_query") as cursor:
+            yield cursor.execute(query), tables_read

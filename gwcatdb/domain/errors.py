@@ -24,6 +24,10 @@ class DatabaseError(GwcatdbError):
     """The database is out of reach, is not ours, or failed."""
 
 
+class OutputError(GwcatdbError):
+    """A result cannot be written out. What was stored before stays stored."""
+
+
 def unknown_name(kind: str, name: str, known: Iterable[str], remedy: str) -> NotFoundError:
     """Build the error for a name that is not among `known`, suggesting the nearest ones."""
     by_folded = {other.casefold(): other for other in known}
