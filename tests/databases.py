@@ -6,6 +6,9 @@ from gwcatdb.db import schema
 from gwcatdb.db.guards import make_append_only
 from gwcatdb.db.tables import metadata
 
+ENDLESS_ROWS = "with recursive n(i) as (select 1 union all select i + 1 from n) select i from n"
+ENDLESS_COUNT = f"select count(*) from ({ENDLESS_ROWS}) as endless"
+
 
 def stored_rows(catalogue, names=None):
     """Every row of every table that exists, whatever the schema's version."""

@@ -26,10 +26,12 @@ class Server:
         with psycopg.connect(self.url(database), autocommit=True) as connection:
             connection.execute(statement)
 
-    def new_database(self, like=None):
+    def new_database(self, like=None, encoding=None):
         """An empty database, or a clone of the one at the URL `like`."""
         name = f"test_{next(self._numbers)}"
         template = f" TEMPLATE {make_url(like).database}" if like else ""
+        if encoding:
+            template = f" TEMPLATE template0 ENCODING {encoding}"
         self.execute(f"CREATE DATABASE {name}{template}")
         return self.url(name)
 

@@ -2,6 +2,10 @@
 
 import logging
 import multiprocessing
+import os
+import signal
+import subprocess
+import sys
 import warnings
 from contextlib import contextmanager
 
@@ -29,9 +33,11 @@ class Worker:
         handler.emit = lambda record: self.send("note", record.getMessage())
         logging.getLogger("gwcatdb").handlers = [handler]
         logging.getLogger("gwcatdb").propagate = False
+        # A suite that runs in the background inherits a shell's deafness to Ctrl-C.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         try:
             self.send("done", str(work(self)))
-        except Exception as error:
+        except (Exception, KeyboardInterrupt) as error:
             self.send(type(error).__name__, str(error))
 
     def send(self, kind, text=""):
@@ -51,6 +57,9 @@ class Worker:
             assert kind == "note", f"it ended, with {kind} {text}, and never said '{words}'"
             if words in text:
                 return
+
+    def press_ctrl_c(self):
+        os.kill(self.process.pid, signal.SIGINT)
 
     def next_event(self):
         while (message := self.receive())[0] == "note":
@@ -77,3 +86,20 @@ def workers(*works):
 def outcome_of(work):
     with workers(work) as [worker]:
         return worker.outcome()
+
+
+@contextmanager
+def command(*arguments, **options):
+    """`gwcatdb` as a process of its own, with pipes for its output unless `options` say otherwise."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+    # The new process heeds Ctrl-C unless this one ignores it.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        process = subprocess.Popen([sys.executable, "-m", "gwcatdb", *map(str, arguments)], **options)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    with process:
+        try:
+            yield process
+        finally:
+            process.kill()

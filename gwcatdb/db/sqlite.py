@@ -101,7 +101,8 @@ def reading(connection: sa.Connection, path: Path) -> Iterator[None]:
         # The file is not opened read-only, because SQLite must be free to undo a killed writer's work.
         connection.exec_driver_sql("PRAGMA query_only = ON")
         connection.exec_driver_sql("BEGIN")
-        _run_when_free(connection, path, "SELECT count(*) FROM sqlite_master", "Waiting for a writer to finish.")
+        note = "Waiting for a writer to finish."
+        _run_when_free(connection, path, "SELECT count(*) FROM sqlite_master", note, _QUIET_S, _PATIENCE_S)
         yield
 
 
@@ -112,7 +113,7 @@ def writing(connection: sa.Connection, path: Path, waiting: str) -> Iterator[Non
         connection.exec_driver_sql(f"PRAGMA cache_size = -{_WRITER_CACHE_KIB}")
         yield
     note = "Waiting for a reader to finish. A program that keeps a query open on the file holds up writers."
-    _run_when_free(connection, path, "COMMIT", note)
+    _run_when_free(connection, path, "COMMIT", note, _QUIET_S, _PATIENCE_S)
 
 
 @contextmanager
@@ -127,13 +128,7 @@ def _interruptible(connection: sa.Connection) -> Iterator[None]:
 
 
 def _run_when_free(
-    connection: sa.Connection,
-    path: Path,
-    statement: str,
-    note: str,
-    *,
-    quiet_s: float = _QUIET_S,
-    patience_s: float = _PATIENCE_S,
+    connection: sa.Connection, path: Path, statement: str, note: str, quiet_s: float, patience_s: float
 ) -> None:
     start, pause_s, is_noted = time.monotonic(), _FIRST_PAUSE_S, False
     while True:

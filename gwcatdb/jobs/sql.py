@@ -4,10 +4,10 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 from threading import Event
 
+from gwcatdb.db import user_sql
 from gwcatdb.db.database import Database
 from gwcatdb.db.read_ahead import read_ahead
 from gwcatdb.db.registry import snapshot
-from gwcatdb.db.user_sql import BATCH_ROWS, run_query
 from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.rows import Rows
 
@@ -27,13 +27,16 @@ def sql_batches(database: Database, query: str) -> Iterator[Rows]:
 
 
 def _batches(database: Database, query: str, cancelled: Event) -> Generator[Rows, None, None]:
-    with snapshot(database) as (connection, registry), closing(run_query(connection, query, cancelled)) as batches:
+    with (
+        snapshot(database) as (connection, registry),
+        closing(user_sql.run_query(connection, query, cancelled)) as batches,
+    ):
         unsaid = simulation_caveat(run.version for run in registry.runs)
         is_first = True
         for rows, tables in batches:
             caveat, unsaid = (unsaid, "") if "scores" in tables else ("", unsaid)
             batch = Rows(rows.columns, rows.values, caveat)
-            if len(batch.values) < BATCH_ROWS:
+            if len(batch.values) < user_sql.BATCH_ROWS:
                 break
             yield batch
             is_first = False

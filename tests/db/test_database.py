@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from gwcatdb import Catalogue, GwcatdbError
+from gwcatdb import Catalogue
 from gwcatdb.db import revisions
 from gwcatdb.domain.errors import DatabaseError, InputError
 from tests.support import column, row_counts, trigger
@@ -43,28 +43,6 @@ def test_a_file_that_is_no_database_is_left_alone(table):
 def test_a_path_that_cannot_be_a_database(path):
     with pytest.raises(DatabaseError, match="names a file"):
         Catalogue(path).releases()
-
-
-@pytest.mark.parametrize(
-    "address",
-    [
-        "postgresql://me:s3cret@/db?host={folder}",
-        "postgresql://me@/db?host={folder}&password=s3cret",
-        "postgresql://me:my@s3cret@/db?host={folder}",
-        "postgresql://me:s3cret/db",
-        "postgresql:/me:s3cret@/db",
-        "me:s3cret@localhost/db",
-        "postgresql:///db?host={folder}&password=my@s3cret",
-        "postgresql://me:s3cret@/db?host={folder}&port=abc",
-        "mysql://me:s3cret@/db",
-        "host={folder} password=s3cret",
-    ],
-)
-def test_no_password_is_shown_or_stored(address, tmp_path):
-    with pytest.raises(GwcatdbError) as refusal:
-        Catalogue(address.format(folder=tmp_path)).upgrade()
-    assert "s3cret" not in str(refusal.value)
-    assert not list(tmp_path.iterdir())
 
 
 def test_a_missing_postgresql_database_says_how_to_make_one(postgresql):

@@ -1,10 +1,14 @@
-"""A full disk, a database that may not be written, and a lost connection."""
+"""A full disk, a database that may not be written or locked, a narrow encoding, and a lost connection."""
 
+import errno
 import os
 import resource
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
+from threading import Event
 
 import psycopg
 import pytest
@@ -12,12 +16,13 @@ import sqlalchemy as sa
 
 from gwcatdb import Catalogue
 from gwcatdb.db import copy, revisions
+from gwcatdb.db.user_sql import run_query
 from gwcatdb.domain.errors import DatabaseError, InputError
 from gwcatdb.files import write_files
-from tests.databases import at_migration, stored_rows
-from tests.processes import outcome_of
+from tests.databases import ENDLESS_ROWS, at_migration, stored_rows
+from tests.processes import PATIENCE_S, command, outcome_of
 from tests.sky import sky_rows
-from tests.support import row_counts
+from tests.support import column, program, row_counts, trigger
 
 NOBODY = 65534
 
@@ -107,6 +112,49 @@ def test_a_role_that_may_only_read(on_server, postgresql):
         reader.review("GW200101_000140", status="rejected")
 
 
+WITHOUT_LOCKS = """
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#define REFUSING(name) int name(int file, int action, ...) { \\
+    va_list rest; va_start(rest, action); void *argument = va_arg(rest, void *); va_end(rest); \\
+    if (action == F_SETLK || action == F_SETLKW || action == F_GETLK) { errno = REFUSAL; return -1; } \\
+    return ((int (*)(int, int, ...))dlsym(RTLD_NEXT, #name))(file, action, argument); }
+REFUSING(fcntl)
+REFUSING(fcntl64)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="LD_PRELOAD stands in for the file system")
+@pytest.mark.parametrize(("refusal", "name"), [(errno.ENOLCK, "upgrade"), (errno.ENOSYS, "releases")])
+def test_a_file_system_without_locks(original, tmp_path, refusal, name):
+    build = [program("gcc", "gcc"), "-shared", "-fPIC", f"-DREFUSAL={refusal}", "-o", "shim.so", "-x", "c", "-"]
+    subprocess.run(build, input=WITHOUT_LOCKS, text=True, check=True)
+    environment = os.environ | {"LD_PRELOAD": str(tmp_path / "shim.so")}
+    with command("--db", original.database, name, env=environment) as process:
+        [line] = process.communicate(timeout=PATIENCE_S)[1].splitlines()
+    assert (process.returncode, "gives no file locks" in line) == (1, True), line
+
+
+def test_a_latin1_database_stores_what_it_can_and_explains_the_rest(postgresql, table):
+    catalogue = Catalogue(postgresql.new_database(encoding="LATIN1") + "&client_encoding=latin1")
+    catalogue.ingest(table(trigger()), release="a")
+    catalogue.review("GW200101_000000", status="accepted", note="café")
+    with pytest.raises(DatabaseError, match=r"LATIN1.*not UTF-8.*createdb"):
+        catalogue.review("GW200101_000000", status="rejected", note="χ²")
+    assert column(catalogue, "select note from reviews") == ["café"]
+
+
+def test_nothing_is_left_in_a_session_that_a_pooler_would_hand_on(on_server):
+    with on_server.database.reading() as connection:
+        for number in range(10):
+            connection.scalar(sa.select(sa.literal(number)))
+        list(run_query(connection, "explain select 1", Event()))
+        assert connection.scalar(sa.text("SELECT count(*) FROM pg_prepared_statements")) == 0
+
+
 def disconnect(postgresql, catalogue):
     with psycopg.connect(postgresql.url("postgres")) as connection:
         connection.execute(
@@ -142,6 +190,14 @@ def test_a_connection_lost_while_writing(on_server, postgresql, table, moment):
     assert (kind, "The connection was lost" in message) == ("DatabaseError", True), message
     assert row_counts(on_server) == before
     assert on_server.ingest(file, release="new").is_new
+
+
+def test_a_connection_lost_in_the_middle_of_a_query(on_server, postgresql):
+    batches = on_server.sql_batches(ENDLESS_ROWS)
+    next(batches)
+    disconnect(postgresql, on_server)
+    with pytest.raises(DatabaseError, match="The connection was lost"):
+        next(batches)
 
 
 @pytest.mark.parametrize("is_to_server", [False, True])
