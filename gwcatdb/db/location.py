@@ -19,7 +19,7 @@ from gwcatdb.text import may_hold_a_password
 DEFAULT_FILE = "gwcatdb.sqlite"
 _URL_FORM = "Give the path of a SQLite file, or a URL such as postgresql://USER@HOST:5432/DATABASE?OPTION=A&OPTION=B."
 _LOOKS_LIKE_A_SERVER = re.compile(r"^\s*(postgres\w*|sqlite)[+\w]*(:|//)|://|([?&;]\s*\w+|\bdbname)\s*=", re.I)
-_SQLITE_URL = re.compile(r"sqlite(\+\w+)?://(/(?P<path>[^?]*))?(\?.*)?")
+_SQLITE_URL = re.compile(r"(?P<url>sqlite(\+\w+)?://(/[^?]*)?)(\?.*)?")
 _POSTGRESQL_URL = re.compile(
     r"""
     postgres(ql)?(\+\w+)?://
@@ -68,8 +68,8 @@ def locate(target: str | os.PathLike[str] | None) -> Location:
     text = (os.environ.get("GWCATDB_DB") or DEFAULT_FILE) if target is None else os.fspath(target)
     if parts := _POSTGRESQL_URL.fullmatch(text.strip()):
         return _postgresql(parts)
-    if _SQLITE_URL.fullmatch(text.strip()):
-        return _sqlite(sa.make_url(text.strip()).database or "")
+    if parts := _SQLITE_URL.fullmatch(text.strip()):
+        return _sqlite(sa.make_url(parts["url"]).database or "")
     return _sqlite(text)
 
 
