@@ -2,12 +2,15 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _INTERRUPTED_STATUS = 130
+_REPEAT_AFTER_S = 0.005
 
 
 def run() -> None:
@@ -34,10 +37,18 @@ def _ending_on_ctrl_c() -> Iterator[None]:
         is_interrupted = True
         raise KeyboardInterrupt
 
+    def repeat_if_dropped(dropped: "sys.UnraisableHookArgs") -> None:
+        """Python drops what is raised in a finalizer, and the job would go on to store its result."""
+        if dropped.exc_type is KeyboardInterrupt:
+            threading.Timer(_REPEAT_AFTER_S, os.kill, (os.getpid(), signal.SIGINT)).start()
+        else:
+            sys.__unraisablehook__(dropped)
+
     # A shell has its background jobs ignore Ctrl-C.
     is_heeded = signal.getsignal(signal.SIGINT) is signal.default_int_handler
     if is_heeded:
         signal.signal(signal.SIGINT, interrupt)
+        sys.unraisablehook = repeat_if_dropped
     try:
         yield
     except BaseException as error:

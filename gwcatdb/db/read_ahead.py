@@ -29,7 +29,7 @@ def read_ahead(source: Generator[Rows, None, None], cancel: Callable[[], None]) 
 
 
 class _Backlog:
-    """The consumer's thread and the one that fills it take turns, so nothing here needs a lock."""
+    """Batches that the consumer has yet to take. Only one thread at a time touches them, or the source."""
 
     def __init__(self, source: Generator[Rows, None, None]) -> None:
         self._source = source
@@ -37,11 +37,14 @@ class _Backlog:
         #: Each batch's offset and size in the file.
         self._places: deque[tuple[int, int]] = deque()
         self._failure: Exception | None = None
+        # Not `Thread.join`, which after Ctrl-C takes a running thread for a finished one.
+        self._busy = threading.Lock()
 
     def take(self) -> Rows | None:
         if self._file and self._places:
             offset, size = self._places.popleft()
-            return Rows(*marshal.loads(os.pread(self._file.fileno(), size, offset)))
+            self._file.seek(offset)
+            return Rows(*marshal.loads(self._file.read(size)))
         if self._failure:
             raise self._failure
         return next(self._source, None)
@@ -49,28 +52,26 @@ class _Backlog:
     @contextmanager
     def filling(self, cancel: Callable[[], None]) -> Iterator[None]:
         is_back = threading.Event()
-        thread = threading.Thread(target=self._fill, args=(is_back,), daemon=True)
         try:
-            thread.start()
+            threading.Thread(target=self._fill, args=(is_back,), daemon=True).start()
             yield
             is_back.set()
-            thread.join()
+            with self._busy:
+                pass
         except BaseException:
             is_back.set()
             cancel()
-            # Once Python is exiting, the thread will never run again.
-            if thread.is_alive() and not sys.is_finalizing():
-                thread.join()
             raise
 
     def _fill(self, is_back: threading.Event) -> None:
         is_back.wait(_PAUSE_S)
-        try:
-            while not is_back.is_set() and (batch := next(self._source, None)):
-                self._put(batch)
-        except Exception as error:
-            self._failure = error
-            self._source.close()
+        with self._busy:
+            try:
+                while not is_back.is_set() and (batch := next(self._source, None)):
+                    self._put(batch)
+            except Exception as error:
+                self._failure = error
+                self._source.close()
 
     def _put(self, batch: Rows) -> None:
         try:
@@ -86,9 +87,12 @@ class _Backlog:
         self._places.append((offset, size))
 
     def close(self) -> None:
-        if self._file:
-            # After a full disk, closing tries the failed write again.
-            with suppress(OSError):
-                self._file.close()
-        if not sys.is_finalizing():
+        # Once Python is exiting, the other thread will never run again.
+        if sys.is_finalizing():
+            return
+        with self._busy:
             self._source.close()
+            if self._file:
+                # After a full disk, closing tries the failed write again.
+                with suppress(OSError):
+                    self._file.close()

@@ -51,7 +51,8 @@ class Driver(sqlite3.Connection):
         #: Another thread sets this to stop a statement. Unlike `interrupt`, that is safe while the connection closes.
         self.cancelled = Event()
         self.interruption: BaseException | None = None
-        self._cursors: weakref.WeakSet[sqlite3.Cursor] = weakref.WeakSet()
+        # Not a WeakSet, whose callbacks would drop a KeyboardInterrupt that came while they ran.
+        self._cursors: list[weakref.ref[sqlite3.Cursor]] = []
         watch = self._watch()
         next(watch)
         self.set_progress_handler(watch.__next__, _STEPS_BETWEEN_SIGNALS)
@@ -71,13 +72,15 @@ class Driver(sqlite3.Connection):
         yield True
 
     def cursor(self, *arguments: Any, **keywords: Any) -> Any:
-        self._cursors.add(cursor := super().cursor(*arguments, **keywords))
+        cursor = super().cursor(*arguments, **keywords)
+        self._cursors.append(weakref.ref(cursor))
         return cursor
 
     def close(self) -> None:
         # An open cursor would keep the transaction and its lock, and a notebook keeps an interrupted call's variables.
         while self._cursors:
-            self._cursors.pop().close()
+            if cursor := self._cursors.pop()():
+                cursor.close()
         super().close()
 
 

@@ -16,7 +16,7 @@ from gwcatdb import Catalogue
 from gwcatdb.db import read_ahead, user_sql
 from gwcatdb.domain.errors import InputError, OutputError
 from tests.databases import ENDLESS_ROWS
-from tests.processes import PATIENCE_S, command
+from tests.processes import PATIENCE_S, command, workers
 from tests.support import row_counts
 
 SCORES = "select event, model, confidence, '=χ' as event from score_history order by 1, 2, 3"
@@ -120,6 +120,20 @@ class TestAConsumerWhoPauses:
         time.sleep(0.05)
         batches.close()
         wait_until_no_reader_is_left()
+
+    def test_can_press_ctrl_c_while_waiting_for_such_a_row(self, file):
+        def work(worker):
+            batches = file.sql_batches(f"{ENDLESS_ROWS} where i < 5")
+            next(batches)
+            time.sleep(0.05)
+            worker.send("now")
+            next(batches)
+
+        with workers(work) as [worker]:
+            worker.next_event()
+            time.sleep(0.05)
+            worker.press_ctrl_c()
+            assert worker.outcome()[0] == "KeyboardInterrupt"
 
     def test_is_told_if_the_rows_cannot_be_kept(self, file, monkeypatch):
         monkeypatch.setattr(tempfile, "tempdir", "absent")

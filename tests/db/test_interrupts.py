@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from gwcatdb import Catalogue
+from gwcatdb.__main__ import _ending_on_ctrl_c
 from gwcatdb.db import sqlite, upgrade
 from gwcatdb.domain.errors import DatabaseError
 from tests.databases import ENDLESS_COUNT, at_migration
@@ -67,6 +68,21 @@ def test_a_command_that_waits_for_the_lock(filled):
         out, err = process.communicate(timeout=PATIENCE_S)
     assert (process.returncode, out, err) == (130, "", "Interrupted. A step that had not finished stored nothing.\n")
     assert row_counts(filled) == before
+
+
+def test_ctrl_c_that_lands_in_a_finalizer_is_not_lost(capfd):
+    class Finalized:
+        def __del__(self):
+            signal.raise_signal(signal.SIGINT)
+
+    def work(_):
+        with _ending_on_ctrl_c():
+            Finalized()
+            time.sleep(PATIENCE_S)
+
+    with workers(work) as [worker]:
+        worker.outcome()
+    assert (worker.process.exitcode, "Traceback" in capfd.readouterr().err) == (130, False)
 
 
 def test_an_endless_query(pristine):
