@@ -15,10 +15,8 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.frames import Listing
 from gwcatdb.domain.naming import PENDING, Claim, Role
 from gwcatdb.jobs.ingest.candidates import by_significance
-from gwcatdb.jobs.timeline import Draft, Matches, Timeline, load_timeline, store_matches
+from gwcatdb.jobs.timeline import Draft, Matches, Timeline
 from gwcatdb.stats.clustering import NO_MATCH, pair_off
-
-__all__ = ["Matches", "Timeline", "load_timeline", "match_events", "match_listings", "store_matches"]
 
 
 def match_events(content: Content, timeline: Timeline) -> Matches:
