@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from gwcatdb.jobs.curate import Curation
     from gwcatdb.jobs.evaluate import Evaluation
     from gwcatdb.jobs.explain import Explained
+    from gwcatdb.jobs.fetch.job import FetchOptions
     from gwcatdb.jobs.followups.add import Added
     from gwcatdb.jobs.freeze.stored import Frozen, FrozenReport
     from gwcatdb.jobs.ingest.listings import NamesSummary
@@ -133,7 +134,7 @@ class Catalogue:
         release: str | None = None,
         source: str | None = None,
         cache: PathLike | None = None,
-        **options: Unpack[IngestOptions],
+        **options: Unpack[FetchOptions],
     ) -> IngestSummary | NamesSummary:
         """Download a release from Zenodo or a catalogue from GWOSC, and ingest it, by default under its own name.
 

@@ -128,8 +128,9 @@ class Draft:
 
     def how_to_free(self, names: Iterable[str]) -> str:
         """For the end of a refusal: where each stored one of these names came from, and the lines that free it."""
-        stored = {min(name_forms(name)): name for name in reversed(list(names)) if name in self._stored_owners}
-        owners = {name: self._stored_owners[name] for name in reversed(stored.values())}
+        # A name's short and long forms are freed together.
+        distinct = dict.fromkeys(min(name_forms(name)) for name in names)
+        owners = {name: self._stored_owners[name] for name in distinct if name in self._stored_owners}
         namings = self._timeline.namings(owners.values())
         return "".join(_how_to_free(name, namings[event_id]) for name, event_id in owners.items())
 

@@ -39,12 +39,17 @@ def published_registry(
 
 
 def published_reviews(connection: sa.Connection, registry: Registry, event_ids: Iterable[int]) -> list[Record]:
-    """As `review_records`, without who decided, and with only the notes that were made public."""
-    return [
-        {key: value for key, value in record.items() if key != "user"}
-        | {"note": record["note"] if record["is_public"] else None}
-        for record in review_records(connection, registry, event_ids)
-    ]
+    """As `review_records`, without who decided, and with only the public notes.
+
+    A note that is given again as a private one stops being public, so that a slip can be undone.
+    """
+    records = review_records(connection, registry, event_ids)
+    is_still_public = {(record["event_id"], record["note"]): record["is_public"] for record in records}
+    for record in records:
+        del record["user"]
+        if not (record["is_public"] and is_still_public[record["event_id"], record["note"]]):
+            record["note"] = None
+    return records
 
 
 def other_names(connection: sa.Connection, registry: Registry, rows: Sequence[Row]) -> dict[int, list[str]]:
