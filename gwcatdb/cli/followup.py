@@ -102,7 +102,9 @@ def add(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A posterior from Bilby, PESummary or PyCBC.")],
     label: Annotated[
         str | None,
-        typer.Option("--label", metavar="LABEL", help="One of a PESummary file's analyses. Default: the mixed set."),
+        typer.Option(
+            "--label", metavar="LABEL", help="One analysis of a PESummary or GWTC-1 file. Default: the mixed set."
+        ),
     ] = None,
 ) -> None:
     """Store a posterior from a file.

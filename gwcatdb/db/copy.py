@@ -82,6 +82,9 @@ def _insert(connection: sa.Connection, table: sa.Table, chunks: Iterable[Chunk],
         # SQLite lets a column hold a value of any type, which the target must be left to refuse.
         insert_chunks(connection, table, table.columns.keys(), spelt, has_exact_types=False)
     except (driver.IntegrityError, driver.DataError) as error:
+        # The target's encoding is at fault, for which `Database` has the remedy.
+        if getattr(error, "sqlstate", None) == "22P05":
+            raise
         raise DatabaseError(
             f"The database at {target} refused a row of {table.name}: {first_line(error)}. Nothing was copied. "
             "Run `gwcatdb check` on the source."

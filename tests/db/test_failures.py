@@ -145,6 +145,9 @@ def test_a_latin1_database_stores_what_it_can_and_explains_the_rest(postgresql, 
     with pytest.raises(DatabaseError, match=r"LATIN1.*not UTF-8.*createdb"):
         catalogue.review("GW200101_000000", status="rejected", note="χ²")
     assert column(catalogue, "select note from reviews") == ["café"]
+    Catalogue().ingest(table(trigger()), release="χ²")
+    with pytest.raises(DatabaseError, match=r"LATIN1.*not UTF-8.*createdb"):
+        Catalogue().copy(postgresql.new_database(encoding="LATIN1"))
 
 
 def test_nothing_is_left_in_a_session_that_a_pooler_would_hand_on(on_server):
