@@ -117,15 +117,16 @@ class Catalogue:
         return noted(save_file(self.database, name, user_path(out)))
 
     def ingest(
-        self, files: Paths = (), *, release: str, **options: Unpack[IngestOptions]
+        self, files: Paths = (), *, release: str, dry_run: bool = False, **options: Unpack[IngestOptions]
     ) -> IngestSummary | NamesSummary:
         """Store the files as the release's next revision, unless its newest has the same content.
 
-        A GWOSC list with no search's own figures adds its names, and makes no release.
+        A GWOSC list with no search's own figures adds its names, and makes no release. With `dry_run` the result
+        says what would be stored, and nothing is.
         """
         from gwcatdb.jobs.ingest.request import ingest_files
 
-        return ingest_files(self.database, files, release, options)
+        return ingest_files(self.database, files, release, options, dry_run=dry_run)
 
     def fetch(
         self,

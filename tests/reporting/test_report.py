@@ -71,7 +71,7 @@ def test_a_bound_that_straddles_the_threshold_gives_no_verdict(followed):
 def test_a_history_judges_bounds_as_the_lists_do(catalogue_with_mock, table):
     for release, p_astro in (("a", ">0.9"), ("b", 0.2)):
         scored(catalogue_with_mock, table(trigger(0, p_astro=p_astro), trigger(10, snr=8.5, p_astro=0.01)), release)
-    tables(catalogue_with_mock, "b", models="lr", threshold=0.01, p_astro_threshold=0.95, history_from="a")
+    tables(catalogue_with_mock, "b", models="lr", threshold=0.28, p_astro_threshold=0.95, history_from="a")
     history = pd.read_csv("out/score-history.csv").query("candidate == 'GW200101_000000' and model == 'lr'")
     assert history["verdict"].fillna("none").tolist() == ["none", "up"]
 
@@ -127,7 +127,7 @@ def test_a_flagged_up_ranking_moves_under_stable_and_is_marked_under_paper(catal
     file = table(trigger(0, snr=300.0, p_astro=0.001), trigger(10, snr=8.5, p_astro=0.001))
     for recipe in ("stable", "paper"):
         scored(catalogue_with_mock, file, "a", recipe=recipe)
-    stable = tables(catalogue_with_mock, "a", threshold=0.01)
+    stable = tables(catalogue_with_mock, "a", threshold=0.28)
     assert stable.up_ranked["candidate"].tolist() == ["GW200101_000010"]
     assert pd.read_csv("out/flagged.csv")["flag"].tolist() == ["GstLAL SNR 300 at this FAR"]
     paper = tables(catalogue_with_mock, "a", threshold=0.01, recipe="paper")

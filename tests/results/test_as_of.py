@@ -11,6 +11,7 @@ from gwcatdb import Catalogue, GwcatdbError
 from gwcatdb.db.registry import load_registry
 from gwcatdb.jobs import lookups
 from gwcatdb.jobs.history import history
+from gwcatdb.jobs.sql import sql
 from tests.support import T0, trigger, write_table
 
 RELEASES, MODELS = st.sampled_from(["a", "a", "b"]), st.sampled_from(["lr", "lr", "other"])
@@ -100,7 +101,7 @@ class Editors(RuleBasedStateMachine):
         if (change := registry.last_change) in self.past:
             return
         expected = {run.id for release in registry.release_names for run in registry.current_runs(release)}
-        found = lookups.sql(self.catalogue.database, "select distinct score_run_id from current_scores")
+        found = sql(self.catalogue.database, "select distinct score_run_id from current_scores")
         assert {run_id for (run_id,) in found.values} == expected
         self.past[change] = answers(self.catalogue, None, with_diff=change % 5 == 0)
 

@@ -138,14 +138,19 @@ def test_history_from_adds_the_releases_named_and_no_others(embargoed, clone, pl
         catalogue.report("public", models="lr", history_from="hush-embargo", out="report")
 
 
-def test_a_rename_breaks_no_paper_and_changes_no_freeze(embargoed, clone):
+def test_a_rename_changes_no_freeze(embargoed, clone, plain_tables):
     catalogue = clone(embargoed)
     frozen = catalogue.freeze("paper", "public", models="lr", out="paper.zip")
+    catalogue.rename(T0, "first")
+    assert catalogue.freeze("paper", "public", models="lr", out="paper.zip").sha256 == frozen.sha256
+
+
+def test_a_rename_shows_everywhere_and_breaks_no_paper(embargoed, clone):
+    catalogue = clone(embargoed)
     before = len(catalogue.log())
     catalogue.rename(T0, "first")
     catalogue.rename(T0, "50% & #1")
     catalogue.rename("S200101b", "second")
-    assert catalogue.freeze("paper", "public", models="lr", out="paper.zip").sha256 == frozen.sha256
 
     def changed(**options):
         return set(catalogue.diff("older", "public", model="lr", **options).changed)

@@ -8,7 +8,7 @@ import pytest
 
 from gwcatdb import Catalogue
 from gwcatdb.db.events import load_gwosc_listings
-from gwcatdb.db.registry import registry_or_empty
+from gwcatdb.db.registry import load_registry, registry_or_empty
 from gwcatdb.domain.errors import GwcatdbError, RefusedError
 from tests.manual import run_examples
 from tests.readers.samples import gracedb_event
@@ -98,8 +98,10 @@ def test_lists_of_names(catalogue, shared_data, table):
         "GW190727_060333",
     ]
     with catalogue.database.reading() as connection:
-        assert load_gwosc_listings(connection, [1], 99) == {1: ("200219_201407", "GWTC-3-marginal", 1)}
-        assert load_gwosc_listings(connection, [1], 1) == {}
+        assert load_gwosc_listings(connection, load_registry(connection), [1]) == {
+            1: ("200219_201407", "GWTC-3-marginal", 1)
+        }
+        assert load_gwosc_listings(connection, load_registry(connection, 1), [1]) == {}
 
 
 def test_supersession(catalogue, table):
