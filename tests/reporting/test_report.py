@@ -130,7 +130,7 @@ def test_a_flagged_up_ranking_moves_under_stable_and_is_marked_under_paper(catal
     stable = tables(catalogue_with_mock, "a", threshold=0.28)
     assert stable.up_ranked["candidate"].tolist() == ["GW200101_000010"]
     assert pd.read_csv("out/flagged.csv")["flag"].tolist() == ["GstLAL SNR 300 at this FAR"]
-    paper = tables(catalogue_with_mock, "a", threshold=0.01, recipe="paper")
+    paper = tables(catalogue_with_mock, "a", threshold=0.05, recipe="paper")
     assert (len(paper.up_ranked), len(paper.flagged)) == (2, 0)
     latex = Path("out/up-ranked.tex").read_text()
     for words in (r"GW200101\_000000$^{\ddagger}$", "XGBoost-paper", "the paper recipe"):
