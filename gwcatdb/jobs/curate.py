@@ -19,7 +19,8 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import COMBINED_SETTINGS, ModelSettings, default_models
-from gwcatdb.jobs.ingest.job import IngestRequest, prepare, store
+from gwcatdb.jobs.ingest.job import store
+from gwcatdb.jobs.ingest.preparation import IngestRequest, prepare
 from gwcatdb.jobs.ingest.request import IngestOptions, ingest_request
 from gwcatdb.jobs.ingest.summary import IngestSummary
 from gwcatdb.jobs.out_folder import require_room_for_report

@@ -6,7 +6,7 @@ from gwcatdb.db.database import Database
 from gwcatdb.db.registry import registry_or_empty
 from gwcatdb.domain.settings import DEFAULT_SEED
 from gwcatdb.jobs.curate import Curation, default_settings, ingest_and_score
-from gwcatdb.jobs.ingest.job import IngestRequest
+from gwcatdb.jobs.ingest.preparation import IngestRequest
 from gwcatdb.jobs.out_folder import require_room_for_report
 from gwcatdb.jobs.report import report
 from gwcatdb.jobs.simulate import as_delivery, simulate_preset

@@ -9,7 +9,8 @@ from gwcatdb.domain.frames import Delivery, injection_frame, trigger_frame
 from gwcatdb.domain.records import Revision, Source
 from gwcatdb.domain.settings import DEFAULT_SEED, checked_seed, choice
 from gwcatdb.files import write_files
-from gwcatdb.jobs.ingest.job import IngestRequest, ingest
+from gwcatdb.jobs.ingest.job import ingest
+from gwcatdb.jobs.ingest.preparation import IngestRequest
 from gwcatdb.simulation import PRESETS, Simulation, simulate
 from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 

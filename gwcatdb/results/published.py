@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from gwcatdb.db.names import holders, load_namings
 from gwcatdb.db.revisions import load_candidates
-from gwcatdb.domain.names import is_time_name, name_forms, name_from_time, with_free_ordinal
+from gwcatdb.domain.names import is_superevent_id, is_time_name, name_forms, name_from_time, with_free_ordinal
 from gwcatdb.domain.naming import Naming, meant_event
 from gwcatdb.domain.records import Event, Revision
 from gwcatdb.domain.registry import Registry
@@ -60,7 +60,8 @@ def other_names(connection: sa.Connection, registry: Registry, rows: Sequence[Ro
     for row in rows:
         naming = namings[row.event_id]
         names = [claim.name for claim in _without_withheld(registry, naming).claims if not claim.is_retracted]
-        names += [name for name in naming.former if is_time_name(name) and not naming.retracted_givers(name)]
+        cited = (name for name in naming.former if is_time_name(name) or is_superevent_id(name))
+        names += [name for name in cited if not naming.retracted_givers(name)]
         names += [] if row.revision.is_mock else [name_from_time(row.gps_time, None)]
         wanted |= {(form, row.event_id): None for name in (row.event, *names) for form in name_forms(name)}
     shown = {row.event for row in rows}
@@ -92,9 +93,8 @@ def _without_withheld(registry: Registry, naming: Naming) -> Naming:
 def _own_name(naming: Naming) -> str:
     """Its name if one of these claims gives it, and else the one that they would.
 
-    Releases whose times differ by a second still share a name, since that says nothing but the time.
+    A GW name says nothing but the time, so it is shown whichever release gave it.
     """
-    if any(claim.gives(naming.name) for claim in naming.claims):
+    if is_time_name(naming.name) or any(claim.gives(naming.name) for claim in naming.claims):
         return naming.name
-    own = naming.due_name() or naming.name
-    return naming.name if is_time_name(own) and is_time_name(naming.name) else own
+    return naming.due_name() or naming.name

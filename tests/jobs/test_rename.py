@@ -9,7 +9,10 @@ import pytest
 
 from gwcatdb import Catalogue, GwcatdbError
 from gwcatdb.db import schema
+from gwcatdb.db.registry import snapshot
+from gwcatdb.db.revisions import load_named_candidates
 from gwcatdb.domain.errors import InputError, NotFoundError
+from gwcatdb.results.published import other_names, published_registry
 from tests.databases import tamper
 from tests.manual import run_examples
 from tests.support import T0, column, row_counts, trigger
@@ -129,6 +132,16 @@ def test_a_gw_name_replaces_a_superevent_id(catalogue, table, source):
     if source != "list":
         catalogue.retract("b@1", reason="Withdrawn")
         assert shown(catalogue) == ["S200101a"]
+
+
+def test_either_release_publishes_the_gw_name_and_keeps_the_id_for_citing(catalogue, table):
+    for release, name in (("a", "S200101a"), ("b", FIRST)):
+        catalogue.ingest(table(trigger(name=name)), release=release)
+    with snapshot(catalogue.database) as (connection, registry):
+        for revision in registry.revisions:
+            public = published_registry(connection, registry, [revision], ())
+            [row] = load_named_candidates(connection, public, revision).assign(revision=revision).itertuples()
+            assert (row.event, other_names(connection, public, [row])) == (FIRST, {row.event_id: ["S200101a"]})
 
 
 def test_a_chosen_name_stands_against_what_was_known_and_frees_the_one_chosen_before(catalogue, table):

@@ -18,6 +18,7 @@ from gwcatdb.domain.naming import Role
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.jobs.ingest.candidates import NAME_TOLERANCE_S
 from gwcatdb.jobs.ingest.events import listing_claims, match_listings
+from gwcatdb.jobs.ingest.rehearsal import DRY_RUN
 from gwcatdb.jobs.timeline import Timeline, load_timeline, store_matches
 
 WHY_UNSCORED = (
@@ -33,12 +34,13 @@ class NamesSummary:
     n_listed: int
     n_new_events: int
     n_new_aliases: int
+    is_dry_run: bool = False
 
     def __str__(self) -> str:
         return (
             f"The list names {counted(self.n_listed, 'event')}. New events: {self.n_new_events:,}. "
             f"New aliases: {self.n_new_aliases:,}. No release was made.\n{WHY_UNSCORED}"
-        )
+        ) + f"\n{DRY_RUN}" * self.is_dry_run
 
 
 def ingest_names(database: Database, delivery: Delivery) -> NamesSummary:

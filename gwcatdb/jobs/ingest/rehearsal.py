@@ -15,6 +15,8 @@ from gwcatdb.db.revisions import load_named_candidates, load_triggers
 from gwcatdb.domain.frames import TRIGGER_COLUMNS
 from gwcatdb.domain.records import Revision
 
+DRY_RUN = "This was a dry run: nothing was stored."
+
 
 class _UndoError(Exception):
     """Ends a transaction without its commit."""

@@ -14,8 +14,9 @@ from gwcatdb.domain.quantities import QUANTITIES
 from gwcatdb.domain.settings import CONFIRMABLE, choice, refuse_unknown_keywords
 from gwcatdb.domain.units import parse_far_cut_hz
 from gwcatdb.files import Paths, user_paths
-from gwcatdb.jobs.ingest.job import IngestRequest, ingest
+from gwcatdb.jobs.ingest.job import ingest
 from gwcatdb.jobs.ingest.listings import NamesSummary, ingest_names
+from gwcatdb.jobs.ingest.preparation import IngestRequest
 from gwcatdb.jobs.ingest.rehearsal import rehearsing
 from gwcatdb.jobs.ingest.replay import shifted
 from gwcatdb.jobs.ingest.summary import IngestSummary
@@ -53,7 +54,7 @@ def ingest_files(
     with rehearsing(database) if dry_run else nullcontext(database) as target:
         if not request.has_only_names or request.supersedes or request.delivery.injections is not None:
             return ingest(target, request)
-        return ingest_names(target, request.delivery)
+        return replace(ingest_names(target, request.delivery), is_dry_run=dry_run)
 
 
 def ingest_request(files: Paths, release: str, options: IngestOptions) -> IngestRequest:

@@ -9,9 +9,8 @@ from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.settings import DEFAULT_FEATURES
 from gwcatdb.domain.units import describe_far_cut
-from gwcatdb.jobs.ingest.rehearsal import EventChanges
+from gwcatdb.jobs.ingest.rehearsal import DRY_RUN, EventChanges
 
-DRY_RUN = "This was a dry run: nothing was stored."
 _MOST_NAMED = 10
 
 

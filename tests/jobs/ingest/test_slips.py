@@ -7,7 +7,7 @@ import pytest
 from gwcatdb import Catalogue
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.units import SECONDS_PER_YEAR
-from tests.support import T0, column, row_counts, trigger
+from tests.support import T0, column, row_counts, trigger, write_name_list
 
 UNIX_AHEAD_S = 315964782
 
@@ -187,3 +187,11 @@ def test_a_dry_run_says_what_would_change_and_stores_nothing(cli, catalogue, db,
 def test_a_dry_run_makes_no_database(table):
     assert Catalogue().ingest(table(trigger()), release="a", dry_run=True).events.added == ("GW200101_000000",)
     assert not Path("gwcatdb.sqlite").exists()
+
+
+def test_a_dry_run_of_a_list_of_names_stores_none(table):
+    Catalogue().ingest(table(trigger()), release="a")
+    before, names = row_counts(Catalogue()), write_name_list(Path("names.csv"), {"GW200101_000100": 60})
+    assert "New events: 1." in (said := str(Catalogue().ingest(names, release="a", dry_run=True)))
+    assert "nothing was stored" in said
+    assert row_counts(Catalogue()) == before
