@@ -17,7 +17,7 @@ from tests.support import T0, members_of, program, trigger, write_table
 
 #: What must stay in has this in it, in any case. So that a figure shows too, the embargoed triggers have this SNR.
 MARK, MARKED_SNR = "hush", 77.125
-NAMES = ["GW200101_000000", "S200101b", "GW200101_000200", "GW200101_000300"]
+NAMES = ["GW200101_000000", "GW200101_000100", "GW200101_000200", "GW200101_000300"]
 
 
 def rows(*columns, **shared):
