@@ -10,14 +10,14 @@ demo: $(VENV)/installed
 	$(BIN)/gwcatdb demo --out demo
 
 test: $(VENV)/installed-dev
-	$(ONE_THREAD) $(BIN)/pytest -n auto $(TESTS)
+	$(ONE_THREAD) $(BIN)/pytest -n auto --dist worksteal $(TESTS)
 
 # Every requirement at the lowest version that pyproject.toml allows, in an environment of its own.
 test-lowest:
 	$(PYTHON) -m venv $(VENV)-lowest
 	sed -n 's/^ *"\([a-z0-9_-]*\)[][a-z]*>=\([0-9.]*\).*/\1==\2/p' pyproject.toml > $(VENV)-lowest/constraints.txt
 	$(VENV)-lowest/bin/pip install --quiet --constraint $(VENV)-lowest/constraints.txt --editable '.[dev]'
-	$(ONE_THREAD) $(VENV)-lowest/bin/pytest -n auto $(TESTS)
+	$(ONE_THREAD) $(VENV)-lowest/bin/pytest -n auto --dist worksteal $(TESTS)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

@@ -30,6 +30,12 @@ hypothesis.settings.load_profile("seeded")
 gc.set_threshold(100_000)
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The wheel's test is by far the longest. Last in line, it would leave the other cores idle."""
+    items.sort(key=lambda item: item.path.name != "test_wheel.py")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def quick_models():
     """In this process the stable recipe fits less, and the built-in long mocks are short.
@@ -143,11 +149,15 @@ def small_mock(tmp_path_factory):
     return SimpleNamespace(triggers=triggers, injections=injections)
 
 
+@pytest.fixture(scope="session")
+def mock_template(new_db, small_mock):
+    return curated(new_db(), small_mock, {})
+
+
 @pytest.fixture
-def with_mock(catalogue, small_mock):
-    """The catalogue, holding the small mock under the name `mock`."""
-    catalogue.ingest(small_mock.triggers, injections=small_mock.injections, release="mock")
-    return catalogue
+def with_mock(mock_template, clone):
+    """A catalogue of the test's own, holding the small mock under the name `mock`."""
+    return clone(mock_template)
 
 
 @pytest.fixture(scope="session")

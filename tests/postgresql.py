@@ -57,7 +57,8 @@ def running_server(durable=False):
             subprocess.run(command, user=user, cwd=folder, check=True, capture_output=True)
 
         run("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
-        run("pg_ctl", "-w", "-l", "log", "-o", f"-k {folder} -c listen_addresses='' -c fsync={int(durable)}", "start")
+        upkeep = " ".join(f"-c {name}={int(durable)}" for name in ("fsync", "full_page_writes", "synchronous_commit"))
+        run("pg_ctl", "-w", "-l", "log", "-o", f"-k {folder} -c listen_addresses='' {upkeep}", "start")
         try:
             yield Server(folder)
         finally:

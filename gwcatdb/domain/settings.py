@@ -19,7 +19,7 @@ DEFAULT_FDR = 0.1
 DEFAULT_SAMPLE = 1000
 #: The LaTeX classes that a table can be set for.
 #: The checks of a delivery that can be wrong, and that a user can therefore overrule.
-CONFIRMABLE = ("fars", "times", "overlap")
+CONFIRMABLE = ("fars", "times", "overlap", "coverage")
 STYLES = ("plain", "revtex", "aastex")
 DEFAULT_FEATURES = "basic"
 DEFAULT_SEED = 0

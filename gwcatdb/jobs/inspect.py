@@ -21,6 +21,7 @@ from gwcatdb.jobs.ingest.copies import without_row_numbers
 from gwcatdb.jobs.ingest.far_cut import likeliest_cut
 from gwcatdb.jobs.ingest.labels import makes_a_mock
 from gwcatdb.jobs.ingest.listings import WHY_UNSCORED
+from gwcatdb.jobs.ingest.overlaps import check_overlaps
 from gwcatdb.jobs.ingest.pairs import carried_pairs
 from gwcatdb.jobs.ingest.searches import with_one_cwb
 from gwcatdb.jobs.ingest.slips import report_slips
@@ -57,6 +58,7 @@ def inspect(path: Path, far_unit: str | None) -> Inspection:
         delivery, _ = with_one_cwb(without_row_numbers(delivery), Declared(), ())
         report_slips(delivery, is_mock=makes_a_mock(delivery), kinds=["times", *["fars"] * is_unit_known])
         triggers = group_triggers(delivery.triggers, lambda _: None)
+        check_overlaps(triggers, delivery.tables, is_confirmed=True)
         pairs = carried_pairs(triggers)
         lines.append(f"Triggers: {len(triggers):,}, in {counted(triggers['candidate'].nunique(), 'candidate')}")
         for pipeline in pipelines_of(pairs):

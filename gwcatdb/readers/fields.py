@@ -27,6 +27,8 @@ _FLAGS = ("label", "simulated")
 _RESPELLINGS: dict[str, Callable[[str], str]] = {"pipeline": stored_pipeline, "name": tidy_event_name}
 #: Columns in different units agree if they do so to the three figures that tables often print.
 _CONVERSION_TOLERANCE = 5e-3
+#: Fewer values than this can all be round by chance.
+_FEWEST_ON_A_GRID = 20
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ def _values(field: KnownColumn, marks: set[str]) -> dict[str, pd.Series]:
         return {target: column.text()}
     values = numbers(column, marks, bounded=target in ("far_hz", "p_astro"), finite=meaning != "ifar")
     if meaning == "far":
-        _refuse_rounded_to_zero(column.only(values == 0), scale)
+        _refuse_rounded_to_zero(column, values, scale)
         return {target: values / scale, "far_bound": bounds(column)}
     if meaning == "ifar":
         column.refuse(values <= 0, lambda _: "but must be above zero. Correct it, or remove the row.")
@@ -127,17 +129,26 @@ def _values(field: KnownColumn, marks: set[str]) -> dict[str, pd.Series]:
     return {target: values * scale}
 
 
-def _refuse_rounded_to_zero(zeros: FileColumn, period_s: float) -> None:
-    """A FAR of 0 is taken as very significant, while 0.000000 may be any FAR that a fixed format has cut short."""
-    if len(zeros.cells):
+def _refuse_rounded_to_zero(column: FileColumn, values: pd.Series, period_s: float) -> None:
+    """A FAR of 0 is taken as very significant, unless fixed decimals may have cut any FAR short to make it."""
+    if len((zeros := column.only(values == 0)).cells):
         decimals = zeros.text().str.extract(r"^0?[.,](00+)\W*$", expand=False).str.len()
+        steps = (10.0**-decimals).fillna(_fixed_step(values[values > 0]))
         zeros.refuse(
-            0.5 * 10.0**-decimals / period_s > ZERO_FAR_HZ,
+            steps / 2 / period_s > ZERO_FAR_HZ,
             lambda _: (
                 "which seems to have been rounded to zero. Save the column with its exponents or, for a trigger "
-                "that is louder than all of its background, write 0."
+                f"that is louder than all of its background, write <{ZERO_FAR_HZ * period_s:.3g}."
             ),
         )
+
+
+def _fixed_step(values: pd.Series) -> float:
+    """The last decimal place to which all of many values were rounded, or 0 if they were not."""
+    if len(values) < _FEWEST_ON_A_GRID:
+        return 0.0
+    step = float(10 ** np.floor(np.log10(values.min() * (1 + 1e-6))))
+    return step if np.allclose(values / step, (values / step).round(), rtol=1e-6) else 0.0
 
 
 def _merged(parts: _Parts) -> pd.Series:

@@ -9,9 +9,10 @@ from gwcatdb.domain.content import Declared
 from gwcatdb.domain.coverage import Coverage, Pair, pipelines_of
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.frames import places
-from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES, printed_pipeline
+from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, UNMODELLED_PIPELINES, printed_pipeline
 from gwcatdb.domain.quantities import QUANTITIES, needs_template
 from gwcatdb.jobs.ingest.far_cut import FEWEST_FOR_A_BULK, inferred_far_cut_hz, later_far_cut_hz, report_beyond
+from gwcatdb.jobs.ingest.filling import require_filled_cut
 from gwcatdb.jobs.ingest.pairs import covered_pairs
 from gwcatdb.jobs.ingest.previous import Previous
 from gwcatdb.jobs.ingest.searches import require_whole_searches
@@ -30,16 +31,21 @@ def read_coverage(triggers: pd.DataFrame, declared: Declared, previous: Previous
         later_far_cut_hz(triggers, previous) if previous else inferred_far_cut_hz(triggers)
     )
     require_whole_searches(triggers, cut_hz, searched, previous)
-    pairs = covered_pairs(triggers, declared.uncovered, previous)
+    is_declared = declared.far_cut_hz is not None
+    if not is_declared:
+        require_filled_cut(triggers, cut_hz, searched, previous)
+    pairs = covered_pairs(triggers, declared, previous)
     for pipeline in sorted(searched - found):
-        log.warning("%s is covered, but has no trigger: it counts as having found nothing.", printed_pipeline(pipeline))
+        log.warning(
+            "%s is covered, but has no trigger: it counts as having found nothing. If it did not search, declare "
+            "--uncovered %s.",
+            printed_pipeline(pipeline), pipeline,
+        )  # fmt: skip
         kept = {pair for pair in last.coverage.pairs if pair.pipeline == pipeline} if last else set()
         pairs |= (kept or _usual_pairs(pipeline, pairs, found)) - set(declared.uncovered)
 
     pipelines = {*declared.pipelines, *(last.declared_pipelines if last else ())} & set(pipelines_of(pairs))
-    is_declared = bool(
-        declared.far_cut_hz or (last and last.far_cut_is_declared and last.coverage.far_cut_hz == cut_hz)
-    )
+    is_declared |= bool(last and last.far_cut_is_declared and last.coverage.far_cut_hz == cut_hz)
     report_beyond(triggers, cut_hz, is_declared=is_declared)
     declared = replace(declared, pipelines=tuple(sorted(pipelines)), far_cut_hz=cut_hz if is_declared else None)
     return Coverage(frozenset(pairs), cut_hz), declared
@@ -48,7 +54,9 @@ def read_coverage(triggers: pd.DataFrame, declared: Declared, previous: Previous
 def _still_searching(triggers: pd.DataFrame, found: set[str], previous: Previous) -> set[str]:
     """The last revision's searches that had a trigger or none, so that having as few now is no sign of a change."""
     last = previous.revision
-    vanished = set(last.coverage.pipelines) - found if len(triggers) < FEWEST_FOR_A_BULK else set()
+    # Any other search that goes with one row is likelier to have been a slip in that row.
+    usual = set(last.coverage.pipelines) & set(DEFAULT_PIPELINES)
+    vanished = usual - found if len(triggers) < FEWEST_FOR_A_BULK else set()
     return {
         each for each in {*last.declared_pipelines, *vanished} if (previous.triggers["pipeline"] == each).sum() <= 1
     }

@@ -125,7 +125,9 @@ def later_far_cut_hz(triggers: pd.DataFrame, previous: Previous) -> float:
     if LADDER_HZ[np.searchsorted(LADDER_HZ * _ROUNDING, kept_hz)] in (bulk.cut_hz, bulk.rival_hz):
         return kept_hz
     before = bulk_cut(previous.triggers)
-    if before and {before.cut_hz, before.rival_hz} & {bulk.cut_hz, bulk.rival_hz} - {None}:
+    is_as_before = before and {before.cut_hz, before.rival_hz} & {bulk.cut_hz, bulk.rival_hz} - {None}
+    # A few strays can have shown the same cut as a whole bulk now does.
+    if is_as_before and len(_beyond(triggers, kept_hz)) <= 2 * len(_beyond(previous.triggers, kept_hz)) + FEWEST_PLAIN:
         return kept_hz
     return inferred_far_cut_hz(triggers)
 

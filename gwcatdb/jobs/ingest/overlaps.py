@@ -13,6 +13,8 @@ from gwcatdb.domain.prose import counted
 log = logging.getLogger(__name__)
 
 _SEARCH = ["candidate", "pipeline"]
+#: This many such rows in one file are one copy below another, and no tie between two templates.
+_FEWEST_PASTED = 20
 
 
 def check_overlaps(triggers: pd.DataFrame, tables: Collection[str], *, is_confirmed: bool) -> None:
@@ -23,10 +25,20 @@ def check_overlaps(triggers: pd.DataFrame, tables: Collection[str], *, is_confir
     if "is_carried" in rivals:
         _refuse_changed_triggers(rivals)
         rivals = rivals[~rivals["is_carried"]]
-    if not is_confirmed:
-        _refuse_other_copy(rivals[rivals["file"].isin(tables)], _SEARCH, "file")
-        # A pipeline uploads many triggers of one event, a file for each, but gives one trigger only one FAR.
-        _refuse_other_copy(rivals, [*_SEARCH, "gps_time", "snr"], "far_hz")
+    if (clashes := _other_copies(rivals, tables)).size:
+        by_search = clashes.groupby(_SEARCH)
+        first = clashes[by_search.ngroup() == 0]
+        others = f" So do {counted(by_search.ngroups - 1, 'other pair')}." if by_search.ngroups > 1 else ""
+        doubt = (
+            f"{places(first)}: these give one event's {printed_pipeline(first['pipeline'].iloc[0])} trigger with "
+            f"different values.{others} One may be from an older copy"
+        )
+        if not is_confirmed:
+            raise InputError(
+                f"{doubt}: give only the right one. If they are separate triggers, of which the loudest is to count, "
+                "declare --confirm overlap."
+            )
+        log.warning("%s. The loudest counts.", doubt)
     _report_set_aside(rivals)
 
 
@@ -41,18 +53,15 @@ def _refuse_changed_triggers(rivals: pd.DataFrame) -> None:
     )
 
 
-def _refuse_other_copy(rivals: pd.DataFrame, keys: list[str], differing: str) -> None:
-    groups = rivals.groupby(keys, dropna=False)
-    clashes = rivals[(groups["file"].transform("nunique") > 1) & (groups[differing].transform("nunique") > 1)]
-    if len(clashes):
-        by_search = clashes.groupby(_SEARCH)
-        first = clashes[by_search.ngroup() == 0]
-        others = f" So do {counted(by_search.ngroups - 1, 'other pair')}." if by_search.ngroups > 1 else ""
-        raise InputError(
-            f"{places(first)}: these give one event's {printed_pipeline(first['pipeline'].iloc[0])} trigger with "
-            f"different values.{others} One file may be an older copy of the other: give only the right one. If they "
-            "are separate triggers, of which the loudest is to count, declare --confirm overlap."
-        )
+def _other_copies(rivals: pd.DataFrame, tables: Collection[str]) -> pd.DataFrame:
+    tabled = rivals[rivals["file"].isin(tables)]
+    if len(in_two_tables := tabled[tabled.groupby(_SEARCH)["file"].transform("nunique") > 1]):
+        return in_two_tables
+    # A pipeline uploads many triggers of one event, a file for each, but gives one trigger only one FAR.
+    same = rivals.groupby([*_SEARCH, "gps_time", "snr"], dropna=False)
+    has_two_fars = same["far_hz"].transform("nunique") > 1
+    is_pasted = has_two_fars.sum() >= _FEWEST_PASTED
+    return rivals[has_two_fars & ((same["file"].transform("nunique") > 1) | is_pasted)]
 
 
 def _report_set_aside(rivals: pd.DataFrame) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 import pandas as pd
 
+from gwcatdb.domain.content import Declared
 from gwcatdb.domain.coverage import Pair, describe_pairs
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.frames import places
@@ -48,12 +49,10 @@ def carried_pairs(triggers: pd.DataFrame) -> set[Pair]:
     return pairs
 
 
-def covered_pairs(triggers: pd.DataFrame, uncovered: Collection[Pair], previous: Previous | None) -> set[Pair]:
+def covered_pairs(triggers: pd.DataFrame, declared: Declared, previous: Previous | None) -> set[Pair]:
     counts, before = _Counts.of(triggers), previous.revision.coverage.pairs if previous else frozenset()
-    pairs, is_small = counts.carried(), len(triggers) < FEWEST_FOR_A_BULK
-    if whole := [pair for pair in uncovered if counts[pair] and counts.is_whole(pair)]:
-        log.warning("Covered in spite of --uncovered, since no trigger lacks it: %s.", describe_pairs(whole))
-    pairs -= set(uncovered) - set(whole)
+    uncovered, is_small = declared.uncovered, len(triggers) < FEWEST_FOR_A_BULK
+    pairs = counts.carried() - set(uncovered)
 
     def is_slip(pair: Pair) -> bool:
         if pair in before:
@@ -64,11 +63,27 @@ def covered_pairs(triggers: pd.DataFrame, uncovered: Collection[Pair], previous:
     lost = {*counts, *before} - pairs - set(uncovered)
     slips = sorted(pair for pair in lost if pair.quantity in NETWORK_INPUTS and is_slip(pair))
     _refuse_gaps(triggers, slips, uncovered)
-    if not is_small:
-        had = {pair.pipeline for pair in before}
-        pairs -= {pair for pair in pairs - before if pair.pipeline in had and counts[pair] < FEWEST_PLAIN}
+    if previous and "coverage" not in declared.confirmed and (gains := pairs - before):
+        if narrow := _narrow_gains(gains, counts, previous, is_small=is_small):
+            log.warning(
+                "Still not covered, as in %s, since so few rows have changed: %s. To take that in, which moves every "
+                "score, declare --confirm coverage.",
+                previous.revision, describe_pairs(narrow),
+            )  # fmt: skip
+        pairs -= set(narrow)
     _report_gaps(triggers, counts, pairs)
     return pairs
+
+
+def _narrow_gains(gains: set[Pair], counts: _Counts, previous: Previous, *, is_small: bool) -> list[Pair]:
+    """Those that hardly any trigger has, or that hardly any lacked when the last revision did without them."""
+    earlier, fewest = _Counts.of(previous.triggers), 1 if is_small else FEWEST_PLAIN
+    return sorted(
+        pair
+        for pair in gains
+        if pair.pipeline in previous.revision.coverage.pipelines
+        and (counts[pair] < fewest or (earlier[pair] and earlier.n_triggers(pair) - earlier[pair] < fewest))
+    )
 
 
 def _lacking(triggers: pd.DataFrame, pair: Pair) -> pd.DataFrame:
@@ -87,13 +102,12 @@ def _refuse_gaps(triggers: pd.DataFrame, pairs: list[Pair], uncovered: Collectio
 
 
 def _report_gaps(triggers: pd.DataFrame, counts: _Counts, pairs: set[Pair]) -> None:
-    for pair in (pair for pair in counts if pair not in pairs):
+    for pair in (pair for pair in counts if pair not in pairs and not counts.is_whole(pair)):
         lacking = _lacking(triggers, pair)
-        why = f"it is missing from {counted(len(lacking), 'trigger')}: {places(lacking)}"
         log.warning(
-            "The %s of %s counts as not covered, because %s.",
+            "The %s of %s counts as not covered, because it is missing from %s: %s.",
             printed_quantity(pair.quantity), printed_pipeline(pair.pipeline),
-            why if len(lacking) else "so few triggers have it",
+            counted(len(lacking), "trigger"), places(lacking),
         )  # fmt: skip
     # Nearly every search reports one, so its absence is likelier than any other to be a misspelt header.
     if without := sorted({each for each, _ in counts if not counts[Pair(each, "snr")]}):

@@ -71,7 +71,8 @@ def prepare(database: Database, request: IngestRequest) -> Prepared:
             delivery, declared = carry_forward(connection, base, delivery, declared)
     delivery = _without_test_events(delivery)
     _require_triggers(delivery)
-    delivery, declared = with_one_cwb(delivery, declared, base.coverage.pipelines if base else ())
+    stored = () if base is None else base.coverage.pipelines if request.add else base.declared_pipelines
+    delivery, declared = with_one_cwb(delivery, declared, stored)
     stored_time = _stored_times(database, registry, request.release)
     previous = Previous(database, base) if base else None
     content = build_content(delivery, declared, stored_time, request.time_offset_s, previous)

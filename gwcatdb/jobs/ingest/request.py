@@ -10,13 +10,13 @@ from gwcatdb.domain.coverage import Pair
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.names import Names, as_names, check_new_name
 from gwcatdb.domain.pipelines import parse_pipelines, stored_pipeline
-from gwcatdb.domain.quantities import QUANTITIES
 from gwcatdb.domain.settings import CONFIRMABLE, choice, refuse_unknown_keywords
 from gwcatdb.domain.units import parse_far_cut_hz
 from gwcatdb.files import Paths, user_paths
 from gwcatdb.jobs.ingest.job import ingest
 from gwcatdb.jobs.ingest.listings import NamesSummary, ingest_names
 from gwcatdb.jobs.ingest.preparation import IngestRequest
+from gwcatdb.jobs.ingest.previous import NETWORK_INPUTS
 from gwcatdb.jobs.ingest.rehearsal import rehearsing
 from gwcatdb.jobs.ingest.replay import shifted
 from gwcatdb.jobs.ingest.summary import IngestSummary
@@ -27,10 +27,10 @@ from gwcatdb.readers.headers import understand
 class IngestOptions(TypedDict, total=False):
     """The options of `ingest`, which `curate` takes too.
 
-    `far_unit` is "hz" or "per-year", for a FAR column that states none. `searched` and `far_cut` (such as
-    "2/day") declare the coverage, and filter nothing, and `uncovered` names inputs to do without, such as
-    "mbta.chirp_mass". `confirm` overrules the checks of "fars", "times" or "overlap". `time_offset` is the seconds
-    that a replay adds to the injections' times, and to those of `known_signals` unless `signal_offset` is given.
+    `far_unit` is "hz" or "per-year", for a FAR column that states none. `searched` and `far_cut` (such as "2/day")
+    declare the coverage, and filter nothing, and `uncovered` names inputs to do without, such as "mbta.chirp_mass".
+    `confirm` overrules the checks of "fars", "times", "overlap" or "coverage". `time_offset` is the seconds that a
+    replay adds to the injections' times, and to those of `known_signals` unless `signal_offset` is given.
     """
 
     injections: Paths
@@ -106,6 +106,6 @@ def _uncovered_pair(text: str) -> Pair:
     header = understand(quantity)
     if not dot and not header:
         return Pair(stored_pipeline(text), "far_hz")
-    if not dot or not header or header.target not in QUANTITIES:
-        raise InputError(f"--uncovered has '{text}'. Give a pipeline, or one of its quantities, as in mbta.chirp_mass.")
+    if not dot or not header or header.target not in ("far_hz", *NETWORK_INPUTS):
+        raise InputError(f"--uncovered has '{text}'. Give a pipeline, or its SNR or a mass, as in mbta.chirp_mass.")
     return Pair(stored_pipeline(pipeline), header.target)

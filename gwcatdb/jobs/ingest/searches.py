@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 #: With this many weak triggers expected, a search that ran has a fifth of them, even at half the live time.
 _TELLING_WEAK, _LEAST_OF_WEAK = 25, 1 / 5
 #: With fewer, its triggers are mostly signals, of which it finds at least this share of what the best search does.
-_LEAST_OF_BEST = 1 / 20
+_LEAST_OF_BEST = 1 / 10
 _MISSED = "A search that did not run would be scored as one that found nothing."
 
 
@@ -37,7 +37,7 @@ class _Gap:
 
 
 def with_one_cwb(delivery: Delivery, declared: Declared, stored: Collection[str]) -> tuple[Delivery, Declared]:
-    """cWB-BBH is the release's cWB unless it has both. `stored` are the searches of a revision that this joins."""
+    """cWB-BBH is the release's cWB unless it has both. `stored` are searches that the release has already."""
     triggers = delivery.triggers
     is_bbh = triggers["pipeline"] == "cwb_bbh"
     if not is_bbh.any() and "cwb_bbh" not in declared.pipelines:
@@ -72,7 +72,7 @@ def require_whole_searches(
         gaps = [gap for gap in gaps if not _was_so(gap, now, before)]
     for gap in (gap for gap in gaps if gap.shortfall):
         names = ",".join(sorted({*searched, *(each.pipeline for each in gaps)}))
-        rows = triggers[(triggers["pipeline"] == gap.pipeline) & (_runs(triggers) == gap.run)]
+        rows = triggers[(triggers["pipeline"] == gap.pipeline) & (observing_runs(triggers) == gap.run)]
         raise RefusedError(
             f"{places(rows)}: {printed_pipeline(gap.pipeline)} has {counted(len(rows), 'trigger')}"
             f"{f' in {gap.run}' if gap.run else ''}, {gap.shortfall}. {_MISSED} Correct its name, or give those rows "
@@ -80,7 +80,7 @@ def require_whole_searches(
             "and, if its triggers were cut more tightly, --far-cut."
         )
     if gaps:
-        runs = _runs(triggers)
+        runs = observing_runs(triggers)
         blanks = (_blank_run(run, triggers[runs == run], gaps) for run in dict.fromkeys(gap.run for gap in gaps))
         raise RefusedError(
             f"{listed(blanks)}, though the rest of these data have. {_MISSED} Ingest each observing run as a release "
@@ -91,7 +91,7 @@ def require_whole_searches(
 
 def _shares(triggers: pd.DataFrame) -> pd.DataFrame:
     """Each search's share of each run's triggers."""
-    return pd.crosstab(_runs(triggers), triggers["pipeline"], normalize="index")
+    return pd.crosstab(observing_runs(triggers), triggers["pipeline"], normalize="index")
 
 
 def _was_so(gap: _Gap, now: pd.DataFrame, before: pd.DataFrame) -> bool:
@@ -107,7 +107,8 @@ def _blank_run(run: str, rows: pd.DataFrame, gaps: list[_Gap]) -> str:
     )
 
 
-def _runs(triggers: pd.DataFrame) -> pd.Series:
+def observing_runs(triggers: pd.DataFrame) -> pd.Series:
+    """Each trigger's, which is empty outside any."""
     runs = pd.Series("", triggers.index)
     for run, span in OBSERVING_RUNS.items():
         runs[triggers["time"].between(*span, inclusive="left")] = run
@@ -116,7 +117,7 @@ def _runs(triggers: pd.DataFrame) -> pd.Series:
 
 def _gaps(triggers: pd.DataFrame, cut_hz: float) -> Iterator[_Gap]:
     everywhere, is_counted = set(triggers["pipeline"].unique()), has_bulk(triggers)
-    runs = _runs(triggers)
+    runs = observing_runs(triggers)
     for run, rows in triggers[["pipeline", "far_hz", "time"]].groupby(runs):
         # Catalogues hold a few events from engineering runs, and a mock need not keep to any run.
         if run:
@@ -133,31 +134,39 @@ def _gaps(triggers: pd.DataFrame, cut_hz: float) -> Iterator[_Gap]:
 def _shortfalls(rows: pd.DataFrame, cut_hz: float) -> Iterator[tuple[str, str]]:
     """A FAR promises that many noise triggers. The live time is unknown, so the fullest search bounds the promise."""
     is_weak = rows["far_hz"].between(WEAK_FAR_HZ, cut_hz * FAR_CUT_SLACK)
-    counts = is_weak.groupby(rows["pipeline"]).agg(["sum", "size"])
-    expected = min(counts["sum"].max(), (cut_hz - WEAK_FAR_HZ) * max(rows["time"].max() - rows["time"].min(), WINDOW_S))
-    for pipeline, n_weak, n_triggers in counts.itertuples():
+    is_within = rows["far_hz"] <= cut_hz * FAR_CUT_SLACK
+    counts = pd.DataFrame({"weak": is_weak, "within": is_within}).groupby(rows["pipeline"]).sum()
+    expected = min(
+        counts["weak"].max(), (cut_hz - WEAK_FAR_HZ) * max(rows["time"].max() - rows["time"].min(), WINDOW_S)
+    )
+    for pipeline, n_weak, n_within in counts.itertuples():
         if expected >= _TELLING_WEAK:
             if n_weak < _LEAST_OF_WEAK * expected:
                 cut = describe_far_cut(cut_hz)
                 yield pipeline, f"where a search at a FAR cut of {cut} gives about {expected:,.0f} from noise alone"
-        elif n_triggers < _LEAST_OF_BEST * counts["size"].max():
-            yield pipeline, f"where another search has {counts['size'].max():,}"
+        elif n_within < _LEAST_OF_BEST * counts["within"].max():
+            yield pipeline, f"where another search has {counts['within'].max():,} within the FAR cut"
 
 
 def _check_spellings(triggers: pd.DataFrame, settled: Collection[str]) -> None:
     """Two searches find the loud signals together, and two spellings of one search never do."""
     pipelines = triggers["pipeline"].unique()
-    for pipeline in (each for each in pipelines if each not in settled and not known_pipeline(each)):
-        like = pipeline_in(pipeline) or next(iter(difflib.get_close_matches(pipeline, DEFAULT_PIPELINES, 1, 0.7)), None)
-        if like is None or pipeline.endswith(("_earlywarning", "_ssm")):
+    for pipeline in (each for each in pipelines if each not in settled):
+        if (like := _lookalike(pipeline)) is None:
             continue
         own, theirs = (triggers[triggers["pipeline"] == each] for each in (pipeline, like))
-        if own["candidate"].isin(theirs["candidate"]).any():
+        if own["candidate"].isin(theirs["candidate"]).any() or (known_pipeline(pipeline) and theirs.empty):
             continue
-        doubt = f"{places(own)}: {pipeline} may be a spelling of {printed_pipeline(like)}"
+        doubt = f"{places(own)}: {printed_pipeline(pipeline)} may be a spelling of {printed_pipeline(like)}"
         if len(theirs) and len(triggers) >= FEWEST_FOR_A_BULK:
             raise RefusedError(
                 f"{doubt}, since the two never find the same event. Correct it or, if it is a search of its own, "
                 f"declare it with --searched {pipeline}."
             )
         log.warning("%s. It is taken as a search of its own.", doubt)
+
+
+def _lookalike(pipeline: str) -> str | None:
+    if known_pipeline(pipeline):
+        return "cwb" if pipeline == "cwb_bbh" else None
+    return pipeline_in(pipeline) or next(iter(difflib.get_close_matches(pipeline, DEFAULT_PIPELINES, 1, 0.7)), None)

@@ -17,13 +17,15 @@ from gwcatdb.domain.names import gps_time_of_name
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted
 from gwcatdb.domain.runs import OBSERVING_RUNS
+from gwcatdb.domain.settings import P_ASTRO_THRESHOLD
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_YEAR
 
 log = logging.getLogger(__name__)
 
 #: Fewer distinct values than this can be chance, or placeholders.
 _FEWEST, _FEWEST_TIMES, _FEWEST_FOR_A_SPAN = 5, 10, 50
-_NOISE_P_ASTRO, _NOISE_SNR, _SIGNAL_P_ASTRO = 0.1, 10.0, 0.9
+_NOISE_P_ASTRO, _SIGNAL_P_ASTRO = 0.1, 0.9
+_FAINT_SNR, _NOISE_SNR, _LOUD_SNR = 9.0, 10.0, 12.0
 #: A search's FARs are wrong if its noise is this many times as frequent as they promise, or as rare.
 _TOO_MANY, _TOO_FEW = 100, 1000
 #: One an hour, given in Hz and read as per year, is still below this. One significant signal in four is above it.
@@ -63,7 +65,7 @@ def find_slips(delivery: Delivery, *, is_mock: bool) -> Iterator[Slip]:
     columns = ["file", "row", "pipeline", "name", "gps_time", "far_hz", "snr", "p_astro"]
     triggers = delivery.triggers.loc[delivery.triggers["file"].isin(delivery.tables), columns]
     for file, rows in triggers.groupby("file", sort=False):
-        # One search's column of a wide table can be in a unit of its own.
+        # One search's figures can have come another way than the rest.
         parts = {"the FARs": rows} | {
             f"{printed_pipeline(str(pipeline))}'s FARs": own for pipeline, own in rows.groupby("pipeline")
         }
@@ -74,9 +76,13 @@ def find_slips(delivery: Delivery, *, is_mock: bool) -> Iterator[Slip]:
                 f"{file}: {whose} cannot be right. {fault} Name the true unit in the header, as in far_hz, "
                 "far_per_year or ifar_years, or with --far-unit where the header has none.",
             )
-        timed = rows[rows["gps_time"].notna()]
-        for fault in filter(None, [None if is_mock else _unix_fault(timed), _rounding_fault(timed)]):
-            yield Slip("times", fault)
+        timed = [part[part["gps_time"].notna()] for part in parts.values()]
+        for fault in (
+            None if is_mock else _unix_fault(timed[0]),
+            next(filter(None, map(_rounding_fault, timed)), None),
+        ):
+            if fault:
+                yield Slip("times", fault)
 
 
 def _far_fault(rows: pd.DataFrame, *, is_mock: bool) -> str | None:
@@ -110,21 +116,22 @@ def _too_high(rows: pd.DataFrame, span_s: float) -> str | None:
 
 
 def _too_low(rows: pd.DataFrame, span_s: float, *, is_mock: bool) -> str | None:
-    has_p_astro = rows["p_astro"].notna().any()
-    is_noise = (rows["p_astro"] < _NOISE_P_ASTRO) & ~(rows["snr"] >= _NOISE_SNR)
-    noise = rows["far_hz"][is_noise if has_p_astro else rows["snr"] < _NOISE_SNR - 1]
-    # An excerpt may be from a far longer search, and faint triggers without a p_astro may be signals.
+    unloud = rows[~(rows["snr"] >= _NOISE_SNR)]
+    noise = unloud["far_hz"][unloud["p_astro"] < _NOISE_P_ASTRO]
+    faint = unloud["far_hz"][(unloud["p_astro"] < P_ASTRO_THRESHOLD) | (unloud["snr"] < _FAINT_SNR)]
+    # An excerpt may be from a far longer search, and a trigger that is merely faint may be a signal.
     promised = noise.median() * max(span_s, SECONDS_PER_YEAR)
-    if noise.nunique() >= _FEWEST and (
-        len(noise) / 2 > _TOO_MANY * promised if has_p_astro else noise.median() < _RARE_HZ / 10
+    for far_hz, kind, is_wrong in (
+        (noise, f"a p_astro below {_NOISE_P_ASTRO:g} look like noise", len(noise) / 2 > _TOO_MANY * promised),
+        (faint, "a low SNR or p_astro are marginal at best", faint.median() < _RARE_HZ / 10),
     ):
-        kind = f"a p_astro below {_NOISE_P_ASTRO:g}" if has_p_astro else f"an SNR below {_NOISE_SNR - 1:g}"
-        return (
-            f"In {_days(span_s)}, {counted(len(noise), 'trigger')} with {kind} look like noise, yet half are below "
-            f"{noise.median() * SECONDS_PER_YEAR:.2g} a year."
-        )
+        if is_wrong and far_hz.nunique() >= _FEWEST:
+            return (
+                f"In {_days(span_s)}, {counted(len(far_hz), 'trigger')} with {kind}, yet half are below "
+                f"{far_hz.median() * SECONDS_PER_YEAR:.2g} a year."
+            )
     is_all_rare = rows["far_hz"].max() < _RARE_HZ and rows["far_hz"].nunique() >= _FEWEST_FOR_A_SPAN
-    if is_all_rare and not is_mock and not rows["snr"].median() >= _NOISE_SNR + 2:
+    if is_all_rare and not is_mock and not rows["snr"].median() >= _LOUD_SNR:
         return (
             f"All {len(rows):,} triggers in {_days(span_s)} are below {rows['far_hz'].max() * SECONDS_PER_YEAR:.2g} "
             "a year, with not one that is marginal."
@@ -162,9 +169,12 @@ def _states_a_time(name: object) -> bool:
 
 
 def _rounding_fault(rows: pd.DataFrame) -> str | None:
-    times = rows["gps_time"]
-    if times.empty or (times % 1 != 0).any():
+    is_whole = rows["gps_time"] % 1 == 0
+    # A few rows may have been typed in since.
+    if not is_whole.sum() > len(rows) / 2:
         return None
+    rows = rows[is_whole]
+    times = rows["gps_time"]
     distinct, n_at_each = np.unique(times.astype(np.int64), return_counts=True)
     different = rows.drop_duplicates(["gps_time", "pipeline", "far_hz", "snr"])
     n_merged = int(different.duplicated(["gps_time", "pipeline"]).sum())

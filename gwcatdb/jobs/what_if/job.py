@@ -153,7 +153,9 @@ def _warn_of_coverage(found: set[str], revision: Revision, versions: Sequence[Mo
 def _candidates(connection: sa.Connection, revision: Revision, delivery: Delivery) -> tuple[Content, pd.DataFrame]:
     """The content, and the `id`, `name` and `gps_time` of the event that ingest would give each candidate."""
     timeline = load_timeline(connection, *((revision.release_id, revision.release) if revision.is_mock else ()))
-    delivery, declared = with_one_cwb(without_row_numbers(delivery), Declared(), revision.coverage.pipelines)
+    # Nothing is stored, so what ingest would ask about is only noted.
+    declared = Declared(confirmed=("overlap",))
+    delivery, declared = with_one_cwb(without_row_numbers(delivery), declared, revision.coverage.pipelines)
     report_slips(delivery, is_mock=revision.is_mock or makes_a_mock(delivery))
     content = build_content(delivery, declared, timeline.times_by_name().get, coverage=revision.coverage)
     if content.is_mock and not revision.is_mock:

@@ -119,14 +119,25 @@ def test_one_row_moves_no_coverage_or_is_refused(cut, n_strays, rank, edit):
     assert refusals or found[0] == found[1]
 
 
-def test_every_count_of_strays_is_a_refusal_away_from_another_cut():
-    tight, strays, cuts = cut_at("2/year"), DAILY[DAILY["far_hz"] > 1e-5], []
-    for n_strays in range(6):
-        try:
-            cuts.append(cut_of(pd.concat([tight, strays.head(n_strays)])))
-        except RefusedError as error:
-            cuts.append(str(error).rpartition("such as ")[2])
-    assert cuts == [*["2 a year"] * 3, "--far-cut 2/year or --far-cut 1/day.", *["one a day"] * 2]
+def test_a_few_weak_rows_never_loosen_a_tight_cut(ingest):
+    tight, strays = cut_at("2/year"), DAILY[DAILY["far_hz"] > 1e-5]
+    assert cut_of(pd.concat([tight, strays.head(2)])) == "2 a year"
+    with pytest.raises(RefusedError, match=r"One row decides.*--far-cut 2/year or --far-cut 1/day"):
+        cut_of(pd.concat([tight, strays.head(3)]))
+    with pytest.raises(RefusedError, match=r"from noise alone, and these data have 6 such triggers.*--far-cut"):
+        cut_of(pd.concat([tight, strays.head(6)]))
+    ingest(tight)
+    assert describe_far_cut(ingest(strays.head(3), add=True).coverage.far_cut_hz) == "2 a year"
+    assert describe_far_cut(ingest(DAILY).coverage.far_cut_hz) == "one a day"
+
+
+def test_a_stretch_that_was_cut_more_tightly_cannot_be_added_unseen(ingest):
+    is_early = DAILY["gps_time"] < START + 50 * 86400
+    ingest(DAILY[is_early])
+    late = cut_at("2/year", DAILY[~is_early])
+    with pytest.raises(RefusedError, match=r"these data have 0 such triggers.*--far-cut"):
+        ingest(late, add=True)
+    assert ingest(late, add=True, far_cut="2/year").number == 2
 
 
 def test_one_row_moves_no_other_score(mock_only, table):
@@ -229,7 +240,8 @@ def test_a_row_without_the_chirp_mass_is_refused_until_that_is_declared_uncovere
     first = ingest(gap, uncovered="GstLAL.mchirp")
     assert quantities(first, "mbta") - quantities(first, "gstlal") == {"chirp_mass"}
     assert ingest(gap.iloc[1:]).coverage == first.coverage
-    assert "chirp_mass" in quantities(ingest(DAILY), "gstlal")
+    assert ingest(DAILY).coverage == first.coverage
+    assert "chirp_mass" in quantities(ingest(DAILY, confirm="coverage"), "gstlal")
     with pytest.raises(RefusedError, match="chirp mass of GstLAL"):
         ingest(gap.tail(1), add=True)
     assert "chirp_mass" not in quantities(ingest(DAILY.drop(columns="chirp_mass")), "gstlal")
@@ -244,23 +256,25 @@ def test_what_cannot_be_uncovered_is_refused(ingest, uncovered, message):
         ingest(DAILY.head(9), uncovered=uncovered)
 
 
-@pytest.mark.parametrize("spelling", ["gstlall", "gstlal_rerun"])
+@pytest.mark.parametrize("spelling", ["gstlall", "gstlal_rerun", "cwb_bbh"])
 def test_half_a_search_under_another_name_is_refused(ingest, spelling):
     is_respelt = (DAILY["pipeline"] == "gstlal") & (DAILY.index % 2 == 0)
-    rows = DAILY.assign(pipeline=DAILY["pipeline"].mask(is_respelt, spelling))
-    with pytest.raises(RefusedError, match=f"{spelling} may be a spelling of GstLAL.*--searched {spelling}"):
+    pipelines = DAILY["pipeline"].replace("gstlal", "cwb" if "cwb" in spelling else "gstlal")
+    rows = DAILY.assign(pipeline=pipelines.mask(is_respelt, spelling))
+    with pytest.raises(RefusedError, match=f"may be a spelling of (GstLAL|cWB).*--searched {spelling}"):
         ingest(rows)
     assert spelling in ingest(rows, searched=spelling).coverage.pipelines
 
 
-def test_cwb_bbh_is_cwb_unless_the_release_has_both(catalogue, table):
+def test_cwb_bbh_is_cwb_unless_the_release_has_both(table):
     def pipelines(release, *rows, **options):
-        return catalogue.ingest(table(*rows), release=release, **options).revision.coverage.pipelines
+        return Catalogue().ingest(table(*rows), release=release, **options).revision.coverage.pipelines
 
     assert pipelines("a", trigger(0, "cWB-BBH"), searched="cWB-BBH") == ("cwb",)
     assert pipelines("a", trigger(0, "cWB-BBH"), trigger(50, "cwb_bbh"), add=True) == ("cwb",)
     assert pipelines("a", trigger(0, "cWB-BBH", far_hz=1e-8), add=True) == ("cwb", "cwb_bbh")
     assert pipelines("b", trigger(0, "cWB-BBH"), trigger(50, "cWB")) == ("cwb", "cwb_bbh")
+    assert pipelines("b", trigger(0, "cWB-BBH"), trigger(50, "cWB-BBH")) == ("cwb",)
     assert pipelines("c", trigger(0, "cWB-BBH"), searched="cwb,cwb_bbh") == ("cwb", "cwb_bbh")
 
 
@@ -274,6 +288,9 @@ def test_the_real_files_keep_their_cuts_and_o3b_below_two_a_year_gets_that(share
     for file, cut in files.items():
         stored = Catalogue().ingest(shared_data / file, release=file, far_unit="per-year").revision
         assert describe_far_cut(stored.coverage.far_cut_hz) == cut
+    sample = pd.read_csv(shared_data / "o4/gwtc-4.1-sample.csv")
+    with pytest.raises(InputError, match="probably in Hz"):
+        ingest(sample.assign(far_per_year=sample["far_per_year"] / SECONDS_PER_YEAR))
     o3b = pd.read_csv(o3_files["GWTC-3.0"])
     assert cut_of(o3b.assign(far_hz=printed(o3b["far_hz"], 2))) == "one a day"
     assert cut_of(cut_at("2/year", o3b)) == "2 a year"

@@ -86,6 +86,19 @@ def test_rounded_times_are_refused(winter, step_s):
         Catalogue().ingest(saved(winter.assign(gps_time=(times / step_s).round() * step_s)), release="a")
 
 
+def test_rounded_times_are_refused_in_one_search_and_beside_an_exact_one(winter):
+    times = pd.Series(T0 + np.random.default_rng(0).uniform(0, 7e6, len(winter)))
+    for is_exact in (winter["pipeline"] != "mbta", winter.index == 0):
+        with pytest.raises(InputError, match="rounded to 100 s"):
+            Catalogue().ingest(saved(winter.assign(gps_time=times.where(is_exact, times.round(-2)))), release="a")
+
+
+@pytest.mark.parametrize("decimals", [5, 6, 9])
+def test_fars_that_were_rounded_to_zero_are_no_loud_triggers(winter, decimals):
+    with pytest.raises(InputError, match="rounded to zero"):
+        Catalogue().ingest(saved(winter.round({"far_hz": decimals})), release="a")
+
+
 def test_whole_seconds_and_even_steps_pass(winter):
     assert Catalogue().ingest(saved(winter.assign(gps_time=winter["gps_time"].round())), release="a").is_new
     assert Catalogue().ingest(saved(winter.assign(gps_time=1.26e9 + 1000 * winter.index)), release="b").is_new
@@ -107,7 +120,7 @@ def test_a_name_from_latex_is_read_and_checked_against_its_time(table, name):
     assert column(Catalogue(), "select event from event_triggers") == ["GW200101_000000"]
 
 
-def test_an_older_copy_in_a_folder_is_refused(winter):
+def test_an_older_copy_in_a_folder_or_in_the_same_file_is_refused(winter, cli):
     Path("in").mkdir()
     saved(winter, "in/triggers.csv")
     saved(winter, "in/backup.csv")
@@ -115,6 +128,9 @@ def test_an_older_copy_in_a_folder_is_refused(winter):
     saved(winter.assign(far_hz=winter["far_hz"] / 2), "in/backup.csv")
     with pytest.raises(InputError, match=r"backup.csv, row 2; in/triggers.csv, row 2: .*--confirm overlap"):
         Catalogue().ingest("in", release="a")
+    assert "older copy" in cli("inspect", "in").err
+    with pytest.raises(InputError, match="older copy"):
+        Catalogue().ingest(saved(pd.concat([winter, pd.read_csv("in/backup.csv")])), release="a")
     assert Catalogue().ingest("in", release="a", confirm="overlap").revision.n_triggers == 2 * len(winter)
 
 
@@ -125,9 +141,9 @@ def test_a_more_significant_trigger_that_is_set_aside_is_named(table, caplog):
 
 
 @pytest.mark.parametrize("columns", ["*", "event, pipeline, gps_time, far_hz", "pipeline, gps_time, far_per_year"])
-def test_an_export_of_a_simulated_release_comes_back_simulated(with_mock, cli, db, columns):
+def test_an_export_of_a_simulated_release_comes_back_simulated(with_mock, cli, columns):
     query = f"select {columns} from event_triggers order by gps_time limit 40"
-    Path("export.csv").write_text(cli("--db", db, "sql", query, "--format", "csv").out)
+    Path("export.csv").write_text(cli("--db", with_mock.database, "sql", query, "--format", "csv").out)
     assert with_mock.ingest("export.csv", release="again").revision.kind == "simulated mock"
     assert column(with_mock, "select count(*) from events where mock_release_id is null") == [0]
     first = column(with_mock, "select event from event_triggers where release = 'mock' order by gps_time")[0]
