@@ -343,13 +343,22 @@ class Catalogue:
         return rename(self.database, event, name)
 
     def retract(
-        self, subject: str, *, reason: str, kind: str | None = None, with_models: bool = False
+        self,
+        subject: str,
+        *,
+        reason: str,
+        kind: str | None = None,
+        with_models: bool = False,
+        supersedes: str | None = None,
     ) -> decide.Retraction:
         """Withdraw a revision or a model version, given as NAME@N. It leaves the current scores for good.
 
         `kind`, "release" or "model", is for a name that is both. A training mock's revision needs `with_models`,
-        which also retracts the versions that were trained on it.
+        which also retracts the versions that were trained on it. With `supersedes`, the subject is a
+        release's name, and only the record that it replaces that one is taken back.
         """
+        if supersedes is not None:
+            return decide.retract_supersession(self.database, subject, supersedes, reason)
         return decide.retract(self.database, subject, reason, kind=kind, with_models=with_models)
 
     def followup_prepare(

@@ -14,10 +14,13 @@ def retract(
     with_models: Annotated[
         bool, typer.Option("--with-models", help="Also retract the versions that were trained on this revision.")
     ] = False,
+    supersedes: Annotated[
+        str | None, typer.Option(metavar="RELEASE", help="Take back only the record that NAME replaces this release.")
+    ] = None,
 ) -> None:
     """Withdraw a revision or a model version. It stays in the history.
 
-    This cannot be undone.
+    This cannot be undone, except with --supersedes.
 
     \b
     Example:

@@ -74,9 +74,14 @@ def load_registry(connection: sa.Connection, as_of: AsOf = None) -> Registry:
         runs.append(_record(ScoreRun, row, revision=revision, version=version, change=change, rates=own))
     training_choice = _training_choice(rows, revisions)
     names = {revision.release_id: revision.release for revision in revisions.values()}
+    latest = {
+        (row.release_id, row.superseded_release_id): row
+        for row in (*rows(tables.supersessions), *rows(tables.supersession_changes))
+    }
     supersessions = tuple(
         Supersession(names[row.release_id], names[row.superseded_release_id], changes[row.change_id])
-        for row in rows(tables.supersessions)
+        for row in latest.values()
+        if getattr(row, "stands", True)
     )
     stored = tuple(revisions.values()), tuple(versions.values()), tuple(runs)
     return Registry(*stored, training_choice, supersessions, last_change, load_renamed(connection, last_change))

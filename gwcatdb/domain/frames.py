@@ -13,7 +13,7 @@ import pandas as pd
 
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS
-from gwcatdb.domain.names import tidy_event_name
+from gwcatdb.domain.names import LONGEST_NAME, tidy_event_name
 from gwcatdb.domain.pipelines import stored_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import INJECTION_QUANTITIES, QUANTITIES
@@ -102,6 +102,10 @@ def trigger_frame(columns: pd.DataFrame, file: str | list[str], quote: Quote | N
     untidy = ~frame["name"].str.fullmatch(r"GW[0-9_]+")
     frame["name"] = frame["name"].mask(untidy, respelt(frame["name"].where(untidy), tidy_event_name))
     _require(frame, {"pipeline": "pipeline", "far_hz": "FAR"})
+    refuse_rows(
+        frame[frame["pipeline"].str.len() > LONGEST_NAME],
+        lambda _: f"the pipeline's name has over {LONGEST_NAME} characters. Check that the column holds pipelines.",
+    )
     refuse_rows(
         frame[frame["gps_time"].isna() & frame["name"].isna()],
         lambda _: "there is neither a gps_time nor a name. Give at least one.",

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import combinations_with_replacement
 
 from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.names import LONGEST_NAME
 
 DEFAULT_PIPELINES = ("cwb", "gstlal", "mbta", "pycbc")
 #: Searches with no template bank. A mass that one reports is stored, but is never a feature.
@@ -37,7 +38,6 @@ _SPELLING = re.compile(
 )
 _SEPARATORS = re.compile(r"[\s_\-\u2010-\u2015]+")
 _PUNCTUATION = re.compile(r"[\s_\-\u2010-\u2015.,:/()\[\]]+")
-_LONGEST_NAME = 200
 
 
 def known_pipeline(spelling: str) -> str | None:
@@ -72,7 +72,7 @@ def stored_pipeline(spelling: str, search: str = "") -> str:
 
 def find_pipeline(name: str) -> tuple[str, str] | None:
     """The known search that a longer name mentions, in the most words, and what is left of the name without it."""
-    if len(name) > _LONGEST_NAME or not _PIPELINE.search(_squashed(name)):
+    if len(name) > LONGEST_NAME or not _PIPELINE.search(_squashed(name)):
         return None
     words = re.finditer(r"[^\W\d_]+|\d+", name)
     spans = [(first.start(), last.end()) for first, last in combinations_with_replacement(words, 2)]
@@ -99,6 +99,8 @@ def parse_pipelines(spellings: str | Iterable[str]) -> tuple[str, ...]:
     names = {stored_pipeline(part) for part in parts if part.strip()}
     if not names:
         raise InputError("The list of pipelines is empty. Give names with commas between them: gstlal,pycbc.")
+    if max(map(len, names)) > LONGEST_NAME:
+        raise InputError(f"A pipeline's name has over {LONGEST_NAME} characters. Give names with commas between them.")
     return tuple(sorted(names))
 
 

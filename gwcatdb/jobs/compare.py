@@ -12,6 +12,7 @@ from gwcatdb.domain.rows import Rows
 from gwcatdb.jobs.out_folder import write_output
 from gwcatdb.reporting.studies.comparison import agreement_table, comparison_files, comparison_summary
 from gwcatdb.results.comparison import Comparison
+from gwcatdb.results.published import with_published_names
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +24,9 @@ def compare(database: Database, release: str, models: Sequence[str], out: Path |
         raise InputError("Name at least two different models to compare. `gwcatdb models` lists them.")
     for version in versions:
         version.require_confidence()
+    if out:
+        with database.reading() as connection:
+            registry = with_published_names(connection, registry, [revision])
     comparison = Comparison(database, registry, revision, versions)
     if out:
         write_output(out, "compare", comparison_files(comparison))

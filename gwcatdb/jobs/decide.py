@@ -1,4 +1,4 @@
-"""What editors decide: reviews of events, and retractions of revisions and model versions."""
+"""What editors decide: reviews of events, and retractions of revisions, model versions and supersessions."""
 
 import re
 import unicodedata
@@ -8,8 +8,9 @@ from datetime import datetime
 from gwcatdb.db.changes import log_change, user_name
 from gwcatdb.db.database import Database
 from gwcatdb.db.decisions import add_retraction, add_review
+from gwcatdb.db.publications import withdraw_supersession
 from gwcatdb.db.registry import load_registry, read_registry
-from gwcatdb.domain.errors import InputError, RefusedError
+from gwcatdb.domain.errors import InputError, RefusedError, unknown_name
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
@@ -90,8 +91,7 @@ def retract(database: Database, reference: str, reason: str, *, kind: str | None
     # Imported here, so that a look-up does not wait for pandas.
     from gwcatdb.jobs.rename import rename_after_retraction
 
-    if not (reason := _checked_text("reason", reason)):
-        raise InputError("The reason is empty. Say in --reason why this is withdrawn.")
+    reason = _checked_reason(reason)
     _subject(read_registry(database), reference, kind)
     with database.writing() as connection:
         before = load_registry(connection)
@@ -112,6 +112,27 @@ def retract(database: Database, reference: str, reason: str, *, kind: str | None
         if [run.id for run in before.current_runs(release)] != [run.id for run in after.current_runs(release)]
     }
     return Retraction(str(subject), tuple(str(each) for each, _ in reversed(reasons)), current)
+
+
+def retract_supersession(database: Database, release: str, superseded: str, reason: str) -> Retraction:
+    """Take back that one release replaces another. Both stay as they are, and it can be recorded again."""
+    reason, subject = _checked_reason(reason), f"the record that {release} supersedes {superseded}"
+    registry = read_registry(database)
+    for name in (name for name in (release, superseded) if not registry.revisions_of(name)):
+        raise unknown_name("release", name, registry.release_names, "With --supersedes, give names without @N.")
+    with database.writing() as connection:
+        standing = {(each.release, each.superseded) for each in load_registry(connection).supersessions}
+        if (release, superseded) not in standing:
+            raise RefusedError(f"{release} does not supersede {superseded}. `gwcatdb releases` lists what does.")
+        new_id, old_id = (registry.revisions_of(name)[0].release_id for name in (release, superseded))
+        withdraw_supersession(connection, new_id, old_id, log_change(connection, "retract", f"{subject}: {reason}"))
+    return Retraction(subject, (subject,), {})
+
+
+def _checked_reason(reason: str) -> str:
+    if not (reason := _checked_text("reason", reason)):
+        raise InputError("The reason is empty. Say in --reason why this is withdrawn.")
+    return reason
 
 
 def _subject(registry: Registry, reference: str, kind: str | None) -> Subject:

@@ -15,6 +15,7 @@ from gwcatdb.jobs.out_folder import write_output
 from gwcatdb.reporting.changes import changes_table
 from gwcatdb.reporting.table_files import table_files
 from gwcatdb.results.diff import Diff, Side, diff_sides
+from gwcatdb.results.published import with_published_names
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +39,9 @@ def diff(
         model, against = a, b
         a = b = release or _only_release(registry, (a, b))
     sides, is_pinned = _sides(registry, (a, b), model, against), split_reference(model or "")[1] is not None
+    if out:
+        with database.reading() as connection:
+            registry = with_published_names(connection, registry, [side.revision for side in sides])
     result = diff_sides(database, registry, *sides, is_pinned=is_pinned, flips_only=flips)
     if out:
         write_output(out, "diff", table_files(changes_table(result), style))

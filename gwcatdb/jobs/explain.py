@@ -19,6 +19,7 @@ from gwcatdb.jobs.out_folder import write_output
 from gwcatdb.reporting.studies import explanation_tables as tables
 from gwcatdb.results.explanations.common import Breakdown
 from gwcatdb.results.explanations.revision import explain_revision
+from gwcatdb.results.published import with_published_names
 
 log = logging.getLogger(__name__)
 
@@ -52,14 +53,17 @@ def explain(
     if not event and not release:
         raise InputError("Give an EVENT to explain, or --release for all of a release's candidates.")
     with snapshot(database) as (connection, registry):
-        if event:
-            found = find_event(connection, event)
+        if found := find_event(connection, event) if event else None:
             revision, candidate_id = find_candidate(connection, registry, found, release)
-            name, events = found.name, {candidate_id: found.name}
         else:
             revision = registry.revision(str(release))
+        if out:
+            registry = with_published_names(connection, registry, [revision])
+        if name := registry.event_name(found.id, found.name) if found else None:
+            events = {candidate_id: name}
+        else:
             names = load_named_candidates(connection, registry, revision)["event"]
-            name, events = None, dict(zip(names.index, names, strict=True))
+            events = dict(zip(names.index, names, strict=True))
         versions = [
             each
             for each in registry.shown_versions(models, revision)

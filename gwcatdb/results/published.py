@@ -38,6 +38,11 @@ def published_registry(
     return replace(public, renamed={**registry.renamed, **names})
 
 
+def with_published_names(connection: sa.Connection, registry: Registry, shown: Sequence[Revision]) -> Registry:
+    """For any other files that go into a paper: the events are named as a report of these revisions names them."""
+    return replace(registry, renamed=published_registry(connection, registry, shown, ()).renamed)
+
+
 def published_reviews(connection: sa.Connection, registry: Registry, event_ids: Iterable[int]) -> list[Record]:
     """As `review_records`, without who decided, and with only the public notes.
 
@@ -93,8 +98,9 @@ def _without_withheld(registry: Registry, naming: Naming) -> Naming:
 def _own_name(naming: Naming) -> str:
     """Its name if one of these claims gives it, and else the one that they would.
 
-    A GW name says nothing but the time, so it is shown whichever release gave it.
+    Releases whose times differ by a second still share a name, so that one event has one name in every paper.
     """
-    if is_time_name(naming.name) or any(claim.gives(naming.name) for claim in naming.claims):
+    if any(claim.gives(naming.name) for claim in naming.claims):
         return naming.name
-    return naming.due_name() or naming.name
+    own = naming.due_name() or naming.name
+    return naming.name if is_time_name(own) and is_time_name(naming.name) else own

@@ -141,7 +141,9 @@ class Report:
         return f"{rates_sentence(run.rates)} {run.version.remark}".strip()
 
     def summary(self) -> str:
-        lines = []
+        reported = {each.release for each in self.revisions}
+        others = [name for name in self.registry.release_names if name not in reported]
+        lines = [f"The history also shows {listed(others)}."] if others else []
         for each in self.findings:
             counts = ", ".join(f"{len(rows):,} {name}" for name, rows in each.lists.items())
             total, versions = counted(each.revision.n_candidates, "candidate"), listed(run.version for run in each.runs)

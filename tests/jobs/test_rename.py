@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -134,14 +135,22 @@ def test_a_gw_name_replaces_a_superevent_id(catalogue, table, source):
         assert shown(catalogue) == ["S200101a"]
 
 
-def test_either_release_publishes_the_gw_name_and_keeps_the_id_for_citing(catalogue, table):
+def test_each_release_publishes_its_own_name_and_keeps_the_other_for_citing(catalogue, table):
     for release, name in (("a", "S200101a"), ("b", FIRST)):
         catalogue.ingest(table(trigger(name=name)), release=release)
     with snapshot(catalogue.database) as (connection, registry):
-        for revision in registry.revisions:
+        for revision, (name, other) in zip(registry.revisions, permutations(["S200101a", FIRST]), strict=True):
             public = published_registry(connection, registry, [revision], ())
             [row] = load_named_candidates(connection, public, revision).assign(revision=revision).itertuples()
-            assert (row.event, other_names(connection, public, [row])) == (FIRST, {row.event_id: ["S200101a"]})
+            assert (row.event, other_names(connection, public, [row])) == (name, {row.event_id: [other]})
+
+
+def test_a_corrected_time_keeps_the_event_and_its_review(catalogue, table):
+    catalogue.ingest(table(trigger(0, name="S200101a")), release="a")
+    catalogue.review("S200101a", status="rejected")
+    catalogue.retract("a@1", reason="The time is off")
+    catalogue.ingest(table(trigger(1.5, name="S200101a")), release="a")
+    assert catalogue.sql("select event, review from catalogue").to_numpy().tolist() == [["S200101a", "rejected"]]
 
 
 def test_a_chosen_name_stands_against_what_was_known_and_frees_the_one_chosen_before(catalogue, table):

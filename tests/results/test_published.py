@@ -17,7 +17,7 @@ from tests.support import T0, members_of, program, trigger, write_table
 
 #: What must stay in has this in it, in any case. So that a figure shows too, the embargoed triggers have this SNR.
 MARK, MARKED_SNR = "hush", 77.125
-NAMES = ["GW200101_000000", "GW200101_000100", "GW200101_000200", "GW200101_000300"]
+NAMES = ["GW200101_000000", "S200101b", "GW200101_000200", "GW200101_000300"]
 
 
 def rows(*columns, **shared):
@@ -177,3 +177,34 @@ def test_a_rename_shows_everywhere_and_breaks_no_paper(embargoed, clone):
     assert "".join(cited.split()).replace("_", "") == "50%&#1;" * 2 + "second;" * 3 + "GW200101000200;"
     # Only a retracted revision gave this one.
     assert typeset("S200101x") is None
+
+
+def test_other_files_for_a_paper_name_the_events_as_the_report_does(embargoed):
+    embargoed.diff("oldest", "public", model="lr", out="out/diff")
+    embargoed.compare("public", ["lr", "hush-model"], out="out/compare")
+    embargoed.explain(str(T0), release="public", models="lr", out="out/explain")
+    files = written("out")
+    assert [name for name, data in files.items() if b"hush-name" in data or "hush" in name] == []
+    assert {name.split("/")[1] for name, data in files.items() if NAMES[0].encode() in data} == {
+        "diff", "compare", "explain",
+    }  # fmt: skip
+
+
+def test_a_supersession_can_be_taken_back_and_recorded_again(embargoed, clone, plain_tables):
+    catalogue = clone(embargoed)
+
+    def reached(**options):
+        return catalogue.report("public", models="lr", out="out", site=False, **options).summary.splitlines()[0]
+
+    catalogue.ingest(release="public", supersedes="hush-embargoed")
+    slip = len(catalogue.log())
+    assert reached() == "The history also shows hush-embargoed, oldest and older."
+    catalogue.retract("public", supersedes="hush-embargoed", reason="A slip")
+    assert reached() == "The history also shows oldest and older."
+    assert leaks(written("out")) == []
+    with pytest.raises(GwcatdbError, match="does not supersede"):
+        catalogue.retract("public", supersedes="hush-embargoed", reason="A slip")
+    catalogue.ingest(release="public", supersedes="hush-embargoed")
+    successors = [catalogue.releases(as_of=n).set_index("release")["superseded_by"] for n in range(slip, slip + 3)]
+    assert [each.fillna("")["hush-embargoed"] for each in successors] == ["public", "", "public"]
+    catalogue.check()

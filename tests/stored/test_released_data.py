@@ -81,12 +81,13 @@ def test_a_freeze_verifies(name):
 
 
 @pytest.mark.parametrize("name", FREEZE_LINES)
-def test_a_freeze_gives_back_its_file_and_its_tables(stored, name):
+def test_a_freeze_gives_back_its_file_and_its_tables(stored, name, caplog):
     file = FOLDER / f"{name}.zip"
     assert stored.frozen_file(name, out="again.zip").file.read_bytes() == file.read_bytes()
     tables = {Path(each).name: data for each, data in members_of(file).items() if each.startswith("tables/")}
     assert "up-ranked.tex" in tables
     assert {path.name: path.read_bytes() for path in stored.frozen_report(name, out="tables").files} == tables
+    assert ("Login names in them: curator" in caplog.text) == (b"curator" in b"".join(tables.values()))
 
 
 @pytest.mark.parametrize("name", FREEZE_LINES)

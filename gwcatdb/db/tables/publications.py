@@ -13,6 +13,16 @@ supersessions = sa.Table(
     sa.CheckConstraint("release_id <> superseded_release_id", name="two_releases"),
 )
 
+# A supersession stands unless its latest row here says otherwise.
+supersession_changes = sa.Table(
+    "supersession_changes",
+    metadata,
+    link("change_id", "changes", primary_key=True),
+    link("release_id", "releases", primary_key=True),
+    link("superseded_release_id", "releases", primary_key=True),
+    required("stands", sa.Boolean),
+)
+
 # `name` is the event's name at GWOSC, and `catalogue` the list that has it there.
 gwosc_listings = sa.Table(
     "gwosc_listings",

@@ -1,5 +1,6 @@
 """Handing back a stored freeze's file, or its tables."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from gwcatdb.jobs.freeze.archive import TABLES, Archive, MemberError, read_bound
 from gwcatdb.jobs.freeze.inventory import inventory
 from gwcatdb.jobs.freeze.verify import read_manifest
 from gwcatdb.jobs.out_folder import write_output
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,13 @@ def save_file(database: Database, name: str, out: Path, *, is_new: bool = False)
 def frozen_report(database: Database, name: str, out: Path) -> FrozenReport:
     stored, file = load_stored(database, name)
     archive = Archive(file)
-    tables = {each.removeprefix(TABLES): archive.read(each) for each in read_manifest(archive)["tables"]}
+    manifest = read_manifest(archive)
+    tables = {each.removeprefix(TABLES): archive.read(each) for each in manifest["tables"]}
+    if (held := inventory(archive, manifest))["Login names"] != "none":
+        log.warning(
+            "%s is older than private reviews, and its tables never change. Login names in them: %s. Notes: %s.",
+            name, held["Login names"], held["Reviews' notes"],
+        )  # fmt: skip
     return FrozenReport(name, out, tuple(write_output(out, "report", tables)), stored.caveat)
 
 

@@ -14,8 +14,9 @@ from gwcatdb.domain.content import Content
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.frames import Listing
 from gwcatdb.domain.naming import PENDING, Claim, Role
-from gwcatdb.jobs.ingest.candidates import by_significance
+from gwcatdb.jobs.ingest.candidates import SHARED_NAME_SPAN_S, by_significance
 from gwcatdb.jobs.timeline import Draft, Matches, Timeline
+from gwcatdb.stats.arrays import Floats, Integers
 from gwcatdb.stats.clustering import NO_MATCH, pair_off
 
 
@@ -42,6 +43,9 @@ def match_events(content: Content, timeline: Timeline) -> Matches:
     nearby = pair_off(times[unmatched], free["gps_time"].to_numpy())
     event_ids[unmatched[nearby != NO_MATCH]] = free["id"].to_numpy()[nearby[nearby != NO_MATCH]]
 
+    if timeline.unsettled:
+        _rejoin_retracted(event_ids, times, claims, timeline)
+
     founders = np.flatnonzero(event_ids == NO_MATCH)
     event_ids[founders] = timeline.next_event_id + np.arange(len(founders))
     draft.found(event_ids[founders].tolist(), times[founders].tolist())
@@ -50,6 +54,24 @@ def match_events(content: Content, timeline: Timeline) -> Matches:
     for candidate in np.flatnonzero(np.isin(event_ids, list(timeline.unsettled))).tolist():
         draft.hold(event_ids.item(candidate), times.item(candidate))
     return draft.matches(pd.Series(event_ids))
+
+
+def _rejoin_retracted(
+    event_ids: Integers, times: Floats, claims: Mapping[int, list[Claim]], timeline: Timeline
+) -> None:
+    """A name that no longer binds still finds its event nearby, so that a corrected time keeps the event's reviews."""
+    free = timeline.events[timeline.events["id"].isin(set(timeline.unsettled) - set(event_ids.tolist()))]
+    free_times = dict(zip(free["id"].tolist(), free["gps_time"].tolist(), strict=True))
+    holders: dict[str, list[int]] = {}
+    for name, event_id in timeline.stored_names():
+        if event_id in free_times:
+            holders.setdefault(name, []).append(event_id)
+    for candidate, own in claims.items():
+        for event_id in (each for claim in own for form in claim.forms for each in holders.get(form, ())):
+            is_near = abs(free_times.get(event_id, np.inf) - times[candidate]) <= SHARED_NAME_SPAN_S
+            if is_near and event_ids[candidate] == NO_MATCH:
+                event_ids[candidate] = event_id
+                del free_times[event_id]
 
 
 def match_listings(gps_times: Mapping[Listing, float], timeline: Timeline) -> Matches:

@@ -21,7 +21,10 @@ def new_supersessions(registry: Registry, release: str, superseded: Sequence[str
             mock, real = (release, name) if is_mock else (name, release)
             raise RefusedError(f"{mock} is a mock and {real} is real, so neither can supersede the other.")
         if name in registry.successors(release):
-            raise RefusedError(f"{name} already supersedes {release}, so {release} cannot supersede it.")
+            raise RefusedError(
+                f"{name} already supersedes {release}, so {release} cannot supersede it. If that was a slip, "
+                "`gwcatdb retract NAME --supersedes OTHER` takes it back."
+            )
         if name not in recorded:
             new[name] = revisions[0].release_id
     return new

@@ -45,9 +45,11 @@ def history_table(report: Report) -> Table:
     )
     title = f"Score history of the listed candidates from {listed(report.revisions)}"
     explanation = Latex(
-        "Every score that each was given, by model and then oldest first, with the cause of each change. "
+        "Every score that each was given in %s, by model and then oldest first, with the cause of each change. "
         "Verdicts use thresholds of %s on the confidence and %s on the maximum %s. The classifiers follow %s."
-    ).fill(options.threshold, options.p_astro_threshold, P_ASTRO, listed(makings))
+    ).fill(
+        listed(report.registry.release_names), options.threshold, options.p_astro_threshold, P_ASTRO, listed(makings)
+    )
     return Table(
         name="score-history",
         title=title,

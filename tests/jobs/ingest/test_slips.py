@@ -211,3 +211,9 @@ def test_a_dry_run_of_a_list_of_names_stores_none(table):
     assert "New events: 1." in (said := str(Catalogue().ingest(names, release="a", dry_run=True)))
     assert "nothing was stored" in said
     assert row_counts(Catalogue()) == before
+
+
+def test_an_endless_name_of_a_pipeline_is_refused(table):
+    for rows, options in (([trigger(0, "x" * 8000)], {}), ([trigger()], {"searched": "x" * 8000})):
+        with pytest.raises(InputError, match="over 200 characters"):
+            Catalogue().ingest(table(*rows), release="a", **options)
