@@ -111,8 +111,11 @@ def new_db(backend, request, tmp_path_factory):
 
 
 @pytest.fixture
-def db(new_db):
-    return new_db()
+def db(new_db, request):
+    """An empty database or, for a test that has `with_mock`, a clone of one that holds the mock."""
+    if "with_mock" not in request.fixturenames:
+        return new_db()
+    return str(request.getfixturevalue("clone")(request.getfixturevalue("mock_template")).database)
 
 
 @pytest.fixture
@@ -155,9 +158,9 @@ def mock_template(new_db, small_mock):
 
 
 @pytest.fixture
-def with_mock(mock_template, clone):
-    """A catalogue of the test's own, holding the small mock under the name `mock`."""
-    return clone(mock_template)
+def with_mock(catalogue):
+    """The catalogue, holding the small mock under the name `mock`."""
+    return catalogue
 
 
 @pytest.fixture(scope="session")

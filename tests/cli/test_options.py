@@ -19,7 +19,7 @@ def test_each_keyword_of_the_api_is_an_option_of_its_commands(command, keywords)
     assert set(keywords.__annotations__) <= {parameter.name for parameter in COMMANDS[command].params}
 
 
-def test_no_command_replaces_an_authors_file(with_mock, table, cli):
+def test_no_command_replaces_an_authors_file(with_mock, table, cli, db):
     scored(with_mock, table(trigger(), trigger(100)), "a")
     scored(with_mock, table(trigger(snr=12.0), trigger(100)), "a")
     before = row_counts(with_mock)
@@ -29,7 +29,7 @@ def test_no_command_replaces_an_authors_file(with_mock, table, cli):
         "appendix.tex": ["curate", table(trigger(500)), "--release", "b"],
     }.items():
         Path(name).write_text("mine")
-        assert f"would replace {name}" in cli("--db", with_mock.database, *arguments, "--out", ".").err
+        assert f"would replace {name}" in cli("--db", db, *arguments, "--out", ".").err
         assert Path(name).read_text() == "mine"
     assert row_counts(with_mock) == before
 

@@ -26,20 +26,8 @@ def test_the_search_finds_the_depth_that_the_labels_need(toy_mock, recipe, monke
     assert tuning.tuned(settings, mock).hyperparameters == {**settings.hyperparameters, "trees": 20, "depth": 4}
 
 
-def test_a_tuned_version_says_what_was_chosen_and_is_reused(with_mock, cli):
-    arguments = [
-        "--db",
-        with_mock.database,
-        "train",
-        "near",
-        "--on",
-        "mock",
-        "--classifier",
-        "knn",
-        "--recipe",
-        "paper",
-        "--tune",
-    ]
+def test_a_tuned_version_says_what_was_chosen_and_is_reused(with_mock, cli, db):
+    arguments = ["--db", db, "train", "near", "--on", "mock", "--classifier", "knn", "--recipe", "paper", "--tune"]
     first, second = cli(*arguments), cli(*arguments)
     assert "near@1: trained" in first.out
     assert "Tuning chose neighbours" in first.out
