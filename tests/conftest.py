@@ -10,6 +10,7 @@ import hypothesis
 import matplotlib
 import pytest
 from matplotlib import projections
+from matplotlib.figure import Figure
 
 from gwcatdb import Catalogue
 from gwcatdb.cli.main import main
@@ -121,6 +122,12 @@ def db(new_db, request):
 @pytest.fixture
 def catalogue(db):
     return Catalogue(db)
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Figures are built but saved empty, for tests that never look at one. Drawing is half of a small report's time."""
+    monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)
 
 
 @pytest.fixture

@@ -10,6 +10,8 @@ from gwcatdb import Catalogue, GwcatdbError, verify
 from tests.sky import LONE, N_CANDIDATES, UNSCORED
 from tests.support import T0, column, scored, trigger
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 
 def test_it_keeps_its_own_mock_and_only_the_stable_recipe_has_secure_candidates(sky_files):
     catalogue = Catalogue()

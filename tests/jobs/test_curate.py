@@ -6,6 +6,8 @@ from gwcatdb import Catalogue
 from gwcatdb.domain.errors import GwcatdbError
 from tests.support import row_counts, trigger
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 
 def versions(curation):
     return {f"{each.version.number} on {each.version.training}" for each in curation.trained}

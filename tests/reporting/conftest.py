@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 
@@ -11,13 +13,9 @@ from tests.support import scored, trigger, write_name_list, write_table
 @pytest.fixture(scope="session")
 def mock_catalogue(small_mock, tmp_path_factory):
     """Makes a SQLite catalogue that holds the small mock. What is rendered does not depend on the backend."""
-
-    def make():
-        catalogue = Catalogue(tmp_path_factory.mktemp("db") / "catalogue.sqlite")
-        catalogue.ingest(small_mock.triggers, injections=small_mock.injections, release="mock")
-        return catalogue
-
-    return make
+    first = tmp_path_factory.mktemp("db") / "catalogue.sqlite"
+    Catalogue(first).ingest(small_mock.triggers, injections=small_mock.injections, release="mock")
+    return lambda: Catalogue(shutil.copy(first, tmp_path_factory.mktemp("db")))
 
 
 @pytest.fixture(scope="session")

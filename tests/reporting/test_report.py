@@ -15,7 +15,7 @@ WEAK = {"far_hz": 1.1e-5, "snr": 7.5, "p_astro": 0.9}
 
 
 @pytest.fixture
-def catalogue_with_mock(mock_catalogue):
+def catalogue_with_mock(mock_catalogue, undrawn):
     return mock_catalogue()
 
 
@@ -84,10 +84,10 @@ def test_a_bound_is_never_rounded(p_astro, bound, printed):
     assert ReportOptions().show_p_astro(p_astro, bound) == printed
 
 
-def test_the_same_data_give_the_same_bytes_in_any_database(with_mock, catalogue_with_mock, table):
+def test_the_same_data_give_the_same_bytes_in_any_database(with_mock, mock_catalogue, table):
     file = table(*(trigger(100 * n, **WEAK) for n in range(3)))
-    catalogue_with_mock.ingest(table(trigger(5000)), release="shifts every id")
-    for name, catalogue in (("first", with_mock), ("second", catalogue_with_mock)):
+    mock_catalogue().ingest(table(trigger(5000)), release="shifts every id")
+    for name, catalogue in (("first", with_mock), ("second", mock_catalogue())):
         scored(catalogue, file, "a")
         tables(catalogue, "a", name, fdr=0.5)
     assert contents("first") == contents("second")

@@ -3,6 +3,7 @@
 import itertools
 from contextlib import suppress
 
+import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
@@ -13,6 +14,8 @@ from gwcatdb.jobs import lookups
 from gwcatdb.jobs.history import history
 from gwcatdb.jobs.sql import sql
 from tests.support import T0, trigger, write_table
+
+pytestmark = pytest.mark.usefixtures("undrawn")
 
 RELEASES, MODELS = st.sampled_from(["a", "a", "b"]), st.sampled_from(["lr", "lr", "other"])
 OFFSETS_S = (0, 10)

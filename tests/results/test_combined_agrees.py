@@ -13,6 +13,8 @@ from tests.results.awkward import LOUD, Author, candidate, records, report_of
 from tests.results.pages import bound_and_value, page_table, site_candidates
 from tests.support import members_of, with_new_checksums, write_table, zipped
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 FIGURES = ["combined_far_per_year", "combined_p_astro", "combined_far_bound", "combined_p_astro_bound"]
 BEST = [
     "best_far_per_year",

@@ -5,6 +5,8 @@ import pytest
 from tests.results.awkward import MODELS, Triggers, build, preference
 from tests.results.statements import Score, hear_every_command
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 FIGURES = {"confidence", "max_p_astro", "verdict"}
 BEST = {"best_p_astro", "bound"}
 #: What each source must have said of something that another source spoke of too.

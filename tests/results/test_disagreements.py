@@ -11,6 +11,8 @@ from tests.results.pages import csv_rows, page_table, site_candidates
 from tests.results.remedies import Follower
 from tests.support import column
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 #: The events in the first four slots.
 EVENT, SECOND, THIRD, FOURTH = "GW200101_000000", "GW200101_001640", "GW200101_003320", "GW200101_005000"
 UP = candidate({"gstlal": "0.1", "pycbc": "0.1"}, LOUD)

@@ -13,6 +13,8 @@ import pytest
 from gwcatdb import Catalogue, verify
 from tests.support import members_of, trigger
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 FOLDER = Path(__file__).parent / "f14e6a5"
 #: By command line, the table that the released code printed.
 ANSWERS = dict(re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", (FOLDER / "answers.txt").read_text("utf-8"), re.MULTILINE))

@@ -14,6 +14,8 @@ from tests.manual import run_examples
 from tests.readers.samples import gracedb_event
 from tests.support import T0, column, row_counts, trigger
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 
 def test_the_papers_tables_are_curated_with_cwb(shared_data, small_mock):
     catalogue, tables = Catalogue(), shared_data / "o3" / "tables"
