@@ -86,8 +86,9 @@ def test_a_bound_is_never_rounded(p_astro, bound, printed):
 
 def test_the_same_data_give_the_same_bytes_in_any_database(with_mock, mock_catalogue, table):
     file = table(*(trigger(100 * n, **WEAK) for n in range(3)))
-    mock_catalogue().ingest(table(trigger(5000)), release="shifts every id")
-    for name, catalogue in (("first", with_mock), ("second", mock_catalogue())):
+    other = mock_catalogue()
+    other.ingest(table(trigger(5000)), release="shifts every id")
+    for name, catalogue in (("first", with_mock), ("second", other)):
         scored(catalogue, file, "a")
         tables(catalogue, "a", name, fdr=0.5)
     assert contents("first") == contents("second")
