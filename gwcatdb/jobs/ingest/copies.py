@@ -1,7 +1,6 @@
 """Data that have been in a catalogue before: exports of a mock, and content that another release holds."""
 
 import logging
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +17,7 @@ from gwcatdb.domain.registry import Registry
 log = logging.getLogger(__name__)
 
 #: As `name_from_time` writes it. GWOSC's versions end in v1, v2.
-_MOCK_NAME = re.compile(r"\d{6}_\d{6}(?:\.\d+)?_(?!v\d+$)(.+)", re.DOTALL)
+_MOCK_NAME = r"(?s)^\d{6}_\d{6}(?:\.\d+)?_(?!v\d+$)(.+)"
 _NUMBER = r"[+#]?\d+(?:\.\d+)?"
 #: A sample of this many triggers is looked for, and must have this many FARs to be more than a few made-up rows.
 _PROBES, _FEWEST_PROBES = 20, 10
@@ -43,7 +42,7 @@ def without_row_numbers(delivery: Delivery) -> Delivery:
 def with_origin(database: Database, registry: Registry, delivery: Delivery, *, is_mock: bool) -> Delivery:
     """Mark as simulated what comes from a simulated release, though its mark was lost, and drop a mock's own names."""
     triggers = delivery.triggers
-    mocks = triggers["name"].dropna().str.extract(f"^{_MOCK_NAME.pattern}", flags=_MOCK_NAME.flags)[0].dropna()
+    mocks = triggers["name"].dropna().str.extract(_MOCK_NAME)[0].dropna()
     simulated = {each.release: each.release_id for each in registry.revisions if each.is_simulated}
     if not delivery.is_simulated:
         named = sorted(set(mocks.unique()) & set(simulated))

@@ -101,7 +101,10 @@ def likeliest_cut(triggers: pd.DataFrame) -> BulkCut:
 
 def inferred_far_cut_hz(triggers: pd.DataFrame) -> float:
     """The cut of a release's first revision, where none is declared."""
-    bulk = likeliest_cut(triggers)
+    return _undoubted_hz(likeliest_cut(triggers), triggers)
+
+
+def _undoubted_hz(bulk: BulkCut, triggers: pd.DataFrame) -> float:
     if bulk.rival_hz is None:
         return bulk.cut_hz
     tight_hz, loose_hz = sorted([bulk.cut_hz, bulk.rival_hz])
@@ -129,7 +132,7 @@ def later_far_cut_hz(triggers: pd.DataFrame, previous: Previous) -> float:
     # A few strays can have shown the same cut as a whole bulk now does.
     if is_as_before and len(_beyond(triggers, kept_hz)) <= 2 * len(_beyond(previous.triggers, kept_hz)) + FEWEST_PLAIN:
         return kept_hz
-    return inferred_far_cut_hz(triggers)
+    return _undoubted_hz(bulk, triggers)
 
 
 def report_beyond(triggers: pd.DataFrame, cut_hz: float, *, is_declared: bool) -> None:

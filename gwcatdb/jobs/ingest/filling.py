@@ -27,8 +27,7 @@ def require_filled_cut(
     if not has_bulk(triggers):
         return
     for run, rows, weak, promised in _unfilled(triggers, cut_hz, searched):
-        stored = _unfilled(previous.triggers, previous.revision.coverage.far_cut_hz, ()) if previous else ()
-        if any(each[0] == run for each in stored) and previous and previous.revision.coverage.far_cut_hz == cut_hz:
+        if previous and _was_unfilled(run, cut_hz, previous):
             continue
         raise RefusedError(
             f"{places(weak if len(weak) else rows)}: a FAR cut of {describe_far_cut(cut_hz)} would give about "
@@ -37,6 +36,12 @@ def require_filled_cut(
             "unit, and then declare with --far-cut the tightest cut that any part of the release was made with, or "
             "give the parts releases of their own."
         )
+
+
+def _was_unfilled(run: str, cut_hz: float, previous: Previous) -> bool:
+    """Stored coverage is not judged again."""
+    is_kept = previous.revision.coverage.far_cut_hz == cut_hz
+    return is_kept and any(stored == run for stored, *_ in _unfilled(previous.triggers, cut_hz, ()))
 
 
 def _unfilled(

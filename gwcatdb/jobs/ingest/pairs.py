@@ -3,11 +3,12 @@
 import logging
 from collections import Counter
 from collections.abc import Collection
+from functools import cache
 
 import pandas as pd
 
 from gwcatdb.domain.content import Declared
-from gwcatdb.domain.coverage import Pair, describe_pairs
+from gwcatdb.domain.coverage import Pair, describe_pairs, pipelines_of
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.frames import places
 from gwcatdb.domain.pipelines import printed_pipeline
@@ -54,17 +55,21 @@ def covered_pairs(triggers: pd.DataFrame, declared: Declared, previous: Previous
     uncovered, is_small = declared.uncovered, len(triggers) < FEWEST_FOR_A_BULK
     pairs = counts.carried() - set(uncovered)
 
+    @cache
+    def earlier() -> _Counts:
+        return _Counts.of(previous.triggers) if previous else _Counts()
+
     def is_slip(pair: Pair) -> bool:
         if pair in before:
             # A quantity that goes from all of a search's triggers was meant to go.
             return bool(counts[pair]) or (not is_small and 0 < counts.n_triggers(pair) < FEWEST_PLAIN)
-        return counts.is_usual(pair) and not (previous and _Counts.of(previous.triggers).is_usual(pair))
+        return counts.is_usual(pair) and not earlier().is_usual(pair)
 
     lost = {*counts, *before} - pairs - set(uncovered)
     slips = sorted(pair for pair in lost if pair.quantity in NETWORK_INPUTS and is_slip(pair))
     _refuse_gaps(triggers, slips, uncovered)
     if previous and "coverage" not in declared.confirmed and (gains := pairs - before):
-        if narrow := _narrow_gains(gains, counts, previous, is_small=is_small):
+        if narrow := _narrow_gains(gains, counts, earlier(), pipelines_of(before), is_small=is_small):
             log.warning(
                 "Still not covered, as in %s, since so few rows have changed: %s. To take that in, which moves every "
                 "score, declare --confirm coverage.",
@@ -75,13 +80,15 @@ def covered_pairs(triggers: pd.DataFrame, declared: Declared, previous: Previous
     return pairs
 
 
-def _narrow_gains(gains: set[Pair], counts: _Counts, previous: Previous, *, is_small: bool) -> list[Pair]:
+def _narrow_gains(
+    gains: set[Pair], counts: _Counts, earlier: _Counts, stored: Collection[str], *, is_small: bool
+) -> list[Pair]:
     """Those that hardly any trigger has, or that hardly any lacked when the last revision did without them."""
-    earlier, fewest = _Counts.of(previous.triggers), 1 if is_small else FEWEST_PLAIN
+    fewest = 1 if is_small else FEWEST_PLAIN
     return sorted(
         pair
         for pair in gains
-        if pair.pipeline in previous.revision.coverage.pipelines
+        if pair.pipeline in stored
         and (counts[pair] < fewest or (earlier[pair] and earlier.n_triggers(pair) - earlier[pair] < fewest))
     )
 

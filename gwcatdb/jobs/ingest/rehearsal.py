@@ -14,6 +14,7 @@ from gwcatdb.db.registry import load_registry
 from gwcatdb.db.revisions import load_named_candidates, load_triggers
 from gwcatdb.domain.frames import TRIGGER_COLUMNS
 from gwcatdb.domain.records import Revision
+from gwcatdb.domain.registry import Registry
 
 DRY_RUN = "This was a dry run: nothing was stored."
 
@@ -53,8 +54,9 @@ class EventChanges:
 
 
 def event_changes(connection: sa.Connection, before: Revision | None, after: Revision) -> EventChanges:
-    new = _fingerprints(connection, after)
-    old = _fingerprints(connection, before) if before else new.iloc[:0]
+    registry = load_registry(connection)
+    new = _fingerprints(connection, registry, after)
+    old = _fingerprints(connection, registry, before) if before else new.iloc[:0]
     both = new[new.index.isin(old.index)]
     return EventChanges(
         added=tuple(new["event"][~new.index.isin(old.index)]),
@@ -63,9 +65,9 @@ def event_changes(connection: sa.Connection, before: Revision | None, after: Rev
     )
 
 
-def _fingerprints(connection: sa.Connection, revision: Revision) -> pd.DataFrame:
+def _fingerprints(connection: sa.Connection, registry: Registry, revision: Revision) -> pd.DataFrame:
     """Each event's name, and a hash of its triggers and label, by event id."""
-    candidates = load_named_candidates(connection, load_registry(connection), revision)
+    candidates = load_named_candidates(connection, registry, revision)
     triggers = load_triggers(connection, revision, TRIGGER_COLUMNS)
     triggers["label"] = triggers["candidate_id"].map(candidates["label"])
     hashes = pd.util.hash_pandas_object(triggers[list(TRIGGER_COLUMNS)], index=False)

@@ -69,20 +69,18 @@ def find_slips(delivery: Delivery, *, is_mock: bool) -> Iterator[Slip]:
         parts = {"the FARs": rows} | {
             f"{printed_pipeline(str(pipeline))}'s FARs": own for pipeline, own in rows.groupby("pipeline")
         }
-        faults = ((whose, _far_fault(part, is_mock=is_mock)) for whose, part in parts.items())
-        for whose, fault in [each for each in faults if each[1]][:1]:
-            yield Slip(
-                "fars",
-                f"{file}: {whose} cannot be right. {fault} Name the true unit in the header, as in far_hz, "
-                "far_per_year or ifar_years, or with --far-unit where the header has none.",
-            )
-        timed = [part[part["gps_time"].notna()] for part in parts.values()]
-        for fault in (
-            None if is_mock else _unix_fault(timed[0]),
-            next(filter(None, map(_rounding_fault, timed)), None),
-        ):
-            if fault:
-                yield Slip("times", fault)
+        for whose, part in parts.items():
+            if fault := _far_fault(part, is_mock=is_mock):
+                yield Slip(
+                    "fars",
+                    f"{file}: {whose} cannot be right. {fault} Name the true unit in the header, as in far_hz, "
+                    "far_per_year or ifar_years, or with --far-unit where the header has none.",
+                )
+                break
+        if not is_mock and (fault := _unix_fault(rows)):
+            yield Slip("times", fault)
+        if fault := next(filter(None, map(_rounding_fault, parts.values())), None):
+            yield Slip("times", fault)
 
 
 def _far_fault(rows: pd.DataFrame, *, is_mock: bool) -> str | None:
@@ -171,7 +169,7 @@ def _states_a_time(name: object) -> bool:
 def _rounding_fault(rows: pd.DataFrame) -> str | None:
     is_whole = rows["gps_time"] % 1 == 0
     # A few rows may have been typed in since.
-    if not is_whole.sum() > len(rows) / 2:
+    if not is_whole.sum() > rows["gps_time"].count() / 2:
         return None
     rows = rows[is_whole]
     times = rows["gps_time"]
