@@ -5,11 +5,24 @@ import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
 
 from gwcatdb.domain.errors import InputError
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
+
+
+@runtime_checkable
+class HeldTable(Protocol):
+    """A pandas frame or an astropy table, given where a file could be."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+TableLike = PathLike | HeldTable
+Tables = TableLike | Iterable[TableLike]
 
 
 def user_path(path: PathLike) -> Path:
@@ -19,6 +32,14 @@ def user_path(path: PathLike) -> Path:
 
 def user_paths(paths: Paths) -> list[Path]:
     return [user_path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
+def user_table(table: TableLike) -> Path | HeldTable:
+    return table if isinstance(table, HeldTable) else user_path(table)
+
+
+def user_tables(tables: Tables) -> list[Path | HeldTable]:
+    return [user_table(each) for each in ([tables] if isinstance(tables, str | os.PathLike | HeldTable) else tables)]
 
 
 def optional_folder(out: PathLike | None) -> Path | None:

@@ -19,7 +19,17 @@ from gwcatdb.domain.records import AsOf
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.settings import DEFAULT_FDR, DEFAULT_FEATURES, DEFAULT_SAMPLE, DEFAULT_SEED
 from gwcatdb.domain.studies import DEFAULT_SIGNAL_FRACTION, study_settings
-from gwcatdb.files import PathLike, Paths, optional_folder, user_path, user_paths
+from gwcatdb.files import (
+    PathLike,
+    Paths,
+    TableLike,
+    Tables,
+    optional_folder,
+    user_path,
+    user_paths,
+    user_table,
+    user_tables,
+)
 from gwcatdb.jobs import decide, lookups, sql
 
 if TYPE_CHECKING:
@@ -40,6 +50,7 @@ if TYPE_CHECKING:
     from gwcatdb.jobs.refresh import Refreshed
     from gwcatdb.jobs.rename import Renamed
     from gwcatdb.jobs.report import ReportArguments, WrittenReport
+    from gwcatdb.jobs.segments import StoredSegments
     from gwcatdb.jobs.train import Trained
     from gwcatdb.jobs.what_if.alterations import Alterations
     from gwcatdb.results.diff import Diff
@@ -66,7 +77,7 @@ class Catalogue:
 
     def curate(
         self,
-        files: Paths = (),
+        files: Tables = (),
         *,
         release: str,
         out: PathLike,
@@ -85,7 +96,7 @@ class Catalogue:
         from gwcatdb.jobs.curate import curate
 
         choices = {"recipe": recipe, "seed": seed, "pipelines": pipelines, "features": features}
-        return noted(curate(self.database, user_paths(files), release, options, on, user_path(out), site, **choices))
+        return noted(curate(self.database, user_tables(files), release, options, on, user_path(out), site, **choices))
 
     def report(
         self, releases: Names, *, out: PathLike, site: bool = True, **arguments: Unpack[ReportArguments]
@@ -117,12 +128,12 @@ class Catalogue:
         return noted(save_file(self.database, name, user_path(out)))
 
     def ingest(
-        self, files: Paths = (), *, release: str, dry_run: bool = False, **options: Unpack[IngestOptions]
+        self, files: Tables = (), *, release: str, dry_run: bool = False, **options: Unpack[IngestOptions]
     ) -> IngestSummary | NamesSummary:
         """Store the files as the release's next revision, unless its newest has the same content.
 
-        A GWOSC list with no search's own figures adds its names, and makes no release. With `dry_run` the result
-        says what would be stored, and nothing is.
+        A pandas frame or an astropy table does for a file. A GWOSC list with no search's own figures adds its names,
+        and makes no release. With `dry_run` the result says what would be stored, and nothing is.
         """
         from gwcatdb.jobs.ingest.request import ingest_files
 
@@ -145,12 +156,19 @@ class Catalogue:
 
         return fetch(self.database, published, release, source, cache, options)
 
+    def segments(self, files: Paths, *, detector: str | None = None) -> StoredSegments:
+        """Store when the detectors were observing, from GWOSC's text files. Each file's name gives its detector."""
+        from gwcatdb.jobs.segments import segments
+
+        return segments(self.database, user_paths(files), detector)
+
     def train(
         self,
         name: str,
         *,
         on: str,
-        classifier: str,
+        classifier: str | None = None,
+        scores: TableLike | None = None,
         for_release: str | None = None,
         recipe: str = DEFAULT_RECIPE,
         tune: bool = False,
@@ -158,31 +176,34 @@ class Catalogue:
         pipelines: Names = DEFAULT_PIPELINES,
         features: str = DEFAULT_FEATURES,
     ) -> Trained:
-        """Add a model version, limited to what `for_release` covers. The same request twice adds one."""
-        from gwcatdb.jobs.train import train
-        from gwcatdb.stats.recipes import model_settings
+        """Add a model version, limited to what `for_release` covers. The same request twice adds one.
 
-        settings = model_settings(
-            classifier, recipe=recipe, tune=tune, features=features, pipelines=pipelines, seed=seed
-        )
-        return noted(train(self.database, name, settings, on, for_release))
+        Give either a `classifier` to fit, or `scores`: the log-odds that your own gave to held-out candidates of `on`.
+        """
+        from gwcatdb.jobs.train import train_requested
 
-    def score(self, releases: Names = (), *, models: Names = ()) -> pd.DataFrame:
+        supplied = None if scores is None else user_table(scores)
+        choices = {"recipe": recipe, "tune": tune, "features": features, "pipelines": pipelines, "seed": seed}
+        return noted(train_requested(self.database, name, on, for_release, classifier, supplied, **choices))
+
+    def score(self, releases: Names = (), *, models: Names = (), scores: TableLike | None = None) -> pd.DataFrame:
         """Score the releases, by default every real one, with the models, by default every one that fits.
 
-        Returns a row for each score run. `status` says whether it was added or was already stored.
+        `scores` has the log-odds of one release, for one model that runs elsewhere. Returns a row for each score run.
+        `status` says whether it was added or was already stored.
         """
         from gwcatdb.jobs.score import score_releases
 
-        return self._listing(score_releases(self.database, as_names(releases), as_names(models)))
+        supplied = None if scores is None else user_table(scores)
+        return self._listing(score_releases(self.database, as_names(releases), as_names(models), supplied))
 
     def select(
         self, release: str, *, fdr: float = DEFAULT_FDR, model: str | None = None, livetime_days: float | None = None
     ) -> Selection:
         """The candidates that keep the expected share of noise within `fdr`, from stored scores.
 
-        The model is by default `combined`; another gives the baseline by FAR alone. The live time is by default the
-        release's span.
+        The model is by default `combined`; another gives the baseline by FAR alone. The live time is by default that
+        of the stored segments, or else the release's span.
         """
         from gwcatdb.jobs.select import select
 
@@ -221,10 +242,10 @@ class Catalogue:
         settings = study_settings(recipe, features, pipelines, seed, splits, signal_fraction)
         return noted(evaluate(self.database, settings, mock, test, for_release, workers, user_path(out)))
 
-    def compare(self, release: str, models: Names, *, out: PathLike | None = None) -> pd.DataFrame:
+    def compare(self, release: str, models: Names = (), *, out: PathLike | None = None) -> pd.DataFrame:
         """The candidates that any of the models up- or down-ranks, or on which they differ, and which models agree.
 
-        With `out`, also writes a page that plots confidence against confidence. Nothing is stored.
+        The models are by default a report's. With `out`, also writes a page that plots confidence against confidence.
         """
         from gwcatdb.jobs.compare import compare
 
@@ -277,19 +298,19 @@ class Catalogue:
         """A row for each stored study, or the metrics of the one with this number."""
         return self._listing(lookups.studies(self.database, number, as_of))
 
-    def sql(self, query: str) -> pd.DataFrame:
-        """Run one read-only query."""
-        return self._listing(sql.sql(self.database, query))
+    def sql(self, query: str, parameters: Mapping[str, object] | None = None) -> pd.DataFrame:
+        """Run one read-only query. `parameters` gives the value of each :name in it."""
+        return self._listing(sql.sql(self.database, query, parameters))
 
-    def sql_batches(self, query: str) -> Iterator[pd.DataFrame]:
+    def sql_batches(self, query: str, parameters: Mapping[str, object] | None = None) -> Iterator[pd.DataFrame]:
         """Run one read-only query, and give its rows some thousands at a time. There is always a first batch."""
-        for rows in sql.sql_batches(self.database, query):
+        for rows in sql.sql_batches(self.database, query, parameters):
             yield self._listing(rows)
 
     def diff(
         self,
         a: str,
-        b: str,
+        b: str | None = None,
         *,
         model: str | None = None,
         against: str | None = None,
@@ -301,6 +322,7 @@ class Catalogue:
     ) -> Diff:
         """What changed from A to B, and why. They are two releases or revisions, or two model versions.
 
+        Either may be a freeze's name. With a freeze alone, B is its releases as they are now.
         `model` scores A, and B too unless `against` does. Two versions are compared on `release`. `flips` keeps
         only the rows that enter or leave a list. With `out`, they are also written there as the table `changes`.
         """
@@ -310,7 +332,7 @@ class Catalogue:
 
     def what_if(
         self,
-        subject: PathLike | float,
+        subject: TableLike | float,
         *,
         set: Alterations = (),
         without: Names = (),

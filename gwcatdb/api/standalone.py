@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from gwcatdb.api.notes import noted
 from gwcatdb.domain.settings import DEFAULT_SEED
-from gwcatdb.files import PathLike, optional_folder, user_path
+from gwcatdb.files import PathLike, TableLike, optional_folder, user_path, user_table
 
 if TYPE_CHECKING:
     from gwcatdb.jobs.curate import Curation
@@ -22,11 +22,11 @@ def demo(out: PathLike = "demo") -> Curation:
     return noted(demo(user_path(out)))
 
 
-def inspect(file: PathLike, *, far_unit: str | None = None) -> Inspection:
+def inspect(file: TableLike, *, far_unit: str | None = None, pipeline: str | None = None) -> Inspection:
     """The format, pipelines, units, span and coverage of a file, folder or archive. It needs no database."""
     from gwcatdb.jobs.inspect import inspect
 
-    return inspect(user_path(file), far_unit)
+    return inspect(user_table(file), far_unit, pipeline)
 
 
 def simulate(preset: str = "mdc", *, seed: int = DEFAULT_SEED, out: PathLike | None = None) -> Simulation:

@@ -15,7 +15,7 @@ from gwcatdb.domain.errors import GwcatdbError
 #: Each command is the function of its name, in the module of its name.
 _TASKS = {
     "Curate": ("demo", "curate", "report", "freeze"),
-    "Load": ("ingest", "fetch", "inspect"),
+    "Load": ("ingest", "fetch", "segments", "inspect"),
     "Train and score": ("simulate", "train", "score", "select", "drift"),
     "Validate and follow up": ("evaluate", "studies", "compare", "explain"),
     "Look up": ("history", "log", "releases", "models", "sql"),

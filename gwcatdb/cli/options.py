@@ -48,6 +48,7 @@ Confirm = Annotated[
     typer.Option(metavar="|".join(CONFIRMABLE), help="Declare that what looks like a slip is right as it stands."),
 ]
 FarUnit = Annotated[str | None, typer.Option(metavar="hz|per-year", help="The unit of a FAR column that states none.")]
+Pipeline = Annotated[str | None, typer.Option(metavar="NAME", help="The search of a table that has no such column.")]
 Supersedes = Annotated[
     list[str] | None, typer.Option(metavar="RELEASE", help="Record that this release replaces that one.")
 ]
@@ -86,8 +87,13 @@ HistoryFrom = Annotated[
     list[str] | None,
     typer.Option(metavar="RELEASE", help="Let the history show this other release too. Repeat it for several."),
 ]
+Beside = Annotated[
+    list[str] | None,
+    typer.Option(metavar="RELEASE", help="Add what this other release says of each event. Repeat it for several."),
+]
 LivetimeDays = Annotated[
-    float | None, typer.Option(metavar="DAYS", help="The time that was searched. Default: the release's span.")
+    float | None,
+    typer.Option(metavar="DAYS", help="The time that was searched. Default: the segments', or the release's span."),
 ]
 
 Recipe = Annotated[str, typer.Option(metavar="|".join(RECIPES), help="Our own recipe, or the published one.")]

@@ -16,12 +16,13 @@ from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS
 from gwcatdb.domain.names import LONGEST_NAME, tidy_event_name
 from gwcatdb.domain.pipelines import stored_pipeline
 from gwcatdb.domain.prose import counted, listed
-from gwcatdb.domain.quantities import INJECTION_QUANTITIES, QUANTITIES
+from gwcatdb.domain.quantities import INJECTION_QUANTITIES, QUANTITIES, SOURCE_CLASSES
 from gwcatdb.domain.records import Source
 
-#: `alias` is a second name for the event, such as a superevent id. A bound is "<" or ">".
-TRIGGER_TEXT = ("pipeline", "name", "alias", "far_bound", "p_astro_bound", "dq_status")
-TRIGGER_NUMBERS = ("gps_time", *QUANTITIES, "label")
+#: `alias` is a second name for the event, such as a superevent id. A bound is "<" or ">". `triggered` are the
+#: detectors behind the trigger, and `stated_observing` those that its file says were taking data.
+TRIGGER_TEXT = ("pipeline", "name", "alias", "far_bound", "p_astro_bound", "dq_status", "triggered", "stated_observing")
+TRIGGER_NUMBERS = ("gps_time", *QUANTITIES, "label", *SOURCE_CLASSES)
 TRIGGER_COLUMNS = (*TRIGGER_TEXT, *TRIGGER_NUMBERS)
 INJECTION_COLUMNS = ("gps_time", *INJECTION_QUANTITIES)
 
@@ -39,7 +40,7 @@ _CHECKS: dict[str | tuple[str, ...], _Check] = {
     ),
     ("snr_", "chisq", "redshift"): _NOT_NEGATIVE,
     ("far_hz", "snr", "chirp_mass", "total_mass", "mass", "distance"): _POSITIVE,
-    "p_astro": (lambda values: values.between(0, 1), "must lie between 0 and 1"),
+    ("p_astro", *SOURCE_CLASSES): (lambda values: values.between(0, 1), "must lie between 0 and 1"),
     "spin": (lambda values: values.between(-1, 1), "must lie between -1 and 1"),
     "label": (lambda values: values.isin([0, 1]), "must be 1 for a signal or 0 for noise"),
 }

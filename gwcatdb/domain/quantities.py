@@ -10,6 +10,9 @@ DETECTOR_QUANTITIES = tuple(
     f"{quantity}_{detector}" for detector in DETECTORS for quantity in ("snr", "chisq", *TEMPLATE_PARAMETERS)
 )
 QUANTITIES = (*NETWORK_QUANTITIES, *DETECTOR_QUANTITIES)
+#: A search's probability that the source is two neutron stars, one and a black hole, or two black holes. No model
+#: reads them, so they are no part of coverage.
+SOURCE_CLASSES = ("p_bns", "p_nsbh", "p_bbh")
 
 #: The quantities behind each pipeline's features (arXiv:2607.07272, A.1): 3 in `basic`, 21 in `full`.
 FEATURE_SETS = {

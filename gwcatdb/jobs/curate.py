@@ -19,6 +19,7 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import COMBINED_SETTINGS, ModelSettings, default_models
+from gwcatdb.files import HeldTable
 from gwcatdb.jobs.ingest.job import store
 from gwcatdb.jobs.ingest.preparation import IngestRequest, prepare
 from gwcatdb.jobs.ingest.request import IngestOptions, ingest_request
@@ -52,7 +53,7 @@ class Curation:
 
 def curate(
     database: Database,
-    files: Sequence[Path],
+    files: Sequence[Path | HeldTable],
     release: str,
     options: IngestOptions,
     on: str | None,

@@ -42,7 +42,7 @@ class Inspection:
         return self.text
 
 
-def inspect(path: Path, far_unit: str | None) -> Inspection:
+def inspect(path: Path, far_unit: str | None, pipeline: str | None) -> Inspection:
     delivery, is_unit_known = _read(path, far_unit)
     [source] = delivery.sources
     unit = listed(delivery.far_units) if is_unit_known else "not stated"

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from pathlib import Path
 
 from gwcatdb.db.changes import log_change
 from gwcatdb.db.database import Database
@@ -15,6 +16,7 @@ from gwcatdb.domain.rates import rates_sentence
 from gwcatdb.domain.records import ModelVersion, Pairing, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
+from gwcatdb.files import HeldTable
 from gwcatdb.results.scores import compute_scores
 
 log = logging.getLogger(__name__)
@@ -22,7 +24,9 @@ log = logging.getLogger(__name__)
 _COLUMNS = ("release", "revision", "model", "version", "candidates", "scored", "status")
 
 
-def score_releases(database: Database, releases: Sequence[str], models: Sequence[str]) -> Rows:
+def score_releases(
+    database: Database, releases: Sequence[str], models: Sequence[str], scores: Path | HeldTable | None = None
+) -> Rows:
     """A row for each score run, whether it is added or was stored already."""
     registry = read_registry(database)
     runs = score(database, choose_pairings(registry, releases, models))

@@ -1,6 +1,6 @@
 """A user's own query. Nothing here loads pandas."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing
 from threading import Event
 
@@ -12,13 +12,13 @@ from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.rows import Rows
 
 
-def sql(database: Database, query: str) -> Rows:
+def sql(database: Database, query: str, parameters: Mapping[str, object] | None = None) -> Rows:
     batches = list(_batches(database, query, Event()))
     values = [row for batch in batches for row in batch.values]
     return Rows(batches[0].columns, values, "".join(batch.caveat for batch in batches))
 
 
-def sql_batches(database: Database, query: str) -> Iterator[Rows]:
+def sql_batches(database: Database, query: str, parameters: Mapping[str, object] | None = None) -> Iterator[Rows]:
     """There is always a first batch, and no other is empty. At most one has the caveat."""
     cancelled = Event()
     batches = _batches(database, query, cancelled)

@@ -5,6 +5,7 @@ import platform
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from gwcatdb.db.changes import log_change
@@ -21,11 +22,13 @@ from gwcatdb.domain.records import ModelVersion, Revision, TrainedModel
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import ModelSettings, default_models
 from gwcatdb.domain.units import NO_FAR_CUT
+from gwcatdb.files import HeldTable
 from gwcatdb.jobs.simulate import training_mock
 from gwcatdb.results.arrays import choose_inputs, load_loudest, load_mock, load_truth
 from gwcatdb.stats import recipes
 from gwcatdb.stats.classifiers import member_class
 from gwcatdb.stats.combined.fit import fit_combined
+from gwcatdb.stats.recipes import model_settings
 from gwcatdb.stats.recipes.tuning import tuned
 
 log = logging.getLogger(__name__)
@@ -55,6 +58,18 @@ class Trained:
         sizes = (f"{name} {value}" for name, value in version.settings.hyperparameters.items() if name in tried)
         found = f" Tuning chose {listed(sizes)}." if version.settings.is_tuned else ""
         return f"{start} by the {version.settings.recipe} recipe, {inputs}; test AUC {version.test_auc:.3f}.{found}"
+
+
+def train_requested(
+    database: Database,
+    name: str,
+    on: str,
+    for_release: str | None,
+    classifier: str | None,
+    scores: Path | HeldTable | None,
+    **choices: Any,
+) -> Trained:
+    return train(database, name, model_settings(classifier or "", **choices), on, for_release)
 
 
 def train(database: Database, name: str, settings: ModelSettings, on: str, for_release: str | None) -> Trained:

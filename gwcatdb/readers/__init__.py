@@ -18,14 +18,17 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.frames import Delivery
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Source
+from gwcatdb.files import HeldTable
 from gwcatdb.readers import cwb, delimited, ecsv, excel, fits, hdf5, json_files, ligolw, mrt, parquet, votable
 from gwcatdb.readers.collection import Collection
 from gwcatdb.readers.containers import WalkedFile, walk
+from gwcatdb.readers.event_rows import EventRows
 from gwcatdb.readers.headers import FAR_UNITS
+from gwcatdb.readers.held_tables import held_name, read_held
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
 from gwcatdb.readers.tables import time_of_name
 
-__all__ = ["read"]
+__all__ = ["read", "read_event_rows"]
 
 logger = logging.getLogger(__name__)
 
@@ -77,6 +80,26 @@ def read(
         far_units=tuple(dict.fromkeys(reading.far_unit for reading in found if reading.far_unit)),
         tables=found.tables(),
     )
+
+
+def read_event_rows(source: Path | HeldTable, role: str) -> EventRows:
+    """Read one table of "scores" or of "reviews", in any format that holds rows and columns."""
+    if isinstance(source, Path):
+        name, readings = source.name, list[Reading]()
+
+        def visit(member: WalkedFile) -> bool:
+            if member.is_inside:
+                raise InputError(f"{name} is a folder or an archive. Give the table of {role} itself.")
+            readings.append(_read_member(member, Request(name, role, None, member.place, is_member=False)))
+            return True
+
+        sha256 = walk(source, name, visit)
+    else:
+        reading, sha256 = read_held(source, name := held_name(source), role, None)
+        readings = [reading]
+    if not readings or readings[0].event_rows is None:
+        raise InputError(f"{name} holds no table of {role}. Give a table, such as CSV, with a row for each event.")
+    return EventRows(readings[0].event_rows, name, sha256)
 
 
 def _read_source(path: Path, file: str, role: str, far_unit: str | None, collection: Collection) -> Source:

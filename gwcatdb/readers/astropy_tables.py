@@ -39,10 +39,10 @@ def read_one_of(tables: Mapping[str, Any], request: Request) -> Reading:
 
 
 def read_astropy_table(table: Any, request: Request) -> Reading:
-    return read_table(_columns(table, request.file), request)
+    return read_table(astropy_columns(table, request.file), request)
 
 
-def _columns(table: Any, file: str) -> Table:
+def astropy_columns(table: Any, file: str) -> Table:
     cells = {name: _cells(values, len(table)) for name, values in table.columns.items()}
     # The AAS and VizieR keep a bound's sign in a column of its own: l_FAR beside FAR.
     for name in [name for name in cells if f"l_{name}" in cells]:

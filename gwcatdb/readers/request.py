@@ -22,7 +22,7 @@ class UnstatedUnitError(InputError):
 
 @dataclass(frozen=True)
 class Request:
-    """`file` is the name for messages, and `role` is "triggers", "injections" or "signals".
+    """`file` is the name for messages, and `role` is "triggers", "injections", "signals", "scores" or "reviews".
 
     `place` is the path with the folders around the file, which in a release name its pipeline.
     """
@@ -50,6 +50,7 @@ class Reading:
     triggers: pd.DataFrame | None = None
     records: list[Record] = field(default_factory=list)
     injections: pd.DataFrame | None = None
+    event_rows: pd.DataFrame | None = None
     listings: list[Listing] = field(default_factory=list)
     p_astro: float | None = None
     far_unit: str | None = None

@@ -11,6 +11,7 @@ from gwcatdb.domain.names import gps_time_of_name, tidy_event_name
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_YEAR
 from gwcatdb.readers.columns import Table
+from gwcatdb.readers.event_rows import OWN_COLUMNS, holds_event_rows, read_event_table
 from gwcatdb.readers.exports import mark_columns, trigger_rows, with_marks
 from gwcatdb.readers.fields import FOOTNOTE_MARKS, KnownColumn, converted, marks_of, with_unit
 from gwcatdb.readers.gwosc import read_portal_table
@@ -41,6 +42,8 @@ _FEWEST_SAMPLES = 100
 
 def read_table(table: Table, request: Request) -> Reading:
     """Make the frame that `request` asks for."""
+    if request.role in OWN_COLUMNS:
+        return read_event_table(table, request)
     table, n_others = trigger_rows(table)
     names = [column.name for column in table]
     _refuse_doubtful(names, request)
@@ -122,6 +125,8 @@ def holds(names: Sequence[str], role: str) -> bool:
 
     Triggers then need an SNR. A summary of their FARs often lies beside them, and would take it out of the coverage.
     """
+    if role in OWN_COLUMNS:
+        return holds_event_rows(names, role)
     if role == "triggers":
         return _has_needed(names, role) and (has_searches(names) or (_is_long(names) and "snr" in _targets(names)))
     return _has_needed(names, role) and not (role == "injections" and holds(names, "triggers"))

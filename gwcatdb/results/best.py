@@ -7,6 +7,7 @@ import math
 from collections.abc import Container, Iterable, Sequence
 
 from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES
+from gwcatdb.domain.quantities import SOURCE_CLASSES
 from gwcatdb.domain.rows import Record
 
 #: Which way a bound leans from its own figure.
@@ -39,6 +40,17 @@ def template_mass(triggers: Iterable[Record], quantity: str) -> float | None:
     """That of the template with the lowest FAR, among those that give one."""
     masses = (each[quantity] for each in by_far(triggers) if each["pipeline"] not in UNMODELLED_PIPELINES)
     return next((each for each in masses if each is not None), None)
+
+
+def source_classes(triggers: Iterable[Record]) -> Record:
+    """Those of the template with the lowest FAR, among those that give any, so that the three belong together."""
+    classed = (
+        each
+        for each in by_far(triggers)
+        if each["pipeline"] not in UNMODELLED_PIPELINES and any(each[name] is not None for name in SOURCE_CLASSES)
+    )
+    chosen = next(classed, {})
+    return {name: chosen.get(name) for name in SOURCE_CLASSES}
 
 
 def reaches(trigger: Record, threshold: float) -> bool:

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from gwcatdb.db.tables.columns import change_link, id_column, link, metadata, required, unchecked_link
-from gwcatdb.domain.quantities import INJECTION_QUANTITIES, QUANTITIES
+from gwcatdb.domain.quantities import INJECTION_QUANTITIES, QUANTITIES, SOURCE_CLASSES
 
 changes = sa.Table(
     "changes",
@@ -121,6 +121,7 @@ injections = sa.Table(
     *(sa.Column(quantity, sa.Double) for quantity in INJECTION_QUANTITIES),
 )
 
+# `stated_observing` has every detector that one of its triggers says was taking data.
 candidates = sa.Table(
     "candidates",
     metadata,
@@ -130,6 +131,7 @@ candidates = sa.Table(
     required("gps_time", sa.Double),
     sa.Column("label", sa.SmallInteger),
     link("injection_id", "injections", nullable=True),
+    sa.Column("stated_observing", sa.Text),
     sa.UniqueConstraint("revision_id", "event_id"),
     sa.CheckConstraint("label IN (0, 1)", name="label_is_binary"),
     sa.CheckConstraint("injection_id IS NULL OR label = 1", name="injection_is_signal"),
@@ -151,6 +153,9 @@ triggers = sa.Table(
     sa.Column("p_astro_bound", sa.Text),
     sa.Column("dq_status", sa.Text),
     *(sa.Column(quantity, sa.Double, nullable=quantity != "far_hz") for quantity in QUANTITIES),
+    sa.Column("triggered", sa.Text),
+    sa.Column("stated_observing", sa.Text),
+    *(sa.Column(name, sa.Double) for name in SOURCE_CLASSES),
     sa.CheckConstraint("gps_time IS NOT NULL OR name IS NOT NULL", name="time_or_name"),
     sa.CheckConstraint("far_hz > 0", name="far_positive"),
     sa.CheckConstraint("snr > 0", name="snr_positive"),

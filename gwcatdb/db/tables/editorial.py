@@ -14,6 +14,7 @@ retractions = sa.Table(
     sa.CheckConstraint("(revision_id IS NULL) <> (model_version_id IS NULL)", name="one_subject"),
 )
 
+# `decided_by` is null where whoever recorded the change also decided.
 reviews = sa.Table(
     "reviews",
     metadata,
@@ -22,6 +23,7 @@ reviews = sa.Table(
     required("status", sa.Text),
     sa.Column("note", sa.Text),
     required("is_public", sa.Boolean, server_default=sa.false()),
+    sa.Column("decided_by", sa.Text),
     sa.CheckConstraint("status IN ('accepted', 'rejected', 'follow-up')", name="known_status"),
 )
 

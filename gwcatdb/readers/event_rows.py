@@ -1,0 +1,81 @@
+"""Tables that say one thing of each event: a classifier's log-odds, or an editor's decisions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.frames import refuse_rows
+from gwcatdb.domain.prose import listed
+from gwcatdb.readers.columns import FileColumn, Table
+from gwcatdb.readers.fields import KnownColumn, converted, with_unit
+from gwcatdb.readers.headers import understand
+from gwcatdb.readers.numbers import decimal_marks, flags, numbers
+from gwcatdb.readers.request import Reading, Request
+from gwcatdb.readers.searches import squashed
+
+#: By role, each column with its spellings. The first is needed.
+OWN_COLUMNS = {
+    "scores": {"log_odds": ("logodds", "logit")},
+    "reviews": {
+        "review": ("review", "reviewstatus", "status"),
+        "review_note": ("reviewnote", "note", "notes"),
+        "review_is_public": ("reviewispublic", "ispublic", "public"),
+        "review_by": ("reviewby", "by", "decidedby"),
+        "review_change": ("reviewchange",),
+    },
+}
+_NUMBERS = ("log_odds", "review_change")
+_FLAGS = ("review_is_public",)
+
+
+@dataclass(frozen=True)
+class EventRows:
+    """Such a table, with the name and the checksum of its file.
+
+    `frame` has `name` and `gps_time`, of which a row has at least one; `file` and `row`, for `refuse_rows`; and those
+    of the role's own columns that the table has.
+    """
+
+    frame: pd.DataFrame
+    file: str
+    sha256: str
+
+
+def holds_event_rows(names: Sequence[str], role: str) -> bool:
+    spellings = next(iter(OWN_COLUMNS[role].values()))
+    has_key = any(header.target in ("name", "gps_time") for header in filter(None, map(understand, names)))
+    return has_key and any(squashed(name) in spellings for name in names)
+
+
+def read_event_table(table: Table, request: Request) -> Reading:
+    names, wanted = [column.name for column in table], OWN_COLUMNS[request.role]
+    if not holds_event_rows(names, request.role):
+        raise InputError(
+            f"{request.file}: a table of {request.role} needs a column for the event or its gps_time, and one named "
+            f"{next(iter(wanted))}. The columns found are {listed(map(repr, filter(None, names)), most=40)}."
+        )
+    known = (KnownColumn(column, header) for column in table if (header := understand(column.name)))
+    keys = [with_unit(field, request) for field in known if field.target in ("name", "gps_time", "nanoseconds")]
+    own = {name: column for name, spellings in wanted.items() if (column := _only(table, spellings))}
+    numeric = [field.column for field in keys if field.target != "name"] + [own[n] for n in _NUMBERS if n in own]
+    marks = decimal_marks(numeric)
+    frame = converted(keys, marks).frame.reindex(columns=["name", "gps_time"]).astype({"name": "str"})
+    for name, column in own.items():
+        frame[name] = numbers(column, marks) if name in _NUMBERS else flags(column) if name in _FLAGS else column.text()
+    frame = frame.dropna(how="all")
+    frame = frame.assign(file=request.file, row=frame.index).reset_index(drop=True)
+    refuse_rows(
+        frame[frame["name"].isna() & frame["gps_time"].isna()],
+        lambda _: "there is neither an event nor a gps_time. Give at least one.",
+    )
+    return Reading(f"table of {request.role}", event_rows=frame)
+
+
+def _only(table: Table, spellings: Sequence[str]) -> FileColumn | None:
+    found = [column for column in table if squashed(column.name) in spellings]
+    if len(found) > 1:
+        names = listed(repr(column.name) for column in found)
+        raise InputError(f"{found[0].file}: the columns {names} mean the same. Keep one of them.")
+    return found[0] if found else None
