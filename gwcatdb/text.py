@@ -3,10 +3,19 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
+from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.rows import Rows
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CHUNK_ROWS = 20_000
+#: Neither XML nor a fixed-width line can hold these.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]+")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SIGNS_OF_A_PASSWORD = re.compile(
     r"""
@@ -31,8 +40,30 @@ def csv_text(rows: Rows, *, has_header: bool = True) -> str:
     return text.getvalue()
 
 
+def frame_csv(frame: "pd.DataFrame") -> str:
+    """As `csv_text`, some rows at a time. Numbers have all their digits, so they come back exactly."""
+    chunks = (frame.iloc[start : start + _CHUNK_ROWS] for start in range(0, len(frame), _CHUNK_ROWS))
+    lines = (csv_text(Rows.from_frame(chunk), has_header=False) for chunk in chunks)
+    return "".join([csv_text(Rows(tuple(frame.columns), [])), *lines])
+
+
+def one_line(text: str) -> str:
+    return _CONTROLS.sub(" ", text)
+
+
+def ascii_escaped(text: str) -> str:
+    """For formats that hold ASCII alone. Unlike a transliteration, escapes keep distinct names apart."""
+    return text.encode("ascii", "backslashreplace").decode()
+
+
 def _inert(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+
+
+def checked_text(kind: str, text: str) -> str:
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in re.sub(r"[\t\r\n]", "", text)):
+        raise InputError(f"The {kind} holds a control character, or bytes that are not text. Type it again.")
+    return text.strip()
 
 
 def printable(text: str) -> str:

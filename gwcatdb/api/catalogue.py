@@ -30,7 +30,7 @@ from gwcatdb.files import (
     user_table,
     user_tables,
 )
-from gwcatdb.jobs import decide, lookups, sql
+from gwcatdb.jobs import lookups, retract, review, sql
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from gwcatdb.jobs.curate import Curation
     from gwcatdb.jobs.evaluate import Evaluation
     from gwcatdb.jobs.explain import Explained
+    from gwcatdb.jobs.export import Crossmatch, Exported
     from gwcatdb.jobs.fetch.job import FetchOptions
     from gwcatdb.jobs.followups.add import Added
     from gwcatdb.jobs.freeze.stored import Frozen, FrozenReport
@@ -50,6 +51,9 @@ if TYPE_CHECKING:
     from gwcatdb.jobs.refresh import Refreshed
     from gwcatdb.jobs.rename import Renamed
     from gwcatdb.jobs.report import ReportArguments, WrittenReport
+    from gwcatdb.jobs.retract import Retraction
+    from gwcatdb.jobs.review import Review
+    from gwcatdb.jobs.review_sheet import Reviews
     from gwcatdb.jobs.segments import StoredSegments
     from gwcatdb.jobs.train import Trained
     from gwcatdb.jobs.what_if.alterations import Alterations
@@ -114,6 +118,31 @@ class Catalogue:
         from gwcatdb.jobs.freeze.job import freeze
 
         return noted(freeze(self.database, name, as_names(releases), user_path(out), arguments))
+
+    def export(
+        self,
+        releases: Names,
+        *,
+        out: PathLike | None = None,
+        beside: Names = (),
+        as_of: AsOf = None,
+        public: bool = False,
+    ) -> Exported:
+        """The whole catalogue, with a row for each candidate. The suffix of the file `out` chooses its format.
+
+        `beside` adds what other releases say of each event. `public` leaves out private notes, and who decided.
+        """
+        from gwcatdb.jobs.export import export
+
+        file = None if out is None else user_path(out)
+        return noted(export(self.database, as_names(releases), file, as_names(beside), as_of, public))
+
+    def crossmatch(self, release: str, others: Names, *, out: PathLike | None = None, as_of: AsOf = None) -> Crossmatch:
+        """Releases side by side, with a row for each event in the time that they share. `out` is as in `export`."""
+        from gwcatdb.jobs.export import crossmatch
+
+        file = None if out is None else user_path(out)
+        return noted(crossmatch(self.database, [release, *as_names(others)], file, as_of))
 
     def frozen_report(self, name: str, *, out: PathLike) -> FrozenReport:
         """Write a freeze's tables into the folder `out`, byte for byte, whatever has happened since."""
@@ -350,13 +379,19 @@ class Catalogue:
         return self._listing(rows)
 
     def review(
-        self, event: str | float, *, status: str, note: str | None = None, public: bool = False
-    ) -> decide.Review:
-        """Record that an event is accepted, rejected or for follow-up, with who and when. No score changes.
+        self, event: str | float, *, status: str, note: str | None = None, by: str | None = None, public: bool = False
+    ) -> Review:
+        """Record that an event itself is accepted, rejected or for follow-up, however it is ranked. No score changes.
 
-        Reports and freezes show the status, and the note too if it is `public`.
+        `by` names who decided, if not you. Reports and freezes show the status, and the note too if it is `public`.
         """
-        return decide.review(self.database, event, status, note, public)
+        return review.review(self.database, event, status, note, by, public)
+
+    def review_from(self, table: TableLike, *, by: str | None = None, public: bool = False) -> Reviews:
+        """Record the decisions in a filled-in `export`, in one transaction. What is unchanged is skipped."""
+        from gwcatdb.jobs.review_sheet import review_sheet
+
+        return review_sheet(self.database, user_table(table), by, public)
 
     def rename(self, event: str | float, name: str) -> Renamed:
         """Give an event another name. The old one still finds it, and `as_of` and freezes keep that of their day."""
@@ -372,7 +407,7 @@ class Catalogue:
         kind: str | None = None,
         with_models: bool = False,
         supersedes: str | None = None,
-    ) -> decide.Retraction:
+    ) -> Retraction:
         """Withdraw a revision or a model version, given as NAME@N. It leaves the current scores for good.
 
         `kind`, "release" or "model", is for a name that is both. A training mock's revision needs `with_models`,
@@ -380,8 +415,8 @@ class Catalogue:
         release's name, and only the record that it replaces that one is taken back.
         """
         if supersedes is not None:
-            return decide.retract_supersession(self.database, subject, supersedes, reason)
-        return decide.retract(self.database, subject, reason, kind=kind, with_models=with_models)
+            return retract.retract_supersession(self.database, subject, supersedes, reason)
+        return retract.retract(self.database, subject, reason, kind=kind, with_models=with_models)
 
     def followup_prepare(
         self,

@@ -25,6 +25,7 @@ def freeze(
     livetime_days: options.LivetimeDays = None,
     templates: options.Templates = None,
     history_from: options.HistoryFrom = None,
+    beside: options.Beside = None,
 ) -> None:
     """Pin a report under a name, and write it as one file.
 

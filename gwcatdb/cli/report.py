@@ -24,6 +24,7 @@ def report(
     livetime_days: options.LivetimeDays = None,
     templates: options.Templates = None,
     history_from: options.HistoryFrom = None,
+    beside: options.Beside = None,
     site: options.Site = True,
     frozen: Annotated[
         str | None, typer.Option("--freeze", metavar="NAME", help="Write this freeze's tables, byte for byte.")

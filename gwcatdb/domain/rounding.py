@@ -17,10 +17,14 @@ def bounded(sign: str, value: float) -> str:
     return f"{sign}{whole}.{decimals:0<3}"
 
 
+def p_astro_text(value: float, bound: str | None = None, threshold: float = P_ASTRO_THRESHOLD) -> str:
+    return bounded(bound, value) if bound else threshold_safe(value, threshold)
+
+
 def combined_p_astro_text(value: float, bound: str | None = None, threshold: float = P_ASTRO_THRESHOLD) -> str:
     """It has two thresholds: the usual one, and that from which a candidate is secure."""
     nearest = min(threshold, SECURE_P_ASTRO, key=lambda each: abs(each - value))
-    return bounded(bound, value) if bound else threshold_safe(value, nearest)
+    return p_astro_text(value, bound, nearest)
 
 
 def far_text(far_per_year: float, bound: str | None = None) -> str:

@@ -52,7 +52,7 @@ def _refuse_others(folder: Path, verb: str, names: list[str]) -> None:
     if names:
         raise InputError(
             f"Writing into {folder} would replace {listed(names, most=5)}, which `gwcatdb {verb}` did not write "
-            "there. Give --out a folder of its own, or move what is in the way."
+            "there. Give another --out, or move what is in the way."
         )
 
 

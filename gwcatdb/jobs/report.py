@@ -42,6 +42,7 @@ class ReportArguments(TypedDict, total=False):
     livetime_days: float | None
     templates: PathLike | None
     history_from: Names
+    beside: Names
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,7 @@ def report_options(arguments: ReportArguments) -> ReportOptions:
     plain: dict[str, Any] = {
         "models": tuple(as_names(arguments.get("models", ()))),
         "history_from": tuple(as_names(arguments.get("history_from", ()))),
+        "beside": tuple(as_names(arguments.get("beside", ()))),
         "templates": None if templates is None else os.fspath(templates),
     }
     return ReportOptions(**{**arguments, **plain})

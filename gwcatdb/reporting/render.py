@@ -18,9 +18,11 @@ from gwcatdb.reporting.slugs import slugs
 from gwcatdb.reporting.table import Table
 from gwcatdb.reporting.table_files import table_files
 from gwcatdb.reporting.templating import render_latex
+from gwcatdb.reporting.whole import WHOLE_FILE, whole_sheet
 from gwcatdb.results.findings import Findings
 from gwcatdb.results.report import Report
 from gwcatdb.results.verdicts import LISTS
+from gwcatdb.text import frame_csv
 
 
 def paper_tables(report: Report) -> list[Table]:
@@ -43,11 +45,12 @@ def paper_tables(report: Report) -> list[Table]:
 
 
 def render_tables(report: Report) -> dict[str, str | bytes]:
-    """Each table in every format, the figures, `macros.tex` and `appendix.tex`, by file name."""
+    """Each table in every format, the whole catalogue, the figures, `macros.tex` and `appendix.tex`, by file name."""
     options, tables = report.options, paper_tables(report)
     files: dict[str, str | bytes] = {}
     for table in tables:
         files |= table_files(table, options.style, options.templates)
+    files[WHOLE_FILE] = frame_csv(whole_sheet(report.whole).frame)
     if figure := confidence_figure(report):
         files |= figure_files("confidence", figure, ["pdf"])
     if report.posteriors:

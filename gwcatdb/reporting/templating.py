@@ -13,12 +13,14 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.methods import CLASSIFIERS, COMBINED
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.reviews import ABOUT_THE_EVENT
 from gwcatdb.domain.rounding import far_text
 from gwcatdb.domain.settings import SECURE_P_ASTRO
 from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.files import user_path
 from gwcatdb.reporting import latex
 from gwcatdb.resources import resource_folder
+from gwcatdb.results.findings import ONE_LIGO_NOTE
 
 _FILTERS: dict[str, Any] = {
     "counted": counted,
@@ -77,6 +79,8 @@ def _environment(folder: str | None, is_latex: bool) -> jinja2.Environment:
         CLASSIFIERS=ChainMap[str, object]({COMBINED: "Combined"}, CLASSIFIERS),  # type: ignore[arg-type]
         SECURE_P_ASTRO=SECURE_P_ASTRO,
         MEANING_OF_CONFIDENCE=MEANING_OF_CONFIDENCE,
+        ABOUT_THE_EVENT=ABOUT_THE_EVENT,
+        ONE_LIGO_NOTE=ONE_LIGO_NOTE,
         GWCATDB_VERSION=metadata.version("gwcatdb"),
     )
     return environment

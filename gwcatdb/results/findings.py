@@ -1,6 +1,6 @@
 """The candidates of one revision on which confidence and p_astro disagree."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -8,19 +8,25 @@ from itertools import compress
 import pandas as pd
 import sqlalchemy as sa
 
-from gwcatdb.db.revisions import load_named_candidates, load_triggers
+from gwcatdb.db.revisions import load_triggers
 from gwcatdb.db.scores import load_scores
+from gwcatdb.domain.detectors import ligo_off
 from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES, printed_pipeline
+from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import COMBINED_FIGURES
 from gwcatdb.domain.records import Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Record, Rows, grouped, records_by_index
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.results.best import by_far, by_p_astro, reaches, template_mass
+from gwcatdb.results.evidence import Evidence
+from gwcatdb.results.figures import load_candidate_facts
 from gwcatdb.results.options import ReportOptions
 from gwcatdb.results.scores import giving_p_astro, judged
-from gwcatdb.results.verdicts import LIST_VERDICTS, is_listed
+from gwcatdb.results.verdicts import LIST_VERDICTS, is_listed, listed_as
 from gwcatdb.stats.features import columns_needed
+
+ONE_LIGO_NOTE = "One LIGO detector was off, so fewer searches could report it."
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,7 @@ class Row:
     `best` is its highest p_astro, and `outside` the searches outside the models that reach the threshold. In a
     list, the models meant are those that put it there, which `voters` marks. `pipelines` and the lowest FAR
     are over every search, and so is `best_of_all`. `combined` has the `COMBINED_FIGURES`, each None without a score.
+    `beside` has what each other release says of it.
     """
 
     candidate_id: int
@@ -59,6 +66,7 @@ class Row:
     event_id: int
     gps_time: float
     observing_run: str | None
+    observing: str | None
     label: int | None
     revision: Revision
     pipelines: str
@@ -72,6 +80,11 @@ class Row:
     chirp_mass: float | None
     total_mass: float | None
     combined: Record
+    beside: tuple[Record, ...]
+
+    @property
+    def has_one_ligo(self) -> bool:
+        return ligo_off(self.observing) is not None
 
     @property
     def flag(self) -> str | None:
@@ -95,15 +108,16 @@ class Findings:
         runs: Sequence[ScoreRun],
         combined_run: ScoreRun | None,
         options: ReportOptions,
+        beside: Sequence[Evidence] = (),
     ) -> None:
         self.runs, self.combined_run = tuple(runs), combined_run
         self.revision = self.all_runs[0].revision
-        self.candidates = load_named_candidates(connection, registry, self.revision)
+        self.candidates = load_candidate_facts(connection, registry, self.revision)
         columns = [*columns_needed(()), "chirp_mass", "total_mass"]
         self.triggers = load_triggers(connection, self.revision, columns, loudest_only=True)
         combined = load_scores(connection, combined_run) if combined_run else pd.DataFrame()
         self.combined = combined.reindex(columns=COMBINED_FIGURES)
-        self._options = options
+        self._options, self._beside = options, [each.on(self.candidates, self.revision) for each in beside]
         self.scores = tuple(self._judged(load_scores(connection, run), run) for run in runs)
 
         verdicts, lists = (self._by_run(column) for column in ("verdict", "list"))
@@ -140,6 +154,9 @@ class Findings:
                 names.setdefault(row.candidate_id, []).append(name)
         return names
 
+    def listed_as(self, candidate_id: int) -> str | None:
+        return next(map(listed_as, self.lists_by_candidate.get(candidate_id, ())), None)
+
     @cached_property
     def favoured_elsewhere(self) -> set[int]:
         """Those in the catalogue that the classifiers' own pipelines give no p_astro at the threshold."""
@@ -157,6 +174,7 @@ class Findings:
         triggers = self.triggers[self.triggers["candidate_id"].isin(votes.index)]
         loudest, patterns = grouped(Rows.from_frame(triggers).records(), "candidate_id"), _seen_by(triggers).to_dict()
         combined = records_by_index(self.combined.reindex(votes.index))
+        beside = [records_by_index(each.loc[votes.index]) for each in self._beside]
         rows = []
         for candidate_id, *voters in votes.itertuples():
             ours = {name for run in compress(self.runs, voters) for name in run.version.pipelines}
@@ -179,6 +197,7 @@ class Findings:
                     chirp_mass=template_mass(loudest[candidate_id], "chirp_mass"),
                     total_mass=template_mass(loudest[candidate_id], "total_mass"),
                     combined=combined[candidate_id],
+                    beside=tuple(each[candidate_id] for each in beside),
                 )
             )
         return rows
@@ -194,6 +213,11 @@ class Findings:
             is_significant=scores["assured_far_hz"] * SECONDS_PER_YEAR < 1,
             pipelines=_seen_by(triggers[triggers["pipeline"].isin(run.version.pipelines)]),
         )
+
+
+def simulated_candidates_caveat(revisions: Iterable[Revision]) -> str:
+    simulated = [revision for revision in revisions if revision.is_simulated]
+    return f"The candidates of {listed(simulated)} are simulated." if simulated else ""
 
 
 def _claim(trigger: Record) -> Claim:

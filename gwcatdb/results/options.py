@@ -7,7 +7,7 @@ from typing import Any
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.methods import DEFAULT_RECIPE, RECIPES
 from gwcatdb.domain.records import AsOf
-from gwcatdb.domain.rounding import bounded, combined_p_astro_text, threshold_safe
+from gwcatdb.domain.rounding import combined_p_astro_text, p_astro_text, threshold_safe
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD, STYLES, choice
 from gwcatdb.files import user_path
 
@@ -27,6 +27,7 @@ class ReportOptions:
     livetime_days: float | None = None
     templates: str | None = None
     history_from: tuple[str, ...] = ()
+    beside: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "style", choice("style", self.style, STYLES))
@@ -51,5 +52,11 @@ class ReportOptions:
         p_astro, bound = score["combined_p_astro"], score["combined_p_astro_bound"]
         return None if p_astro is None else combined_p_astro_text(p_astro, bound, self.p_astro_threshold)
 
+    def show_evidence(self, said: Mapping[str, Any]) -> str:
+        """Another release's p_astro for an event, or else whether it lists it."""
+        if said["best_p_astro"] is None:
+            return str(said["status"])
+        return self.show_p_astro(said["best_p_astro"], said["best_p_astro_bound"])
+
     def show_p_astro(self, p_astro: float, bound: str | None = None) -> str:
-        return bounded(bound, p_astro) if bound else threshold_safe(p_astro, self.p_astro_threshold)
+        return p_astro_text(p_astro, bound, self.p_astro_threshold)

@@ -51,7 +51,7 @@ def published_reviews(connection: sa.Connection, registry: Registry, event_ids: 
     records = review_records(connection, registry, event_ids)
     is_still_public = {(record["event_id"], record["note"]): record["is_public"] for record in records}
     for record in records:
-        del record["user"]
+        del record["user"], record["decided_by"]
         if not (record["is_public"] and is_still_public[record["event_id"], record["note"]]):
             record["note"] = None
     return records

@@ -9,7 +9,6 @@ from functools import cached_property
 from gwcatdb.db.database import Database
 from gwcatdb.db.followups import load_followups
 from gwcatdb.db.registry import snapshot
-from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.followups import Posterior, shown_posterior
 from gwcatdb.domain.prose import command, counted, listed
@@ -19,12 +18,14 @@ from gwcatdb.domain.registry import Registry, preferred_run
 from gwcatdb.domain.rows import Record, grouped
 from gwcatdb.results.columns import Column, choose_columns, named_combined
 from gwcatdb.results.drift import Drift, find_drift
+from gwcatdb.results.evidence import SAME_STRAIN, Evidence, chosen_beside, load_evidence
 from gwcatdb.results.findings import Findings, Row
 from gwcatdb.results.history import score_records
 from gwcatdb.results.options import ReportOptions
 from gwcatdb.results.published import other_names, published_registry, published_reviews
 from gwcatdb.results.selection import Selection, select_from
 from gwcatdb.results.verdicts import LISTS
+from gwcatdb.results.whole import Scored, Whole, load_whole
 from gwcatdb.stats.recipes import procedure
 
 log = logging.getLogger(__name__)
@@ -42,6 +43,7 @@ class Report:
     options: ReportOptions
     columns: list[Column]
     findings: list[Findings]
+    whole: Whole
     drifts: dict[int, Drift]
     selections: dict[int, Selection]
     histories: dict[int, list[Record]]
@@ -52,6 +54,15 @@ class Report:
     @property
     def revisions(self) -> list[Revision]:
         return [each.revision for each in self.findings]
+
+    @property
+    def beside(self) -> Sequence[Evidence]:
+        return self.whole.beside
+
+    @property
+    def beside_sentence(self) -> str:
+        """How to read the other releases' columns. Empty without any."""
+        return " ".join([*(each.sentence for each in self.beside), SAME_STRAIN]) if self.beside else ""
 
     @property
     def runs(self) -> list[ScoreRun]:
@@ -69,9 +80,7 @@ class Report:
     @cached_property
     def caveat(self) -> str:
         """What here is simulated, or was trained on. Empty if nothing is."""
-        simulated = [revision for revision in self.revisions if revision.is_simulated]
-        sentences = [f"The candidates of {listed(simulated)} are simulated."] if simulated else []
-        sentences.append(simulation_caveat(self.versions))
+        sentences = [self.whole.caveat]
         for each in self.findings:
             # Under folds, a candidate is scored by the members that did not see it.
             pairs = zip(each.runs, each.scores, strict=True)
@@ -168,7 +177,7 @@ class Report:
             lines.append(f"  {self.drifts[each.revision.id].sentence}")
             if selection := self.selections.get(each.revision.id):
                 lines.append(f"  {selection.sentence}")
-        return "\n".join(lines)
+        return "\n".join(filter(None, [*lines, self.beside_sentence]))
 
 
 def load_report(database: Database, releases: Sequence[str], options: ReportOptions) -> Report:
@@ -179,10 +188,15 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         columns = choose_columns(connection, registry, revisions, options)
         named = named_combined(registry, options)
         combined = [registry.shown_run(named, each) if named else registry.combined_run(each) for each in revisions]
+        beside = load_evidence(connection, registry, chosen_beside(registry, options.beside, revisions))
         registry = published_registry(connection, registry, revisions, options.history_from)
         findings = [
-            Findings(connection, registry, [column.runs[n] for column in columns], run, options)
+            Findings(connection, registry, [column.runs[n] for column in columns], run, options, beside)
             for n, run in enumerate(combined)
+        ]
+        shown = [
+            Scored(each.revision, {column.model: column.runs[n] for column in columns}, each.combined_run, each)
+            for n, each in enumerate(findings)
         ]
         leading = [preferred_run(each.all_runs) for each in findings]
         # As with `select --model`, naming other models alone asks for the baseline over their pipelines.
@@ -198,6 +212,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             options=options,
             columns=columns,
             findings=findings,
+            whole=load_whole(connection, registry, shown, beside, is_public=True),
             drifts={run.revision.id: find_drift(connection, run, days) for run in leading},
             selections={run.revision.id: select_from(connection, registry, run, fdr, days) for run in selecting if fdr},
             histories=grouped(score_records(connection, registry, listed_ids, *options.thresholds)),

@@ -8,9 +8,8 @@ import pyarrow as pa
 from pyarrow import csv
 
 from gwcatdb.domain import limits
-from gwcatdb.domain.rows import Rows
 from gwcatdb.jobs.freeze.archive import Archive, MemberError
-from gwcatdb.text import csv_text
+from gwcatdb.text import frame_csv
 
 CANDIDATES = "candidates.csv"
 TRIGGERS = "triggers.csv"
@@ -19,17 +18,12 @@ SCORES = "scores.csv"
 REVIEWS = "reviews.csv"
 SHEETS = (CANDIDATES, TRIGGERS, INJECTIONS, SCORES, REVIEWS)
 
-_CHUNK_ROWS = 50_000
 _BYTES_PER_CELL = 16
 _ARROW_TYPES = {int: pa.int64(), float: pa.float64(), str: pa.string(), bool: pa.bool_()}
 
 
 def sheet_bytes(frame: pd.DataFrame) -> bytes:
-    header = csv_text(Rows(tuple(frame.columns), []))
-    texts = [header]
-    for start in range(0, len(frame), _CHUNK_ROWS):
-        texts.append(csv_text(Rows.from_frame(frame.iloc[start : start + _CHUNK_ROWS])).removeprefix(header))
-    return "".join(texts).encode()
+    return frame_csv(frame).encode()
 
 
 def read_sheet(archive: Archive, name: str, types: Mapping[str, type], *, optional: bool = False) -> pd.DataFrame:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gwcatdb.domain.prose import listed
+from gwcatdb.reporting.glossary import OF_A_CANDIDATE
 from gwcatdb.reporting.latex import Latex, join
 from gwcatdb.reporting.paper import fields
 from gwcatdb.reporting.table import Field, Record, Table
 from gwcatdb.results.findings import Findings, Row
 from gwcatdb.results.report import Report
-from gwcatdb.results.verdicts import listed_as
 
 
 def catalogue_table(report: Report, findings: Sequence[Findings]) -> Table:
@@ -35,6 +35,8 @@ def catalogue_table(report: Report, findings: Sequence[Findings]) -> Table:
         notes=[
             *(f"{each.revision}: {report.combined_sentence(each)}" for each in findings),
             *[Latex(r"$^\ddagger$Far outside the classifiers' training data.")] * any(each["flag"] for each in records),
+            *fields.observing_notes(each["row"] for each in records),
+            *fields.beside_notes(report),
         ],
         when_empty=join(Latex("No candidate of %s has %s.").fill(revisions, criterion), report.caveat),
     )
@@ -54,19 +56,25 @@ def _record(report: Report, row: Row, findings: Findings) -> Record:
         "best_p_astro": best and best.p_astro,
         "best_p_astro_bound": best and best.bound,
         **row.combined,
-        "listed_as": next(map(listed_as, findings.lists_by_candidate.get(row.candidate_id, ())), None),
+        "listed_as": findings.listed_as(row.candidate_id),
         "flag": row.flag,
         "review": report.review_status(row.event_id),
         "gps_time": row.gps_time,
         "release": row.revision.release,
         "revision": row.revision.number,
-        **fields.data_source(findings),
+        "observing": row.observing,
+        **fields.beside_record(report, row),
+        **fields.data_source(findings.all_runs),
     }
 
 
 def _fields(report: Report, records: Sequence[Record]) -> list[Field]:
     def any_has(name: str) -> bool:
         return any(record[name] is not None for record in records)
+
+    def candidate(record: Record) -> Latex:
+        marks = r"\ddagger" * bool(record["flag"]) + fields.observing_mark(record["row"])
+        return fields.marked(record["candidate"], marks)
 
     def best_p_astro(record: Record) -> str | None:
         p_astro = record["best_p_astro"]
@@ -76,7 +84,7 @@ def _fields(report: Report, records: Sequence[Record]) -> list[Field]:
     mass = max(("chirp_mass", "total_mass"), key=lambda name: sum(record[name] is not None for record in records))
     headings = {"chirp_mass": Latex(r"$\mathcal{M}/M_\odot$"), "total_mass": Latex(r"$M/M_\odot$")}
     return [
-        replace(fields.CANDIDATE, show=lambda each: fields.marked(each["candidate"], r"\ddagger" * bool(each["flag"]))),
+        replace(fields.CANDIDATE, show=candidate),
         Field("data", "Observing run, or release", heading="Data"),
         Field("pipelines", "Searches that found it"),
         *(
@@ -95,14 +103,16 @@ def _fields(report: Report, records: Sequence[Record]) -> list[Field]:
         fields.combined_far_field(),
         fields.combined_p_astro_field(report),
         Field("listed_as", "up, down, flagged or secure", heading="Listed" if any_has("listed_as") else None),
-        Field("review", "Decision of the editors", heading="Review" if any_has("review") else None),
-        Field("best_far_bound", "< or > where the best FAR is a bound"),
-        Field("best_p_astro_bound", "< or > where the best p_astro is a bound"),
+        replace(fields.REVIEW, heading="Review" if any_has("review") else None),
+        OF_A_CANDIDATE["best_far_bound"],
+        OF_A_CANDIDATE["best_p_astro_bound"],
         *fields.COMBINED_BOUNDS,
         Field("flag", "Why it lies far outside the training data of the classifiers"),
         fields.GPS_TIME,
         fields.RELEASE,
         fields.REVISION,
-        Field("models", "Model versions, with their recipes"),
+        fields.MODELS,
         fields.TRAINED_ON,
+        fields.OBSERVING,
+        *fields.beside_fields(report),
     ]

@@ -1,28 +1,27 @@
 """Columns and phrases that several of the paper's tables have."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
-from gwcatdb.domain.records import ModelVersion
+from gwcatdb.domain.records import ModelVersion, ScoreRun
 from gwcatdb.domain.rounding import far_text
 from gwcatdb.reporting.basis import models_sentence
+from gwcatdb.reporting.glossary import OF_A_CANDIDATE, evidence_fields
 from gwcatdb.reporting.latex import Latex, join
 from gwcatdb.reporting.table import Field, Record
-from gwcatdb.results.findings import Findings
+from gwcatdb.results.findings import ONE_LIGO_NOTE, Findings, Row
 from gwcatdb.results.report import Report
 
 P_ASTRO = Latex(r"$p_\mathrm{astro}$")
 
 CANDIDATE = Field("candidate", "Name of the event", heading="Candidate")
-GPS_TIME = Field("gps_time", "GPS time of the candidate", float, unit="s")
+GPS_TIME, RELEASE, REVISION, OBSERVING = (OF_A_CANDIDATE[n] for n in ("gps_time", "release", "revision", "observing"))
 P_ASTRO_BOUND = Field("p_astro_bound", "< or > where p_astro is a bound")
-RELEASE = Field("release", "Release")
-REVISION = Field("revision", "Revision of the release", int)
+REVIEW = Field("review", "Decision of the editors on the event")
+MODELS = Field("models", "Model versions, with their recipes")
 TRAINED_ON = Field("trained_on", "Mock that the models were trained on")
-COMBINED_BOUNDS = (
-    Field("combined_far_bound", "< or > where the combined FAR is a bound"),
-    Field("combined_p_astro_bound", "< or > where the combined p_astro is a bound"),
-)
+COMBINED_BOUNDS = (OF_A_CANDIDATE["combined_far_bound"], OF_A_CANDIDATE["combined_p_astro_bound"])
 
 
 def far_field(name: str, bound: str, description: str, label: str | None, *, is_printed: bool = True) -> Field:
@@ -52,9 +51,42 @@ def combined_p_astro_field(report: Report, *, is_printed: bool = True) -> Field:
     return Field("combined_p_astro", "p_astro from all the searches together", float, heading, show=show)
 
 
-def data_source(findings: Findings) -> dict[str, str]:
+def observing_mark(row: Row) -> str:
+    return r"\S" * row.has_one_ligo
+
+
+def observing_notes(rows: Iterable[Row]) -> list[Latex]:
+    return [Latex(r"$^\S$%s").fill(ONE_LIGO_NOTE)] * any(row.has_one_ligo for row in rows)
+
+
+def beside_record(report: Report, row: Row) -> Record:
+    pairs = zip(report.beside, row.beside, strict=True)
+    return {f"{name}_{each.label}": value for each, said in pairs for name, value in said.items()}
+
+
+def beside_fields(report: Report) -> list[Field]:
+    """For each other release: the column that is printed, and those of the data files."""
+
+    def show(position: int, record: Record) -> str:
+        return report.options.show_evidence(record["row"].beside[position])
+
+    return [
+        field
+        for n, each in enumerate(report.beside)
+        for field in (
+            Field(each.label, "", float, (each.label, P_ASTRO), show=partial(show, n), is_data=False),
+            *evidence_fields(each),
+        )
+    ]
+
+
+def beside_notes(report: Report) -> list[str]:
+    return [report.beside_sentence] * bool(report.beside)
+
+
+def data_source(runs: Iterable[ScoreRun]) -> dict[str, str]:
     """The fields `models` and `trained_on`."""
-    versions = [run.version for run in findings.all_runs]
+    versions = [run.version for run in runs]
     return {
         "models": "; ".join(map(with_recipe, versions)),
         "trained_on": "; ".join(dict.fromkeys(f"{each.training} ({each.training.kind})" for each in versions)),

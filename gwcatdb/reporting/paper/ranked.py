@@ -13,16 +13,24 @@ from gwcatdb.reporting.paper.fields import (
     CANDIDATE,
     COMBINED_BOUNDS,
     GPS_TIME,
+    MODELS,
+    OBSERVING,
     P_ASTRO,
     P_ASTRO_BOUND,
     RELEASE,
+    REVIEW,
     REVISION,
     TRAINED_ON,
+    beside_fields,
+    beside_notes,
+    beside_record,
     caption,
     combined_far_field,
     combined_p_astro_field,
     data_source,
     marked,
+    observing_mark,
+    observing_notes,
 )
 from gwcatdb.reporting.table import Field, Record, Table
 from gwcatdb.results.findings import Findings, Row
@@ -100,7 +108,9 @@ def _record(report: Report, row: Row, findings: Findings) -> dict[str, Any]:
         "gps_time": row.gps_time,
         "release": row.revision.release,
         "revision": row.revision.number,
-        **data_source(findings),
+        "observing": row.observing,
+        **beside_record(report, row),
+        **data_source(findings.all_runs),
         **row.combined,
     }
     for column, cell in zip(report.columns, row.cells, strict=True):
@@ -112,7 +122,8 @@ def _record(report: Report, row: Row, findings: Findings) -> dict[str, Any]:
 def _fields(report: Report, name: str, rows: Sequence[Row]) -> list[Field]:
     def candidate(record: Record) -> Latex:
         is_marked = record["flag"] and name != "flagged"
-        return marked(record["candidate"], r"\dagger" * bool(record["outside_search"]) + r"\ddagger" * bool(is_marked))
+        marks = r"\dagger" * bool(record["outside_search"]) + r"\ddagger" * bool(is_marked)
+        return marked(record["candidate"], marks + observing_mark(record["row"]))
 
     def confidence(position: int, record: Record) -> Latex | None:
         cell = record["row"].cells[position]
@@ -159,7 +170,7 @@ def _fields(report: Report, name: str, rows: Sequence[Row]) -> list[Field]:
         Field("outside_search", "Searches outside the models whose p_astro reaches the threshold"),
         Field("flag", "Why it lies far outside the training data", heading="Flag" if name == "flagged" else None),
         Field("unsteady", "Models whose verdict could change if the mock were drawn again"),
-        Field("review", "Decision of the editors", heading="Review" if is_reviewed else None),
+        replace(REVIEW, heading="Review" if is_reviewed else None),
         *(
             Field(f"{end}_{each.model}", f"{word} end of the 90% interval of the confidence from {each.model}", float)
             for each in report.columns
@@ -168,11 +179,13 @@ def _fields(report: Report, name: str, rows: Sequence[Row]) -> list[Field]:
         GPS_TIME,
         RELEASE,
         REVISION,
-        Field("models", "Model versions, with their recipes"),
+        MODELS,
         TRAINED_ON,
         combined_p_astro_field(report, is_printed=False),
         combined_far_field(is_printed=False),
         *COMBINED_BOUNDS,
+        OBSERVING,
+        *beside_fields(report),
     ]
 
 
@@ -188,4 +201,4 @@ def _notes(report: Report, name: str, rows: Sequence[Row]) -> list[str]:
         notes.append(Latex(r"$^\ddagger$Far outside the training data: %s.").fill(listed(flags, most=5)))
     if any(cell.is_unsteady for row in rows for cell in row.cells):
         notes.append(Latex(r"$^\ast$The 90\% interval holds the threshold: another mock could change this verdict."))
-    return notes
+    return [*notes, *observing_notes(rows), *beside_notes(report)]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from gwcatdb.domain.methods import COMBINED
 from gwcatdb.domain.prose import listed
+from gwcatdb.domain.reviews import ABOUT_THE_EVENT
 from gwcatdb.domain.rounding import threshold_safe
 from gwcatdb.domain.rows import Rows
 from gwcatdb.reporting.latex import Latex, join
@@ -89,7 +90,7 @@ def reviews_table(report: Report) -> Table:
     return Table(
         name="reviews",
         title=title,
-        caption=f"{title}. The last decision on a candidate stands. A review never alters a score.",
+        caption=f"{title}. {ABOUT_THE_EVENT} The last one stands, and none alters a score.",
         fields=[
             CANDIDATE,
             Field("status", "Decision", heading="Decision"),

@@ -15,6 +15,7 @@ from gwcatdb.reporting.site.assets import asset_files
 from gwcatdb.reporting.site.links import Links
 from gwcatdb.reporting.site.script_data import history_data, plot_data, table_data
 from gwcatdb.reporting.templating import render_page
+from gwcatdb.reporting.whole import WHOLE_FILE
 from gwcatdb.results.site import Entry, Site
 from gwcatdb.results.verdicts import LISTS
 
@@ -39,6 +40,7 @@ def render_site(site: Site) -> dict[str, str | bytes]:
         root="",
         LISTS=LISTS,
         MOST_ROWS=_MOST_ROWS,
+        WHOLE_FILE=WHOLE_FILE,
         tables=paper_tables(report),
         catalogue=catalogue_table(report, report.findings).records,
         plot=plot_data(site, links),

@@ -1,13 +1,10 @@
-"""What editors decide: reviews of events, and retractions of revisions, model versions and supersessions."""
+"""Retractions of revisions, model versions and supersessions."""
 
-import re
-import unicodedata
 from dataclasses import dataclass
-from datetime import datetime
 
-from gwcatdb.db.changes import log_change, user_name
+from gwcatdb.db.changes import log_change
 from gwcatdb.db.database import Database
-from gwcatdb.db.decisions import add_retraction, add_review
+from gwcatdb.db.decisions import add_retraction
 from gwcatdb.db.publications import withdraw_supersession
 from gwcatdb.db.registry import load_registry, read_registry
 from gwcatdb.domain.errors import InputError, RefusedError, unknown_name
@@ -16,33 +13,9 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import choice
-from gwcatdb.jobs.find import find_event
-from gwcatdb.results.history import review_records
-
-REVIEW_STATUSES = ("accepted", "rejected", "follow-up")
+from gwcatdb.text import checked_text
 
 Subject = Revision | ModelVersion
-
-
-@dataclass(frozen=True)
-class Review:
-    """`recorded_at` is in UTC. `is_new` is false where the event's latest review already said this."""
-
-    event: str
-    status: str
-    note: str | None
-    user: str
-    recorded_at: datetime
-    change: int
-    is_new: bool
-    is_public: bool
-
-    def __str__(self) -> str:
-        reach = "Reports and freezes will show the note." if self.is_public else "The note is private."
-        return (
-            f"{self.event}: {self.status}, {'recorded' if self.is_new else 'already recorded'} by {self.user} at "
-            f"{self.recorded_at:%Y-%m-%d %H:%M:%S} UTC (change {self.change}).{f' {reach}' if self.note else ''}"
-        )
 
 
 @dataclass(frozen=True)
@@ -68,22 +41,6 @@ class Retraction:
                 else f"{release} now has no current scores."
             )
         return "\n".join(lines)
-
-
-def review(database: Database, reference: str | float, status: str, note: str | None, is_public: bool) -> Review:
-    """Record a decision on an event. The latest one stands, and the earlier ones stay in the history."""
-    status = choice("review status", re.sub(r"(?i)^follow[ _]?up$", "follow-up", status.strip()), REVIEW_STATUSES)
-    note = _checked_text("note", note or "") or None
-    decision = {"status": status, "note": note, "is_public": bool(is_public)}
-    with database.reading() as connection:
-        event = find_event(connection, reference)
-    with database.writing() as connection:
-        earlier = review_records(connection, load_registry(connection), [event.id])[-1:]
-        is_new = not any((decision | {"user": user_name()}).items() <= each.items() for each in earlier)
-        if is_new:
-            add_review(connection, event, decision, log_change(connection, "review", f"{event.name}: {status}"))
-        latest = review_records(connection, load_registry(connection), [event.id])[-1]
-    return Review(event.name, status, note, latest["user"], latest["recorded_at"], latest["change"], is_new, is_public)
 
 
 def retract(database: Database, reference: str, reason: str, *, kind: str | None, with_models: bool) -> Retraction:
@@ -130,7 +87,7 @@ def retract_supersession(database: Database, release: str, superseded: str, reas
 
 
 def _checked_reason(reason: str) -> str:
-    if not (reason := _checked_text("reason", reason)):
+    if not (reason := checked_text("reason", reason)):
         raise InputError("The reason is empty. Say in --reason why this is withdrawn.")
     return reason
 
@@ -160,9 +117,3 @@ def _trained_on(registry: Registry, subject: Subject, with_models: bool) -> list
             "are withdrawn. Give --with-models to retract those too; their scores then leave the current ones."
         )
     return versions
-
-
-def _checked_text(kind: str, text: str) -> str:
-    if any(unicodedata.category(character) in ("Cc", "Cs") for character in re.sub(r"[\t\r\n]", "", text)):
-        raise InputError(f"The {kind} holds a control character, or bytes that are not text. Type it again.")
-    return text.strip()

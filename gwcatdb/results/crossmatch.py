@@ -1,0 +1,71 @@
+"""Releases side by side, with a row for each event in the time that they share."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import pandas as pd
+
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.settings import P_ASTRO_THRESHOLD
+from gwcatdb.results.evidence import LISTED, NOT_SEARCHED, SAME_STRAIN, Evidence
+from gwcatdb.results.findings import simulated_candidates_caveat
+
+EVENT_COLUMNS = ("event", "gps_time", "observing_run", "observing")
+
+
+class Match:
+    """`events` has those in a time that two or more of the `sides` searched, and `said` what each side says of them."""
+
+    def __init__(self, sides: Sequence[Evidence]) -> None:
+        self.sides = sides
+        every = pd.concat(each.events[list(EVENT_COLUMNS)] for each in sides).groupby(level=0).first()
+        every = every.rename_axis("event_id").reset_index().sort_values(["gps_time", "event_id"])
+        said = [each.on(every, each.revision) for each in sides]
+        is_shared = pd.concat([each["status"] != NOT_SEARCHED for each in said], axis=1).sum(axis=1) > 1
+        self.events, self.said = every[is_shared], [each[is_shared] for each in said]
+        self.caveat = simulated_candidates_caveat(each.revision for each in sides)
+
+    def counts(self) -> pd.DataFrame:
+        """For each two sides, within the time that both searched: the events that both list, and each alone.
+
+        The columns that end in `_likely` count those among them whose p_astro reaches the threshold on that side.
+        """
+        records = []
+        for (a, ours), (b, theirs) in combinations(zip(self.sides, self.said, strict=True), 2):
+            is_shared = (ours["status"] != NOT_SEARCHED) & (theirs["status"] != NOT_SEARCHED)
+            in_a, in_b = (is_shared & (each["status"] == LISTED) for each in (ours, theirs))
+            masks = {"both": in_a & in_b, "only_a": in_a & ~in_b, "only_b": in_b & ~in_a}
+            masks["both_likely"] = masks["both"] & _is_likely(ours) & _is_likely(theirs)
+            masks |= {"only_a_likely": masks["only_a"] & _is_likely(ours)}
+            masks |= {"only_b_likely": masks["only_b"] & _is_likely(theirs)}
+            records.append({"a": a.label, "b": b.label} | {name: int(mask.sum()) for name, mask in masks.items()})
+        return pd.DataFrame(records)
+
+    def summary(self) -> str:
+        return "\n".join([*self._side_lines(), *self._pair_lines(), SAME_STRAIN])
+
+    def _side_lines(self) -> Iterator[str]:
+        is_listed = pd.concat([each["status"] == LISTED for each in self.said], axis=1).to_numpy()
+        for side, own in zip(self.sides, is_listed.T, strict=True):
+            others = listed(each.label for each in self.sides if each is not side).replace(" and ", " or ")
+            n_matched = int((own & (is_listed.sum(axis=1) > 1)).sum())
+            yield (
+                f"{side.sentence} Of its {counted(len(side.events), 'event')}, {own.sum():,} lie in a time that "
+                f"{others} searched, and {n_matched:,} of those match."
+            )
+
+    def _pair_lines(self) -> Iterator[str]:
+        for pair in self.counts().to_dict("records"):
+            if not pair["both"] + pair["only_a"] + pair["only_b"]:
+                yield f"{pair['a']} and {pair['b']} have no event in a time that both searched."
+                continue
+            yield (
+                f"In both {pair['a']} and {pair['b']}: {pair['both']:,} ({pair['both_likely']:,} with a p_astro of "
+                f"{P_ASTRO_THRESHOLD} or more in each). "
+            ) + " ".join(
+                f"Only in {pair[side]}: {pair[f'only_{side}']:,} ({pair[f'only_{side}_likely']:,})." for side in "ab"
+            )
+
+
+def _is_likely(said: pd.DataFrame) -> pd.Series:
+    return (said["best_p_astro"] >= P_ASTRO_THRESHOLD) & (said["best_p_astro_bound"] != "<")
