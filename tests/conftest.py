@@ -23,7 +23,7 @@ from tests.postgresql import running_server
 from tests.sky import write_sky
 from tests.support import ROOT, missing_part, scored, write_table
 
-pytest_plugins = ["tests.fixtures.edited", "tests.fixtures.followups", "tests.fixtures.frozen"]
+pytest_plugins = [f"tests.fixtures.{name}" for name in ("beside", "edited", "followups", "frozen")]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")

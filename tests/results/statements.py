@@ -300,6 +300,15 @@ def _hear_row_flag(ledger, source, scores, flag):
     ledger.say(source, subject, flag=flag)
 
 
+def hear_whole(ledger, source, rows):
+    """`rows` are those of `export`, or of a report's copy."""
+    for row in rows:
+        for version in (each.split()[0] for each in (row["models"] or "").split("; ") if each):
+            score, model = Score(row["event"], revision_of(row), version), model_of(version)
+            ledger.say(source, (score.revision, model), version=version)
+            ledger.say(source, score, confidence=row[f"confidence_{model}"], flag=row[f"flag_{model}"])
+
+
 def hear_site(ledger, folder, events, revision, models):
     rows = site_candidates(folder)
     assert {row["candidate"] for row in rows} == set(events)
@@ -372,6 +381,7 @@ def hear_every_command(catalogue, triggers, folder):
         hear_flips(ledger, catalogue, {*triggers.held[old], *triggers.held[new]}, old, new)
     for old, new in (("A@1", "B@2"), ("C@1", "E@1")):
         hear_diff(ledger, catalogue, old, new)
+    hear_whole(ledger, "export", records(catalogue.export(list(STANDING)).rows))
     for revision in STANDING:
         hear_compare(ledger, catalogue, triggers.held[revision], revision, ["lr", "lr-paper"])
         for model in models_of(revision):
@@ -383,6 +393,7 @@ def hear_every_command(catalogue, triggers, folder):
         catalogue.report(revision, models=models, out=out, site=has_site, history_from=list("BCDE"), **SELECTION)
         hear_followup_list(ledger, catalogue, held, revision, models)
         hear_report(ledger, out, held, revision, models)
+        hear_whole(ledger, "report's export", csv_rows(out / "all-candidates.csv"))
         if has_site:
             hear_site(ledger, out, held, revision, models)
     _add_rankings(ledger)

@@ -94,6 +94,11 @@ def test_the_commands_give_the_views_figures(awkward):
     for event in rows.drop_duplicates(FIGURES[2:]).index:
         assert_same(awkward.history(event).query("model == 'combined'").tail(1).set_index("event"), rows)
         assert_same(awkward.what_if(event, models="combined").set_index("event"), rows)
+    exported = awkward.export("A").rows.set_index("event")
+    assert exported.index.tolist() == rows.index.tolist()
+    assert_same(exported, rows, [*FIGURES, *BEST, "pipelines", "total_mass"])
+    matched = awkward.crossmatch("A@2", "A@1").rows.query("`status_A@2` == 'listed'").set_index("event")
+    assert_same(matched.rename(columns=lambda name: name.removesuffix("_A@2")), rows, BEST[:5])
     explained = awkward.explain(release="A", models="combined").contributions.groupby("event")
     sums = (explained["baseline"].first() + explained["contribution"].sum()).rename("log_odds").to_frame()
     assert_same(sums, own, ["log_odds"])
@@ -109,6 +114,7 @@ def test_a_report_and_its_site_give_the_views_figures_and_lists(awkward, tmp_pat
     by_best = (rows["best_p_astro"] >= 0.5) & (rows["best_p_astro_bound"] != "<")
     assert report.catalogue["candidate"].tolist() == rows.index[by_best | (rows["combined_p_astro"] >= 0.5)].tolist()
     assert_same(pd.read_csv(tmp_path / "catalogue.csv", index_col="candidate"), rows, FIGURES + BEST)
+    assert_same(pd.read_csv(tmp_path / "all-candidates.csv", index_col="event"), rows, FIGURES + BEST)
     assert f"{report.secure['candidate'][0]}/confidence/lr" in (tmp_path / "macros.tex").read_text()
 
     for row in site_candidates(tmp_path):

@@ -1,0 +1,135 @@
+import getpass
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+from astropy.table import Table
+
+from gwcatdb import GwcatdbError
+from tests.fixtures.beside import DOWN, PRIVATE_NOTE, QUIET, UNSCORED, UP
+from tests.support import T0, row_counts
+
+on_sqlite = pytest.mark.parametrize("backend", ["sqlite"], indirect=True)
+
+
+@pytest.fixture
+def catalogue(furnished, clone):
+    return clone(furnished)
+
+
+@pytest.fixture
+def sheet(catalogue):
+    return catalogue.export("sky").rows.set_index("event")
+
+
+def latest(catalogue, event):
+    """Its status, note, whether that is public, and who decided."""
+    rows = catalogue.sql(
+        "SELECT status, note, is_public, decided_by FROM reviews JOIN events e ON e.id = event_id "
+        "WHERE name = :event ORDER BY reviews.change_id DESC",
+        {"event": event},
+    )
+    return tuple(None if pd.isna(cell) else cell for cell in rows.iloc[0])
+
+
+@on_sqlite
+@pytest.mark.parametrize("suffix", ["csv", "ecsv", "parquet", "fits", "vot", "xlsx"])
+@pytest.mark.parametrize("public", [False, True])
+def test_an_untouched_export_changes_nothing(furnished, suffix, public):
+    result = furnished.review_from(furnished.export(["sky", "4-OGC"], out=f"sky.{suffix}", public=public).file)
+    assert (len(result.rows), result.n_unchanged) == (0, 2)
+
+
+def test_a_filled_in_workbook(catalogue, cli):
+    catalogue.export("sky", out="sky.xlsx")
+    workbook = openpyxl.load_workbook("sky.xlsx")
+    header, *rows = workbook["catalogue"].rows
+    cells = {row[0].value: {name.value: cell for name, cell in zip(header, row, strict=True)} for row in rows}
+    cells[UP]["review"].value = "Accepted"
+    cells[QUIET]["review"].value, cells[QUIET]["review_note"].value = "follow up", "A glitch?"
+    cells[UNSCORED]["review"].value, cells[UNSCORED]["review_by"].value = "rejected", "Data quality"
+    workbook.save("sky.xlsx")
+
+    n_changes, line = len(catalogue.log()), ("--db", catalogue.database, "review", "--from", "sky.xlsx")
+    printed = cli(*line, "--by", "Editors", "--public").out
+    assert "Recorded 3 decisions. Unchanged: 1." in printed
+    assert f"{UP}: accepted (was follow-up)" in printed
+    assert catalogue.log()["verb"][n_changes:].tolist() == ["review"] * 3
+    assert latest(catalogue, UP) == ("accepted", PRIVATE_NOTE, False, "Editors")
+    assert latest(catalogue, QUIET) == ("follow-up", "A glitch?", True, "Editors")
+    assert latest(catalogue, UNSCORED) == ("rejected", None, True, "Data quality")
+    assert "Recorded 0 decisions. Unchanged: 4." in cli(*line).out
+
+
+@on_sqlite
+def test_a_note_is_public_only_if_it_is_said_to_be(catalogue, sheet):
+    edited = sheet.copy()
+    edited.loc[DOWN, "review_note"] = "Between ourselves"
+    catalogue.review_from(edited)
+    assert latest(catalogue, DOWN) == ("accepted", "Between ourselves", False, None)
+
+    catalogue.review(DOWN, status="accepted", note="Seen in Virgo")
+    sheet.loc[DOWN, "review"] = "rejected"
+    catalogue.review_from(sheet)
+    assert latest(catalogue, DOWN) == ("rejected", "Seen in Virgo", False, None)
+
+
+def test_a_stale_copy_never_undoes_a_colleagues_decision(catalogue, sheet, caplog):
+    for event in (DOWN, QUIET):
+        catalogue.review(event, status="rejected", by="Data quality")
+    assert catalogue.review_from(sheet).rows.empty
+    assert "its newer decision stands: rejected" in caplog.text
+
+    before = row_counts(catalogue)
+    sheet.loc[[UP, QUIET], "review"] = "accepted"
+    with pytest.raises(GwcatdbError, match=f"since the export Data quality has decided on {QUIET}"):
+        catalogue.review_from(sheet)
+    assert row_counts(catalogue) == before
+    assert catalogue.review_from(sheet, by="Data quality").rows["event"].tolist() == [UP, QUIET]
+
+
+@on_sqlite
+def test_an_event_in_two_releases_needs_one_row_filled_in(catalogue):
+    rows = catalogue.export(["sky", "4-OGC"]).rows
+    first, second = rows.index[rows["event"] == UP]
+    rows.loc[[first, second], "review"] = ["accepted", "rejected"]
+    with pytest.raises(GwcatdbError, match=f"differ on {UP}"):
+        catalogue.review_from(rows)
+    rows.loc[first, "review"] = "follow-up"
+    assert catalogue.review_from(rows).rows["status"].tolist() == ["rejected"]
+
+
+@on_sqlite
+def test_a_table_of_ones_own(catalogue):
+    Path("own.csv").write_text(f"Board meeting\n\nEvent;Status;Note\n{QUIET};REJECTED;loud, but a glitch\n;;\n")
+    catalogue.review_from("own.csv")
+    assert latest(catalogue, QUIET) == ("rejected", "loud, but a glitch", False, None)
+    result = catalogue.review_from(Table({"gps_time": [T0 + 200.3], "review": ["accepted"]}))
+    assert result.rows[["event", "was", "by"]].values.tolist() == [[QUIET, "rejected", getpass.getuser()]]
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"event,review\n{QUIET},accepted\n{UP},fine", "row 3: .*fine"),
+        (f"event,review\n{QUIET},accepted\nGW190101_000000,accepted", "row 3: There is no event"),
+        (f"event,review,note\n{QUIET},accepted,\n{UP},,why", "row 3: There is a note, but no decision"),
+        (f"event,review\n{QUIET},accepted\n,rejected", "row 3: there is neither"),
+        (f"event,review,status\n{QUIET},accepted,rejected", "mean the same"),
+        (f"event,verdict\n{QUIET},accepted", "one named review"),
+    ],
+)
+def test_a_bad_row_records_nothing(furnished, text, message):
+    Path("bad.csv").write_text(text)
+    with pytest.raises(GwcatdbError, match=message):
+        furnished.review_from("bad.csv")
+
+
+@on_sqlite
+def test_one_decision_names_who_made_it(catalogue, cli):
+    line = ("--db", catalogue.database, "review", QUIET, "--status", "accepted", "--by", "Editors")
+    assert "decided by Editors and recorded by" in cli(*line).out
+    assert "already recorded" in cli(*line).out
+    assert "Give either" in cli(*line, "--from", "sky.csv").err
