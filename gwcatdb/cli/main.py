@@ -14,11 +14,11 @@ from gwcatdb.domain.errors import GwcatdbError
 
 #: Each command is the function of its name, in the module of its name.
 _TASKS = {
-    "Curate": ("demo", "curate", "report", "freeze"),
+    "Curate": ("demo", "curate", "report", "export", "freeze"),
     "Load": ("ingest", "fetch", "segments", "inspect"),
     "Train and score": ("simulate", "train", "score", "select", "drift"),
     "Validate and follow up": ("evaluate", "studies", "compare", "explain"),
-    "Look up": ("history", "log", "releases", "models", "sql"),
+    "Look up": ("history", "log", "releases", "models", "crossmatch", "sql"),
     "Decide and explain changes": ("diff", "what_if", "review", "rename", "retract"),
     "Look after the database": ("freezes", "verify", "check", "copy", "upgrade", "refresh"),
 }

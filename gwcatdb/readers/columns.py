@@ -42,7 +42,7 @@ class FileColumn:
         cells = self.cells if self.cells.dtype == "str" else self.written(self.cells.dropna().index)
         distinct = pd.Series(cells.dropna().unique(), dtype="str")
         doubtful = distinct[~distinct.str.fullmatch(_PLAIN_TEXT)].tolist()
-        changes = {text: trimmed for text in doubtful if (trimmed := _trimmed(text)) != text}
+        changes = {text: short for text in doubtful if (short := trimmed(text)) != text}
         if changes:
             cells = cells.mask(cells.isin(changes), cells.map(changes).astype("str"))
         return cells.reindex(self.cells.index)
@@ -75,7 +75,7 @@ class FileColumn:
 Table = Sequence[FileColumn]
 
 
-def _trimmed(cell: str) -> str | None:
+def trimmed(cell: str) -> str | None:
     text = cell.strip()
     if len(text) > 1 and text[0] == text[-1] == "'":
         text = text[1:-1].strip()
