@@ -13,7 +13,12 @@ from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
 def compare(
     context: typer.Context,
     release: options.ReleaseArgument,
-    models: Annotated[list[str], typer.Argument(metavar="MODEL", help="Two or more, as NAME or NAME@N.")],
+    models: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="MODEL", help="Two or more, as NAME or NAME@N. By default, a report's.", show_default=False
+        ),
+    ] = None,
     out: options.FiguresOut = None,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
@@ -21,7 +26,7 @@ def compare(
 
     \b
     Example:
-      gwcatdb compare GWTC-3.0 lr xgboost mlp --out comparison
+      gwcatdb compare GWTC-3.0 --out comparison
     """
     rows = as_rows(options.catalogue(context).compare(**options.given(context)))
     if output_format is Format.TABLE:

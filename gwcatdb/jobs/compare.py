@@ -11,7 +11,9 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.rows import Rows
 from gwcatdb.jobs.out_folder import write_output
 from gwcatdb.reporting.studies.comparison import agreement_table, comparison_files, comparison_summary
+from gwcatdb.results.columns import choose_columns
 from gwcatdb.results.comparison import Comparison
+from gwcatdb.results.options import ReportOptions
 from gwcatdb.results.published import with_published_names
 
 log = logging.getLogger(__name__)
@@ -20,7 +22,12 @@ log = logging.getLogger(__name__)
 def compare(database: Database, release: str, models: Sequence[str], out: Path | None) -> Rows:
     registry = read_registry(database)
     revision = registry.revision(release)
-    if not models or len(versions := registry.shown_versions(models, revision)) < 2:
+    if models:
+        versions = registry.shown_versions(models, revision)
+    else:
+        with database.reading() as connection:
+            versions = [each.newest for each in choose_columns(connection, registry, [revision], ReportOptions())]
+    if len(versions) < 2:
         raise InputError("Name at least two different models to compare. `gwcatdb models` lists them.")
     for version in versions:
         version.require_confidence()

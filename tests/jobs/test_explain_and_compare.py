@@ -102,3 +102,9 @@ def test_a_release_is_explained_and_models_are_compared(mock_only, sky_files, cl
     }
     assert Path("both/confidence-confidence.png").exists()
     assert "two different models" in cli("compare", "winter", "lr", "lr@1").err
+
+
+def test_compare_defaults_to_the_models_of_a_report(sky, cli):
+    default = cli("--db", sky.database, "compare", "winter", "--format", "csv")
+    assert default.status == 0, default.err
+    assert default.out == cli("--db", sky.database, "compare", "winter", "lr", "xgboost", "mlp", "--format", "csv").out
