@@ -1,3 +1,6 @@
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
 from gwcatdb.cli import options
@@ -8,6 +11,9 @@ def score(
     context: typer.Context,
     releases: options.Releases = None,
     models: options.Models = None,
+    scores: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The release's log-odds from a classifier of your own.")
+    ] = None,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Score or re-score releases.
@@ -17,5 +23,6 @@ def score(
     \b
     Example:
       gwcatdb score GWTC-3.0 --model xgboost
+      gwcatdb score GWTC-3.0 --model mine --scores log-odds.csv
     """
     print_rows(options.catalogue(context).score(**options.given(context)), output_format)

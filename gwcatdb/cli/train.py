@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,12 +17,16 @@ def train(
         typer.Option(metavar="MOCK", help="A mock release, or simulated-mdc, -mdc-long, -llpic or -sky."),
     ],
     classifier: Annotated[
-        str,
+        str | None,
         typer.Option(
             metavar="|".join([*CLASSIFIERS, COMBINED]),
             help="KNN gives no confidence, and combined gives a FAR and a p_astro.",
         ),
-    ],
+    ] = None,
+    scores: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="In place of --classifier: your own one's log-odds for held-out candidates."),
+    ] = None,
     for_release: options.ForRelease = None,
     recipe: options.Recipe = DEFAULT_RECIPE,
     tune: Annotated[
@@ -38,5 +43,6 @@ def train(
     \b
     Example:
       gwcatdb train lr --on my-mdc --classifier lr --for GWTC-3.0
+      gwcatdb train mine --on my-mdc --scores held-out.csv --for GWTC-3.0
     """
     print_result(options.catalogue(context).train(**options.given(context)))

@@ -19,6 +19,8 @@ def add_run(
     version: ModelVersion,
     frame: pd.DataFrame,
     rates: Sequence[SignalRate],
+    scores_file: str | None,
+    scores_sha256: str | None,
     change_id: int,
 ) -> None:
     """Store one version's scores of one revision. The frame is indexed by candidate id."""
@@ -29,6 +31,8 @@ def add_run(
         model_version_id=version.id,
         fits=version.fits(revision.coverage),
         n_scored=len(frame),
+        scores_file=scores_file,
+        scores_sha256=scores_sha256,
         change_id=change_id,
     )
     insert_frame(connection, scores, frame.assign(score_run_id=run_id, candidate_id=frame.index))

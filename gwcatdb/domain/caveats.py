@@ -1,6 +1,6 @@
 """What must be said wherever a confidence is shown."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion
@@ -13,10 +13,23 @@ MEANING_OF_CONFIDENCE = (
 
 def simulation_caveat(versions: Iterable[ModelVersion]) -> str:
     """The sentence for models that were trained on our simulator's triggers. Empty if none was."""
-    mocks = sorted({str(version.training) for version in versions if version.training.is_simulated})
-    if not mocks:
+    simulated = [version for version in versions if version.training.is_simulated]
+    if not simulated:
+        return ""
+    mocks = sorted({str(version.training) for version in simulated})
+    # We do not know what a classifier that runs elsewhere was trained on, only what calibrates it.
+    verbs = sorted({"calibrated" if version.settings.is_supplied else "trained" for version in simulated}, reverse=True)
+    return (
+        f"Scores from models {' or '.join(verbs)} on {listed(mocks)} rest on simulated training data: triggers from "
+        "the gwcatdb simulator, not from the real pipelines."
+    )
+
+
+def supplied_caveat(names: Sequence[str]) -> str:
+    """What an audit must say of the versions whose classifiers run elsewhere. Empty if there are none."""
+    if not names:
         return ""
     return (
-        f"Scores from models trained on {listed(mocks)} rest on simulated training data: triggers from "
-        "the gwcatdb simulator, not from the real pipelines."
+        f"Not computed again: the log-odds of {listed(names)}, which were supplied from outside gwcatdb. "
+        "The confidences were computed again from those."
     )

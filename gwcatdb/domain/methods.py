@@ -53,3 +53,5 @@ DEFAULT_RECIPE = "stable"
 #: The fourth default model, and its kind. It is no classifier, and is the same under every recipe.
 COMBINED = "combined"
 COMBINED_MOCK = "simulated-sky"
+#: The kind and the recipe of a user's own classifier, which runs elsewhere. We calibrate the log-odds that it supplies.
+SUPPLIED = "supplied"

@@ -1,7 +1,7 @@
 """What the database says about an event, a revision, a model version and a score run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from gwcatdb.domain.coverage import Coverage, Pair, describe_pairs, pipelines_of
@@ -98,6 +98,7 @@ class Training:
 
     `far_cut_hz` is the cut that it is calibrated at, or None where its recipe heeds none. Lost signals are
     the calibration signals which that cut left with no trigger. `remark` says what the mock could not teach it.
+    A classifier that runs elsewhere has the name and the checksum of the table of log-odds that calibrated it.
     """
 
     settings: ModelSettings
@@ -111,6 +112,8 @@ class Training:
     test_auc: float
     library_versions: Mapping[str, str]
     remark: str
+    scores_file: str | None = field(default=None, kw_only=True)
+    scores_sha256: str | None = field(default=None, kw_only=True)
 
     @property
     def lowest_confidence(self) -> float:
@@ -176,10 +179,26 @@ class ModelVersion(Training):
             kind = CLASSIFIERS.get(self.settings.classifier, self.settings.classifier)
             raise RefusedError(f"{self} is a {kind} model, which gives no confidence. Give another model.")
 
+    def require_model(self, revision: Revision | None = None) -> None:
+        """Refuse work that has to run the classifier, where we hold only its calibration."""
+        if self.settings.is_supplied:
+            raise RefusedError(
+                f"{self} runs outside gwcatdb, and has supplied no log-odds for {revision}. To store them:\n"
+                f"  {self.score_command(revision, str(self))}"
+                if revision
+                else f"This needs the model itself, and {self} runs outside gwcatdb, which holds only the log-odds "
+                "that it supplied. Give another model."
+            )
+
+    def score_command(self, revision: Revision, reference: str) -> str:
+        """The command that scores a revision with this version, which `reference` means."""
+        return command("score", revision, "--model", reference, *["--scores", "FILE"] * self.settings.is_supplied)
+
     def train_command(self, revision: Revision) -> str:
         """The command that trains this version's like for another revision."""
         words = ["train", self.name, "--on", self.training, "--for", revision]
-        return command(*words, "--classifier", self.settings.classifier, *self.settings.options())
+        kind = ("--scores", "FILE") if self.settings.is_supplied else ("--classifier", self.settings.classifier)
+        return command(*words, *kind, *self.settings.options())
 
 
 Pairing = tuple[Revision, ModelVersion]
@@ -187,7 +206,10 @@ Pairing = tuple[Revision, ModelVersion]
 
 @dataclass(frozen=True)
 class ScoreRun:
-    """One model version's scores of one revision. Those of `combined` have the rates of signals behind them."""
+    """One model version's scores of one revision. Those of `combined` have the rates of signals behind them.
+
+    Those of a classifier that runs elsewhere have the name and the checksum of its table of log-odds.
+    """
 
     id: int
     revision: Revision
@@ -196,6 +218,8 @@ class ScoreRun:
     n_scored: int
     change: Change
     rates: tuple[SignalRate, ...]
+    scores_file: str | None = None
+    scores_sha256: str | None = None
 
 
 @dataclass(frozen=True)

@@ -29,11 +29,11 @@ def _require_standing(subject: Revision | ModelVersion) -> None:
 def preferred_run(runs: Iterable[ScoreRun]) -> ScoreRun:
     """The run that is meant when no model is named: the default recipe's first, and then the best classifier's."""
 
-    def rank(run: ScoreRun) -> tuple[bool, bool, int, bool]:
+    def rank(run: ScoreRun) -> tuple[bool, bool, bool, int, bool]:
         settings = run.version.settings
         is_named_otherwise = run.version.name != settings.classifier
-        merit = -1 if settings.is_combined else CLASSIFIERS[settings.classifier].merit
-        return settings.is_combined, settings.recipe != DEFAULT_RECIPE, -merit, is_named_otherwise
+        merit = CLASSIFIERS[settings.classifier].merit if settings.classifier in CLASSIFIERS else -1
+        return settings.is_combined, settings.is_supplied, settings.recipe != DEFAULT_RECIPE, -merit, is_named_otherwise
 
     return min(runs, key=rank)
 
@@ -207,21 +207,34 @@ class Registry:
         """The version that a command which reads means: that behind the revision's scores, or else the one to come."""
         name, number = split_reference(reference)
         run = self.current_run(revision, name) if number is None else None
-        return run.version if run else self.scoring_version(reference, revision, allow_retracted=allow_retracted)
+        version = run.version if run else self.scoring_version(reference, revision, allow_retracted=allow_retracted)
+        if not self.run(revision, version):
+            version.require_model(revision)
+        return version
 
     def shown_versions(self, references: Sequence[str], revision: Revision) -> list[ModelVersion]:
-        """As `shown_version`, by default of every model that fits. It notes a higher version that is passed over."""
-        references = references or [name for name in self.model_names if self.highest_fitting(name, revision.coverage)]
+        """As `shown_version`, by default of every model that fits and that we can run. It notes what is passed over."""
+        references = references or self._runnable_models(revision)
         if not references:
             raise RefusedError(f"No model fits {revision}. To train the default ones:\n  {revision.curate_command()}")
         versions = {}
         for reference in references:
             shown, highest = self.shown_version(reference, revision), self.scoring_version(reference, revision)
             if shown.id != highest.id:
-                mend = command("score", revision, "--model", reference)
+                mend = highest.score_command(revision, reference)
                 log.warning("%s has not scored %s, so %s is shown. `%s` scores it.", highest, revision, shown, mend)
             versions[shown.id] = shown
         return list(versions.values())
+
+    def _runnable_models(self, revision: Revision) -> list[str]:
+        shown = [
+            run.version if (run := self.current_run(revision, name)) else highest
+            for name in self.model_names
+            if (highest := self.highest_fitting(name, revision.coverage))
+        ]
+        if supplied := [version for version in shown if version.settings.is_supplied]:
+            log.warning("Left out, since gwcatdb holds only supplied log-odds and not the model: %s.", listed(supplied))
+        return [version.name for version in shown if not version.settings.is_supplied]
 
     def shown_run(self, reference: str | None, revision: Revision) -> ScoreRun:
         """The stored scores that a model's name means or, with no name, the preferred ones."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from gwcatdb.domain.coverage import Coverage, Pair
 from gwcatdb.domain.errors import InputError, RefusedError
-from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, DEFAULT_CLASSIFIERS, DEFAULT_RECIPE, RECIPES
+from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, DEFAULT_CLASSIFIERS, DEFAULT_RECIPE, RECIPES, SUPPLIED
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 
 CONFIDENCE_THRESHOLD = 0.5
@@ -57,8 +57,20 @@ class ModelSettings:
         return self.classifier == COMBINED
 
     @property
+    def is_supplied(self) -> bool:
+        return self.classifier == SUPPLIED
+
+    @property
     def gives_confidence(self) -> bool:
-        return not self.is_combined and CLASSIFIERS[self.classifier].gives_confidence
+        return self.is_supplied or (not self.is_combined and CLASSIFIERS[self.classifier].gives_confidence)
+
+    @property
+    def qualifies_verdicts(self) -> bool:
+        return self.recipe not in RECIPES or RECIPES[self.recipe].qualifies_verdicts
+
+    @property
+    def printed_kind(self) -> str:
+        return str(CLASSIFIERS.get(self.classifier, self.classifier.capitalize()))
 
     def require_known_rules(self) -> None:
         if unknown := set(self.rules) - set(SCORING_RULES):
@@ -72,7 +84,8 @@ class ModelSettings:
 
     def far_cut_hz(self, coverage: Coverage) -> float | None:
         """The FAR cut that these settings calibrate at, or None where the recipe takes no notice of one."""
-        return coverage.far_cut_hz if self.is_combined or RECIPES[self.recipe].heeds_far_cut else None
+        heeds_far_cut = self.is_combined or self.is_supplied or RECIPES[self.recipe].heeds_far_cut
+        return coverage.far_cut_hz if heeds_far_cut else None
 
     def answers(self, asked: "ModelSettings") -> bool:
         """Whether a version with these settings is what was asked for. Tuning chooses hyperparameters' values."""
@@ -82,7 +95,7 @@ class ModelSettings:
     def options(self) -> list[str]:
         """The options of `train` and `curate` that ask for these settings, defaults left out."""
         options = {
-            "--recipe": (self.recipe, DEFAULT_RECIPE),
+            "--recipe": (self.recipe, SUPPLIED if self.is_supplied else DEFAULT_RECIPE),
             "--features": (self.features, DEFAULT_FEATURES),
             "--pipelines": (",".join(self.pipelines), ",".join(DEFAULT_PIPELINES)),
             "--seed": (str(self.seed), str(DEFAULT_SEED)),

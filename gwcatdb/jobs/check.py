@@ -18,6 +18,7 @@ from gwcatdb.db.freezes import load_file, load_freezes
 from gwcatdb.db.registry import load_registry
 from gwcatdb.db.revisions import load_injections, load_named_candidates, load_triggers
 from gwcatdb.db.scores import load_scores
+from gwcatdb.domain.caveats import supplied_caveat
 from gwcatdb.domain.content import Content, Declared
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.frames import TRIGGER_COLUMNS
@@ -28,8 +29,8 @@ from gwcatdb.domain.settings import checked_seed
 from gwcatdb.jobs.faults import TOLERANCE, FaultsError, score_faults
 from gwcatdb.jobs.freeze.archive import sha256
 from gwcatdb.jobs.ingest.candidates import is_loudest
-from gwcatdb.results.arrays import load_combiner, load_predictor
-from gwcatdb.results.scores import giving_p_astro, load_scorer, score_triggers
+from gwcatdb.results.arrays import load_calibrator, load_combiner, load_predictor
+from gwcatdb.results.scores import Scorer, Supplied, giving_p_astro, load_scorer, score_triggers
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ _DAMAGED_MODEL = (ValueError, LookupError, TypeError, EOFError, OSError, zipfile
 
 @dataclass(frozen=True)
 class Checked:
-    """What an audit that found nothing wrong went through."""
+    """What an audit that found nothing wrong went through. `supplied` names the versions that it could not run."""
 
     database: str
     n_revisions: int
@@ -49,6 +50,7 @@ class Checked:
     n_freezes: int
     n_scores: int
     n_scored_again: int
+    supplied: tuple[str, ...]
 
     def __str__(self) -> str:
         parts = (
@@ -59,7 +61,7 @@ class Checked:
         )
         rescored = f" {self.n_scored_again:,} of {counted(self.n_scores, 'score')} were computed again"
         agreement = f"{rescored} and agree to {TOLERANCE:g}." if self.n_scores else ""
-        return f"{self.database} is sound: {listed(parts)}.{agreement}"
+        return f"{self.database} is sound: {listed(parts)}.{agreement}\n{supplied_caveat(self.supplied)}".strip()
 
 
 def check(database: Database, *, sample: int, seed: int) -> Checked:
@@ -98,7 +100,8 @@ def check(database: Database, *, sample: int, seed: int) -> Checked:
         raise FaultsError(heading, faults, _REMEDY)
     sizes = [run.n_scored for run in registry.runs]
     counts = len(registry.revisions), len(registry.versions), len(sizes), len(freezes), sum(sizes)
-    return Checked(str(database), *counts, sum(min(size, sample) for size in sizes))
+    supplied = dict.fromkeys(str(run.version) for run in registry.runs if run.version.settings.is_supplied)
+    return Checked(str(database), *counts, sum(min(size, sample) for size in sizes), tuple(supplied))
 
 
 def _revision_faults(
@@ -159,7 +162,11 @@ def _run_faults(
     chosen = loudest[loudest["candidate_id"].isin(rng.permutation(np.intersect1d(scorable, stored.index))[:sample])]
     try:
         with database.reading() as connection:
-            scorer = load_scorer(connection, run.revision, run.version, run)
+            scorer: Scorer = (
+                Supplied(load_calibrator(connection, run.version), stored["log_odds"])
+                if run.version.settings.is_supplied
+                else load_scorer(connection, run.revision, run.version, run)
+            )
         [computed] = score_triggers([scorer], chosen, giving_p_astro(loudest), candidates)
     except _DAMAGED_MODEL as error:
         yield _unusable(run.version, error)
@@ -175,16 +182,19 @@ def _version_faults(database: Database, version: ModelVersion) -> Iterator[str]:
             if version.settings.is_combined:
                 load_combiner(connection, version)
                 return
-            predictor = load_predictor(connection, version)
+            if version.settings.is_supplied:
+                n_members, repeats, calibrations = 1, 1, [load_calibrator(connection, version).calibration]
+            else:
+                predictor = load_predictor(connection, version)
+                n_members, repeats, calibrations = len(predictor.members), predictor.repeats, [*predictor.calibrations]
     except _DAMAGED_MODEL as error:
         yield _unusable(version, error)
         return
-    n_members, n_calibrations = len(predictor.members), len(predictor.calibrations)
-    n_signals = sum(len(each.signals) for each in predictor.calibrations)
+    n_signals = sum(len(each.signals) for each in calibrations)
     if (
         not n_members
-        or n_calibrations != n_members * version.settings.gives_confidence
-        or n_signals != version.n_calibration_signals * predictor.repeats
+        or len(calibrations) != n_members * version.settings.gives_confidence
+        or n_signals != version.n_calibration_signals * repeats
     ):
         yield f"{version} has lost a member, or some of its calibration."
 

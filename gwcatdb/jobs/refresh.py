@@ -90,7 +90,11 @@ def _wanted(
     models = {
         name: model_settings(each, recipe=recipe) for recipe in recipes for name, each in default_models(recipe).items()
     }
+    if supplied := [name for name, version in current.items() if version.settings.is_supplied]:
+        log.warning("Skipped for %s, as needing `score --scores`: %s.", revision, listed(supplied))
     for name, usual in (models | {COMBINED: COMBINED_SETTINGS}).items():
+        if name in supplied:
+            continue
         version = current.get(name)
         if version and version.settings.is_combined != usual.is_combined:
             log.warning("Skipped for %s: %s is a model of your own, of another kind than the default.", revision, name)

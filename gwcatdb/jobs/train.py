@@ -14,21 +14,25 @@ from gwcatdb.db.models import add_version
 from gwcatdb.db.registry import load_registry, read_registry, registry_or_empty
 from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.coverage import Coverage, Pair, wanted_inputs
-from gwcatdb.domain.methods import COMBINED, RECIPES
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, RECIPES
 from gwcatdb.domain.names import check_new_name, refuse_twin
 from gwcatdb.domain.pipelines import printed_pipeline
-from gwcatdb.domain.prose import listed
+from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import ModelVersion, Revision, TrainedModel
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import ModelSettings, default_models
-from gwcatdb.domain.units import NO_FAR_CUT
+from gwcatdb.domain.units import NO_FAR_CUT, describe_far_cut
 from gwcatdb.files import HeldTable
 from gwcatdb.jobs.simulate import training_mock
+from gwcatdb.jobs.supplied.calibration import calibrate
+from gwcatdb.readers import read_event_rows
+from gwcatdb.readers.event_rows import EventRows
 from gwcatdb.results.arrays import choose_inputs, load_loudest, load_mock, load_truth
 from gwcatdb.stats import recipes
 from gwcatdb.stats.classifiers import member_class
 from gwcatdb.stats.combined.fit import fit_combined
-from gwcatdb.stats.recipes import model_settings
+from gwcatdb.stats.recipes import model_settings, supplied_settings
 from gwcatdb.stats.recipes.tuning import tuned
 
 log = logging.getLogger(__name__)
@@ -49,11 +53,20 @@ class Trained:
 
     def __str__(self) -> str:
         version = self.version
-        state = "trained" if self.is_new else "already trained"
+        state = "already " * (not self.is_new) + ("calibrated" if version.settings.is_supplied else "trained")
         start = f"{version}: {state} on {version.training} ({version.training.kind})"
-        inputs = f"with {len(version.inputs)} inputs from {listed(map(printed_pipeline, version.pipelines))}"
+        pipelines = listed(map(printed_pipeline, version.pipelines))
+        inputs = f"with {len(version.inputs)} inputs from {pipelines}"
         if version.settings.is_combined:
             return f"{start}, {inputs}. {version.remark}".strip()
+        if version.settings.is_supplied:
+            return (
+                f"{start} with {counted(version.n_calibration_signals, 'signal')} and "
+                f"{counted(version.n_calibration_noise, 'noise event')} from {version.scores_file}; test AUC "
+                f"{version.test_auc:.3f}. Confidence starts at {version.lowest_confidence:.3f}. It holds only if the "
+                f"classifier never saw those, and reads no trigger but those of {pipelines} within the FAR cut "
+                f"({describe_far_cut(version.far_cut_hz or NO_FAR_CUT)})."
+            )
         tried = {name for point in member_class(version.settings.classifier).GRID for name in point}
         sizes = (f"{name} {value}" for name, value in version.settings.hyperparameters.items() if name in tried)
         found = f" Tuning chose {listed(sizes)}." if version.settings.is_tuned else ""
@@ -69,27 +82,49 @@ def train_requested(
     scores: Path | HeldTable | None,
     **choices: Any,
 ) -> Trained:
-    return train(database, name, model_settings(classifier or "", **choices), on, for_release)
+    """Fit a `classifier`, or calibrate the `scores` of one that runs elsewhere."""
+    if (classifier is None) == (scores is None):
+        raise InputError(
+            f"Give either --classifier, from {', '.join([*CLASSIFIERS, COMBINED])}, or --scores with the log-odds "
+            "that a classifier of your own gave to held-out candidates."
+        )
+    if scores is None:
+        return train(database, name, model_settings(str(classifier), **choices), on, for_release)
+    return train(database, name, supplied_settings(**choices), on, for_release, read_event_rows(scores, "scores"))
 
 
-def train(database: Database, name: str, settings: ModelSettings, on: str, for_release: str | None) -> Trained:
+def train(
+    database: Database,
+    name: str,
+    settings: ModelSettings,
+    on: str,
+    for_release: str | None,
+    supplied: EventRows | None = None,
+) -> Trained:
     check_new_name("model", name)
     registry = registry_or_empty(database)
     defaults = [COMBINED, *(each for recipe in RECIPES for each in default_models(recipe))]
     refuse_twin("model", name, [*filter(registry.standing_versions, registry.model_names), *defaults])
     target = read_registry(database).revision(for_release) if for_release else None
     mock = training_mock(database, on)
-    return Fitted(database, {name: (settings, mock)}, (target or mock).coverage).store()[0]
+    return Fitted(database, {name: (settings, mock)}, (target or mock).coverage, supplied).store()[0]
 
 
 class Fitted:
     """Models, each with its settings and mock, fitted to suit a coverage, and not stored until `store`.
 
-    A name's highest fitting version is reused if it has this training revision and these settings.
+    A name's highest fitting version is reused if it has this training revision and these settings. A classifier that
+    runs elsewhere is calibrated on the `supplied` table, whose checksum must be the same too.
     """
 
-    def __init__(self, database: Database, models: Mapping[str, tuple[ModelSettings, Revision]], coverage: Coverage):
-        self._database, self._models, self.coverage = database, models, coverage
+    def __init__(
+        self,
+        database: Database,
+        models: Mapping[str, tuple[ModelSettings, Revision]],
+        coverage: Coverage,
+        supplied: EventRows | None = None,
+    ):
+        self._database, self._models, self.coverage, self._supplied = database, models, coverage, supplied
         missing = [name for name, version in self._reusable(read_registry(database)).items() if not version]
         self._fitted, self._training_sets = {}, dict[tuple[object, ...], recipes.Mock]()
         for position, name in enumerate(missing, start=1):
@@ -116,14 +151,15 @@ class Fitted:
                 found = self._reusable(load_registry(connection))
         if not all(found.values()):
             # Another writer has put a different version above one that we meant to reuse.
-            return Fitted(self._database, self._models, self.coverage).store()
+            return Fitted(self._database, self._models, self.coverage, self._supplied).store()
         return [Trained(version, name in numbers) for name, version in found.items() if version]
 
     def _reusable(self, registry: Registry) -> dict[str, ModelVersion | None]:
-        found = {}
+        found, sha256 = {}, self._supplied.sha256 if self._supplied else None
         for name, (settings, mock) in self._models.items():
             each = registry.highest_fitting(name, self.coverage)
-            found[name] = each if each and each.settings.answers(settings) and each.training.id == mock.id else None
+            has_same_data = each and (each.training.id, each.scores_sha256) == (mock.id, sha256)
+            found[name] = each if each and has_same_data and each.settings.answers(settings) else None
         return found
 
     def _fit_classifier(
@@ -132,15 +168,20 @@ class Fitted:
         if (key := (mock.id, inputs, cut_hz)) not in self._training_sets:
             wanted = wanted_inputs(settings.pipelines, settings.features)
             if left_out := (mock.coverage & self.coverage).describe_missing(wanted):
-                log.warning("Training without what is not covered: %s.", left_out)
+                subject = "Your classifier must not read" if settings.is_supplied else "Training without"
+                log.warning("%s what is not covered: %s.", subject, left_out)
             with self._database.reading() as connection:
                 self._training_sets[key] = load_mock(connection, mock, inputs, cut_hz or NO_FAR_CUT)
         rows = self._training_sets[key]
-        recipes.procedure(settings.recipe).require_enough(rows)
-        settings = tuned(settings, rows) if settings.is_tuned else settings
-        figures: dict[str, Any] = vars(recipes.fit(settings, rows)) | {"library_versions": library_versions()}
-        parts = figures.pop("predictor").to_parts()
-        return TrainedModel(settings, inputs, cut_hz, mock, remark="", parts=parts, **figures)
+        if self._supplied:
+            with self._database.reading() as connection:
+                figures = calibrate(connection, settings, mock, rows, self._supplied)
+        else:
+            recipes.procedure(settings.recipe).require_enough(rows)
+            settings = tuned(settings, rows) if settings.is_tuned else settings
+            figures = dict(vars(recipes.fit(settings, rows)))
+            figures["parts"] = figures.pop("predictor").to_parts()
+        return TrainedModel(settings, inputs, cut_hz, mock, library_versions=library_versions(), remark="", **figures)
 
     def _fit_combined(
         self, settings: ModelSettings, mock: Revision, inputs: tuple[Pair, ...], cut_hz: float | None

@@ -16,6 +16,7 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.stats.arrays import Floats
+from gwcatdb.stats.calibrator import Calibrator
 from gwcatdb.stats.combined.model import Combiner
 from gwcatdb.stats.combined.weights import injected_chirp_masses
 from gwcatdb.stats.features import build_features, columns_needed
@@ -66,7 +67,13 @@ def load_mock(connection: sa.Connection, mock: Revision, inputs: tuple[Pair, ...
 
 
 def load_predictor(connection: sa.Connection, version: ModelVersion) -> Predictor:
+    """Whatever runs a classifier gets it here, and so is refused one that runs elsewhere."""
+    version.require_model()
     return Predictor.from_parts(version.settings, version.inputs, load_parts(connection, version))
+
+
+def load_calibrator(connection: sa.Connection, version: ModelVersion) -> Calibrator:
+    return Calibrator.from_parts(version.settings, version.inputs, load_parts(connection, version))
 
 
 def load_combiner(connection: sa.Connection, version: ModelVersion) -> Combiner:

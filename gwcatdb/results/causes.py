@@ -21,6 +21,7 @@ FIRST_SCORE = "first score"
 SAME_INPUTS = "same inputs"
 RATE_CHANGED = "rate changed"
 _COVERAGE_CHANGED = "coverage changed"
+_SUPPLIED_CHANGED = "supplied log-odds changed"
 #: A value that comes back in another unit can differ by this share, in its last bits, and has not changed.
 _ROUNDING = 1e-14
 
@@ -29,19 +30,23 @@ class Step:
     """From one version's scores of a revision to another's, or the same one's, of the same revision or another.
 
     `can_split` says whether the old version may score the new data, which splits a change between data and model.
-    One that is only narrower may if the user pinned it. `compared` is what a change in the triggers counts in.
+    One that is only narrower may if the user pinned it, and one that runs elsewhere never can. `compared` is what a
+    change in the triggers counts in.
     """
 
     def __init__(self, old: Pairing, new: Pairing, *, is_pinned: bool = False) -> None:
         (old_revision, before), (revision, after) = old, new
         may_score = before.can_score(revision.coverage) if is_pinned else before.fits(revision.coverage)
-        self.can_split = may_score or before.id == after.id or old_revision.id == revision.id
-        inputs = [pair for pair in before.inputs if self.can_split or pair in after.inputs]
+        is_covered = may_score or before.id == after.id or old_revision.id == revision.id
+        self.can_split = is_covered and (old_revision.id == revision.id or not before.settings.is_supplied)
+        # A classifier that runs elsewhere may read more than we store.
+        self._otherwise = _SUPPLIED_CHANGED if before.settings.is_supplied else "rounding"
+        inputs = [pair for pair in before.inputs if is_covered or pair in after.inputs]
         self.compared = (*inputs, *(Pair(pipeline, "p_astro") for pipeline in pipelines_of(inputs)))
         pipelines = before.pipelines if before.pipelines == after.pipelines else ()
         self._moves_p_astro = {Pair(each, what) for each in pipelines for what in ("p_astro", "added", "dropped")}
         self._of_model = _model_causes(before, after)
-        if not self.can_split and not any(cause.startswith(_COVERAGE_CHANGED) for cause in self._of_model):
+        if not is_covered and not any(cause.startswith(_COVERAGE_CHANGED) for cause in self._of_model):
             self._of_model.insert(0, f"{_COVERAGE_CHANGED}: {before} {before.why_unfit(revision)}")
 
     def cause(self, changes: TriggerChanges, before: Record, after: Record) -> str:
@@ -54,7 +59,7 @@ class Step:
             of_data.append(RATE_CHANGED)
         causes = [*of_data, *self._of_model] if self.can_split else [*self._of_model, *of_data]
         has_moved = any(_differs(before, after, name) for name in ("confidence", "combined_p_astro"))
-        return "; ".join(causes) or ("rounding" if has_moved else SAME_INPUTS)
+        return "; ".join(causes) or (self._otherwise if has_moved else SAME_INPUTS)
 
 
 def trigger_changes(before: Loudest, after: Loudest, quantities: Collection[str]) -> TriggerChanges:
@@ -100,6 +105,7 @@ def _model_causes(before: ModelVersion, after: ModelVersion) -> list[str]:
         "hyperparameters": same_kind and old.hyperparameters != new.hyperparameters,
         "rules of scoring": old.rules != new.rules,
         "derived features": same_kind and old.derived_features != new.derived_features,
+        "supplied log-odds": same_kind and before.scores_sha256 != after.scores_sha256,
         "training mock": before.training.id != after.training.id,
         "library versions": before.library_versions != after.library_versions,
     }

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import sqlalchemy as sa
 
 from gwcatdb.domain.errors import InputError, RefusedError
-from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, DEFAULT_RECIPE
+from gwcatdb.domain.methods import COMBINED, DEFAULT_RECIPE
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
@@ -31,9 +31,9 @@ class Column:
     @property
     def heading(self) -> str:
         """The classifier's usual name where the model is called after it, else the model's own name."""
-        classifier = self.runs[0].version.settings.classifier
+        settings = self.runs[0].version.settings
         stem, dash, rest = self.model.partition("-")
-        return CLASSIFIERS[classifier].printed + dash + rest if stem == classifier else self.model
+        return settings.printed_kind + dash + rest if stem == settings.classifier else self.model
 
 
 def choose_columns(
@@ -140,7 +140,7 @@ def _mixed_message(registry: Registry, columns: Sequence[Column], stale_runs: di
 def _mending_commands(registry: Registry, revision: Revision, models: Sequence[ModelVersion]) -> list[str]:
     """Commands that give the revision the likes of these models."""
     mock, options = models[0].training, models[0].settings.options()
-    defaults = default_models(models[0].settings.recipe)
+    defaults = {} if models[0].settings.is_supplied else default_models(models[0].settings.recipe)
     is_default_set = {model.name: model.settings.classifier for model in models} == defaults and all(
         (model.training.id, model.settings.options()) == (mock.id, options) for model in models
     )
@@ -148,7 +148,5 @@ def _mending_commands(registry: Registry, revision: Revision, models: Sequence[M
         on = mock.release if registry.newest_revision(mock.release) == mock else mock
         return [revision.curate_command("--on", on, *options)]
     return [
-        line
-        for model in models
-        for line in (model.train_command(revision), command("score", revision, "--model", model.name))
+        line for model in models for line in (model.train_command(revision), model.score_command(revision, model.name))
     ]

@@ -163,6 +163,8 @@ def _under(
         under_old = crossed[figure].where(has_new_inputs | (old.id == new.id), before[figure])
         frame["from_data"] = (under_old - before[figure]).where(change.notna())
         frame["from_model"] = (after[figure] - under_old).where(change.notna())
+    elif old.settings.is_supplied:
+        log.warning("%s runs outside gwcatdb, so its changes are not split between the data and the model.", old)
 
     is_shared = frame["difference"] == "changed"
     frame["cause"] = frame["cause"].mask(is_shared & (frame["cause"] != ""), frame["cause"] + " (not an input)")

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from gwcatdb.db.database import Database
 from gwcatdb.db.revisions import load_candidates
 from gwcatdb.db.scores import load_scores
-from gwcatdb.domain.coverage import pipelines_of
+from gwcatdb.domain.coverage import Pair, pipelines_of
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
@@ -24,12 +24,31 @@ from gwcatdb.results.arrays import load_combiner, load_loudest, load_predictor
 from gwcatdb.results.best import bounds, max_p_astro
 from gwcatdb.results.combined import Combination
 from gwcatdb.results.verdicts import is_secure, list_of, verdict
-from gwcatdb.stats.features import columns_needed, is_evidence
+from gwcatdb.stats.arrays import Integers
+from gwcatdb.stats.calibrator import Calibrator
+from gwcatdb.stats.features import build_features, columns_needed, is_evidence
 from gwcatdb.stats.predictor import Predictor
 
 log = logging.getLogger(__name__)
 
-Scorer = Predictor | Combination
+
+@dataclass(frozen=True)
+class Supplied:
+    """A classifier that runs elsewhere, with the log-odds that it gave to one revision, by candidate id."""
+
+    calibrator: Calibrator
+    log_odds: pd.Series
+
+    @property
+    def inputs(self) -> Sequence[Pair]:
+        return self.calibrator.inputs
+
+    def scores(self, loudest: pd.DataFrame, keys: Integers | None) -> pd.DataFrame:
+        features = build_features(loudest, self.inputs, self.calibrator.settings.rules)
+        return self.calibrator.scores(features.matrix, keys, self.log_odds.reindex(features.candidate_ids).to_numpy())
+
+
+Scorer = Predictor | Combination | Supplied
 
 
 class ComputedRun(NamedTuple):
@@ -37,6 +56,8 @@ class ComputedRun(NamedTuple):
 
     scores: pd.DataFrame
     rates: tuple[SignalRate, ...]
+    scores_file: str | None = None
+    scores_sha256: str | None = None
 
 
 def giving_p_astro(loudest: pd.DataFrame) -> set[str]:
@@ -98,13 +119,15 @@ def score_triggers(
     read, frames = {}, []
     for scorer in scorers:
         best = best_of(pipelines_of(scorer.inputs))
-        if isinstance(scorer, Combination):
+        keys = None if candidates is None else candidates["event_id"].loc[best.index].to_numpy()
+        if isinstance(scorer, Supplied):
+            scores = scorer.scores(loudest, keys)
+        elif isinstance(scorer, Combination):
             assert candidates is not None
             scores = scorer.scores(loudest, candidates["gps_time"])
         else:
             if (key := (scorer.inputs, scorer.settings.rules)) not in read:
                 read[key] = scorer.features(loudest).matrix
-            keys = None if candidates is None else candidates["event_id"].loc[best.index].to_numpy()
             scores = scorer.scores(read[key], keys)
         frames.append(
             pd.concat([scores.set_axis(best.index), best[["max_p_astro", "min_far_hz", "n_pipelines"]]], axis=1)
@@ -140,6 +163,8 @@ def _is_own_mock(revision: Revision, version: ModelVersion) -> bool:
 
 def compute_scores(database: Database, revision: Revision, versions: Sequence[ModelVersion]) -> list[ComputedRun]:
     """Each version's scores of a whole revision."""
+    for version in versions:
+        version.require_model(revision)
     log.info("Scoring %s with %s", revision, listed(versions))
     with database.reading() as connection:
         loudest = load_loudest(connection, revision, (pair for version in versions for pair in version.inputs))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from gwcatdb.domain.coverage import Pair
 from gwcatdb.domain.settings import ModelSettings
@@ -135,12 +136,8 @@ class Predictor:
         within_cut = self.preparation.cut(matrix)
         by_member, is_used = self._member_log_odds(within_cut), self.members_for(keys)
         log_odds = self._mean(by_member, is_used)
-        scores: dict[str, Any] = {
-            "log_odds": np.where(np.isfinite(log_odds), log_odds, np.nan),
-            "probability": _probability(log_odds),
-            "was_trained_on": np.isin(keys, self.training.keys),
-            "outlier_reason": pd.Series(self.envelope.reasons(self.inputs, within_cut), dtype="str"),
-        }
+        reasons = self.envelope.reasons(self.inputs, within_cut)
+        scores = plain_scores(log_odds, np.isin(keys, self.training.keys), reasons)
         if self.calibrations:
             # The many binary searches run several times as fast on values that are nearly in order.
             order = np.argsort(log_odds)
@@ -218,6 +215,16 @@ class Predictor:
             training=TrainingRows.from_bytes(parts[TRAINING_PART]) if TRAINING_PART in parts else no_rows,
             ceilings=unpack_ceilings(settings, inputs, parts[_CEILINGS_PART]) if has_ceilings else (),
         )
+
+
+def plain_scores(log_odds: Floats, was_trained_on: Booleans, outlier_reasons: NDArray[Any]) -> dict[str, Any]:
+    """The columns of a classifier's scores that need no calibration."""
+    return {
+        "log_odds": np.where(np.isfinite(log_odds), log_odds, np.nan),
+        "probability": _probability(log_odds),
+        "was_trained_on": was_trained_on,
+        "outlier_reason": pd.Series(outlier_reasons, dtype="str"),
+    }
 
 
 def _probability(log_odds: Floats) -> Floats:

@@ -84,9 +84,19 @@ def test_each_release_takes_the_highest_version_that_fits(two_releases, caplog):
     for release in ("narrow", "wide"):
         two_releases.train("m", on="mock", classifier="lr", for_release=release)
     assert two_releases.score()["status"].tolist() == ["added", "added"]
-    assert "Skipped for narrow@1: m@2 needs what narrow@1 does not cover: PyCBC" in caplog.text
+    assert "Skipped for narrow@1: m@2, as needing more than it covers." in caplog.text
     assert current(two_releases) == ["narrow@1 m@1", "wide@1 m@2"]
     assert set(two_releases.score()["status"]) == {"already stored"}
+
+
+def test_what_is_skipped_takes_one_line_for_each_release(two_releases, caplog):
+    for name, release in (("a", "narrow"), ("b", "narrow"), ("c", "wide"), ("d", "wide")):
+        two_releases.train(name, on="mock", classifier="lr", recipe="paper", for_release=release)
+    two_releases.score()
+    assert sorted(line for line in caplog.messages if "Skipped" in line) == [
+        "Skipped for narrow@1: c@1 and d@1, as needing more than it covers.",
+        "Skipped for wide@1: a@1 and b@1, as narrower than it allows.",
+    ]
 
 
 def test_a_narrower_version_runs_only_by_number_and_is_never_current(two_releases):

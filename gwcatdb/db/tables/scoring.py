@@ -5,6 +5,7 @@ import sqlalchemy as sa
 from gwcatdb.db.tables.columns import change_link, id_column, link, metadata, required
 
 # `pipelines` and `features` are what was asked for; `inputs` is what the coverage allowed.
+# `scores_file` and `scores_sha256`, here and in a run, are the table of log-odds of a classifier that runs elsewhere.
 model_versions = sa.Table(
     "model_versions",
     metadata,
@@ -32,6 +33,8 @@ model_versions = sa.Table(
     required("rules", sa.JSON, server_default="[]"),
     required("derived_features", sa.JSON, server_default="[]"),
     required("remark", sa.Text, server_default=""),
+    sa.Column("scores_file", sa.Text),
+    sa.Column("scores_sha256", sa.Text),
     sa.UniqueConstraint("name", "number"),
     sa.CheckConstraint("number >= 1", name="number_from_one"),
 )
@@ -62,6 +65,8 @@ score_runs = sa.Table(
     required("fits", sa.Boolean),
     required("n_scored", sa.Integer),
     change_link(),
+    sa.Column("scores_file", sa.Text),
+    sa.Column("scores_sha256", sa.Text),
     sa.UniqueConstraint("revision_id", "model_version_id"),
 )
 

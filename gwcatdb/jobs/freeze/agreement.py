@@ -8,20 +8,20 @@ import pandas as pd
 
 from gwcatdb.domain import limits
 from gwcatdb.domain.coverage import Pair, pipelines_of
-from gwcatdb.domain.methods import CLASSIFIERS, COMBINED
+from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, SUPPLIED
 from gwcatdb.domain.quantities import COMBINED_COLUMNS, QUANTITIES
 from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.jobs.faults import SCORE_BOUNDS, SCORE_NUMBERS, TOLERANCE, score_faults
 from gwcatdb.jobs.freeze.archive import MANIFEST, Archive, MemberError
-from gwcatdb.jobs.freeze.models import load_foreign_model
+from gwcatdb.jobs.freeze.models import ForeignModel, load_foreign_model
 from gwcatdb.jobs.freeze.sheets import CANDIDATES, SCORES, TRIGGERS, bare, read_sheet
 from gwcatdb.results.combined import Combination
-from gwcatdb.results.scores import giving_p_astro, score_triggers
+from gwcatdb.results.scores import Scorer, Supplied, giving_p_astro, score_triggers
+from gwcatdb.stats.calibrator import Calibrator
 from gwcatdb.stats.classifiers import member_class
 from gwcatdb.stats.combined.model import Combiner
 from gwcatdb.stats.features import columns_needed
-from gwcatdb.stats.predictor import Predictor
 from gwcatdb.text import printable
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ _COMBINED_NUMBERS = ["combined_p_astro", "combined_far_per_year"]
 
 
 def is_withheld(model: Record) -> bool:
-    return model["classifier"] != COMBINED and not member_class(model["classifier"]).IS_PUBLIC
+    return model["classifier"] not in (COMBINED, SUPPLIED) and not member_class(model["classifier"]).IS_PUBLIC
 
 
 class FrozenRows:
@@ -88,7 +88,7 @@ class FrozenRows:
             elif name.endswith(".csv"):
                 yield from self._table_faults(name)
 
-    def _predictor(self, model: Record) -> Predictor | Combiner | None:
+    def _predictor(self, model: Record) -> ForeignModel | None:
         if is_withheld(model):
             return None
         return load_foreign_model(
@@ -109,7 +109,7 @@ class FrozenRows:
             if found != revision[stated]:
                 yield f"{sheet} has {found:,} rows of {revision['name']}, and should have {revision[stated]}."
 
-    def _run_faults(self, run: Record, predictor: Predictor | Combiner | None) -> Iterator[str]:
+    def _run_faults(self, run: Record, predictor: ForeignModel | None) -> Iterator[str]:
         revision, model = self.revisions[run["revision_id"]], self.models[run["model_id"]]
         stored = self.scores[self.scores["score_run_id"] == run["id"]]
         loudest = self._loudest(revision, len(self.inputs[model["id"]]))
@@ -136,8 +136,7 @@ class FrozenRows:
                 yield f"{SCORES} has confidences under {model['name']}, but a {kind} model gives none."
             return
         giving = {*map(bare, revision["pipelines_with_p_astro"]), *giving_p_astro(loudest)}
-        rates = tuple(SignalRate(**each) for each in run.get("signal_rates", ()))
-        scorer = Combination(predictor, rates) if isinstance(predictor, Combiner) else predictor
+        scorer = _scorer(predictor, run, stored)
         for start in range(0, len(stored), _ROWS_PER_BATCH):
             batch = stored.iloc[start : start + _ROWS_PER_BATCH]
             triggers = loudest[loudest["candidate_id"].isin(batch.index)]
@@ -175,6 +174,13 @@ class FrozenRows:
             )
             shown = (f"{row[0]} in {row[1]}@{row[2]} under {row[3]}@{row[4]}" for row in table.to_numpy())
             yield from _unmatched(_HISTORY_TABLE, shown, table[figure], frozen, scores[figure])
+
+
+def _scorer(model: ForeignModel, run: Record, stored: pd.DataFrame) -> Scorer:
+    """The model, with what of its run cannot be computed again."""
+    if isinstance(model, Combiner):
+        return Combination(model, tuple(SignalRate(**each) for each in run.get("signal_rates", ())))
+    return Supplied(model, stored["log_odds"]) if isinstance(model, Calibrator) else model
 
 
 def _unmatched(

@@ -30,8 +30,9 @@ from gwcatdb.results.report import Report
 from gwcatdb.results.scores import giving_p_astro
 
 FORMAT = "gwcatdb-freeze"
-#: Version 1 has no rules of scoring or derived features among a model's settings. Version 3 can hold `combined`.
-FORMAT_VERSION = 3
+#: Version 1 has no rules of scoring or derived features among a model's settings. Version 3 can hold `combined`,
+#: and version 4 a classifier that runs elsewhere.
+FORMAT_VERSION = 4
 
 _REVIEW_COLUMNS = ["event_id", "event", "change", "recorded_at", "status", "note"]
 _README = """\
@@ -112,7 +113,7 @@ def gather(connection: sa.Connection, name: str, report: Report, tables: Mapping
         name=name,
         revisions=listed(dict.fromkeys(str(run.revision) for run in report.runs)),
         versions=listed(dict.fromkeys(str(run.version) for run in report.runs)),
-        caveats="\n\n".join(filter(None, [caveat, MEANING_OF_CONFIDENCE])),
+        caveats="\n\n".join(filter(None, [caveat, _supplied_note(versions), MEANING_OF_CONFIDENCE])),
     )
     parts = {file: content for files in models.values() for file, content in files.items()}
     members = {README: readme.encode(), MANIFEST: _json(manifest), **data, **parts}
@@ -125,6 +126,11 @@ def frozen_options(asked: ReportOptions) -> dict[str, Any]:
     return {
         name: list(value) if isinstance(value, tuple) else value for name, value in options.items() if name != "as_of"
     }
+
+
+def _supplied_note(versions: Iterable[ModelVersion]) -> str:
+    names = listed(each for each in versions if each.settings.is_supplied)
+    return f"The classifier of {names} is not here: its log-odds were supplied from outside gwcatdb." * bool(names)
 
 
 def _refuse_training_mocks(runs: Sequence[ScoreRun]) -> None:
@@ -230,6 +236,8 @@ def _model_record(version: ModelVersion, files: list[str]) -> dict[str, Any]:
         },
         "library_versions": version.library_versions,
         **({"remark": version.remark} if version.remark else {}),
+        # Without the file's name, which like those of the mock's own files may be private.
+        **({"scores_sha256": version.scores_sha256} if version.scores_sha256 else {}),
         "files": files,
     }
 
@@ -237,7 +245,8 @@ def _model_record(version: ModelVersion, files: list[str]) -> dict[str, Any]:
 def _run_record(run: ScoreRun, is_reported: bool, n_scores: int) -> dict[str, Any]:
     ids = {"id": run.id, "revision_id": run.revision.id, "model_id": run.version.id}
     rates = {"signal_rates": list(map(asdict, run.rates))} if run.rates else {}
-    return {**ids, "fits": run.fits, "is_reported": is_reported, "n_scores": n_scores, **rates}
+    source = {"scores_file": run.scores_file, "scores_sha256": run.scores_sha256} if run.scores_sha256 else {}
+    return {**ids, "fits": run.fits, "is_reported": is_reported, "n_scores": n_scores, **rates, **source}
 
 
 def _finite(value: float | None) -> float | None:

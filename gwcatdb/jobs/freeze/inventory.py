@@ -18,12 +18,14 @@ def inventory(archive: Archive, manifest: Record) -> dict[str, str]:
     revisions, models = manifest["revisions"], manifest["models"]
     reviews = read_sheet(archive, REVIEWS, dict.fromkeys(["event", "user", "note"], str), optional=True)
     noted = reviews["event"][reviews["note"].notna()]
+    files = [source["file_name"] for each in revisions for source in each["sources"]]
+    files += [run["scores_file"] for run in manifest["runs"] if "scores_file" in run]
     lines = {
         "Revisions": _revisions(each for each in revisions if each["is_whole"]),
         "Models": _names(each for each in models if each["id"] in reported),
         "Revisions in the history": _revisions(each for each in revisions if not each["is_whole"]),
         "Models in the history": _names(each for each in models if each["id"] not in reported),
-        "Names of source files": _some(source["file_name"] for each in revisions for source in each["sources"]),
+        "Names of source files": _some(files),
         "Training mocks, by name and checksum": _some(each["training_mock"]["name"] for each in models),
         "Reviews": f"{counted(len(reviews), 'decision')} on {counted(reviews['event'].nunique(), 'event')}"
         * bool(len(reviews)),

@@ -9,14 +9,17 @@ import numpy as np
 
 from gwcatdb.domain import limits
 from gwcatdb.domain.coverage import Pair
-from gwcatdb.domain.methods import COMBINED
+from gwcatdb.domain.methods import COMBINED, SUPPLIED
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.jobs.freeze.archive import MAX_JSON_BYTES, Archive, MemberError
 from gwcatdb.stats.arrays import pack, require
+from gwcatdb.stats.calibrator import Calibrator
 from gwcatdb.stats.classifiers import Member, member_class
 from gwcatdb.stats.combined.model import Combiner
 from gwcatdb.stats.envelope import Envelope
 from gwcatdb.stats.predictor import Predictor
+
+ForeignModel = Predictor | Combiner | Calibrator
 
 #: What it takes to compute a score. Any other part stays private, as one that is added later will.
 _PUBLIC_PARTS = ("preparation.", "member-", "calibration-")
@@ -31,6 +34,8 @@ def public_parts(classifier: str, parts: Mapping[str, bytes]) -> dict[str, bytes
     """The parts that hold no row of the training mock."""
     if classifier == COMBINED:
         return dict(parts)
+    if classifier == SUPPLIED:
+        return {name: parts[name] for name in sorted(parts) if name.startswith(_PUBLIC_PARTS)}
     kind = member_class(classifier)
     public = (name for name in sorted(parts) if kind.IS_PUBLIC and name.startswith(_PUBLIC_PARTS))
     return dict(kind.published(name, parts[name]) if "member-" in name else (name, parts[name]) for name in public)
@@ -38,11 +43,11 @@ def public_parts(classifier: str, parts: Mapping[str, bytes]) -> dict[str, bytes
 
 def load_foreign_model(
     archive: Archive, files: Sequence[str], settings: ModelSettings, inputs: Sequence[Pair]
-) -> Predictor | Combiner:
+) -> ForeignModel:
     if len(files) > _MOST_PARTS:
         raise MemberError(f"{files[0]} is one of more than {_MOST_PARTS} parts of one model.")
     parts, room = {}, _MOST_MODEL_BYTES
-    kind = Member if settings.is_combined else member_class(settings.classifier)
+    kind = Member if settings.is_combined or settings.is_supplied else member_class(settings.classifier)
     for file in files:
         name = file.rpartition("/")[2]
         has_own_format = kind.SUFFIX != "npz" and name.startswith("member-")
@@ -60,7 +65,8 @@ def load_foreign_model(
     if settings.is_combined:
         settings.require_known_rules()
         return Combiner.from_parts(inputs, parts)
-    return Predictor.from_parts(settings, inputs, parts | {"envelope.npz": _open_envelope(inputs)})
+    loader = Calibrator if settings.is_supplied else Predictor
+    return loader.from_parts(settings, inputs, parts | {"envelope.npz": _open_envelope(inputs)})
 
 
 def _open_envelope(inputs: Sequence[Pair]) -> bytes:

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from gwcatdb.domain.caveats import supplied_caveat
 from gwcatdb.domain.errors import InputError, RefusedError
+from gwcatdb.domain.methods import SUPPLIED
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.jobs.faults import TOLERANCE, FaultsError
 from gwcatdb.jobs.freeze import archive as container
@@ -28,7 +30,10 @@ _MOST_FAULTS = 1000
 
 @dataclass(frozen=True)
 class Verified:
-    """A freeze that passed. `withheld` names the versions that it lacks, whose scores were not computed again."""
+    """A freeze that passed. `withheld` names the versions that it lacks, whose scores were not computed again.
+
+    `supplied` names those whose classifiers run elsewhere. Their scores were computed from the frozen log-odds.
+    """
 
     name: str
     sha256: str
@@ -36,6 +41,7 @@ class Verified:
     n_scores: int
     withheld: tuple[str, ...]
     n_withheld_scores: int
+    supplied: tuple[str, ...]
     caveat: str
 
     def __str__(self) -> str:
@@ -48,6 +54,8 @@ class Verified:
                 f"Not computed again: {counted(self.n_withheld_scores, 'score')} of {listed(self.withheld)}. "
                 "No freeze holds a model that may keep rows of its training mock, as KNN does."
             )
+        if self.supplied:
+            lines.append(supplied_caveat(self.supplied))
         return "\n".join(map(printable, [*lines, f"SHA-256 of the file: {self.sha256}"]))
 
 
@@ -111,6 +119,7 @@ def _verified(data: bytes, archive: Archive, manifest: Record) -> Verified:
         n_scores=sum(run["n_scores"] for run in manifest["runs"]) - n_withheld,
         withheld=tuple(withheld.values()),
         n_withheld_scores=n_withheld,
+        supplied=tuple(str(model["name"]) for model in manifest["models"] if model["classifier"] == SUPPLIED),
         caveat=printable(str(manifest["caveat"])),
     )
 

@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from threadpoolctl import threadpool_limits
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, DEFAULT_RECIPE, RECIPES
+from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, DEFAULT_RECIPE, RECIPES, SUPPLIED
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, parse_pipelines
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import FEATURE_SETS
@@ -23,11 +23,16 @@ from gwcatdb.stats.classifiers import member_class
 from gwcatdb.stats.preparation import cut_log_ifar
 from gwcatdb.stats.recipes.common import Fit, Mock, Procedure
 
-__all__ = ["Fit", "Mock", "fit", "model_settings", "procedure"]
+__all__ = ["Fit", "Mock", "fit", "has_folds", "model_settings", "procedure", "supplied_settings"]
 
 
 def procedure(recipe: str) -> Procedure:
     return resolve_name(RECIPES[recipe].code)
+
+
+def has_folds(settings: ModelSettings) -> bool:
+    """Whether a candidate of the training mock is scored only by members that did not see it."""
+    return not settings.is_supplied and procedure(settings.recipe).has_folds
 
 
 def model_settings(
@@ -63,6 +68,18 @@ def model_settings(
         rules=SCORING_RULES,
         derived_features=tuple(procedure(recipe).derived_features),
     )
+
+
+def supplied_settings(
+    *, recipe: str, features: str, pipelines: str | Iterable[str], seed: int, tune: bool
+) -> ModelSettings:
+    """Those of a classifier that runs elsewhere. Its features and pipelines say which releases it suits."""
+    if (recipe.lower(), seed, tune) != (DEFAULT_RECIPE, DEFAULT_SEED, False):
+        raise InputError(
+            "With --scores, gwcatdb only calibrates your classifier. Leave out --recipe, --seed and --tune."
+        )
+    features = choice("feature set", features, FEATURE_SETS)
+    return ModelSettings(SUPPLIED, SUPPLIED, features, parse_pipelines(pipelines), seed, {}, rules=SCORING_RULES)
 
 
 def fit(settings: ModelSettings, mock: Mock) -> Fit:

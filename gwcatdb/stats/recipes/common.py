@@ -14,6 +14,8 @@ from gwcatdb.stats.predictor import Predictor
 
 #: With fewer, the smallest p-value, 1 / (n + 1), could not reach 0.05.
 FEWEST_CALIBRATION_ROWS = 19
+#: Confidence rests on the signals alone. The noise p-value stays valid with few noise events, only coarse.
+FEWEST_NOISE_IN_CUT = 5
 BACKGROUND_ROWS = 100
 
 

@@ -14,13 +14,19 @@ from gwcatdb.stats.derived import fit_member
 from gwcatdb.stats.envelope import Envelope
 from gwcatdb.stats.predictor import Predictor, TrainingRows
 from gwcatdb.stats.preparation import Preparation, has_trigger
-from gwcatdb.stats.recipes.common import BACKGROUND_ROWS, FEWEST_CALIBRATION_ROWS, Fit, Mock, Procedure, auc
+from gwcatdb.stats.recipes.common import (
+    BACKGROUND_ROWS,
+    FEWEST_CALIBRATION_ROWS,
+    FEWEST_NOISE_IN_CUT,
+    Fit,
+    Mock,
+    Procedure,
+    auc,
+)
 from gwcatdb.stats.sample import MockSample
 
 #: Every member needs some of each label to train on, however few survive the cut.
 _FEWEST_ROWS = 50
-#: Confidence rests on the signals alone. The noise p-value stays valid with few noise events, only coarse.
-_FEWEST_NOISE_IN_CUT = 5
 
 
 def hyperparameters(classifier: str) -> dict[str, float]:
@@ -33,16 +39,12 @@ def require_enough(mock: Mock) -> None:
     survives = has_trigger(Preparation.capped(mock.inputs, mock.far_cut_hz, mock.matrix).cut(mock.matrix))
     signals, noise = int(mock.is_signal.sum()), int((~mock.is_signal).sum())
     signals_left, noise_left = int((mock.is_signal & survives).sum()), int((~mock.is_signal & survives).sum())
-    if (
-        min(signals, noise) < _FEWEST_ROWS
-        or signals_left < FEWEST_CALIBRATION_ROWS
-        or noise_left < _FEWEST_NOISE_IN_CUT
-    ):
+    if min(signals, noise) < _FEWEST_ROWS or signals_left < FEWEST_CALIBRATION_ROWS or noise_left < FEWEST_NOISE_IN_CUT:
         raise RefusedError(
             f"{mock.name} is too small to calibrate on. The model's pipelines find {signals:,} signals and "
             f"{noise:,} noise events in it, of which {signals_left:,} and {noise_left:,} pass the FAR cut "
             f"({describe_far_cut(mock.far_cut_hz)}). Use a mock with at least {_FEWEST_ROWS} of each, and "
-            f"{FEWEST_CALIBRATION_ROWS} and {_FEWEST_NOISE_IN_CUT} within the cut."
+            f"{FEWEST_CALIBRATION_ROWS} and {FEWEST_NOISE_IN_CUT} within the cut."
         )
 
 

@@ -1,0 +1,73 @@
+"""From the log-odds of a revision's candidates to a score run."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from gwcatdb.db.revisions import load_candidates
+from gwcatdb.db.scores import load_scores
+from gwcatdb.domain.errors import InputError, RefusedError
+from gwcatdb.domain.prose import command, counted, listed
+from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
+from gwcatdb.jobs.faults import score_faults
+from gwcatdb.jobs.supplied import slips
+from gwcatdb.jobs.supplied.matching import match_rows
+from gwcatdb.readers.event_rows import EventRows
+from gwcatdb.results.arrays import load_calibrator, load_loudest
+from gwcatdb.results.scores import ComputedRun, Supplied, giving_p_astro, score_triggers
+from gwcatdb.stats.calibrator import ranked
+from gwcatdb.stats.conformal import Calibration
+from gwcatdb.stats.features import build_features
+
+log = logging.getLogger(__name__)
+
+_BY_CHANCE = 1e-4
+
+
+def supplied_run(connection: sa.Connection, revision: Revision, version: ModelVersion, table: EventRows) -> ComputedRun:
+    """Each candidate that gets a score needs a row. Any other may have one, which is ignored."""
+    calibrator, loudest = load_calibrator(connection, version), load_loudest(connection, revision, version.inputs)
+    rows = match_rows(connection, revision, table.frame)
+    features = build_features(loudest, version.inputs, version.settings.rules)
+    read = rows.loc[features.candidate_ids]
+    is_ranked = ranked(version.inputs, features.matrix, calibrator.far_cut_hz)
+    if len(missing := read["event"][read["row"].isna()]):
+        raise InputError(
+            f"{table.file} has no row for {counted(len(missing), 'candidate')} of {revision}: "
+            f"{listed(missing, most=5)}. Give the log-odds of every candidate that `gwcatdb export` lists."
+        )
+    slips.require_numbers(read)
+    _require_same_scale(table.file, read["log_odds"][is_ranked], version, calibrator.calibration)
+    slips.require_blindness(read[~is_ranked], version.inputs, calibrator.far_cut_hz)
+    scorer, candidates = Supplied(calibrator, read["log_odds"]), load_candidates(connection, revision)
+    [scores] = score_triggers([scorer], loudest, giving_p_astro(loudest), candidates)
+    return ComputedRun(scores, (), table.file, table.sha256)
+
+
+def require_same_scores(connection: sa.Connection, run: ScoreRun, computed: ComputedRun) -> None:
+    """The same log-odds may come again, in any order or format. Others must not pass for stored."""
+    if score_faults(load_scores(connection, run), computed.scores, str):
+        raise RefusedError(
+            f"{run.version} has already scored {run.revision}, with other log-odds than those in "
+            f"{computed.scores_file}, and stored scores never change. If the classifier has changed, `train` on its "
+            "new log-odds makes another version. If the first file was a mistake, retract the version, and then "
+            f"`train` and `score` again:\n  {command('retract', run.version, '--reason', 'Wrong log-odds')}"
+        )
+
+
+def _require_same_scale(file: str, log_odds: pd.Series, version: ModelVersion, calibration: Calibration) -> None:
+    """A few candidates can lie anywhere by chance, so those get a note where many would be refused."""
+    labels = [pd.Series(each[np.isfinite(each)]) for each in (calibration.signals, calibration.noise)]
+    if len(log_odds) and slips.could_be_probabilities(log_odds).all():
+        if max(slips.could_be_probabilities(each).mean() for each in labels) ** len(log_odds) < _BY_CHANCE:
+            raise slips.probabilities_error(file)
+        log.warning("%s: all the log_odds lie between 0 and 1. Check that they are not probabilities.", file)
+    lowest, highest = pd.concat(labels).agg(["min", "max"])
+    if (n_outside := int((~log_odds.between(lowest, highest)).sum())) > len(log_odds) / 2:
+        log.warning(
+            "%s: %s of %s log_odds lie outside those that %s is calibrated on, %.3g to %.3g. Check that the same "
+            "classifier gave both.",
+            file, n_outside, len(log_odds), version, lowest, highest,
+        )  # fmt: skip

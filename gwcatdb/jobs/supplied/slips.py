@@ -1,0 +1,61 @@
+"""Log-odds that cannot be right. Each takes candidates as `match_rows` gives them."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from gwcatdb.domain.coverage import Pair, pipelines_of
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.frames import places, refuse_rows
+from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.prose import listed
+from gwcatdb.domain.units import NO_FAR_CUT, SECONDS_PER_YEAR, describe_far_cut
+
+#: Beyond this, a double has too few digits for the decimals that ranks are taken on.
+_LARGEST_LOG_ODDS = 1e6
+#: A classifier in single precision can give one input log-odds this far apart, in batches of different sizes.
+_SAME_LOG_ODDS = 1e-4
+
+
+def require_numbers(rows: pd.DataFrame) -> None:
+    refuse_rows(rows[rows["log_odds"].isna()], lambda row: f"{row['event']} has no log_odds. Fill it in.")
+    refuse_rows(
+        rows[rows["log_odds"].abs() > _LARGEST_LOG_ODDS],
+        lambda row: (
+            f"the log_odds are {row['log_odds']:g}, but must lie within {_LARGEST_LOG_ODDS:,.0f} of zero. "
+            "Take them from the classifier before it turns them into probabilities, which saturate."
+        ),
+    )
+
+
+def could_be_probabilities(log_odds: pd.Series) -> pd.Series:
+    return log_odds.between(0, 1)
+
+
+def probabilities_error(file: str) -> InputError:
+    return InputError(
+        f"{file}: all the log_odds lie between 0 and 1, so they seem to be probabilities. Give log(p / (1 - p)), "
+        "which is `decision_function` in scikit-learn."
+    )
+
+
+def require_blindness(blank: pd.DataFrame, inputs: Sequence[Pair], far_cut_hz: float) -> None:
+    """`blank` candidates have no trigger that the model may read, so a classifier that reads no other sees them alike.
+
+    One that tells them apart has also read such triggers of the other candidates. It has then seen the mock and the
+    release differently, which voids the guarantee, and which we cannot undo without running it.
+    """
+    given = blank[blank["log_odds"].notna()]
+    if not len(given) or given["log_odds"].max() - given["log_odds"].min() <= _SAME_LOG_ODDS:
+        return
+    pair = given.loc[[given["log_odds"].idxmin(), given["log_odds"].idxmax()]]
+    pipelines = " or ".join(map(printed_pipeline, pipelines_of(inputs)))
+    is_cut = far_cut_hz != NO_FAR_CUT
+    raise InputError(
+        f"{places(pair)}: {listed(pair['event'])} have no trigger from {pipelines}"
+        f"{f' within the FAR cut of {describe_far_cut(far_cut_hz)}' * is_cut}, yet their log_odds differ. So the "
+        "classifier has read triggers that the mock and the release do not both keep, and its confidence would be "
+        "wrong. Before it scores, empty every column of a trigger that is from another search, or whose FAR is "
+        f"{f'above {far_cut_hz * SECONDS_PER_YEAR:.10g} a year or ' * is_cut}only a lower bound. If it reads more than "
+        "triggers, then give one and the same log_odds to all the candidates that this leaves with none."
+    )
