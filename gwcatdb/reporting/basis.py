@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from gwcatdb.domain.coverage import Pair, wanted_inputs
+from gwcatdb.domain.methods import SUPPLIED
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import ScoreRun
@@ -22,6 +23,11 @@ def models_sentence(findings: Sequence[Findings]) -> str:
         f"{each.revision} is scored by {listed(run.version for run in each.runs)}." for each in findings if each.runs
     ]
     for (recipe, mock), names in by_making.items():
+        if recipe == SUPPLIED:
+            sentences.append(
+                f"The log-odds of {listed(names)} were computed outside gwcatdb, and are calibrated on {mock}."
+            )
+            continue
         subject = (
             "The models follow" if len(by_making) == 1 else f"Of these, {listed(names)} follow{'s' * (len(names) == 1)}"
         )
@@ -67,7 +73,9 @@ def _run_limits(run: ScoreRun) -> list[str]:
         sentences.append(f"{version} {version.why_unfit(revision)}.")
     cut_hz, mock_cut_hz = revision.coverage.far_cut_hz, mock.coverage.far_cut_hz
     if cut_hz != mock_cut_hz:
-        if version.far_cut_hz is not None:
+        if version.settings.is_supplied:
+            effect = f"{version} is calibrated at the tighter one."
+        elif version.far_cut_hz is not None:
             effect = f"The {recipe} recipe calibrates and scores without triggers beyond the tighter one."
         elif cut_hz < mock_cut_hz:
             effect = "A weak trigger that the mock keeps is “no trigger” in the release."

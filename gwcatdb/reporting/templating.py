@@ -10,7 +10,7 @@ import jinja2
 from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
 from gwcatdb.domain.coverage import describe_pairs
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.methods import CLASSIFIERS, COMBINED
+from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, SUPPLIED
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.rounding import far_text
@@ -74,7 +74,7 @@ def _environment(folder: str | None, is_latex: bool) -> jinja2.Environment:
     )
     environment.filters.update(_FILTERS)
     environment.globals.update(
-        CLASSIFIERS=ChainMap[str, object]({COMBINED: "Combined"}, CLASSIFIERS),  # type: ignore[arg-type]
+        CLASSIFIERS=ChainMap[str, object]({COMBINED: "Combined", SUPPLIED: "Supplied"}, CLASSIFIERS),  # type: ignore[arg-type]
         SECURE_P_ASTRO=SECURE_P_ASTRO,
         MEANING_OF_CONFIDENCE=MEANING_OF_CONFIDENCE,
         GWCATDB_VERSION=metadata.version("gwcatdb"),

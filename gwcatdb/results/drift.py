@@ -67,6 +67,8 @@ def find_drift(connection: sa.Connection, run: ScoreRun, livetime_days: float | 
         return Drift(
             run, False, f"{revision} is not compared with a mock: that needs a classifier, and {version} is none."
         )
+    if version.settings.is_supplied:
+        return Drift(run, False, f"{subjects}: that needs the model itself, and {version} runs outside gwcatdb.")
     predictor = load_predictor(connection, version)
     if predictor.training.sample is None:
         return Drift(run, False, f"{subjects}: {version} keeps no sample of it.")

@@ -25,7 +25,7 @@ from gwcatdb.results.options import ReportOptions
 from gwcatdb.results.published import other_names, published_registry, published_reviews
 from gwcatdb.results.selection import Selection, select_from
 from gwcatdb.results.verdicts import LISTS
-from gwcatdb.stats.recipes import procedure
+from gwcatdb.stats.recipes import has_folds
 
 log = logging.getLogger(__name__)
 
@@ -75,11 +75,7 @@ class Report:
         for each in self.findings:
             # Under folds, a candidate is scored by the members that did not see it.
             pairs = zip(each.runs, each.scores, strict=True)
-            seen = [
-                int(scores["was_trained_on"].sum())
-                for run, scores in pairs
-                if not procedure(run.version.settings.recipe).has_folds
-            ]
+            seen = [int(scores["was_trained_on"].sum()) for run, scores in pairs if not has_folds(run.version.settings)]
             if (run := each.combined_run) and run.version.training.release_id == each.revision.release_id:
                 seen.append(min(run.n_scored, run.version.n_training))
             if any(seen):

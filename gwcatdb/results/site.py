@@ -36,7 +36,7 @@ class Entry:
     @property
     def standing(self) -> str:
         """Its lists, or why it is in none."""
-        if not any(self.explanations):
+        if not any(self.explanations) and all(cell.confidence is None for cell in self.row.cells):
             return "not scored"
         if self.lists or not any(cell.verdict for cell in self.row.cells):
             return ", ".join(self.lists) or "no verdict"
@@ -93,8 +93,12 @@ def _entries(database: Database, report: Report, findings: Findings, most: int) 
     interest = 2 * everyone.isin(list(lists)) + everyone.isin(in_catalogue) + figures.reindex(everyone).fillna(0)
     shown = pd.Index(interest.nlargest(most).index).sort_values()
 
-    by_run, combining = [], findings.combined_run.version if findings.combined_run else None
+    by_run: list[dict[int, tuple[Breakdown, int]]] = []
+    combining = findings.combined_run.version if findings.combined_run else None
     for run in findings.all_runs:
+        if run.version.settings.is_supplied:
+            by_run.append({})
+            continue
         log.info("Explaining the scores of %s with %s", run.revision, run.version)
         with database.reading() as connection:
             found = explain_revision(

@@ -4,7 +4,6 @@ import math
 from collections.abc import Collection
 from typing import Any
 
-from gwcatdb.domain.methods import RECIPES
 from gwcatdb.domain.records import ModelVersion
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD, SECURE_P_ASTRO
 
@@ -42,7 +41,7 @@ def list_of(version: ModelVersion, its_verdict: str | None, is_outlier: bool, se
     if its_verdict not in ("up", "down"):
         return None
     name, is_qualified = ("flagged", is_outlier) if its_verdict == "up" else ("secure", secure)
-    return name if is_qualified and RECIPES[version.settings.recipe].qualifies_verdicts else TAKEN_FROM[name]
+    return name if is_qualified and version.settings.qualifies_verdicts else TAKEN_FROM[name]
 
 
 def is_listed(name: str, by_each_version: Collection[str | None]) -> bool:

@@ -116,4 +116,9 @@ def _pins_the_same(database: Database, stored: StoredFreeze, releases: Sequence[
 def _asked(run: ScoreRun) -> tuple[object, ...]:
     """What a user chose of its version. A built-in mock is the same choice in every edition."""
     settings, mock = run.version.settings, run.version.training
-    return settings.classifier, settings.options(), mock.release if is_built_in(mock) else mock.id
+    return (
+        settings.classifier,
+        settings.options(),
+        run.version.scores_sha256,
+        mock.release if is_built_in(mock) else mock.id,
+    )

@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from gwcatdb.domain.caveats import simulation_caveat
-from gwcatdb.domain.methods import CLASSIFIERS
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion
 from gwcatdb.domain.rounding import bounded, threshold_safe
@@ -92,7 +91,7 @@ def quadrants_table(comparison: Comparison) -> Table:
 
 def comparison_files(comparison: Comparison) -> dict[str, str | bytes]:
     facts = {
-        str(version): f"{CLASSIFIERS[version.settings.classifier]}, by the {version.settings.recipe} recipe, "
+        str(version): f"{version.settings.printed_kind}, by the {version.settings.recipe} recipe, "
         f"trained on {version.training} ({version.training.kind})."
         for version in comparison.versions
     }
