@@ -1,4 +1,4 @@
-"""The invariants that SQL alone can audit. Each function yields a sentence for each fault."""
+"""The invariants that can be audited without a model. Each function yields a sentence for each fault."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from gwcatdb.db import tables
 from gwcatdb.db.guards import guarded_tables
 from gwcatdb.db.names import IS_RENAME, shown_name
+from gwcatdb.db.segments import load_network_states, load_segment_lists
 from gwcatdb.db.tables import (
     candidates,
     changes,
@@ -20,12 +21,14 @@ from gwcatdb.db.tables import (
     scores,
     triggers,
 )
+from gwcatdb.db.tables.detectors import network_states, segment_lists, segments
 from gwcatdb.db.tables.editorial import freezes, frozen_runs
 from gwcatdb.db.tables.followups import posterior_samples, posterior_summaries, posteriors
 from gwcatdb.db.tables.studies import studies, study_metrics
 from gwcatdb.domain.prose import counted
+from gwcatdb.domain.segments import SegmentList, states_from
 
-_VIEWS = ("event_triggers", "score_history", "current_scores", "catalogue")
+_VIEWS = ("event_triggers", "current_triggers", "score_history", "current_scores", "catalogue")
 
 
 def structure_faults(connection: sa.Connection) -> Iterator[str]:
@@ -96,6 +99,7 @@ def partial_job_faults(connection: sa.Connection) -> Iterator[str]:
         (freezes.c.name, frozen_runs.c.freeze_id),
         (posteriors.c.file_name, posterior_summaries.c.posterior_id),
         (posteriors.c.file_name, posterior_samples.c.posterior_id),
+        (segment_lists.c.file_name, segments.c.segment_list_id),
         (studies.c.id, study_metrics.c.study_id),
     ):
         for name in connection.scalars(sa.select(label).where(label.table.c.id.not_in(sa.select(child)))).all():
@@ -126,8 +130,26 @@ def relation_faults(connection: sa.Connection) -> Iterator[str]:
             scores.join(tables.score_runs).join(candidates, candidates.c.id == scores.c.candidate_id),
             candidates.c.revision_id != tables.score_runs.c.revision_id,
         ),
+        "Segments outside the span of their list": (
+            segments.join(segment_lists),
+            (segments.c.gps_start < segment_lists.c.gps_start) | (segments.c.gps_end > segment_lists.c.gps_end),
+        ),
+        "Network states of a change that stored no list of segments": (
+            network_states,
+            network_states.c.change_id.not_in(sa.select(segment_lists.c.change_id)),
+        ),
     }
     yield from _counted_faults(connection, audits)
+    yield from _network_faults(connection)
+
+
+def _network_faults(connection: sa.Connection) -> Iterator[str]:
+    """The states of every change count, since --as-of reads the older ones."""
+    lists: list[SegmentList] = []
+    for change_id, added in load_segment_lists(connection).items():
+        lists += added
+        if not load_network_states(connection, change_id).equals(states_from(lists)):
+            yield f"The network states of change {change_id} do not follow from the lists of segments."
 
 
 def name_faults(connection: sa.Connection) -> Iterator[str]:

@@ -14,6 +14,27 @@ OBSERVING_RUNS = {
     "O4b": (1396796418, 1422118818),
     "O4c": (1422118818, 1447516818),
 }
+#: GEO and KAGRA's run has segments, but no catalogue.
+RUNS_WITH_SEGMENTS = OBSERVING_RUNS | {"O3GK": (1270281618, 1271462418)}
+#: How long before a run its engineering data may start. GWOSC's lists for O4a start nine days early.
+ENGINEERING_S = 14 * 86400
+#: The detectors that took part, from each GPS time until the next. Virgo joined O2 on 1 August 2017, and missed O4a.
+#: KAGRA's few weeks in O4 are in no catalogue's searches. `check` derives the stored network states from this again,
+#: so a change for a time that has lists needs a migration.
+NETWORKS: dict[float, tuple[str, ...]] = {
+    float("-inf"): ("H1", "L1", "V1"),
+    OBSERVING_RUNS["O1"][0] - ENGINEERING_S: ("H1", "L1"),
+    1185616818: ("H1", "L1", "V1"),
+    RUNS_WITH_SEGMENTS["O3GK"][0]: ("K1", "G1"),
+    RUNS_WITH_SEGMENTS["O3GK"][1]: ("H1", "L1", "V1"),
+    OBSERVING_RUNS["O4a"][0] - ENGINEERING_S: ("H1", "L1"),
+    OBSERVING_RUNS["O4a"][1]: ("H1", "L1", "V1"),
+}
+#: Where a detector was off for a week or more within a run, by GWOSC's lists of O1 to O4a. All are in O2.
+LONG_BREAKS = {
+    "H1": ((1166482895, 1167534141), (1178290838, 1180982427), (1183357910, 1184032880)),
+    "L1": ((1166482852, 1167536690), (1178290827, 1179814065)),
+}
 _NAMES = list(OBSERVING_RUNS)
 _STARTS = [start for start, _ in OBSERVING_RUNS.values()]
 
@@ -28,3 +49,8 @@ def observing_run(gps_time: float) -> str | None:
     run = _NAMES[bisect_right(_STARTS, gps_time) - 1]
     start, end = OBSERVING_RUNS[run]
     return run if start <= gps_time < end else None
+
+
+def network_at(gps_time: float) -> tuple[str, ...]:
+    """The detectors that may have been observing at this time. Nothing is known of it without a list for each."""
+    return NETWORKS[max(start for start in NETWORKS if start <= gps_time)]

@@ -5,6 +5,7 @@ import sqlalchemy as sa
 from gwcatdb.db.tables.columns import change_link, id_column, link, metadata, required
 
 # A list speaks for its detector from `gps_start` to `gps_end`: outside its segments, the detector was off.
+# A file with long gaps, such as one of two runs, is stored as a list for each part.
 segment_lists = sa.Table(
     "segment_lists",
     metadata,
