@@ -23,7 +23,7 @@ def fetch(
         typer.Option(metavar="DIR", help="Where downloads are kept. Default: GWCATDB_CACHE, or your cache folder."),
     ] = None,
     refresh: Annotated[
-        bool, typer.Option("--refresh", help="Ask GWOSC again for each event's figures, in place of the cached ones.")
+        bool, typer.Option("--refresh", help="Ask GWOSC again for each event's figures, and for the segments.")
     ] = False,
     supersedes: options.Supersedes = None,
     add: options.Add = False,
@@ -35,6 +35,7 @@ def fetch(
 ) -> None:
     """Download a published release, and ingest it.
 
+    The segments of its runs come from GWOSC, unless they are stored.
     GWCATDB_ZENODO_URL and GWCATDB_GWOSC_URL may hold the address of a mirror.
 
     \b

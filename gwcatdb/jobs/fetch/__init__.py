@@ -1,1 +1,1 @@
-"""Downloading: published releases for `fetch`, and open strain for `followup spectrogram --download`."""
+"""Downloading: releases and their segments for `fetch`, and open strain for `followup spectrogram --download`."""

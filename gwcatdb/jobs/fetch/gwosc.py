@@ -41,7 +41,7 @@ def download_catalogue(name: str, cache: Path | None, *, refresh: bool) -> Path:
         event["parameters"] = _parameters(server, event, refresh)
         event.setdefault("catalog", name)
         log_progress(name, done - 1, done, len(events), counted(len(events), "event"))
-    return _save(server.cache / "catalogues" / f"{_segment(name)}.json", {"results": events})
+    return save(server.cache / "catalogues" / f"{_segment(name)}.json", {"results": events})
 
 
 def _parameters(server: Server, event: dict[str, Any], refresh: bool) -> Any:
@@ -51,7 +51,7 @@ def _parameters(server: Server, event: dict[str, Any], refresh: bool) -> Any:
         with suppress(OSError, ValueError):
             return json.loads(cached.read_bytes())
     parameters = all_pages(server, f"/api/v2/event-versions/{version}/parameters")
-    _save(cached, parameters)
+    save(cached, parameters)
     return parameters
 
 
@@ -84,7 +84,7 @@ def _segment(name: str) -> str:
     return quote(name, safe="").replace("..", "%2E%2E")
 
 
-def _save(target: Path, document: object) -> Path:
+def save(target: Path, document: object) -> Path:
     with staged(target.parent, target.name) as part:
         part.write_text(json.dumps(document), encoding="utf-8")
         return part.replace(target)

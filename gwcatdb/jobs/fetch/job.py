@@ -1,6 +1,7 @@
-"""Fetch: download a published release, and ingest it."""
+"""Fetch: download a published release, ingest it, and bring the segments of its runs."""
 
 import logging
+from dataclasses import dataclass
 
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import registry_or_empty
@@ -9,11 +10,13 @@ from gwcatdb.domain.names import as_names
 from gwcatdb.domain.prose import listed
 from gwcatdb.files import PathLike, user_path
 from gwcatdb.jobs.fetch.gwosc import download_catalogue
+from gwcatdb.jobs.fetch.timeline import fetch_segments
 from gwcatdb.jobs.fetch.zenodo import RELEASES, download_release, release_on_zenodo
 from gwcatdb.jobs.ingest.listings import NamesSummary
 from gwcatdb.jobs.ingest.request import IngestOptions, checked_declaration, ingest_files
 from gwcatdb.jobs.ingest.summary import IngestSummary
 from gwcatdb.jobs.ingest.supersession import new_supersessions
+from gwcatdb.jobs.segments import StoredSegments
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +27,16 @@ class FetchOptions(IngestOptions, total=False):
     refresh: bool
 
 
+@dataclass(frozen=True)
+class Fetched(IngestSummary):
+    """`segments` is None where none were lacking, or none came."""
+
+    segments: StoredSegments | None = None
+
+    def __str__(self) -> str:
+        return super().__str__() + (f"\n{self.segments}" if self.segments else "")
+
+
 def fetch(
     database: Database,
     published: str,
@@ -31,7 +44,7 @@ def fetch(
     source: str | None,
     cache: PathLike | None,
     options: FetchOptions,
-) -> IngestSummary | NamesSummary:
+) -> Fetched | NamesSummary:
     options = options.copy()
     refresh = options.pop("refresh", False)
     if source not in (None, "zenodo", "gwosc"):
@@ -48,4 +61,8 @@ def fetch(
     if refresh and on_zenodo:
         log.warning("--refresh applies only to GWOSC. A record on Zenodo never changes, so a cached copy is used.")
     path = download_release(on_zenodo, folder) if on_zenodo else download_catalogue(published, folder, refresh=refresh)
-    return ingest_files(database, path, release, options)
+    summary = ingest_files(database, path, release, options)
+    if isinstance(summary, NamesSummary):
+        return summary
+    segments = None if summary.revision.is_mock else fetch_segments(database, summary.revision, folder, refresh=refresh)
+    return Fetched(**vars(summary), segments=segments)

@@ -15,11 +15,13 @@ import pytest
 from gwcatdb import Catalogue
 from gwcatdb.domain import limits
 from gwcatdb.domain.errors import GwcatdbError
+from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.followup.strain import Need
 from gwcatdb.jobs.fetch import server as downloading
 from gwcatdb.jobs.fetch import zenodo
 from gwcatdb.jobs.fetch.strain import download_strain
 from tests.readers.samples import candidate_release, gwosc_parameters, search_summary, tar
+from tests.segments import write_segments
 from tests.support import T0, column, trigger
 
 ARCHIVE = gzip.compress(tar(candidate_release()))
@@ -66,13 +68,33 @@ def record(name, content):
 
 
 def cached():
-    return [path for path in Path("cache").rglob("*") if path.is_file()]
+    return [path for path in Path("cache").rglob("*") if path.is_file() and path.parent.name != "segments"]
+
+
+def timeline(detector):
+    return f"/api/v2/timelines/{detector}_DATA/segments"
+
+
+def page_of(*segments, **more):
+    return {"results": [{"start": start, "stop": end} for start, end in segments], **more}
+
+
+def serve_o3b(mirror):
+    """Virgo is off for ten days around T0, and its list has two pages."""
+    start, end = OBSERVING_RUNS["O3b"]
+    mirror.replies |= {
+        timeline("H1"): [page_of((start + 60, end))],
+        timeline("L1"): [page_of((start, end - 60))],
+        timeline("V1"): [page_of((start, T0 - 5 * 86400), next="?page=2")],
+        timeline("V1") + "?page=2": [page_of((T0 + 5 * 86400, end))],
+    }
 
 
 def test_a_release_is_retried_checked_cached_and_ingested(mirror, cli):
     cut_short = (200, {"Content-Length": len(ARCHIVE)}, ARCHIVE[:100])
     mirror.replies[RECORD] = [record("search_data.tar.gz", ARCHIVE)]
     mirror.replies[CONTENT] = [(429, {"Retry-After": 7}, b""), cut_short, ARCHIVE]
+    serve_o3b(mirror)
     first = cli("fetch", "gwtc-3")
     assert "GWTC-3.0@1 (real): 4 triggers in 1 event, stored" in first.out
     assert "search_data.tar.gz: 100% of" in first.err
@@ -150,6 +172,7 @@ def test_every_page_of_a_gwosc_catalogue(mirror, cli):
         page = {"results": [event], "results_count": 2, "next": None if number else f"{mirror.address}{path}?page=2"}
         mirror.replies[f"{path}?page=2" if number else path] = [page]
         mirror.replies[f"/api/v2/event-versions/{name}-v2/parameters"] = [{"results": gwosc_parameters()}]
+    serve_o3b(mirror)
     catalogue = Catalogue()
     assert catalogue.fetch("GWTC-4.1", source="gwosc").triggers_by_pipeline == {"gstlal": 2, "pycbc_bbh": 2}
     assert column(catalogue, "select name from gwosc_listings order by 1") == names
@@ -164,6 +187,46 @@ def test_every_page_of_a_gwosc_catalogue(mirror, cli):
         catalogue.fetch("GWTC-4.1", source="gwosc")
     with pytest.raises(GwcatdbError, match="no events in a catalogue named 'GWTC-9'"):
         catalogue.fetch("GWTC-9")
+
+
+def test_a_release_brings_the_segments_that_are_lacking(mirror, catalogue):
+    mirror.replies[CONTENT] = [ARCHIVE]
+    serve_o3b(mirror)
+    start, end = OBSERVING_RUNS["O3b"]
+    catalogue.segments(write_segments("own_L1.txt", [(0, 58), (62, 147)], start))
+    summary = str(catalogue.fetch("GWTC-3.0"))
+    assert "O3b: 147.1 days with a detector observing" in summary
+    assert "Not known" not in summary
+    assert column(catalogue, "select observing from catalogue") == ["H1"]
+    assert f"{timeline('H1')}?format=json&pagesize=500&start={start - 14 * 86400}&stop={end}" in mirror.asked
+    assert catalogue.fetch("GWTC-3.0").segments is None
+    assert "differs from them for 4.1 days" in str(catalogue.fetch("GWTC-3.0", refresh=True))
+    mirror.asked.clear()
+    Catalogue("other.sqlite").fetch("GWTC-3.0")
+    assert (column(Catalogue("other.sqlite"), "select observing from catalogue"), mirror.asked) == (["H1L1"], [])
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ((503, {}, b""), "failed 5 times"),
+        (page_of(), "may not be public yet"),
+        (page_of((T0, T0 - 1)), "no stretch of GPS time"),
+        ({"results": [{"start": T0}]}, "is not a start and an end"),
+    ],
+    ids=range(4),
+)
+def test_the_release_is_kept_when_its_segments_fail(mirror, cli, reply, cause):
+    mirror.replies[CONTENT] = [ARCHIVE]
+    serve_o3b(mirror)
+    mirror.replies[timeline("L1")] = [reply]
+    result = cli("fetch", "GWTC-3.0")
+    assert (result.status, "1 event, stored" in result.out, "secret" in result.err) == (0, True, False)
+    for words in ("GWTC-3.0@1 is stored, but the segments of L1 in O3b and V1 in O3b", cause, "`gwcatdb segments`"):
+        assert words in result.err
+    assert column(Catalogue(), "select count(observing) from catalogue") == [0]
+    serve_o3b(mirror)
+    assert [each.detector for each in Catalogue().fetch("GWTC-3.0").segments.files] == ["L1", "V1"]
 
 
 NEED = Need("GW200101_000000", T0, T0 - 3, T0 + 1, 100)
