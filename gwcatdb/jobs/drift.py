@@ -7,7 +7,7 @@ from gwcatdb.db.database import Database
 from gwcatdb.db.registry import snapshot
 from gwcatdb.jobs.out_folder import write_output
 from gwcatdb.results.drift import Drift, find_drift
-from gwcatdb.results.selection import check_livetime
+from gwcatdb.results.livetime import check_livetime
 
 log = logging.getLogger(__name__)
 
@@ -15,7 +15,8 @@ log = logging.getLogger(__name__)
 def drift(database: Database, release: str, model: str | None, livetime_days: float | None, out: Path | None) -> Drift:
     check_livetime(livetime_days)
     with snapshot(database) as (connection, registry):
-        result = find_drift(connection, registry.shown_run(model, registry.revision(release)), livetime_days)
+        run = registry.shown_run(model, registry.revision(release))
+        result = find_drift(connection, registry, run, livetime_days)
     if out:
         from gwcatdb.reporting.drift_page import PAGE, render_drift
 

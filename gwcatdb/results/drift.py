@@ -14,9 +14,11 @@ from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import printed_quantity
 from gwcatdb.domain.records import ScoreRun
+from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.runs import observing_run
-from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
+from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.results.arrays import common_far_cut_hz, load_loudest, load_predictor, stored_log_odds
+from gwcatdb.results.livetime import Livetime, load_livetime
 from gwcatdb.stats.arrays import Floats
 from gwcatdb.stats.comparison import quantiles
 from gwcatdb.stats.drift import Check, CountCheck, DriftTests, PatternCheck, ValueCheck, failed, kind_of
@@ -27,12 +29,6 @@ KINDS = {
     "patterns": "which pipelines trigger together",
     "p-values": "the noise p-values",
 }
-#: Searches analyse only part of a run: in O3, two detectors or more were observing for most of it, not all.
-LEAST_ANALYSED_SHARE = 0.5
-#: A longer wait between candidates is a break in observing.
-_LONGEST_WAIT_S = 14 * SECONDS_PER_DAY
-#: How far a stated live time may be from each pipeline's own.
-_LIVETIME_ERROR = 0.1
 _QUARTILES = np.array([0.25, 0.5, 0.75])
 
 
@@ -41,7 +37,7 @@ class Drift:
     """How a run's revision compares with its mock.
 
     `findings` has a line for each difference, and `sentence` also says what could not be tested. `alarms`
-    are those of the `checks` that failed.
+    are those of the `checks` that failed. `livetime` is None where nothing was compared.
     """
 
     run: ScoreRun = field(repr=False, compare=False)
@@ -50,6 +46,7 @@ class Drift:
     findings: tuple[str, ...] = ()
     checks: Sequence[Check] = field(default=(), repr=False, compare=False)
     alarms: Sequence[Check] = field(default=(), repr=False, compare=False)
+    livetime: Livetime | None = field(default=None, repr=False)
 
     @property
     def caveat(self) -> str:
@@ -59,7 +56,9 @@ class Drift:
         return "\n".join([self.sentence, *(f"- {finding}" for finding in self.findings)])
 
 
-def find_drift(connection: sa.Connection, run: ScoreRun, livetime_days: float | None = None) -> Drift:
+def find_drift(
+    connection: sa.Connection, registry: Registry, run: ScoreRun, livetime_days: float | None = None
+) -> Drift:
     """Compare a stored run's revision with its model's mock. What cannot be tested is said."""
     revision, version = run.revision, run.version
     subjects = f"{revision} cannot be compared with the {version.training.kind} {version.training}"
@@ -72,12 +71,13 @@ def find_drift(connection: sa.Connection, run: ScoreRun, livetime_days: float | 
         return Drift(run, False, f"{subjects}: {version} keeps no sample of it.")
     gps_times = load_candidates(connection, revision)["gps_time"].to_numpy()
     features = predictor.features(load_loudest(connection, revision, version.inputs))
+    livetime = load_livetime(connection, registry, revision, livetime_days)
     comparison = DriftTests(
         predictor,
         features.matrix,
         stored_log_odds(load_scores(connection, run).loc[features.candidate_ids]),
         far_cut_hz=common_far_cut_hz(run),
-        livetime_s=livetime_range_s(gps_times, livetime_days),
+        livetime_s=(livetime.least_s, livetime.seconds),
         mock_span_s=load_span_s(connection, version.training),
     )
     checks = comparison.checks()
@@ -93,15 +93,8 @@ def find_drift(connection: sa.Connection, run: ScoreRun, livetime_days: float | 
     if untested := [KINDS[kind] for kind in kinds if kind not in map(kind_of, checks)]:
         reason = "the list holds significant events only" if comparison.lacks_weak_triggers else "too little data"
         sentence += f" Not tested ({reason}): {listed(untested)}."
-    return Drift(run, bool(alarms), sentence, tuple(map(describe, alarms)), checks, alarms)
-
-
-def livetime_range_s(gps_times: Floats, livetime_days: float | None) -> tuple[float, float]:
-    """The shortest and the longest live time that a release with candidates at these times may have."""
-    if livetime_days:
-        return (1 - _LIVETIME_ERROR) * livetime_days * SECONDS_PER_DAY, livetime_days * SECONDS_PER_DAY
-    waits = np.diff(np.sort(gps_times[np.isfinite(gps_times)]))
-    return LEAST_ANALYSED_SHARE * float(np.minimum(waits, _LONGEST_WAIT_S).sum()), float(waits.sum())
+    sentence += f" The comparison allows for up to {livetime}."
+    return Drift(run, bool(alarms), sentence, tuple(map(describe, alarms)), checks, alarms, livetime)
 
 
 def _verdict(run: ScoreRun, checks: Sequence[Check], alarms: Sequence[Check]) -> str:

@@ -1,12 +1,11 @@
 """The candidates that keep the expected share of noise within a target."""
 
-import math
 from dataclasses import dataclass, field
 
 import pandas as pd
 import sqlalchemy as sa
 
-from gwcatdb.db.revisions import load_named_candidates, load_span_s
+from gwcatdb.db.revisions import load_named_candidates
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.errors import InputError
@@ -14,11 +13,14 @@ from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import COMBINED_FIGURES
 from gwcatdb.domain.records import ScoreRun
 from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.runs import nearest_run
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
 from gwcatdb.results.arrays import common_far_cut_hz, load_combiner, load_loudest, stored_log_odds
 from gwcatdb.results.combined import Combination
+from gwcatdb.results.livetime import Livetime, Source, check_livetime, load_livetime
 from gwcatdb.results.scores import giving_p_astro, judged
 from gwcatdb.stats.arrays import Floats
+from gwcatdb.stats.combined.model import Combiner
 from gwcatdb.stats.purity import baseline_noise, noise_by_odds, q_values
 
 COLUMNS = (
@@ -37,7 +39,8 @@ class Selection:
     """The selected candidates of a run, in order of q-value.
 
     `is_baseline` says that the run is not one of `combined`, so that the FARs of its pipelines alone were used.
-    `livetime_days` is zero, and nothing is selected, where none was given and the release's span cannot be it.
+    `livetime_days` is zero, and nothing is selected, where none was given and the one found cannot be right.
+    `livetime_source` says where it is from.
     """
 
     run: ScoreRun = field(repr=False)
@@ -46,6 +49,7 @@ class Selection:
     baseline_count: int
     is_baseline: bool
     livetime_days: float
+    livetime_source: Source
     sentence: str
 
     @property
@@ -59,27 +63,28 @@ class Selection:
 def select_from(
     connection: sa.Connection, registry: Registry, run: ScoreRun, fdr: float, livetime_days: float | None = None
 ) -> Selection:
-    """Select from a stored run. The live time is by default the release's span."""
+    """Select from a stored run."""
     check_target(fdr, livetime_days)
     revision, version = run.revision, run.version
-    livetime_s = livetime_days * SECONDS_PER_DAY if livetime_days else load_span_s(connection, revision)
+    livetime = load_livetime(connection, registry, revision, livetime_days)
     loudest = load_loudest(connection, revision, version.inputs)
     rows = judged(load_scores(connection, run), version, loudest, giving_p_astro(loudest))
     rows = rows.join(load_named_candidates(connection, registry, revision)[["event", "gps_time", "label"]])
     rows = rows.assign(candidate_id=rows.index, min_far_per_year=rows["min_far_hz"] * SECONDS_PER_YEAR)
-    if not livetime_s:
-        return _nothing(run, rows, f"{revision} spans no time")
+    if not livetime.seconds:
+        return _nothing(run, rows, livetime, f"{revision} spans no time")
 
     far_hz, n_pipelines = rows["assured_far_hz"].to_numpy(), len(version.pipelines)
-    excess = _weak_excess(far_hz[rows["label"] != 1], common_far_cut_hz(run), n_pipelines, livetime_s)
+    excess = _weak_excess(far_hz[rows["label"] != 1], common_far_cut_hz(run), n_pipelines, livetime.seconds)
     if excess and not livetime_days:
-        return _nothing(run, rows, f"The span of {revision} seems to understate its live time (it has {excess})")
-    expected = baseline_noise(far_hz, n_pipelines, livetime_s)
+        cause = f"{revision} seems to have more than {livetime} (it has {excess})"
+        return _nothing(run, rows, livetime, cause)
+    expected = baseline_noise(far_hz, n_pipelines, livetime.seconds)
     baseline_count = int((q_values(expected) <= fdr).sum())
     if version.settings.is_combined:
         log_odds, method = stored_log_odds(rows), f"The baseline, by FAR alone, selects {baseline_count:,}."
-        if livetime_days:
-            refitted = Combination.fitted(load_combiner(connection, version), loudest, rows["gps_time"], livetime_s)
+        if livetime.source != "span":
+            refitted = _refitted(load_combiner(connection, version), loudest, rows["gps_time"], livetime)
             log_odds = stored_log_odds(refitted.scores(loudest, rows["gps_time"]))
             method += (
                 " For this live time the q-values, unlike the stored p_astro, take the significant signals to come at "
@@ -93,14 +98,12 @@ def select_from(
     rows = rows[rows["q_value"] <= fdr].sort_values(["expected", "min_far_hz"], kind="stable", ignore_index=True)
     expected_noise = float(rows["expected"].max()) if len(rows) else 0.0
 
-    days = livetime_s / SECONDS_PER_DAY
     sentences = [
         f"{counted(len(rows), 'candidate')} of {revision} selected at a false discovery rate of {100 * fdr:g}%, "
         f"{f'with {version}' if version.settings.is_combined else 'by FAR alone'}. Expected noise events among them: "
         f"{expected_noise:.{1 if expected_noise >= 1 else 3}f}.",
         method,
-        f"The figures assume honest FARs from {counted(n_pipelines, 'pipeline')} over "
-        f"{days:,.{1 if days >= 1 else 5}f} days of live time{'' if livetime_days else ', the span of the release'}.",
+        f"The figures assume honest FARs from {counted(n_pipelines, 'pipeline')} over {livetime}.",
     ]
     if excess:
         sentences.append(
@@ -108,7 +111,9 @@ def select_from(
             "check --livetime-days."
         )
     is_baseline, rows = not version.settings.is_combined, rows.reindex(columns=COLUMNS)
-    return Selection(run, rows, expected_noise, baseline_count, is_baseline, days, " ".join(sentences))
+    return Selection(
+        run, rows, expected_noise, baseline_count, is_baseline, livetime.days, livetime.source, " ".join(sentences)
+    )
 
 
 def check_target(fdr: float, livetime_days: float | None) -> None:
@@ -117,14 +122,18 @@ def check_target(fdr: float, livetime_days: float | None) -> None:
     check_livetime(livetime_days)
 
 
-def check_livetime(livetime_days: float | None) -> None:
-    if livetime_days is not None and not 0 < livetime_days < math.inf:
-        raise InputError(f"--livetime-days is {livetime_days:g}, but must be finite and above zero.")
+def _refitted(model: Combiner, loudest: pd.DataFrame, gps_times: pd.Series, livetime: Livetime) -> Combination:
+    """With the rates of signals for this live time. A run that has no segments keeps the rate of its span."""
+    if not livetime.by_run_s:
+        return Combination.fitted(model, loudest, gps_times, livetime.seconds)
+    by_run = loudest.groupby(loudest["candidate_id"].map(gps_times.map(nearest_run)))
+    fits = (Combination.fitted(model, own, gps_times, livetime.by_run_s.get(str(run))) for run, own in by_run)
+    return Combination(model, tuple(rate for fit in fits for rate in fit.rates))
 
 
-def _nothing(run: ScoreRun, rows: pd.DataFrame, cause: str) -> Selection:
+def _nothing(run: ScoreRun, rows: pd.DataFrame, livetime: Livetime, cause: str) -> Selection:
     sentence = f"{cause}, so nothing can be selected from it without --livetime-days."
-    return Selection(run, rows.reindex(columns=COLUMNS).iloc[:0], 0.0, 0, True, 0.0, sentence)
+    return Selection(run, rows.reindex(columns=COLUMNS).iloc[:0], 0.0, 0, True, 0.0, livetime.source, sentence)
 
 
 def _weak_excess(far_hz: Floats, far_cut_hz: float, n_pipelines: int, livetime_s: float) -> str:

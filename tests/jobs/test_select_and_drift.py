@@ -1,5 +1,7 @@
 import dataclasses
 import io
+import itertools
+import re
 import shutil
 from pathlib import Path
 
@@ -11,9 +13,12 @@ from gwcatdb import Catalogue
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.jobs.simulate import write_simulation
+from gwcatdb.results.options import ReportOptions
+from gwcatdb.results.report import load_report
 from gwcatdb.simulation import PRESETS, simulate
 from tests.manual import run_examples
 from tests.mocks import TRAINING
+from tests.segments import write_network
 from tests.sky import FLAGGED, LONE, LOUD, UP
 from tests.support import trigger
 
@@ -111,6 +116,40 @@ def test_combined_holds_the_mean_of_one_less_p_astro_to_the_target(scored, run):
     assert "doubtful" not in selection.sentence
     assert "doubtful" in catalogue.select("run", livetime_days=20).sentence
     assert "not compared with a mock: that needs a classifier" in catalogue.drift("run", model="combined").sentence
+
+
+def test_each_run_takes_its_own_live_time_from_the_segments(scored, run):
+    """O3a's detectors are off for most of each long wait between candidates, and O4a has no segments."""
+    start = OBSERVING_RUNS["O3a"][0]
+    later = run.assign(gps_time=run["gps_time"] - start + OBSERVING_RUNS["O4a"][0])
+    catalogue = scored("o3", run, ["lr", "combined"])
+    scored("both", pd.concat([run, later]), ["combined"])
+    spanned, scores = catalogue.select("o3"), catalogue.sql("select * from current_scores")
+    times = np.sort(run["gps_time"] - start) / 86400
+    off = [(a + 0.01, b - 0.01) for a, b in itertools.pairwise(times) if b - a > 0.9]
+    on = np.reshape([0, *np.ravel(off), times[-1] + 0.01], (-1, 2))
+    last_change = len(catalogue.log())
+    catalogue.segments(write_network(origin=start, H1=on, L1=on, V1=on))
+
+    selection = catalogue.select("o3")
+    assert (spanned.livetime_source, selection.livetime_source) == ("span", "segments and span")
+    assert np.diff(on).sum() < selection.livetime_days < 0.9 * spanned.livetime_days
+    given = catalogue.select("o3", livetime_days=selection.livetime_days)
+    pd.testing.assert_frame_equal(selection.rows, given.rows)
+    assert selection.rows["q_value"][20] < spanned.rows["q_value"][20]
+    pd.testing.assert_frame_equal(catalogue.sql("select * from current_scores"), scores)
+    assert catalogue.drift("o3").livetime.days == selection.livetime_days
+
+    [own_rate] = re.findall(r"\d+ a year in O3a", selection.sentence)
+    stored = catalogue.sql("select per_year from signal_rates where observing_run = 'O4a'").iloc[0, 0]
+    assert re.findall(r"\d+ a year in O\w+", catalogue.select("both").sentence) == [
+        own_rate,
+        f"{stored:g} a year in O4a",
+    ]
+
+    for as_of, words in ((None, "from the segments of O3a"), (last_change, "the span of the release")):
+        report = load_report(catalogue.database, ["o3"], ReportOptions(models=("lr",), fdr=0.1, as_of=as_of))
+        assert report.summary().count(words) == 2
 
 
 def test_a_span_that_cannot_explain_the_weak_candidates_is_refused(scored):
