@@ -35,7 +35,13 @@ class CombinedExplanations(Breakdown):
 
     @classmethod
     def of(
-        cls, revision: Revision, version: ModelVersion, model: Combiner, seen: Sightings, scores: Sequence[Record]
+        cls,
+        revision: Revision,
+        version: ModelVersion,
+        model: Combiner,
+        seen: Sightings,
+        scores: Sequence[Record],
+        excuses: Sequence[str],
     ) -> "CombinedExplanations":
         deciding, parts = model.parts_of_ratio(seen)
         blank = np.where(deciding.has_trigger, 0, np.nan)
@@ -44,7 +50,16 @@ class CombinedExplanations(Breakdown):
         log_odds = baselines + contributions.sum(axis=1)
         has_others = np.asarray((seen.is_seen & ~deciding.is_seen).any(axis=1))
         return cls(
-            revision, version, seen.candidate_ids, contributions, baselines, log_odds, scores, deciding, has_others
+            revision,
+            version,
+            seen.candidate_ids,
+            contributions,
+            baselines,
+            log_odds,
+            scores,
+            excuses,
+            deciding,
+            has_others,
         )
 
     @property

@@ -4,6 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gwcatdb.domain.detectors import LIGO, NETWORK, ligo_off
+from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.rows import Record
 from gwcatdb.stats.arrays import Floats, Integers
@@ -17,7 +20,8 @@ class Breakdown(ABC):
     """Some candidates' log-odds under one version, each as a baseline plus contributions.
 
     There is a row for each candidate, in order of id, and a column for each of `names`. All three are NaN for one that
-    is ranked last. `combined` has each one's score from that model, and is empty where it has none.
+    is ranked last. `combined` has each one's score from that model, and is empty where it has none. `excuses` has
+    each one's `silence_excuse`.
     """
 
     revision: Revision
@@ -27,6 +31,7 @@ class Breakdown(ABC):
     baselines: Floats
     log_odds: Floats
     combined: Sequence[Record]
+    excuses: Sequence[str]
 
     @property
     @abstractmethod
@@ -45,10 +50,25 @@ class Breakdown(ABC):
         """Where the candidate stands, and why, with no full stop."""
 
     def sentence(self, row: int) -> str:
-        """What decided a row's score, and how rare such noise is."""
+        """What decided a row's score, how rare such noise is, and what the model could not know."""
         score = self.combined[row]
         rarity = f"; {noise_phrase(score['combined_far_per_year'], score['combined_far_bound'])}" if score else ""
-        return f"{self.answer(row)}{rarity}."
+        return f"{self.answer(row)}{rarity}. {self.excuses[row]}".rstrip()
+
+
+def silence_excuse(observing: str | None, silent: Sequence[str]) -> str:
+    """Why it says little that these pipelines have no trigger, where one LIGO detector was off. Empty otherwise."""
+    if not (observing and silent and (off := ligo_off(observing))):
+        return ""
+    [on] = (each for each in LIGO if each != off)
+    fact = f"{off} was not observing, which the model does not know"
+    silence = f"the silence of {listed(map(printed_pipeline, silent))}"
+    if others := [each for each in NETWORK if each in observing and each != on]:
+        return (
+            f"{fact}. Some searches can still report from {listed([on, *others])}, but they miss more, so {silence} "
+            "says less than it would with both LIGO detectors."
+        )
+    return f"{fact}. Few searches can report from {on} alone, so {silence} says little."
 
 
 def chief_causes(moves: dict[str, float], sign: int) -> list[str]:

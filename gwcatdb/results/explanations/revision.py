@@ -7,6 +7,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from gwcatdb.db.revisions import load_candidates
+from gwcatdb.db.segments import load_observing
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
@@ -15,8 +16,9 @@ from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
 from gwcatdb.results.arrays import load_combiner, load_loudest, load_predictor
 from gwcatdb.results.explanations.classifier import Explanations, borderline_signals
 from gwcatdb.results.explanations.combined import CombinedExplanations
-from gwcatdb.results.explanations.common import Breakdown
+from gwcatdb.results.explanations.common import Breakdown, silence_excuse
 from gwcatdb.results.scores import giving_p_astro, judged, load_scorer, note_misread_bounds, score_triggers
+from gwcatdb.stats.arrays import Integers
 from gwcatdb.stats.combined.sightings import Sightings
 from gwcatdb.stats.preparation import has_trigger
 from gwcatdb.stats.shapley import attribute
@@ -48,9 +50,11 @@ def explain_revision(
         scorer = load_scorer(connection, revision, combining, registry.run(revision, combining))
         [combined] = score_triggers([scorer], loudest, giving, candidates)
     by_candidate = {} if combined is None else records_by_index(combined)
+    observing = load_observing(connection, registry, revision)
     if version.settings.is_combined:
         model, seen = load_combiner(connection, version), Sightings.of(loudest, version.inputs)
-        return CombinedExplanations.of(revision, version, model, seen, list(by_candidate.values()))
+        excuses = _excuses(version, loudest, observing, seen.candidate_ids)
+        return CombinedExplanations.of(revision, version, model, seen, list(by_candidate.values()), excuses)
 
     predictor = load_predictor(connection, version)
     if background:
@@ -76,6 +80,7 @@ def explain_revision(
         baselines=found.baselines,
         log_odds=found.log_odds,
         combined=[by_candidate.get(each, {}) for each in ids.tolist()],
+        excuses=_excuses(version, loudest, observing, ids),
         background=background,
         values=np.where(is_absent, np.nan, matrix),
         is_beyond_cut=is_absent & (matrix[:, far_column] != 0),
@@ -85,3 +90,13 @@ def explain_revision(
         standings=[None if pd.isna(each) else each for each in scores["list"].fillna(scores["verdict"])],
         threshold=thresholds[0],
     )
+
+
+def _excuses(version: ModelVersion, loudest: pd.DataFrame, observing: pd.Series, candidate_ids: Integers) -> list[str]:
+    """A pipeline whose trigger is too weak to count was not silent: it could report, and did."""
+    reported = set(zip(loudest["candidate_id"], loudest["pipeline"], strict=True))
+    known, pipelines = observing.dropna().to_dict(), version.pipelines
+    return [
+        silence_excuse(known.get(each), [name for name in pipelines if (each, name) not in reported])
+        for each in candidate_ids.tolist()
+    ]
