@@ -11,7 +11,8 @@ from dataclasses import replace
 from mock_arrays import O3B, UNCUT, default_model, print_table, simulated
 
 from gwcatdb.domain.units import SECONDS_PER_DAY
-from gwcatdb.results.drift import KINDS, LEAST_ANALYSED_SHARE
+from gwcatdb.results.drift import KINDS
+from gwcatdb.results.livetime import LEAST_ANALYSED_SHARE
 from gwcatdb.simulation import PRESETS
 from gwcatdb.stats.drift import DriftTests, failed, kind_of
 

@@ -198,7 +198,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             options=options,
             columns=columns,
             findings=findings,
-            drifts={run.revision.id: find_drift(connection, run, days) for run in leading},
+            drifts={run.revision.id: find_drift(connection, registry, run, days) for run in leading},
             selections={run.revision.id: select_from(connection, registry, run, fdr, days) for run in selecting if fdr},
             histories=grouped(score_records(connection, registry, listed_ids, *options.thresholds)),
             other_names=other_names(connection, registry, listed_rows),
