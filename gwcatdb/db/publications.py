@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 import sqlalchemy as sa
 
 from gwcatdb.db.tables import gwosc_listings, listed_names, supersession_changes, supersessions
+from gwcatdb.db.tables.publications import listed_figures
+from gwcatdb.domain.rows import Record
 
 #: An event's id, a catalogue at GWOSC, and the event's version there.
 ListingKey = tuple[int, str, int]
@@ -35,6 +37,19 @@ def add_gwosc_listings(connection: sa.Connection, names: Mapping[ListingKey, str
         for (event_id, catalogue, version), name in names.items()
     ]
     connection.execute(gwosc_listings.insert(), rows)
+
+
+def newest_listed_figures(connection: sa.Connection) -> dict[ListingKey, Record]:
+    rows = connection.execute(listed_figures.select().order_by(listed_figures.c.change_id))
+    return {(row.event_id, row.catalogue, row.version): row._asdict() for row in rows}
+
+
+def add_listed_figures(connection: sa.Connection, figures: Mapping[ListingKey, Record], change_id: int) -> None:
+    rows = [
+        record | {"event_id": int(event_id), "catalogue": catalogue, "version": version, "change_id": change_id}
+        for (event_id, catalogue, version), record in figures.items()
+    ]
+    connection.execute(listed_figures.insert(), rows)
 
 
 def add_listed_names(connection: sa.Connection, is_alias: Mapping[tuple[int, str], bool], change_id: int) -> None:

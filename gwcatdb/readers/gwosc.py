@@ -1,23 +1,35 @@
 """GWOSC's lists of events, from either version of its API or from its portal.
 
 Only a search's own figures become triggers. The headline FAR, SNR and p_astro may each come from another analysis,
-and the headline masses are source-frame estimates.
+and the headline masses are source-frame estimates, so those stay with the listing.
 """
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from gwcatdb.domain.detectors import parse_detectors
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.frames import Listing, refuse_rows
+from gwcatdb.domain.frames import refuse_rows
+from gwcatdb.domain.listings import Listing
 from gwcatdb.domain.names import name_forms, tidy_event_name
 from gwcatdb.domain.pipelines import narrowest_search, pipeline_in, stored_pipeline
+from gwcatdb.domain.quantities import SOURCE_CLASSES
 from gwcatdb.domain.rows import Record
-from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.readers.columns import Table
-from gwcatdb.readers.headers import understand
+from gwcatdb.readers.gwosc_figures import (
+    Items,
+    bound_of,
+    far_period_s,
+    given_name,
+    headline_figures,
+    is_in_solar_masses,
+    items_of,
+    table_items,
+)
 from gwcatdb.readers.numbers import decimal_marks, numbers
 from gwcatdb.readers.request import Reading, Request
 from gwcatdb.readers.searches import squashed
@@ -49,11 +61,12 @@ def read(pages: Sequence[Entry], request: Request) -> Reading:
     versions: dict[str, list[tuple[int, list[Record]]]] = {}
     for row, event in enumerate((event for page in pages for event in _events(page, request)), start=1):
         listing = _listing(event, request.file, row)
-        reading.listings.append(listing)
+        is_for_ingest = request.role == "triggers"
+        reading.listings.append(
+            _with_figures(listing, _headline(event, reading), reading) if is_for_ingest else listing
+        )
         identity = {"name": listing.name, "gps_time": listing.gps_time, "row": row}
         records = [record | identity for record in _searches(event, f"{request.file}, {listing.name}", reading)]
-        if records and (unread_figures(event, ()) or event.get("default_parameters")):
-            reading.leave_unread("figures", ["the events' headline ones"])
         versions.setdefault(min(name_forms(listing.name)), []).append((listing.version or 0, records))
     n_bare = 0
     for found in versions.values():
@@ -107,6 +120,22 @@ def _listing(event: Entry, file: str, row: int) -> Listing:
     )
 
 
+def _headline(event: Entry, reading: Reading) -> Items:
+    try:
+        return items_of(event, "default_parameters", "")
+    except InputError:
+        reading.remarks["Listings whose default_parameters are no list of figures, and were left out"] += 1
+        return {}
+
+
+def _with_figures(listing: Listing, items: Items, reading: Reading) -> Listing:
+    figures = headline_figures(items, reading)
+    if figures and (listing.catalogue is None or listing.version is None):
+        reading.remarks["Events with no catalogue or no version, whose headline figures were left out"] += 1
+        return listing
+    return replace(listing, figures=figures)
+
+
 def _searches(event: Entry, where: str, reading: Reading) -> Iterator[Record]:
     analyses = children(event, "parameters", where)
     keys = list(event["parameters"]) if isinstance(event.get("parameters"), dict) else [""] * len(analyses)
@@ -127,37 +156,54 @@ def _searches(event: Entry, where: str, reading: Reading) -> Iterator[Record]:
 
 
 def _figures(analysis: Entry, where: str, reading: Reading) -> Record:
-    """Version 2 lists the figures, with flags for bounds. Version 1 has them as keys, and has lost the flags."""
-    items = {text(item, "name"): item for item in children(analysis, "parameters", where)}
-    values = {name: item.get("best") for name, item in items.items()} if items else analysis
-    unit, mass_unit = (
-        text(items.get(name, {}), "unit") or text(analysis, f"{name}_unit") for name in ("far", "chirp_mass")
-    )
-    header = understand(f"far ({unit})") if unit else None
-    period_s = header.scale if header else None if unit else SECONDS_PER_YEAR
-    if period_s is None:
+    items = items_of(analysis, "parameters", where)
+    values, far = {name: item.get("best") for name, item in items.items()}, items.get("far", {})
+    if (period_s := far_period_s(far)) is None:
+        unit = text(far, "unit")
         raise InputError(f"{where}: the FAR is in {unit!r}, which is not a unit that gwcatdb knows. Convert it.")
-    keys = {"far_hz": "far", "snr": "network_matched_filter_snr"}
-    # GWTC-2.1's marginal candidates have the second name.
-    keys["p_astro"] = "max_p_astro" if number(values, "p_astro", where) is None else "p_astro"
+    keys = {"far_hz": "far", "snr": "network_matched_filter_snr", "p_astro": given_name(items, "p_astro") or "p_astro"}
     # A search's chirp mass is its template's, in the detector frame.
-    if (header := understand(f"chirp_mass {mass_unit}")) and header.scale == 1:
+    if is_in_solar_masses(items.get("chirp_mass", {})):
         keys["chirp_mass"] = "chirp_mass"
+    classes = _source_classes(items, reading)
     reading.leave_unread("figures", unread_figures(values, keys.values()))
     record: Record = {ours: number(values, theirs, where) for ours, theirs in keys.items()}
-    return record | {
-        "far_hz": record["far_hz"] and record["far_hz"] / period_s,
-        "far_bound": _bound(items.get("far", {})),
-        "p_astro_bound": _bound(items.get(keys["p_astro"], {})),
-    }
+    return (
+        record
+        | classes
+        | {
+            "far_hz": record["far_hz"] and record["far_hz"] / period_s,
+            "far_bound": bound_of(far),
+            "p_astro_bound": bound_of(items.get(keys["p_astro"], {})),
+            "triggered": _triggered(analysis, reading),
+        }
+    )
 
 
-def _bound(item: Entry) -> str | None:
-    return "<" if item.get("is_upper_limit") else ">" if item.get("is_lower_limit") else None
+def _source_classes(items: Items, reading: Reading) -> Record:
+    """A class has no column for a bound. Nothing needs it, so one that cannot be stored refuses no list."""
+    classes = {}
+    for name, item in items.items():
+        if name.lower() in SOURCE_CLASSES and (value := item.get("best")) is not None:
+            if type(value) in (int, float) and 0 <= value <= 1 and not bound_of(item):
+                classes[name.lower()] = float(value)
+            else:
+                reading.remarks["Source classes that are bounds or no probabilities, which were left out"] += 1
+    return classes
+
+
+def _triggered(analysis: Entry, reading: Reading) -> str | None:
+    """An event's own `detectors` do not serve, for this or for those observing: GW170608 has L1 alone there."""
+    given = next(filter(None, map(analysis.get, ("instruments", "ifos", "detectors"))), None)
+    try:
+        return parse_detectors(str(given)) if given else None
+    except ValueError:
+        reading.remarks["Search results whose detectors could not be read, and were left out"] += 1
+        return None
 
 
 def read_portal_table(table: Table, request: Request) -> Reading | None:
-    """The names in a table that GWOSC wrote, or None if it is another table."""
+    """The listings in a table that GWOSC wrote, or None if it is another table."""
     named = {squashed(column.name): column for column in table}
     columns = {_TABLE_KEYS[name]: column for name, column in named.items() if name in _TABLE_KEYS}
     if not {"name", "gps", "version", "catalog"} <= set(columns):
@@ -171,4 +217,7 @@ def read_portal_table(table: Table, request: Request) -> Reading | None:
         lambda _: "the name or the catalogue is empty, so this is no event at GWOSC. Remove the row.",
     )
     events: Any = frame.astype(object).where(frame.notna(), None).to_dict("index")
-    return Reading(_NAMES_ONLY, listings=[_listing(event, request.file, row) for row, event in events.items()])
+    reading, items = Reading(_NAMES_ONLY), table_items(table, marks)
+    for row, event in events.items():
+        reading.listings.append(_with_figures(_listing(event, request.file, row), items.get(row, {}), reading))
+    return reading

@@ -2,7 +2,8 @@
 
 import sqlalchemy as sa
 
-from gwcatdb.db.tables.columns import change_link, link, metadata, required
+from gwcatdb.db.tables.columns import change_link, link, metadata, required, unchecked_link
+from gwcatdb.domain.listings import LISTED_BOUNDS, LISTED_QUANTITIES
 
 supersessions = sa.Table(
     "supersessions",
@@ -32,6 +33,20 @@ gwosc_listings = sa.Table(
     required("version", sa.Integer, primary_key=True),
     required("name", sa.Text),
     change_link(),
+)
+
+# All that is known of a listing's headline figures, written anew by each change that adds or revises one.
+listed_figures = sa.Table(
+    "listed_figures",
+    metadata,
+    unchecked_link("event_id", primary_key=True),
+    required("catalogue", sa.Text, primary_key=True),
+    required("version", sa.Integer, primary_key=True),
+    link("change_id", "changes", primary_key=True),
+    *(sa.Column(name, sa.Double) for name in LISTED_QUANTITIES),
+    *(sa.Column(name, sa.Text) for name in LISTED_BOUNDS.values()),
+    required("may_be_clipped", sa.Boolean),
+    sa.ForeignKeyConstraint(["event_id", "catalogue", "version"], list(gwosc_listings.primary_key)),
 )
 
 # The names that lists from GWOSC gave. Those that a revision gave are in its triggers.

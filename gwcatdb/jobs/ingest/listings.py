@@ -1,5 +1,6 @@
-"""Taking in the names that GWOSC gives to events."""
+"""Taking in the names and the headline figures that GWOSC gives to events."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -9,17 +10,28 @@ import sqlalchemy as sa
 
 from gwcatdb.db.changes import log_change
 from gwcatdb.db.database import Database
-from gwcatdb.db.publications import add_gwosc_listings, add_listed_names, stored_gwosc_listings
+from gwcatdb.db.publications import (
+    ListingKey,
+    add_gwosc_listings,
+    add_listed_figures,
+    add_listed_names,
+    newest_listed_figures,
+    stored_gwosc_listings,
+)
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.frames import Delivery, Listing
+from gwcatdb.domain.frames import Delivery
 from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS
+from gwcatdb.domain.listings import Figure, Listing, revised_quantities, with_figures
 from gwcatdb.domain.names import LONGEST_NAME, gps_time_of_name
 from gwcatdb.domain.naming import Role
 from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.rows import Record
 from gwcatdb.jobs.ingest.candidates import NAME_TOLERANCE_S
 from gwcatdb.jobs.ingest.events import listing_claims, match_listings
 from gwcatdb.jobs.ingest.rehearsal import DRY_RUN
 from gwcatdb.jobs.timeline import Timeline, load_timeline, store_matches
+
+log = logging.getLogger(__name__)
 
 WHY_UNSCORED = (
     "It cannot be scored: it gives no trigger of any one search, and GWOSC's headline figures mix several analyses. "
@@ -34,12 +46,14 @@ class NamesSummary:
     n_listed: int
     n_new_events: int
     n_new_aliases: int
+    n_with_new_figures: int
     is_dry_run: bool = False
 
     def __str__(self) -> str:
         return (
             f"The list names {counted(self.n_listed, 'event')}. New events: {self.n_new_events:,}. "
-            f"New aliases: {self.n_new_aliases:,}. No release was made.\n{WHY_UNSCORED}"
+            f"New aliases: {self.n_new_aliases:,}. Listings with new figures: {self.n_with_new_figures:,}. "
+            f"No release was made.\n{WHY_UNSCORED}"
         ) + f"\n{DRY_RUN}" * self.is_dry_run
 
 
@@ -60,12 +74,13 @@ def store_listings(connection: sa.Connection, listings: Sequence[Listing], chang
     matches = match_listings(times, timeline)
     event_ids = dict(zip(times, matches.event_ids.tolist(), strict=True))
     stored, change = stored_gwosc_listings(connection), cache(change)
-    rows = {
-        key: listing.name
+    keyed = [
+        ((event_ids[listing], listing.catalogue, listing.version), listing)
         for listing in listings
         if listing.catalogue and listing.version is not None
-        if (key := (event_ids[listing], listing.catalogue, listing.version)) not in stored
-    }
+    ]
+    rows = {key: listing.name for key, listing in keyed if key not in stored}
+    figures = _new_figures(keyed, newest_listed_figures(connection))
     unlisted = _unlisted_names(event_ids, timeline)
     if len(matches.new_events) or len(matches.new_aliases) or matches.renamed:
         store_matches(connection, None, matches, change())
@@ -73,7 +88,41 @@ def store_listings(connection: sa.Connection, listings: Sequence[Listing], chang
         add_listed_names(connection, unlisted, change())
     if rows:
         add_gwosc_listings(connection, rows, change())
-    return NamesSummary(matches.event_ids.nunique(), len(matches.new_events), len(matches.new_aliases))
+    if figures:
+        add_listed_figures(connection, figures, change())
+    return NamesSummary(matches.event_ids.nunique(), len(matches.new_events), len(matches.new_aliases), len(figures))
+
+
+def _new_figures(
+    keyed: Sequence[tuple[ListingKey, Listing]], stored: Mapping[ListingKey, Record]
+) -> dict[ListingKey, Record]:
+    """All the figures of each listing that gains or changes one. The last to be read counts."""
+    given: dict[ListingKey, dict[str, Figure]] = {}
+    labels = {key: f"{listing.name} in {listing.catalogue}" for key, listing in keyed}
+    disputed: dict[ListingKey, None] = {}
+    # The files are settled among themselves first, so that those which disagree add nothing a second time.
+    for key, listing in keyed:
+        for quantity, figure in listing.figures.items():
+            earlier = given.setdefault(key, {}).get(quantity, figure)
+            given[key][quantity] = figure.after(earlier)
+            if not figure.has_value_of(earlier):
+                disputed[key] = None
+    merged = {key: with_figures(stored.get(key, {}), figures) for key, figures in given.items()}
+    new = {key: each for key, each in merged.items() if not each.items() <= stored.get(key, {}).items()}
+    for keys, sentence in (
+        (disputed, "The files disagree on the figures of %s, and the last to be read counts: %s."),
+        (
+            [key for key, each in new.items() if revised_quantities(stored.get(key, {}), each)],
+            "Other figures were stored before for %s, and `history` shows both: %s.",
+        ),
+        (
+            [key for key, each in new.items() if each["may_be_clipped"]],
+            "A FAR or a p_astro may be a bound that has lost its sign in %s, which `history` marks: %s.",
+        ),
+    ):
+        if keys:
+            log.warning(sentence, counted(len(keys), "listing"), listed(map(labels.get, keys), most=3))
+    return new
 
 
 def _unlisted_names(event_ids: Mapping[Listing, int], timeline: Timeline) -> dict[tuple[int, str], bool]:
