@@ -9,9 +9,10 @@ import sqlalchemy as sa
 from gwcatdb.db.batches import records_by_key
 from gwcatdb.db.names import holders, load_namings, shown_name
 from gwcatdb.db.tables import aliases, candidates, changes, event_names, events, releases, revisions, triggers
+from gwcatdb.db.tables.detectors import network_states
 from gwcatdb.db.tables.editorial import retractions, reviews
 from gwcatdb.db.tables.followups import posteriors, spectrograms
-from gwcatdb.db.tables.publications import gwosc_listings
+from gwcatdb.db.tables.publications import gwosc_listings, listed_figures
 from gwcatdb.domain.naming import meant_event
 from gwcatdb.domain.records import Event, ScoreRun
 from gwcatdb.domain.rows import grouped
@@ -114,6 +115,24 @@ def candidates_of(connection: sa.Connection, event: Event) -> dict[int, int]:
     return {row.revision_id: row.id for row in connection.execute(query)}
 
 
+def observing_of(connection: sa.Connection, event: Event, last_change: int) -> dict[int | None, str | None]:
+    """The detectors that were observing, by the event's candidate ids, and under None at its own time.
+
+    This is the rule of `segments.load_observing`, for one event and without pandas. A test holds them equal.
+    """
+    states = network_states.c
+    newest = sa.select(sa.func.max(states.change_id)).where(states.change_id <= last_change).correlate(None)
+    begun = sa.select(states.observing).where(states.change_id == newest.scalar_subquery())
+
+    def in_segments(gps_time: float) -> str | None:
+        query = begun.where(states.gps_start <= gps_time).order_by(states.gps_start.desc()).limit(1)
+        return (connection.scalar(query) or None) if event.mock_release_id is None else None
+
+    own = sa.select(*candidates.c["id", "gps_time", "stated_observing"]).where(candidates.c.event_id == event.id)
+    found = {row.id: in_segments(row.gps_time) or row.stated_observing for row in connection.execute(own).all()}
+    return {None: in_segments(event.gps_time), **found}
+
+
 def pipelines_with_p_astro(connection: sa.Connection, revision_id: int) -> set[str]:
     """The pipelines that give a p_astro for any of their loudest triggers in a revision."""
     query = sa.select(triggers.c.pipeline).join(candidates).where(candidates.c.revision_id == revision_id)
@@ -134,7 +153,8 @@ def up_ranked_by(connection: sa.Connection, run: ScoreRun, last_change: int) -> 
 
 def stored_reviews(connection: sa.Connection, event_ids: Iterable[int], last_change: int) -> list[dict[str, Any]]:
     query = (
-        sa.select(reviews.c.event_id, events.c.name.label("event"), *_STAMP, *reviews.c["status", "note", "is_public"])
+        sa.select(reviews.c.event_id, events.c.name.label("event"), *_STAMP)
+        .add_columns(*reviews.c["status", "note", "is_public", "decided_by"])
         .join_from(reviews, events)
         .join(changes, changes.c.id == reviews.c.change_id)
         .where(reviews.c.change_id <= last_change)
@@ -161,6 +181,16 @@ def stored_listings(connection: sa.Connection, event: Event, last_change: int) -
     )
     records = [dict(row) for row in connection.execute(query).mappings()]
     return sorted(records, key=lambda record: (record["version"], record["catalogue"]))
+
+
+def stored_listed_figures(connection: sa.Connection, event: Event, last_change: int) -> list[dict[str, Any]]:
+    """Each state of the figures of the event's listings, oldest first."""
+    query = (
+        sa.select(*_STAMP, *listed_figures.c)
+        .join_from(listed_figures, changes)
+        .where(listed_figures.c.event_id == event.id, changes.c.id <= last_change)
+    )
+    return [dict(row) for row in connection.execute(query.order_by(changes.c.id)).mappings()]
 
 
 def stored_renames(connection: sa.Connection, event: Event, last_change: int) -> list[dict[str, Any]]:

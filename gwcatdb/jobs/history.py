@@ -5,7 +5,8 @@ import logging
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import snapshot
 from gwcatdb.domain.caveats import simulation_caveat
-from gwcatdb.domain.quantities import COMBINED_COLUMNS
+from gwcatdb.domain.listings import SOURCE_MASSES
+from gwcatdb.domain.quantities import COMBINED_COLUMNS, SOURCE_CLASSES
 from gwcatdb.domain.records import AsOf
 from gwcatdb.domain.rows import Rows
 from gwcatdb.jobs.find import find_event, only_a_name
@@ -18,7 +19,8 @@ _COLUMNS = (
     "pipeline", "gps_time", "far_bound", "far_per_year", "snr", "p_astro_bound", "p_astro", "chirp_mass", "is_loudest",
     "model", "version", "recipe", "trained_on", "training_data", "probability", "confidence", "confidence_low",
     "confidence_high", "outlier_reason", "max_p_astro", "verdict", "cause", "is_retracted", "status", "note", "reason",
-    "max_p_astro_bound", *COMBINED_COLUMNS, "total_mass", "is_public",
+    "max_p_astro_bound", *COMBINED_COLUMNS, "total_mass", "is_public", "decided_by", "observing", "triggered",
+    *SOURCE_CLASSES, "catalogue", "catalogue_version", "listed_name", *SOURCE_MASSES, "may_be_clipped",
 )  # fmt: skip
 
 

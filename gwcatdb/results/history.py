@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cache, partial
+from itertools import pairwise
 
 import sqlalchemy as sa
 
@@ -9,13 +10,17 @@ from gwcatdb.db.lookups import (
     candidates_of,
     followup_changes,
     loudest_triggers,
+    observing_of,
     pipelines_with_p_astro,
+    stored_listed_figures,
     stored_listings,
     stored_renames,
     stored_retractions,
     stored_reviews,
     view_records,
 )
+from gwcatdb.domain.listings import revised_quantities
+from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Change, Event
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Record
@@ -99,7 +104,7 @@ def score_records(
 def review_records(connection: sa.Connection, registry: Registry, event_ids: Iterable[int]) -> list[Record]:
     """These events' reviews, oldest first.
 
-    Each has `event_id`, `event`, `change`, `recorded_at`, `user`, `status`, `note` and `is_public`.
+    Each has `event_id`, `event`, `change`, `recorded_at`, `user`, `status`, `note`, `is_public` and `decided_by`.
     """
     records = stored_reviews(connection, event_ids, registry.last_change)
     return sorted(
@@ -139,11 +144,14 @@ def history_records(connection: sa.Connection, registry: Registry, event: Event)
         if record["revision_id"] in revision_ids or record["model_version_id"] in version_ids
     ]
     triggers, reviews = (records(connection, registry, [event.id]) for records in (trigger_records, review_records))
+    observing = observing_of(connection, event, registry.last_change)
+    triggers = [each | {"observing": observing[each["candidate_id"]]} for each in triggers]
     others = [
         *_drops(registry, revision_ids),
         *_supersessions(registry, {trigger["release"] for trigger in triggers}),
         *_renames(connection, registry, event),
-        *_listings_and_followups(connection, registry, event),
+        *(each | {"observing": observing[None]} for each in _listings(connection, registry, event)),
+        *_followups(connection, registry, event),
     ]
     records = (record | {"event": event.name} for record in [*triggers, *scores, *reviews, *retractions, *others])
     return sorted(records, key=_reading_order(registry))
@@ -179,10 +187,24 @@ def _renames(connection: sa.Connection, registry: Registry, event: Event) -> Ite
         yield each | {"kind": "rename", "note": f"from {each['old_name']} to {each['name']}{cause}"}
 
 
-def _listings_and_followups(connection: sa.Connection, registry: Registry, event: Event) -> Iterator[Record]:
-    for each in stored_listings(connection, event, registry.last_change):
-        note = f"GWOSC lists it in {each['catalogue']} as {each['name']}, version {each.pop('version')}"
-        yield each | {"kind": "listing", "note": note}
+def _listings(connection: sa.Connection, registry: Registry, event: Event) -> Iterator[Record]:
+    """A record for each listing, with the figures that came with it, and one for each later change of those."""
+    figures = stored_listed_figures(connection, event, registry.last_change)
+    for listing in stored_listings(connection, event, registry.last_change):
+        catalogue, version, name = listing["catalogue"], listing["version"], listing["name"]
+        states = [each for each in figures if (each["catalogue"], each["version"]) == (catalogue, version)]
+        if not states or states[0]["change"] != listing["change"]:
+            states.insert(0, listing)
+        # In a history, `version` is a model's.
+        same = {"kind": "listing", "version": None, "catalogue_version": version, "listed_name": name}
+        same["note"] = f"GWOSC lists it in {catalogue} as {name}, version {version}"
+        yield states[0] | same
+        for before, after in pairwise(states):
+            revised = revised_quantities(before, after)
+            yield after | same | {"cause": f"{listed(revised)} revised" if revised else "figures added"}
+
+
+def _followups(connection: sa.Connection, registry: Registry, event: Event) -> Iterator[Record]:
     for each in followup_changes(connection, event, registry.last_change):
         yield each | {"kind": "followup", "note": each["summary"].removeprefix(f"{event.name}: ")}
 

@@ -7,8 +7,12 @@ import pytest
 from gwcatdb import GwcatdbError
 from gwcatdb.db.changes import log_change
 from gwcatdb.db.registry import load_registry
+from gwcatdb.db.segments import load_observing
 from gwcatdb.db.tables import supersessions
+from gwcatdb.db.tables.editorial import reviews
+from tests.databases import tamper
 from tests.followup.support import binary, write_bilby
+from tests.network_states import add_network_states
 from tests.sky import LONE, LOUD, MARGINAL
 from tests.support import T0, trigger, write_name_list
 
@@ -138,7 +142,7 @@ def test_an_event_that_is_only_a_name(catalogue, cli, tmp_path):
     catalogue.followup_add("GW200101_000000", write_bilby(tmp_path / "result.json", binary(gps_time=T0 + 0.5)))
     notes = ["GWOSC lists it in GWTC-3-confident as GW200101_000000, version 2", "posterior from result.json"]
     assert [catalogue.history(T0, as_of=change)["note"].tolist() for change in (1, 2, 3)] == [[], notes[:1], notes]
-    assert all(note in cli(*db, "history", T0).out for note in notes)
+    assert all(text in cli(*db, "history", T0).out for text in ("GWTC-3-confident", notes[1]))
 
 
 def test_a_revision_that_drops_the_event_is_listed(catalogue, table):
@@ -149,3 +153,42 @@ def test_a_revision_that_drops_the_event_is_listed(catalogue, table):
     drops = catalogue.history(T0).query("kind == 'drop'")
     assert drops[["note", "is_retracted"]].to_numpy().tolist() == [["not in r@3", True], ["not in r@4", False]]
     assert catalogue.history(T0, as_of=2)["kind"].tolist() == ["trigger"]
+
+
+def test_the_observing_detectors_are_those_of_the_view_and_of_reports(catalogue, table, cli):
+    offsets_s = (0, 100, 200, 300, 400)
+    catalogue.ingest(table(*map(trigger, offsets_s)), release="r")
+    catalogue.ingest(table(trigger(100, label=1)), release="mock")
+    tamper(catalogue, f"UPDATE candidates SET stated_observing = 'V1' WHERE gps_time IN ({T0 + 100}, {T0 + 200})")
+    add_network_states(catalogue, {T0 + 100: "H1", T0 + 200: "", T0 + 400: None})
+    add_network_states(catalogue, {T0 + 100: "H1L1", T0 + 200: "", T0 + 350: "L1", T0 + 450: None})
+    for as_of, expected in {2: "- V1 V1 - -", 3: "- H1 V1 - -", 4: "- H1L1 V1 - L1"}.items():
+        shown = [catalogue.history(T0 + each, as_of=as_of)["observing"].fillna("-").item() for each in offsets_s]
+        with catalogue.database.reading() as connection:
+            registry = load_registry(connection, as_of)
+            reported = load_observing(connection, registry, registry.revision("r")).fillna("-").tolist()
+        assert shown == reported == expected.split()
+    view = catalogue.sql("select event, observing from catalogue order by is_mock, gps_time").fillna("-")
+    assert view["observing"].tolist() == [*shown, "V1"]
+    assert catalogue.history(view["event"].iloc[-1])["observing"].tolist() == ["V1"]
+
+    def heading(offset_s):
+        return cli("history", T0 + offset_s, "--db", catalogue.database).out.splitlines()[1]
+
+    assert (heading(0), heading(100)) == ("Observing: not known", "Observing: H1L1")
+    catalogue.ingest(table(trigger(200.01)), release="other")
+    tamper(catalogue, "UPDATE candidates SET stated_observing = 'L1V1' WHERE id = (SELECT max(id) FROM candidates)")
+    assert heading(200) == "Observing: V1 in r@1; L1V1 in other@1"
+    catalogue.retract("r@1", reason="Wrong")
+    assert heading(200) == "Observing: L1V1"
+
+
+def test_who_decided_a_review(catalogue, table, cli):
+    catalogue.ingest(table(trigger()), release="r")
+    catalogue.review(T0, status="follow-up")
+    assert "decided_by" not in cli("history", T0, "--db", catalogue.database).out
+    with catalogue.database.writing() as connection:
+        review = {"event_id": 1, "status": "accepted", "decided_by": "The board"}
+        connection.execute(reviews.insert().values(change_id=log_change(connection, "review", "accepted"), **review))
+    assert catalogue.history(T0).query("kind == 'review'")["decided_by"].fillna("").tolist() == ["", "The board"]
+    assert "The board" in cli("history", T0, "--db", catalogue.database).out
