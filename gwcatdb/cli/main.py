@@ -1,5 +1,6 @@
 """The `gwcatdb` command: its options, its list of commands, and the one place that prints errors."""
 
+import copy
 import io
 import sys
 from importlib import import_module
@@ -10,7 +11,7 @@ from typer.core import TyperGroup
 
 from gwcatdb.cli import followup
 from gwcatdb.cli.messages import showing_messages
-from gwcatdb.domain.errors import GwcatdbError
+from gwcatdb.domain.errors import GwcatdbError, InputError
 
 #: Each command is the function of its name, in the module of its name.
 _TASKS = {
@@ -25,7 +26,18 @@ _TASKS = {
 
 
 class _ByTask(TyperGroup):
-    """Lists the commands under their tasks, as plain text."""
+    """Lists the commands under their tasks, as plain text, and gives each of them the option --db."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        shared = copy.copy(next(option for option in self.params if option.name == "db"))
+        # Its callback does the work, so no command has to take it, and the first page of help explains it.
+        vars(shared).update(expose_value=False, hidden=True)
+        commands: list[Any] = list(self.commands.values())
+        while commands:
+            command = commands.pop()
+            command.params.append(shared)
+            commands += getattr(command, "commands", {}).values()
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, self.commands))
@@ -58,14 +70,24 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _choose_database(context: typer.Context, addresses: list[str] | None) -> None:
+    """A command's context starts with the `obj` of the one above it."""
+    chosen = {context.obj, *(addresses or ())} - {None}
+    if len(chosen) > 1:
+        # Either may hold a password, so neither is shown.
+        raise InputError("--db is given more than once, with different databases. Give it once.")
+    context.obj = next(iter(chosen), None)
+
+
 @app.callback()
 def gwcatdb(
-    context: typer.Context,
     db: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(
             metavar="PATH_OR_URL",
-            help="A SQLite file or a PostgreSQL URL. Default: $GWCATDB_DB, or else gwcatdb.sqlite.",
+            callback=_choose_database,
+            help="A SQLite file or a PostgreSQL URL, before or after the command. "
+            "Default: $GWCATDB_DB, or else gwcatdb.sqlite.",
         ),
     ] = None,
     version: Annotated[
@@ -78,7 +100,6 @@ def gwcatdb(
     Example:
       gwcatdb demo
     """
-    context.obj = db
 
 
 def main(arguments: list[str] | None = None) -> None:
