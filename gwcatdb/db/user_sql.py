@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from threading import Event
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from gwcatdb.db.database import first_line
+from gwcatdb.db.sql_parameters import Bound, bind, missing_remedy
 from gwcatdb.db.sqlite import Driver
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.rows import Rows
@@ -20,22 +21,26 @@ _READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, s
 _READING_PRAGMAS = {"table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list"}
 _LOCKED_TABLES = "SELECT relname FROM pg_locks JOIN pg_class ON pg_class.oid = relation WHERE pid = pg_backend_pid()"
 _READ_ONLY = (
-    "`sql` runs one read-only query. The views are catalogue, event_triggers, score_history and current_scores."
+    "`sql` runs one read-only query. The views are catalogue, event_triggers, current_triggers, event_listings, "
+    "score_history and current_scores."
 )
 
 #: A cursor that has the query's rows, and a way to ask which tables it has read so far.
 _Running = tuple[Any, Callable[[], set[str]]]
 
 
-def run_query(connection: sa.Connection, query: str, cancelled: Event) -> Generator[tuple[Rows, set[str]], None, None]:
-    """Run the text as typed, in the caller's read-only transaction.
+def run_query(
+    connection: sa.Connection, query: str, cancelled: Event, parameters: Mapping[str, object] | None = None
+) -> Generator[tuple[Rows, set[str]], None, None]:
+    """Run the text in the caller's read-only transaction: as typed, if there are no parameters.
 
     Gives batches of rows, each with the tables read so far. The last, and no other, has fewer than BATCH_ROWS.
     On SQLite, another thread can stop the query by setting `cancelled`.
     """
     driver: Any = connection.connection.driver_connection
     is_sqlite = connection.dialect.name == "sqlite"
-    running = _run_on_sqlite(driver, query, cancelled) if is_sqlite else _run_on_postgresql(driver, query)
+    bound = bind(query, parameters, is_sqlite=is_sqlite)
+    running = _run_on_sqlite(driver, bound, cancelled) if is_sqlite else _run_on_postgresql(driver, bound)
     try:
         with running as (cursor, tables_read):
             if cursor.description is None:
@@ -47,11 +52,12 @@ def run_query(connection: sa.Connection, query: str, cancelled: Event) -> Genera
     except connection.dialect.loaded_dbapi.Error as error:
         if not is_sqlite and driver.broken:
             raise
-        raise InputError(f"The query failed: {first_line(error)}. {_READ_ONLY}") from None
+        remedy = missing_remedy(query, parameters or {}, is_sqlite=is_sqlite) or _READ_ONLY
+        raise InputError(f"The query failed: {first_line(error)}. {remedy}") from None
 
 
 @contextmanager
-def _run_on_sqlite(driver: Driver, query: str, cancelled: Event) -> Iterator[_Running]:
+def _run_on_sqlite(driver: Driver, query: Bound, cancelled: Event) -> Iterator[_Running]:
     driver.cancelled = cancelled
     tables: set[str] = set()
 
@@ -64,7 +70,7 @@ def _run_on_sqlite(driver: Driver, query: str, cancelled: Event) -> Iterator[_Ru
     driver.set_authorizer(authorize)
     try:
         with closing(driver.cursor()) as cursor:
-            yield cursor.execute(query), tables.copy
+            yield cursor.execute(query.text, query.values or ()), tables.copy
     finally:
         driver.set_authorizer(None)
 
@@ -77,17 +83,17 @@ def _authorize(action: int, subject: str | None) -> int:
 
 
 @contextmanager
-def _run_on_postgresql(driver: Any, query: str) -> Iterator[_Running]:
+def _run_on_postgresql(driver: Any, query: Bound) -> Iterator[_Running]:
     def tables_read() -> set[str]:
         # A transaction holds a lock on each table that it has read, through a view or not.
         return {name for (name,) in driver.execute(_LOCKED_TABLES)}
 
     # Both ways take a single statement, so no COMMIT can end the read-only transaction. A named cursor
     # also takes nothing but a query, which shuts out COPY and DO, and leaves the rows on the server until asked.
-    if re.match(r"\s*(explain|show)\b", query, re.IGNORECASE):
+    if re.match(r"\s*(explain|show)\b", query.text, re.IGNORECASE):
         with driver.pipeline():
-            cursor = driver.execute(query)
+            cursor = driver.execute(*query)
         yield cursor, tables_read
     else:
         with driver.cursor(name="user_query") as cursor:
-            yield cursor.execute(query), tables_read
+            yield cursor.execute(*query), tables_read

@@ -13,7 +13,7 @@ from gwcatdb.domain.rows import Rows
 
 
 def sql(database: Database, query: str, parameters: Mapping[str, object] | None = None) -> Rows:
-    batches = list(_batches(database, query, Event()))
+    batches = list(_batches(database, query, parameters, Event()))
     values = [row for batch in batches for row in batch.values]
     return Rows(batches[0].columns, values, "".join(batch.caveat for batch in batches))
 
@@ -21,15 +21,17 @@ def sql(database: Database, query: str, parameters: Mapping[str, object] | None 
 def sql_batches(database: Database, query: str, parameters: Mapping[str, object] | None = None) -> Iterator[Rows]:
     """There is always a first batch, and no other is empty. At most one has the caveat."""
     cancelled = Event()
-    batches = _batches(database, query, cancelled)
+    batches = _batches(database, query, parameters, cancelled)
     # On PostgreSQL a reader holds up no writer.
     return read_ahead(batches, cancelled.set) if database.location.path else batches
 
 
-def _batches(database: Database, query: str, cancelled: Event) -> Generator[Rows, None, None]:
+def _batches(
+    database: Database, query: str, parameters: Mapping[str, object] | None, cancelled: Event
+) -> Generator[Rows, None, None]:
     with (
         snapshot(database) as (connection, registry),
-        closing(user_sql.run_query(connection, query, cancelled)) as batches,
+        closing(user_sql.run_query(connection, query, cancelled, parameters)) as batches,
     ):
         unsaid = simulation_caveat(run.version for run in registry.runs)
         is_first = True
