@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -16,8 +16,11 @@ _COLUMNS = (
 
 def diff(
     context: typer.Context,
-    a: Annotated[str, typer.Argument(metavar="A", help="A release or a model, as NAME or NAME@N.")],
-    b: Annotated[str, typer.Argument(metavar="B", help="Another of the same kind, or the same release.")],
+    a: Annotated[str, typer.Argument(metavar="A", help="A release or a model, as NAME or NAME@N, or a freeze.")],
+    b: Annotated[
+        str | None,
+        typer.Argument(metavar="B", help="Another. After a freeze, by default its releases as they are now."),
+    ] = None,
     model: Annotated[
         str | None, typer.Option("--model", metavar="MODEL", help="The one model to compare under.")
     ] = None,
@@ -31,20 +34,34 @@ def diff(
     style: options.Style = "plain",
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
-    """Explain what changed between two revisions, releases or model versions.
+    """Explain what changed between two revisions, releases, freezes or model versions.
 
     Each change of confidence, or of combined p_astro, is split into a part from the data and a part from the model.
+    Write freeze:NAME for a freeze that shares its name with a release or a model.
 
     \b
     Example:
       gwcatdb diff GWTC-3.0@1 GWTC-3.0@2
       gwcatdb diff GWTC-3.0@1 GWTC-3.0@2 --model lr@1 --against lr@2
       gwcatdb diff lr@1 lr@2 --release GWTC-3.0 --flips
+      gwcatdb diff submitted
     """
     result = options.catalogue(context).diff(**options.given(context))
     if output_format is not Format.TABLE:
         print_rows(result.rows, output_format)
         return
+    if hasattr(result, "parts"):
+        print_result(f"Changes from {result.before} to {result.after}.")
+        for part in result.parts:
+            print_result("")
+            _print_part(part)
+    else:
+        _print_part(result)
+    if out is not None:
+        print_result(f"Wrote the table as {out / 'changes.tex'}, with its data files beside it.")
+
+
+def _print_part(result: Any) -> None:
     records = [
         record
         | {"model": _step(record["model_before"], record["model_after"])}
@@ -61,8 +78,6 @@ def diff(
     if records:
         print_result(filled_table_text(_COLUMNS, records), end="\n\n")
     print_result(result)
-    if out is not None:
-        print_result(f"Wrote the table as {out / 'changes.tex'}, with its data files beside it.")
 
 
 def _step(before: str | None, after: str | None) -> str | None:

@@ -1,20 +1,33 @@
-"""Diff: from what a user names to two revisions and their versions, and what changed between those."""
+"""Diff: from what a user names to revisions and their versions, and what changed between those."""
 
 import logging
+from collections.abc import Collection
 from pathlib import Path
 
 from gwcatdb.db.database import Database
-from gwcatdb.db.registry import read_registry
-from gwcatdb.domain.errors import InputError, RefusedError
+from gwcatdb.db.freezes import load_freezes
+from gwcatdb.db.registry import snapshot
+from gwcatdb.domain.errors import InputError, unknown_name
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import listed
-from gwcatdb.domain.records import AsOf, ModelVersion, Revision
+from gwcatdb.domain.records import AsOf
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import STYLES, choice
+from gwcatdb.jobs.diff_subjects import (
+    FREEZE_PREFIX,
+    Subject,
+    freeze_subject,
+    paired_revisions,
+    present_subject,
+    release_subject,
+    sides,
+    unpaired_remarks,
+)
 from gwcatdb.jobs.out_folder import write_output
 from gwcatdb.reporting.changes import changes_table
 from gwcatdb.reporting.table_files import table_files
-from gwcatdb.results.diff import Diff, Side, diff_sides
+from gwcatdb.results.diff import Diff, diff_sides
+from gwcatdb.results.freeze_diff import FreezeDiff
 from gwcatdb.results.published import with_published_names
 
 log = logging.getLogger(__name__)
@@ -23,7 +36,7 @@ log = logging.getLogger(__name__)
 def diff(
     database: Database,
     a: str,
-    b: str,
+    b: str | None,
     model: str | None,
     against: str | None,
     release: str | None,
@@ -31,21 +44,88 @@ def diff(
     as_of: AsOf,
     out: Path | None,
     style: str,
-) -> Diff:
-    style, registry = choice("style", style, STYLES), read_registry(database, as_of)
-    if _are_models(registry, (a, b), release):
-        if model or against:
-            raise InputError(f"{a} and {b} are models already. Leave out --model and --against.")
-        model, against = a, b
-        a = b = release or _only_release(registry, (a, b))
-    sides, is_pinned = _sides(registry, (a, b), model, against), split_reference(model or "")[1] is not None
+) -> Diff | FreezeDiff:
+    style = choice("style", style, STYLES)
+    with snapshot(database, as_of) as (connection, registry):
+        freezes = [name for name, each in load_freezes(connection).items() if each.change_id <= registry.last_change]
+    if b is not None and _are_releases_or_models(registry, freezes, (a, b)):
+        if _are_models(registry, (a, b), release):
+            if model or against:
+                raise InputError(f"{a} and {b} are models already. Leave out --model and --against.")
+            model, against = a, b
+            a = b = release or _only_release(registry, (a, b))
+        old, new = release_subject(registry, a), release_subject(registry, b)
+    else:
+        old, new = _with_a_freeze(database, registry, freezes, a, b)
+        if release:
+            raise InputError("--release is for a diff of two models. To compare one release of a freeze, name it as B.")
+    revisions = paired_revisions(registry, old, new)
+    pairs = [sides(registry, (old, new), each, model, against) for each in revisions]
     if out:
         with database.reading() as connection:
-            registry = with_published_names(connection, registry, [side.revision for side in sides])
-    result = diff_sides(database, registry, *sides, is_pinned=is_pinned, flips_only=flips)
+            registry = with_published_names(connection, registry, [each for pair in revisions for each in pair])
+    is_pinned = split_reference(model or "")[1] is not None
+    parts = tuple(diff_sides(database, registry, *pair, is_pinned=is_pinned, flips_only=flips) for pair in pairs)
+    result: Diff | FreezeDiff = parts[0]
+    if old.pinned or new.pinned:
+        remarks = [*old.remarks, *new.remarks]
+        for subject, paired in zip((old, new), zip(*revisions, strict=True), strict=True):
+            remarks += unpaired_remarks(subject, paired)
+        result = FreezeDiff(old.label, new.label, parts, tuple(dict.fromkeys(remarks)))
+        for remark in result.remarks:
+            log.warning("%s", remark)
     if out:
         write_output(out, "diff", table_files(changes_table(result), style))
     return result
+
+
+def _are_releases_or_models(registry: Registry, freezes: Collection[str], names: tuple[str, str]) -> bool:
+    """Two releases or two models stay that, so that making a freeze never changes what a command means."""
+    if all(map(registry.is_release, names)) or all(map(registry.is_model, names)):
+        for name in dict.fromkeys(name for name in names if name in freezes):
+            log.warning("%s is also a freeze, which is not meant here. For that, write %s.", name, FREEZE_PREFIX + name)
+        return True
+    if any(name in freezes or name.startswith(FREEZE_PREFIX) for name in names):
+        return False
+    for name in names:
+        _require_known(registry, freezes, name)
+    return True
+
+
+def _require_known(registry: Registry, freezes: Collection[str], name: str) -> None:
+    if not freezes:
+        registry.require_known(name)
+    elif not registry.is_release(name) and not registry.is_model(name):
+        known = [*registry.release_names, *registry.model_names, *freezes]
+        remedy = "`gwcatdb releases`, `gwcatdb models` and `gwcatdb freezes` list them. A freeze takes no @N."
+        raise unknown_name("release, model or freeze", name, known, remedy)
+
+
+def _with_a_freeze(
+    database: Database, registry: Registry, freezes: Collection[str], a: str, b: str | None
+) -> tuple[Subject, Subject]:
+    def freeze_name(typed: str) -> str:
+        if (name := typed if typed in freezes else typed.removeprefix(FREEZE_PREFIX)) not in freezes:
+            raise unknown_name("freeze", name, freezes, "`gwcatdb freezes` lists them. A release or a model needs a B.")
+        return name
+
+    def subject(typed: str) -> Subject:
+        if registry.is_release(typed):
+            if typed in freezes:
+                raise InputError(
+                    f"{typed} is both a freeze and a release. Write {FREEZE_PREFIX}{typed} for the freeze, or "
+                    f"{registry.newest_revision(typed) or f'{typed}@N'} for the release."
+                )
+            return release_subject(registry, typed)
+        if typed not in freezes and not typed.startswith(FREEZE_PREFIX):
+            _require_known(registry, freezes, typed)
+            raise InputError(f"{typed} is a model, and a freeze is compared with a release or a freeze. Use --model.")
+        return freeze_subject(database, registry, freeze_name(typed))
+
+    if b is not None:
+        return subject(a), subject(b)
+    frozen = freeze_subject(database, registry, freeze_name(a))
+    return frozen, present_subject(registry, frozen, freeze_name(a))
 
 
 def _are_models(registry: Registry, names: tuple[str, str], release: str | None) -> bool:
@@ -55,30 +135,9 @@ def _are_models(registry: Registry, names: tuple[str, str], release: str | None)
         if release:
             raise InputError("--release is for a diff of two models, and A and B are releases. Leave it out.")
         return False
-    for name in names:
-        registry.require_known(name)
     if not are_models:
         raise InputError(f"Of {listed(names)}, one is a release and one a model. Give two of a kind.")
     return True
-
-
-def _sides(registry: Registry, names: tuple[str, str], model: str | None, against: str | None) -> tuple[Side, Side]:
-    if against and not model:
-        raise InputError("--against names the model for B. Give the one for A with --model.")
-    old, new = (registry.revision(reference, allow_retracted=True) for reference in names)
-    if old.release != new.release and (old.is_mock or new.is_mock):
-        mock = old if old.is_mock else new
-        raise RefusedError(
-            f"{old} and {new} share no event: {mock.release} is a mock, with a timeline of its own. "
-            "Compare two real releases, or two revisions of one mock."
-        )
-    if model:
-        pairs = [(_version(registry, model, old), _version(registry, against or model, new))]
-        if not _are_alike(*pairs[0]):
-            raise InputError(f"Of {listed(pairs[0])}, one gives a confidence and one a p_astro. Give two of a kind.")
-    else:
-        pairs = _usual_pairs(registry, old, new)
-    return Side(old, tuple(pair[0] for pair in pairs)), Side(new, tuple(pair[1] for pair in pairs))
 
 
 def _only_release(registry: Registry, models: tuple[str, str]) -> str:
@@ -89,29 +148,3 @@ def _only_release(registry: Registry, models: tuple[str, str]) -> str:
         names = " or ".join(revision.release for revision in choices) or "NAME"
         raise InputError(f"Say which release to compare {listed(models)} on: --release {names}.")
     return choices[0].release
-
-
-def _version(registry: Registry, model: str, revision: Revision) -> ModelVersion:
-    version = registry.shown_version(model, revision, allow_retracted=True)
-    if not version.settings.is_combined:
-        version.require_confidence()
-    return version
-
-
-def _are_alike(old: ModelVersion, new: ModelVersion) -> bool:
-    return old.settings.is_combined == new.settings.is_combined
-
-
-def _usual_pairs(registry: Registry, old: Revision, new: Revision) -> list[tuple[ModelVersion, ModelVersion]]:
-    """Under each model that has scored either side."""
-    pairs = []
-    for model in registry.model_names:
-        runs = [run for revision in (old, new) if (run := registry.current_run(revision, model))]
-        if any(run.version.settings.gives_confidence or run.version.settings.is_combined for run in runs):
-            try:
-                pairs.append((_version(registry, model, old), _version(registry, model, new)))
-            except RefusedError as error:
-                log.warning("Left out: %s", error)
-    if not (pairs := [pair for pair in pairs if _are_alike(*pair)]):
-        log.warning("No model gives both sides a confidence, so only the triggers are compared.")
-    return pairs

@@ -1,6 +1,6 @@
 """The table of what changed between two sides, for a paper or a referee."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
@@ -10,6 +10,7 @@ from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
 from gwcatdb.reporting.latex import Latex
 from gwcatdb.reporting.table import Field, Record, Table
 from gwcatdb.results.diff import Diff
+from gwcatdb.results.freeze_diff import FreezeDiff
 
 _COMBINED = (
     ("combined_far_per_year", "FAR from all the searches together", float, "1/yr"),
@@ -19,10 +20,10 @@ _COMBINED = (
 )
 
 
-def changes_table(diff: Diff) -> Table:
+def changes_table(diff: Diff | FreezeDiff) -> Table:
     """Causes are long and few, so the printed table gives each a number, and a note."""
-    records = diff.rows.records()
-    causes = dict.fromkeys(record["cause"] for record in records if not diff.is_by_rate_alone(record))
+    records, parts = diff.rows.records(), diff.parts if isinstance(diff, FreezeDiff) else (diff,)
+    causes = dict.fromkeys(record["cause"] for record in records if not Diff.is_by_rate_alone(record))
     numbers = {cause: n for n, cause in enumerate(causes, start=1)}
     fields = [
         Field("event", "Name of the event", heading="Candidate"),
@@ -53,33 +54,47 @@ def changes_table(diff: Diff) -> Table:
         ),
         Field("combined_p_astro_change", "Combined p_astro after, less that before", float),
     ]
+    if isinstance(diff, FreezeDiff):
+        title, opening = diff.title, [f"{diff.title}.", *diff.remarks]
+        for side in ("before", "after"):
+            heading = ("Release", side) if len(parts) > 1 else None
+            fields.append(Field(f"release_{side}", f"Release and revision {side}", heading=heading))
+    else:
+        title, opening = f"Changes from {diff.before.revision} to {diff.after.revision}", []
+    nothing = (
+        f"Nothing to list from {each.before} to {each.after}: {each.counts} {each.rate_sentence}" for each in parts
+    )
     return Table(
         name="changes",
-        title=f"Changes from {diff.before.revision} to {diff.after.revision}",
-        caption=_caption(diff),
+        title=title,
+        caption=" ".join([*opening, _caption(parts, diff.caveat)]),
         fields=fields,
         records=records,
         notes=["Causes: " + " ".join(f"({number}) {cause}." for cause, number in numbers.items())] if numbers else [],
-        when_empty=f"Nothing to list from {diff.before} to {diff.after}: {diff.counts} {diff.rate_sentence}".strip(),
-        is_printed=lambda record: not diff.is_by_rate_alone(record),
+        when_empty=" ".join([*opening, *map(str.strip, nothing)]),
+        is_printed=lambda record: not Diff.is_by_rate_alone(record),
     )
 
 
-def _caption(diff: Diff) -> str:
-    sentences = [f"Changes from {diff.before} to {diff.after}: {diff.counts}"]
-    if len({record[0] for record in diff.rows.values}) < len(diff.added) + len(diff.dropped) + len(diff.changed):
+def _caption(parts: Sequence[Diff], caveat: str) -> str:
+    sentences = [f"Changes from {each.before} to {each.after}: {each.counts}" for each in parts]
+    if any(len({row[0] for row in each.rows.values}) < len(each.added + each.dropped + each.changed) for each in parts):
         sentences.append("Only events that entered or left a list are shown.")
-    if diff.after.revision.is_mock:
-        sentences.append(f"The candidates are those of a {diff.after.revision.kind}.")
-    if diff.after.versions:
+    for revision in (each.after.revision for each in parts if each.after.revision.is_mock):
+        sentences.append(f"The candidates{f' of {revision}' * (len(parts) > 1)} are those of a {revision.kind}.")
+    if versions := [version for each in parts for version in each.after.versions]:
         sentences += [
             "The part from the data is what the earlier model version makes of the later triggers; the rest is "
             "from the model. A change of coverage is not split.",
             "A row of combined gives its p_astro in place of a confidence."
-            * any(each.settings.is_combined for each in diff.after.versions),
-            diff.rate_sentence,
+            * any(each.settings.is_combined for each in versions),
+            *(
+                f"{each.after.revision}: " * (len(parts) > 1) + each.rate_sentence
+                for each in parts
+                if each.rate_sentence
+            ),
             MEANING_OF_CONFIDENCE,
-            diff.caveat,
+            caveat,
         ]
     return " ".join(filter(None, sentences))
 

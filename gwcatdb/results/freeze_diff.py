@@ -1,0 +1,73 @@
+"""What changed since a freeze, or between two. A freeze may hold several releases, so this is several diffs."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.rows import Rows
+from gwcatdb.results.diff import DIFF_COLUMNS, Diff
+
+_RELEASE_COLUMNS = ("release_before", "release_after")
+
+
+@dataclass(frozen=True)
+class FreezeDiff:
+    """`parts` has a `Diff` for each pair of revisions, and the rest is theirs together.
+
+    `before` and `after` say what the sides are. `remarks` say what was not compared, or not as it was frozen.
+    """
+
+    before: str
+    after: str
+    parts: tuple[Diff, ...] = field(repr=False)
+    remarks: tuple[str, ...] = field(repr=False)
+
+    @property
+    def rows(self) -> Rows:
+        values = [(*row, *_revisions(part)) for part in self.parts for row in part.rows.values]
+        return Rows((*DIFF_COLUMNS, *_RELEASE_COLUMNS), values)
+
+    def to_frame(self) -> pd.DataFrame:
+        frames = [
+            part.to_frame().assign(**dict(zip(_RELEASE_COLUMNS, _revisions(part), strict=True))) for part in self.parts
+        ]
+        return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
+
+    @property
+    def added(self) -> tuple[str, ...]:
+        return self._events("added")
+
+    @property
+    def dropped(self) -> tuple[str, ...]:
+        return self._events("dropped")
+
+    @property
+    def changed(self) -> tuple[str, ...]:
+        return self._events("changed")
+
+    @property
+    def flipped(self) -> tuple[str, ...]:
+        return self._events("flipped")
+
+    @property
+    def n_unchanged(self) -> int:
+        return sum(part.n_unchanged for part in self.parts)
+
+    @property
+    def caveat(self) -> str:
+        return simulation_caveat(each for part in self.parts for each in (*part.before.versions, *part.after.versions))
+
+    @property
+    def title(self) -> str:
+        return f"Changes from {self.before} to {self.after}"
+
+    def __str__(self) -> str:
+        return "\n\n".join([f"{self.title}.", *map(str, self.parts)])
+
+    def _events(self, kind: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for part in self.parts for name in getattr(part, kind)))
+
+
+def _revisions(part: Diff) -> tuple[str, str]:
+    return str(part.before.revision), str(part.after.revision)
