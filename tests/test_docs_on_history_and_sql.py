@@ -4,6 +4,7 @@ import json
 import os
 import re
 import runpy
+import shlex
 import shutil
 import subprocess
 import sys
@@ -14,12 +15,16 @@ import pytest
 
 from gwcatdb import Catalogue, GwcatdbError
 from gwcatdb.db.tables import metadata
+from tests.databases import tamper
 from tests.manual import on_simulated_sky, run_examples
+from tests.network_states import add_network_states
 from tests.sky import FLAGGED, LOUD, MARGINAL, UP, WEAK
-from tests.support import ROOT, missing_part
+from tests.support import ROOT, T0, missing_part, trigger
 
 SQL_PAGE = on_simulated_sky((ROOT / "docs" / "sql.md").read_text())
 QUERIES = dict(re.findall(r"### (.*?)\n.*?```sql\n(.*?)```", SQL_PAGE, re.DOTALL))
+#: The first five need data that the shared catalogues lack.
+EVERYDAY, OF_SCORES = dict(list(QUERIES.items())[:5]), dict(list(QUERIES.items())[5:])
 
 
 def only_on(backend):
@@ -65,12 +70,58 @@ def test_every_question_gets_its_answer(edited, sky):
         "retracted": lambda found: found[["name", "number"]].to_numpy().tolist() == [["xgboost", 2]],
         "missed": lambda found: len(found) == n_injections - n_found,
     }
-    assert len(QUERIES) == len(checks) == SQL_PAGE.count("```sql")
-    for (question, query), (words, check) in zip(QUERIES.items(), checks.items(), strict=True):
+    assert len(QUERIES) == len(EVERYDAY) + len(checks) == SQL_PAGE.count("```sql")
+    for (question, query), (words, check) in zip(OF_SCORES.items(), checks.items(), strict=True):
         found = (sky if "combined" in query else edited).sql(query.replace("0.55", f"{number:.2f}"))
         assert words in question
         assert len(found), question
         assert check(found), question
+
+
+def test_the_everyday_questions_get_their_answers(catalogue, table, cli):
+    bbh, nsbh, light, weak = (f"GW200101_000{minute}00" for minute in range(4))
+    ours = [
+        trigger(0, far_hz=1e-9, p_astro=0.9, chirp_mass=30),
+        trigger(60, far_hz=2e-9, p_astro=0.8, chirp_mass=4),
+        trigger(60, "mbta", far_hz=3e-9, p_astro=0.7, chirp_mass=4.1),
+        trigger(120, far_hz=4e-9, p_astro=0.2, chirp_mass=1.2),
+        trigger(180, p_astro=0.1, chirp_mass=20),
+    ]
+    catalogue.ingest(table(*ours), release="winter")
+    catalogue.ingest(table(trigger(0.01, "pycbc", far_hz=2 / 31557600, p_astro=0.75)), release="4-OGC")
+    listed = {"name": "GW190909_114149", "gps": 1252064527.7}
+    versions = [(1, "GWTC-2", 1.5, 0.875), (2, "GWTC-2.1-auxiliary", 26, 0.125), (3, "IAS-O3a", 9, 0.5)]
+    rows = (listed | dict(zip(("version", "catalog", "far", "p_astro"), each, strict=True)) for each in versions)
+    catalogue.ingest(table(*rows), release="names")
+    add_network_states(catalogue, {T0 - 10: "H1L1V1", T0 + 30: "L1V1", T0 + 150: None})
+    classes = "UPDATE triggers SET p_bns = 0, p_nsbh = {}, p_bbh = {} WHERE far_hz = {}"
+    tamper(catalogue, *(classes.format(*each) for each in ((0, 0.9, 1e-9), (0.6, 0.2, 2e-9), (0.1, 0.6, 3e-9))))
+
+    answers = {
+        "observing": {"event": [bbh, nsbh, light, weak], "observing": ["H1L1V1", "L1V1", "L1V1", None]},
+        "4-OGC": {"event": [bbh, nsbh], "ogc_far_per_year": [pytest.approx(2), None], "ogc_p_astro": [0.75, None]},
+        "GWTC-2": {"catalogue": ["GWTC-2", "GWTC-2.1-auxiliary"], "far_per_year": [1.5, 26], "p_astro": [0.875, 0.125]},
+        "neutron": {"event": [nsbh, light], "p_nsbh": [0.6, None], "p_bbh": [0.2, None]},
+        "whole": {"event": [bbh, nsbh, light, weak], "best_p_astro": [0.9, 0.8, 0.2, 0.1]},
+    }
+    for (question, query), (word, answer) in zip(EVERYDAY.items(), answers.items(), strict=True):
+        found = catalogue.sql(query)[list(answer)]
+        assert word in question
+        assert found.astype(object).where(found.notna(), None).to_dict("list") == answer
+
+    line = shlex.split(re.search(r"```sh\ngwcatdb (.*)", SQL_PAGE)[1])
+    assert sorted(cli(*line, "--db", catalogue.database).out.split()[2:]) == [bbh, nsbh, light]
+
+
+def test_the_page_names_each_column_of_each_view(catalogue):
+    catalogue.upgrade()
+    unlisted = re.compile(r"is_mock|is_simulated|is_retracted|\w+_id|\w+_[hlv]1")
+    rows, named = re.findall(r"^\| `(\w+)` \| .*? \| (.*) \|$", SQL_PAGE, re.MULTILINE), []
+    assert len(rows) == 6
+    for view, text in rows:
+        named = named if text == "The same" else re.findall(r"`(\w+)`", text)
+        columns = catalogue.sql(f"select * from {view}").columns
+        assert {name for name in columns if name in named or not unlisted.fullmatch(name)} == set(named), view
 
 
 def test_the_schema_page_is_not_stale():
