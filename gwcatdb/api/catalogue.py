@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     from gwcatdb.jobs.what_if.alterations import Alterations
     from gwcatdb.results.diff import Diff
     from gwcatdb.results.drift import Drift
+    from gwcatdb.results.freeze_diff import FreezeDiff
     from gwcatdb.results.selection import Selection
 
 
@@ -319,7 +320,7 @@ class Catalogue:
         as_of: AsOf = None,
         out: PathLike | None = None,
         style: str = "plain",
-    ) -> Diff:
+    ) -> Diff | FreezeDiff:
         """What changed from A to B, and why. They are two releases or revisions, or two model versions.
 
         Either may be a freeze's name. With a freeze alone, B is its releases as they are now.

@@ -25,7 +25,7 @@ from gwcatdb.db.tables.followups import posterior_samples, posterior_summaries, 
 from gwcatdb.db.tables.studies import studies, study_metrics
 from gwcatdb.domain.prose import counted
 
-_VIEWS = ("event_triggers", "score_history", "current_scores", "catalogue")
+_VIEWS = ("event_triggers", "score_history", "current_scores", "catalogue", "current_triggers", "event_listings")
 
 
 def structure_faults(connection: sa.Connection) -> Iterator[str]:

@@ -13,6 +13,7 @@ import pandas as pd
 
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS
+from gwcatdb.domain.listings import Listing
 from gwcatdb.domain.names import LONGEST_NAME, tidy_event_name
 from gwcatdb.domain.pipelines import stored_pipeline
 from gwcatdb.domain.prose import counted, listed
@@ -44,18 +45,6 @@ _CHECKS: dict[str | tuple[str, ...], _Check] = {
     "spin": (lambda values: values.between(-1, 1), "must lie between -1 and 1"),
     "label": (lambda values: values.isin([0, 1]), "must be 1 for a signal or 0 for noise"),
 }
-
-
-@dataclass(frozen=True)
-class Listing:
-    """An event as a list at GWOSC names it. `where` is its file and row, for messages."""
-
-    name: str
-    aliases: tuple[str, ...]
-    gps_time: float | None
-    catalogue: str | None
-    version: int | None
-    where: str
 
 
 @dataclass(frozen=True)

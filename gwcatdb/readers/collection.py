@@ -9,7 +9,8 @@ from pathlib import PurePosixPath
 import pandas as pd
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.frames import Listing, trigger_frame
+from gwcatdb.domain.frames import trigger_frame
+from gwcatdb.domain.listings import Listing
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.rows import Record

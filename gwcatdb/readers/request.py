@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 import pandas as pd
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.frames import Listing
+from gwcatdb.domain.listings import Listing
 from gwcatdb.domain.rows import Record
 
 

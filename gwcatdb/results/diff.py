@@ -37,10 +37,11 @@ _SECURE_CHANGED = "combined p_astro changed"
 
 @dataclass(frozen=True)
 class Side:
-    """The two sides of a diff list their versions in step."""
+    """The two sides of a diff list their versions in step. A freeze's side is judged by the runs that it `pinned`."""
 
     revision: Revision
     versions: tuple[ModelVersion, ...]
+    pinned: Registry | None = field(default=None, repr=False, compare=False)
 
     def __str__(self) -> str:
         def marked(each: Revision | ModelVersion) -> str:
@@ -122,8 +123,8 @@ def diff_sides(
     """`is_pinned` says that the user named the old version by number. `flips_only` trims the rows alone."""
     with database.reading() as connection:
         changes = EventChanges(connection, registry, before.revision, after.revision)
-    pairs = zip(before.versions, after.versions, strict=True)
-    frames = [_under(database, registry, changes, old, new, is_pinned) for old, new in pairs]
+    pairs, judges = zip(before.versions, after.versions, strict=True), (before.pinned, after.pinned)
+    frames = [_under(database, registry, changes, old, new, is_pinned, judges) for old, new in pairs]
     frame = _most_telling_first(pd.concat(frames or [changes.events.assign(is_flipped=False)], ignore_index=True))
     frame = frame[frame["cause"] != ""]
 
@@ -137,19 +138,25 @@ def diff_sides(
 
 
 def _under(
-    database: Database, registry: Registry, changes: EventChanges, old: ModelVersion, new: ModelVersion, is_pinned: bool
+    database: Database,
+    registry: Registry,
+    changes: EventChanges,
+    old: ModelVersion,
+    new: ModelVersion,
+    is_pinned: bool,
+    judges: tuple[Registry | None, Registry | None],
 ) -> pd.DataFrame:
     """A row for every event. Its cause is empty if nothing of it changed."""
 
-    def scores(revision: Revision, version: ModelVersion) -> pd.DataFrame:
-        [found] = judged_scores(database, registry, revision, [version])
+    def scores(revision: Revision, version: ModelVersion, judge: Registry | None = None) -> pd.DataFrame:
+        [found] = judged_scores(database, judge or registry, revision, [version])
         return changes.by_event(revision, found.reindex(columns=_FIGURES))
 
     sides = (changes.old, old), (changes.new, new)
     for revision, version in sides:
         if not registry.run(revision, version):
             log.warning("%s has not scored %s, so those scores are computed here, and not stored.", version, revision)
-    step, before, after = Step(*sides, is_pinned=is_pinned), scores(*sides[0]), scores(*sides[1])
+    step, before, after = Step(*sides, is_pinned=is_pinned), scores(*sides[0], judges[0]), scores(*sides[1], judges[1])
     is_same = (before == after) | (before.isna() & after.isna())
     figure = "combined_p_astro" if new.settings.is_combined else "confidence"
     change = after[figure] - before[figure]

@@ -29,7 +29,7 @@ def download_catalogue(name: str, cache: Path | None, *, refresh: bool) -> Path:
     """
     server = gwosc_server(cache)
     try:
-        events = all_pages(server, f"/api/v2/catalogs/{_segment(name)}/events")
+        events = all_pages(server, f"/api/v2/catalogs/{_segment(name)}/events", {"include-default-parameters": "true"})
     except NotFoundError:
         events = []
     if not events:

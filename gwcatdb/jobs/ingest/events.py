@@ -12,7 +12,7 @@ import pandas as pd
 
 from gwcatdb.domain.content import Content
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.frames import Listing
+from gwcatdb.domain.listings import Listing
 from gwcatdb.domain.naming import PENDING, Claim, Role
 from gwcatdb.jobs.ingest.candidates import SHARED_NAME_SPAN_S, by_significance
 from gwcatdb.jobs.timeline import Draft, Matches, Timeline
