@@ -28,7 +28,7 @@ from gwcatdb.db.tables.studies import studies, study_metrics
 from gwcatdb.domain.prose import counted
 from gwcatdb.domain.segments import SegmentList, states_from
 
-_VIEWS = ("event_triggers", "current_triggers", "score_history", "current_scores", "catalogue")
+_VIEWS = ("event_triggers", "score_history", "current_scores", "catalogue", "current_triggers", "event_listings")
 
 
 def structure_faults(connection: sa.Connection) -> Iterator[str]:
