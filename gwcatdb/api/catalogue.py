@@ -34,11 +34,13 @@ from gwcatdb.jobs import lookups, retract, review, sql
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
     from gwcatdb.db.copy import Copied
     from gwcatdb.db.upgrade import Upgrade
     from gwcatdb.jobs.check import Checked
     from gwcatdb.jobs.curate import Curation
+    from gwcatdb.jobs.drift import PlottedDrift
     from gwcatdb.jobs.evaluate import Evaluation
     from gwcatdb.jobs.explain import Explained
     from gwcatdb.jobs.export import Crossmatch, Exported
@@ -58,7 +60,6 @@ if TYPE_CHECKING:
     from gwcatdb.jobs.train import Trained
     from gwcatdb.jobs.what_if.alterations import Alterations
     from gwcatdb.results.diff import Diff
-    from gwcatdb.results.drift import Drift
     from gwcatdb.results.freeze_diff import FreezeDiff
     from gwcatdb.results.selection import Selection
 
@@ -241,7 +242,7 @@ class Catalogue:
 
     def drift(
         self, release: str, *, model: str | None = None, livetime_days: float | None = None, out: PathLike | None = None
-    ) -> Drift:
+    ) -> PlottedDrift:
         """Compare a scored release with its model's mock. With `out`, write the plots and a page there."""
         from gwcatdb.jobs.drift import drift
 
@@ -280,6 +281,12 @@ class Catalogue:
         from gwcatdb.jobs.compare import compare
 
         return self._listing(compare(self.database, release, as_names(models), optional_folder(out)))
+
+    def compare_figure(self, release: str, models: Names = ()) -> Figure:
+        """The plot of `compare`, of confidence against confidence."""
+        from gwcatdb.jobs.compare import compare_figure
+
+        return compare_figure(self.database, release, as_names(models))
 
     def explain(
         self,

@@ -48,7 +48,7 @@ def diff(
     """
     result = options.catalogue(context).diff(**options.given(context))
     if output_format is not Format.TABLE:
-        print_rows(result.rows, output_format)
+        print_rows(result.table, output_format)
         return
     if hasattr(result, "parts"):
         print_result(f"Changes from {result.before} to {result.after}.")
@@ -72,7 +72,7 @@ def _print_part(result: Any) -> None:
             )
         }
         for record in (
-            with_combined_bounds(each) for each in result.rows.records() if not result.is_by_rate_alone(each)
+            with_combined_bounds(each) for each in result.table.records() if not result.is_by_rate_alone(each)
         )
     ]
     if records:

@@ -15,12 +15,13 @@ from gwcatdb.db.database import Database, first_line
 from gwcatdb.db.tables import metadata
 from gwcatdb.domain.errors import DatabaseError, RefusedError
 from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.result import Result
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Copied:
+@dataclass(frozen=True, repr=False)
+class Copied(Result):
     """`rows` is by table. Neither address holds a password."""
 
     source: str

@@ -12,13 +12,14 @@ import sqlalchemy as sa
 from gwcatdb.db import schema
 from gwcatdb.db.database import Database, first_line
 from gwcatdb.domain.errors import DatabaseError
+from gwcatdb.domain.result import Result
 
 _PAGES_PER_STEP = 1000
 _NEXT_STEP = "No score has changed. `gwcatdb refresh` adds those of today's default models."
 
 
-@dataclass(frozen=True)
-class Upgrade:
+@dataclass(frozen=True, repr=False)
+class Upgrade(Result):
     """`old_version` is None where the database was empty."""
 
     old_version: str | None

@@ -3,12 +3,17 @@
 from collections.abc import Iterable, Sequence
 
 from gwcatdb.domain.prose import listed
-from gwcatdb.domain.records import ModelVersion
+from gwcatdb.domain.records import ModelVersion, Revision
 
 MEANING_OF_CONFIDENCE = (
     "Confidence is not a probability of being real, and a cut on it does not fix purity: a cut at 0.5 drops, "
     "by construction, half of the signals that resemble the calibration set, counting any lost to a FAR cut."
 )
+
+
+def simulated_candidates_caveat(revisions: Iterable[Revision]) -> str:
+    simulated = [revision for revision in revisions if revision.is_simulated]
+    return f"The candidates of {listed(simulated)} are simulated." if simulated else ""
 
 
 def simulation_caveat(versions: Iterable[ModelVersion]) -> str:

@@ -9,6 +9,7 @@ from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.methods import CLASSIFIERS
 from gwcatdb.domain.prose import command
 from gwcatdb.domain.rates import SignalRate
+from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.domain.units import describe_far_cut
 
@@ -53,8 +54,8 @@ class Source:
     format: str
 
 
-@dataclass(frozen=True)
-class Revision:
+@dataclass(frozen=True, repr=False)
+class Revision(Result):
     """One immutable state of a release."""
 
     id: int
@@ -128,8 +129,8 @@ class TrainedModel(Training):
     parts: Mapping[str, bytes]
 
 
-@dataclass(frozen=True)
-class ModelVersion(Training):
+@dataclass(frozen=True, repr=False)
+class ModelVersion(Result, Training):
     """A stored model, without its parts."""
 
     id: int
@@ -204,8 +205,8 @@ class ModelVersion(Training):
 Pairing = tuple[Revision, ModelVersion]
 
 
-@dataclass(frozen=True)
-class ScoreRun:
+@dataclass(frozen=True, repr=False)
+class ScoreRun(Result):
     """One model version's scores of one revision. Those of `combined` have the rates of signals behind them.
 
     Those of a classifier that runs elsewhere have the name and the checksum of its table of log-odds.
@@ -220,6 +221,9 @@ class ScoreRun:
     rates: tuple[SignalRate, ...]
     scores_file: str | None = None
     scores_sha256: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.revision} under {self.version}"
 
 
 @dataclass(frozen=True)

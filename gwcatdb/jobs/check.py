@@ -25,6 +25,7 @@ from gwcatdb.domain.frames import TRIGGER_COLUMNS
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import checked_seed
 from gwcatdb.jobs.faults import TOLERANCE, FaultsError, score_faults
 from gwcatdb.jobs.freeze.archive import sha256
@@ -39,8 +40,8 @@ _REMEDY = "gwcatdb never alters stored rows, so something else did, or the disk 
 _DAMAGED_MODEL = (ValueError, LookupError, TypeError, EOFError, OSError, zipfile.BadZipFile, zlib.error)
 
 
-@dataclass(frozen=True)
-class Checked:
+@dataclass(frozen=True, repr=False)
+class Checked(Result):
     """What an audit that found nothing wrong went through. `supplied` names the versions that it could not run."""
 
     database: str

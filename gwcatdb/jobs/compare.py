@@ -4,13 +4,21 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from matplotlib.figure import Figure
+
 from gwcatdb.db.database import Database
-from gwcatdb.db.registry import read_registry
+from gwcatdb.db.registry import snapshot
 from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.rows import Rows
 from gwcatdb.jobs.out_folder import write_output
-from gwcatdb.reporting.studies.comparison import agreement_table, comparison_files, comparison_summary
+from gwcatdb.reporting.plotting import for_notebooks
+from gwcatdb.reporting.studies.comparison import (
+    agreement_table,
+    comparison_figure,
+    comparison_files,
+    comparison_summary,
+)
 from gwcatdb.results.columns import choose_columns
 from gwcatdb.results.comparison import Comparison
 from gwcatdb.results.options import ReportOptions
@@ -20,23 +28,31 @@ log = logging.getLogger(__name__)
 
 
 def compare(database: Database, release: str, models: Sequence[str], out: Path | None) -> Rows:
-    registry = read_registry(database)
-    revision = registry.revision(release)
-    if models:
-        versions = registry.shown_versions(models, revision)
-    else:
-        with database.reading() as connection:
-            versions = [each.newest for each in choose_columns(connection, registry, [revision], ReportOptions())]
-    if len(versions) < 2:
-        raise InputError("Name at least two different models to compare. `gwcatdb models` lists them.")
-    for version in versions:
-        version.require_confidence()
-    if out:
-        with database.reading() as connection:
-            registry = with_published_names(connection, registry, [revision])
-    comparison = Comparison(database, registry, revision, versions)
+    comparison = _comparison(database, release, models, is_for_a_paper=bool(out))
     if out:
         write_output(out, "compare", comparison_files(comparison))
     log.warning(comparison_summary(comparison))
     rows = agreement_table(comparison).rows()
-    return Rows(rows.columns, rows.values, simulation_caveat(versions))
+    return Rows(rows.columns, rows.values, simulation_caveat(comparison.versions))
+
+
+def compare_figure(database: Database, release: str, models: Sequence[str]) -> Figure:
+    comparison = _comparison(database, release, models, is_for_a_paper=False)
+    [figure] = for_notebooks(lambda: {"": comparison_figure(comparison)}).values()
+    return figure
+
+
+def _comparison(database: Database, release: str, models: Sequence[str], *, is_for_a_paper: bool) -> Comparison:
+    with snapshot(database) as (connection, registry):
+        revision = registry.revision(release)
+        if models:
+            versions = registry.shown_versions(models, revision)
+        else:
+            versions = [each.newest for each in choose_columns(connection, registry, [revision], ReportOptions())]
+        if is_for_a_paper:
+            registry = with_published_names(connection, registry, [revision])
+    if len(versions) < 2:
+        raise InputError("Name at least two different models to compare. `gwcatdb models` lists them.")
+    for version in versions:
+        version.require_confidence()
+    return Comparison(database, registry, revision, versions)

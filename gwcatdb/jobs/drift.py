@@ -1,18 +1,32 @@
 """Drift: whether a release resembles the mock that its model was trained on."""
 
 import logging
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import snapshot
 from gwcatdb.jobs.out_folder import write_output
+from gwcatdb.jobs.plotted import Plotted
 from gwcatdb.results.drift import Drift, find_drift
 from gwcatdb.results.livetime import check_livetime
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 log = logging.getLogger(__name__)
 
 
-def drift(database: Database, release: str, model: str | None, livetime_days: float | None, out: Path | None) -> Drift:
+@dataclass(frozen=True, repr=False)
+class PlottedDrift(Drift, Plotted):
+    """How a release compares with its mock, with the plots."""
+
+
+def drift(
+    database: Database, release: str, model: str | None, livetime_days: float | None, out: Path | None
+) -> PlottedDrift:
     check_livetime(livetime_days)
     with snapshot(database) as (connection, registry):
         run = registry.shown_run(model, registry.revision(release))
@@ -22,4 +36,10 @@ def drift(database: Database, release: str, model: str | None, livetime_days: fl
 
         write_output(out, "drift", render_drift(result))
         log.info("Open %s", out / PAGE)
-    return result
+    return PlottedDrift(**vars(result), draw=partial(_figures, result))
+
+
+def _figures(result: Drift) -> "dict[str, Figure]":
+    from gwcatdb.reporting.drift_page import drift_figures
+
+    return drift_figures(result)

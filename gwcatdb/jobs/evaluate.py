@@ -1,7 +1,8 @@
 """Evaluate: run a validation study, store it, and write its page."""
 
 import logging
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +13,7 @@ from gwcatdb.db.studies import add_study
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.studies import StudySettings
 from gwcatdb.jobs.out_folder import require_free, write_output
+from gwcatdb.jobs.plotted import Plotted
 from gwcatdb.jobs.simulate import training_mock
 from gwcatdb.jobs.train import library_versions
 from gwcatdb.reporting.studies import study_page
@@ -25,13 +27,13 @@ from gwcatdb.stats.validation.summary import summarise
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Evaluation:
+@dataclass(frozen=True, repr=False)
+class Evaluation(Plotted):
     """A stored study: its number, the page to open, and `metrics.csv` as a frame."""
 
     number: int
     page: Path
-    metrics: pd.DataFrame = field(repr=False)
+    metrics: pd.DataFrame
     summary: str
     caveat: str
 
@@ -72,4 +74,5 @@ def evaluate(
     log.info("Writing the study")
     write_output(out, "evaluate", study_page.study_files(study, number))
     summary = f"Study {number}, {'stored' if is_new else 'already stored'}: {study}.\n{study_page.study_summary(study)}"
-    return Evaluation(number, out / PAGE, metrics_table(study).rows().to_frame(), summary, study.caveat)
+    metrics, draw = metrics_table(study).rows().to_frame(), partial(study_page.study_figures, study)
+    return Evaluation(number, out / PAGE, metrics, summary, study.caveat, draw=draw)

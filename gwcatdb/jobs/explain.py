@@ -2,8 +2,10 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -16,26 +18,30 @@ from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.jobs.find import find_candidate, find_event
 from gwcatdb.jobs.out_folder import write_output
+from gwcatdb.jobs.plotted import Plotted
 from gwcatdb.reporting.studies import explanation_tables as tables
 from gwcatdb.results.explanations.common import Breakdown
 from gwcatdb.results.explanations.revision import explain_revision
 from gwcatdb.results.published import with_published_names
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Explained:
+@dataclass(frozen=True, repr=False)
+class Explained(Plotted):
     """`contributions` has a row for each model, candidate and input, and `importance` for each model and input.
 
     `sentences` says what decided an event, by model version. `files` are those written.
     """
 
-    contributions: pd.DataFrame = field(repr=False)
-    importance: pd.DataFrame = field(repr=False)
+    contributions: pd.DataFrame
+    importance: pd.DataFrame
     sentences: dict[str, str]
     files: list[Path]
-    text: str = field(repr=False)
+    text: str
     caveat: str
 
     def __str__(self) -> str:
@@ -96,7 +102,14 @@ def explain(
         files=files,
         text="\n\n".join(tables.event_text(each, name) if name else tables.release_text(each) for each in explanations),
         caveat=simulation_caveat(versions),
+        draw=partial(_figures, explanations, name),
     )
+
+
+def _figures(explanations: Sequence[Breakdown], event: str | None) -> "dict[str, Figure]":
+    from gwcatdb.reporting.studies.explanation_figures import explanation_figures
+
+    return explanation_figures(explanations, event)
 
 
 def _with_scores(attempts: Sequence[Breakdown], subject: str) -> list[Breakdown]:

@@ -14,6 +14,7 @@ from gwcatdb.domain.methods import DEFAULT_RECIPE
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import AsOf, Revision
 from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import default_models
 from gwcatdb.jobs.out_folder import require_free, write_output
 from gwcatdb.jobs.simulate import training_mock
@@ -28,8 +29,8 @@ from gwcatdb.results.whole import Scored, Whole, load_whole
 from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 
 
-@dataclass(frozen=True)
-class Exported:
+@dataclass(frozen=True, repr=False)
+class Exported(Result):
     """The whole catalogue, with a row for each candidate, and the file that it was written to, if any."""
 
     rows: pd.DataFrame
@@ -41,7 +42,7 @@ class Exported:
         return self.summary + f"\nWrote {self.file}" * bool(self.file)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Crossmatch(Exported):
     """Releases side by side, with a row for each event. `counts` says who finds what, with a row for each two."""
 

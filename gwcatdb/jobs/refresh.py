@@ -2,8 +2,10 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
+
+import pandas as pd
 
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import read_registry, snapshot
@@ -13,6 +15,7 @@ from gwcatdb.domain.methods import COMBINED, DEFAULT_RECIPE, RECIPES
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import COMBINED_SETTINGS, ModelSettings, default_models
 from gwcatdb.jobs.curate import default_mock
 from gwcatdb.jobs.score import score
@@ -28,14 +31,18 @@ log = logging.getLogger(__name__)
 _MOST_NAMED = 10
 
 
-@dataclass(frozen=True)
-class Refreshed:
+@dataclass(frozen=True, repr=False)
+class Refreshed(Result):
     """`added` has the new score runs. `moves` has each event that changed list, as (revision, event, before, after)."""
 
-    added: list[ScoreRun] = field(repr=False)
-    moves: list[tuple[str, str, str | None, str | None]] = field(repr=False)
+    added: list[ScoreRun]
+    moves: list[tuple[str, str, str | None, str | None]]
     summary: str
     caveat: str
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        return pd.DataFrame(self.moves, columns=["revision", "event", "list_before", "list_after"])
 
     def __str__(self) -> str:
         return self.summary

@@ -15,6 +15,7 @@ from gwcatdb.domain.gps import utc_stamp
 from gwcatdb.domain.names import check_new_name, gps_time_of_name, is_gw_name, spellings, stated_stamp, tidy_event_name
 from gwcatdb.domain.naming import PENDING, Claim, Role
 from gwcatdb.domain.records import Event, Revision
+from gwcatdb.domain.result import Result
 from gwcatdb.jobs.find import find_event
 from gwcatdb.jobs.ingest.candidates import NAME_TOLERANCE_S
 from gwcatdb.jobs.timeline import Draft, Timeline, load_timeline, store_matches
@@ -22,8 +23,8 @@ from gwcatdb.jobs.timeline import Draft, Timeline, load_timeline, store_matches
 _NO_CANDIDATES = pd.Series(dtype="int64")
 
 
-@dataclass(frozen=True)
-class Renamed:
+@dataclass(frozen=True, repr=False)
+class Renamed(Result):
     """`change` is None where the event had that name already."""
 
     old_name: str

@@ -3,7 +3,8 @@
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -16,6 +17,7 @@ from gwcatdb.domain.settings import refuse_unknown_keywords
 from gwcatdb.files import PathLike, require_writable_folder
 from gwcatdb.jobs.followups.publishable import with_publishable_spectrograms
 from gwcatdb.jobs.out_folder import write_output
+from gwcatdb.jobs.plotted import Plotted
 from gwcatdb.reporting import render
 from gwcatdb.reporting.paper.catalogue import catalogue_table
 from gwcatdb.reporting.paper.ranked import ranked_table
@@ -45,16 +47,16 @@ class ReportArguments(TypedDict, total=False):
     beside: Names
 
 
-@dataclass(frozen=True)
-class WrittenReport:
+@dataclass(frozen=True, repr=False)
+class WrittenReport(Plotted):
     """The file to open first, and the lists and the catalogue of all the releases, as their data files hold them."""
 
     page: Path
-    up_ranked: pd.DataFrame = field(repr=False)
-    down_ranked: pd.DataFrame = field(repr=False)
-    flagged: pd.DataFrame = field(repr=False)
-    secure: pd.DataFrame = field(repr=False)
-    catalogue: pd.DataFrame = field(repr=False)
+    up_ranked: pd.DataFrame
+    down_ranked: pd.DataFrame
+    flagged: pd.DataFrame
+    secure: pd.DataFrame
+    catalogue: pd.DataFrame
     summary: str
     caveat: str
 
@@ -78,7 +80,8 @@ def report(
     ]
     frames = {table.name.replace("-", "_"): table.rows().to_frame() for table in tables}
     page = out / (PAGE if site else "appendix.tex")
-    return WrittenReport(page, summary=content.summary(), caveat=content.caveat, **frames)
+    draw = partial(render.paper_figures, content)
+    return WrittenReport(page, summary=content.summary(), caveat=content.caveat, draw=draw, **frames)
 
 
 def report_options(arguments: ReportArguments) -> ReportOptions:

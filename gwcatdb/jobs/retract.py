@@ -12,14 +12,15 @@ from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import choice
 from gwcatdb.text import checked_text
 
 Subject = Revision | ModelVersion
 
 
-@dataclass(frozen=True)
-class Retraction:
+@dataclass(frozen=True, repr=False)
+class Retraction(Result):
     """`retracted` is what this call withdrew, and is empty if the subject was retracted already.
 
     `current` has the current score runs of each release whose current scores moved.

@@ -10,6 +10,7 @@ from gwcatdb.db.database import Database
 from gwcatdb.db.decisions import add_review
 from gwcatdb.db.registry import load_registry
 from gwcatdb.domain.records import Event
+from gwcatdb.domain.result import Result
 from gwcatdb.domain.reviews import decider, review_status
 from gwcatdb.domain.rows import Record
 from gwcatdb.jobs.find import find_event
@@ -17,8 +18,8 @@ from gwcatdb.results.history import review_records
 from gwcatdb.text import checked_text, one_line
 
 
-@dataclass(frozen=True)
-class Review:
+@dataclass(frozen=True, repr=False)
+class Review(Result):
     """A decision on an event, which `user` recorded and `by` made.
 
     `recorded_at` is in UTC. `is_new` is false where the event's latest review already said this.

@@ -14,6 +14,7 @@ from gwcatdb.db.registry import load_registry
 from gwcatdb.domain.errors import GwcatdbError, InputError, RefusedError
 from gwcatdb.domain.prose import command, counted, listed
 from gwcatdb.domain.records import Event
+from gwcatdb.domain.result import Result
 from gwcatdb.domain.reviews import decider
 from gwcatdb.domain.rows import Record, Rows, grouped
 from gwcatdb.files import HeldTable
@@ -30,8 +31,8 @@ _COLUMNS = ("event", "status", "was", "note", "by", "is_public", "change")
 _MOST_SHOWN = 20
 
 
-@dataclass(frozen=True)
-class Reviews:
+@dataclass(frozen=True, repr=False)
+class Reviews(Result):
     """What a table of decisions changed. `rows` has each that was recorded, with the status that it `was`."""
 
     rows: pd.DataFrame

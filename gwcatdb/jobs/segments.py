@@ -11,6 +11,7 @@ from gwcatdb.db.database import Database
 from gwcatdb.db.segments import add_segment_lists, load_segment_lists
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.result import Result
 from gwcatdb.domain.segments import SegmentList, standing, states_from, statuses, turning_points
 from gwcatdb.readers.segments import detectors_in, one_detector, read_segments
 from gwcatdb.results.known_time import KnownRun, contradicted_days, days_text, known_runs
@@ -37,8 +38,8 @@ class GivenFile:
         return f"{self.name}: {counted(self.n_segments, 'segment')} of {self.detector}{parts}, {outcome}."
 
 
-@dataclass(frozen=True)
-class StoredSegments:
+@dataclass(frozen=True, repr=False)
+class StoredSegments(Result):
     """The files given, what they corrected of earlier lists, and what all the lists now say of each run."""
 
     files: tuple[GivenFile, ...]

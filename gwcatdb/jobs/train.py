@@ -21,6 +21,7 @@ from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import ModelVersion, Revision, TrainedModel
 from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import ModelSettings, default_models
 from gwcatdb.domain.units import NO_FAR_CUT, describe_far_cut
 from gwcatdb.files import HeldTable
@@ -40,8 +41,8 @@ log = logging.getLogger(__name__)
 _LIBRARIES = ("gwcatdb", "numpy", "scipy", "scikit-learn", "xgboost", "xgboost-cpu")
 
 
-@dataclass(frozen=True)
-class Trained:
+@dataclass(frozen=True, repr=False)
+class Trained(Result):
     """A model version that was asked for. `is_new` is false where a stored one was reused."""
 
     version: ModelVersion

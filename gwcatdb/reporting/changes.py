@@ -22,7 +22,7 @@ _COMBINED = (
 
 def changes_table(diff: Diff | FreezeDiff) -> Table:
     """Causes are long and few, so the printed table gives each a number, and a note."""
-    records, parts = diff.rows.records(), diff.parts if isinstance(diff, FreezeDiff) else (diff,)
+    records, parts = diff.table.records(), diff.parts if isinstance(diff, FreezeDiff) else (diff,)
     causes = dict.fromkeys(record["cause"] for record in records if not Diff.is_by_rate_alone(record))
     numbers = {cause: n for n, cause in enumerate(causes, start=1)}
     fields = [
@@ -78,7 +78,9 @@ def changes_table(diff: Diff | FreezeDiff) -> Table:
 
 def _caption(parts: Sequence[Diff], caveat: str) -> str:
     sentences = [f"Changes from {each.before} to {each.after}: {each.counts}" for each in parts]
-    if any(len({row[0] for row in each.rows.values}) < len(each.added + each.dropped + each.changed) for each in parts):
+    if any(
+        len({row[0] for row in each.table.values}) < len(each.added + each.dropped + each.changed) for each in parts
+    ):
         sentences.append("Only events that entered or left a list are shown.")
     for revision in (each.after.revision for each in parts if each.after.revision.is_mock):
         sentences.append(f"The candidates{f' of {revision}' * (len(parts) > 1)} are those of a {revision.kind}.")

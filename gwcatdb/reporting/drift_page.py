@@ -21,19 +21,27 @@ _MOST_PANELS = 24
 
 
 def render_drift(result: Drift) -> dict[str, str | bytes]:
-    """The page, and a figure for each kind of check that could be made, by file name."""
-    run = result.run
-    labels = plain(run.revision), plain(f"{run.version.training} ({run.version.training.kind})")
-    alarms = set(map(id, result.alarms))
+    """The page and its figures, by file name."""
     files: dict[str, str | bytes] = {}
-    sections = []
-    for kind, words in KINDS.items():
-        if checks := [check for check in result.checks if kind_of(check) == kind]:
-            with house_style():
-                files |= figure_files(f"drift-{kind}", _figure(checks, alarms, labels))
-            rows = [(describe(check), f"{check.p_value:.2g}", id(check) in alarms) for check in checks]
-            sections.append({"kind": kind, "title": words[0].upper() + words[1:], "rows": rows})
-    return files | {PAGE: render_page(PAGE, run=run, drift=result, sections=sections, caveat=result.caveat)}
+    for name, figure in drift_figures(result).items():
+        files |= figure_files(name, figure)
+    alarms, sections = set(map(id, result.alarms)), []
+    for kind, checks in _by_kind(result).items():
+        rows = [(describe(check), f"{check.p_value:.2g}", id(check) in alarms) for check in checks]
+        sections.append({"kind": kind, "title": KINDS[kind][0].upper() + KINDS[kind][1:], "rows": rows})
+    return files | {PAGE: render_page(PAGE, run=result.run, drift=result, sections=sections, caveat=result.caveat)}
+
+
+def drift_figures(result: Drift) -> dict[str, Figure]:
+    """One for each kind of check that could be made."""
+    mock, alarms = result.run.version.training, set(map(id, result.alarms))
+    labels = plain(result.run.revision), plain(f"{mock} ({mock.kind})")
+    with house_style():
+        return {f"drift-{kind}": _figure(checks, alarms, labels) for kind, checks in _by_kind(result).items()}
+
+
+def _by_kind(result: Drift) -> dict[str, list[Check]]:
+    return {kind: checks for kind in KINDS if (checks := [each for each in result.checks if kind_of(each) == kind])}
 
 
 def _figure(checks: Sequence[Check], alarms: set[int], labels: tuple[str, str]) -> Figure:

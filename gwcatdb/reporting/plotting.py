@@ -1,8 +1,9 @@
 """What matplotlib figures share. Make them as `Figure(...)`, never through pyplot, inside `house_style()`."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
 import matplotlib.rcsetup
@@ -44,3 +45,16 @@ def figure_files(name: str, figure: Figure, formats: Iterable[str] = ("pdf", "pn
             figure.savefig(image, format=suffix, dpi=130, metadata=_NO_DATES[suffix])
         files[f"{name}.{suffix}"] = image.getvalue()
     return files
+
+
+def for_notebooks(draw: Callable[[], dict[str, Figure]]) -> dict[str, Figure]:
+    """Figures in our style that a notebook shows as pictures, which it otherwise does only once pyplot is loaded."""
+    with house_style():
+        figures = draw()
+    for figure in figures.values():
+        vars(figure)["_repr_png_"] = partial(_png, figure)
+    return figures
+
+
+def _png(figure: Figure) -> bytes:
+    return figure_files("", figure, ["png"])[".png"]

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from matplotlib.figure import Figure
+
 from gwcatdb.domain.prose import listed
 from gwcatdb.reporting.basis import limits, pairs_sentence
 from gwcatdb.reporting.latex import join
@@ -44,6 +46,14 @@ def paper_tables(report: Report) -> list[Table]:
     return tables
 
 
+def paper_figures(report: Report) -> dict[str, Figure]:
+    figures = {
+        "confidence": confidence_figure(report),
+        "violin": violin_figure(report.shown_posteriors) if report.posteriors else None,
+    }
+    return {name: figure for name, figure in figures.items() if figure}
+
+
 def render_tables(report: Report) -> dict[str, str | bytes]:
     """Each table in every format, the whole catalogue, the figures, `macros.tex` and `appendix.tex`, by file name."""
     options, tables = report.options, paper_tables(report)
@@ -51,10 +61,9 @@ def render_tables(report: Report) -> dict[str, str | bytes]:
     for table in tables:
         files |= table_files(table, options.style, options.templates)
     files[WHOLE_FILE] = frame_csv(whole_sheet(report.whole).frame)
-    if figure := confidence_figure(report):
-        files |= figure_files("confidence", figure, ["pdf"])
-    if report.posteriors:
-        files |= figure_files("violin", violin_figure(report.shown_posteriors))
+    for name, figure in paper_figures(report).items():
+        # The site draws its own plot of confidence, and shows the others as pictures.
+        files |= figure_files(name, figure, ["pdf"] if name == "confidence" else ["pdf", "png"])
     files["macros.tex"] = render_latex(
         "latex/macros.tex", templates=options.templates, totals=macros.totals(report), figures=macros.figures(report)
     )

@@ -9,6 +9,7 @@ import jinja2
 
 from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
 from gwcatdb.domain.coverage import describe_pairs
+from gwcatdb.domain.detectors import ONE_LIGO_NOTE
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, SUPPLIED
 from gwcatdb.domain.pipelines import printed_pipeline
@@ -20,7 +21,6 @@ from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.files import user_path
 from gwcatdb.reporting import latex
 from gwcatdb.resources import resource_folder
-from gwcatdb.results.findings import ONE_LIGO_NOTE
 
 _FILTERS: dict[str, Any] = {
     "counted": counted,

@@ -5,10 +5,10 @@ from itertools import combinations
 
 import pandas as pd
 
+from gwcatdb.domain.caveats import simulated_candidates_caveat
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.settings import P_ASTRO_THRESHOLD
 from gwcatdb.results.evidence import LISTED, NOT_SEARCHED, SAME_STRAIN, Evidence
-from gwcatdb.results.findings import simulated_candidates_caveat
 
 EVENT_COLUMNS = ("event", "gps_time", "observing_run", "observing")
 

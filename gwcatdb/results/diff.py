@@ -13,6 +13,7 @@ from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import COMBINED_COLUMNS, COMBINED_FIGURES
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.result import Result
 from gwcatdb.domain.rows import Rows, records_by_index
 from gwcatdb.domain.settings import P_ASTRO_THRESHOLD
 from gwcatdb.results.causes import RATE_CHANGED, SAME_INPUTS, Step
@@ -50,22 +51,22 @@ class Side:
         return marked(self.revision) + (f" under {listed(map(marked, self.versions))}" if self.versions else "")
 
 
-@dataclass(frozen=True)
-class Diff:
+@dataclass(frozen=True, repr=False)
+class Diff(Result):
     """`rows` has a row for each event that differs, under each pair of versions, with flipped verdicts first.
 
     `from_data` and `from_model` add up to `confidence_change` or, under `combined`, to `combined_p_astro_change`.
     They are None where it cannot be split. `added`, `dropped`, `changed` and `flipped` name events. A flipped one
-    entered or left a list, and is among the others too.
+    entered or left a list, and is among the others too. `table` has the rows as plain values.
     """
 
     before: Side
     after: Side
-    rows: Rows = field(repr=False)
-    added: tuple[str, ...] = field(repr=False)
-    dropped: tuple[str, ...] = field(repr=False)
-    changed: tuple[str, ...] = field(repr=False)
-    flipped: tuple[str, ...] = field(repr=False)
+    table: Rows
+    added: tuple[str, ...]
+    dropped: tuple[str, ...]
+    changed: tuple[str, ...]
+    flipped: tuple[str, ...]
     n_unchanged: int
 
     @staticmethod
@@ -83,7 +84,7 @@ class Diff:
 
     @property
     def rate_sentence(self) -> str:
-        sizes = [abs(row["combined_p_astro_change"]) for row in self.rows.records() if self.is_by_rate_alone(row)]
+        sizes = [abs(row["combined_p_astro_change"]) for row in self.table.records() if self.is_by_rate_alone(row)]
         if not sizes:
             return ""
         return (
@@ -91,9 +92,13 @@ class Diff:
             f"by {max(sizes):.3f} at most; only the data formats list those."
         )
 
+    @property
+    def rows(self) -> pd.DataFrame:
+        return self.to_frame()
+
     def to_frame(self) -> pd.DataFrame:
-        frame = self.rows.to_frame()
-        numbers = [name for name in self.rows.columns if name.startswith(_NUMBERS) and "_bound" not in name]
+        frame = self.table.to_frame()
+        numbers = [name for name in self.table.columns if name.startswith(_NUMBERS) and "_bound" not in name]
         return frame.astype({**dict.fromkeys(numbers, "float64"), "is_flipped": "bool"})
 
     @property

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 import sqlalchemy as sa
 
 from gwcatdb.db.revisions import load_candidates, load_span_s
@@ -15,6 +16,7 @@ from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import printed_quantity
 from gwcatdb.domain.records import ScoreRun
 from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.result import Result
 from gwcatdb.domain.runs import observing_run
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.results.arrays import common_far_cut_hz, load_loudest, load_predictor, stored_log_odds
@@ -32,21 +34,28 @@ KINDS = {
 _QUARTILES = np.array([0.25, 0.5, 0.75])
 
 
-@dataclass(frozen=True)
-class Drift:
+@dataclass(frozen=True, repr=False)
+class Drift(Result):
     """How a run's revision compares with its mock.
 
     `findings` has a line for each difference, and `sentence` also says what could not be tested. `alarms`
     are those of the `checks` that failed. `livetime` is None where nothing was compared.
     """
 
-    run: ScoreRun = field(repr=False, compare=False)
+    run: ScoreRun = field(compare=False)
     differs: bool
     sentence: str
     findings: tuple[str, ...] = ()
-    checks: Sequence[Check] = field(default=(), repr=False, compare=False)
-    alarms: Sequence[Check] = field(default=(), repr=False, compare=False)
-    livetime: Livetime | None = field(default=None, repr=False)
+    checks: Sequence[Check] = field(default=(), compare=False)
+    alarms: Sequence[Check] = field(default=(), compare=False)
+    livetime: Livetime | None = None
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        """A row for each check."""
+        alarms = set(map(id, self.alarms))
+        rows = [(kind_of(each), describe(each), each.p_value, id(each) in alarms) for each in self.checks]
+        return pd.DataFrame(rows, columns=["kind", "finding", "p_value", "differs"])
 
     @property
     def caveat(self) -> str:

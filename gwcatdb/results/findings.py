@@ -1,6 +1,6 @@
 """The candidates of one revision on which confidence and p_astro disagree."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -12,7 +12,6 @@ from gwcatdb.db.revisions import load_triggers
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.detectors import ligo_off
 from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES, printed_pipeline
-from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import COMBINED_FIGURES
 from gwcatdb.domain.records import Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
@@ -25,8 +24,6 @@ from gwcatdb.results.options import ReportOptions
 from gwcatdb.results.scores import giving_p_astro, judged
 from gwcatdb.results.verdicts import LIST_VERDICTS, is_listed, listed_as
 from gwcatdb.stats.features import columns_needed
-
-ONE_LIGO_NOTE = "One LIGO detector was off, so fewer searches could report it."
 
 
 @dataclass(frozen=True)
@@ -213,11 +210,6 @@ class Findings:
             is_significant=scores["assured_far_hz"] * SECONDS_PER_YEAR < 1,
             pipelines=_seen_by(triggers[triggers["pipeline"].isin(run.version.pipelines)]),
         )
-
-
-def simulated_candidates_caveat(revisions: Iterable[Revision]) -> str:
-    simulated = [revision for revision in revisions if revision.is_simulated]
-    return f"The candidates of {listed(simulated)} are simulated." if simulated else ""
 
 
 def _claim(trigger: Record) -> Claim:

@@ -1,18 +1,19 @@
 """What changed since a freeze, or between two. A freeze may hold several releases, so this is several diffs."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pandas as pd
 
 from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.result import Result
 from gwcatdb.domain.rows import Rows
 from gwcatdb.results.diff import DIFF_COLUMNS, Diff
 
 _RELEASE_COLUMNS = ("release_before", "release_after")
 
 
-@dataclass(frozen=True)
-class FreezeDiff:
+@dataclass(frozen=True, repr=False)
+class FreezeDiff(Result):
     """`parts` has a `Diff` for each pair of revisions, and the rest is theirs together.
 
     `before` and `after` say what the sides are. `remarks` say what was not compared, or not as it was frozen.
@@ -20,13 +21,17 @@ class FreezeDiff:
 
     before: str
     after: str
-    parts: tuple[Diff, ...] = field(repr=False)
-    remarks: tuple[str, ...] = field(repr=False)
+    parts: tuple[Diff, ...]
+    remarks: tuple[str, ...]
 
     @property
-    def rows(self) -> Rows:
-        values = [(*row, *_revisions(part)) for part in self.parts for row in part.rows.values]
+    def table(self) -> Rows:
+        values = [(*row, *_revisions(part)) for part in self.parts for row in part.table.values]
         return Rows((*DIFF_COLUMNS, *_RELEASE_COLUMNS), values)
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        return self.to_frame()
 
     def to_frame(self) -> pd.DataFrame:
         frames = [

@@ -1,6 +1,6 @@
 """The candidates that keep the expected share of noise within a target."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pandas as pd
 import sqlalchemy as sa
@@ -13,6 +13,7 @@ from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import COMBINED_FIGURES
 from gwcatdb.domain.records import ScoreRun
 from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.result import Result
 from gwcatdb.domain.runs import nearest_run
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
 from gwcatdb.results.arrays import common_far_cut_hz, load_combiner, load_loudest, stored_log_odds
@@ -34,8 +35,8 @@ _SUSPECT_EXCESS = 1.5
 _FEWEST_SUSPECT = 30
 
 
-@dataclass(frozen=True)
-class Selection:
+@dataclass(frozen=True, repr=False)
+class Selection(Result):
     """The selected candidates of a run, in order of q-value.
 
     `is_baseline` says that the run is not one of `combined`, so that the FARs of its pipelines alone were used.
@@ -43,8 +44,8 @@ class Selection:
     `livetime_source` says where it is from.
     """
 
-    run: ScoreRun = field(repr=False)
-    rows: pd.DataFrame = field(repr=False)
+    run: ScoreRun
+    rows: pd.DataFrame
     expected_noise: float
     baseline_count: int
     is_baseline: bool

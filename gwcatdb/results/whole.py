@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from gwcatdb.db.followups import load_followups
 from gwcatdb.db.scores import load_scores
-from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.caveats import simulated_candidates_caveat, simulation_caveat
 from gwcatdb.domain.followups import Posterior, shown_posterior
 from gwcatdb.domain.quantities import COMBINED_FIGURES
 from gwcatdb.domain.records import Revision, ScoreRun
@@ -22,7 +22,7 @@ from gwcatdb.results.figures import (
     load_search_figures,
     over_all_searches,
 )
-from gwcatdb.results.findings import Findings, simulated_candidates_caveat
+from gwcatdb.results.findings import Findings
 from gwcatdb.results.history import review_records
 from gwcatdb.results.published import published_reviews
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import checked_seed
 from gwcatdb.simulation.arrays import Floats
 from gwcatdb.simulation.noise import noise_triggers
@@ -22,12 +23,15 @@ _TIMING_ERROR_SECONDS = 0.01
 _RERANKED_PIPELINES = ("gstlal", "pycbc")
 
 
-@dataclass(frozen=True)
-class Simulation:
+@dataclass(frozen=True, repr=False)
+class Simulation(Result):
     """Simulated triggers, and every injection, found or missed. Both are in order of time."""
 
     triggers: pd.DataFrame
     injections: pd.DataFrame
+
+    def __str__(self) -> str:
+        return f"{len(self.triggers):,} simulated triggers, and {len(self.injections):,} injections."
 
 
 def simulate(preset: Preset, seed: int) -> Simulation:

@@ -52,7 +52,7 @@ def test_two_versions_and_two_releases(edited):
     assert set(versions.to_frame()["from_data"]) == {0}
     assert set(versions.to_frame()["cause"]) == {"new version: seed"}
     same = edited.diff("winter@1", "rerun", model="mlp")
-    assert (same.rows.values, same.n_unchanged) == ([], N_CANDIDATES["winter"])
+    assert (same.table.values, same.n_unchanged) == ([], N_CANDIDATES["winter"])
     assert "xgboost@2 (retracted)" in str(edited.diff("xgboost@1", "xgboost@2", release="winter"))
 
 

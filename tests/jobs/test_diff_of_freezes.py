@@ -65,15 +65,15 @@ def test_a_freeze_against_now_is_the_diff_of_what_it_pinned(frozen, caplog):
     assert list(result.parts) == parts
     assert (result.added, result.changed) == (("GW200101_012320",), parts[0].changed + parts[1].changed)
     rows = result.to_frame()
-    assert rows["release_after"].tolist() == ["a@2"] * len(parts[0].rows.values) + ["b@1"] * len(parts[1].rows.values)
-    assert list(rows.columns) == list(result.rows.columns)
+    assert rows["release_after"].tolist() == ["a@2"] * len(parts[0].table.values) + ["b@1"] * len(parts[1].table.values)
+    assert list(rows.columns) == list(result.table.columns)
     assert "lr@1 (retracted)" in str(result)
     assert row_counts(frozen) == before
 
 
 def test_as_of_sees_the_freezes_and_the_present_of_that_time(history):
     then = history.diff("submitted", as_of=6)
-    assert (then.rows.values, len(then.to_frame()), then.n_unchanged) == ([], 0, 24)
+    assert (then.table.values, len(then.to_frame()), then.n_unchanged) == ([], 0, 24)
     with pytest.raises(GwcatdbError, match="no freeze named 'submitted'"):
         history.diff("submitted", as_of=5)
 
@@ -131,7 +131,7 @@ def test_freezes_that_released_code_stored(caplog):
     Path("old.sqlite").write_bytes(lzma.decompress((folder / "catalogue.sqlite.xz").read_bytes()))
     catalogue = Catalogue("old.sqlite")
     catalogue.upgrade()
-    assert catalogue.diff("published").rows.values == []
+    assert catalogue.diff("published").table.values == []
     [part] = catalogue.diff("submitted").parts
     assert str(part.before) == "sky@1 under lr-paper@1, xgboost-paper@1 and mlp-paper@1"
     assert (str(part.after.revision), part.dropped) == ("sky@3", ("GW200101_080000",))

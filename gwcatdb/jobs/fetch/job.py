@@ -27,7 +27,7 @@ class FetchOptions(IngestOptions, total=False):
     refresh: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Fetched(IngestSummary):
     """`segments` is None where none were lacking, or none came."""
 

@@ -17,6 +17,7 @@ from gwcatdb.domain.followups import PREVIEW_CAVEAT, REPORTED_PARAMETERS, Poster
 from gwcatdb.domain.names import gps_time_of_name
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import Event
+from gwcatdb.domain.result import Result
 from gwcatdb.followup.posteriors import read_posterior
 from gwcatdb.jobs.find import find_event
 
@@ -27,8 +28,8 @@ _NAME_IN_FILE_NAME = re.compile(r"GW\d{6}(?:_\d{6})?(?!\d)")
 _PRINTED = {"chirp_mass_source": "Source-frame chirp mass", "chirp_mass": "Detector-frame chirp mass"}
 
 
-@dataclass(frozen=True)
-class Added:
+@dataclass(frozen=True, repr=False)
+class Added(Result):
     """The stored posterior, and the file that it was read from."""
 
     posterior: Posterior

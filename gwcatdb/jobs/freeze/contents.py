@@ -28,6 +28,7 @@ from gwcatdb.results.options import ReportOptions
 from gwcatdb.results.published import published_reviews
 from gwcatdb.results.report import Report
 from gwcatdb.results.scores import giving_p_astro
+from gwcatdb.text import frame_csv
 
 FORMAT = "gwcatdb-freeze"
 #: Version 1 has no rules of scoring or derived features among a model's settings. Version 3 can hold `combined`,
@@ -42,7 +43,7 @@ It pins {revisions}, scored with {versions}.
 
 {caveats}
 
-tables/          The tables, as they were rendered.
+tables/          The tables, as they were rendered. all-candidates.csv has everything in a row for each candidate.
 candidates.csv   The candidates. Of a revision that only the history tables mention, just those that they list.
 triggers.csv     Their triggers. FARs are in hertz, and masses in solar masses, in the detector frame.
 injections.csv   The injections, where a frozen release is a mock.
@@ -93,6 +94,7 @@ def gather(connection: sa.Connection, name: str, report: Report, tables: Mapping
         "revisions": [each.record for each in held.values()],
         "models": [_model_record(version, list(models[version.id])) for version in versions],
         "runs": [_run_record(run, run.id in reported, len(scores[run.id])) for run in runs],
+        "beside": [_beside_record(each.revision) for each in report.beside],
         "tables": [TABLES + file for file in tables],
     }
     options = frozen_options(report.options)
@@ -186,6 +188,12 @@ def _load_revision(
     )
 
 
+def _beside_record(revision: Revision) -> dict[str, Any]:
+    """Its figures for the frozen events are in the tables. Nothing else of it is published."""
+    sources = [asdict(source) for source in revision.sources]
+    return {"id": revision.id, "name": str(revision), "content_sha256": revision.content_sha256, "sources": sources}
+
+
 def _sheets(
     connection: sa.Connection,
     registry: Registry,
@@ -206,7 +214,7 @@ def _sheets(
         sheets.SCORES: labelled.reset_index(),
         sheets.REVIEWS: pd.DataFrame(reviews, columns=_REVIEW_COLUMNS),
     }
-    return {name: sheets.sheet_bytes(_names_first(frame)) for name, frame in frames.items()}
+    return {name: frame_csv(_names_first(frame)).encode() for name, frame in frames.items()}
 
 
 def _names_first(frame: pd.DataFrame) -> pd.DataFrame:

@@ -15,16 +15,17 @@ _POSTERIORS = f"{TABLES}posteriors.csv"
 def inventory(archive: Archive, manifest: Record) -> dict[str, str]:
     """A line for each kind of thing, by its heading."""
     reported = {run["model_id"] for run in manifest["runs"] if run["is_reported"]}
-    revisions, models = manifest["revisions"], manifest["models"]
+    revisions, models, beside = manifest["revisions"], manifest["models"], manifest.get("beside", [])
     reviews = read_sheet(archive, REVIEWS, dict.fromkeys(["event", "user", "note"], str), optional=True)
     noted = reviews["event"][reviews["note"].notna()]
-    files = [source["file_name"] for each in revisions for source in each["sources"]]
+    files = [source["file_name"] for each in (*revisions, *beside) for source in each["sources"]]
     files += [run["scores_file"] for run in manifest["runs"] if "scores_file" in run]
     lines = {
         "Revisions": _revisions(each for each in revisions if each["is_whole"]),
         "Models": _names(each for each in models if each["id"] in reported),
         "Revisions in the history": _revisions(each for each in revisions if not each["is_whole"]),
         "Models in the history": _names(each for each in models if each["id"] not in reported),
+        "Beside, for these events alone": listed(each["name"] for each in beside),
         "Names of source files": _some(files),
         "Training mocks, by name and checksum": _some(each["training_mock"]["name"] for each in models),
         "Reviews": f"{counted(len(reviews), 'decision')} on {counted(reviews['event'].nunique(), 'event')}"

@@ -12,6 +12,7 @@ from gwcatdb.db.followups import load_followups
 from gwcatdb.db.freezes import StoredFreeze, add_freeze, load_freezes, reported_run_ids
 from gwcatdb.db.registry import load_registry, snapshot
 from gwcatdb.db.revisions import load_candidates
+from gwcatdb.db.segments import load_observing
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.names import check_new_name
 from gwcatdb.domain.prose import command, listed
@@ -23,6 +24,7 @@ from gwcatdb.jobs.freeze.verify import read_manifest, verify_bytes
 from gwcatdb.jobs.report import ReportArguments, report_options
 from gwcatdb.jobs.simulate import is_built_in
 from gwcatdb.reporting import render
+from gwcatdb.results.evidence import chosen_beside
 from gwcatdb.results.history import review_records
 from gwcatdb.results.options import ReportOptions
 from gwcatdb.results.report import Report, choose_revisions, load_report
@@ -49,11 +51,14 @@ def freeze(database: Database, name: str, releases: Sequence[str], out: Path, ar
         return save_file(database, name, out, is_new=True)
     stored, file = load_stored(database, name)
     when = f"as of change {stored.as_of_change_id}"
-    was_asked = read_manifest(Archive(file))["report_options"].items() <= frozen_options(options).items()
-    if not was_asked or not _pins_the_same(database, stored, releases, options):
+    manifest = read_manifest(Archive(file))
+    was_asked = manifest["report_options"].items() <= frozen_options(options).items()
+    beside = [each["name"] for each in manifest.get("beside", [])]
+    if not was_asked or not _pins_the_same(database, stored, beside, releases, options):
         raise RefusedError(
-            f"{name} is already frozen, {when}, with other revisions, scores, reviews or options, and a freeze never "
-            f"changes. Give another name. To get its file again:\n  {command('freezes', name, '--out', out)}"
+            f"{name} is already frozen, {when}, with other revisions, scores, reviews, segments or options, and a "
+            "freeze never changes. Give another name. To get its file again:\n  "
+            f"{command('freezes', name, '--out', out)}"
         )
     # Today's report may be refused, as when only some of its releases have new versions.
     with suppress(RefusedError):
@@ -90,7 +95,9 @@ def _store(database: Database, name: str, report: Report, contents: Contents, ou
     return True
 
 
-def _pins_the_same(database: Database, stored: StoredFreeze, releases: Sequence[str], options: ReportOptions) -> bool:
+def _pins_the_same(
+    database: Database, stored: StoredFreeze, beside: list[str], releases: Sequence[str], options: ReportOptions
+) -> bool:
     """Whether the user has changed nothing that the freeze pins. gwcatdb's own tables, rules and mocks may have."""
     with snapshot(database, options.as_of) as (connection, now):
         revisions, then = choose_revisions(now, releases), load_registry(connection, stored.as_of_change_id)
@@ -99,6 +106,12 @@ def _pins_the_same(database: Database, stored: StoredFreeze, releases: Sequence[
         then = replace(then, renamed=now.renamed)
         if any(
             load(connection, then, events) != load(connection, now, events) for load in (review_records, load_followups)
+        ):
+            return False
+        if beside != list(map(str, chosen_beside(now, options.beside, revisions))):
+            return False
+        if not all(
+            load_observing(connection, then, each).equals(load_observing(connection, now, each)) for each in revisions
         ):
             return False
         run_ids = reported_run_ids(connection, stored)

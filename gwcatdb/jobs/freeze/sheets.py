@@ -9,7 +9,6 @@ from pyarrow import csv
 
 from gwcatdb.domain import limits
 from gwcatdb.jobs.freeze.archive import Archive, MemberError
-from gwcatdb.text import frame_csv
 
 CANDIDATES = "candidates.csv"
 TRIGGERS = "triggers.csv"
@@ -20,10 +19,6 @@ SHEETS = (CANDIDATES, TRIGGERS, INJECTIONS, SCORES, REVIEWS)
 
 _BYTES_PER_CELL = 16
 _ARROW_TYPES = {int: pa.int64(), float: pa.float64(), str: pa.string(), bool: pa.bool_()}
-
-
-def sheet_bytes(frame: pd.DataFrame) -> bytes:
-    return frame_csv(frame).encode()
 
 
 def read_sheet(archive: Archive, name: str, types: Mapping[str, type], *, optional: bool = False) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from gwcatdb.db.database import Database
 from gwcatdb.db.freezes import StoredFreeze, load_file, load_freezes
 from gwcatdb.domain.errors import DatabaseError, InputError, RefusedError, unknown_name
 from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.result import Result
 from gwcatdb.files import require_writable_folder, write_files
 from gwcatdb.jobs.freeze.archive import TABLES, Archive, MemberError, read_bounded, sha256
 from gwcatdb.jobs.freeze.inventory import inventory
@@ -17,8 +18,8 @@ from gwcatdb.jobs.out_folder import write_output
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Frozen:
+@dataclass(frozen=True, repr=False)
+class Frozen(Result):
     """A freeze's file, with its checksum for a paper to quote. `is_new` is false where it was already stored.
 
     `contents` lists what is in the file, by heading.
@@ -39,8 +40,8 @@ class Frozen:
         return "\n".join([*lines, f"Wrote {self.file}", f"SHA-256 of the file: {self.sha256}"])
 
 
-@dataclass(frozen=True)
-class FrozenReport:
+@dataclass(frozen=True, repr=False)
+class FrozenReport(Result):
     name: str
     folder: Path
     files: tuple[Path, ...]

@@ -12,6 +12,7 @@ from gwcatdb.domain.caveats import supplied_caveat
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.methods import SUPPLIED
 from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.result import Result
 from gwcatdb.jobs.faults import TOLERANCE, FaultsError
 from gwcatdb.jobs.freeze import archive as container
 from gwcatdb.jobs.freeze.agreement import FrozenRows, Record, is_withheld
@@ -28,8 +29,8 @@ _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticErro
 _MOST_FAULTS = 1000
 
 
-@dataclass(frozen=True)
-class Verified:
+@dataclass(frozen=True, repr=False)
+class Verified(Result):
     """A freeze that passed. `withheld` names the versions that it lacks, whose scores were not computed again.
 
     `supplied` names those whose classifiers run elsewhere. Their scores were computed from the frozen log-odds.

@@ -25,6 +25,7 @@ from gwcatdb.domain.listings import Figure, Listing, revised_quantities, with_fi
 from gwcatdb.domain.names import LONGEST_NAME, gps_time_of_name
 from gwcatdb.domain.naming import Role
 from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.result import Result
 from gwcatdb.domain.rows import Record
 from gwcatdb.jobs.ingest.candidates import NAME_TOLERANCE_S
 from gwcatdb.jobs.ingest.events import listing_claims, match_listings
@@ -39,8 +40,8 @@ WHY_UNSCORED = (
 )
 
 
-@dataclass(frozen=True)
-class NamesSummary:
+@dataclass(frozen=True, repr=False)
+class NamesSummary(Result):
     """What a list with no triggers added. It makes no release."""
 
     n_listed: int

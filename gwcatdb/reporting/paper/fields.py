@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
+from gwcatdb.domain.detectors import ONE_LIGO_NOTE
 from gwcatdb.domain.records import ModelVersion, ScoreRun
 from gwcatdb.domain.rounding import far_text
 from gwcatdb.reporting.basis import models_sentence
 from gwcatdb.reporting.glossary import OF_A_CANDIDATE, evidence_fields
 from gwcatdb.reporting.latex import Latex, join
 from gwcatdb.reporting.table import Field, Record
-from gwcatdb.results.findings import ONE_LIGO_NOTE, Findings, Row
+from gwcatdb.results.findings import Findings, Row
 from gwcatdb.results.report import Report
 
 P_ASTRO = Latex(r"$p_\mathrm{astro}$")

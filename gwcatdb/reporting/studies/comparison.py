@@ -98,7 +98,7 @@ def comparison_files(comparison: Comparison) -> dict[str, str | bytes]:
     facts["Agreement"] = comparison_summary(comparison)
     caption = "A point for each candidate that both models score. The dashed lines are at confidence 0.5."
     with house_style():
-        plot = Plot("confidence-confidence", "Confidence against confidence", caption, _figure(comparison))
+        plot = Plot("confidence-confidence", "Confidence against confidence", caption, comparison_figure(comparison))
         sections = [
             Section("Confidences", [plot]),
             Section("Verdicts", tables=[quadrants_table(comparison), agreement_table(comparison)]),
@@ -132,7 +132,7 @@ def _probability(name: str, heading: str, threshold: float) -> Field:
     return Field(name, heading, float, heading, show=show)
 
 
-def _figure(comparison: Comparison) -> Figure:
+def comparison_figure(comparison: Comparison) -> Figure:
     pairs = list(combinations(comparison.confidence, 2))
     across = min(len(pairs), _PANELS_ACROSS)
     down = -(-len(pairs) // across)

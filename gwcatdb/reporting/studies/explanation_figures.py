@@ -29,22 +29,23 @@ _SWARM_BINS = 100
 def explanation_files(
     explanations: Sequence[Breakdown], event: str | None, contributions: Rows, importance: Rows
 ) -> dict[str, str | bytes]:
-    """For an event, each version's waterfall. For a release, each classifier's summary plot, and one of all."""
-    ranking = [each for each in explanations if not np.isnan(each.log_odds).all()]
-    with house_style():
-        if event:
-            tables = {_stem("contributions", event): contributions}
-            figures = {_stem("waterfall", event, each.version): waterfall(each, 0, event) for each in ranking}
-        else:
-            revision = explanations[0].revision
-            tables = {_stem("contributions", revision): contributions, _stem("importance", revision): importance}
-            by_input = [each for each in ranking if isinstance(each, Explanations)]
-            figures = {_stem("summary", revision, each.version): summary(each) for each in by_input}
-            figures |= {_stem("classifiers", revision): classifiers(by_input)} if by_input else {}
-    files: dict[str, str | bytes] = {f"{name}.csv": csv_text(rows) for name, rows in tables.items()}
-    for name, figure in figures.items():
+    tables = {"contributions": contributions} | ({} if event else {"importance": importance})
+    subject = event or explanations[0].revision
+    files: dict[str, str | bytes] = {f"{_stem(name, subject)}.csv": csv_text(rows) for name, rows in tables.items()}
+    for name, figure in explanation_figures(explanations, event).items():
         files |= figure_files(name, figure)
     return files
+
+
+def explanation_figures(explanations: Sequence[Breakdown], event: str | None) -> dict[str, Figure]:
+    """For an event, each version's waterfall. For a release, each classifier's summary plot, and one of all."""
+    ranking, revision = [each for each in explanations if not np.isnan(each.log_odds).all()], explanations[0].revision
+    with house_style():
+        if event:
+            return {_stem("waterfall", event, each.version): waterfall(each, 0, event) for each in ranking}
+        by_input = [each for each in ranking if isinstance(each, Explanations)]
+        figures = {_stem("summary", revision, each.version): summary(each) for each in by_input}
+        return figures | ({_stem("classifiers", revision): classifiers(by_input)} if by_input else {})
 
 
 def waterfall(explained: Breakdown, row: int, event: str) -> Figure:

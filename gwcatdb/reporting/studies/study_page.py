@@ -1,5 +1,7 @@
 """A validation study's page."""
 
+from matplotlib.figure import Figure
+
 from gwcatdb.domain.coverage import describe_pairs
 from gwcatdb.domain.methods import RECIPES
 from gwcatdb.domain.studies import printed_method
@@ -19,6 +21,10 @@ def study_files(study: Study, number: int) -> dict[str, str | bytes]:
     title = f"Validation on {mock}" + (f", tested on {test}" if test else "")
     with house_style():
         return page_files(title, _facts(study, number), study.caveat, _sections(study))
+
+
+def study_figures(study: Study) -> dict[str, Figure]:
+    return {plot.name: plot.figure for section in _sections(study) for plot in section.plots}
 
 
 def study_summary(study: Study) -> str:

@@ -1,0 +1,15 @@
+"""What the results of commands share."""
+
+import textwrap
+
+_LONGEST_REPR = 300
+
+
+class Result:
+    """It prints as its command does, and its `repr` is the start of that. A dataclass of it needs `repr=False`."""
+
+    def __str__(self) -> str:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {textwrap.shorten(str(self), _LONGEST_REPR, placeholder=' ...')}>"

@@ -1,0 +1,23 @@
+"""Results that have plots. matplotlib loads only when one is asked for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gwcatdb.domain.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False)
+class Plotted(Result):
+    draw: Callable[[], "dict[str, Figure]"] = field(kw_only=True, compare=False)
+
+    @cached_property
+    def figures(self) -> "dict[str, Figure]":
+        """Its plots as matplotlib figures, by the stem of their files."""
+        from gwcatdb.reporting.plotting import for_notebooks
+
+        return for_notebooks(self.draw)
