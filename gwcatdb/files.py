@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, cast, runtime_checkable
 
 from gwcatdb.domain.errors import InputError
 
@@ -35,11 +35,19 @@ def user_paths(paths: Paths) -> list[Path]:
 
 
 def user_table(table: TableLike) -> Path | HeldTable:
-    return table if isinstance(table, HeldTable) else user_path(table)
+    if isinstance(table, HeldTable):
+        return table
+    if not isinstance(table, str | os.PathLike):
+        raise InputError(f"A {type(table).__name__} cannot be read. Give a file, a pandas frame or an astropy table.")
+    return user_path(table)
 
 
-def user_tables(tables: Tables) -> list[Path | HeldTable]:
-    return [user_table(each) for each in ([tables] if isinstance(tables, str | os.PathLike | HeldTable) else tables)]
+def user_tables(tables: Tables | None) -> list[Path | HeldTable]:
+    """The keys of a dict, or the cells of a row, would otherwise be taken for the names of files."""
+    if tables is None:
+        return []
+    is_one = isinstance(tables, str | HeldTable | Mapping) or not isinstance(tables, Iterable)
+    return [user_table(each) for each in cast("Iterable[TableLike]", [tables] if is_one else tables)]
 
 
 def optional_folder(out: PathLike | None) -> Path | None:

@@ -27,6 +27,7 @@ def curate(
     uncovered: options.Uncovered = None,
     confirm: options.Confirm = None,
     far_unit: options.FarUnit = None,
+    pipeline: options.Pipeline = None,
     supersedes: options.Supersedes = None,
     time_offset: options.TimeOffset = 0,
     known_signals: options.KnownSignals = None,

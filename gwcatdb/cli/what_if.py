@@ -37,6 +37,7 @@ def what_if(
     ] = None,
     models: options.Models = None,
     far_unit: options.FarUnit = None,
+    pipeline: options.Pipeline = None,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Score altered or new triggers, and store nothing.

@@ -37,7 +37,7 @@ class Content:
     """Every frame is in an order that depends on its values alone, and is indexed by position.
 
     `triggers` is a trigger frame with `candidate` and `is_loudest`. `candidates` has `gps_time`, `span_s`,
-    `label` and `injection`. `candidate` and `injection` are positions in those frames.
+    `stated_observing`, `label` and `injection`. `candidate` and `injection` are positions in those frames.
     """
 
     triggers: pd.DataFrame
@@ -79,11 +79,11 @@ class Content:
         for frame_name, frame in frames.items():
             for name in sorted(frame.columns):
                 if frame[name].notna().any():
-                    digest.update(f"\0{frame_name}.{name}\0".encode() + _canonical_bytes(frame[name]))
+                    digest.update(f"\0{frame_name}.{name}\0".encode() + canonical_bytes(frame[name]))
         return digest.hexdigest()
 
 
-def _canonical_bytes(column: pd.Series) -> bytes:
+def canonical_bytes(column: pd.Series) -> bytes:
     if column.dtype != np.float64:
         return "\0".join(column.fillna("").tolist()).encode()
     # NaN and zero each have more than one bit pattern. No stored value is infinite.

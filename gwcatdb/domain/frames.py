@@ -24,6 +24,9 @@ from gwcatdb.domain.records import Source
 TRIGGER_TEXT = ("pipeline", "name", "alias", "far_bound", "p_astro_bound", "dq_status", "triggered", "stated_observing")
 TRIGGER_NUMBERS = ("gps_time", *QUANTITIES, "label", *SOURCE_CLASSES)
 TRIGGER_COLUMNS = (*TRIGGER_TEXT, *TRIGGER_NUMBERS)
+#: No score rests on these, and a row that lacks them is the same trigger as one that has them.
+TRIGGER_DETAILS = ("triggered", "stated_observing", *SOURCE_CLASSES)
+TRIGGER_IDENTITY = tuple(name for name in TRIGGER_COLUMNS if name not in TRIGGER_DETAILS)
 INJECTION_COLUMNS = ("gps_time", *INJECTION_QUANTITIES)
 
 #: Given our name for a column and a row's number, says what the file has there: "FAR (1/yr) is -3".
@@ -62,9 +65,10 @@ class Listing:
 class Delivery:
     """What a set of files, or a simulation, holds.
 
-    `triggers` has a column `is_test` if a format marks test events. `signal_times` are those of known real signals,
-    and `far_units` the units that the files were written in. `tables` are the files that list triggers in rows, as
-    the triggers' `file` names them, and are not a pipeline's or a service's own records.
+    `triggers` has a column `is_test` if a format marks test events, and `is_exported` if some are from gwcatdb's own
+    export. `signal_times` are those of known real signals, and `far_units` the units that the files were written in.
+    `tables` are the files that list triggers in rows, as the triggers' `file` names them, and are not a pipeline's or
+    a service's own records. `far_cut_hz` is the cut that a published catalogue's files are known to have.
     """
 
     triggers: pd.DataFrame
@@ -75,6 +79,7 @@ class Delivery:
     signal_times: np.ndarray | None = None
     far_units: tuple[str, ...] = ()
     tables: frozenset[str] = frozenset()
+    far_cut_hz: float | None = None
 
 
 def places(rows: pd.DataFrame) -> str:

@@ -104,6 +104,13 @@ def parse_pipelines(spellings: str | Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(names))
 
 
+def parse_pipeline(spelling: str) -> str:
+    """Read `--pipeline` as a stored name."""
+    if not isinstance(spelling, str) or "," in spelling or not 0 < len(stored_pipeline(spelling)) <= LONGEST_NAME:
+        raise InputError(f"--pipeline is {spelling!r:.60}, but takes the name of one search, such as pycbc.")
+    return stored_pipeline(spelling)
+
+
 def printed_pipeline(pipeline: str) -> str:
     """The name as the catalogue papers print it."""
     return _PRINTED.get(pipeline, pipeline)

@@ -64,7 +64,8 @@ def curate(
     """`choices` are the keywords of `model_settings`."""
     require_room_for_report(out)
     models = default_settings(**choices)
-    subject = ingest_request(files, release, options) if files or any(options.values()) else release
+    has_options = any(isinstance(value, HeldTable) or value for value in options.values())
+    subject = ingest_request(files, release, options) if files or has_options else release
     revision, ingested, trained = ingest_and_score(database, subject, models, on)
     return Curation(ingested, trained, report(database, [str(revision)], out, site, {"recipe": choices["recipe"]}))
 

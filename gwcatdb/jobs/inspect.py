@@ -16,9 +16,10 @@ from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.domain.settings import DEFAULT_FEATURES
 from gwcatdb.domain.units import describe_far_cut
+from gwcatdb.files import HeldTable
 from gwcatdb.jobs.ingest.candidates import group_triggers
 from gwcatdb.jobs.ingest.copies import without_row_numbers
-from gwcatdb.jobs.ingest.far_cut import likeliest_cut
+from gwcatdb.jobs.ingest.far_cut import BulkCut, likeliest_cut
 from gwcatdb.jobs.ingest.labels import makes_a_mock
 from gwcatdb.jobs.ingest.listings import WHY_UNSCORED
 from gwcatdb.jobs.ingest.overlaps import check_overlaps
@@ -42,8 +43,8 @@ class Inspection:
         return self.text
 
 
-def inspect(path: Path, far_unit: str | None, pipeline: str | None) -> Inspection:
-    delivery, is_unit_known = _read(path, far_unit)
+def inspect(file: Path | HeldTable, far_unit: str | None, pipeline: str | None) -> Inspection:
+    delivery, is_unit_known = _read(file, far_unit, pipeline)
     [source] = delivery.sources
     unit = listed(delivery.far_units) if is_unit_known else "not stated"
     lines, rows = [f"{source.file_name}: {source.format}{', simulated' * delivery.is_simulated}"], []
@@ -61,14 +62,14 @@ def inspect(path: Path, far_unit: str | None, pipeline: str | None) -> Inspectio
         check_overlaps(triggers, delivery.tables, is_confirmed=True)
         pairs = carried_pairs(triggers)
         lines.append(f"Triggers: {len(triggers):,}, in {counted(triggers['candidate'].nunique(), 'candidate')}")
-        for pipeline in pipelines_of(pairs):
-            times = triggers["time"][triggers["pipeline"] == pipeline]
-            quantities = [quantity for quantity in QUANTITIES if Pair(pipeline, quantity) in pairs]
-            add_row("triggers", times, pipeline=pipeline, far_unit=unit, covered=",".join(quantities))
-            lines.append(f"  {printed_pipeline(pipeline)}: {len(times):,}, with {_in_words(quantities)}")
+        for search in pipelines_of(pairs):
+            times = triggers["time"][triggers["pipeline"] == search]
+            quantities = [quantity for quantity in QUANTITIES if Pair(search, quantity) in pairs]
+            add_row("triggers", times, pipeline=search, far_unit=unit, covered=",".join(quantities))
+            lines.append(f"  {printed_pipeline(search)}: {len(times):,}, with {_in_words(quantities)}")
         lines.append(f"Span: {_span(triggers['time'])}")
         lines.append(f"FAR unit: {unit}" + ("" if is_unit_known else "; give --far-unit hz|per-year"))
-        lines += _coverage(triggers, pairs, is_unit_known)
+        lines += _coverage(triggers, pairs, delivery.far_cut_hz, is_unit_known)
     if delivery.injections is not None:
         add_row("injections", delivery.injections["gps_time"])
         lines.append(f"Injections: {len(delivery.injections):,}, {_span(delivery.injections['gps_time'])}")
@@ -80,21 +81,21 @@ def inspect(path: Path, far_unit: str | None, pipeline: str | None) -> Inspectio
     return Inspection(Rows.from_records(_COLUMNS, rows), "\n  ".join(lines))
 
 
-def _read(path: Path, far_unit: str | None) -> tuple[Delivery, bool]:
+def _read(file: Path | HeldTable, far_unit: str | None, pipeline: str | None) -> tuple[Delivery, bool]:
     try:
-        return read([path], far_unit=far_unit), True
+        return read([file], far_unit=far_unit, pipeline=pipeline), True
     except UnstatedUnitError:
         # Any unit will do for reading, as long as nothing that depends on it is shown.
-        return read([path], far_unit="hz"), False
+        return read([file], far_unit="hz", pipeline=pipeline), False
     except UnrecognisedError as as_triggers:
         try:
-            return read([], injections=[path]), True
+            return read([], injections=[file]), True
         except UnrecognisedError:
             raise as_triggers from None
 
 
-def _coverage(triggers: pd.DataFrame, pairs: set[Pair], is_unit_known: bool) -> list[str]:
-    cut = likeliest_cut(triggers)
+def _coverage(triggers: pd.DataFrame, pairs: set[Pair], known_cut_hz: float | None, is_unit_known: bool) -> list[str]:
+    cut = BulkCut(known_cut_hz, None) if known_cut_hz else likeliest_cut(triggers)
     coverage = Coverage(frozenset(pairs), cut.cut_hz)
     rival = f", or perhaps {describe_far_cut(cut.rival_hz)}; ingest needs --far-cut" if cut.rival_hz else ""
     n_tests = int(triggers["is_test"].eq(True).sum()) if "is_test" in triggers else 0

@@ -8,7 +8,9 @@ import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from pathlib import Path
+from dataclasses import replace
+from itertools import count
+from pathlib import Path, PurePosixPath
 from typing import Protocol
 
 import numpy as np
@@ -16,6 +18,7 @@ import pandas as pd
 
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.frames import Delivery
+from gwcatdb.domain.pipelines import parse_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Source
 from gwcatdb.files import HeldTable
@@ -47,25 +50,35 @@ _KIND = re.compile(r"(\.[A-Za-z]\w{0,7})?(\.gz|\.bz2|\.xz)?$")
 
 
 def read(
-    files: Sequence[Path],
+    files: Sequence[Path | HeldTable],
     *,
-    injections: Sequence[Path] = (),
-    known_signals: Sequence[Path] = (),
+    injections: Sequence[Path | HeldTable] = (),
+    known_signals: Sequence[Path | HeldTable] = (),
     far_unit: str | None = None,
+    pipeline: str | None = None,
 ) -> Delivery:
-    """Read files, folders and archives of triggers, of injections and of known signals.
+    """Read files, folders, archives and frames of triggers, of injections and of known signals.
 
-    `far_unit`, "hz" or "per-year", serves for FAR columns whose names state no unit.
+    `far_unit`, "hz" or "per-year", serves for FAR columns whose names state no unit, and `pipeline` for triggers
+    that name no search.
     """
     if far_unit is not None and far_unit not in FAR_UNITS:
         raise InputError(f"'{far_unit}' is not a FAR unit. Give --far-unit hz or --far-unit per-year.")
-    name_counts = Counter(path.name for path in {*files, *injections, *known_signals})
+    pipeline = None if pipeline is None else parse_pipeline(pipeline)
+    given = {"triggers": files, "injections": injections, "signals": known_signals}
+    names = iter(_names([source for each in given.values() for source in each]))
     found, signals = Collection(), Collection()
     sources = []
-    for role, paths in (("triggers", files), ("injections", injections), ("signals", known_signals)):
-        for path in paths:
-            file = path.name if name_counts[path.name] == 1 and path.name else str(path)
-            sources.append(_read_source(path, file, role, far_unit, signals if role == "signals" else found))
+    for role, each in given.items():
+        collection, search = signals if role == "signals" else found, pipeline if role == "triggers" else None
+        for source in each:
+            request = Request(next(names), role, far_unit, PurePosixPath(), is_member=False, pipeline=search)
+            if isinstance(source, Path):
+                sources.append(_read_path(source, request, collection))
+            else:
+                reading, sha256 = read_held(source, request)
+                collection.add(reading, request)
+                sources.append(Source(request.file, sha256, role, reading.format))
     triggers = found.triggers()
     found.require_whole_superevents(triggers)
     found.report()
@@ -79,7 +92,20 @@ def read(
         signal_times=_times(signals) if known_signals else None,
         far_units=tuple(dict.fromkeys(reading.far_unit for reading in found if reading.far_unit)),
         tables=found.tables(),
+        far_cut_hz=found.far_cut_hz(),
     )
+
+
+def _names(sources: Sequence[Path | HeldTable]) -> list[str]:
+    """What messages call each. Two never share a name, since rows are told apart by theirs."""
+    paths = Counter(path.name for path in {each for each in sources if isinstance(each, Path)})
+    n_held, numbers = sum(not isinstance(each, Path) for each in sources), count(1)
+    return [
+        (each.name if paths[each.name] == 1 and each.name else str(each))
+        if isinstance(each, Path)
+        else held_name(each) + f" ({next(numbers)} of {n_held})" * (n_held > 1)
+        for each in sources
+    ]
 
 
 def read_event_rows(source: Path | HeldTable, role: str) -> EventRows:
@@ -95,20 +121,22 @@ def read_event_rows(source: Path | HeldTable, role: str) -> EventRows:
 
         sha256 = walk(source, name, visit)
     else:
-        reading, sha256 = read_held(source, name := held_name(source), role, None)
+        name = held_name(source)
+        reading, sha256 = read_held(source, Request(name, role, None, PurePosixPath(), is_member=False))
         readings = [reading]
     if not readings or readings[0].event_rows is None:
         raise InputError(f"{name} holds no table of {role}. Give a table, such as CSV, with a row for each event.")
     return EventRows(readings[0].event_rows, name, sha256)
 
 
-def _read_source(path: Path, file: str, role: str, far_unit: str | None, collection: Collection) -> Source:
+def _read_path(path: Path, asked: Request, collection: Collection) -> Source:
+    file, role = asked.file, asked.role
     formats: set[str] = set()
     n_unread: Counter[str] = Counter()
     examples: dict[str, list[str]] = defaultdict(list)
 
     def visit(member: WalkedFile) -> bool:
-        request = Request(member.file, role, far_unit, member.place, member.is_inside)
+        request = replace(asked, file=member.file, place=member.place, is_member=member.is_inside)
         try:
             reading = _read_member(member, request)
         except UnrecognisedError:
@@ -125,8 +153,8 @@ def _read_source(path: Path, file: str, role: str, far_unit: str | None, collect
 
     sha256 = walk(path, file, visit)
     unread = "; ".join(
-        f"{count:,} {kind} ({listed(examples[kind]) if count <= 2 else f'such as {examples[kind][0]}'})"
-        for kind, count in n_unread.most_common()
+        f"{n:,} {kind} ({listed(examples[kind]) if n <= 2 else f'such as {examples[kind][0]}'})"
+        for kind, n in n_unread.most_common()
     )
     if not formats:
         raise UnrecognisedError(f"{file} holds no file of {role}. It holds: {unread or 'nothing'}.")

@@ -11,8 +11,9 @@ import pandas as pd
 
 from gwcatdb.domain.errors import InputError
 from gwcatdb.readers.columns import Table
+from gwcatdb.readers.recognition import chosen_table
 from gwcatdb.readers.request import Reading, Request
-from gwcatdb.readers.tables import chosen_table, read_table
+from gwcatdb.readers.tables import read_table
 from gwcatdb.readers.typed_columns import as_text, typed_column, without_empty_rows
 
 
@@ -55,7 +56,7 @@ def astropy_columns(table: Any, file: str) -> Table:
 
 def _cells(values: Any, n_rows: int) -> pd.Series:
     if hasattr(values, "gps"):
-        return pd.Series(_times(values))
+        return pd.Series(_times(values)).mask(np.broadcast_to(values.mask, n_rows))
     if np.ndim(values) != 1 or not hasattr(values, "dtype"):
         return pd.Series(["several values"] * n_rows)
     is_masked = np.broadcast_to(getattr(values, "mask", False), n_rows)

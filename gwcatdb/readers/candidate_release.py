@@ -14,6 +14,7 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.pipelines import known_pipeline, narrowest_search, pipeline_in
 from gwcatdb.domain.prose import counted
 from gwcatdb.domain.rows import Record
+from gwcatdb.readers.details import ROUNDING, class_record
 from gwcatdb.readers.request import Reading, Request
 from gwcatdb.readers.values import number
 
@@ -22,7 +23,6 @@ logger = logging.getLogger(__name__)
 _SEARCH_FOLDER = re.compile(r"[a-z]+_(?:all_?sky|highmass)", re.IGNORECASE)
 _STEM = re.compile(r"(?:[A-Z]\d)+-([A-Za-z_]+)-(\d{9,10})-\d+")
 _SKY_MAP_FOLDER = re.compile(r"skymaps?(?:_ligolw)?", re.IGNORECASE)
-_ROUNDING = 1e-6
 
 #: A folder, and what files in it share if they belong together.
 _Key = tuple[PurePosixPath, str]
@@ -47,19 +47,22 @@ def recognises(document: Any) -> bool:
 
 
 def read(document: dict[str, Any], request: Request) -> Reading:
-    return Reading("p_astro JSON", p_astro=p_astro_of(document, request.file))
+    reading = Reading("p_astro JSON")
+    reading.probabilities = probabilities_of(document, request.file, reading)
+    return reading
 
 
-def p_astro_of(classes: dict[str, Any], where: str) -> float:
+def probabilities_of(classes: dict[str, Any], where: str, reading: Reading) -> Record:
+    """`p_astro`, and those of the source classes that are given."""
     astro, terrestrial = (number(classes, key, where) for key in ("Astro", "Terrestrial"))
     p_astro = 1 - terrestrial if astro is None and terrestrial is not None else astro
-    if p_astro is None or not -_ROUNDING <= p_astro <= 1 + _ROUNDING:
+    if p_astro is None or not -ROUNDING <= p_astro <= 1 + ROUNDING:
         raise InputError(f"{where}: p_astro is {p_astro}, but must lie between 0 and 1. Correct Astro or Terrestrial.")
     # It is a sum over the classes of source, which rounding can take just past 1.
-    return min(max(p_astro, 0.0), 1.0)
+    return {"p_astro": min(max(p_astro, 0.0), 1.0)} | class_record(classes, reading)
 
 
-def attach_p_astro(records: Mapping[PurePosixPath, list[Record]], p_astros: Mapping[PurePosixPath, float]) -> None:
+def attach_p_astro(records: Mapping[PurePosixPath, list[Record]], p_astros: Mapping[PurePosixPath, Record]) -> None:
     """Give each p_astro to the one trigger in its folder that has its stem, else its GPS second, else is alone.
 
     Copies of a trigger, as in a file that is given twice or lies beside its gzipped form, count as one.
@@ -71,17 +74,17 @@ def attach_p_astro(records: Mapping[PurePosixPath, list[Record]], p_astros: Mapp
             seconds = {second, f"{record['gps_time'] or 0:.9f}".partition(".")[0]}
             for shared in (f"stem {stem}", "alone", *filter(None, seconds)):
                 triggers[folder, shared].append(record)
-    rivals: dict[_Key, set[float]] = defaultdict(set)
-    for place, p_astro in p_astros.items():
+    agreed: dict[_Key, Record] = {}
+    for place, given in p_astros.items():
+        # Files that agree on p_astro may differ on the classes, as a later estimate of those does.
         for key in _keys(place):
-            rivals[key].add(p_astro)
+            agreed[key] = dict(agreed.get(key, given).items() & given.items())
     unmatched = []
-    for place, p_astro in p_astros.items():
-        matches = (triggers[key] for key in _keys(place) if len(rivals[key]) == 1)
-        copies = next((each for each in matches if _are_its_trigger(each, place)), [])
-        for record in copies:
-            record["p_astro"] = p_astro
-        if not copies:
+    for place in p_astros:
+        keys = [key for key in _keys(place) if "p_astro" in agreed[key] and _are_its_trigger(triggers[key], place)]
+        for record in triggers[keys[0]] if keys else ():
+            record.update(agreed[keys[0]])
+        if not keys:
             unmatched.append(place.name)
     if unmatched:
         logger.warning(

@@ -43,12 +43,16 @@ class Collection:
         frames = (reading.triggers for reading in self if reading.triggers is not None)
         return frozenset(file for frame in frames for file in frame["file"].unique())
 
+    def far_cut_hz(self) -> float | None:
+        cuts_hz = {reading.far_cut_hz for reading in self if reading.has_triggers}
+        return cuts_hz.pop() if len(cuts_hz) == 1 else None
+
     def triggers(self) -> pd.DataFrame:
         records: dict[PurePosixPath, list[Record]] = defaultdict(list)
         for request, reading in self._readings:
             for record in reading.records:
                 records[request.place].append(record | {"file": request.file})
-        p_astros = {request.place: each.p_astro for request, each in self._readings if each.p_astro is not None}
+        p_astros = {request.place: each.probabilities for request, each in self._readings if each.probabilities}
         attach_p_astro(records, p_astros)
         frames = [reading.triggers for reading in self if reading.triggers is not None]
         if records:
@@ -80,6 +84,9 @@ class Collection:
 
     def report(self) -> None:
         self._report_unread()
+        asked = ((request.file, each) for request, each in self._readings if request.pipeline and each.has_triggers)
+        if named := [file for file, each in asked if not each.took_pipeline]:
+            logger.warning("--pipeline does not apply to a file that names its own search: %s.", listed(named, most=3))
         for remark, count in sum((reading.remarks for reading in self), Counter[str]()).items():
             first = next(request.file for request, reading in self._readings if remark in reading.remarks)
             logger.warning("%s: %s, the first in %s.", remark, f"{count:,}", first)

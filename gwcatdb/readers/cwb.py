@@ -10,6 +10,7 @@ from gwcatdb.domain.quantities import DETECTORS
 from gwcatdb.domain.rows import Record
 from gwcatdb.readers.candidate_release import pipeline_at
 from gwcatdb.readers.decoding import as_unicode
+from gwcatdb.readers.details import detectors_in
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
 from gwcatdb.readers.unread import unread_figures
 
@@ -61,6 +62,7 @@ def _record(block: str, file: str, reading: Reading) -> Record:
         "far_hz": _number(lines["far"][0], "far", file) if is_stated else _background_far_hz(block, file),
         "far_bound": "<" if "".join(lines.get("far_is_upper_limit", ())).lower() in ("true", "1") else None,
         "snr": math.sqrt(_number(lines["likelihood"][0], "likelihood", file)),
+        "triggered": detectors_in(",".join(lines.get("ifo", ()))),
     }
     for detector, square in zip(lines.get("ifo", []), lines.get("sSNR", []), strict=False):
         if detector.lower() in DETECTORS:

@@ -16,8 +16,9 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.readers.columns import NULLS, FileColumn, Table
 from gwcatdb.readers.decoding import as_unicode
 from gwcatdb.readers.layout import FILLER, TextLayout, find_layout, rows
+from gwcatdb.readers.recognition import holds
 from gwcatdb.readers.request import Reading, Request
-from gwcatdb.readers.tables import holds, read_table
+from gwcatdb.readers.tables import read_table
 
 _MARKUP = re.compile(r"\s*<[?!a-zA-Z]")
 _TABLE_NAME = re.compile(r"\.[ct]sv(?:\.gz|\.bz2|\.xz)?$", re.IGNORECASE)
@@ -49,7 +50,7 @@ def is_table(head: bytes, request: Request) -> bool:
     """Whether text in a folder or an archive is to be read, and its faults refused, or is a README or the like."""
     if has_table_name(request):
         return True
-    return not is_readme(request) and holds(header_of("\n".join(as_unicode(head).splitlines())), request.role)
+    return not is_readme(request) and holds(header_of("\n".join(as_unicode(head).splitlines())), request)
 
 
 def is_readme(request: Request) -> bool:

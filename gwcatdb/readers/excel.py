@@ -13,8 +13,8 @@ from gwcatdb.domain import limits
 from gwcatdb.domain.errors import InputError
 from gwcatdb.readers import delimited
 from gwcatdb.readers.containers import damaged, too_large
+from gwcatdb.readers.recognition import chosen_table
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
-from gwcatdb.readers.tables import chosen_table
 
 
 def recognises(head: bytes) -> bool:

@@ -34,6 +34,11 @@ def mark_columns(table: Table) -> dict[str, FileColumn]:
     return marks
 
 
+def is_export(table: Table) -> bool:
+    """Whether its names are those that a database showed, and not those that the triggers came with."""
+    return _named(table).keys() >= {"event", "release", "revision", "isloudest"}
+
+
 def with_marks(reading: Reading, marks: dict[str, FileColumn]) -> Reading:
     """A mock's triggers are marked as GraceDB's test events are, so that they enter no real release."""
     are_mock = [flags(marks["ismock"]).eq(1)] if "ismock" in marks else []

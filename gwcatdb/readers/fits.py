@@ -4,8 +4,8 @@ import io
 import re
 
 from gwcatdb.readers.astropy_tables import parsing, read_one_of
+from gwcatdb.readers.recognition import holds
 from gwcatdb.readers.request import Reading, Request
-from gwcatdb.readers.tables import holds
 
 _COLUMN_NAME = re.compile(rb"TTYPE\d+ *= '([^']*)'")
 
@@ -16,7 +16,7 @@ def recognises(head: bytes) -> bool:
 
 def is_table(head: bytes, request: Request) -> bool:
     """A release holds thousands of sky maps, which are told by their columns without being read."""
-    return holds([name.decode("latin-1").strip() for name in _COLUMN_NAME.findall(head)], request.role)
+    return holds([name.decode("latin-1").strip() for name in _COLUMN_NAME.findall(head)], request)
 
 
 def read(content: bytes, request: Request) -> Reading:

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.pipelines import stored_pipeline
 from gwcatdb.domain.rows import Record
-from gwcatdb.readers.candidate_release import p_astro_of
-from gwcatdb.readers.inspirals import inspiral_record
+from gwcatdb.readers.candidate_release import probabilities_of
+from gwcatdb.readers.details import detector_record
+from gwcatdb.readers.inspirals import inspiral_record, triggered_ifos
 from gwcatdb.readers.request import Reading, Request
 from gwcatdb.readers.searches import marks_a_test
 from gwcatdb.readers.unread import unread_figures
@@ -101,9 +102,11 @@ def _record(event: Entry, where: str, reading: Reading) -> Record | None:
             reading.leave_unread("figures", unread_figures(values, [_BURST_SNRS.get(name, "")]))
     if event.get("far_is_upper_limit") is True:
         record["far_bound"] = "<"
-    classes = event.get("p_astro")
-    record["p_astro"] = p_astro_of(classes, where) if isinstance(classes, dict) else number(event, "p_astro", where)
-    return record
+    ifos = triggered_ifos(coincidence or child(attributes, "MultiBurst", where), singles)
+    record |= detector_record(record["pipeline"], ifos, text(event, "instruments"))
+    if isinstance(classes := event.get("p_astro"), dict):
+        return record | probabilities_of(classes, where, reading)
+    return record | {"p_astro": number(event, "p_astro", where)}
 
 
 def _burst_snr(event: Entry, attributes: Entry, where: str) -> float | None:

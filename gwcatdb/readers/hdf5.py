@@ -20,8 +20,9 @@ from gwcatdb.readers import search_summary
 from gwcatdb.readers.astropy_tables import parsing, read_astropy_table
 from gwcatdb.readers.containers import damaged, too_large
 from gwcatdb.readers.injection_sets import injection_set_path, read_injection_set
+from gwcatdb.readers.recognition import fitting_tables, holds
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
-from gwcatdb.readers.tables import fitting_tables, holds, read_table
+from gwcatdb.readers.tables import read_table
 from gwcatdb.readers.typed_columns import as_text, typed_column, without_empty_rows
 from gwcatdb.readers.unread import figure_names
 
@@ -77,7 +78,7 @@ def _read(opened: Any, loader: _Loader, request: Request) -> Reading:
     if request.role != "injections" and search_summary.recognises(columns):
         return search_summary.read(columns, request)
     headers = {path: [*table.columns, *table.pickled] for path, table in tables.items()}
-    has_triggers = request.role == "triggers" and any(holds(names, "triggers") for names in headers.values())
+    has_triggers = request.role == "triggers" and any(holds(names, request) for names in headers.values())
     if not has_triggers and (path := injection_set_path(columns)):
         reading = read_injection_set(path, columns[path], request)
         reading.leave_unread("columns", figure_names([*tables[path].pickled, *tables[path].nested]))

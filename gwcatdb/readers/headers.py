@@ -5,8 +5,9 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
+from gwcatdb.domain.frames import TRIGGER_DETAILS
 from gwcatdb.domain.pipelines import find_pipeline
-from gwcatdb.domain.quantities import DETECTOR_QUANTITIES
+from gwcatdb.domain.quantities import DETECTOR_QUANTITIES, SOURCE_CLASSES
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_YEAR
 
 #: The seconds in the period of each value of `--far-unit`.
@@ -42,9 +43,13 @@ _SPELLINGS = {
     "label": "issignal",
     "dq_status": "dataquality",
     "simulated": "issimulated",
+    "triggered": "ifos ifo triggeredifos triggereddetectors triggeredinstruments",
+    "instruments": "inst detectors",
+    "stated_observing": "obs observing observingifos observingdetectors observinginstruments oninstruments",
+    **dict.fromkeys(SOURCE_CLASSES, ""),
 }
 _TARGETS = {"far": "far_hz", "ifar": "far_hz", "distance": "distance_mpc", "search": "pipeline"}
-_TARGETS |= dict.fromkeys(("utc", "time"), "gps_time")
+_TARGETS |= dict.fromkeys(("utc", "time"), "gps_time") | {"instruments": "triggered"}
 
 
 def _squashed(text: str) -> str:
@@ -106,6 +111,10 @@ class Header:
     def target(self) -> str:
         """The frame's column that it fills."""
         return _TARGETS.get(self.meaning, self.meaning)
+
+    @property
+    def is_detail(self) -> bool:
+        return self.target in TRIGGER_DETAILS
 
 
 @lru_cache(maxsize=4096)

@@ -14,6 +14,10 @@ _RAW_CHISQ = 10
 _OF_A_COINCIDENCE = ("combined_far", "snr", "mchirp", "mass", "false_alarm_rate")
 
 
+def triggered_ifos(coincidence: Entry, singles: Sequence[Entry]) -> str:
+    return text(coincidence, "ifos") or ",".join(text(single, "ifo") for single in singles)
+
+
 def inspiral_record(coincidence: Entry, singles: Sequence[Entry], where: str, reading: Reading) -> Record:
     reading.leave_unread("figures", unread_figures(coincidence, _OF_A_COINCIDENCE))
     record: Record = {

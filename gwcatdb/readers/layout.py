@@ -173,9 +173,10 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _n_known(names: list[str]) -> int:
-    """Times count once, so that splitting "GPS time" in two gains nothing."""
-    meanings = {header.meaning for name in names if (header := understand(name))}
-    n_wide = len(set(filter(None, map(split_pipeline, names))))
+    """Times count once, so that splitting "GPS time" in two gains nothing. "Observing" is as likely in a title."""
+    meanings = {header.meaning for name in names if (header := understand(name)) and not header.is_detail}
+    wide = set(filter(None, map(split_pipeline, names)))
+    n_wide = sum(not header.is_detail for _, rest in wide if (header := understand(rest)))
     return n_wide + len({"time" if meaning in ("gps_time", "utc") else meaning for meaning in meanings})
 
 

@@ -18,7 +18,8 @@ from gwcatdb.domain.frames import injection_frame
 from gwcatdb.domain.pipelines import known_pipeline, pipeline_in, stored_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.readers.candidate_release import is_aside, pipeline_at
-from gwcatdb.readers.inspirals import inspiral_record
+from gwcatdb.readers.details import detector_record
+from gwcatdb.readers.inspirals import inspiral_record, triggered_ifos
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
 from gwcatdb.readers.unread import figure_names
 from gwcatdb.readers.values import Entry, number, split_time, text
@@ -136,6 +137,7 @@ def _add_coincidences(document: _Document, request: Request, reading: Reading) -
         program, searches = programs.get(text(event, "process_id"), ""), [text(each, "search") for each in own]
         pipeline = _pipeline([[program], searches, programs.values()], request, reading)
         record = inspiral_record(coincidence, own, where, reading)
+        record |= detector_record(pipeline, triggered_ifos(coincidence, own), text(event, "instruments"))
         reading.records.append(record | {"pipeline": pipeline, "row": row})
 
 
@@ -149,9 +151,12 @@ def _pipeline(witnesses: list[Iterable[str]], request: Request, reading: Reading
         remedy = f"put the files in a folder named {pipeline_in(own)} if they are that search's"
         reading.remarks[f"Triggers of the program {own}, which counts as a search of its own ({remedy})"] += 1
         return own
+    if request.pipeline:
+        reading.took_pipeline = True
+        return request.pipeline
     raise InputError(
         f"{request.file} does not say which pipeline wrote it. "
-        "Put it in a folder named for the pipeline, such as gstlal or pycbc_bbh."
+        "Give --pipeline NAME, or put it in a folder named for the pipeline, such as gstlal or pycbc_bbh."
     )
 
 

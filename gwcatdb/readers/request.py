@@ -24,7 +24,8 @@ class UnstatedUnitError(InputError):
 class Request:
     """`file` is the name for messages, and `role` is "triggers", "injections", "signals", "scores" or "reviews".
 
-    `place` is the path with the folders around the file, which in a release name its pipeline.
+    `place` is the path with the folders around the file, which in a release name its pipeline. `pipeline` is the user's
+    name for the search of a file that gives none.
     """
 
     file: str
@@ -32,6 +33,7 @@ class Request:
     far_unit: str | None
     place: PurePosixPath
     is_member: bool
+    pipeline: str | None = None
 
 
 @dataclass
@@ -39,11 +41,12 @@ class Reading:
     """What one file holds.
 
     Formats that come as thousands of small files give `records` and not `triggers`, because making a frame takes
-    longer than reading such a file. `p_astro` is for the trigger in another file. `remarks` counts rows under
+    longer than reading such a file. `probabilities` are for the trigger in another file. `remarks` counts rows under
     what the user should know of them. `unread` has the names of what was passed over, under a kind such as "columns".
     `pages` has, under the length of each paged list, a key for each row of it here. `pipeline_columns` names the
     pipelines that a wide table has columns for. `lone_events` gives, by superevent, the id of the one event that
-    stands for all of its own, and `event_ids` those of events that are given outright.
+    stands for all of its own, and `event_ids` those of events that are given outright. `took_pipeline` says that the
+    request's was needed, and `far_cut_hz` is the cut that a published table is known to have.
     """
 
     format: str
@@ -52,8 +55,10 @@ class Reading:
     injections: pd.DataFrame | None = None
     event_rows: pd.DataFrame | None = None
     listings: list[Listing] = field(default_factory=list)
-    p_astro: float | None = None
+    probabilities: Record | None = None
     far_unit: str | None = None
+    far_cut_hz: float | None = None
+    took_pipeline: bool = False
     is_simulated: bool = False
     remarks: Counter[str] = field(default_factory=Counter)
     unread: dict[str, dict[str, None]] = field(default_factory=dict)
@@ -61,6 +66,10 @@ class Reading:
     pipeline_columns: frozenset[str] = frozenset()
     lone_events: dict[str, str] = field(default_factory=dict)
     event_ids: set[str] = field(default_factory=set)
+
+    @property
+    def has_triggers(self) -> bool:
+        return self.triggers is not None or bool(self.records)
 
     def leave_unread(self, kind: str, names: Iterable[str]) -> None:
         for name in names:

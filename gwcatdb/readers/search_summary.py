@@ -1,7 +1,8 @@
 """The SearchSummaryTable of GWTC-4.0 and later.
 
 `search_summary` describes one preferred pipeline for each candidate, so the triggers come from the pipelines' own
-datasets. The summary adds the superevent, the data-quality status, and a time where a dataset has none.
+datasets. The summary adds the superevent, the data-quality status, the observing detectors, and a time where a
+dataset has none.
 """
 
 import logging
@@ -16,6 +17,8 @@ from gwcatdb.domain.frames import refuse_rows, respelt
 from gwcatdb.domain.pipelines import known_pipeline, stored_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import QUANTITIES
+from gwcatdb.readers.details import ROUNDING, read_details, with_details
+from gwcatdb.readers.fields import KnownColumn
 from gwcatdb.readers.headers import understand
 from gwcatdb.readers.injection_sets import StoredTables
 from gwcatdb.readers.numbers import numbers
@@ -45,6 +48,7 @@ def read(tables: StoredTables, request: Request) -> Reading:
     reading = Reading("SearchSummaryTable", far_unit="Hz")
     summary_path = next(path for path in tables if path.lower() == _SUMMARY)
     summary = _frame(tables[summary_path], f"{request.file}/{summary_path}", needed={"name": "gw_name"})
+    summary_details = _details(tables[summary_path], f"{request.file}/{summary_path}", reading)
     searches = {path: pipeline for path in tables if (pipeline := known_pipeline(path))}
     frames = []
     for path, pipeline in searches.items():
@@ -68,11 +72,17 @@ def read(tables: StoredTables, request: Request) -> Reading:
             reading.remarks["Rows with no FAR, which count as no trigger"] += int(is_empty.sum())
         if is_empty.all():
             continue
-        rows = _with_summary(rows[~is_empty], summary, pipeline, file)
+        theirs = _summary_rows(rows[~is_empty], summary)
+        is_preferred = respelt(theirs["pipeline"], stored_pipeline) == pipeline
+        rows = _with_summary(rows[~is_empty], theirs, is_preferred, pipeline, file)
         is_placed = rows["name"].notna() | rows["gps_time"].notna()
         if not is_placed.all():
             reading.remarks["Rows with neither a name nor a time, which were left out"] += int((~is_placed).sum())
-        frames.append(checked_triggers(rows[is_placed], file))
+        triggers = checked_triggers(rows[is_placed].drop(columns=list(_CLASSES)), file)
+        summarised = summary_details.reindex(theirs["row"]).set_axis(theirs.index)
+        for name in summarised.columns.difference(["stated_observing"]):
+            summarised[name] = summarised[name].where(is_preferred)
+        frames.append(with_details(with_details(triggers, _details(tables[path], file, reading)), summarised))
     if not frames:
         raise InputError(
             f"{request.file} has no triggers in a pipeline's own dataset (gstlal, pycbc, MBTA or CWB), and its "
@@ -122,17 +132,31 @@ def _frame(stored: Mapping[str, Callable[[], Any]], file: str, needed: Mapping[s
     frame[unsigned] = frame[unsigned].where(frame[unsigned] >= 0)
     from_classes = frame[list(_CLASSES)].sum(axis=1, min_count=len(_CLASSES))
     p_astro = frame["p_astro"].fillna(1 - frame["p_terrestrial"]).fillna(from_classes)
-    return frame.assign(p_astro=p_astro.mask((p_astro - p_astro.clip(0, 1)).abs() < 1e-6, p_astro.clip(0, 1)))
+    return frame.assign(p_astro=p_astro.mask((p_astro - p_astro.clip(0, 1)).abs() < ROUNDING, p_astro.clip(0, 1)))
 
 
-def _with_summary(rows: pd.DataFrame, summary: pd.DataFrame, pipeline: str, file: str) -> pd.DataFrame:
+def _details(stored: Mapping[str, Callable[[], Any]], file: str, reading: Reading) -> pd.DataFrame:
+    headers = {name: header for name in stored if (header := understand(name)) and header.is_detail}
+    fields = [KnownColumn(typed_column(file, name, stored[name]()), header) for name, header in headers.items()]
+    details, used = read_details(fields, reading)
+    reading.leave_unread("columns", map(repr, sorted(headers.keys() - {column.name for column in used})))
+    return details
+
+
+def _summary_rows(rows: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
+    """The summary's row, with its number, for each of these."""
+
     def under(key: str) -> pd.DataFrame:
-        distinct = summary.dropna(subset=key).drop_duplicates(key).set_index(key, drop=False)
+        distinct = summary.assign(row=summary.index).dropna(subset=key).drop_duplicates(key).set_index(key, drop=False)
         return distinct.reindex(rows[key]).set_axis(rows.index)
 
     theirs = under("alias")
-    theirs = theirs.where(theirs["alias"].notna(), under("name"), axis=0)
-    is_preferred = respelt(theirs["pipeline"], stored_pipeline) == pipeline
+    return theirs.where(theirs["alias"].notna(), under("name"), axis=0)
+
+
+def _with_summary(
+    rows: pd.DataFrame, theirs: pd.DataFrame, is_preferred: pd.Series, pipeline: str, file: str
+) -> pd.DataFrame:
     filled = {name: rows[name].fillna(theirs[name]) for name in ("name", "alias", "dq_status", "gps_time")}
     rows = rows.assign(**filled, p_astro=rows["p_astro"].fillna(theirs["p_astro"].where(is_preferred)))
     if pipeline == "cwb":

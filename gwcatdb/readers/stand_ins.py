@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 #: The bound that the catalogue papers print for a trigger that is louder than all of its background.
 ZERO_FAR_PER_YEAR = 1e-5
 ZERO_FAR_HZ = ZERO_FAR_PER_YEAR / SECONDS_PER_YEAR
-_PLACEHOLDERS = (-1, -99, -999, -9999)
+PLACEHOLDERS = (-1, -99, -999, -9999)
 #: Followed by a quantity, it names a column that marks the rows which had a stand-in for it.
 _HAD = "had a stand-in for "
 
@@ -49,11 +49,12 @@ def noting_stand_ins(triggers: pd.DataFrame) -> pd.DataFrame:
 
 def are_placeholders(cells: pd.Series) -> pd.Series:
     """Of cells that are still text."""
-    return pd.to_numeric(cells, errors="coerce").isin(_PLACEHOLDERS)
+    plain = cells.str.replace("\u2212", "-").str.replace(r",0+$", "", regex=True)
+    return pd.to_numeric(plain, errors="coerce").isin(PLACEHOLDERS)
 
 
 def _stand_ins(columns: pd.DataFrame) -> dict[str, pd.Series]:
-    found = {name: columns[name].isin(_PLACEHOLDERS) for name in QUANTITIES if name in columns}
+    found = {name: columns[name].isin(PLACEHOLDERS) for name in QUANTITIES if name in columns}
     for name in (name for name in found if name.startswith("spin")):
         # A spin can be -1, so that is a placeholder only where its body's mass or its detector's SNR is one.
         body, detector = name[len("spin")], name[len("spin1z") :]

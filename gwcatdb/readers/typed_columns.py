@@ -17,10 +17,13 @@ def typed_column(file: str, name: str, values: Any, unit: str = "") -> FileColum
     if isinstance(values, np.ndarray):
         values = values.astype(values.dtype.newbyteorder("="), copy=False)
     cells = pd.Series(values)
+    if isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.categories.dtype.kind == "f":
+        cells = cells.astype(cells.cat.categories.dtype)
     cells = cells.set_axis(pd.RangeIndex(1, len(cells) + 1))
     if cells.dtype.kind in "iuf":
         header = understand(name)
-        if header and header.meaning in ("gps_time", "time") and str(cells.dtype).lower() in ("float32", "float16"):
+        is_single = cells.dtype.kind == "f" and getattr(cells.dtype, "itemsize", 8) < 8
+        if header and header.meaning in ("gps_time", "time") and is_single:
             raise InputError(
                 f"{file}: the column {name!r} is in single precision, which rounds a GPS time to minutes. "
                 "Go back to the original, and save it as 64-bit floats."

@@ -9,6 +9,8 @@ from gwcatdb.readers.headers import Header, split_pipeline, understand
 
 #: What a column that names no pipeline may say of them all. A FAR or a mass there is some other analysis's.
 EVENT_MEANINGS = ("name", "alias", "gps_time", "utc", "time", "nanoseconds", "label", "dq_status", "simulated")
+#: The same for the detectors, with what each means there. The catalogue papers' Instruments are those that were on.
+EVENT_DETAILS = {"triggered": "triggered", "stated_observing": "stated_observing", "instruments": "stated_observing"}
 _OF_ANY_PIPELINE = re.compile(r"(far|ifar|snr|p_?astro|mchirp|chirp_mass)[_ ]([a-z][\w-]*)( ?[(\[].*)?", re.IGNORECASE)
 
 
@@ -28,7 +30,8 @@ def pipeline_columns(names: Sequence[str]) -> dict[str, dict[int, Header]]:
     # A suffix that we do not know is a pipeline if it has both figures, as FAR_threshold has not, and is not FAR_min
     # beside SNR_min.
     others = {name: headers for name, headers in guessed.items() if _is_complete(headers) and not _is_statistic(name)}
-    return known | others
+    searches = {name: each for name, each in known.items() if not all(header.is_detail for header in each.values())}
+    return searches | others
 
 
 def without_pipeline(name: str) -> str:

@@ -5,14 +5,19 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from gwcatdb.domain.frames import TRIGGER_COLUMNS, places, refuse_rows, take_rows
+from gwcatdb.domain.detectors import parse_detectors
+from gwcatdb.domain.frames import TRIGGER_DETAILS, TRIGGER_IDENTITY, places, refuse_rows, respelt, take_rows
 from gwcatdb.domain.gps import utc_stamp
 from gwcatdb.domain.names import gps_time_of_name
+from gwcatdb.jobs.ingest.network_snr import with_network_snr
+from gwcatdb.jobs.ingest.repeats import with_shared_details
 from gwcatdb.stats.clustering import cluster
 
 NAME_TOLERANCE_S = 2.0
 #: Two times that each pass for one name can be twice the tolerance apart, and an event's own a second more.
 SHARED_NAME_SPAN_S = 2 * NAME_TOLERANCE_S + 1
+#: Details come last, so that they never decide which of two equal triggers is the loudest.
+_ORDER = [*TRIGGER_IDENTITY, *TRIGGER_DETAILS]
 
 #: The GPS time of the stored event with a name, if there is one.
 StoredTime = Callable[[str], float | None]
@@ -23,12 +28,13 @@ def group_triggers(triggers: pd.DataFrame, stored_time: StoredTime) -> pd.DataFr
 
     `time` is `gps_time`, or where that is missing what the trigger's name stands for.
     """
+    triggers = with_network_snr(triggers)
     triggers = _in_canonical_order(triggers.assign(time=trigger_times(triggers, stored_time)))
     tied_until = np.fmax(_last_time_under(triggers, "name"), _last_time_under(triggers, "alias"))
     triggers["candidate"] = cluster(triggers["time"].to_numpy(), np.nan_to_num(tied_until))
     if triggers["gps_time"].isna().any():
         # What a name stands for depends on what is stored, and the order of the content must not.
-        triggers = triggers.sort_values(["candidate", *TRIGGER_COLUMNS], ignore_index=True)
+        triggers = triggers.sort_values(["candidate", *_ORDER], ignore_index=True)
     triggers["is_loudest"] = is_loudest(triggers, "candidate")
     return triggers
 
@@ -49,13 +55,16 @@ def by_significance(triggers: pd.DataFrame) -> pd.DataFrame:
 
 
 def summarise(triggers: pd.DataFrame) -> pd.DataFrame:
-    """Each candidate's `gps_time`, which is its lowest-FAR trigger's, and the `span_s` of its triggers."""
+    """Each candidate's `gps_time`, which is its lowest-FAR trigger's, and its triggers' `span_s` and detectors."""
     contenders = triggers[["candidate", "time", "gps_time", "far_hz", "snr"]]
     # Only a candidate's lowest FAR among those with a time can come first, so the rest need no sorting.
     far_hz = contenders["far_hz"].mask(contenders["gps_time"].isna(), np.inf)
     ranked = by_significance(contenders[far_hz == far_hz.groupby(contenders["candidate"]).transform("min")])
     times = triggers.groupby("candidate")["time"]
-    return pd.DataFrame({"gps_time": ranked.groupby("candidate")["time"].first(), "span_s": times.max() - times.min()})
+    first, span_s = ranked.groupby("candidate")["time"].first(), times.max() - times.min()
+    stated = triggers[["candidate", "stated_observing"]].dropna().drop_duplicates()
+    observing = respelt(stated.groupby("candidate")["stated_observing"].sum(), parse_detectors)
+    return pd.DataFrame({"gps_time": first, "span_s": span_s, "stated_observing": observing.reindex(first.index)})
 
 
 def trigger_times(triggers: pd.DataFrame, stored_time: StoredTime) -> pd.Series:
@@ -94,9 +103,11 @@ def _stated_time(name: str, named: pd.DataFrame) -> float | None:
 
 def _in_canonical_order(triggers: pd.DataFrame) -> pd.DataFrame:
     # Few rows share a time and a pipeline, so only those pay for a comparison of every column.
-    tied = triggers[triggers.duplicated(["time", "pipeline"], keep=False)]
-    is_repeat = tied.duplicated(list(TRIGGER_COLUMNS))
-    distinct = tied[~is_repeat].sort_values(list(TRIGGER_COLUMNS)).index
+    is_tied = triggers.duplicated(["time", "pipeline"], keep=False)
+    triggers = with_shared_details(triggers, is_tied)
+    tied = triggers[is_tied]
+    is_repeat = tied.duplicated(_ORDER)
+    distinct = tied[~is_repeat].sort_values(_ORDER).index
     tie_rank = pd.Series(np.arange(len(distinct)), distinct).reindex(triggers.index, fill_value=0)
     order = np.lexsort((tie_rank, pd.factorize(triggers["pipeline"], sort=True)[0], triggers["time"]))
     is_kept = ~is_repeat.reindex(triggers.index, fill_value=False).to_numpy()

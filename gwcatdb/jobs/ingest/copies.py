@@ -5,13 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import sqlalchemy as sa
 
 from gwcatdb.db.copies import count_stored_triggers
 from gwcatdb.db.database import Database
+from gwcatdb.db.revisions import load_named_candidates, load_triggers
 from gwcatdb.domain.content import Content
 from gwcatdb.domain.frames import Delivery, places, refuse_rows
 from gwcatdb.domain.gps import utc_stamp
 from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
 
 log = logging.getLogger(__name__)
@@ -72,6 +75,24 @@ def _holders(database: Database, triggers: pd.DataFrame, releases: dict[str, int
     with database.reading() as connection:
         found = {name: count_stored_triggers(connection, each, probes) for name, each in releases.items()}
     return [name for name, n_found in found.items() if n_found > len(probes) / 2]
+
+
+def with_stored_names(connection: sa.Connection, registry: Registry, base: Revision, delivery: Delivery) -> Delivery:
+    """An export shows each trigger under its event's name. Given back, it has the name and alias that it came with."""
+    keys = ["name", "pipeline", "gps_time", "far_hz", "snr"]
+    stored = load_triggers(connection, base, [*keys, "alias"])
+    events = load_named_candidates(connection, registry, base)["event"]
+    # A mock's names have been dropped by now.
+    shown = stored["candidate_id"].map(events).mask(base.is_mock & stored["gps_time"].notna())
+    stored = stored.assign(own_name=stored["name"], name=shown).drop_duplicates(keys)
+    triggers = delivery.triggers
+    found = triggers[keys].merge(stored, how="left", on=keys).set_axis(triggers.index)
+    is_stored = triggers["is_exported"].eq(True) & found["candidate_id"].notna()
+    names = {
+        "name": triggers["name"].mask(is_stored, found["own_name"]),
+        "alias": triggers["alias"].fillna(found["alias"].where(is_stored)),
+    }
+    return replace(delivery, triggers=triggers.assign(**names))
 
 
 def report_twins(registry: Registry, release: str, content: Content) -> None:

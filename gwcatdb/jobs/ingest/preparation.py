@@ -15,7 +15,7 @@ from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.jobs.ingest.candidates import StoredTime
 from gwcatdb.jobs.ingest.content import build_content, carry_forward
-from gwcatdb.jobs.ingest.copies import report_twins, with_origin, without_row_numbers
+from gwcatdb.jobs.ingest.copies import report_twins, with_origin, with_stored_names, without_row_numbers
 from gwcatdb.jobs.ingest.labels import makes_a_mock
 from gwcatdb.jobs.ingest.listings import WHY_UNSCORED
 from gwcatdb.jobs.ingest.previous import Previous
@@ -66,6 +66,11 @@ def prepare(database: Database, request: IngestRequest) -> Prepared:
     refuse_twin_name(registry, request.release)
     base = registry.revision(request.release) if request.add else registry.newest_revision(request.release)
     delivery, declared = _checked_delivery(database, registry, request, base), request.declared
+    if not (declared.far_cut_hz or request.add or (base and base.far_cut_is_declared)):
+        declared = replace(declared, far_cut_hz=delivery.far_cut_hz)
+    if base and "is_exported" in delivery.triggers:
+        with database.reading() as connection:
+            delivery = with_stored_names(connection, registry, base, delivery)
     if base and request.add:
         with database.reading() as connection:
             delivery, declared = carry_forward(connection, base, delivery, declared)

@@ -12,7 +12,7 @@ from gwcatdb.domain.names import Names, as_names, check_new_name
 from gwcatdb.domain.pipelines import parse_pipelines, stored_pipeline
 from gwcatdb.domain.settings import CONFIRMABLE, choice, refuse_unknown_keywords
 from gwcatdb.domain.units import parse_far_cut_hz
-from gwcatdb.files import Paths, user_paths
+from gwcatdb.files import Tables, user_tables
 from gwcatdb.jobs.ingest.job import ingest
 from gwcatdb.jobs.ingest.listings import NamesSummary, ingest_names
 from gwcatdb.jobs.ingest.preparation import IngestRequest
@@ -27,13 +27,14 @@ from gwcatdb.readers.headers import understand
 class IngestOptions(TypedDict, total=False):
     """The options of `ingest`, which `curate` takes too.
 
-    `far_unit` is "hz" or "per-year", for a FAR column that states none. `searched` and `far_cut` (such as "2/day")
-    declare the coverage, and filter nothing, and `uncovered` names inputs to do without, such as "mbta.chirp_mass".
+    `far_unit` is "hz" or "per-year", for a FAR column that states none, and `pipeline` names the search of a table
+    that has no such column. `searched` and `far_cut` (such as "2/day") declare the coverage, and filter nothing, and
+    `uncovered` names inputs to do without, such as "mbta.chirp_mass".
     `confirm` overrules the checks of "fars", "times", "overlap" or "coverage". `time_offset` is the seconds that a
     replay adds to the injections' times, and to those of `known_signals` unless `signal_offset` is given.
     """
 
-    injections: Paths
+    injections: Tables
     add: bool
     allow_drop: bool
     searched: Names | None
@@ -41,14 +42,15 @@ class IngestOptions(TypedDict, total=False):
     uncovered: Names | None
     confirm: Names | None
     far_unit: str | None
+    pipeline: str | None
     supersedes: Names
     time_offset: float
-    known_signals: Paths
+    known_signals: Tables
     signal_offset: float | None
 
 
 def ingest_files(
-    database: Database, files: Paths, release: str, options: IngestOptions, *, dry_run: bool = False
+    database: Database, files: Tables, release: str, options: IngestOptions, *, dry_run: bool = False
 ) -> IngestSummary | NamesSummary:
     request = replace(ingest_request(files, release, options), is_dry_run=dry_run)
     with rehearsing(database) if dry_run else nullcontext(database) as target:
@@ -57,19 +59,20 @@ def ingest_files(
         return replace(ingest_names(target, request.delivery), is_dry_run=dry_run)
 
 
-def ingest_request(files: Paths, release: str, options: IngestOptions) -> IngestRequest:
+def ingest_request(files: Tables, release: str, options: IngestOptions) -> IngestRequest:
     """Check the options, then read the files."""
     declared = checked_declaration(release, options)
-    paths, supersedes = user_paths(files), tuple(dict.fromkeys(as_names(options.get("supersedes") or ())))
+    paths, supersedes = user_tables(files), tuple(dict.fromkeys(as_names(options.get("supersedes") or ())))
     # A supersession alone is recorded for the release as it stands.
     add = options.get("add", False) or (bool(supersedes) and not paths)
     if not paths and not add:
         raise InputError("There is no trigger file to ingest. Give one or, to extend a stored release, --add.")
     delivery = read(
         paths,
-        injections=user_paths(options.get("injections") or ()),
-        known_signals=user_paths(options.get("known_signals") or ()),
+        injections=user_tables(options.get("injections")),
+        known_signals=user_tables(options.get("known_signals")),
         far_unit=options.get("far_unit"),
+        pipeline=options.get("pipeline"),
     )
     time_offset_s = float(options.get("time_offset") or 0)
     return IngestRequest(

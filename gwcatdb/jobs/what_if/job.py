@@ -1,9 +1,11 @@
 """The two questions: what if this event's triggers were different, and what would these new ones score?"""
 
 import logging
+import numbers
 import os
 import re
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 import pandas as pd
 import sqlalchemy as sa
@@ -23,7 +25,7 @@ from gwcatdb.domain.quantities import COMBINED_FIGURES
 from gwcatdb.domain.records import Event, ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
-from gwcatdb.files import PathLike, user_path
+from gwcatdb.files import HeldTable, TableLike, user_path, user_table
 from gwcatdb.jobs.find import find_candidate, find_event
 from gwcatdb.jobs.ingest.content import build_content
 from gwcatdb.jobs.ingest.copies import without_row_numbers
@@ -35,6 +37,7 @@ from gwcatdb.jobs.timeline import Timeline, load_timeline
 from gwcatdb.jobs.what_if.alterations import Alterations, altered, parse_alterations
 from gwcatdb.jobs.what_if.scoring import able_versions, lacking_inputs, score_in_memory, warn_beyond_cut
 from gwcatdb.readers import read
+from gwcatdb.readers.held_tables import held_name
 from gwcatdb.results.history import score_records
 from gwcatdb.results.scores import load_scorer
 
@@ -51,19 +54,22 @@ _LOOKS_LIKE_A_FILE = re.compile(r"/|\.[a-z]\w*$", re.IGNORECASE)
 
 def what_if(
     database: Database,
-    subject: PathLike | float,
+    subject: TableLike | float,
     alterations: Alterations,
     without: Sequence[str],
     release: str | None,
     models: Sequence[str],
     far_unit: str | None,
+    pipeline: str | None = None,
 ) -> Rows:
     """Text is a stored event if it can be, and otherwise a file."""
     values = parse_alterations(alterations)
-    text = os.fspath(subject) if isinstance(subject, os.PathLike) else str(subject)
+    is_event = isinstance(subject, str | numbers.Real)
+    source = user_table(str(subject) if is_event else cast("TableLike", subject))
+    text = held_name(source) if isinstance(source, HeldTable) else str(subject if is_event else source)
     with snapshot(database) as (connection, registry):
         try:
-            event = None if isinstance(subject, os.PathLike) else find_event(connection, text)
+            event = find_event(connection, text) if is_event else None
         except NotFoundError:
             if not (os.path.lexists(user_path(text)) or _LOOKS_LIKE_A_FILE.search(text)):
                 raise
@@ -71,8 +77,9 @@ def what_if(
         if event:
             return _of_event(connection, registry, event, release, models, values, without)
     if values or without:
-        raise InputError(f"--set and --without alter a stored event, and {text} is a file. Edit the file instead.")
-    delivery = read([user_path(text)], far_unit=far_unit)
+        fault = "is none. Edit it" if isinstance(source, HeldTable) else "is a file. Edit the file"
+        raise InputError(f"--set and --without alter a stored event, and {text} {fault} instead.")
+    delivery = read([source], far_unit=far_unit, pipeline=pipeline)
     if release is None:
         raise InputError(
             "A score depends on which pipelines searched. Give --release, and the file's candidates are scored "

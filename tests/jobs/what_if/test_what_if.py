@@ -73,6 +73,10 @@ def test_a_new_candidate_takes_the_releases_coverage(edited, table, caplog):
     alike = edited.what_if(QUIET, set=["mbta.far_hz=1e-7", "mbta.snr=9"], models="lr")
     assert found.at["GW200101_000005", "confidence"] == alike["confidence"].item()
     assert pd.isna(found.at["GW200101_000050", "confidence"])
+    frame = pd.DataFrame(rows[:1]).drop(columns="pipeline")
+    assert edited.what_if(frame, release="winter", models="lr", pipeline="mbta")["confidence"].equals(
+        alike["confidence"]
+    )
     for note in ("no trigger from GstLAL and PyCBC", "None of these models reads cWB", "Not scored", "simulated"):
         assert note in caplog.text
 

@@ -1,0 +1,95 @@
+"""Other groups' catalogues, whose tables need more than their headers say. Each is known by its columns' names."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from gwcatdb.domain.names import is_gw_name
+from gwcatdb.domain.units import NO_FAR_CUT
+from gwcatdb.readers.columns import FileColumn, Table
+from gwcatdb.readers.request import Reading
+from gwcatdb.readers.searches import squashed
+from gwcatdb.readers.stand_ins import are_placeholders
+
+_IFAR = "IFAR (yr)"
+#: One detector has no time slides, so it shows no FAR below one in its time of observing, which is under a year.
+_UNMEASURED_IFAR = "<1"
+
+
+@dataclass(frozen=True)
+class PublishedTable:
+    """`marks` are the columns that it is known by. `meant` has our names for some, in turn where one is repeated.
+
+    `mend_column` is applied before the cells are read, and `mend_triggers` afterwards.
+    """
+
+    format: str
+    marks: frozenset[str]
+    meant: Mapping[str, Sequence[str]]
+    mend_triggers: Callable[[pd.DataFrame, Reading], pd.DataFrame]
+    mend_column: Callable[[FileColumn], FileColumn] = lambda column: column
+    far_cut_hz: float | None = None
+
+    def names(self, written: Sequence[str]) -> list[str]:
+        ours = {key: iter(names) for key, names in self.meant.items()}
+        return [next(ours.get(squashed(name), iter(())), name) for name in written]
+
+    def prepared(self, table: Table) -> Table:
+        names = self.names([column.name for column in table])
+        return [self.mend_column(replace(column, name=name)) for column, name in zip(table, names, strict=True)]
+
+    def finished(self, reading: Reading) -> Reading:
+        triggers = None if reading.triggers is None else self.mend_triggers(reading.triggers, reading)
+        return replace(reading, format=self.format, triggers=triggers, far_cut_hz=self.far_cut_hz)
+
+
+def _with_unmeasured_ifars(column: FileColumn) -> FileColumn:
+    """4-OGC gives a candidate of one detector, such as GW190425, a p_astro and no FAR. A bound is no evidence."""
+    if column.name != _IFAR:
+        return column
+    cells = column.text().mask(are_placeholders(column.text()), _UNMEASURED_IFAR)
+    return replace(column, cells=cells, written=lambda rows: cells.loc[rows])
+
+
+def _ogc_triggers(triggers: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    if n_unmeasured := int(triggers["far_bound"].eq(">").sum()):
+        reading.remarks["Candidates with no IFAR, whose FAR was stored as the bound >1 a year"] = n_unmeasured
+    # An event keeps its first name, and a weak candidate's 191219_163120 must not keep out GW191219_163120.
+    names = triggers["name"]
+    is_stamp = ~names.fillna("").map(is_gw_name).astype(bool) & triggers["gps_time"].notna() & triggers["alias"].isna()
+    return triggers.assign(name=names.mask(is_stamp), alias=triggers["alias"].mask(is_stamp, names))
+
+
+def _ias_triggers(triggers: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    if np.isclose(triggers["snr_l1"], triggers["snr_h1"]).mean() <= 1 / 2:
+        return triggers
+    reading.leave_unread("columns", ["'L1_snr' (it repeats 'H1_snr')"])
+    return triggers.assign(snr_l1=np.nan)
+
+
+_TABLES = (
+    PublishedTable(
+        "4-OGC table",
+        frozenset(("name", "gpstime", "obs", "triggered", "pastro", "ifar", "snrh", "snrl", "snrv")),
+        {"ifar": [_IFAR], "snrh": ["SNR_H1"], "snrl": ["SNR_L1"], "snrv": ["SNR_V1"]}
+        # The second mass has the first one's header, which pandas reads as M1_template.1.
+        | {"m1template": ["mass1", "mass2"], "m1template1": ["mass2"], "m2template": ["mass2"]},
+        _ogc_triggers,
+        _with_unmeasured_ifars,
+        # Its candidates were chosen by p_astro, so they do not fill the cut that their FARs suggest.
+        NO_FAR_CUT,
+    ),
+    PublishedTable(
+        "IAS trigger table",
+        frozenset(("h1snr", "l1snr", "ifar", "pastro", "time", "mass1", "mass2", "spin1z", "spin2z", "stat")),
+        {"ifar": [_IFAR]},
+        _ias_triggers,
+    ),
+)
+
+
+def published_table(names: Sequence[str]) -> PublishedTable | None:
+    keys = set(map(squashed, names))
+    return next((each for each in _TABLES if each.marks <= keys), None)

@@ -1,0 +1,132 @@
+"""4-OGC, the IAS triggers and `--pipeline`. The files are made up, in the published layouts."""
+
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+
+import gwcatdb
+from gwcatdb import Catalogue
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.names import name_from_time
+from gwcatdb.domain.runs import OBSERVING_RUNS
+from gwcatdb.domain.units import describe_far_cut
+from tests.readers.samples import coinc_xml, tar
+from tests.support import T0, column, trigger
+
+HEADER = "# Number, Name, GpsTime, Obs, Triggered, Pastro, IFAR, SNR_H, SNR_L, SNR_V"
+
+
+def times(rng, **by_run):
+    return np.concatenate([np.sort(rng.uniform(*OBSERVING_RUNS[run], n)) for run, n in by_run.items()])
+
+
+@pytest.fixture
+def ogc():
+    rng, top, weak = np.random.default_rng(1), [f"{HEADER} "], [f"{HEADER}, M1_template, M1_template, XE_template"]
+    for number, time in enumerate(times(rng, O1=3, O2=13, O3a=44, O3b=33), start=1):
+        figures = f"1.0  {10 ** rng.uniform(-1.5, 4.5)}  {rng.uniform(5, 15)}  {rng.uniform(5, 15)}  -1.0"
+        top.append(f"{number}  {name_from_time(time, None)}  {time}  HL  HL  {figures}")
+    top.append(f"94  GW200101_000000  {T0 + 0.5}  LV  L  0.5  -1.0  -1.0  12.0  -1.0")
+    for number, time in enumerate(times(rng, O1=1, O2=4, O3a=11, O3b=13), start=1):
+        figures = f"{rng.uniform(0.2, 0.5):.2f}  {10 ** rng.uniform(-2.3, -1.2)}  5.1  {rng.uniform(5, 7)}  -1.0"
+        weak.append(f"{number}  {name_from_time(time, None)[2:]}  {time}  HLV  HL  {figures} 30.5 20.5 0.1")
+    weak.append(f"30  200101_000140  {T0 + 100.5}  HLV  HV  -1.0  0.5  4.0  -1.0  3.0 1.5 9.5 -0.4")
+    for name, lines in (("top.txt", top), ("sub30.txt", weak)):
+        Path(name).write_text("\n".join(lines) + "\n")
+    return ["top.txt", "sub30.txt"]
+
+
+@pytest.fixture
+def ias():
+    rng, n = np.random.default_rng(2), 300
+    snr, ifar = rng.uniform(4, 7, n), np.r_[[np.inf] * 21, 1 / rng.uniform(0, 365, n - 21)]
+    frame = pd.DataFrame({"H1_snr": snr, "L1_snr": snr, "ifar": ifar, "pastro": 1 / (1 + 3 / ifar)})
+    frame = frame.assign(time=times(rng, O3a=n), mass1=30.0, mass2=20.0, spin1z=0.5, spin2z=-0.5, stat=50.0)
+    with h5py.File("ias.hdf", "w") as file:
+        group = file.create_group("triggers")
+        group.attrs["pandas_type"] = "frame"
+        names = np.array(frame.columns, dtype="S")
+        group.update(axis0=names, axis1=np.arange(n), block0_items=names, block0_values=frame.to_numpy())
+    return frame
+
+
+def test_4ogc_loads_unedited_and_leaves_events_their_names(ogc, cli):
+    result, catalogue = cli("ingest", *ogc, "--release", "4-OGC", "--pipeline", "ogc"), Catalogue()
+    assert "124 triggers in 124 events, stored" in result.out
+    assert "FAR cut: none" in result.out
+    assert "the bound >1 a year: 1" in result.err
+    columns = "event, far_bound, far_per_year, snr, p_astro, triggered, stated_observing, mass1, mass2"
+    rows = catalogue.sql(f"select {columns} from event_triggers where gps_time between {T0} and {T0 + 101} order by 1")
+    assert rows.astype(object).fillna("").to_numpy().tolist() == [
+        ["GW200101_000000", ">", pytest.approx(1), 12, 0.5, "L1", "L1V1", "", ""],
+        ["GW200101_000140", "", pytest.approx(2), 5, "", "H1V1", "H1L1V1", 1.5, 9.5],
+    ]
+    assert catalogue.history("200101_000140")["event"].unique().tolist() == ["GW200101_000140"]
+    assert not catalogue.ingest(ogc[::-1], release="4-OGC", pipeline="OGC", far_unit="per-year").is_new
+    assert not catalogue.ingest(catalogue.sql("select * from current_triggers"), release="4-OGC").is_new
+    folder = Path("both.tar")
+    folder.write_bytes(tar({name: Path(name).read_bytes() for name in ogc}))
+    assert "Triggers: 124" in str(gwcatdb.inspect(folder, pipeline="ogc"))
+
+
+def test_4ogc_as_a_spreadsheet_saves_it(ogc):
+    catalogue, text = Catalogue(), Path(ogc[0]).read_text()
+    catalogue.ingest(ogc[0], release="a", pipeline="ogc")
+    saved = text.replace(", ", ";").replace("  ", ";").replace(".", ",").replace("-1,", "\u22121,")
+    Path("saved.csv").write_text(saved, encoding="utf-8-sig")
+    assert not catalogue.ingest("saved.csv", release="a", pipeline="ogc").is_new
+
+
+def test_a_published_cut_gives_way_to_the_users(ogc, table):
+    catalogue = Catalogue()
+    for options in ({"far_cut": "2/day"}, {}):
+        stored = catalogue.ingest(ogc[1], release="a", pipeline="ogc", **options).revision
+        assert describe_far_cut(stored.coverage.far_cut_hz) == "two a day"
+    beside = catalogue.ingest([ogc[1], table(trigger(pipeline="ogc"))], release="b", pipeline="ogc").revision
+    assert describe_far_cut(beside.coverage.far_cut_hz) == "one a day"
+
+
+def test_the_ias_triggers_load_unedited_with_no_snr_made_up(ias, cli):
+    assert "--pipeline NAME" in cli("ingest", "ias.hdf", "--release", "IAS").err
+    assert "FAR cut: one a day" in cli("ingest", "ias.hdf", "--release", "IAS", "--pipeline", "IAS").out
+    catalogue = Catalogue()
+    rows = catalogue.sql("select * from event_triggers order by gps_time")
+    assert rows[["snr", "snr_l1"]].isna().all(axis=None)
+    assert rows["snr_h1"].tolist() == ias["H1_snr"].tolist()
+    assert rows["far_per_year"].tolist() == pytest.approx([1e-5] * 21 + list(1 / ias["ifar"][21:]))
+    assert rows["far_bound"].eq("<").sum() == 21
+    for again, options in ((ias, {"pipeline": "ias"}), (rows, {})):
+        assert not catalogue.ingest(again, release="IAS", **options).is_new
+    catalogue.ingest(ias.drop(columns="stat"), release="edited", pipeline="ias", far_unit="per-year")
+    assert column(catalogue, "select count(snr) from event_triggers") == [0]
+
+
+def test_pipeline_names_only_the_search_of_a_file_that_names_none(table, caplog):
+    bare, named = table({"gps_time": T0, "far_hz": 1e-6}), table(trigger(60))
+    Path("coinc.xml").write_bytes(coinc_xml(T0 + 120, program="unknown"))
+    summary = Catalogue().ingest([bare, named, "coinc.xml"], release="a", pipeline="PyCBC Live")
+    assert summary.triggers_by_pipeline == {"gstlal": 1, "pycbc": 2}
+    assert f"--pipeline does not apply to a file that names its own search: {named.name}." in caplog.messages
+    for pipeline, message in ((None, "--pipeline NAME"), (" ", "one search"), ("gstlal,pycbc", "one search")):
+        with pytest.raises(InputError, match=message):
+            gwcatdb.inspect(bare, pipeline=pipeline)
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ([{"snr_h1": 3, "snr_l1": 4}, {"snr_l1": 9}, {"snr": 7, "snr_h1": 5, "snr_l1": 12}], [5, 9, 7]),
+        ([{"snr_l1": 9, "ifos": "L1"}], [9]),
+        ([{"snr_l1": 9}], [0]),
+        ([{"snr_h1": 3, "snr_l1": 4, "ifos": "H1,L1,K1"}], [0]),
+        ([{"snr_h1": 3, "snr_l1": 4}, {"snr_h1": 6, "snr_l1": 8}, {}], [0, 0, 0]),
+    ],
+)
+def test_the_network_snr_is_made_only_from_all_of_the_detectors(table, rows, expected):
+    file = table(*(trigger(60 * number, **{"snr": None} | row) for number, row in enumerate(rows)))
+    Catalogue().ingest(file, release="a")
+    assert column(Catalogue(), "select coalesce(snr, 0) from event_triggers order by gps_time") == expected
+    assert not Catalogue().ingest(file, release="a", add=True).is_new
