@@ -339,6 +339,7 @@ class Catalogue:
         release: str | None = None,
         models: Names = (),
         far_unit: str | None = None,
+        pipeline: str | None = None,
     ) -> pd.DataFrame:
         """Score an event with altered triggers, or a file's candidates under a release's coverage. Nothing is stored.
 
@@ -346,7 +347,7 @@ class Catalogue:
         """
         from gwcatdb.jobs.what_if.job import what_if
 
-        rows = what_if(self.database, subject, set, as_names(without), release, as_names(models), far_unit)
+        rows = what_if(self.database, subject, set, as_names(without), release, as_names(models), far_unit, pipeline)
         return self._listing(rows)
 
     def review(
