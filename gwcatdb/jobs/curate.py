@@ -18,6 +18,7 @@ from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import COMBINED_SETTINGS, ModelSettings, default_models
 from gwcatdb.files import HeldTable
 from gwcatdb.jobs.ingest.job import store
@@ -35,8 +36,8 @@ from gwcatdb.stats.recipes import model_settings
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Curation:
+@dataclass(frozen=True, repr=False)
+class Curation(Result):
     """What each step of `curate` did. `ingested` is None where no file was given."""
 
     ingested: IngestSummary | None

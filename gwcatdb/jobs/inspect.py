@@ -12,6 +12,7 @@ from gwcatdb.domain.gps import utc_stamp
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import DETECTOR_QUANTITIES, QUANTITIES, printed_quantity
+from gwcatdb.domain.result import Result
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.domain.settings import DEFAULT_FEATURES
@@ -32,8 +33,8 @@ from gwcatdb.readers.request import UnrecognisedError, UnstatedUnitError
 _COLUMNS = ("file", "format", "holds", "pipeline", "rows", "far_unit", "first_gps_time", "last_gps_time", "covered")
 
 
-@dataclass(frozen=True)
-class Inspection:
+@dataclass(frozen=True, repr=False)
+class Inspection(Result):
     """`rows` has one for each pipeline's triggers, and one each for injections and names if there are any."""
 
     rows: Rows

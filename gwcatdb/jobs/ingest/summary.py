@@ -7,6 +7,7 @@ from gwcatdb.domain.coverage import wanted_inputs
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import Revision
+from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import DEFAULT_FEATURES
 from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.jobs.ingest.rehearsal import DRY_RUN, EventChanges
@@ -14,8 +15,8 @@ from gwcatdb.jobs.ingest.rehearsal import DRY_RUN, EventChanges
 _MOST_NAMED = 10
 
 
-@dataclass(frozen=True)
-class IngestSummary:
+@dataclass(frozen=True, repr=False)
+class IngestSummary(Result):
     """`is_new` is false where the content equalled the newest revision's, and nothing was stored.
 
     `previous` is the revision that it follows. A dry run stores nothing either way, and gives the `events` that differ.
