@@ -38,7 +38,7 @@ def test_every_result_has_a_short_repr(furnished):
 def test_plots_come_as_figures(furnished, sky, undrawn):
     drift = sky.drift("winter")
     assert len(drift.rows) == len(drift.checks)
-    assert list(drift.figures) == [f"drift-{kind}" for kind in drift.rows["kind"].unique()]
+    assert set(drift.figures) == {f"drift-{kind}" for kind in drift.rows["kind"]}
     report = furnished.report("sky", models="lr", out="out", site=False)
     assert list(report.figures) == ["confidence", "violin"]
     figures = [*drift.figures.values(), *report.figures.values(), sky.compare_figure("winter")]

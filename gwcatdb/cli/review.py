@@ -29,7 +29,7 @@ def review(
     A status is about the event, and not about our verdict: to accept a down-ranked event is to keep it.
 
     \b
-    Examples:
+    Example:
       gwcatdb review GW200311_103121 --status follow-up --note "Ask for a spectrogram"
       gwcatdb review --from reviewed.xlsx --by "Catalogue board"
     """

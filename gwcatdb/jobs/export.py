@@ -59,7 +59,7 @@ def export(
         training_mock(database, name)
     with snapshot(database, as_of) as (connection, registry):
         revisions = list(dict.fromkeys(map(registry.revision, releases)))
-        others = load_evidence(connection, registry, chosen_beside(registry, beside, revisions))
+        others = load_evidence(connection, registry, chosen_beside(registry, beside, revisions), revisions)
         registry = with_published_names(connection, registry, revisions)
         shown = [_as_scored(connection, registry, each) for each in revisions]
         whole = load_whole(connection, registry, shown, others, is_public=is_public)

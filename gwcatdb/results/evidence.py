@@ -45,8 +45,11 @@ class Evidence:
         return f"By its candidates, {self.revision} searched {self.searched}."
 
 
-def load_evidence(connection: sa.Connection, registry: Registry, revisions: Sequence[Revision]) -> list[Evidence]:
-    releases, found = [each.release for each in revisions], []
+def load_evidence(
+    connection: sa.Connection, registry: Registry, revisions: Sequence[Revision], shown: Sequence[Revision] = ()
+) -> list[Evidence]:
+    """Each is labelled by its release, unless another of these or of those `shown` is of that release too."""
+    releases, found = [each.release for each in (*revisions, *shown)], []
     for revision in revisions:
         facts = load_candidate_facts(connection, registry, revision)
         events = facts.join(over_all_searches(load_search_figures(connection, revision))).set_index("event_id")

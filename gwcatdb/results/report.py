@@ -184,7 +184,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         columns = choose_columns(connection, registry, revisions, options)
         named = named_combined(registry, options)
         combined = [registry.shown_run(named, each) if named else registry.combined_run(each) for each in revisions]
-        beside = load_evidence(connection, registry, chosen_beside(registry, options.beside, revisions))
+        beside = load_evidence(connection, registry, chosen_beside(registry, options.beside, revisions), revisions)
         registry = published_registry(connection, registry, revisions, options.history_from)
         findings = [
             Findings(connection, registry, [column.runs[n] for column in columns], run, options, beside)

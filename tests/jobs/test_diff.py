@@ -59,7 +59,7 @@ def test_two_versions_and_two_releases(edited):
 def test_as_of_sees_the_versions_of_that_time(edited):
     assert str(edited.diff(*REVISIONS).after) == "winter@2 under lr@2, xgboost@1 and mlp@1"
     assert str(edited.diff(*REVISIONS, as_of=8).after) == "winter@2 under lr@1, xgboost@1 and mlp@1"
-    assert edited.diff(*REVISIONS, as_of=7).rows == edited.diff(*REVISIONS, as_of=8).rows
+    assert edited.diff(*REVISIONS, as_of=7).rows.equals(edited.diff(*REVISIONS, as_of=8).rows)
 
 
 def test_a_change_of_coverage_is_not_split(with_tiny_mock, table):

@@ -8,11 +8,11 @@ import pytest
 from astropy.io import fits, votable
 from astropy.table import Table
 
-from gwcatdb import GwcatdbError
+from gwcatdb import GwcatdbError, verify
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from tests.fixtures.beside import DOWN, QUIET, UNSCORED, UP
 from tests.results.awkward import records
-from tests.support import members_of, row_counts
+from tests.support import members_of, row_counts, with_new_checksums, zipped
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 on_sqlite = pytest.mark.parametrize("backend", ["sqlite"], indirect=True)
@@ -92,7 +92,8 @@ def test_each_format_holds_the_rows_with_units_and_provenance(furnished, suffix)
     exported = furnished.export(["sky", "4-OGC"], out=f"all{suffix}", public=True)
     rows, unit, provenance = read_back(exported.file)
     for found, expected in zip(records(rows), records(exported.rows), strict=True):
-        assert found == pytest.approx(expected, rel=1e-15, abs=0)
+        numbers = {name: pytest.approx(x, rel=1e-15, abs=0) for name, x in expected.items() if isinstance(x, float)}
+        assert found == expected | numbers
     assert unit == "1/yr"
     for words in ("sky@1", "lr@1", "simulated", "gwcatdb"):
         assert words in provenance
@@ -105,6 +106,17 @@ def test_a_note_stays_text_in_a_spreadsheet(furnished):
     cells = [cell for row in openpyxl.load_workbook("sky.xlsx")["catalogue"] for cell in row]
     assert [cell.data_type for cell in cells if str(cell.value).startswith("=")] == ["s"]
     assert pd.read_csv("sky.csv")["review_note"][0].startswith("'=hush")
+
+
+@on_sqlite
+def test_verify_holds_the_frozen_copy_to_the_scores(furnished, clone):
+    clone(furnished).freeze("paper", "sky", models="lr", out="paper.zip")
+    members, name = members_of("paper.zip"), "tables/all-candidates.csv"
+    rows = pd.read_csv(io.BytesIO(members[name]))
+    rows.loc[rows["event"] == QUIET, "confidence_lr"] = 0.987
+    Path("edited.zip").write_bytes(zipped(with_new_checksums(members | {name: rows.to_csv(index=False).encode()})))
+    with pytest.raises(GwcatdbError, match=f"{QUIET} has confidence_lr 0.987"):
+        verify("edited.zip")
 
 
 def test_nothing_private_is_in_a_public_copy_a_report_or_a_freeze(furnished, clone, cli):

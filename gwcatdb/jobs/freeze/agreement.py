@@ -13,9 +13,10 @@ from gwcatdb.domain.quantities import COMBINED_COLUMNS, QUANTITIES
 from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.jobs.faults import SCORE_BOUNDS, SCORE_NUMBERS, TOLERANCE, score_faults
-from gwcatdb.jobs.freeze.archive import MANIFEST, Archive, MemberError
+from gwcatdb.jobs.freeze.archive import MANIFEST, TABLES, Archive, MemberError
 from gwcatdb.jobs.freeze.models import ForeignModel, load_foreign_model
 from gwcatdb.jobs.freeze.sheets import CANDIDATES, SCORES, TRIGGERS, bare, read_sheet
+from gwcatdb.reporting.whole import WHOLE_FILE
 from gwcatdb.results.combined import Combination
 from gwcatdb.results.scores import Scorer, Supplied, giving_p_astro, score_triggers
 from gwcatdb.stats.calibrator import Calibrator
@@ -158,11 +159,12 @@ class FrozenRows:
                 runs.setdefault((f"confidence{label}", "confidence"), []).append(run["id"])
             for column in _COMBINED_NUMBERS:
                 runs.setdefault((column, column), []).append(run["id"])
+        key = "event" if name == TABLES + WHOLE_FILE else "candidate"
         for (column, figure), run_ids in runs.items():
-            table = read_sheet(self.archive, name, {"candidate": str, column: float}, optional=True).dropna()
+            table = read_sheet(self.archive, name, {key: str, column: float}, optional=True).dropna()
             if len(table):
                 scores = self.scores[self.scores["score_run_id"].isin(run_ids)].reindex(columns=["event", figure])
-                yield from _unmatched(name, table["candidate"], table[column], scores["event"], scores[figure])
+                yield from _unmatched(name, table[key], table[column], scores["event"], scores[figure])
 
     def _history_faults(self) -> Iterator[str]:
         types = dict.fromkeys(["candidate", "release", "revision", "model", "version"], str)
