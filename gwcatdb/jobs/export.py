@@ -105,7 +105,7 @@ def _summary(whole: Whole) -> str:
     ]
     lines += [f"{each.sentence} {SAME_STRAIN}" for each in whole.beside]
     if whole.reviews and not whole.is_public:
-        n_private = sum(bool(each["note"]) and not each["is_public"] for each in whole.reviews.values())
+        n_private = sum(bool(each["note"]) and not each["is_public"] for *_, each in whole.reviews.values())
         held = listed([*[counted(n_private, "private note")] * bool(n_private), "who decided each review"])
         lines.append(f"It holds {held}. For a copy to send out, give --public.")
     return "\n".join(lines)

@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 #: Triggers this close are one candidate, and a published name can be this far from a release's own times.
 _WINDOW_S = 1.0
 #: A candidate that joins an event by its name can be some seconds from the event's own time.
-_REACH_S = 10.0
+REACH_S = 10.0
 #: How far to look for a suggestion.
 _NEARBY_S = 3600.0
 _MOST_LISTED = 10
@@ -92,7 +92,7 @@ def _by_name(connection: sa.Connection, text: str, last_change: int) -> list[Eve
         return found
     if len(name_forms(name)) > 1:
         return events_near(connection, time, _WINDOW_S, None, last_change) or found
-    return events_in_second(connection, int(time), _REACH_S, last_change) or found
+    return events_in_second(connection, int(time), REACH_S, last_change) or found
 
 
 def _note_if_retracted(connection: sa.Connection, event: Event, text: str, last_change: int) -> None:

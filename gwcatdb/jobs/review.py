@@ -64,9 +64,13 @@ def checked_decision(status: str, note: str | None, by: str | None, is_public: b
     return {
         "status": review_status(status),
         "note": checked_text("note", note or "") or None,
-        "decided_by": one_line(checked_text("name of who decided", by or "")) or None,
+        "decided_by": checked_decider(by),
         "is_public": bool(is_public),
     }
+
+
+def checked_decider(by: str | None) -> str | None:
+    return one_line(checked_text("name of who decided", by or "")) or None
 
 
 def store_decision(connection: sa.Connection, event: Event, decision: Record) -> int:

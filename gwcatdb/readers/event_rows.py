@@ -11,7 +11,7 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.readers.columns import FileColumn, Table
 from gwcatdb.readers.fields import KnownColumn, converted, with_unit
 from gwcatdb.readers.headers import understand
-from gwcatdb.readers.numbers import decimal_marks, numbers
+from gwcatdb.readers.numbers import decimal_marks, flags, numbers
 from gwcatdb.readers.request import Reading, Request
 from gwcatdb.readers.searches import squashed
 
@@ -22,10 +22,12 @@ OWN_COLUMNS: dict[str, dict[str, tuple[str, ...]]] = {
         "review": ("review", "reviewstatus", "status"),
         "review_note": ("reviewnote", "note", "notes"),
         "review_by": ("reviewby", "by", "decidedby"),
-        "review_change": ("reviewchange",),
+        "review_is_public": ("reviewispublic", "ispublic", "public"),
+        "review_number": ("reviewnumber",),
     },
 }
-_NUMBERS = ("log_odds", "review_change")
+_NUMBERS = ("log_odds", "review_number")
+_FLAGS = ("review_is_public",)
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ def read_event_table(table: Table, request: Request) -> Reading:
     marks = decimal_marks(numeric)
     frame = converted(keys, marks).frame.reindex(columns=["name", "gps_time"]).astype({"name": "str"})
     for name, column in own.items():
-        frame[name] = numbers(column, marks) if name in _NUMBERS else column.text()
+        frame[name] = numbers(column, marks) if name in _NUMBERS else flags(column) if name in _FLAGS else column.text()
     frame = frame.dropna(how="all")
     frame = frame.assign(file=request.file, row=frame.index).reset_index(drop=True)
     refuse_rows(

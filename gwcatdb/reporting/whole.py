@@ -1,6 +1,6 @@
 """The whole catalogue, and a crossmatch, as sheets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib import metadata
 
@@ -28,11 +28,11 @@ WHOLE_FILE = "all-candidates.csv"
 _REVIEW = (
     Field("review", f"{listed(REVIEW_STATUSES).replace(' and ', ' or ')}. {ABOUT_THE_EVENT}"),
     Field("review_note", "Reason for the decision"),
+    Field("review_number", "How many decisions there have been, by which a stale copy is told", int),
 )
 _PRIVATE_REVIEW = (
     Field("review_is_public", "Whether reports show that reason", bool),
     Field("review_by", "Who decided"),
-    Field("review_change", "The decision's number in the log, by which a filled-in copy is told from a stale one", int),
 )
 _SCORE = {
     "confidence": Field("confidence", "Confidence", float),
@@ -119,15 +119,12 @@ def _part_frame(whole: Whole, part: WholeRevision) -> pd.DataFrame:
     return pd.concat([part.candidates.assign(**source), *frames], axis=1)
 
 
-def _review(review: Record, is_public: bool) -> Record:
-    shown = {"review": review["status"], "review_note": review["note"] and one_line(review["note"])}
+def _review(reviews: Sequence[Record], is_public: bool) -> Record:
+    latest, note = reviews[-1], reviews[-1]["note"]
+    shown = {"review": latest["status"], "review_note": note and one_line(note), "review_number": len(reviews)}
     if is_public:
         return shown
-    return shown | {
-        "review_is_public": review["is_public"],
-        "review_by": decider(review),
-        "review_change": review["change"],
-    }
+    return shown | {"review_is_public": latest["is_public"] if note else None, "review_by": decider(latest)}
 
 
 def _posterior_fields() -> Iterator[Field]:

@@ -22,7 +22,7 @@ from gwcatdb.results.evidence import SAME_STRAIN, Evidence, chosen_beside, load_
 from gwcatdb.results.findings import Findings, Row
 from gwcatdb.results.history import score_records
 from gwcatdb.results.options import ReportOptions
-from gwcatdb.results.published import other_names, published_registry, published_reviews
+from gwcatdb.results.published import other_names, published_registry
 from gwcatdb.results.selection import Selection, select_from
 from gwcatdb.results.verdicts import LISTS
 from gwcatdb.results.whole import Scored, Whole, load_whole
@@ -194,6 +194,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             Scored(each.revision, {column.model: column.runs[n] for column in columns}, each.combined_run, each)
             for n, each in enumerate(findings)
         ]
+        whole = load_whole(connection, registry, shown, beside, is_public=True)
         leading = [preferred_run(each.all_runs) for each in findings]
         # As with `select --model`, naming other models alone asks for the baseline over their pipelines.
         selecting = [
@@ -208,12 +209,12 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             options=options,
             columns=columns,
             findings=findings,
-            whole=load_whole(connection, registry, shown, beside, is_public=True),
+            whole=whole,
             drifts={run.revision.id: find_drift(connection, registry, run, days) for run in leading},
             selections={run.revision.id: select_from(connection, registry, run, fdr, days) for run in selecting if fdr},
             histories=grouped(score_records(connection, registry, listed_ids, *options.thresholds)),
             other_names=other_names(connection, registry, listed_rows),
-            reviews=grouped(published_reviews(connection, registry, event_ids)),
+            reviews=whole.reviews,
             posteriors=load_followups(connection, registry, event_ids),
         )
 

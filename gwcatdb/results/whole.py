@@ -13,7 +13,7 @@ from gwcatdb.domain.followups import Posterior, shown_posterior
 from gwcatdb.domain.quantities import COMBINED_FIGURES
 from gwcatdb.domain.records import Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
-from gwcatdb.domain.rows import Record
+from gwcatdb.domain.rows import Record, grouped
 from gwcatdb.results.evidence import Evidence
 from gwcatdb.results.figures import (
     SEARCH_FIGURES,
@@ -58,14 +58,14 @@ class WholeRevision:
 
 @dataclass(frozen=True)
 class Whole:
-    """`reviews` has each event's latest, and `posteriors` the one that reports show. Both are by event id.
+    """`reviews` has each event's, oldest first, and `posteriors` the one that reports show. Both are by event id.
 
     Where it `is_public`, the reviews hold only what may be published.
     """
 
     parts: list[WholeRevision]
     beside: Sequence[Evidence]
-    reviews: dict[int, Record]
+    reviews: dict[int, list[Record]]
     posteriors: dict[int, Posterior]
     is_public: bool
 
@@ -94,7 +94,7 @@ def load_whole(
     return Whole(
         parts,
         beside,
-        {each["event_id"]: each for each in reviews},
+        grouped(reviews),
         {each.event_id: each for each in posteriors},
         is_public,
     )

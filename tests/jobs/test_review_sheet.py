@@ -1,4 +1,5 @@
 import getpass
+import unicodedata
 from pathlib import Path
 
 import openpyxl
@@ -58,7 +59,7 @@ def test_a_filled_in_workbook(catalogue, cli):
     assert catalogue.log()["verb"][n_changes:].tolist() == ["review"] * 3
     assert latest(catalogue, UP) == ("accepted", PRIVATE_NOTE, False, "Editors")
     assert latest(catalogue, QUIET) == ("follow-up", "A glitch?", True, "Editors")
-    assert latest(catalogue, UNSCORED) == ("rejected", None, True, "Data quality")
+    assert latest(catalogue, UNSCORED) == ("rejected", None, False, "Data quality")
     assert "Recorded 0 decisions. Unchanged: 4." in cli(*line).out
 
 
@@ -79,7 +80,7 @@ def test_a_stale_copy_never_undoes_a_colleagues_decision(catalogue, sheet, caplo
     for event in (DOWN, QUIET):
         catalogue.review(event, status="rejected", by="Data quality")
     assert catalogue.review_from(sheet).rows.empty
-    assert "its newer decision stands: rejected" in caplog.text
+    assert "which stands: rejected" in caplog.text
 
     before = row_counts(catalogue)
     sheet.loc[[UP, QUIET], "review"] = "accepted"
@@ -105,8 +106,49 @@ def test_a_table_of_ones_own(catalogue):
     Path("own.csv").write_text(f"Board meeting\n\nEvent;Status;Note\n{QUIET};REJECTED;loud, but a glitch\n;;\n")
     catalogue.review_from("own.csv")
     assert latest(catalogue, QUIET) == ("rejected", "loud, but a glitch", False, None)
+    with pytest.raises(GwcatdbError, match="in step"):
+        catalogue.review_from(Table({"event": [QUIET], "gps_time": [T0], "review": ["accepted"]}))
     result = catalogue.review_from(Table({"gps_time": [T0 + 200.3], "review": ["accepted"]}))
     assert result.rows[["event", "was", "by"]].values.tolist() == [[QUIET, "rejected", getpass.getuser()]]
+    with pytest.raises(GwcatdbError, match="may be stale"):
+        catalogue.review_from("own.csv")
+    catalogue.review_from(Table({"event": [UP], "status": ["rejected"], "by": ["Hush board"]}), by="Editors")
+    assert latest(catalogue, UP) == ("rejected", None, False, "Hush board")
+
+
+@on_sqlite
+def test_a_private_note_that_a_file_has_mangled_is_neither_new_nor_published(catalogue):
+    catalogue.review(QUIET, status="follow-up", note="\N{GREEK SMALL LETTER CHI} is bad, caf\xe9")
+    text = catalogue.export("sky", out="sky.csv").file.read_text("utf-8")
+    for saved in (text.encode("cp1252", "replace"), unicodedata.normalize("NFD", text).encode()):
+        Path("saved.csv").write_bytes(saved)
+        assert catalogue.review_from("saved.csv", public=True).rows.empty
+    Path("saved.csv").write_text(text.replace("is bad", "is very bad"), "utf-8")
+    assert catalogue.review_from("saved.csv", public=True).rows["is_public"].tolist() == [False]
+
+
+@on_sqlite
+def test_the_column_that_says_whether_a_note_is_public(catalogue, sheet):
+    sheet.loc[[UP, DOWN], "review_is_public"] = [True, False]
+    sheet.loc[QUIET, ["review", "review_note", "review_is_public"]] = ["rejected", "Ours", False]
+    result = catalogue.review_from(sheet, public=True)
+    assert result.rows[["event", "is_public"]].values.tolist() == [[UP, True], [DOWN, False], [QUIET, False]]
+    assert "hush" in str(result)
+    assert catalogue.review_from(sheet, public=True).rows.empty
+
+
+@on_sqlite
+def test_a_table_that_is_given_again_or_by_another_login_overrules_nothing(catalogue, monkeypatch):
+    ours = catalogue.export("sky", public=True).rows.set_index("event")
+    ours.loc[QUIET, "review"] = "accepted"
+    catalogue.review_from(ours, by="Board")
+    for event in (QUIET, DOWN):
+        catalogue.review(event, status="follow-up", by="Board")
+    assert catalogue.review_from(ours, by="Board").rows.empty
+    monkeypatch.setattr(getpass, "getuser", lambda: "colleague")
+    ours.loc[QUIET, "review"] = "rejected"
+    with pytest.raises(GwcatdbError, match="since the export Board has decided"):
+        catalogue.review_from(ours, by="Board")
 
 
 @on_sqlite
