@@ -13,7 +13,7 @@ from gwcatdb.db.database import Database
 from gwcatdb.db.models import add_version
 from gwcatdb.db.registry import load_registry, read_registry, registry_or_empty
 from gwcatdb.domain.caveats import simulation_caveat
-from gwcatdb.domain.coverage import Coverage, Pair, wanted_inputs
+from gwcatdb.domain.coverage import Coverage, Pair, describe_pairs, pipelines_of, wanted_inputs
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, RECIPES
 from gwcatdb.domain.names import check_new_name, refuse_twin
@@ -105,6 +105,8 @@ def train(
     check_new_name("model", name)
     registry = registry_or_empty(database)
     defaults = [COMBINED, *(each for recipe in RECIPES for each in default_models(recipe))]
+    if supplied and name in defaults:
+        raise InputError(f"{name} is one of the default models, whose place yours would take. Give it another name.")
     refuse_twin("model", name, [*filter(registry.standing_versions, registry.model_names), *defaults])
     target = read_registry(database).revision(for_release) if for_release else None
     mock = training_mock(database, on)
@@ -168,9 +170,14 @@ class Fitted:
     ) -> TrainedModel:
         if (key := (mock.id, inputs, cut_hz)) not in self._training_sets:
             wanted = wanted_inputs(settings.pipelines, settings.features)
-            if left_out := (mock.coverage & self.coverage).describe_missing(wanted):
-                subject = "Your classifier must not read" if settings.is_supplied else "Training without"
-                log.warning("%s what is not covered: %s.", subject, left_out)
+            shared = mock.coverage & self.coverage
+            if settings.is_supplied and shared.pairs != mock.coverage.pairs:
+                readable = describe_pairs(
+                    sorted(pair for pair in shared.pairs if pair.pipeline in pipelines_of(inputs))
+                )
+                log.warning("Your classifier may read only what the release covers too: %s.", readable)
+            elif not settings.is_supplied and (left_out := shared.describe_missing(wanted)):
+                log.warning("Training without what is not covered: %s.", left_out)
             with self._database.reading() as connection:
                 self._training_sets[key] = load_mock(connection, mock, inputs, cut_hz or NO_FAR_CUT)
         rows = self._training_sets[key]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
+from gwcatdb.db.registry import load_registry
 from gwcatdb.db.revisions import load_candidates
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.errors import InputError, RefusedError
@@ -16,14 +17,13 @@ from gwcatdb.jobs.supplied import slips
 from gwcatdb.jobs.supplied.matching import match_rows
 from gwcatdb.readers.event_rows import EventRows
 from gwcatdb.results.arrays import load_calibrator, load_loudest
-from gwcatdb.results.scores import ComputedRun, Supplied, giving_p_astro, score_triggers
+from gwcatdb.results.event_changes import EventChanges
+from gwcatdb.results.scores import ComputedRun, Supplied, best_figures, giving_p_astro, score_triggers
 from gwcatdb.stats.calibrator import ranked
 from gwcatdb.stats.conformal import Calibration
 from gwcatdb.stats.features import build_features
 
 log = logging.getLogger(__name__)
-
-_BY_CHANCE = 1e-4
 
 
 def supplied_run(connection: sa.Connection, revision: Revision, version: ModelVersion, table: EventRows) -> ComputedRun:
@@ -43,6 +43,14 @@ def supplied_run(connection: sa.Connection, revision: Revision, version: ModelVe
     slips.require_blindness(read[~is_ranked], version.inputs, calibrator.far_cut_hz)
     scorer, candidates = Supplied(calibrator, read["log_odds"]), load_candidates(connection, revision)
     [scores] = score_triggers([scorer], loudest, giving_p_astro(loudest), candidates)
+    slips.require_order(
+        table.file,
+        read["log_odds"][is_ranked],
+        best_figures(loudest, version.pipelines, ())["assured_far_hz"],
+        version,
+        calibrator.calibration,
+    )
+    _require_fresh(connection, revision, version, table)
     return ComputedRun(scores, (), table.file, table.sha256)
 
 
@@ -57,11 +65,24 @@ def require_same_scores(connection: sa.Connection, run: ScoreRun, computed: Comp
         )
 
 
+def _require_fresh(connection: sa.Connection, revision: Revision, version: ModelVersion, table: EventRows) -> None:
+    registry = load_registry(connection)
+    for run in registry.runs:
+        if (run.version.id, run.scores_sha256) == (version.id, table.sha256) and run.revision.id != revision.id:
+            changes = EventChanges(connection, registry, run.revision, revision)
+            if changed := changes.differing_in(version.inputs):
+                raise InputError(
+                    f"{table.file} is the very table that scored {run.revision}, but {revision} has other triggers for "
+                    f"{listed(changes.events['event'][changed], most=5)}. Export it, and run your classifier again. If "
+                    "that truly gives the same log-odds, add a column to the table, such as the revision."
+                )
+
+
 def _require_same_scale(file: str, log_odds: pd.Series, version: ModelVersion, calibration: Calibration) -> None:
     """A few candidates can lie anywhere by chance, so those get a note where many would be refused."""
     labels = [pd.Series(each[np.isfinite(each)]) for each in (calibration.signals, calibration.noise)]
     if len(log_odds) and slips.could_be_probabilities(log_odds).all():
-        if max(slips.could_be_probabilities(each).mean() for each in labels) ** len(log_odds) < _BY_CHANCE:
+        if max(slips.could_be_probabilities(each).mean() for each in labels) ** len(log_odds) < slips.BY_CHANCE:
             raise slips.probabilities_error(file)
         log.warning("%s: all the log_odds lie between 0 and 1. Check that they are not probabilities.", file)
     lowest, highest = pd.concat(labels).agg(["min", "max"])

@@ -114,6 +114,25 @@ def test_the_same_log_odds_add_nothing_and_others_need_a_new_version(scored, hel
     assert (moved["from_model"] == moved["confidence_change"]).all()
 
 
+def test_log_odds_that_are_stale_or_out_of_order(scored, held_out, table, sky_files):
+    scored.ingest(table(*sky_rows(louder_by=1), *AWKWARD), release="sky")
+    with pytest.raises(GwcatdbError, match=f"the very table that scored sky@1.* other triggers for {UP}"):
+        scored.score("sky", models="mine", scores="sky-log-odds.csv")
+
+    scored.ingest(pd.read_csv(sky_files["winter"]).assign(chirp_mass=9.0), release="winter")
+    rows = log_odds(scored, "winter")
+    values = rows["log_odds"]
+    for message, wrong in {
+        "The sign is wrong": -values,
+        "logarithms of probabilities": -np.logaddexp(0, -values),
+    }.items():
+        with pytest.raises(GwcatdbError, match=message):
+            scored.score("winter", models="mine", scores=rows.assign(log_odds=wrong))
+    assert scored.score("winter", models="mine", scores=rows)["status"].tolist() == ["added"]
+    with pytest.raises(GwcatdbError, match="one of the default models"):
+        scored.train("combined", on="mock", for_release="sky", scores=held_out)
+
+
 def test_slips_in_a_calibration_table(calibrated, held_out):
     values = held_out["log_odds"]
     for message, table in {
