@@ -31,6 +31,8 @@ def user_path(path: PathLike) -> Path:
 
 
 def user_paths(paths: Paths) -> list[Path]:
+    if isinstance(paths, HeldTable):
+        raise InputError("This takes files, and not a frame or a table. Save it, and give the path.")
     return [user_path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 

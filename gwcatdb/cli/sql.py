@@ -1,4 +1,6 @@
 import re
+from contextlib import suppress
+from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -10,6 +12,7 @@ from gwcatdb.domain.errors import InputError
 # Stricter than int() and float(), which would take the event 200105_162426 for a number.
 _WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,18}")
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:.*)?")
 _WORDS = {"true": True, "false": False, "null": None}
 
 
@@ -21,7 +24,7 @@ def sql(
         typer.Option(
             "--param",
             metavar="NAME=VALUE",
-            help="The value of :NAME: a number, true, false, null or text. Single quotes make it text. Repeat it.",
+            help="The value of :NAME: a number, a time, true, false, null or text. Single quotes make it text.",
         ),
     ] = None,
     output_format: options.OutputFormat = Format.TABLE,
@@ -57,4 +60,7 @@ def _value(text: str) -> object:
         return text[1:-1]
     if _NUMBER.fullmatch(bare := text.strip()):
         return int(bare) if _WHOLE_NUMBER.fullmatch(bare) else float(bare)
+    if _TIME.fullmatch(bare):
+        with suppress(ValueError):
+            return datetime.fromisoformat(bare)
     return _WORDS.get(bare.lower(), text)

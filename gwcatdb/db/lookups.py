@@ -13,6 +13,7 @@ from gwcatdb.db.tables.detectors import network_states
 from gwcatdb.db.tables.editorial import retractions, reviews
 from gwcatdb.db.tables.followups import posteriors, spectrograms
 from gwcatdb.db.tables.publications import gwosc_listings, listed_figures
+from gwcatdb.domain.detectors import observing_from
 from gwcatdb.domain.naming import meant_event
 from gwcatdb.domain.records import Event, ScoreRun
 from gwcatdb.domain.rows import grouped
@@ -118,7 +119,7 @@ def candidates_of(connection: sa.Connection, event: Event) -> dict[int, int]:
 def observing_of(connection: sa.Connection, event: Event, last_change: int) -> dict[int | None, str | None]:
     """The detectors that were observing, by the event's candidate ids, and under None at its own time.
 
-    This is the rule of `segments.load_observing`, for one event and without pandas. A test holds them equal.
+    It is `segments.load_observing` for one event, without pandas.
     """
     states = network_states.c
     newest = sa.select(sa.func.max(states.change_id)).where(states.change_id <= last_change).correlate(None)
@@ -128,8 +129,9 @@ def observing_of(connection: sa.Connection, event: Event, last_change: int) -> d
         query = begun.where(states.gps_start <= gps_time).order_by(states.gps_start.desc()).limit(1)
         return (connection.scalar(query) or None) if event.mock_release_id is None else None
 
-    own = sa.select(*candidates.c["id", "gps_time", "stated_observing"]).where(candidates.c.event_id == event.id)
-    found = {row.id: in_segments(row.gps_time) or row.stated_observing for row in connection.execute(own).all()}
+    own = sa.select(*candidates.c["id", "gps_time", "stated_observing", "triggered"])
+    rows = connection.execute(own.where(candidates.c.event_id == event.id)).all()
+    found = {row.id: observing_from(in_segments(row.gps_time), row.stated_observing, row.triggered) for row in rows}
     return {None: in_segments(event.gps_time), **found}
 
 

@@ -1,6 +1,8 @@
 """Storing observing segments, and reading which detectors were observing when."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ from gwcatdb.db.bulk import insert_frame, read_frame
 from gwcatdb.db.changes import add_row
 from gwcatdb.db.tables import candidates
 from gwcatdb.db.tables.detectors import network_states, segment_lists, segments
+from gwcatdb.domain.detectors import observing_from
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.segments import SegmentList
@@ -47,16 +50,24 @@ def load_network_states(connection: sa.Connection, last_change: int) -> pd.DataF
 
 
 def load_observing(connection: sa.Connection, registry: Registry, revision: Revision) -> pd.Series:
-    """By candidate id, the detectors that were observing: from the segments, or else as the revision states them.
+    """By candidate id, the detectors that were observing. It is missing where that is not known."""
+    return load_detectors(connection, registry, revision)["observing"]
 
-    It is missing where neither says. A mock is not the sky, so it has no segments. The view `catalogue` repeats this.
-    """
-    query = sa.select(*candidates.c["id", "gps_time", "stated_observing"])
+
+def load_detectors(connection: sa.Connection, registry: Registry, revision: Revision) -> pd.DataFrame:
+    """By candidate id, those that were `observing` and that `triggered`. A mock has no segments."""
+    query = sa.select(*candidates.c["id", "gps_time", "stated_observing", "triggered"])
     found = read_frame(connection, query.where(candidates.c.revision_id == revision.id)).set_index("id").sort_index()
-    stated = found["stated_observing"].rename("observing")
-    if revision.is_mock:
-        return stated
-    states = load_network_states(connection, registry.last_change)
+    states = load_network_states(connection, 0 if revision.is_mock else registry.last_change)
     positions = np.searchsorted(states["gps_start"], found["gps_time"], side="right") - 1
-    known = states["observing"].reindex(positions).set_axis(found.index)
-    return known.mask(known == "").fillna(stated)
+    columns = states["observing"].reindex(positions), found["stated_observing"], found["triggered"]
+    observing = list(map(cache(observing_from), *(each.fillna("").tolist() for each in columns)))
+    return found[["triggered"]].assign(observing=pd.array(observing, dtype="str"))
+
+
+def observing_differs(connection: sa.Connection, change_id: int, now: Registry, revisions: Iterable[Revision]) -> bool:
+    """Whether segments that were stored since a change give any of their candidates other detectors."""
+    then = replace(now, last_change=change_id)
+    return not all(
+        load_observing(connection, then, each).equals(load_observing(connection, now, each)) for each in revisions
+    )

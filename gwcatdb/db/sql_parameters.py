@@ -106,6 +106,8 @@ def _plain(name: str, given: Any) -> object:
     if isinstance(value, float | Decimal):
         # NaN is how pandas says "missing". SQLite would take it as null, and PostgreSQL as the highest number.
         return None if math.isnan(value) else float(value)
+    if type(value).__name__ == "NAType":
+        return None
     if isinstance(value, date):
         return _in_utc(value)
     if isinstance(value, int) and not -(2**63) <= value < 2**63:

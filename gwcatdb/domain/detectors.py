@@ -23,6 +23,15 @@ def parse_detectors(text: str) -> str:
     return written(f"{letter}1" for letter in letters)
 
 
+def observing_from(in_segments: str | None, stated: str | None, triggered: str | None) -> str | None:
+    """Those of the segments, or else those that a release states. The view `catalogue` repeats this.
+
+    A detector that triggered was taking data, whatever either says: H1 saw GW170608 outside its observing mode.
+    """
+    known = in_segments or stated
+    return parse_detectors(known + (triggered or "")) if known else None
+
+
 def ligo_off(observing: str | None) -> str | None:
     """The LIGO detector that was off while the other observed. Few searches can report a candidate at such a time."""
     off = [each for each in LIGO if each not in observing] if observing else []

@@ -22,7 +22,7 @@ def _require_standing(subject: Revision | ModelVersion) -> None:
         kind = "revision" if isinstance(subject, Revision) else "version"
         raise RefusedError(
             f"{subject} is retracted; `gwcatdb log` gives the reason. Name another {kind}. To see the catalogue "
-            "as it stood before, give --as-of to `report`, `history` or `diff`."
+            "as it stood before, give --as-of to a command such as `report`, `export` or `diff`."
         )
 
 

@@ -65,10 +65,10 @@ def diff(
         with database.reading() as connection:
             registry = with_published_names(connection, registry, [each for pair in revisions for each in pair])
     is_pinned = split_reference(model or "")[1] is not None
-    parts = tuple(diff_sides(database, registry, *pair, is_pinned=is_pinned, flips_only=flips) for pair in pairs)
+    parts = tuple(diff_sides(database, registry, *each[:2], is_pinned=is_pinned, flips_only=flips) for each in pairs)
     result: Diff | FreezeDiff = parts[0]
     if old.pinned or new.pinned:
-        remarks = [*old.remarks, *new.remarks]
+        remarks = [*old.remarks, *new.remarks, *(remark for *_, left_out in pairs for remark in left_out)]
         for subject, paired in zip((old, new), zip(*revisions, strict=True), strict=True):
             remarks += unpaired_remarks(subject, paired)
         result = FreezeDiff(old.label, new.label, parts, tuple(dict.fromkeys(remarks)))

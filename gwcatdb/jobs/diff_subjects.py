@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from gwcatdb.db.database import Database
 from gwcatdb.db.freezes import reported_run_ids
+from gwcatdb.db.segments import observing_differs
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import command, counted, listed
@@ -55,15 +56,23 @@ def freeze_subject(database: Database, registry: Registry, name: str) -> Subject
     stored, file = load_stored(database, name)
     with database.reading() as connection:
         run_ids = reported_run_ids(connection, stored)
-    runs = tuple(run for run in registry.runs if run.id in run_ids)
-    options = read_manifest(Archive(file))["report_options"]
+        runs = tuple(run for run in registry.runs if run.id in run_ids)
+        revisions = sorted({run.revision for run in runs}, key=lambda revision: revision.id)
+        has_new_segments = observing_differs(connection, stored.as_of_change_id, registry, revisions)
+    manifest = read_manifest(Archive(file))
+    options = manifest["report_options"]
     remarks = [
         f"{name} was frozen with --{option.replace('_', '-')} {options[option]}, but the verdicts here are at {usual}, "
         "so its tables may list other events."
         for option, usual in (("threshold", CONFIDENCE_THRESHOLD), ("p_astro_threshold", P_ASTRO_THRESHOLD))
         if options.get(option, usual) != usual
     ]
-    revisions = sorted({run.revision for run in runs}, key=lambda revision: revision.id)
+    remarks += [
+        f"Segments that were stored after {name} change its events' detectors, and are not compared."
+    ] * has_new_segments
+    for beside in (registry.revision(each["name"], allow_retracted=True) for each in manifest.get("beside", [])):
+        if beside != registry.newest_revision(beside.release):
+            remarks.append(f"{beside} stood beside {name}, and is not that release's newest now. It is not compared.")
     return Subject(f"the freeze {name}", revisions, _Pinned(runs=runs), remarks)
 
 
@@ -112,7 +121,8 @@ def sides(
     revisions: tuple[Revision, Revision],
     model: str | None,
     against: str | None,
-) -> tuple[Side, Side]:
+) -> tuple[Side, Side, list[str]]:
+    """The two sides, and a remark on each model that cannot be compared."""
     if against and not model:
         raise InputError("--against names the model for B. Give the one for A with --model.")
     (a, b), (old, new) = subjects, revisions
@@ -123,12 +133,16 @@ def sides(
             "Compare two real releases, or two revisions of one mock."
         )
     if model:
-        pairs = [(_version(registry, a, model, old), _version(registry, b, against or model, new))]
+        pairs, left_out = (
+            [(_version(registry, a, model, old), _version(registry, b, against or model, new))],
+            list[str](),
+        )
         if not _are_alike(*pairs[0]):
             raise InputError(f"Of {listed(pairs[0])}, one gives a confidence and one a p_astro. Give two of a kind.")
     else:
-        pairs = _usual_pairs(registry, subjects, revisions)
-    return Side(old, tuple(pair[0] for pair in pairs), a.pinned), Side(new, tuple(pair[1] for pair in pairs), b.pinned)
+        pairs, left_out = _usual_pairs(registry, subjects, revisions)
+    before, after = tuple(pair[0] for pair in pairs), tuple(pair[1] for pair in pairs)
+    return Side(old, before, a.pinned), Side(new, after, b.pinned), left_out
 
 
 def _version(registry: Registry, subject: Subject, model: str, revision: Revision) -> ModelVersion:
@@ -153,7 +167,7 @@ def _are_alike(old: ModelVersion, new: ModelVersion) -> bool:
 
 def _usual_pairs(
     registry: Registry, subjects: tuple[Subject, Subject], revisions: tuple[Revision, Revision]
-) -> list[_Pair]:
+) -> tuple[list[_Pair], list[str]]:
     """Under each version that a freeze pinned or, with no freeze, each model that has scored either side."""
     both = list(zip(subjects, revisions, strict=True))
     frozen = [subject.pinned.versions_scoring(revision) if subject.pinned else [] for subject, revision in both]
@@ -165,13 +179,15 @@ def _usual_pairs(
         if version.settings.gives_confidence or version.settings.is_combined
     )
     pairs: dict[tuple[int, int], _Pair] = {}
+    left_out = []
     for models in references:
         try:
             old, new = (_version(registry, side[0], model, side[1]) for side, model in zip(both, models, strict=True))
         except RefusedError as error:
             log.warning("Left out: %s", error)
+            left_out.append(f"{models[0]} is left out, since it has not scored both {listed(revisions)}.")
         else:
             pairs[old.id, new.id] = old, new
     if not (alike := [pair for pair in pairs.values() if _are_alike(*pair)]):
         log.warning("No model gives both sides a confidence, so only the triggers are compared.")
-    return alike
+    return alike, left_out

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from gwcatdb.domain.detectors import LIGO
 from gwcatdb.domain.names import is_gw_name
+from gwcatdb.domain.quantities import chirp_mass_of
 from gwcatdb.domain.units import NO_FAR_CUT
 from gwcatdb.readers.columns import FileColumn, Table
 from gwcatdb.readers.request import Reading
@@ -41,8 +43,15 @@ class PublishedTable:
         return [self.mend_column(replace(column, name=name)) for column, name in zip(table, names, strict=True)]
 
     def finished(self, reading: Reading) -> Reading:
-        triggers = None if reading.triggers is None else self.mend_triggers(reading.triggers, reading)
+        triggers = None if reading.triggers is None else self.mend_triggers(_with_masses(reading.triggers), reading)
         return replace(reading, format=self.format, triggers=triggers, far_cut_hz=self.far_cut_hz)
+
+
+def _with_masses(triggers: pd.DataFrame) -> pd.DataFrame:
+    """They give a template's two masses alone."""
+    masses = triggers["mass1"], triggers["mass2"]
+    derived = {"chirp_mass": chirp_mass_of(*masses), "total_mass": masses[0] + masses[1]}
+    return triggers.assign(**{name: triggers[name].fillna(values) for name, values in derived.items()})
 
 
 def _with_unmeasured_ifars(column: FileColumn) -> FileColumn:
@@ -63,6 +72,8 @@ def _ogc_triggers(triggers: pd.DataFrame, reading: Reading) -> pd.DataFrame:
 
 
 def _ias_triggers(triggers: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    # It searched for coincidences of the two LIGO detectors.
+    triggers = triggers.assign(triggered=triggers["triggered"].fillna("".join(LIGO)))
     if np.isclose(triggers["snr_l1"], triggers["snr_h1"]).mean() <= 1 / 2:
         return triggers
     reading.leave_unread("columns", ["'L1_snr' (it repeats 'H1_snr')"])

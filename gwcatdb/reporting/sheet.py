@@ -34,7 +34,7 @@ def typed_frame(fields: Sequence[Field], frame: pd.DataFrame) -> pd.DataFrame:
     """These columns, each of its field's type whether or not it has any values."""
     names = [each.name for each in fields]
     if repeated := sorted({name for name in names if names.count(name) > 1}):
-        raise InputError(f"Two columns would be named {listed(repeated)}. Give a release that no search is named as.")
+        raise InputError(f"Two columns would be named {listed(repeated)}. Leave out one of the releases.")
     wanted = frame.reindex(columns=names).reset_index(drop=True)
     return wanted.astype({each.name: _DTYPES[each.kind] for each in fields})
 

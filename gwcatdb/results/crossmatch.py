@@ -7,7 +7,9 @@ import pandas as pd
 
 from gwcatdb.domain.caveats import simulated_candidates_caveat
 from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.settings import P_ASTRO_THRESHOLD
+from gwcatdb.results.best import reaches
 from gwcatdb.results.evidence import LISTED, NOT_SEARCHED, SAME_STRAIN, Evidence
 
 EVENT_COLUMNS = ("event", "gps_time", "observing_run", "observing")
@@ -68,4 +70,5 @@ class Match:
 
 
 def _is_likely(said: pd.DataFrame) -> pd.Series:
-    return (said["best_p_astro"] >= P_ASTRO_THRESHOLD) & (said["best_p_astro_bound"] != "<")
+    best = Rows.from_frame(said.rename(columns=lambda name: name.removeprefix("best_"))).records()
+    return pd.Series([reaches(each, P_ASTRO_THRESHOLD) for each in best], said.index, dtype=bool)

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from gwcatdb.db.lookups import loudest_triggers
 from gwcatdb.db.revisions import load_named_candidates, load_triggers
 from gwcatdb.domain.coverage import Pair, pipelines_of
+from gwcatdb.domain.frames import TRIGGER_DETAILS
 from gwcatdb.domain.quantities import NETWORK_QUANTITIES, QUANTITIES
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
@@ -23,7 +24,7 @@ class EventChanges:
         self.old, self.new = old, new
         pairs = old.coverage.pairs | new.coverage.pairs
         known = {*NETWORK_QUANTITIES, *(pair.quantity for pair in pairs)}
-        columns = [*(each for each in QUANTITIES if each in known), "gps_time", "dq_status"]
+        columns = [*(each for each in QUANTITIES if each in known), "gps_time", "dq_status", *TRIGGER_DETAILS]
         self._candidates = {each.id: _candidates(connection, registry, each, columns) for each in {old, new}}
         before, after = self._candidates[old.id], self._candidates[new.id]
         self.shared = after.index.intersection(before.index)

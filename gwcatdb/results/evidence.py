@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
+from gwcatdb.db.segments import load_detectors
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Revision
@@ -48,13 +49,15 @@ class Evidence:
 def load_evidence(
     connection: sa.Connection, registry: Registry, revisions: Sequence[Revision], shown: Sequence[Revision] = ()
 ) -> list[Evidence]:
-    """Each is labelled by its release, unless another of these or of those `shown` is of that release too."""
+    """Each is labelled by its release, unless that could also mean another of these, or one `shown` or its search."""
     releases, found = [each.release for each in (*revisions, *shown)], []
+    searches = {pipeline for each in shown for pipeline in each.coverage.pipelines}
     for revision in revisions:
         facts = load_candidate_facts(connection, registry, revision)
         events = facts.join(over_all_searches(load_search_figures(connection, revision))).set_index("event_id")
-        label = revision.release if releases.count(revision.release) == 1 else str(revision)
-        found.append(Evidence(revision, label, events, searched_time(facts)))
+        is_plain = releases.count(revision.release) == 1 and revision.release not in searches
+        searched = searched_time(facts.join(load_detectors(connection, registry, revision)["triggered"]))
+        found.append(Evidence(revision, revision.release if is_plain else str(revision), events, searched))
     return found
 
 

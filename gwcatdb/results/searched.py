@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from gwcatdb.domain.detectors import ligo_off
+from gwcatdb.domain.detectors import LIGO
 from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS, utc_stamp
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.runs import OBSERVING_RUNS, observing_run
@@ -31,25 +31,26 @@ class SearchedTime:
         is_inside = pd.Series(False, candidates.index)
         for span in self.spans:
             is_inside |= candidates["gps_time"].between(*span)
-        return is_inside & ~(_has_one_ligo(candidates) & self.needs_both_ligo)
+        return is_inside & ~(_lacks_a_ligo(candidates["observing"]) & self.needs_both_ligo)
 
     def __str__(self) -> str:
         runs: dict[tuple[float, float], str] = {span: run for run, span in OBSERVING_RUNS.items()}
         names = (runs.get(span) or " to ".join(dict.fromkeys(map(_day, span))) for span in self.spans)
-        return listed(names, most=8) + ", except while one LIGO detector was off" * self.needs_both_ligo
+        return listed(names, most=8) + ", except while a LIGO detector was off" * self.needs_both_ligo
 
 
 def searched_time(candidates: pd.DataFrame) -> SearchedTime:
     """Each observing run in which there are candidates, but for gaps that are too long for chance.
 
-    Between runs, it is the time from the first candidate to the last, but for such gaps.
+    Between runs, it is the time from the first candidate to the last, but for such gaps. The rows have `gps_time`,
+    `observing` and `triggered`.
     """
     times, spans = np.sort(candidates["gps_time"].to_numpy()), []
     for start, end in pairwise(_EDGES):
         if len(inside := times[(start <= times) & (times < end)]):
             spans += _without_gaps(inside, *((start, end) if observing_run(start) else inside[[0, -1]]))
-    is_telling = candidates["observing"].count() >= _FEWEST_TO_TELL
-    return SearchedTime(tuple(spans), bool(is_telling and not _has_one_ligo(candidates).any()))
+    detectors = candidates["observing"].fillna(candidates["triggered"])
+    return SearchedTime(tuple(spans), bool(detectors.count() >= _FEWEST_TO_TELL and not _lacks_a_ligo(detectors).any()))
 
 
 def _without_gaps(times: Floats, start: float, end: float) -> list[tuple[float, float]]:
@@ -60,9 +61,8 @@ def _without_gaps(times: Floats, start: float, end: float) -> list[tuple[float, 
     return [(float(each[0]), float(each[-1])) for each in stretches if len(each) > 1 or each[0] in times]
 
 
-def _has_one_ligo(candidates: pd.DataFrame) -> pd.Series:
-    observing = candidates["observing"]
-    return observing.isin([each for each in observing.dropna().unique() if ligo_off(each)])
+def _lacks_a_ligo(detectors: pd.Series) -> pd.Series:
+    return detectors.notna() & ~detectors.str.contains("".join(LIGO))
 
 
 def _day(gps_time: float) -> str:

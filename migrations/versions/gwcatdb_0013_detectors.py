@@ -12,8 +12,8 @@ ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
 def upgrade() -> None:
-    op.add_column("candidates", sa.Column("stated_observing", sa.Text()))
     for name in ("triggered", "stated_observing"):
+        op.add_column("candidates", sa.Column(name, sa.Text()))
         op.add_column("triggers", sa.Column(name, sa.Text()))
     for name in ("p_bns", "p_nsbh", "p_bbh"):
         op.add_column("triggers", sa.Column(name, sa.Double()))

@@ -10,13 +10,20 @@ TEMPLATE = ("mass1", "mass2", "spin1z", "spin2z")
 CLASSES = ("p_bns", "p_nsbh", "p_bbh")
 BY_DETECTOR = [f"{name}_{detector}" for detector in ("h1", "l1", "v1") for name in ("snr", "chisq", *TEMPLATE)]
 
-OBSERVING = """
-       COALESCE(NULLIF((
-           SELECT network.observing FROM network_states network
-           WHERE NOT rel.is_mock AND network.gps_start <= c.gps_time
-             AND network.change_id = (SELECT max(change_id) FROM network_states)
-           ORDER BY network.gps_start DESC LIMIT 1
-       ), ''), c.stated_observing) AS observing"""
+# Where the segments and the release are both silent, `named` is null, and so is the whole.
+IN_ORDER = " || ".join(
+    f"CASE WHEN named LIKE '%{each}%' THEN '{each}' ELSE '' END" for each in ("H1", "L1", "V1", "K1", "G1")
+)
+OBSERVING = f"""
+       (SELECT NULLIF({IN_ORDER}, '') FROM (
+           SELECT COALESCE(NULLIF((
+               SELECT network.observing FROM network_states network
+               WHERE NOT rel.is_mock AND network.gps_start <= c.gps_time
+                 AND network.change_id = (SELECT max(change_id) FROM network_states)
+               ORDER BY network.gps_start DESC LIMIT 1
+           ), ''), c.stated_observing) || COALESCE(c.triggered, '') AS named
+           LIMIT 1
+       ) known) AS observing"""
 
 CURRENT_TRIGGERS = """
 CREATE VIEW current_triggers AS

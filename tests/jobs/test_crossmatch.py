@@ -18,8 +18,9 @@ on_sqlite = pytest.mark.parametrize("backend", ["sqlite"], indirect=True)
 START, END = OBSERVING_RUNS["O3b"]
 
 
-def candidates(times, observing=None):
-    return pd.DataFrame({"gps_time": times, "observing": pd.Series(observing, range(len(times)), "str")})
+def candidates(times, observing=None, triggered=None):
+    rows = pd.DataFrame({"gps_time": times, "observing": observing, "triggered": triggered})
+    return rows.astype({"observing": "str", "triggered": "str"})
 
 
 @pytest.mark.parametrize("n_candidates", [1, 3, 30, 1000])
@@ -38,8 +39,9 @@ def test_two_weeks_of_a_run_cover_neither_the_rest_nor_the_time_between():
 
 
 def test_a_search_of_coincidences_did_not_search_while_a_ligo_detector_was_off():
-    times, asked = np.linspace(START, END - 1, 60), candidates([T0] * 4, ["H1L1", "L1V1", "H1", None])
-    assert searched_time(candidates(times, "H1L1V1")).covers(asked).tolist() == [True, False, False, True]
+    times, asked = np.linspace(START, END - 1, 60), candidates([T0] * 4, ["H1L1", "L1V1", "V1", None])
+    for coincidences in (candidates(times, "H1L1V1"), candidates(times, None, "H1L1")):
+        assert searched_time(coincidences).covers(asked).tolist() == [True, False, False, True]
     for observing in (["H1L1"] * 59 + ["L1"], None, ["H1L1"] * 10 + [None] * 50):
         assert searched_time(candidates(times, observing)).covers(asked).all()
 
@@ -115,5 +117,26 @@ def test_a_freeze_pins_what_stands_beside(furnished, clone, table, undrawn):
     catalogue.ingest(table(trigger(100.5, "ogc", far_hz=1e-8, p_astro=0.5)), release="4-OGC", add=True)
     with pytest.raises(GwcatdbError, match="already frozen"):
         catalogue.freeze("paper", "sky", beside="4-OGC", **arguments)
+    assert "4-OGC@1 stood beside paper" in catalogue.diff("paper").remarks[0]
     catalogue.frozen_report("paper", out="then")
     assert pd.read_csv("then/down-ranked.csv")["status_4-OGC"].tolist() == ["not listed"]
+
+
+@on_sqlite
+def test_a_release_may_be_named_as_a_search_is(furnished, clone, table):
+    catalogue = clone(furnished)
+    catalogue.ingest(table(trigger(0.5, snr=11)), release="gstlal")
+    assert catalogue.export("sky", beside="gstlal").rows.loc[0, ["snr_gstlal", "snr_gstlal@1"]].tolist() == [15, 11]
+
+
+def test_a_detector_that_triggered_was_observing_whatever_the_segments_say(catalogue, table):
+    rows = [trigger(10, ifos="H1L1"), trigger(20, ifos="L1"), trigger(500, ifos="H1"), trigger(600, ifos="V", obs="L")]
+    catalogue.ingest(table(*rows), release="sky")
+    spans = {"H1": [(0, 5), (90, 100)], "L1": [(0, 100)], "V1": [(0, 5), (90, 100)]}
+    for detector, segments in spans.items():
+        Path(f"{detector}.txt").write_text("".join(f"{T0 + start:.0f} {T0 + end:.0f}\n" for start, end in segments))
+    catalogue.segments([f"{detector}.txt" for detector in spans])
+    exported, view = catalogue.export("sky").rows, catalogue.sql("SELECT observing FROM catalogue ORDER BY gps_time")
+    history = pd.concat(catalogue.history(event) for event in exported["event"])
+    for found in (exported, view, history):
+        assert found["observing"].fillna("?").tolist() == ["H1L1", "L1", "?", "L1V1"]

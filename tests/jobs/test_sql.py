@@ -100,3 +100,11 @@ def test_current_triggers_are_those_of_each_newest_standing_revision(catalogue, 
     assert row(catalogue, "select triggered, p_bns from current_triggers") == ["H1V1", 0.123456]
     assert catalogue.history(T0)[["triggered", "p_bns"]].dropna().to_numpy().tolist() == [["H1V1", 0.123456]]
     assert "H1V1       0.123" in cli("history", T0, "--db", catalogue.database).out
+
+
+def test_a_time_on_the_command_line_is_compared_as_a_time(catalogue, table, cli):
+    catalogue.ingest(table(trigger()), release="a")
+    just_before = (catalogue.log().iloc[0]["recorded_at"] - pd.Timedelta(seconds=1)).isoformat()
+    query = "select count(*) from changes where made_at > :t"
+    assert cli("sql", query, "--param", f"t={just_before}", "--db", catalogue.database).out.split()[-1] == "1"
+    assert catalogue.sql("select 1 where :x is null", {"x": pd.NA}).size == 1

@@ -121,7 +121,7 @@ injections = sa.Table(
     *(sa.Column(quantity, sa.Double) for quantity in INJECTION_QUANTITIES),
 )
 
-# `stated_observing` has every detector that one of its triggers says was taking data.
+# `triggered` and `stated_observing` have every detector that any of its triggers has there.
 candidates = sa.Table(
     "candidates",
     metadata,
@@ -131,6 +131,7 @@ candidates = sa.Table(
     required("gps_time", sa.Double),
     sa.Column("label", sa.SmallInteger),
     link("injection_id", "injections", nullable=True),
+    sa.Column("triggered", sa.Text),
     sa.Column("stated_observing", sa.Text),
     sa.UniqueConstraint("revision_id", "event_id"),
     sa.CheckConstraint("label IN (0, 1)", name="label_is_binary"),

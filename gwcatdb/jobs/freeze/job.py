@@ -12,7 +12,7 @@ from gwcatdb.db.followups import load_followups
 from gwcatdb.db.freezes import StoredFreeze, add_freeze, load_freezes, reported_run_ids
 from gwcatdb.db.registry import load_registry, snapshot
 from gwcatdb.db.revisions import load_candidates
-from gwcatdb.db.segments import load_observing
+from gwcatdb.db.segments import observing_differs
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.names import check_new_name
 from gwcatdb.domain.prose import command, listed
@@ -110,9 +110,7 @@ def _pins_the_same(
             return False
         if beside != list(map(str, chosen_beside(now, options.beside, revisions))):
             return False
-        if not all(
-            load_observing(connection, then, each).equals(load_observing(connection, now, each)) for each in revisions
-        ):
+        if observing_differs(connection, stored.as_of_change_id, now, revisions):
             return False
         run_ids = reported_run_ids(connection, stored)
     runs = [run for run in now.runs if run.id in run_ids and not run.version.is_retracted]

@@ -62,9 +62,15 @@ def summarise(triggers: pd.DataFrame) -> pd.DataFrame:
     ranked = by_significance(contenders[far_hz == far_hz.groupby(contenders["candidate"]).transform("min")])
     times = triggers.groupby("candidate")["time"]
     first, span_s = ranked.groupby("candidate")["time"].first(), times.max() - times.min()
-    stated = triggers[["candidate", "stated_observing"]].dropna().drop_duplicates()
-    observing = respelt(stated.groupby("candidate")["stated_observing"].sum(), parse_detectors)
-    return pd.DataFrame({"gps_time": first, "span_s": span_s, "stated_observing": observing.reindex(first.index)})
+    detectors = {
+        name: _of_any_trigger(triggers, name).reindex(first.index) for name in ("triggered", "stated_observing")
+    }
+    return pd.DataFrame({"gps_time": first, "span_s": span_s, **detectors})
+
+
+def _of_any_trigger(triggers: pd.DataFrame, column: str) -> pd.Series:
+    given = triggers[["candidate", column]].dropna().drop_duplicates()
+    return respelt(given.groupby("candidate")[column].sum(), parse_detectors)
 
 
 def trigger_times(triggers: pd.DataFrame, stored_time: StoredTime) -> pd.Series:

@@ -66,7 +66,8 @@ def prepare(database: Database, request: IngestRequest) -> Prepared:
     refuse_twin_name(registry, request.release)
     base = registry.revision(request.release) if request.add else registry.newest_revision(request.release)
     delivery, declared = _checked_delivery(database, registry, request, base), request.declared
-    if not (declared.far_cut_hz or request.add or (base and base.far_cut_is_declared)):
+    has_another_cut = base and base.far_cut_is_declared and base.coverage.far_cut_hz != delivery.far_cut_hz
+    if not (declared.far_cut_hz or request.add or has_another_cut):
         declared = replace(declared, far_cut_hz=delivery.far_cut_hz)
     if base and "is_exported" in delivery.triggers:
         with database.reading() as connection:

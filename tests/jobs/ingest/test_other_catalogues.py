@@ -64,6 +64,7 @@ def test_4ogc_loads_unedited_and_leaves_events_their_names(ogc, cli):
         ["GW200101_000000", ">", pytest.approx(1), 12, 0.5, "L1", "L1V1", "", ""],
         ["GW200101_000140", "", pytest.approx(2), 5, "", "H1V1", "H1L1V1", 1.5, 9.5],
     ]
+    assert column(catalogue, "select total_mass from catalogue where event = 'GW200101_000140'") == [11]
     assert catalogue.history("200101_000140")["event"].unique().tolist() == ["GW200101_000140"]
     assert not catalogue.ingest(ogc[::-1], release="4-OGC", pipeline="OGC", far_unit="per-year").is_new
     assert not catalogue.ingest(catalogue.sql("select * from current_triggers"), release="4-OGC").is_new
@@ -78,6 +79,7 @@ def test_4ogc_as_a_spreadsheet_saves_it(ogc):
     saved = text.replace(", ", ";").replace("  ", ";").replace(".", ",").replace("-1,", "\u22121,")
     Path("saved.csv").write_text(saved, encoding="utf-8-sig")
     assert not catalogue.ingest("saved.csv", release="a", pipeline="ogc").is_new
+    assert describe_far_cut(catalogue.ingest(ogc, release="a", pipeline="ogc").revision.coverage.far_cut_hz) == "none"
 
 
 def test_a_published_cut_gives_way_to_the_users(ogc, table):
@@ -85,7 +87,9 @@ def test_a_published_cut_gives_way_to_the_users(ogc, table):
     for options in ({"far_cut": "2/day"}, {}):
         stored = catalogue.ingest(ogc[1], release="a", pipeline="ogc", **options).revision
         assert describe_far_cut(stored.coverage.far_cut_hz) == "two a day"
-    beside = catalogue.ingest([ogc[1], table(trigger(pipeline="ogc"))], release="b", pipeline="ogc").revision
+    beside = catalogue.ingest(
+        [ogc[1], table(trigger(pipeline="ogc", chirp_mass=20.0, total_mass=50.0))], release="b", pipeline="ogc"
+    ).revision
     assert describe_far_cut(beside.coverage.far_cut_hz) == "one a day"
 
 
@@ -97,6 +101,7 @@ def test_the_ias_triggers_load_unedited_with_no_snr_made_up(ias, cli):
     assert rows[["snr", "snr_l1"]].isna().all(axis=None)
     assert rows["snr_h1"].tolist() == ias["H1_snr"].tolist()
     assert rows["far_per_year"].tolist() == pytest.approx([1e-5] * 21 + list(1 / ias["ifar"][21:]))
+    assert rows[["triggered", "total_mass"]].drop_duplicates().to_numpy().tolist() == [["H1L1", 50]]
     assert rows["far_bound"].eq("<").sum() == 21
     for again, options in ((ias, {"pipeline": "ias"}), (rows, {})):
         assert not catalogue.ingest(again, release="IAS", **options).is_new
