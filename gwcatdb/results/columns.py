@@ -93,7 +93,7 @@ def _run(registry: Registry, revision: Revision, model: str, options: ReportOpti
         raise RefusedError(
             f"{revision} has no scores from {model}. To train and score the default models:\n"
             f"  {revision.curate_command(*recipe)}"
-            + (f"\nOr name the models, from among {listed(others)}." if others else "")
+            + (f"\nOr choose from {listed(others)} with --model, or as the models of `compare`." if others else "")
         )
     version = registry.shown_version(model, revision)
     version.require_confidence()

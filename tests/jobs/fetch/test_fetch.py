@@ -197,7 +197,8 @@ def test_a_release_brings_the_segments_that_are_lacking(mirror, catalogue):
     summary = str(catalogue.fetch("GWTC-3.0"))
     assert "O3b: 147.1 days with a detector observing" in summary
     assert "Not known" not in summary
-    assert column(catalogue, "select observing from catalogue") == ["H1"]
+    at_t0 = f"select observing from network_states where gps_start <= {T0} order by change_id desc, gps_start desc"
+    assert column(catalogue, at_t0)[0] == "H1"
     assert f"{timeline('H1')}?format=json&pagesize=500&start={start - 14 * 86400}&stop={end}" in mirror.asked
     assert catalogue.fetch("GWTC-3.0").segments is None
     assert "differs from them for 4.1 days" in str(catalogue.fetch("GWTC-3.0", refresh=True))

@@ -25,7 +25,8 @@ def test_a_release_that_was_stored_without_them_gains_them(table, add):
     assert (revision.number, revision.n_triggers) == (2, 2)
     assert column(catalogue, "select triggered from current_triggers where p_bbh = 0.5") == ["H1L1"]
     assert not any(catalogue.ingest(each, release="a", add=True).is_new for each in (bare, full))
-    assert catalogue.diff("a@1", "a@2").n_unchanged == 2
+    changes = catalogue.diff("a@1", "a@2")
+    assert (changes.n_unchanged, "p_bbh" in changes.rows["cause"].item()) == (1, True)
     assert "is sound" in str(catalogue.check())
     with pytest.raises(InputError, match="with other values"):
         catalogue.ingest(table(trigger(**DETAILS | {"p_bbh": 0.25})), release="a", add=True)
