@@ -4,7 +4,7 @@ Each frame has all of its columns, in one order, with NaN for a missing value. `
 a row came from, so that a later refusal can name it; they are not stored.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,7 @@ from gwcatdb.domain.pipelines import stored_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import INJECTION_QUANTITIES, QUANTITIES, SOURCE_CLASSES
 from gwcatdb.domain.records import Source
+from gwcatdb.domain.units import lacks_far
 
 #: `alias` is a second name for the event, such as a superevent id. A bound is "<" or ">". `triggered` are the
 #: detectors behind the trigger, and `stated_observing` those that its file says were taking data.
@@ -69,6 +70,17 @@ class Delivery:
     far_units: tuple[str, ...] = ()
     tables: frozenset[str] = frozenset()
     far_cut_hz: float | None = None
+
+
+def with_far(triggers: pd.DataFrame) -> pd.DataFrame:
+    """Without the triggers for which the search gave no FAR."""
+    has_none = lacks_far(triggers["far_hz"], triggers["far_bound"])
+    return triggers[~has_none] if has_none.any() else triggers
+
+
+def read_by(loudest: pd.DataFrame, pipelines: Iterable[str]) -> pd.DataFrame:
+    """The triggers that a model of these pipelines reads. One with no FAR would pass for weak, so it is left out."""
+    return with_far(loudest[loudest["pipeline"].isin(list(pipelines))])
 
 
 def places(rows: pd.DataFrame) -> str:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import Any
 
 from gwcatdb.domain.errors import InputError
 
@@ -21,6 +22,8 @@ STANDARD_FAR_CUTS_HZ = {
 WEAK_FAR_HZ = 13.2 / SECONDS_PER_YEAR
 #: A FAR that sits on a cut can cross it in the last bits when its unit is converted.
 FAR_CUT_SLACK = 1 + 1e-9
+#: Where a search gave no FAR, this one is stored as a lower bound, so that it ranks last. It is never shown.
+NO_FAR_HZ = 1.0
 
 _SECONDS_PER = {
     "hz": 1.0,
@@ -32,6 +35,11 @@ _SECONDS_PER = {
     "yr": SECONDS_PER_YEAR,
 }
 _RATE = re.compile(rf"(one|two|\d*\.?\d+(?:e[+-]?\d+)?)[ _-]*(?:/|per|an?)?[ _-]*({'|'.join(_SECONDS_PER)})")
+
+
+def lacks_far(far_hz: Any, far_bound: Any) -> Any:
+    """Whether the search gave no FAR, for one trigger or for columns of them."""
+    return (far_hz == NO_FAR_HZ) & (far_bound == ">")
 
 
 def parse_far_cut_hz(text: str) -> float:

@@ -21,7 +21,7 @@ from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.caveats import supplied_caveat
 from gwcatdb.domain.content import Content, Declared
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.frames import TRIGGER_COLUMNS
+from gwcatdb.domain.frames import TRIGGER_COLUMNS, read_by
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
@@ -151,7 +151,7 @@ def _run_faults(
     with database.reading() as connection:
         stored = load_scores(connection, run)
     name = f"{run.revision} under {run.version}"
-    scorable = loudest["candidate_id"][loudest["pipeline"].isin(run.version.pipelines)].unique()
+    scorable = read_by(loudest, run.version.pipelines)["candidate_id"].unique()
     if len(stored) != run.n_scored:
         yield f"{name} has {len(stored):,} scores, and should have {run.n_scored:,}."
     if len(unscored := np.setdiff1d(scorable, stored.index)):

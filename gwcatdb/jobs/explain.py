@@ -115,7 +115,7 @@ def _figures(explanations: Sequence[Breakdown], event: str | None) -> "dict[str,
 def _with_scores(attempts: Sequence[Breakdown], subject: str) -> list[Breakdown]:
     if unscored := [each.version for each in attempts if not len(each.candidate_ids)]:
         pipelines = sorted({printed_pipeline(name) for version in unscored for name in version.pipelines})
-        cause = f"{subject} has no score from {listed(unscored)}: it has no trigger from {' or '.join(pipelines)}."
+        cause = f"{subject} has no score from {listed(unscored)}: it has no FAR from {' or '.join(pipelines)}."
         if len(unscored) == len(attempts):
             raise RefusedError(f"{cause} `gwcatdb train --pipelines` makes a model of other pipelines.")
         log.warning(cause)

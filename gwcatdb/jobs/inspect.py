@@ -7,7 +7,7 @@ import pandas as pd
 
 from gwcatdb.domain.content import Declared
 from gwcatdb.domain.coverage import Coverage, Pair, pipelines_of, wanted_inputs
-from gwcatdb.domain.frames import Delivery
+from gwcatdb.domain.frames import Delivery, with_far
 from gwcatdb.domain.gps import utc_stamp
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, printed_pipeline
 from gwcatdb.domain.prose import counted, listed
@@ -96,7 +96,7 @@ def _read(file: Path | HeldTable, far_unit: str | None, pipeline: str | None) ->
 
 
 def _coverage(triggers: pd.DataFrame, pairs: set[Pair], known_cut_hz: float | None, is_unit_known: bool) -> list[str]:
-    cut = BulkCut(known_cut_hz, None) if known_cut_hz else likeliest_cut(triggers)
+    cut = BulkCut(known_cut_hz, None) if known_cut_hz else likeliest_cut(with_far(triggers))
     coverage = Coverage(frozenset(pairs), cut.cut_hz)
     rival = f", or perhaps {describe_far_cut(cut.rival_hz)}; ingest needs --far-cut" if cut.rival_hz else ""
     n_tests = int(triggers["is_test"].eq(True).sum()) if "is_test" in triggers else 0

@@ -57,7 +57,7 @@ class Trained(Result):
         state = "already " * (not self.is_new) + ("calibrated" if version.settings.is_supplied else "trained")
         start = f"{version}: {state} on {version.training} ({version.training.kind})"
         pipelines = listed(map(printed_pipeline, version.pipelines))
-        inputs = f"with {len(version.inputs)} inputs from {pipelines}"
+        inputs = f"with {counted(len(version.inputs), 'input')} from {pipelines}"
         if version.settings.is_combined:
             return f"{start}, {inputs}. {version.remark}".strip()
         if version.settings.is_supplied:

@@ -20,6 +20,7 @@ from gwcatdb.readers import search_summary
 from gwcatdb.readers.astropy_tables import parsing, read_astropy_table
 from gwcatdb.readers.containers import damaged, too_large
 from gwcatdb.readers.injection_sets import injection_set_path, read_injection_set
+from gwcatdb.readers.published_tables import published_table
 from gwcatdb.readers.recognition import fitting_tables, holds
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
 from gwcatdb.readers.tables import read_table
@@ -90,7 +91,8 @@ def _read(opened: Any, loader: _Loader, request: Request) -> Reading:
         found = "; ".join(f"{path or '/'} has {listed(names, most=20)}" for path, names in list(columns.items())[:6])
         raise UnrecognisedError(f"{file} is HDF5, but has no table of {request.role}. Found: {found or 'no table'}.")
     path, table = fitting[0], tables[fitting[0]]
-    if table.pickled and request.role == "triggers":
+    # A pickled column might name the search or the unit, unless the layout is one that we know.
+    if table.pickled and request.role == "triggers" and not published_table(list(table.columns)):
         raise InputError(
             f"{file}: pandas has pickled the columns {listed(table.pickled)}, and a pickle can run code, so "
             "gwcatdb opens none. Save the table as Parquet or CSV, or with format='table', data_columns=True."

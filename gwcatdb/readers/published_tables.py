@@ -9,29 +9,29 @@ import pandas as pd
 from gwcatdb.domain.detectors import LIGO
 from gwcatdb.domain.names import is_gw_name
 from gwcatdb.domain.quantities import chirp_mass_of
-from gwcatdb.domain.units import NO_FAR_CUT
+from gwcatdb.domain.units import NO_FAR_CUT, NO_FAR_HZ
 from gwcatdb.readers.columns import FileColumn, Table
 from gwcatdb.readers.request import Reading
 from gwcatdb.readers.searches import squashed
 from gwcatdb.readers.stand_ins import are_placeholders
 
 _IFAR = "IFAR (yr)"
-#: One detector has no time slides, so it shows no FAR below one in its time of observing, which is under a year.
-_UNMEASURED_IFAR = "<1"
+#: Any IFAR will do that stands for more than `NO_FAR_HZ`.
+_NO_IFAR = "<1e-30"
 
 
 @dataclass(frozen=True)
 class PublishedTable:
     """`marks` are the columns that it is known by. `meant` has our names for some, in turn where one is repeated.
 
-    `mend_column` is applied before the cells are read, and `mend_triggers` afterwards.
+    `mend_triggers` is applied once the cells are read. `lacks_ifar` says which cells of text stand for no IFAR.
     """
 
     format: str
     marks: frozenset[str]
     meant: Mapping[str, Sequence[str]]
     mend_triggers: Callable[[pd.DataFrame, Reading], pd.DataFrame]
-    mend_column: Callable[[FileColumn], FileColumn] = lambda column: column
+    lacks_ifar: Callable[[pd.Series], pd.Series]
     far_cut_hz: float | None = None
 
     def names(self, written: Sequence[str]) -> list[str]:
@@ -40,10 +40,22 @@ class PublishedTable:
 
     def prepared(self, table: Table) -> Table:
         names = self.names([column.name for column in table])
-        return [self.mend_column(replace(column, name=name)) for column, name in zip(table, names, strict=True)]
+        named = (replace(column, name=name) for column, name in zip(table, names, strict=True))
+        return [self._with_gaps_marked(column) if column.name == _IFAR else column for column in named]
+
+    def _with_gaps_marked(self, ifars: FileColumn) -> FileColumn:
+        if not (is_gap := self.lacks_ifar(ifars.text())).any():
+            return ifars
+        cells = ifars.text().mask(is_gap, _NO_IFAR)
+        return replace(ifars, cells=cells, written=lambda rows: cells.loc[rows])
 
     def finished(self, reading: Reading) -> Reading:
-        triggers = None if reading.triggers is None else self.mend_triggers(_with_masses(reading.triggers), reading)
+        if (triggers := reading.triggers) is not None:
+            is_gap = triggers["far_bound"].eq(">") & (triggers["far_hz"] > NO_FAR_HZ)
+            if is_gap.any():
+                reading.remarks["Candidates with no IFAR, which were stored without a FAR"] = int(is_gap.sum())
+            triggers = triggers.assign(far_hz=triggers["far_hz"].mask(is_gap, NO_FAR_HZ))
+            triggers = self.mend_triggers(_with_masses(triggers), reading)
         return replace(reading, format=self.format, triggers=triggers, far_cut_hz=self.far_cut_hz)
 
 
@@ -54,17 +66,7 @@ def _with_masses(triggers: pd.DataFrame) -> pd.DataFrame:
     return triggers.assign(**{name: triggers[name].fillna(values) for name, values in derived.items()})
 
 
-def _with_unmeasured_ifars(column: FileColumn) -> FileColumn:
-    """4-OGC gives a candidate of one detector, such as GW190425, a p_astro and no FAR. A bound is no evidence."""
-    if column.name != _IFAR:
-        return column
-    cells = column.text().mask(are_placeholders(column.text()), _UNMEASURED_IFAR)
-    return replace(column, cells=cells, written=lambda rows: cells.loc[rows])
-
-
 def _ogc_triggers(triggers: pd.DataFrame, reading: Reading) -> pd.DataFrame:
-    if n_unmeasured := int(triggers["far_bound"].eq(">").sum()):
-        reading.remarks["Candidates with no IFAR, whose FAR was stored as the bound >1 a year"] = n_unmeasured
     # An event keeps its first name, and a weak candidate's 191219_163120 must not keep out GW191219_163120.
     names = triggers["name"]
     is_stamp = ~names.fillna("").map(is_gw_name).astype(bool) & triggers["gps_time"].notna() & triggers["alias"].isna()
@@ -88,7 +90,8 @@ _TABLES = (
         # The second mass has the first one's header, which pandas reads as M1_template.1.
         | {"m1template": ["mass1", "mass2"], "m1template1": ["mass2"], "m2template": ["mass2"]},
         _ogc_triggers,
-        _with_unmeasured_ifars,
+        # It gives a candidate of one detector, such as GW190425, a p_astro and no IFAR.
+        are_placeholders,
         # Its candidates were chosen by p_astro, so they do not fill the cut that their FARs suggest.
         NO_FAR_CUT,
     ),
@@ -97,6 +100,8 @@ _TABLES = (
         frozenset(("h1snr", "l1snr", "ifar", "pastro", "time", "mass1", "mass2", "spin1z", "spin2z", "stat")),
         {"ifar": [_IFAR]},
         _ias_triggers,
+        # Its IFARs come in steps of about a day, so a lower one is rounded to nothing.
+        lambda cells: cells.str.fullmatch(r"0([.,]0*)?", na=False),
     ),
 )
 

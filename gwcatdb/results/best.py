@@ -9,6 +9,7 @@ from collections.abc import Container, Iterable, Sequence
 from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES
 from gwcatdb.domain.quantities import SOURCE_CLASSES
 from gwcatdb.domain.rows import Record
+from gwcatdb.domain.units import SECONDS_PER_YEAR, lacks_far
 
 #: Which way a bound leans from its own figure.
 SIDES = {"<": -1, None: 0, ">": 1}
@@ -25,6 +26,14 @@ def by_p_astro(triggers: Iterable[Record]) -> list[Record]:
 def by_far(triggers: Iterable[Record]) -> list[Record]:
     """From the lowest FAR up: <1, then 1, then >1."""
     return sorted(triggers, key=lambda each: (each["far_hz"], SIDES[each["far_bound"]], each["pipeline"]))
+
+
+def lowest_far(triggers: Iterable[Record]) -> tuple[float | None, str | None]:
+    """The lowest FAR per year, and its bound. Both are None where no search gave a FAR."""
+    lowest = by_far(triggers)[0]
+    if lacks_far(lowest["far_hz"], lowest["far_bound"]):
+        return None, None
+    return lowest["far_hz"] * SECONDS_PER_YEAR, lowest["far_bound"]
 
 
 def bounds(triggers: Sequence[Record]) -> Record:

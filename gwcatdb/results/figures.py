@@ -11,8 +11,8 @@ from gwcatdb.domain.quantities import DETECTOR_QUANTITIES, SOURCE_CLASSES, TEMPL
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Record, Rows, grouped
-from gwcatdb.domain.units import SECONDS_PER_YEAR
-from gwcatdb.results.best import by_far, by_p_astro, source_classes, template_mass
+from gwcatdb.domain.units import SECONDS_PER_YEAR, lacks_far
+from gwcatdb.results.best import by_far, by_p_astro, lowest_far, source_classes, template_mass
 
 #: Each figure that may be a bound, with the column that says so.
 BOUNDS = {"far_per_year": "far_bound", "p_astro": "p_astro_bound"}
@@ -33,9 +33,10 @@ def load_search_figures(
     connection: sa.Connection, revision: Revision, figures: Sequence[str] = _SUMMED_UP
 ) -> pd.DataFrame:
     """A row for each search's loudest trigger in each candidate."""
-    stored = ["pipeline", "far_hz", *(name for name in figures if name != "far_per_year")]
+    stored = ["pipeline", "far_hz", "far_bound", *(name for name in figures if name != "far_per_year")]
     loudest = load_triggers(connection, revision, stored, loudest_only=True)
-    return loudest.assign(far_per_year=loudest["far_hz"] * SECONDS_PER_YEAR)
+    has_none = lacks_far(loudest["far_hz"], loudest["far_bound"])
+    return loudest.assign(far_per_year=loudest["far_hz"].mask(has_none) * SECONDS_PER_YEAR)
 
 
 def over_all_searches(loudest: pd.DataFrame) -> pd.DataFrame:
@@ -47,14 +48,15 @@ def over_all_searches(loudest: pd.DataFrame) -> pd.DataFrame:
 
 def _summed_up(triggers: Sequence[Record]) -> Record:
     lowest, highest = by_far(triggers)[0], next(iter(by_p_astro(triggers)), {})
+    far_per_year, far_bound = lowest_far(triggers)
     return {
         "pipelines": ",".join(sorted(each["pipeline"] for each in triggers)),
         "snr": lowest["snr"],
         "chirp_mass": template_mass(triggers, "chirp_mass"),
         "total_mass": template_mass(triggers, "total_mass"),
         **source_classes(triggers),
-        "best_far_per_year": lowest["far_hz"] * SECONDS_PER_YEAR,
-        "best_far_bound": lowest["far_bound"],
+        "best_far_per_year": far_per_year,
+        "best_far_bound": far_bound,
         "best_p_astro": highest.get("p_astro"),
         "best_p_astro_bound": highest.get("p_astro_bound"),
     }
@@ -63,6 +65,7 @@ def _summed_up(triggers: Sequence[Record]) -> Record:
 def by_search(loudest: pd.DataFrame) -> dict[tuple[str, str], pd.Series]:
     """By figure and pipeline, its values. One that a search never gives is left out."""
     columns: dict[tuple[str, str], pd.Series] = {}
+    loudest = loudest.assign(far_bound=loudest["far_bound"].where(loudest["far_per_year"].notna()))
     for pipeline, triggers in loudest.set_index("candidate_id").groupby("pipeline"):
         given = {name for name in SEARCH_FIGURES if triggers[name].notna().any()}
         given |= {bound for name, bound in BOUNDS.items() if name in given}

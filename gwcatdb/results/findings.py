@@ -11,13 +11,14 @@ import sqlalchemy as sa
 from gwcatdb.db.revisions import load_triggers
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.detectors import ligo_off
+from gwcatdb.domain.frames import read_by
 from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES, printed_pipeline
 from gwcatdb.domain.quantities import COMBINED_FIGURES
 from gwcatdb.domain.records import Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Record, Rows, grouped, records_by_index
 from gwcatdb.domain.units import SECONDS_PER_YEAR
-from gwcatdb.results.best import by_far, by_p_astro, reaches, template_mass
+from gwcatdb.results.best import by_p_astro, lowest_far, reaches, template_mass
 from gwcatdb.results.evidence import Evidence
 from gwcatdb.results.figures import load_candidate_facts
 from gwcatdb.results.options import ReportOptions
@@ -67,7 +68,7 @@ class Row:
     label: int | None
     revision: Revision
     pipelines: str
-    far_per_year: float
+    far_per_year: float | None
     far_bound: str | None
     best: Claim | None
     outside: tuple[Claim, ...]
@@ -175,7 +176,7 @@ class Findings:
         rows = []
         for candidate_id, *voters in votes.itertuples():
             ours = {name for run in compress(self.runs, voters) for name in run.version.pipelines}
-            ranked, lowest = by_p_astro(loudest[candidate_id]), by_far(loudest[candidate_id])[0]
+            ranked, (far_per_year, far_bound) = by_p_astro(loudest[candidate_id]), lowest_far(loudest[candidate_id])
             is_scored = any(candidate_id in each for each in cells)
             reaching = (each for each in ranked if reaches(each, self._options.p_astro_threshold))
             rows.append(
@@ -184,8 +185,8 @@ class Findings:
                     **facts[candidate_id],
                     revision=self.revision,
                     pipelines=patterns[candidate_id],
-                    far_per_year=lowest["far_hz"] * SECONDS_PER_YEAR,
-                    far_bound=lowest["far_bound"],
+                    far_per_year=far_per_year,
+                    far_bound=far_bound,
                     best=next((_claim(each) for each in ranked if each["pipeline"] in ours or not is_scored), None),
                     outside=tuple(_claim(each) for each in reaching if each["pipeline"] not in ours),
                     cells=tuple(Cell(**each.get(candidate_id, {})) for each in cells),
@@ -208,7 +209,7 @@ class Findings:
         return scores.assign(
             is_unsteady=(scores["confidence_low"] < threshold) & (scores["confidence_high"] >= threshold),
             is_significant=scores["assured_far_hz"] * SECONDS_PER_YEAR < 1,
-            pipelines=_seen_by(triggers[triggers["pipeline"].isin(run.version.pipelines)]),
+            pipelines=_seen_by(read_by(triggers, run.version.pipelines)),
         )
 
 

@@ -25,6 +25,7 @@ from gwcatdb.domain.records import Change, Event
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Record
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
+from gwcatdb.domain.units import NO_FAR_HZ
 from gwcatdb.results.best import bounds, max_p_astro
 from gwcatdb.results.causes import FIRST_SCORE, Step, trigger_changes
 from gwcatdb.results.verdicts import verdict
@@ -41,7 +42,9 @@ def trigger_records(connection: sa.Connection, registry: Registry, event_ids: It
         for record in view_records(connection, "event_triggers", event_ids)
         if record["revision_id"] in stamps
     ]
-    records.sort(key=lambda each: (each["pipeline"], -(each["snr"] or 0), each["far_hz"], each["gps_time"] or 0))
+    records.sort(
+        key=lambda each: (each["pipeline"], -(each["snr"] or 0), each["far_hz"] or NO_FAR_HZ, each["gps_time"] or 0)
+    )
     return sorted(records, key=_reading_order(registry))
 
 

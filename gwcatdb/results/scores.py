@@ -14,6 +14,7 @@ from gwcatdb.db.database import Database
 from gwcatdb.db.revisions import load_candidates
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.coverage import Pair, pipelines_of
+from gwcatdb.domain.frames import read_by
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
@@ -67,10 +68,7 @@ def giving_p_astro(loudest: pd.DataFrame) -> set[str]:
 
 def note_misread_bounds(version: ModelVersion, loudest: pd.DataFrame) -> bool:
     """Say so, and return true, if a version with the earliest rules takes one of these FARs for a value."""
-    if (
-        LOWER_BOUND_RULE in version.settings.rules
-        or is_evidence(loudest[loudest["pipeline"].isin(version.pipelines)]).all()
-    ):
+    if LOWER_BOUND_RULE in version.settings.rules or is_evidence(read_by(loudest, version.pipelines)).all():
         return False
     log.warning(
         "%s reads a FAR that is a lower bound as a value. `curate` or `train` makes a version that does not.", version
@@ -85,7 +83,7 @@ def best_figures(
 
     `assured_far_hz` is the lowest FAR that is evidence, and is infinite where none is.
     """
-    triggers = loudest.loc[loudest["pipeline"].isin(pipelines), ["candidate_id", *columns_needed(())]]
+    triggers = read_by(loudest[["candidate_id", *columns_needed(())]], pipelines)
     best = (
         triggers.assign(assured=triggers["far_hz"].where(is_evidence(triggers), np.inf))
         .groupby("candidate_id")

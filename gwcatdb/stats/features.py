@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gwcatdb.domain.coverage import Pair, pipelines_of
+from gwcatdb.domain.frames import read_by
 from gwcatdb.domain.settings import LOWER_BOUND_RULE, SCORING_RULES
 from gwcatdb.stats.arrays import Booleans, Floats, Integers
 
@@ -40,7 +41,7 @@ def build_features(loudest: pd.DataFrame, inputs: Sequence[Pair], rules: Collect
     A FAR enters as log10 of its inverse in seconds. No trigger, or no figure from a detector, gives zero.
     """
     pipelines = pipelines_of(inputs)
-    triggers = loudest[loudest["pipeline"].isin(pipelines)]
+    triggers = read_by(loudest, pipelines)
     candidate_ids, rows = np.unique(triggers["candidate_id"].to_numpy(), return_inverse=True)
     from_pipeline = {pipeline: (triggers["pipeline"] == pipeline).to_numpy() for pipeline in pipelines}
     is_bound = ~is_evidence(triggers) & (LOWER_BOUND_RULE in rules)

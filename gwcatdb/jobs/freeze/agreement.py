@@ -8,6 +8,7 @@ import pandas as pd
 
 from gwcatdb.domain import limits
 from gwcatdb.domain.coverage import Pair, pipelines_of
+from gwcatdb.domain.frames import read_by
 from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, SUPPLIED
 from gwcatdb.domain.quantities import COMBINED_COLUMNS, QUANTITIES
 from gwcatdb.domain.rates import SignalRate
@@ -114,7 +115,7 @@ class FrozenRows:
         revision, model = self.revisions[run["revision_id"]], self.models[run["model_id"]]
         stored = self.scores[self.scores["score_run_id"] == run["id"]]
         loudest = self._loudest(revision, len(self.inputs[model["id"]]))
-        loudest = loudest[loudest["pipeline"].isin(pipelines_of(self.inputs[model["id"]]))]
+        loudest = read_by(loudest, pipelines_of(self.inputs[model["id"]]))
         scorable = pd.Index(loudest["candidate_id"].unique())
 
         def describe(candidate: int) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from gwcatdb.domain.content import Declared
 from gwcatdb.domain.coverage import Coverage, Pair, pipelines_of
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.frames import places
+from gwcatdb.domain.frames import places, with_far
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, UNMODELLED_PIPELINES, printed_pipeline
 from gwcatdb.domain.quantities import QUANTITIES, needs_template
 from gwcatdb.jobs.ingest.far_cut import FEWEST_FOR_A_BULK, inferred_far_cut_hz, later_far_cut_hz, report_beyond
@@ -27,9 +27,8 @@ def read_coverage(triggers: pd.DataFrame, declared: Declared, previous: Previous
     searched = {*declared.pipelines, *(_still_searching(triggers, found, previous) if previous else ())}
     searched -= {pair.pipeline for pair in declared.uncovered if pair.quantity == "far_hz"}
 
-    cut_hz = declared.far_cut_hz or (
-        later_far_cut_hz(triggers, previous) if previous else inferred_far_cut_hz(triggers)
-    )
+    ranked = with_far(triggers)
+    cut_hz = declared.far_cut_hz or (later_far_cut_hz(ranked, previous) if previous else inferred_far_cut_hz(ranked))
     require_whole_searches(triggers, cut_hz, searched, previous)
     is_declared = declared.far_cut_hz is not None
     if not is_declared:
@@ -46,7 +45,7 @@ def read_coverage(triggers: pd.DataFrame, declared: Declared, previous: Previous
 
     pipelines = {*declared.pipelines, *(last.declared_pipelines if last else ())} & set(pipelines_of(pairs))
     is_declared |= bool(last and last.far_cut_is_declared and last.coverage.far_cut_hz == cut_hz)
-    report_beyond(triggers, cut_hz, is_declared=is_declared)
+    report_beyond(ranked, cut_hz, is_declared=is_declared)
     declared = replace(declared, pipelines=tuple(sorted(pipelines)), far_cut_hz=cut_hz if is_declared else None)
     return Coverage(frozenset(pairs), cut_hz), declared
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.frames import Delivery, places
+from gwcatdb.domain.frames import Delivery, places, with_far
 from gwcatdb.domain.gps import utc_stamp
 from gwcatdb.domain.names import gps_time_of_name
 from gwcatdb.domain.pipelines import printed_pipeline
@@ -62,7 +62,7 @@ def report_slips(delivery: Delivery, *, is_mock: bool, kinds: Collection[str] = 
 
 
 def find_slips(delivery: Delivery, *, is_mock: bool) -> Iterator[Slip]:
-    columns = ["file", "row", "pipeline", "name", "gps_time", "far_hz", "snr", "p_astro"]
+    columns = ["file", "row", "pipeline", "name", "gps_time", "far_hz", "far_bound", "snr", "p_astro"]
     triggers = delivery.triggers.loc[delivery.triggers["file"].isin(delivery.tables), columns]
     for file, rows in triggers.groupby("file", sort=False):
         # One search's figures can have come another way than the rest.
@@ -70,7 +70,7 @@ def find_slips(delivery: Delivery, *, is_mock: bool) -> Iterator[Slip]:
             f"{printed_pipeline(str(pipeline))}'s FARs": own for pipeline, own in rows.groupby("pipeline")
         }
         for whose, part in parts.items():
-            if fault := _far_fault(part, is_mock=is_mock):
+            if fault := _far_fault(with_far(part), is_mock=is_mock):
                 yield Slip(
                     "fars",
                     f"{file}: {whose} cannot be right. {fault} Name the true unit in the header, as in far_hz, "

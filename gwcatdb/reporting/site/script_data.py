@@ -78,7 +78,9 @@ def table_data(site: Site, links: Links) -> dict[str, Any]:
                 "release": str(row.revision),
                 "data": row.revision.kind if row.revision.is_mock else row.observing_run,
                 "pipelines": row.pipelines,
-                "far_per_year": [row.far_per_year, f"{row.far_bound or ''}{row.far_per_year:.3g}", row.far_bound or ""],
+                "far_per_year": _number(
+                    vars(row), "far_per_year", "far_bound", lambda far, sign: f"{sign or ''}{far:.3g}"
+                ),
                 "p_astro": row.best
                 and [row.best.p_astro, options.show_p_astro(row.best.p_astro, row.best.bound), row.best.bound],
                 "combined_far_per_year": _number(row.combined, "combined_far_per_year", "combined_far_bound", far_text),

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gwcatdb.domain.coverage import Pair, pipelines_of
+from gwcatdb.domain.frames import read_by
 from gwcatdb.domain.units import FAR_CUT_SLACK, SECONDS_PER_YEAR
 from gwcatdb.stats.arrays import Booleans, Floats, Integers
 
@@ -28,7 +29,7 @@ class Sightings:
     def of(cls, loudest: pd.DataFrame, inputs: Sequence[Pair]) -> "Sightings":
         """From each pipeline's loudest triggers. `inputs` has each search's FAR, and at most one of its masses."""
         searches = pipelines_of(inputs)
-        triggers = loudest[loudest["pipeline"].isin(searches)]
+        triggers = read_by(loudest, searches)
         candidate_ids, rows = np.unique(triggers["candidate_id"].to_numpy(), return_inverse=True)
         columns, shape = (
             pd.Index(searches).get_indexer(pd.Index(triggers["pipeline"])),

@@ -1,4 +1,4 @@
-"""4-OGC, the IAS triggers and `--pipeline`. The files are made up, in the published layouts."""
+"""4-OGC, the IAS triggers and `--pipeline`. Where a test does not name a real file, it is made up in that layout."""
 
 from pathlib import Path
 
@@ -57,17 +57,18 @@ def test_4ogc_loads_unedited_and_leaves_events_their_names(ogc, cli):
     result, catalogue = cli("ingest", *ogc, "--release", "4-OGC", "--pipeline", "ogc"), Catalogue()
     assert "124 triggers in 124 events, stored" in result.out
     assert "FAR cut: none" in result.out
-    assert "the bound >1 a year: 1" in result.err
+    assert "stored without a FAR: 1" in result.err
     columns = "event, far_bound, far_per_year, snr, p_astro, triggered, stated_observing, mass1, mass2"
     rows = catalogue.sql(f"select {columns} from event_triggers where gps_time between {T0} and {T0 + 101} order by 1")
     assert rows.astype(object).fillna("").to_numpy().tolist() == [
-        ["GW200101_000000", ">", pytest.approx(1), 12, 0.5, "L1", "L1V1", "", ""],
+        ["GW200101_000000", "", "", 12, 0.5, "L1", "L1V1", "", ""],
         ["GW200101_000140", "", pytest.approx(2), 5, "", "H1V1", "H1L1V1", 1.5, 9.5],
     ]
     assert column(catalogue, "select total_mass from catalogue where event = 'GW200101_000140'") == [11]
     assert catalogue.history("200101_000140")["event"].unique().tolist() == ["GW200101_000140"]
     assert not catalogue.ingest(ogc[::-1], release="4-OGC", pipeline="OGC", far_unit="per-year").is_new
-    assert not catalogue.ingest(catalogue.sql("select * from current_triggers"), release="4-OGC").is_new
+    with pytest.raises(InputError, match="FAR"):
+        catalogue.ingest(catalogue.sql("select * from current_triggers"), release="4-OGC")
     folder = Path("both.tar")
     folder.write_bytes(tar({name: Path(name).read_bytes() for name in ogc}))
     assert "Triggers: 124" in str(gwcatdb.inspect(folder, pipeline="ogc"))
@@ -107,6 +108,58 @@ def test_the_ias_triggers_load_unedited_with_no_snr_made_up(ias, cli):
         assert not catalogue.ingest(again, release="IAS", **options).is_new
     catalogue.ingest(ias.drop(columns="stat"), release="edited", pipeline="ias", far_unit="per-year")
     assert column(catalogue, "select count(snr) from event_triggers") == [0]
+
+
+def test_the_real_catalogues_load_and_match(shared_data, o3_files, catalogue):
+    folder = shared_data / "catalogues"
+    catalogue.segments(sorted((shared_data / "segments").glob("o3*")))
+    for release, file in o3_files.items():
+        catalogue.ingest(file, release=release)
+    catalogue.ingest(folder / "4OGC_top.txt", release="4-OGC", pipeline="ogc")
+    matched = catalogue.crossmatch("4-OGC", list(o3_files))
+    assert "78 lie in a time that GWTC-2.1 or GWTC-3.0 searched, and 77 of those match" in matched.summary
+    rows = matched.rows.set_index("event").filter(like="4-OGC")
+    assert rows["best_far_per_year_4-OGC"][rows["status_4-OGC"] == "listed"].isna().sum() == 8
+    assert rows.loc["GW190425_081805"].dropna().index.str.contains("far").sum() == 0
+    assert rows.loc["GW190814_211039", "best_far_per_year_4-OGC"] == pytest.approx(1 / 32570.703)
+    assert pd.isna(rows.loc["GW190814_211039", "best_p_astro_4-OGC"])
+    both = catalogue.ingest(sorted(folder.glob("4OGC*")), release="4-OGC", pipeline="ogc")
+    assert both.revision.n_candidates == 124
+
+    stored = catalogue.ingest(folder / "IAS_O3a_triggers.hdf", release="IAS", pipeline="ias").revision
+    assert (stored.n_candidates, describe_far_cut(stored.coverage.far_cut_hz)) == (1045, "one a day")
+    counts = "count(far_hz), count(far_bound) as bounds, count(snr) as snr, count(snr_l1) as l1, count(snr_h1) as h1"
+    assert catalogue.sql(f"select {counts} from event_triggers where pipeline = 'ias'").iloc[0].tolist() == [
+        1044, 21, 0, 0, 1045,
+    ]  # fmt: skip
+    assert "except while a LIGO detector was off" in catalogue.crossmatch("GWTC-2.1", "IAS").summary
+
+
+def test_the_real_gwosc_lists_say_what_gwtc_2_said(shared_data):
+    catalogue = Catalogue()
+    for file in sorted((shared_data / "gwosc").iterdir()):
+        catalogue.ingest(file, release="unused")
+    said = catalogue.sql("select * from event_listings where event = 'GW190909_114149'").set_index("catalogue")
+    assert said.loc["GWTC-2", ["far_per_year", "p_astro", "mass1_source"]].tolist() == pytest.approx(
+        [1.111, 0.887, 45.8], abs=1e-3
+    )
+    assert said.loc["GWTC-2.1-auxiliary", "p_astro"] == pytest.approx(0.153, abs=1e-3)
+
+
+def test_a_candidate_with_no_far_is_given_none_and_no_score(ogc, catalogue, small_mock, undrawn):
+    catalogue.ingest(small_mock.triggers, injections=small_mock.injections, release="mock")
+    catalogue.curate(ogc, release="4-OGC", pipeline="ogc", on="mock", out="out")
+    [row] = catalogue.sql("select * from catalogue where event = 'GW200101_000000'").to_dict("records")
+    assert [row["best_p_astro"], *pd.isna([row[name] for name in row if "far" in name])] == [0.5, *[True] * 4]
+    assert len(catalogue.select("4-OGC", fdr=0.5).rows) > 1
+    catalogue.check()
+    catalogue.freeze("frozen", "4-OGC", out="frozen.zip")
+    gwcatdb.verify("frozen.zip")
+    for name in ("all-candidates.csv", "catalogue.csv"):
+        written = pd.read_csv(Path("out", name), comment="#", index_col=0).filter(like="far")
+        assert written.loc["GW200101_000000"].isna().all()
+    texts = [file.read_text() for file in Path("out").rglob("*") if file.suffix in (".html", ".js", ".tex")]
+    assert not [text for text in texts if "31557600" in text or "e+07" in text]
 
 
 def test_pipeline_names_only_the_search_of_a_file_that_names_none(table, caplog):
