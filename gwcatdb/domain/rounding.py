@@ -4,11 +4,14 @@ from gwcatdb.domain.settings import P_ASTRO_THRESHOLD, SECURE_P_ASTRO
 
 
 def threshold_safe(value: float, threshold: float, decimals: int = 3) -> str:
-    """Round to the nearest, unless that crosses the threshold: against 0.5, 0.4996 prints as 0.499."""
+    """Round to the nearest, unless that crosses the threshold: against 0.5, 0.4996 prints as 0.499.
+
+    What would print as zero prints as a bound, <0.001.
+    """
     shown = round(value, decimals)
     if (shown >= threshold) != (value >= threshold):
         shown += 10**-decimals if value >= threshold else -(10**-decimals)
-    return f"{shown:.{decimals}f}"
+    return f"{shown:.{decimals}f}" if round(shown, decimals) else f"<{10**-decimals:.{decimals}f}"
 
 
 def bounded(sign: str, value: float) -> str:
@@ -25,6 +28,11 @@ def combined_p_astro_text(value: float, bound: str | None = None, threshold: flo
     """It has two thresholds: the usual one, and that from which a candidate is secure."""
     nearest = min(threshold, SECURE_P_ASTRO, key=lambda each: abs(each - value))
     return p_astro_text(value, bound, nearest)
+
+
+def q_value_text(q_value: float, fdr: float) -> str:
+    """A selected q-value is at most the target, so it is never rounded up past it."""
+    return threshold_safe(-q_value, -fdr).lstrip("-")
 
 
 def far_text(far_per_year: float, bound: str | None = None) -> str:

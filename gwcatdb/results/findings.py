@@ -23,7 +23,7 @@ from gwcatdb.results.evidence import Evidence
 from gwcatdb.results.figures import load_candidate_facts
 from gwcatdb.results.options import ReportOptions
 from gwcatdb.results.scores import giving_p_astro, judged
-from gwcatdb.results.verdicts import LIST_VERDICTS, is_listed, listed_as
+from gwcatdb.results.verdicts import LIST_VERDICTS, is_listed, listed_as, verdict_words
 from gwcatdb.stats.features import columns_needed
 
 
@@ -39,7 +39,10 @@ class Claim:
 
 @dataclass(frozen=True)
 class Cell:
-    """One model's score of a candidate. It is unsteady where its interval holds the threshold."""
+    """One model's score of a candidate. It is unsteady where its interval holds the threshold.
+
+    `words` is its verdict as it is printed.
+    """
 
     confidence: float | None = None
     confidence_low: float | None = None
@@ -47,6 +50,7 @@ class Cell:
     outlier_reason: str | None = None
     is_unsteady: bool = False
     verdict: str | None = None
+    words: str | None = None
 
 
 @dataclass(frozen=True)
@@ -206,7 +210,9 @@ class Findings:
     def _judged(self, scores: pd.DataFrame, run: ScoreRun) -> pd.DataFrame:
         threshold, triggers, giving = self._options.threshold, self.triggers, giving_p_astro(self.triggers)
         scores = judged(scores, run.version, triggers, giving, *self._options.thresholds, combined=self.combined)
+        pairs = zip(scores["verdict"].fillna("").tolist(), scores["confidence"].tolist(), strict=True)
         return scores.assign(
+            words=pd.array([verdict_words(*pair, threshold) or None for pair in pairs], dtype="str"),
             is_unsteady=(scores["confidence_low"] < threshold) & (scores["confidence_high"] >= threshold),
             is_significant=scores["assured_far_hz"] * SECONDS_PER_YEAR < 1,
             pipelines=_seen_by(read_by(triggers, run.version.pipelines)),

@@ -16,7 +16,9 @@ from gwcatdb.results.explanations.common import Breakdown
 from gwcatdb.results.explanations.revision import explain_revision
 from gwcatdb.results.findings import Findings, Row
 from gwcatdb.results.history import score_records, trigger_records
+from gwcatdb.results.published import other_names
 from gwcatdb.results.report import Report
+from gwcatdb.results.verdicts import NOISE_BY_BOTH
 
 log = logging.getLogger(__name__)
 
@@ -38,9 +40,13 @@ class Entry:
         """Its lists, or why it is in none."""
         if not any(self.explanations) and all(cell.confidence is None for cell in self.row.cells):
             return "not scored"
-        if self.lists or not any(cell.verdict for cell in self.row.cells):
-            return ", ".join(self.lists) or "no verdict"
-        return "agree, but in the catalogue" if self.row.candidate_id in self.findings.favoured_elsewhere else "agree"
+        if self.lists:
+            return ", ".join(self.lists)
+        words = {cell.words for cell in self.row.cells if cell.words}
+        if words == {NOISE_BY_BOTH} and self.row.candidate_id in self.findings.favoured_elsewhere:
+            return f"{NOISE_BY_BOTH}, but in the catalogue"
+        # A report of what every model lists leaves out the others, and models of other pipelines can differ.
+        return "models differ" if len(words) > 1 else next(iter(words), "no verdict")
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,7 @@ class Site:
 
     report: Report
     entries: list[Entry]
+    other_names: dict[int, list[str]]
     triggers: dict[int, list[Record]]
     histories: dict[int, list[Record]]
     gwosc: dict[int, tuple[str, str, int]]
@@ -72,6 +79,7 @@ def load_site(database: Database, report: Report) -> Site:
         return Site(
             report=report,
             entries=sorted(entries, key=lambda entry: entry.row.gps_time),
+            other_names=other_names(connection, registry, [entry.row for entry in entries]),
             triggers=grouped(trigger_records(connection, registry, event_ids)),
             histories=histories,
             gwosc=load_gwosc_listings(connection, registry, event_ids),

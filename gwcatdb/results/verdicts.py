@@ -14,6 +14,8 @@ LISTS = {"up-ranked": "Up-ranked", "down-ranked": "Down-ranked", "flagged": "Fla
 LIST_VERDICTS = {"up-ranked": "up", "down-ranked": "down", "flagged": "up", "secure": "down"}
 #: The list that each of the qualified ones takes its candidates from.
 TAKEN_FROM = {"flagged": "up-ranked", "secure": "down-ranked"}
+#: Where the confidence and p_astro lie on the same side of their thresholds.
+SIGNAL_BY_BOTH, NOISE_BY_BOTH = "signal by both", "noise by both"
 
 
 def verdict(
@@ -29,6 +31,13 @@ def verdict(
     if is_confident == (max_p_astro >= p_astro_threshold):
         return "agree"
     return "up" if is_confident else "down"
+
+
+def verdict_words(its_verdict: str, confidence: float, threshold: float) -> str:
+    """A verdict as tables and pages print it. "agree" does not say on what the two figures agree."""
+    if its_verdict != "agree":
+        return its_verdict
+    return SIGNAL_BY_BOTH if confidence >= threshold else NOISE_BY_BOTH
 
 
 def is_secure(combined_p_astro: Any) -> Any:

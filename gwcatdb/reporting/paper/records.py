@@ -5,7 +5,7 @@ from dataclasses import replace
 from gwcatdb.domain.methods import COMBINED
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.reviews import ABOUT_THE_EVENT
-from gwcatdb.domain.rounding import threshold_safe
+from gwcatdb.domain.rounding import q_value_text
 from gwcatdb.domain.rows import Rows
 from gwcatdb.reporting.latex import Latex, join
 from gwcatdb.reporting.paper.fields import (
@@ -114,8 +114,7 @@ def selection_table(report: Report) -> Table:
             "revision": each.run.revision.number,
             "model": with_recipe(each.run.version),
             "trained_on": f"{each.run.version.training} ({each.run.version.training.kind})",
-            # A selected q-value is at most the target, so it must not be rounded up past it.
-            "printed_q_value": threshold_safe(-row["q_value"], -fdr).lstrip("-"),
+            "printed_q_value": q_value_text(row["q_value"], fdr),
         }
         for each in report.selections.values()
         for row in Rows.from_frame(each.rows).records()

@@ -22,5 +22,9 @@ class Links:
     def revision(self, revision_id: int) -> str:
         return self._revisions[revision_id]
 
+    def drift(self, revision_id: int) -> str:
+        """Of one of the report's own revisions."""
+        return self._revisions[revision_id].replace("revisions/", "drift/", 1)
+
     def version(self, version_id: int) -> str:
         return self._versions[version_id]

@@ -13,7 +13,8 @@ from gwcatdb.reporting.posteriors import QUANTITIES, interval_texts, violin_figu
 from gwcatdb.reporting.render import awaiting_sentence, paper_tables
 from gwcatdb.reporting.site.assets import asset_files
 from gwcatdb.reporting.site.links import Links
-from gwcatdb.reporting.site.script_data import history_data, plot_data, table_data
+from gwcatdb.reporting.site.list_data import table_data
+from gwcatdb.reporting.site.script_data import history_data, plot_data
 from gwcatdb.reporting.templating import render_page
 from gwcatdb.reporting.whole import WHOLE_FILE
 from gwcatdb.results.site import Entry, Site
