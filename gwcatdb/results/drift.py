@@ -31,6 +31,7 @@ KINDS = {
     "patterns": "which pipelines trigger together",
     "p-values": "the noise p-values",
 }
+NOT_ASSURED = "The coverage that confidence promises is therefore not assured for it."
 _QUARTILES = np.array([0.25, 0.5, 0.75])
 
 
@@ -38,13 +39,14 @@ _QUARTILES = np.array([0.25, 0.5, 0.75])
 class Drift(Result):
     """How a run's revision compares with its mock.
 
-    `findings` has a line for each difference, and `sentence` also says what could not be tested. `alarms`
-    are those of the `checks` that failed. `livetime` is None where nothing was compared.
+    `findings` has a line for each difference, and `sentence` also says what could not be tested. `brief` is the
+    verdict alone, without the names of the revision and the mock. `alarms` are those of the `checks` that failed. `livetime` is None where nothing was compared.
     """
 
     run: ScoreRun = field(compare=False)
     differs: bool
     sentence: str
+    brief: str
     findings: tuple[str, ...] = ()
     checks: Sequence[Check] = field(default=(), compare=False)
     alarms: Sequence[Check] = field(default=(), compare=False)
@@ -70,16 +72,18 @@ def find_drift(
 ) -> Drift:
     """Compare a stored run's revision with its model's mock. What cannot be tested is said."""
     revision, version = run.revision, run.version
-    subjects = f"{revision} cannot be compared with the {version.training.kind} {version.training}"
+    mock = f"the {version.training.kind} {version.training}"
+
+    def untestable(reason: str) -> Drift:
+        return Drift(run, False, f"{revision} cannot be compared with {mock}: {reason}.", f"Not tested: {reason}.")
+
     if version.settings.is_combined:
-        return Drift(
-            run, False, f"{revision} is not compared with a mock: that needs a classifier, and {version} is none."
-        )
+        return untestable(f"that needs a classifier, and {version} is none")
     if version.settings.is_supplied:
-        return Drift(run, False, f"{subjects}: that needs the model itself, and {version} runs outside gwcatdb.")
+        return untestable(f"that needs the model itself, and {version} runs outside gwcatdb")
     predictor = load_predictor(connection, version)
     if predictor.training.sample is None:
-        return Drift(run, False, f"{subjects}: {version} keeps no sample of it.")
+        return untestable(f"{version} keeps no sample of it")
     gps_times = load_candidates(connection, revision)["gps_time"].to_numpy()
     features = predictor.features(load_loudest(connection, revision, version.inputs))
     livetime = load_livetime(connection, registry, revision, livetime_days)
@@ -94,25 +98,27 @@ def find_drift(
     checks = comparison.checks()
     if not checks:
         candidates = counted(len(comparison.matrix), "scored candidate")
-        return Drift(run, False, f"{subjects}: with {candidates} within the FAR cut, there is too little to test.")
-    alarms = failed(checks)
-    sentence = _verdict(run, checks, alarms)
+        return untestable(f"with {candidates} within the FAR cut, there is too little to test")
+    alarms, remarks = failed(checks), ""
+    if alarms:
+        differences = _differences(alarms)
+        sentence = f"{revision} differs from {mock} in: {differences}. {NOT_ASSURED}"
+        brief = f"It differs in: {differences}."
+    else:
+        tested = listed(words for kind, words in KINDS.items() if kind in map(kind_of, checks))
+        sentence, brief = f"No difference was found between {revision} and {mock}, in {tested}.", "No difference found."
     is_from_o3 = not revision.is_mock and {"O3a", "O3b"} & set(map(observing_run, gps_times.tolist()))
     if is_from_o3 and version.training.is_simulated and not alarms:
-        sentence += " That is circular for O3, to which the simulator's noise was fitted, and so is no test of it."
+        remarks += " That is circular for O3, to which the simulator's noise was fitted, and so is no test of it."
     kinds = [kind for kind in KINDS if kind != "p-values" or predictor.calibrations]
     if untested := [KINDS[kind] for kind in kinds if kind not in map(kind_of, checks)]:
         reason = "the list holds significant events only" if comparison.lacks_weak_triggers else "too little data"
-        sentence += f" Not tested ({reason}): {listed(untested)}."
-    sentence += f" The comparison allows for up to {livetime}."
-    return Drift(run, bool(alarms), sentence, tuple(map(describe, alarms)), checks, alarms, livetime)
+        remarks += f" Not tested ({reason}): {listed(untested)}."
+    sentence += f"{remarks} The comparison allows for up to {livetime}."
+    return Drift(run, bool(alarms), sentence, brief + remarks, tuple(map(describe, alarms)), checks, alarms, livetime)
 
 
-def _verdict(run: ScoreRun, checks: Sequence[Check], alarms: Sequence[Check]) -> str:
-    mock = f"the {run.version.training.kind} {run.version.training}"
-    if not alarms:
-        tested = listed(words for kind, words in KINDS.items() if kind in map(kind_of, checks))
-        return f"No difference was found between {run.revision} and {mock}, in {tested}."
+def _differences(alarms: Sequence[Check]) -> str:
     counts = [printed_pipeline(each.pipeline) for each in alarms if isinstance(each, CountCheck)]
     pairs = sorted({each.pair for each in alarms if isinstance(each, ValueCheck) and each.pair})
     differences = [
@@ -120,10 +126,7 @@ def _verdict(run: ScoreRun, checks: Sequence[Check], alarms: Sequence[Check]) ->
         describe_pairs(pairs),
         *(KINDS[kind] for kind in ("patterns", "p-values") if kind in map(kind_of, alarms)),
     ]
-    return (
-        f"{run.revision} differs from {mock} in: {'; '.join(filter(None, differences))}. "
-        "The coverage that confidence promises is therefore not assured for it."
-    )
+    return "; ".join(filter(None, differences))
 
 
 def subject(check: Check) -> str:
