@@ -40,7 +40,8 @@ class Drift(Result):
     """How a run's revision compares with its mock.
 
     `findings` has a line for each difference, and `sentence` also says what could not be tested. `brief` is the
-    verdict alone, without the names of the revision and the mock. `alarms` are those of the `checks` that failed. `livetime` is None where nothing was compared.
+    verdict alone, without the names of the revision and the mock. `alarms` are those of the `checks` that failed.
+    `livetime` is None where nothing was compared.
     """
 
     run: ScoreRun = field(compare=False)
