@@ -10,7 +10,7 @@ from gwcatdb.cli.output import Format
 from gwcatdb.domain.methods import RECIPES
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 from gwcatdb.domain.rows import Rows
-from gwcatdb.domain.settings import CONFIRMABLE, STYLES
+from gwcatdb.domain.settings import CONFIRMABLE, STYLES, TABLES
 
 if TYPE_CHECKING:
     from gwcatdb.api.catalogue import Catalogue
@@ -79,6 +79,21 @@ AsOf = Annotated[
 
 Style = Annotated[str, typer.Option(metavar="|".join(STYLES), help="The LaTeX class that tables are for.")]
 Split = Annotated[bool, typer.Option("--split", help="Write each release's lists as tables of their own.")]
+Groups = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--group",
+        metavar="NAME=A,B",
+        help="Let these releases share their tables, and give each other release its own. Repeat it for several.",
+    ),
+]
+Tables = Annotated[
+    list[str] | None,
+    typer.Option("--table", metavar="NAME", help=f"Write only these, in this order: {', '.join(TABLES)}. Repeat it."),
+]
+Unanimous = Annotated[
+    bool, typer.Option("--unanimous", help="List a candidate only where every model disagrees with its p_astro.")
+]
 Threshold = Annotated[float, typer.Option(metavar="X", help="The confidence from which a model sides with a signal.")]
 PAstroThreshold = Annotated[float, typer.Option(metavar="X", help="The p_astro from which the pipelines do.")]
 Fdr = Annotated[float | None, typer.Option(metavar="SHARE", help="Add the selection at this false discovery rate.")]

@@ -21,6 +21,10 @@ DEFAULT_SAMPLE = 1000
 #: The checks of a delivery that can be wrong, and that a user can therefore overrule.
 CONFIRMABLE = ("fars", "times", "overlap", "coverage")
 STYLES = ("plain", "revtex", "aastex")
+#: The tables that a report can be asked for, in the appendix's usual order.
+TABLES = (
+    "catalogue", "up-ranked", "down-ranked", "flagged", "secure", "score-history", "selection", "reviews", "posteriors",
+)  # fmt: skip
 DEFAULT_FEATURES = "basic"
 DEFAULT_SEED = 0
 #: What both databases and scikit-learn take.

@@ -2,11 +2,12 @@
 
 import hashlib
 import logging
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.prose import listed
+from gwcatdb.domain.prose import counted, listed
 from gwcatdb.files import encoded, require_writable_folder, write_files
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,8 @@ def write_output(folder: Path, verb: str, files: Files, *, adds: bool = False) -
     ours = lacking | checksums
     manifest = "".join(f"{ours[name]}  {name}\n" for name in sorted(ours.keys() - stale))
     write_files(folder, {**contents, **copies, _manifest(verb): manifest}, stale=stale)
+    if stale:
+        log.warning("Removed from %s, since this %s does not write them: %s.", folder, verb, _summed_up(stale))
     if copies:
         log.warning("Edited files in %s were replaced. The edits are kept as %s.", folder, listed(copies, most=5))
     return [folder / name for name in contents]
@@ -46,6 +49,14 @@ def require_free(folder: Path, verb: str, names: Iterable[str]) -> None:
     require_writable_folder(folder)
     earlier = _earlier(folder, verb)
     _refuse_others(folder, verb, [name for name in names if name not in earlier and (folder / name).is_file()])
+
+
+def _summed_up(names: Iterable[str]) -> str:
+    """The files by name, but those in a folder by their number."""
+    paths = sorted(map(PurePosixPath, names))
+    in_folders = Counter(path.parts[0] for path in paths if len(path.parts) > 1)
+    folders = (f"{counted(count, 'file')} in {name}/" for name, count in in_folders.items())
+    return listed([*folders, *(path for path in paths if len(path.parts) == 1)], most=12)
 
 
 def _refuse_others(folder: Path, verb: str, names: list[str]) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -45,6 +45,9 @@ class ReportArguments(TypedDict, total=False):
     templates: PathLike | None
     history_from: Names
     beside: Names
+    groups: Names | Mapping[str, Names]
+    tables: Names
+    unanimous: bool
 
 
 @dataclass(frozen=True, repr=False)
@@ -91,6 +94,20 @@ def report_options(arguments: ReportArguments) -> ReportOptions:
         "models": tuple(as_names(arguments.get("models", ()))),
         "history_from": tuple(as_names(arguments.get("history_from", ()))),
         "beside": tuple(as_names(arguments.get("beside", ()))),
+        "groups": _groups(arguments.get("groups", ())),
+        "tables": tuple(name for each in as_names(arguments.get("tables", ())) for name in _split(each)),
         "templates": None if templates is None else os.fspath(templates),
     }
     return ReportOptions(**{**arguments, **plain})
+
+
+def _groups(given: Names | Mapping[str, Names]) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    """From "O3=GWTC-2.1,GWTC-3.0", where the name is optional, or from the releases by name."""
+    if isinstance(given, Mapping):
+        return tuple((name, tuple(as_names(releases))) for name, releases in given.items())
+    parts = (each.rpartition("=") for each in as_names(given))
+    return tuple((name.strip(), _split(releases)) for name, _, releases in parts)
+
+
+def _split(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, text.split(","))))

@@ -48,29 +48,31 @@ def models_sentence(findings: Sequence[Findings]) -> str:
 
 def limits(findings: Findings) -> list[str]:
     """Where the revision, its models and their training mocks fall short of each other."""
+    return [f"{topic}: {text}" for topic, text in limits_by_topic(findings)]
+
+
+def limits_by_topic(findings: Findings) -> list[tuple[str, str]]:
     coverage = findings.revision.coverage
-    sentences = [sentence for run in findings.runs for sentence in _run_limits(run)]
+    found = [limit for run in findings.runs for limit in _run_limits(run)]
     used = sorted({pipeline for run in findings.runs for pipeline in run.version.pipelines})
     if lacking := [printed_pipeline(name) for name in used if Pair(name, "p_astro") not in coverage.pairs]:
-        sentences.append(f"Some or all triggers of {listed(lacking)} have no p_astro.")
+        found.append(("No p_astro", f"Some or all triggers of {listed(lacking)}."))
     if used and (others := [printed_pipeline(name) for name in coverage.pipelines if name not in used]):
-        sentences.append(
-            f"Outside the classifiers, and so in neither their features nor the maximum p_astro: {listed(others)}."
-        )
-    return list(dict.fromkeys(sentences))
+        found.append(("Outside", f"{listed(others)}: in neither the classifiers nor the p_astro of their verdicts."))
+    return list(dict.fromkeys(found))
 
 
-def _run_limits(run: ScoreRun) -> list[str]:
+def _run_limits(run: ScoreRun) -> list[tuple[str, str]]:
     revision, version, mock = run.revision, run.version, run.version.training
-    recipe, sentences = version.settings.recipe, []
+    recipe, found = version.settings.recipe, []
     if missing := revision.coverage.describe_missing(
         wanted_inputs(version.settings.pipelines, version.settings.features)
     ):
-        sentences.append(f"Missing from the release, so the models were trained without: {missing}.")
+        found.append(("Not covered", f"{missing}. The classifiers were trained without."))
     if missing := mock.coverage.describe_missing(version.settings.inputs(revision.coverage)):
-        sentences.append(f"In the release but missing from {mock}, and so unused: {missing}.")
+        found.append(("Unused", f"{missing}, which {mock} lacks."))
     if not run.fits:
-        sentences.append(f"{version} {version.why_unfit(revision)}.")
+        found.append(("Unused", f"{version} {version.why_unfit(revision)}."))
     cut_hz, mock_cut_hz = revision.coverage.far_cut_hz, mock.coverage.far_cut_hz
     if cut_hz != mock_cut_hz:
         if version.settings.is_supplied:
@@ -81,27 +83,23 @@ def _run_limits(run: ScoreRun) -> list[str]:
             effect = "A weak trigger that the mock keeps is “no trigger” in the release."
         else:
             effect = "The release keeps weaker triggers than the models were trained on."
-        sentences.append(
-            f"The FAR cuts differ: {describe_far_cut(cut_hz)} in the release, and {describe_far_cut(mock_cut_hz)} "
-            f"in {mock}. {effect}"
-        )
-    return sentences
+        cuts = f"{describe_far_cut(cut_hz)} in the release, and {describe_far_cut(mock_cut_hz)} in its mock"
+        found.append(("Unequal FAR cuts", f"{cuts}. {effect}"))
+    return found
 
 
 def pairs_sentence(report: Report) -> str:
-    """How many up-ranked candidates share a day, and how often chance would do that. Empty with fewer than two."""
+    """Where up-ranked candidates share a day: how many, and how often chance would do that."""
     sentences = []
     for each in report.findings:
         times = [row.gps_time for row in each.lists["up-ranked"]]
         if len(times) < 2:
             continue
         found = same_day_pairs(times, each.candidates["gps_time"][each.is_scored].to_numpy())
-        start = f"The {len(times):,} up-ranked candidates of {each.revision} make"
         if found.n_pairs:
             sentences.append(
-                f"{start} {counted(found.n_pairs, 'pair')} on one UTC day. As many of its scored candidates, drawn "
-                f"at random, make at least that many with probability {found.chance:.2g}."
+                f"The {len(times):,} up-ranked candidates of {report.name_of(each.revision)} make "
+                f"{counted(found.n_pairs, 'pair')} within one UTC day; chance makes as many with probability "
+                f"{found.chance:.2g}."
             )
-        else:
-            sentences.append(f"{start} no pair on one UTC day.")
     return " ".join(sentences)

@@ -70,9 +70,9 @@ def changes_table(diff: Diff | FreezeDiff) -> Table:
         caption=" ".join([*opening, _caption(parts, diff.caveat)]),
         fields=fields,
         records=records,
-        notes=["Causes: " + " ".join(f"({number}) {cause}." for cause, number in numbers.items())] if numbers else [],
+        notes=[f"({number}) {cause}." for cause, number in numbers.items()],
         when_empty=" ".join([*opening, *map(str.strip, nothing)]),
-        is_printed=lambda record: not Diff.is_by_rate_alone(record),
+        printed_records=[record for record in records if not Diff.is_by_rate_alone(record)],
     )
 
 

@@ -26,9 +26,9 @@ _NO_DATES: dict[str, dict[str, Any]] = {
 }
 
 
-def house_style() -> AbstractContextManager[None]:
+def house_style(**changes: float) -> AbstractContextManager[None]:
     """Our settings, whatever the user's own matplotlibrc says."""
-    return matplotlib.style.context(["default", _STYLE])
+    return matplotlib.style.context(["default", _STYLE | changes])
 
 
 def plain(text: object) -> str:

@@ -57,20 +57,20 @@ def posterior_table(posteriors: Sequence[Posterior]) -> Table:
         Field("label", "The analysis within the file"),
         Field("sha256", "The file's checksum"),
     ]
-    caption = [
-        "Medians and 90% credible intervals of the chirp mass, the mass ratio, the component masses, the effective "
-        "inspiral and precession spins, the inclination and the luminosity distance. Masses are in the source frame.",
+    notes = [
         _stated("Cosmology", [(each.cosmology, each.event) for each in posteriors if each.cosmology]),
         _stated("Waveform", [(each.waveform or "not stated", each.event) for each in posteriors]),
     ]
-    if any(name not in each.summaries for each in posteriors for name in REPORTED_PARAMETERS):
-        caption.append("A dash marks what the posterior file neither holds nor implies.")
+    if len({frozenset(each.summaries.keys() & REPORTED_PARAMETERS) for each in posteriors}) > 1:
+        notes.append("A dash marks what the posterior file neither holds nor implies.")
     if any(each.is_preview for each in posteriors):
-        caption.append(PREVIEW_CAVEAT)
+        notes.append(PREVIEW_CAVEAT)
+    held = (QUANTITIES[name].description for name in REPORTED_PARAMETERS if any(name in p.summaries for p in posteriors))
     return Table(
         name="posteriors",
         title="Source parameters",
-        caption=" ".join(filter(None, caption)),
+        caption=f"Medians and 90% credible intervals of the {listed(held)}.",
+        notes=list(filter(None, notes)),
         fields=fields,
         records=[_record(each) for each in posteriors],
         when_empty="No candidate has been followed up yet.",

@@ -7,13 +7,16 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from gwcatdb.domain.prose import listed
-from gwcatdb.reporting.basis import limits, pairs_sentence
-from gwcatdb.reporting.latex import join
+from gwcatdb.domain.settings import TABLES
 from gwcatdb.reporting.paper import macros
 from gwcatdb.reporting.paper.catalogue import catalogue_table
-from gwcatdb.reporting.paper.figure import confidence_figure
+from gwcatdb.reporting.paper.fields import REVIEW, names
+from gwcatdb.reporting.paper.figure import confidence_figure, figure_caption
+from gwcatdb.reporting.paper.history import history_table
+from gwcatdb.reporting.paper.introduction import introduction
+from gwcatdb.reporting.paper.provenance import provenance_table
 from gwcatdb.reporting.paper.ranked import ranked_table
-from gwcatdb.reporting.paper.records import history_table, reviews_table, selection_table
+from gwcatdb.reporting.paper.records import reviews_table, selection_table
 from gwcatdb.reporting.plotting import figure_files
 from gwcatdb.reporting.posteriors import posterior_table, violin_figure
 from gwcatdb.reporting.slugs import slugs
@@ -29,21 +32,27 @@ from gwcatdb.text import frame_csv
 
 def paper_tables(report: Report) -> list[Table]:
     """In the order of the appendix."""
-    makers = [
-        partial(catalogue_table, report),
-        *(partial(ranked_table, report, name) for name in LISTS if report.columns),
-    ]
-    tables = [table for make in makers for table in _whole_or_split(report, make)]
-    if report.columns:
-        tables.append(history_table(report))
-    if report.options.fdr:
-        tables.append(selection_table(report))
-    if report.reviews:
-        tables.append(reviews_table(report))
-    if report.posteriors:
-        table = posterior_table(report.shown_posteriors)
-        tables.append(replace(table, caption=join(table.caption, awaiting_sentence(report))))
-    return tables
+    return [table for tables in _tables_by_kind(report).values() for table in tables]
+
+
+def _tables_by_kind(report: Report) -> dict[str, list[Table]]:
+    """Those that were asked for, or else all that the report has anything for; and the provenance."""
+    by_group = {"catalogue": partial(catalogue_table, report)}
+    by_group |= {name: partial(ranked_table, report, name) for name in LISTS}
+    whole = {
+        "score-history": history_table,
+        "selection": selection_table,
+        "reviews": reviews_table,
+        "posteriors": _posteriors_table,
+        "provenance": provenance_table,
+    }
+    is_usual: dict[str, object] = dict.fromkeys([*LISTS, "score-history"], report.columns)
+    is_usual |= {"selection": report.options.fdr, "reviews": report.reviews, "posteriors": report.posteriors}
+    kinds = report.options.tables or [kind for kind in TABLES if is_usual.get(kind, True)]
+    return {
+        kind: [whole[kind](report)] if kind in whole else _for_each_group(report, by_group[kind])
+        for kind in (*kinds, "provenance")
+    }
 
 
 def paper_figures(report: Report) -> dict[str, Figure]:
@@ -56,7 +65,8 @@ def paper_figures(report: Report) -> dict[str, Figure]:
 
 def render_tables(report: Report) -> dict[str, str | bytes]:
     """Each table in every format, the whole catalogue, the figures, `macros.tex` and `appendix.tex`, by file name."""
-    options, tables = report.options, paper_tables(report)
+    options, by_kind = report.options, _tables_by_kind(report)
+    tables = [table for each in by_kind.values() for table in each]
     files: dict[str, str | bytes] = {}
     for table in tables:
         files |= table_files(table, options.style, options.templates)
@@ -73,9 +83,9 @@ def render_tables(report: Report) -> dict[str, str | bytes]:
         report=report,
         tables=tables,
         files=set(files),
-        limits=limits,
-        pairs=pairs_sentence(report),
-        awaiting="" if report.posteriors else awaiting_sentence(report),
+        title=names(report, report.findings),
+        introduction=introduction(report, by_kind, has_figure="confidence.pdf" in files),
+        figure_caption=figure_caption(report),
     )
     return files
 
@@ -85,14 +95,20 @@ def awaiting_sentence(report: Report) -> str:
     return f"Up-ranked candidates with no follow-up yet, or only a preview: {listed(names, most=40)}." if names else ""
 
 
-def _whole_or_split(report: Report, make: Callable[[Sequence[Findings]], Table]) -> list[Table]:
-    if not report.options.split:
-        return [make(report.findings)]
-    releases = [revision.release for revision in report.revisions]
-    labels = [
-        each.release if releases.count(each.release) == 1 else f"{each.release}-r{each.number}"
-        for each in report.revisions
-    ]
-    suffixes = slugs(labels)
-    tables = (make([each]) for each in report.findings)
-    return [replace(table, name=f"{table.name}-{suffixes[label]}") for table, label in zip(tables, labels, strict=True)]
+def _posteriors_table(report: Report) -> Table:
+    table = posterior_table(report.shown_posteriors)
+    reviews = ({"review": report.review_status(each.event_id)} for each in report.shown_posteriors)
+    return replace(
+        table,
+        fields=[*table.fields, REVIEW],
+        records=[{**record, **review} for record, review in zip(table.records, reviews, strict=True)],
+        notes=[*table.notes, *filter(None, [awaiting_sentence(report)])],
+    )
+
+
+def _for_each_group(report: Report, make: Callable[[Sequence[Findings]], Table]) -> list[Table]:
+    suffixes, tables = slugs(report.groups), []
+    for name, revisions in report.groups.items():
+        table = make([each for each in report.findings if each.revision in revisions])
+        tables.append(replace(table, name=f"{table.name}-{suffixes[name]}") if name else table)
+    return tables

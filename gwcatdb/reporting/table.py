@@ -18,7 +18,8 @@ class Field:
 
     Data files hold each record's value under `name`, of type `kind` or None, unless `is_data` is false. LaTeX
     prints the field if it has a `heading` (a tuple for several lines): through `show`, which is given the whole
-    record, or else to `decimals` places. `unit` is in astropy's spelling, such as "solMass" or "1/yr".
+    record, or else to `decimals` places. `unit` is in astropy's spelling, such as "solMass" or "1/yr". Neighbours
+    with the same `group` stand under it as a shared heading. A column of nothing but dashes is not printed.
     """
 
     name: str
@@ -29,6 +30,7 @@ class Field:
     decimals: int | None = None
     show: Callable[[Record], str | None] | None = None
     is_data: bool = True
+    group: str | None = None
 
     def printed(self, record: Record) -> str:
         value = self.show(record) if self.show else record.get(self.name)
@@ -44,7 +46,8 @@ class Field:
 class Table:
     """`name` is the stem of the files and of the label. A table with no records prints as `when_empty`.
 
-    Records that fail `is_printed` are in the data files alone.
+    `caveat` ends the caption, unless the document says it elsewhere. LaTeX prints `printed_records` where they are
+    given, and the data files always hold `records`. A page can break between notes, so keep each one short.
     """
 
     name: str
@@ -54,11 +57,16 @@ class Table:
     records: Sequence[Record]
     notes: Sequence[str] = ()
     when_empty: str = "There is nothing to list."
-    is_printed: Callable[[Record], bool] = lambda _: True
+    caveat: str = ""
+    printed_records: Sequence[Record] | None = None
 
     @property
     def data_fields(self) -> list[Field]:
         return [field for field in self.fields if field.is_data]
+
+    @property
+    def shown_records(self) -> Sequence[Record]:
+        return self.records if self.printed_records is None else self.printed_records
 
     def rows(self) -> Rows:
         """The data fields at full precision, with None for a missing value."""

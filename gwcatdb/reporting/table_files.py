@@ -12,7 +12,7 @@ from gwcatdb.text import csv_text
 def latex_table(table: Table, style: str = "plain", templates: str | None = None) -> str:
     """A file to include. It needs the longtable package, except under AASTeX."""
     style = choice("style", style, STYLES)
-    table = replace(table, records=list(filter(table.is_printed, table.records)))
+    table = replace(table, records=table.shown_records)
     if not table.records:
         return render_latex("latex/empty.tex", templates=templates, table=table)
     return render_latex(f"latex/table-{style}.tex", templates=templates, table=table, layout=lay_out(table, style))

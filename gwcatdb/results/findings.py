@@ -12,13 +12,13 @@ from gwcatdb.db.revisions import load_triggers
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.detectors import ligo_off
 from gwcatdb.domain.frames import read_by
-from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES, printed_pipeline
+from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.quantities import COMBINED_FIGURES
 from gwcatdb.domain.records import Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Record, Rows, grouped, records_by_index
 from gwcatdb.domain.units import SECONDS_PER_YEAR
-from gwcatdb.results.best import by_p_astro, lowest_far, reaches, template_mass
+from gwcatdb.results.best import by_far, by_p_astro, lowest_far, reaches, template_mass
 from gwcatdb.results.evidence import Evidence
 from gwcatdb.results.figures import load_candidate_facts
 from gwcatdb.results.options import ReportOptions
@@ -35,6 +35,7 @@ class Claim:
     p_astro: float
     bound: str | None
     chirp_mass: float | None
+    total_mass: float | None
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ class Row:
     `best` is its highest p_astro, and `outside` the searches outside the models that reach the threshold. In a
     list, the models meant are those that put it there, which `voters` marks. `pipelines` and the lowest FAR
     are over every search, and so is `best_of_all`. `combined` has the `COMBINED_FIGURES`, each None without a score.
-    `beside` has what each other release says of it.
+    `searches` are the stored names of its `pipelines`, from the lowest FAR up. `beside` has what each other
+    release says of it.
     """
 
     candidate_id: int
@@ -72,6 +74,7 @@ class Row:
     label: int | None
     revision: Revision
     pipelines: str
+    searches: tuple[str, ...]
     far_per_year: float | None
     far_bound: str | None
     best: Claim | None
@@ -124,10 +127,10 @@ class Findings:
 
         verdicts, lists = (self._by_run(column) for column in ("verdict", "list"))
         lists = lists.dropna(how="all")
-        self.lists = {
-            name: self.rows(verdicts.loc[[row[0] for row in lists.itertuples() if is_listed(name, row[1:])]] == side)
-            for name, side in LIST_VERDICTS.items()
-        }
+        self.lists: dict[str, list[Row]] = {}
+        for name, side in LIST_VERDICTS.items():
+            ids = [row[0] for row in lists.itertuples() if is_listed(name, row[1:], unanimous=options.unanimous)]
+            self.lists[name] = self.rows(verdicts.loc[ids] == side)
         has_score = self._by_run("probability").notna()
         self.is_scored = has_score.any(axis=1)
         self.n_scored, self.n_unscored = int(self.is_scored.sum()), int((~self.is_scored).sum())
@@ -189,6 +192,7 @@ class Findings:
                     **facts[candidate_id],
                     revision=self.revision,
                     pipelines=patterns[candidate_id],
+                    searches=tuple(each["pipeline"] for each in by_far(loudest[candidate_id])),
                     far_per_year=far_per_year,
                     far_bound=far_bound,
                     best=next((_claim(each) for each in ranked if each["pipeline"] in ours or not is_scored), None),
@@ -220,8 +224,8 @@ class Findings:
 
 
 def _claim(trigger: Record) -> Claim:
-    chirp_mass = None if trigger["pipeline"] in UNMODELLED_PIPELINES else trigger["chirp_mass"]
-    return Claim(trigger["pipeline"], trigger["p_astro"], trigger["p_astro_bound"], chirp_mass)
+    masses = (template_mass([trigger], name) for name in ("chirp_mass", "total_mass"))
+    return Claim(trigger["pipeline"], trigger["p_astro"], trigger["p_astro_bound"], *masses)
 
 
 def _seen_by(triggers: pd.DataFrame) -> pd.Series:

@@ -8,13 +8,16 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.methods import DEFAULT_RECIPE, RECIPES
 from gwcatdb.domain.records import AsOf
 from gwcatdb.domain.rounding import combined_p_astro_text, p_astro_text, threshold_safe
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD, STYLES, choice
+from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD, STYLES, TABLES, choice
 from gwcatdb.files import user_path
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReportOptions:
-    """Without `models`, a report shows the default models of `recipe`. A freeze stores these."""
+    """Without `models`, a report shows the default models of `recipe`. A freeze stores these.
+
+    `groups` has a name and the releases for each set that shares its tables. Without `tables`, all are written.
+    """
 
     models: tuple[str, ...] = ()
     recipe: str = DEFAULT_RECIPE
@@ -28,10 +31,16 @@ class ReportOptions:
     templates: str | None = None
     history_from: tuple[str, ...] = ()
     beside: tuple[str, ...] = ()
+    groups: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    tables: tuple[str, ...] = ()
+    unanimous: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "style", choice("style", self.style, STYLES))
         object.__setattr__(self, "recipe", choice("recipe", self.recipe, RECIPES))
+        object.__setattr__(self, "tables", tuple(dict.fromkeys(choice("table", each, TABLES) for each in self.tables)))
+        if "selection" in self.tables and self.fdr is None:
+            raise InputError("--table selection needs a false discovery rate. Give --fdr too.")
         shares = {"--threshold": self.threshold, "--p-astro-threshold": self.p_astro_threshold, "--fdr": self.fdr}
         for option, value in shares.items():
             if value is not None and not 0 < value < 1:

@@ -20,6 +20,7 @@ from gwcatdb.results.columns import Column, choose_columns, named_combined
 from gwcatdb.results.drift import Drift, find_drift
 from gwcatdb.results.evidence import SAME_STRAIN, Evidence, chosen_beside, load_evidence
 from gwcatdb.results.findings import Findings, Row
+from gwcatdb.results.groups import choose_groups
 from gwcatdb.results.history import score_records
 from gwcatdb.results.options import ReportOptions
 from gwcatdb.results.published import other_names, published_registry
@@ -36,13 +37,15 @@ class Report:
     """Some revisions under some models. `drifts` and `selections` are by revision id, and the last four by event id.
 
     `registry` has only what may be published. `histories` holds each listed event's scores in it, oldest first, and
-    `other_names` what else a paper may call that event.
+    `other_names` what else a paper may call that event. `groups` has the revisions that share a table, by the end
+    of its name.
     """
 
     registry: Registry
     options: ReportOptions
     columns: list[Column]
     findings: list[Findings]
+    groups: dict[str, list[Revision]]
     whole: Whole
     drifts: dict[int, Drift]
     selections: dict[int, Selection]
@@ -80,7 +83,16 @@ class Report:
     @cached_property
     def caveat(self) -> str:
         """What here is simulated, or was trained on. Empty if nothing is."""
-        sentences = [self.whole.caveat]
+        seen = (
+            f"The models were trained on {count:,} candidates of {revision}, which flatters them."
+            for revision, count in self.n_trained_on.items()
+        )
+        return " ".join(filter(None, [self.whole.caveat, *seen]))
+
+    @cached_property
+    def n_trained_on(self) -> dict[Revision, int]:
+        """For each revision that has any: how many of its candidates a model that scores them was trained on."""
+        counts = {}
         for each in self.findings:
             # Under folds, a candidate is scored by the members that did not see it.
             pairs = zip(each.runs, each.scores, strict=True)
@@ -88,10 +100,8 @@ class Report:
             if (run := each.combined_run) and run.version.training.release_id == each.revision.release_id:
                 seen.append(min(run.n_scored, run.version.n_training))
             if any(seen):
-                sentences.append(
-                    f"The models were trained on {max(seen):,} candidates of {each.revision}, which flatters them."
-                )
-        return " ".join(filter(None, sentences))
+                counts[each.revision] = max(seen)
+        return counts
 
     @property
     def models_differ_in_pipelines(self) -> bool:
@@ -114,12 +124,17 @@ class Report:
 
     @property
     def awaiting_follow_up(self) -> list[str]:
-        """The up-ranked events that have no posterior, or only a preview."""
+        """The up-ranked events that have no posterior, or only a preview. A rejected one awaits nothing."""
         done = {each.event_id for each in self.shown_posteriors if not each.is_preview}
-        return list(dict.fromkeys(row.event for row in self.rows("up-ranked") if row.event_id not in done))
+        waiting = (row for row in self.rows("up-ranked") if row.event_id not in done)
+        return list(dict.fromkeys(row.event for row in waiting if self.review_status(row.event_id) != "rejected"))
 
     def review_status(self, event_id: int) -> str | None:
         return self.reviews[event_id][-1]["status"] if event_id in self.reviews else None
+
+    def in_prose(self, event: str, event_id: int) -> str:
+        """An event's name where there is no column for its review."""
+        return event + " (rejected)" * (self.review_status(event_id) == "rejected")
 
     def name_of(self, revision: Revision) -> str:
         """As a paper calls it: the release, with the revision only where the report has two of that release."""
@@ -131,8 +146,7 @@ class Report:
         kind = "simulated" if row.revision.is_simulated else "mock"
         if row.revision.is_mock and len(self.findings) == 1:
             return kind
-        repeated = sum(each.release == row.revision.release for each in self.revisions) > 1
-        release = str(row.revision) if repeated else row.revision.release
+        release = self.name_of(row.revision)
         if row.revision.is_mock:
             return f"{release} ({kind})"
         if row.observing_run is None:
@@ -154,11 +168,12 @@ class Report:
         reported = {each.release for each in self.revisions}
         others = [name for name in self.registry.release_names if name not in reported]
         lines = [f"The history also shows {listed(others)}."] if others else []
+        by = ", each by every model" * self.options.unanimous
         for each in self.findings:
             counts = ", ".join(f"{len(rows):,} {name}" for name, rows in each.lists.items())
             total, versions = counted(each.revision.n_candidates, "candidate"), listed(run.version for run in each.runs)
             lines.append(
-                f"{each.revision}: {each.n_scored:,} of {total} scored with {versions}; {counts}."
+                f"{each.revision}: {each.n_scored:,} of {total} scored with {versions}; {counts}{by}."
                 if versions
                 else f"{each.revision}: {total}, with no confidences."
             )
@@ -186,6 +201,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         revisions = choose_revisions(registry, releases)
         if options.livetime_days is not None and len(revisions) > 1:
             raise InputError("--livetime-days is one release's. Leave it out, or report on one release at a time.")
+        groups = choose_groups(revisions, options)
         columns = choose_columns(connection, registry, revisions, options)
         named = named_combined(registry, options)
         combined = [registry.shown_run(named, each) if named else registry.combined_run(each) for each in revisions]
@@ -214,6 +230,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             options=options,
             columns=columns,
             findings=findings,
+            groups=groups,
             whole=whole,
             drifts={run.revision.id: find_drift(connection, registry, run, days) for run in leading},
             selections={run.revision.id: select_from(connection, registry, run, fdr, days) for run in selecting if fdr},

@@ -14,6 +14,7 @@ from gwcatdb.domain.quantities import COMBINED_FIGURES
 from gwcatdb.domain.records import ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
+from gwcatdb.domain.rounding import threshold_safe
 from gwcatdb.domain.runs import nearest_run
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
 from gwcatdb.results.arrays import common_far_cut_hz, load_combiner, load_loudest, stored_log_odds
@@ -41,7 +42,7 @@ class Selection(Result):
 
     `is_baseline` says that the run is not one of `combined`, so that the FARs of its pipelines alone were used.
     `livetime_days` is zero, and nothing is selected, where none was given and the one found cannot be right.
-    `livetime_source` says where it is from.
+    `livetime_source` says where it is from. `doubt` is the part of `sentence` that questions the live time, if any.
     """
 
     run: ScoreRun
@@ -52,10 +53,15 @@ class Selection(Result):
     livetime_days: float
     livetime_source: Source
     sentence: str
+    doubt: str = ""
 
     @property
     def caveat(self) -> str:
         return simulation_caveat([self.run.version])
+
+    @property
+    def printed_noise(self) -> str:
+        return _noise_text(self.expected_noise)
 
     def __str__(self) -> str:
         return self.sentence
@@ -102,19 +108,28 @@ def select_from(
     sentences = [
         f"{counted(len(rows), 'candidate')} of {revision} selected at a false discovery rate of {100 * fdr:g}%, "
         f"{f'with {version}' if version.settings.is_combined else 'by FAR alone'}. Expected noise events among them: "
-        f"{expected_noise:.{1 if expected_noise >= 1 else 3}f}.",
+        f"{_noise_text(expected_noise)}.",
         method,
         f"The figures assume honest FARs from {counted(n_pipelines, 'pipeline')} over {livetime}.",
     ]
+    doubt = f"That looks doubtful: the release has {excess}. Unless the rest are signals, the q-values are too low"
     if excess:
-        sentences.append(
-            f"That looks doubtful: the release has {excess}. Unless the rest are signals, the q-values are too low; "
-            "check --livetime-days."
-        )
-    is_baseline, rows = not version.settings.is_combined, rows.reindex(columns=COLUMNS)
+        sentences.append(f"{doubt}; check --livetime-days.")
     return Selection(
-        run, rows, expected_noise, baseline_count, is_baseline, livetime.days, livetime.source, " ".join(sentences)
+        run=run,
+        rows=rows.reindex(columns=COLUMNS),
+        expected_noise=expected_noise,
+        baseline_count=baseline_count,
+        is_baseline=not version.settings.is_combined,
+        livetime_days=livetime.days,
+        livetime_source=livetime.source,
+        sentence=" ".join(sentences),
+        doubt=f"{doubt}." * bool(excess),
     )
+
+
+def _noise_text(expected: float) -> str:
+    return threshold_safe(expected, 0, decimals=1 if expected >= 1 else 3) if expected else "0"
 
 
 def check_target(fdr: float, livetime_days: float | None) -> None:

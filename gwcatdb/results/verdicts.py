@@ -1,7 +1,7 @@
 """Whether confidence and p_astro agree, and the lists that follow. The views repeat these rules in SQL."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from gwcatdb.domain.records import ModelVersion
@@ -33,11 +33,19 @@ def verdict(
     return "up" if is_confident else "down"
 
 
-def verdict_words(its_verdict: str, confidence: float, threshold: float) -> str:
+def verdict_words(its_verdict: str | None, confidence: float, threshold: float) -> str | None:
     """A verdict as tables and pages print it. "agree" does not say on what the two figures agree."""
     if its_verdict != "agree":
         return its_verdict
     return SIGNAL_BY_BOTH if confidence >= threshold else NOISE_BY_BOTH
+
+
+def unlisted_words(by_each_version: Iterable[str | None]) -> str:
+    """What several versions' `verdict_words` come to, for a candidate that is in no list."""
+    words = set(filter(None, by_each_version))
+    if not words:
+        return "no verdict"
+    return words.pop() if words in ({SIGNAL_BY_BOTH}, {NOISE_BY_BOTH}) else "models differ"
 
 
 def is_secure(combined_p_astro: Any) -> Any:
@@ -53,8 +61,10 @@ def list_of(version: ModelVersion, its_verdict: str | None, is_outlier: bool, se
     return name if is_qualified and version.settings.qualifies_verdicts else TAKEN_FROM[name]
 
 
-def is_listed(name: str, by_each_version: Collection[str | None]) -> bool:
+def is_listed(name: str, by_each_version: Collection[str | None], *, unanimous: bool = False) -> bool:
     """Whether several versions together put a candidate in a list. One plain verdict outweighs qualified ones."""
+    if unanimous and any(LIST_VERDICTS.get(each or "") != LIST_VERDICTS[name] for each in by_each_version):
+        return False
     return name in by_each_version and not (name in TAKEN_FROM and TAKEN_FROM[name] in by_each_version)
 
 

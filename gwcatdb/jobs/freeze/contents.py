@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -124,10 +124,8 @@ def gather(connection: sa.Connection, name: str, report: Report, tables: Mapping
 
 def frozen_options(asked: ReportOptions) -> dict[str, Any]:
     """Of a folder of templates, only that there was one. --as-of has many spellings, and the rest says which state."""
-    options = asdict(asked) | {"templates": asked.templates is not None}
-    return {
-        name: list(value) if isinstance(value, tuple) else value for name, value in options.items() if name != "as_of"
-    }
+    options = asdict(replace(asked, as_of=None)) | {"templates": asked.templates is not None}
+    return {name: value for name, value in json.loads(_json(options)).items() if name != "as_of"}
 
 
 def _supplied_note(versions: Iterable[ModelVersion]) -> str:

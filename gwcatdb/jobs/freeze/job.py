@@ -52,7 +52,8 @@ def freeze(database: Database, name: str, releases: Sequence[str], out: Path, ar
     stored, file = load_stored(database, name)
     when = f"as of change {stored.as_of_change_id}"
     manifest = read_manifest(Archive(file))
-    was_asked = manifest["report_options"].items() <= frozen_options(options).items()
+    # An option that is newer than the freeze had its default.
+    was_asked = frozen_options(ReportOptions()) | manifest["report_options"] == frozen_options(options)
     beside = [each["name"] for each in manifest.get("beside", [])]
     if not was_asked or not _pins_the_same(database, stored, beside, releases, options):
         raise RefusedError(

@@ -1,40 +1,93 @@
 """Columns and phrases that several of the paper's tables have."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
-from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
 from gwcatdb.domain.detectors import ONE_LIGO_NOTE
+from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, ScoreRun
 from gwcatdb.domain.rounding import far_text
-from gwcatdb.reporting.basis import models_sentence
 from gwcatdb.reporting.glossary import OF_A_CANDIDATE, evidence_fields
-from gwcatdb.reporting.latex import Latex, join
+from gwcatdb.reporting.latex import Latex, escape, join
 from gwcatdb.reporting.table import Field, Record
 from gwcatdb.results.findings import Findings, Row
 from gwcatdb.results.report import Report
+from gwcatdb.results.verdicts import LIST_VERDICTS
 
-P_ASTRO = Latex(r"$p_\mathrm{astro}$")
+P_ASTRO, FAR, CONFIDENCE_GROUP = Latex(r"$p_\mathrm{astro}$"), Latex(r"FAR (yr$^{-1}$)"), "Confidence"
 
 CANDIDATE = Field("candidate", "Name of the event", heading="Candidate")
+DATA = Field("data", "Observing run, or release", heading="Data")
 GPS_TIME, RELEASE, REVISION, OBSERVING = (OF_A_CANDIDATE[n] for n in ("gps_time", "release", "revision", "observing"))
+MAX_P_ASTRO = Field("max_p_astro", "Highest p_astro over the pipelines of the model", float)
 P_ASTRO_BOUND = Field("p_astro_bound", "< or > where p_astro is a bound")
-REVIEW = Field("review", "Decision of the editors on the event")
+CONFIDENCE = Field("confidence", "Confidence", float)
+REVIEW = Field("review", "Decision of the editors on the event", heading="Review")
 MODELS = Field("models", "Model versions, with their recipes")
 TRAINED_ON = Field("trained_on", "Mock that the models were trained on")
+_COMBINED_P_ASTRO = Field("combined_p_astro", "p_astro from all the searches together", float)
+_COMBINED_FAR = Field("combined_far_per_year", "FAR from all the searches together", float, unit="1/yr")
 COMBINED_BOUNDS = (OF_A_CANDIDATE["combined_far_bound"], OF_A_CANDIDATE["combined_p_astro_bound"])
+COMBINED_DATA = (_COMBINED_P_ASTRO, _COMBINED_FAR, *COMBINED_BOUNDS)
+BEST_FAR = Field("best_far_per_year", "Lowest FAR of any search", float, unit="1/yr")
+_MASS_HEADINGS = {"chirp_mass": Latex(r"$\mathcal{M}/M_\odot$"), "total_mass": Latex(r"$M/M_\odot$")}
 
 
-def far_field(name: str, bound: str, description: str, label: str | None, *, is_printed: bool = True) -> Field:
-    """A FAR per year, printed with the sign in the field `bound`."""
+def printed_only(field: Field) -> Field:
+    """For a column that has one place in LaTeX, and another in the data files."""
+    return replace(field, is_data=False)
+
+
+def data_only(field: Field) -> Field:
+    return replace(field, heading=None)
+
+
+def names(report: Report, findings: Iterable[Findings]) -> str:
+    return listed(report.name_of(each.revision) for each in findings)
+
+
+def list_criterion(report: Report, name: str, mark: str = "") -> Latex:
+    """What puts a candidate into a list, as a clause. `mark` follows the word "confidence"."""
+    options = report.options
+    sides = ("at least", "below") if LIST_VERDICTS[name] == "down" else ("below", "at least")
+    which = "the" if len(report.columns) == 1 else "every" if options.unanimous else "a"
+    return Latex("the highest %s is %s %s but %s confidence%s is %s %s").fill(
+        P_ASTRO, sides[0], options.p_astro_threshold, which, mark, sides[1], options.threshold
+    )
+
+
+def mass_fields(records: Sequence[Record], whose: str) -> tuple[Field, Field]:
+    """The chirp mass and the total mass. The second is printed only where some row has no other."""
+    is_needed = any(record["chirp_mass"] is None and record["total_mass"] is not None for record in records)
+    chirp, total = (
+        Field(name, f"Detector-frame {name.replace('_', ' ')} {whose}", float, heading, "solMass", 1)
+        for name, heading in _MASS_HEADINGS.items()
+    )
+    return chirp, total if is_needed else data_only(total)
+
+
+def printed_masses(records: Sequence[Record]) -> Latex:
+    """Such as "total mass M", for the columns of `mass_fields` that are printed. Empty if none is."""
+    symbols = {"chirp_mass": r"chirp mass $\mathcal{M}$", "total_mass": "total mass $M$"}
+    shown = (each.name for each in mass_fields(records, "") if each.heading)
+    return Latex(listed(symbols[name] for name in shown if any(record[name] is not None for record in records)))
+
+
+def printed_far(field: Field, bound: str, heading: str) -> Field:
+    """A FAR per year, with the sign in the field `bound`."""
 
     def show(record: Record) -> Latex | None:
-        return None if record[name] is None else far_latex(record[name], record[bound])
+        return None if record[field.name] is None else far_latex(record[field.name], record[bound])
 
-    unit = Latex(r"FAR (yr$^{-1}$)")
-    return Field(
-        name, description, float, ((label, unit) if label else unit) if is_printed else None, "1/yr", show=show
-    )
+    return replace(field, heading=heading, show=show, group=FAR)
+
+
+def printed_p_astro(report: Report, field: Field, bound: str, heading: str) -> Field:
+    def show(record: Record) -> str | None:
+        return None if record[field.name] is None else report.options.show_p_astro(record[field.name], record[bound])
+
+    return replace(field, heading=heading, show=show, group=P_ASTRO)
 
 
 def far_latex(far_per_year: float, bound: str | None) -> Latex:
@@ -42,14 +95,21 @@ def far_latex(far_per_year: float, bound: str | None) -> Latex:
     return Latex(rf"${{{mantissa[0]}}}{mantissa[1:]}" + (rf"\times10^{{{int(exponent)}}}$" if exponent else "$"))
 
 
-def combined_far_field(*, is_printed: bool = True) -> Field:
-    description = "FAR from all the searches together"
-    return far_field("combined_far_per_year", "combined_far_bound", description, "Combined", is_printed=is_printed)
+def max_p_astro_field(report: Report) -> Field:
+    return printed_p_astro(report, MAX_P_ASTRO, "p_astro_bound", "Highest")
 
 
-def combined_p_astro_field(report: Report, *, is_printed: bool = True) -> Field:
-    heading, show = ("Combined", P_ASTRO) if is_printed else None, report.options.show_combined_p_astro
-    return Field("combined_p_astro", "p_astro from all the searches together", float, heading, show=show)
+def combined_far_field() -> Field:
+    return printed_far(_COMBINED_FAR, "combined_far_bound", "Combined")
+
+
+def combined_p_astro_field(report: Report) -> Field:
+    return replace(_COMBINED_P_ASTRO, heading="Combined", show=report.options.show_combined_p_astro, group=P_ASTRO)
+
+
+def emphasised(text: str, is_bold: bool) -> Latex:
+    """This bold is no wider than plain type, so the digits stay aligned."""
+    return Latex(r"{\fontseries{b}\selectfont %s}").fill(text) if is_bold else escape(text)
 
 
 def observing_mark(row: Row) -> str:
@@ -65,24 +125,20 @@ def beside_record(report: Report, row: Row) -> Record:
     return {f"{name}_{each.label}": value for each, said in pairs for name, value in said.items()}
 
 
-def beside_fields(report: Report) -> list[Field]:
-    """For each other release: the column that is printed, and those of the data files."""
+def printed_beside(report: Report) -> list[Field]:
+    """Each other release's p_astro, or else whether it lists the event."""
 
     def show(position: int, record: Record) -> str:
         return report.options.show_evidence(record["row"].beside[position])
 
     return [
-        field
+        Field(each.label, "", float, each.label, show=partial(show, n), is_data=False, group=P_ASTRO)
         for n, each in enumerate(report.beside)
-        for field in (
-            Field(each.label, "", float, (each.label, P_ASTRO), show=partial(show, n), is_data=False),
-            *evidence_fields(each),
-        )
     ]
 
 
-def beside_notes(report: Report) -> list[str]:
-    return [report.beside_sentence] * bool(report.beside)
+def beside_data(report: Report) -> list[Field]:
+    return [field for each in report.beside for field in evidence_fields(each)]
 
 
 def data_source(runs: Iterable[ScoreRun]) -> dict[str, str]:
@@ -96,11 +152,6 @@ def data_source(runs: Iterable[ScoreRun]) -> dict[str, str]:
 
 def with_recipe(version: ModelVersion) -> str:
     return str(version) if version.settings.is_combined else f"{version} ({version.settings.recipe})"
-
-
-def caption(report: Report, findings: Sequence[Findings], *sentences: object) -> Latex:
-    """The sentences, then what the scores rest on."""
-    return join(*sentences, models_sentence(findings), report.caveat, MEANING_OF_CONFIDENCE)
 
 
 def marked(text: object, marks: str) -> Latex:

@@ -1,6 +1,7 @@
 """The figures that a paper's text can cite, so that it cannot drift from its tables."""
 
 from collections import Counter
+from typing import Any
 
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.reporting.paper.fields import combined_far_field
@@ -11,7 +12,7 @@ from gwcatdb.results.report import Report
 from gwcatdb.results.verdicts import LISTS
 
 
-def totals(report: Report) -> dict[str, object]:
+def totals(report: Report) -> dict[str, Any]:
     """By the end of a macro's name. An event that two releases hold counts once."""
 
     def events(only_scored: bool) -> int:

@@ -6,87 +6,58 @@ from functools import partial
 from typing import Any
 
 from gwcatdb.domain.pipelines import printed_pipeline
-from gwcatdb.domain.prose import listed
 from gwcatdb.domain.settings import SECURE_P_ASTRO
+from gwcatdb.reporting.glossary import OF_A_CANDIDATE
 from gwcatdb.reporting.latex import Latex, join
-from gwcatdb.reporting.paper.fields import (
-    CANDIDATE,
-    COMBINED_BOUNDS,
-    GPS_TIME,
-    MODELS,
-    OBSERVING,
-    P_ASTRO,
-    P_ASTRO_BOUND,
-    RELEASE,
-    REVIEW,
-    REVISION,
-    TRAINED_ON,
-    beside_fields,
-    beside_notes,
-    beside_record,
-    caption,
-    combined_far_field,
-    combined_p_astro_field,
-    data_source,
-    marked,
-    observing_mark,
-    observing_notes,
-)
+from gwcatdb.reporting.paper import fields
+from gwcatdb.reporting.paper.caveats import table_caveat
+from gwcatdb.reporting.paper.searches import SearchLetters
 from gwcatdb.reporting.table import Field, Record, Table
 from gwcatdb.results.findings import Findings, Row
 from gwcatdb.results.report import Report
-from gwcatdb.results.verdicts import LIST_VERDICTS, LISTS, TAKEN_FROM
+from gwcatdb.results.verdicts import LISTS, TAKEN_FROM
 
 
 def ranked_table(report: Report, name: str, findings: Sequence[Findings]) -> Table:
     """One of the report's lists, for these of its releases, in time order."""
     pairs = sorted(((row, each) for each in findings for row in each.lists[name]), key=lambda pair: pair[0].gps_time)
-    rows = [row for row, _ in pairs]
-    title = f"{LISTS[name]} candidates from {listed(each.revision for each in findings)}"
+    rows, records = [row for row, _ in pairs], [_record(report, row, each) for row, each in pairs]
+    title, letters = f"{LISTS[name]} candidates from {fields.names(report, findings)}", SearchLetters(report, rows)
     return Table(
         name=name,
         title=title,
-        caption=caption(report, findings, f"{title}.", _criterion(report, name), _unscored(findings)),
-        fields=_fields(report, name, rows),
-        records=[_record(report, row, each) for row, each in pairs],
-        notes=_notes(report, name, rows),
-        when_empty=join(_nothing_listed(name, findings), report.caveat),
+        caption=_caption(report, name, title, records),
+        caveat=table_caveat(report, shows_confidence=bool(rows), shows_beside=bool(rows)),
+        fields=_fields(report, name, records, letters),
+        records=records,
+        notes=[letters.note, *_notes(report, name, rows)],
+        when_empty=_nothing_listed(report, name, findings),
     )
 
 
-def _criterion(report: Report, name: str) -> Latex:
-    sides = ("at least", "below") if LIST_VERDICTS[name] == "down" else ("below", "at least")
+def _caption(report: Report, name: str, title: str, records: Sequence[Record]) -> Latex:
+    masses = fields.printed_masses(records)
     return join(
-        Latex("The maximum %s is %s %s, and a confidence (bold) is %s %s.").fill(
-            P_ASTRO, sides[0], report.options.p_astro_threshold, sides[1], report.options.threshold
-        ),
-        name == "flagged" and "But their triggers lie far outside the training data, so the scores cannot be trusted.",
-        name == "secure"
-        and Latex("But the combined %s, from all the searches, is %s or more.").fill(P_ASTRO, SECURE_P_ASTRO),
-        Latex("The pipeline and the detector-frame chirp mass are those of the highest %s%s.").fill(
-            P_ASTRO, " among the pipelines of the models in bold" if report.models_differ_in_pipelines else ""
+        Latex("%s: %s.").fill(title, fields.list_criterion(report, name, " (bold)")),
+        name == "flagged" and "Their triggers lie far outside the training data, so the scores cannot be trusted.",
+        name == "secure" and Latex("Yet the combined %s is %s or more.").fill(fields.P_ASTRO, SECURE_P_ASTRO),
+        Latex("The pipeline%s of the highest %s%s.").fill(
+            Latex(" and the detector-frame %s are those").fill(masses) if masses else " is that",
+            fields.P_ASTRO,
+            " among the searches of the models in bold" * report.models_differ_in_pipelines,
         ),
     )
 
 
-def _unscored(findings: Sequence[Findings]) -> str:
-    counts = [f"{each.n_unscored:,} of {each.revision}" for each in findings if each.n_unscored]
-    return (
-        f"Candidates with no trigger from the pipelines of the models have no confidence: {listed(counts)}."
-        if counts
-        else ""
-    )
-
-
-def _nothing_listed(name: str, findings: Sequence[Findings]) -> Latex:
-    revisions = listed(each.revision for each in findings)
+def _nothing_listed(report: Report, name: str, findings: Sequence[Findings]) -> Latex:
+    releases = fields.names(report, findings)
     if all(each.n_without_verdict == each.n_scored for each in findings):
-        return Latex("No scored candidate of %s has a known %s, so none can be %s.").fill(revisions, P_ASTRO, name)
-    versions = listed(dict.fromkeys(str(run.version) for each in findings for run in each.runs))
+        return Latex("No scored candidate of %s has a known %s, so none can be %s.").fill(
+            releases, fields.P_ASTRO, name
+        )
     moved = (other for other, source in TAKEN_FROM.items() if source == name and any(f.lists[other] for f in findings))
-    return join(
-        f"No candidate of {revisions} is {name} by {versions}{''.join(f', but for {each} ones' for each in moved)}."
-    )
+    by = " by every model" * report.options.unanimous
+    return join(f"No candidate of {releases} is {name}{by}{''.join(f', but for {each} ones' for each in moved)}.")
 
 
 def _record(report: Report, row: Row, findings: Findings) -> dict[str, Any]:
@@ -97,6 +68,10 @@ def _record(report: Report, row: Row, findings: Findings) -> dict[str, Any]:
         "data": report.data_label(row),
         "pipeline": printed_pipeline(row.best.pipeline),
         "chirp_mass": row.best.chirp_mass,
+        "total_mass": row.best.total_mass,
+        "pipelines": row.pipelines,
+        "best_far_per_year": row.far_per_year,
+        "best_far_bound": row.far_bound,
         "p_astro": row.best.p_astro,
         "p_astro_bound": row.best.bound,
         "outside_search": "; ".join(f"{printed_pipeline(c.pipeline)} {c.bound or ''}{c.p_astro}" for c in row.outside),
@@ -109,8 +84,8 @@ def _record(report: Report, row: Row, findings: Findings) -> dict[str, Any]:
         "release": row.revision.release,
         "revision": row.revision.number,
         "observing": row.observing,
-        **beside_record(report, row),
-        **data_source(findings.all_runs),
+        **fields.beside_record(report, row),
+        **fields.data_source(findings.all_runs),
         **row.combined,
     }
     for column, cell in zip(report.columns, row.cells, strict=True):
@@ -119,73 +94,66 @@ def _record(report: Report, row: Row, findings: Findings) -> dict[str, Any]:
     return record
 
 
-def _fields(report: Report, name: str, rows: Sequence[Row]) -> list[Field]:
+def _fields(report: Report, name: str, records: Sequence[Record], letters: SearchLetters) -> list[Field]:
     def candidate(record: Record) -> Latex:
         is_marked = record["flag"] and name != "flagged"
         marks = r"\dagger" * bool(record["outside_search"]) + r"\ddagger" * bool(is_marked)
-        return marked(record["candidate"], marks + observing_mark(record["row"]))
+        return fields.marked(record["candidate"], marks + fields.observing_mark(record["row"]))
 
     def confidence(position: int, record: Record) -> Latex | None:
         cell = record["row"].cells[position]
         if cell.confidence is None:
             return None
-        text = report.options.show_confidence(cell.confidence)
-        # The star hangs outside the column, and this bold is no wider than plain type, so the digits stay aligned.
-        star = r"\rlap{$^\ast$}" * cell.is_unsteady
-        return Latex((rf"{{\fontseries{{b}}\selectfont {text}}}" if record["row"].voters[position] else text) + star)
+        text = fields.emphasised(report.options.show_confidence(cell.confidence), record["row"].voters[position])
+        # The star hangs outside the column, so that the digits stay aligned.
+        return Latex(text + r"\rlap{$^\ast$}" * cell.is_unsteady)
 
-    is_reviewed = any(row.event_id in report.reviews for row in rows)
+    chirp_mass, total_mass = fields.mass_fields(records, "from that pipeline")
+    p_astro = Field("p_astro", "Highest p_astro over the pipelines of the models", float)
     return [
-        replace(CANDIDATE, show=candidate),
-        Field("data", "Observing run, or release", heading="Data"),
+        replace(fields.CANDIDATE, show=candidate),
+        fields.DATA,
+        letters.field,
+        fields.printed_only(fields.printed_far(fields.BEST_FAR, "best_far_bound", "Best")),
         Field("pipeline", "Pipeline with the highest p_astro", heading="Pipeline"),
-        Field(
-            "chirp_mass",
-            "Detector-frame chirp mass from that pipeline",
-            float,
-            Latex(r"$\mathcal{M}/M_\odot$"),
-            "solMass",
-            1,
-        ),
-        Field(
-            "p_astro",
-            "Highest p_astro over the pipelines of the models",
-            float,
-            P_ASTRO,
-            show=lambda record: report.options.show_p_astro(record["p_astro"], record["p_astro_bound"]),
-        ),
-        # Printed here, but last in the data files, whose other columns keep their places.
-        replace(combined_p_astro_field(report), is_data=False),
+        chirp_mass,
+        fields.printed_only(total_mass),
+        fields.printed_p_astro(report, p_astro, "p_astro_bound", "Highest"),
+        fields.printed_only(fields.combined_p_astro_field(report)),
+        *fields.printed_beside(report),
         *(
             Field(
                 f"confidence_{each.model}",
                 f"Confidence from {each.model}",
                 float,
-                ("Conf.", each.heading),
+                each.heading,
                 show=partial(confidence, n),
+                group=fields.CONFIDENCE_GROUP,
             )
             for n, each in enumerate(report.columns)
         ),
-        P_ASTRO_BOUND,
+        fields.P_ASTRO_BOUND,
         Field("outside_search", "Searches outside the models whose p_astro reaches the threshold"),
-        Field("flag", "Why it lies far outside the training data", heading="Flag" if name == "flagged" else None),
+        Field("flag", "Why it lies far outside the training data"),
         Field("unsteady", "Models whose verdict could change if the mock were drawn again"),
-        replace(REVIEW, heading="Review" if is_reviewed else None),
+        fields.REVIEW,
         *(
             Field(f"{end}_{each.model}", f"{word} end of the 90% interval of the confidence from {each.model}", float)
             for each in report.columns
             for end, word in (("low", "Lower"), ("high", "Upper"))
         ),
-        GPS_TIME,
-        RELEASE,
-        REVISION,
-        MODELS,
-        TRAINED_ON,
-        combined_p_astro_field(report, is_printed=False),
-        combined_far_field(is_printed=False),
-        *COMBINED_BOUNDS,
-        OBSERVING,
-        *beside_fields(report),
+        fields.GPS_TIME,
+        fields.RELEASE,
+        fields.REVISION,
+        fields.MODELS,
+        fields.TRAINED_ON,
+        *fields.COMBINED_DATA,
+        fields.OBSERVING,
+        *fields.beside_data(report),
+        Field("pipelines", "Searches that found it"),
+        fields.BEST_FAR,
+        OF_A_CANDIDATE["best_far_bound"],
+        fields.data_only(total_mass),
     ]
 
 
@@ -193,12 +161,13 @@ def _notes(report: Report, name: str, rows: Sequence[Row]) -> list[str]:
     notes: list[str] = []
     if outside := sorted({printed_pipeline(claim.pipeline) for row in rows for claim in row.outside}):
         notes.append(
-            Latex(r"$^\dagger$A search outside the models (%s) gives a %s of %s or more.").fill(
-                ", ".join(outside), P_ASTRO, report.options.p_astro_threshold
+            Latex(r"$^\dagger$A search that the classifiers do not read (%s) gives a %s of %s or more.").fill(
+                ", ".join(outside), fields.P_ASTRO, report.options.p_astro_threshold
             )
         )
-    if name != "flagged" and (flags := [f"{row.event} ({row.flag})" for row in rows if row.flag]):
-        notes.append(Latex(r"$^\ddagger$Far outside the training data: %s.").fill(listed(flags, most=5)))
+    notes += fields.observing_notes(rows)
     if any(cell.is_unsteady for row in rows for cell in row.cells):
         notes.append(Latex(r"$^\ast$The 90\% interval holds the threshold: another mock could change this verdict."))
-    return [*notes, *observing_notes(rows), *beside_notes(report)]
+    mark = Latex(r"$^\ddagger$" * (name != "flagged"))
+    flag = Latex("%s%s lies far outside the training data: %s.")
+    return [*notes, *(flag.fill(mark, row.event, row.flag) for row in rows if row.flag)]

@@ -1,0 +1,36 @@
+"""A report's caveats, briefly. The appendix's text states them once, and a table that stands alone repeats them."""
+
+from gwcatdb.domain.prose import listed
+from gwcatdb.results.evidence import SAME_STRAIN
+from gwcatdb.results.report import Report
+
+
+def simulation_clause(report: Report) -> str:
+    """What is simulated, without a capital or a full stop. Empty if nothing is."""
+    simulated = [each for each in report.revisions if each.is_simulated]
+    whose = f" of {listed(map(report.name_of, simulated))}" * (len(simulated) < len(report.revisions))
+    versions = [each for each in report.versions if each.training.is_simulated]
+    # We do not know what a classifier that runs elsewhere was trained on, only what calibrates it.
+    verbs = sorted({"calibrated" if each.settings.is_supplied else "trained" for each in versions}, reverse=True)
+    which = "the" if len(versions) == len(report.versions) else "some"
+    return listed(
+        [
+            *[f"the candidates{whose} are simulated"] * bool(simulated),
+            *[f"{which} models were {' or '.join(verbs)} on simulated data"] * bool(versions),
+        ]
+    )
+
+
+def flattery_sentence(report: Report) -> str:
+    counts = [f"{count:,} candidates of {report.name_of(each)}" for each, count in report.n_trained_on.items()]
+    return f"The models were trained on {listed(counts)}, which flatters them." * bool(counts)
+
+
+def table_caveat(report: Report, *, shows_confidence: bool = False, shows_beside: bool = False) -> str:
+    clauses = [simulation_clause(report), "confidence is not a probability of being real" * shows_confidence]
+    sentences = [sentence("; ".join(filter(None, clauses))), flattery_sentence(report)]
+    return " ".join(filter(None, [*sentences, SAME_STRAIN * (shows_beside and bool(report.beside))]))
+
+
+def sentence(clause: str) -> str:
+    return clause and f"{clause[0].upper()}{clause[1:]}."
