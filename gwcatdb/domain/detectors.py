@@ -7,7 +7,7 @@ from collections.abc import Iterable
 NETWORK = ("H1", "L1", "V1", "K1", "G1")
 LIGO = ("H1", "L1")
 #: What a table says of a row for which `ligo_off` names one.
-ONE_LIGO_NOTE = "One LIGO detector was off, so fewer searches could report it."
+ONE_LIGO_NOTE = "One LIGO detector was not observing, so fewer searches could report it."
 
 
 def written(detectors: Iterable[str]) -> str:

@@ -65,7 +65,9 @@ def posterior_table(posteriors: Sequence[Posterior]) -> Table:
         notes.append("A dash marks what the posterior file neither holds nor implies.")
     if any(each.is_preview for each in posteriors):
         notes.append(PREVIEW_CAVEAT)
-    held = (QUANTITIES[name].description for name in REPORTED_PARAMETERS if any(name in p.summaries for p in posteriors))
+    held = (
+        QUANTITIES[name].description for name in REPORTED_PARAMETERS if any(name in p.summaries for p in posteriors)
+    )
     return Table(
         name="posteriors",
         title="Source parameters",

@@ -11,7 +11,7 @@ from gwcatdb.domain.settings import TABLES
 from gwcatdb.reporting.paper import macros
 from gwcatdb.reporting.paper.catalogue import catalogue_table
 from gwcatdb.reporting.paper.fields import REVIEW, names
-from gwcatdb.reporting.paper.figure import confidence_figure, figure_caption
+from gwcatdb.reporting.paper.figure import confidence_figure, figure_caption, note_height_in
 from gwcatdb.reporting.paper.history import history_table
 from gwcatdb.reporting.paper.introduction import introduction
 from gwcatdb.reporting.paper.provenance import provenance_table
@@ -85,6 +85,7 @@ def render_tables(report: Report) -> dict[str, str | bytes]:
         files=set(files),
         title=names(report, report.findings),
         introduction=introduction(report, by_kind, has_figure="confidence.pdf" in files),
+        figure_trim_in=note_height_in(report),
         figure_caption=figure_caption(report),
     )
     return files

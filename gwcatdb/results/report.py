@@ -127,14 +127,17 @@ class Report:
         """The up-ranked events that have no posterior, or only a preview. A rejected one awaits nothing."""
         done = {each.event_id for each in self.shown_posteriors if not each.is_preview}
         waiting = (row for row in self.rows("up-ranked") if row.event_id not in done)
-        return list(dict.fromkeys(row.event for row in waiting if self.review_status(row.event_id) != "rejected"))
+        return list(dict.fromkeys(row.event for row in waiting if not self.is_rejected(row.event_id)))
 
     def review_status(self, event_id: int) -> str | None:
         return self.reviews[event_id][-1]["status"] if event_id in self.reviews else None
 
+    def is_rejected(self, event_id: int) -> bool:
+        return self.review_status(event_id) == "rejected"
+
     def in_prose(self, event: str, event_id: int) -> str:
         """An event's name where there is no column for its review."""
-        return event + " (rejected)" * (self.review_status(event_id) == "rejected")
+        return event + " (rejected)" * self.is_rejected(event_id)
 
     def name_of(self, revision: Revision) -> str:
         """As a paper calls it: the release, with the revision only where the report has two of that release."""

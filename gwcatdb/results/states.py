@@ -27,25 +27,28 @@ class State:
 
 
 def changed_states(
-    history: Sequence[Record], models: Collection[str], runs: Mapping[int, ScoreRun], options: ReportOptions
+    history: Sequence[Record], reported: Collection[ScoreRun], runs: Mapping[int, ScoreRun], options: ReportOptions
 ) -> list[State]:
-    """The first state, and each that differs from the last. A new rate of signals counts if it moves the verdict."""
+    """Under the models of the reported runs: the first state, each that differs from the last, and those reported.
+
+    Empty if none differs. A new rate of signals counts only where it moves the verdict.
+    """
+    models, reported_ids = {run.version.name for run in reported}, {run.id for run in reported}
     states: list[State] = []
     standing: dict[int, dict[str, Record]] = {}
+    n_changes = 0
     for batch in _batches([score for score in history if score["model"] in models]):
         revision_id = batch[0]["revision_id"]
         standing[revision_id] = scores = standing.get(revision_id, {}) | {score["model"]: score for score in batch}
         causes = dict.fromkeys(cause for score in batch for cause in score["cause"].split("; "))
         telling = tuple(cause for cause in causes if cause not in (FIRST_SCORE, SAME_INPUTS, RATE_CHANGED))
-        quiet = next(cause for cause in (*[FIRST_SCORE] * (not states), RATE_CHANGED, *causes) if cause in causes)
+        quiet = RATE_CHANGED if RATE_CHANGED in causes else next(iter(causes))
         state = State(scores, _verdict(list(scores.values()), runs, options), telling or (quiet,))
-        if (
-            not states
-            or telling
-            or (state.verdict, state.is_retracted) != (states[-1].verdict, states[-1].is_retracted)
-        ):
+        has_changed = bool(states) and (bool(telling) or state.verdict != states[-1].verdict)
+        n_changes += has_changed
+        if not states or has_changed or any(score["score_run_id"] in reported_ids for score in batch):
             states.append(state)
-    return states
+    return states if n_changes else []
 
 
 def _batches(history: Sequence[Record]) -> Iterator[list[Record]]:

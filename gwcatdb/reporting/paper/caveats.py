@@ -9,16 +9,12 @@ def simulation_clause(report: Report) -> str:
     """What is simulated, without a capital or a full stop. Empty if nothing is."""
     simulated = [each for each in report.revisions if each.is_simulated]
     whose = f" of {listed(map(report.name_of, simulated))}" * (len(simulated) < len(report.revisions))
-    versions = [each for each in report.versions if each.training.is_simulated]
-    # We do not know what a classifier that runs elsewhere was trained on, only what calibrates it.
-    verbs = sorted({"calibrated" if each.settings.is_supplied else "trained" for each in versions}, reverse=True)
-    which = "the" if len(versions) == len(report.versions) else "some"
-    return listed(
-        [
-            *[f"the candidates{whose} are simulated"] * bool(simulated),
-            *[f"{which} models were {' or '.join(verbs)} on simulated data"] * bool(versions),
-        ]
-    )
+    is_trained = {each.is_simulated for each in report.mocks}
+    clauses = {
+        f"the candidates{whose} are simulated": simulated,
+        f"{'the' if all(is_trained) else 'some'} scores rest on simulated training data": any(is_trained),
+    }
+    return listed(clause for clause, holds in clauses.items() if holds)
 
 
 def flattery_sentence(report: Report) -> str:

@@ -52,7 +52,7 @@ def list_criterion(report: Report, name: str, mark: str = "") -> Latex:
     options = report.options
     sides = ("at least", "below") if LIST_VERDICTS[name] == "down" else ("below", "at least")
     which = "the" if len(report.columns) == 1 else "every" if options.unanimous else "a"
-    return Latex("the highest %s is %s %s but %s confidence%s is %s %s").fill(
+    return Latex("the maximum %s is %s %s, but %s confidence%s is %s %s").fill(
         P_ASTRO, sides[0], options.p_astro_threshold, which, mark, sides[1], options.threshold
     )
 
@@ -96,15 +96,20 @@ def far_latex(far_per_year: float, bound: str | None) -> Latex:
 
 
 def max_p_astro_field(report: Report) -> Field:
-    return printed_p_astro(report, MAX_P_ASTRO, "p_astro_bound", "Highest")
+    return printed_p_astro(report, MAX_P_ASTRO, "p_astro_bound", "Max.")
+
+
+def best_far_field() -> Field:
+    """For a table that prints no other FAR."""
+    return replace(printed_far(BEST_FAR, "best_far_bound", Latex(r"(yr$^{-1}$)")), group="Best FAR")
 
 
 def combined_far_field() -> Field:
     return printed_far(_COMBINED_FAR, "combined_far_bound", "Combined")
 
 
-def combined_p_astro_field(report: Report) -> Field:
-    return replace(_COMBINED_P_ASTRO, heading="Combined", show=report.options.show_combined_p_astro, group=P_ASTRO)
+def combined_p_astro_field(report: Report, heading: str = "Combined") -> Field:
+    return replace(_COMBINED_P_ASTRO, heading=heading, show=report.options.show_combined_p_astro, group=P_ASTRO)
 
 
 def emphasised(text: str, is_bold: bool) -> Latex:

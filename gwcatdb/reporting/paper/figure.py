@@ -1,7 +1,10 @@
 """Confidence, and the combined p_astro, against the searches' own p_astro, as a figure for print."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from itertools import product
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -14,11 +17,16 @@ from gwcatdb.reporting.paper.labels import label_points
 from gwcatdb.reporting.plotting import house_style, plain
 from gwcatdb.reporting.scatter import LIST_LOOKS, Look, combined_points, scatter
 from gwcatdb.results.report import Report
+from gwcatdb.results.verdicts import LISTS, listed_as
 
 #: Beyond this many points, a vector image grows too slow to open.
 _MOST_VECTOR_POINTS = 2000
-_MOST_NAMED, _KEY_COLUMNS, _LEGEND_COLUMNS = 60, 5, 4
-_WIDTH_IN, _PANEL_IN, _LINE_IN = 7.2, 2.75, 0.135
+_MOST_NAMED, _KEY_COLUMNS, _KEY_CHARACTERS, _LEGEND_COLUMNS = 60, 5, 120, 4
+_WIDTH_IN, _LINE_IN = 7.2, 0.135
+#: The size of a panel's axes, and the room to their left, above them and below them.
+_AXES_IN, _LEFT_IN, _ABOVE_IN, _BELOW_IN = (3.05, 2.05), 0.5, 0.22, 0.42
+#: The strip at the top that says what is simulated. The appendix, whose text says that, trims it off.
+_NOTE_IN = 0.2
 
 
 def confidence_figure(report: Report) -> Figure | None:
@@ -27,42 +35,59 @@ def confidence_figure(report: Report) -> Figure | None:
     panels = list(zip(report.columns, points.panels, strict=True)) if points.looks else []
     if not (n_panels := len(panels) + bool(len(combined))):
         return None
-    named = report.listed_events[:_MOST_NAMED]
-    numbers = {row.event_id: str(number) for number, row in enumerate(named, start=1)}
-    names = [f"{numbers[row.event_id]:\u2007>2}  {report.in_prose(row.event, row.event_id)}" for row in named]
-    if len(named) < len(report.listed_events):
-        names.append(f"The other {len(report.listed_events) - len(named):,} are not named.")
+    numbers = {row.event_id: str(n) for n, row in enumerate(report.listed_events[:_MOST_NAMED], start=1)}
+    # In black, so that none is taken for a set of pipelines.
+    lists = {
+        name: replace(LIST_LOOKS[listed_as(name)], colour="black")
+        for name in LISTS
+        if combined["listed_as"].eq(listed_as(name)).any()
+    }
     handles = [_handle(look, seen) for seen, look in points.looks.items()]
     handles += [Line2D([], [], ls="", marker="o", mfc="white", mec="black", label="FAR below 1 a year")] * bool(handles)
-    # A rejected event's name is longer.
-    key_columns = _KEY_COLUMNS - any(len(name) > 22 for name in names)
-    heights_in = [
-        _PANEL_IN * _rows(n_panels, 2),
-        0.1 + 1.2 * _LINE_IN * _rows(len(handles), _LEGEND_COLUMNS),
-        0.05 + _LINE_IN * _rows(len(names), key_columns),
-    ]
+    handles += [_handle(look, name) for name, look in lists.items()]
+    key, row_in = _key_columns(report, numbers), _ABOVE_IN + _AXES_IN[1] + _BELOW_IN
+    key_in = _LINE_IN * max(map(len, key), default=0)
+    legend_in = key_in + 0.1 + 1.2 * _LINE_IN * _rows(len(handles), _LEGEND_COLUMNS)
+    panels_in = legend_in + row_in * _rows(n_panels, 2)
     with house_style(**{"font.size": 8, "axes.titlesize": 9}):
-        figure = Figure(figsize=(_WIDTH_IN, sum(heights_in) + 0.2))
-        plots, legend, key = figure.subfigures(3, 1, height_ratios=heights_in)
-        grid = (plots.add_subplot(_rows(n_panels, 2), min(n_panels, 2), n + 1) for n in range(n_panels))
-        for column, panel in panels:
-            axes = next(grid)
-            axes.set(title=plain(column.heading), xlabel=r"Highest $p_\mathrm{astro}$", ylabel="Confidence")
-            xy = panel[["max_p_astro", "confidence"]]
-            _draw(axes, panel, xy, panel["pipelines"], points.looks, numbers, report.options.thresholds[::-1])
-            axes.text(-0.02, 1.035, "up-ranked", color="0.35", style="italic", va="center")
-            axes.text(1.02, -0.035, "down-ranked", color="0.35", style="italic", ha="right", va="center")
+        # The places are fixed, since working them out takes as long as drawing.
+        figure = Figure(figsize=(_WIDTH_IN, panels_in + note_height_in(report)), layout="none")
+        inches, scale = figure.dpi_scale_trans, np.tile(figure.get_size_inches(), 2)
+
+        def new_axes() -> Axes:
+            row, column = divmod(len(figure.axes), 2)
+            left = _LEFT_IN + _WIDTH_IN / 2 * (column if len(figure.axes) + 1 < n_panels or column else 0.5)
+            return figure.add_axes(tuple((left, panels_in - row_in * (row + 1) + _BELOW_IN, *_AXES_IN) / scale))
+
+        for model, panel in panels:
+            _draw_model(new_axes(), model.heading, panel, points.looks, numbers, report.options.thresholds)
         if len(combined):
-            _draw_combined(next(grid), combined, numbers, report.options.p_astro_threshold)
+            looks = {listed_as(name): look for name, look in lists.items()}
+            _draw_combined(new_axes(), combined, looks, numbers, report.options.p_astro_threshold)
         if handles:
-            legend.legend(handles=handles, loc="center", ncols=_LEGEND_COLUMNS, frameon=False, fontsize=7.5)
-        n_rows = _rows(len(names), key_columns)
-        for column in range(key_columns):
-            lines = "\n".join(map(plain, names[column * n_rows : (column + 1) * n_rows]))
-            key.text(0.03 + 0.97 * column / key_columns, 0.98, lines, fontsize=7, va="top", linespacing=1.35)
-        if clause := simulation_clause(report):
-            figure.suptitle(plain(sentence(clause)), fontsize=8, style="italic", color="0.35")
+            place = {"loc": "upper center", "bbox_to_anchor": (_WIDTH_IN / 2, legend_in), "bbox_transform": inches}
+            figure.legend(handles=handles, ncols=_LEGEND_COLUMNS, frameon=False, borderaxespad=0, borderpad=0, **place)
+        for column, names in enumerate(key):
+            left = 0.2 + (_WIDTH_IN - 0.2) * column / len(key)
+            text = "\n".join(map(plain, names))
+            figure.text(left, key_in + 0.03, text, fontsize=7, va="top", linespacing=1.2, transform=inches)
+        note = plain(sentence(simulation_clause(report)))
+        figure.text(_WIDTH_IN / 2, panels_in + 0.06, note, style="italic", color="0.35", ha="center", transform=inches)
     return figure
+
+
+def note_height_in(report: Report) -> float:
+    return _NOTE_IN * bool(simulation_clause(report))
+
+
+def _key_columns(report: Report, numbers: Mapping[int, str]) -> list[list[str]]:
+    named = report.listed_events[: len(numbers)]
+    names = [f"{numbers[row.event_id]:\u2007>2}  {report.in_prose(row.event, row.event_id)}" for row in named]
+    if n_others := len(report.listed_events) - len(named):
+        names.append(f"and {n_others:,} more")
+    n_columns = max(1, min(_KEY_COLUMNS, _KEY_CHARACTERS // max(map(len, names), default=1)))
+    n_rows = _rows(len(names), n_columns)
+    return [names[column * n_rows : (column + 1) * n_rows] for column in range(n_columns)]
 
 
 def figure_caption(report: Report) -> Latex:
@@ -70,7 +95,7 @@ def figure_caption(report: Report) -> Latex:
     return join(
         report.columns
         and Latex(
-            "Each classifier's confidence against the highest %s of its searches. Colour and shape show which of them "
+            "Each classifier's confidence against the maximum %s of its searches. Colour and shape show which of them "
             "found the candidate."
         ).fill(P_ASTRO),
         is_combined
@@ -83,15 +108,30 @@ def figure_caption(report: Report) -> Latex:
     )
 
 
-def _draw_combined(axes: Axes, points: pd.DataFrame, numbers: Mapping[int, str], threshold: float) -> None:
+def _draw_model(
+    axes: Axes,
+    title: str,
+    points: pd.DataFrame,
+    looks: Mapping[str, Look],
+    numbers: Mapping[int, str],
+    thresholds: tuple[float, float],
+) -> None:
+    axes.set(title=plain(title), xlabel=r"Maximum $p_\mathrm{astro}$", ylabel="Confidence")
+    _draw(axes, points, points[["max_p_astro", "confidence"]], points["pipelines"], looks, numbers, thresholds[::-1])
+    corner = {"color": "0.35", "style": "italic", "transform": axes.transAxes}
+    axes.text(0.015, 0.98, "up-ranked", corner, va="top")
+    axes.text(0.985, 0.015, "down-ranked", corner, ha="right", va="bottom")
+
+
+def _draw_combined(
+    axes: Axes, points: pd.DataFrame, lists: Mapping[str, Look], numbers: Mapping[int, str], threshold: float
+) -> None:
     axes.set(title="All searches combined", xlabel=r"Best $p_\mathrm{astro}$", ylabel=r"Combined $p_\mathrm{astro}$")
     axes.plot([0, 1], [0, 1], color="0.8", linewidth=0.6, zorder=0)
-    kinds = points["listed_as"].fillna("")
-    looks = {name or "": look for name, look in LIST_LOOKS.items() if kinds.eq(name or "").any()}
-    xy = points[["best_p_astro", "combined_p_astro"]]
-    _draw(axes, points.assign(is_significant=False), xy, kinds, looks, numbers, (threshold, threshold))
-    if handles := [_handle(look, name) for name, look in looks.items() if name]:
-        axes.legend(handles=handles, loc="lower right", frameon=False, fontsize=7.5, handletextpad=0, borderpad=0)
+    xy, looks = points[["best_p_astro", "combined_p_astro"]], {"": replace(LIST_LOOKS[None], colour="0.75"), **lists}
+    _draw(
+        axes, points.assign(is_significant=False), xy, points["listed_as"].fillna(""), looks, numbers, (threshold,) * 2
+    )
 
 
 def _draw(
@@ -103,21 +143,25 @@ def _draw(
     numbers: Mapping[int, str],
     thresholds: tuple[float, ...],
 ) -> None:
-    for kind, look in looks.items():
-        is_kind = (kinds == kind).to_numpy()
-        axes.scatter(
-            *xy.to_numpy()[is_kind].T,
-            s=16,
-            color=look.colour,
-            marker=look.marker,
-            alpha=0.85,
-            edgecolors="black",
-            linewidths=(0.7 * points["is_significant"][is_kind]).tolist(),
-            rasterized=len(points) > _MOST_VECTOR_POINTS,
-        )
+    x, y = xy.to_numpy().T
+    for (kind, look), is_ringed in product(looks.items(), (False, True)):
+        if (chosen := ((kinds == kind) & (points["is_significant"] == is_ringed)).to_numpy()).any():
+            axes.plot(
+                x[chosen],
+                y[chosen],
+                look.marker,
+                color=look.colour,
+                markersize=4.5 if is_ringed else 4,
+                markeredgecolor="black" if is_ringed else "none",
+                markeredgewidth=0.7,
+                alpha=0.9,
+                rasterized=len(points) > _MOST_VECTOR_POINTS,
+            )
     axes.axvline(thresholds[0], color="0.4", ls="--", lw=0.7)
     axes.axhline(thresholds[1], color="0.4", ls="--", lw=0.7)
-    axes.set(xlim=(-0.04, 1.04), ylim=(-0.08, 1.08))
+    # Confidence can start well above zero.
+    bottom = np.floor(10 * y.min(initial=thresholds[1])) / 10
+    axes.set(xlim=(-0.04, 1.04), ylim=(bottom - 0.08, 1.06))
     is_named = (points["listed_as"].notna() & points["event_id"].isin(list(numbers))).to_numpy()
     label_points(axes, [numbers[each] for each in points["event_id"][is_named]], xy.to_numpy()[is_named], xy.to_numpy())
 

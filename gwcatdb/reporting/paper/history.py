@@ -31,7 +31,7 @@ _DATA_FIELDS = (
 
 def history_table(report: Report) -> Table:
     """It holds no clock time, so that the same scores give the same bytes in any database."""
-    runs, models = {run.id: run for run in report.registry.runs}, {each.name for each in report.versions}
+    runs = {run.id: run for run in report.registry.runs}
     records, printed, n_unchanged = [], [], 0
     for row in report.listed_events:
         history = report.histories[row.event_id]
@@ -41,9 +41,9 @@ def history_table(report: Report) -> Table:
             | {"trained_on": f"{each['trained_on']} ({each['training_data']})"}
             for each in sorted(history, key=lambda score: score["model"])
         ]
-        states = changed_states(history, models, runs, report.options)
-        n_unchanged += len(states) == 1
-        printed += [_record(report, state) for state in states if len(states) > 1]
+        states = changed_states(history, report.runs, runs, report.options)
+        n_unchanged += not states
+        printed += [_record(report, state) for state in states]
     title = f"Score history of the listed candidates from {fields.names(report, report.findings)}"
     return Table(
         name="score-history",
@@ -73,7 +73,7 @@ def _record(report: Report, state: State) -> Record:
         "scores": state.scores,
         "verdict": state.verdict,
         "cause": "; ".join(state.causes) + " (retracted)" * state.is_retracted,
-        "review": report.review_status(judged["event_id"]),
+        "review": "rejected" if report.is_rejected(judged["event_id"]) else None,
     }
 
 
@@ -91,7 +91,7 @@ def _printed_fields(report: Report) -> list[Field]:
         replace(fields.RELEASE, heading="Release"),
         replace(fields.REVISION, heading="Rev."),
         fields.max_p_astro_field(report),
-        fields.combined_p_astro_field(report),
+        fields.combined_p_astro_field(report, "Comb."),
         *(
             Field(model, "", float, heading, show=partial(confidence, model), group=fields.CONFIDENCE_GROUP)
             for model, heading in headings.items()

@@ -14,6 +14,7 @@ from gwcatdb.reporting.paper.macros import totals
 from gwcatdb.reporting.table import Table
 from gwcatdb.results.evidence import SAME_STRAIN
 from gwcatdb.results.report import Report
+from gwcatdb.results.verdicts import TAKEN_FROM
 
 #: The tables of each kind, of which there is one for each group of releases.
 Tables = Mapping[str, Sequence[Table]]
@@ -42,7 +43,7 @@ def _catalogue(report: Report, tables: Tables, figure: Latex) -> Latex:
             _references(tables, "catalogue"),
         ),
         is_combined and Latex("The combined FAR and %s are computed by gwcatdb%s.").fill(P_ASTRO, figure),
-        *(_selection(report, tables) for _ in tables.get("selection", ())),
+        "selection" in tables and _selection(report, tables),
     )
 
 
@@ -62,7 +63,7 @@ def _lists(report: Report, tables: Tables, figure: Latex) -> Latex:
     pipelines = sorted({name for each in report.columns for run in each.runs for name in run.version.pipelines})
     opening = Latex(
         "Following Malz, Russell, Ashton and Colombo (arXiv:2607.07272), we give a confidence from %s to the %s found "
-        "by %s, and compare it with the highest %s of those searches%s."
+        "by %s, and compare it with the maximum %s of those searches%s."
     ).fill(
         listed(each.heading for each in report.columns),
         counted(counts["Scored"], "candidate"),
@@ -74,24 +75,19 @@ def _lists(report: Report, tables: Tables, figure: Latex) -> Latex:
         return join(opening, Latex("None has a known %s, so none can be up-ranked or down-ranked.").fill(P_ASTRO))
 
     def plain(name: str, count: int) -> Latex:
-        return Latex("We %s %s%s, where %s.").fill(
+        if not count:
+            return join(f"No candidate is {name}{' by every model' * report.options.unanimous}.")
+        return Latex("We %s %s%s: %s.").fill(
             name.removesuffix("ed"),
-            f"{count:,}" if count else "none",
+            counted(count, "candidate"),
             _references(tables, name),
             list_criterion(report, name),
         )
 
-    def set_apart(name: str, count: int, verb: str, reason: str) -> Latex | None:
-        text = Latex("Another %s that would be %s %s as %s%s, since %s.")
+    def set_apart(name: str, count: int, reason: str) -> Latex | None:
+        text = Latex("We list separately, as %s, %s that would be %s%s: %s.")
         return (
-            text.fill(
-                f"{count:,}",
-                verb,
-                "is set apart" if count == 1 else "are set apart",
-                name,
-                _references(tables, name),
-                reason,
-            )
+            text.fill(name, counted(count, "candidate"), TAKEN_FROM[name], _references(tables, name), reason)
             if count
             else None
         )
@@ -100,12 +96,14 @@ def _lists(report: Report, tables: Tables, figure: Latex) -> Latex:
     return join(
         opening,
         plain("up-ranked", counts["UpRanked"]),
-        set_apart("flagged", counts["Flagged"], "up-ranked", "the triggers lie far outside the training data"),
+        set_apart("flagged", counts["Flagged"], "the triggers lie far outside the training data"),
         plain("down-ranked", counts["DownRanked"]),
-        set_apart("secure", counts["Secure"], "down-ranked", secure),
+        set_apart("secure", counts["Secure"], secure),
         pairs_sentence(report),
         *(
-            Latex("Some of these have changed since they were first scored%s.").fill(_references(tables, each.name))
+            Latex("Some listed candidates have changed since they were first scored%s.").fill(
+                _references(tables, each.name)
+            )
             if each.shown_records
             else each.when_empty
             for each in tables.get("score-history", ())
@@ -116,13 +114,8 @@ def _lists(report: Report, tables: Tables, figure: Latex) -> Latex:
 
 def _caveats(report: Report, tables: Tables) -> Latex:
     differing = [report.name_of(each) for each in report.revisions if report.drifts[each.id].differs]
-    simulated = simulation_clause(report)
     return join(
-        sentence(
-            simulated and f"{simulated}, and not on triggers from the real searches"
-            if simulated.endswith("data")
-            else simulated
-        ),
+        sentence(simulation_clause(report)),
         flattery_sentence(report),
         report.columns and MEANING_OF_CONFIDENCE,
         differing

@@ -1,5 +1,6 @@
 """The table of what a report's numbers rest on. It is the only one that prints revisions, versions and mocks."""
 
+import re
 from collections.abc import Iterator
 from importlib import metadata
 
@@ -8,7 +9,8 @@ from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import ModelVersion
 from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.reporting.basis import limits_by_topic
-from gwcatdb.reporting.latex import Latex
+from gwcatdb.reporting.latex import Latex, escape
+from gwcatdb.reporting.paper.fields import P_ASTRO
 from gwcatdb.reporting.table import Field, Record, Table
 from gwcatdb.results.findings import Findings
 from gwcatdb.results.report import Report
@@ -27,12 +29,11 @@ def provenance_table(report: Report) -> Table:
     for each in report.beside:
         facts = [("Revision", str(each.revision)), (_CHECKSUM, each.revision.content_sha256)]
         subjects.append((each.revision.release, [*facts, ("Searched", f"{each.searched}, to judge by its candidates")]))
+    training = []
     for mock in report.mocks:
-        size = (
-            f"{counted(mock.n_candidates, 'candidate')}, cut at a FAR of {describe_far_cut(mock.coverage.far_cut_hz)}"
-        )
-        subjects.append(("Training", [("Mock", f"{mock} ({mock.kind}): {size}"), (_CHECKSUM, mock.content_sha256)]))
-    subjects.append(("Software", [("gwcatdb", metadata.version("gwcatdb"))]))
+        size = f"{counted(mock.n_candidates, 'candidate')}. FAR cut: {describe_far_cut(mock.coverage.far_cut_hz)}"
+        training += [("Mock", f"{mock} ({mock.kind}): {size}"), (_CHECKSUM, mock.content_sha256)]
+    subjects += [("Training", training), ("Software", [("gwcatdb", metadata.version("gwcatdb"))])]
     records = [
         {"subject": subject, "item": item, "value": value, "is_first": not position}
         for subject, facts in subjects
@@ -44,7 +45,7 @@ def provenance_table(report: Report) -> Table:
         caption="Provenance. The number after @ is the revision of a release or the version of a model.",
         fields=[
             Field("subject", "Release, or other subject", heading="Subject", show=_subject),
-            Field("item", "What is stated", heading="Item"),
+            Field("item", "What is stated", heading="Item", show=lambda record: _typeset(record["item"])),
             Field("value", "The statement", heading="Value", show=_value),
         ],
         records=records,
@@ -94,4 +95,11 @@ def _subject(record: Record) -> str:
 
 
 def _value(record: Record) -> str:
-    return Latex(r"\texttt{%s}").fill(record["value"]) if record["item"] == _CHECKSUM else record["value"]
+    if record["item"] == _CHECKSUM:
+        return Latex(r"\texttt{%s}").fill(record["value"])
+    return _typeset(record["value"])
+
+
+def _typeset(text: str) -> str:
+    parts = re.split(r"(?<= )p_astro\b(?![@_-])", text)
+    return text if len(parts) == 1 else Latex(P_ASTRO.join(map(escape, parts)))

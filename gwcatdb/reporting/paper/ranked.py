@@ -41,7 +41,7 @@ def _caption(report: Report, name: str, title: str, records: Sequence[Record]) -
         Latex("%s: %s.").fill(title, fields.list_criterion(report, name, " (bold)")),
         name == "flagged" and "Their triggers lie far outside the training data, so the scores cannot be trusted.",
         name == "secure" and Latex("Yet the combined %s is %s or more.").fill(fields.P_ASTRO, SECURE_P_ASTRO),
-        Latex("The pipeline%s of the highest %s%s.").fill(
+        Latex("The pipeline%s of the maximum %s%s.").fill(
             Latex(" and the detector-frame %s are those").fill(masses) if masses else " is that",
             fields.P_ASTRO,
             " among the searches of the models in bold" * report.models_differ_in_pipelines,
@@ -114,12 +114,12 @@ def _fields(report: Report, name: str, records: Sequence[Record], letters: Searc
         replace(fields.CANDIDATE, show=candidate),
         fields.DATA,
         letters.field,
-        fields.printed_only(fields.printed_far(fields.BEST_FAR, "best_far_bound", "Best")),
+        fields.printed_only(fields.best_far_field()),
         Field("pipeline", "Pipeline with the highest p_astro", heading="Pipeline"),
         chirp_mass,
         fields.printed_only(total_mass),
-        fields.printed_p_astro(report, p_astro, "p_astro_bound", "Highest"),
-        fields.printed_only(fields.combined_p_astro_field(report)),
+        fields.printed_p_astro(report, p_astro, "p_astro_bound", "Max."),
+        fields.printed_only(fields.combined_p_astro_field(report, "Comb.")),
         *fields.printed_beside(report),
         *(
             Field(
