@@ -24,14 +24,14 @@ _NO_IFAR = "<1e-30"
 class PublishedTable:
     """`marks` are the columns that it is known by. `meant` has our names for some, in turn where one is repeated.
 
-    `mend_triggers` is applied once the cells are read. `lacks_ifar` says which cells of text stand for no IFAR.
+    `mend_triggers` is applied once the cells are read. `mend_ifars` is given that column as text, before.
     """
 
     format: str
     marks: frozenset[str]
     meant: Mapping[str, Sequence[str]]
     mend_triggers: Callable[[pd.DataFrame, Reading], pd.DataFrame]
-    lacks_ifar: Callable[[pd.Series], pd.Series]
+    mend_ifars: Callable[[pd.Series], pd.Series]
     far_cut_hz: float | None = None
 
     def names(self, written: Sequence[str]) -> list[str]:
@@ -41,13 +41,13 @@ class PublishedTable:
     def prepared(self, table: Table) -> Table:
         names = self.names([column.name for column in table])
         named = (replace(column, name=name) for column, name in zip(table, names, strict=True))
-        return [self._with_gaps_marked(column) if column.name == _IFAR else column for column in named]
+        return [self._mended(column) if column.name == _IFAR else column for column in named]
 
-    def _with_gaps_marked(self, ifars: FileColumn) -> FileColumn:
-        if not (is_gap := self.lacks_ifar(ifars.text())).any():
-            return ifars
-        cells = ifars.text().mask(is_gap, _NO_IFAR)
-        return replace(ifars, cells=cells, written=lambda rows: cells.loc[rows])
+    def _mended(self, ifars: FileColumn) -> FileColumn:
+        cells = self.mend_ifars(ifars.text())
+        return (
+            ifars if cells.equals(ifars.text()) else replace(ifars, cells=cells, written=lambda rows: cells.loc[rows])
+        )
 
     def finished(self, reading: Reading) -> Reading:
         if (triggers := reading.triggers) is not None:
@@ -64,6 +64,19 @@ def _with_masses(triggers: pd.DataFrame) -> pd.DataFrame:
     masses = triggers["mass1"], triggers["mass2"]
     derived = {"chirp_mass": chirp_mass_of(*masses), "total_mass": masses[0] + masses[1]}
     return triggers.assign(**{name: triggers[name].fillna(values) for name, values in derived.items()})
+
+
+def _ogc_ifars(cells: pd.Series) -> pd.Series:
+    """It gives a candidate of one detector, such as GW190425, a p_astro and no IFAR."""
+    return cells.mask(are_placeholders(cells), _NO_IFAR)
+
+
+def _ias_ifars(cells: pd.Series) -> pd.Series:
+    """They come in steps of about a day, so 0 is a low one, rounded. An infinite one is only above all the others."""
+    years = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
+    if len(finite := years[np.isfinite(years) & (years > 0)]):
+        cells = cells.mask(np.isposinf(years), ">" + cells[finite.idxmax()])
+    return cells.mask(years.eq(0), _NO_IFAR)
 
 
 def _ogc_triggers(triggers: pd.DataFrame, reading: Reading) -> pd.DataFrame:
@@ -90,8 +103,7 @@ _TABLES = (
         # The second mass has the first one's header, which pandas reads as M1_template.1.
         | {"m1template": ["mass1", "mass2"], "m1template1": ["mass2"], "m2template": ["mass2"]},
         _ogc_triggers,
-        # It gives a candidate of one detector, such as GW190425, a p_astro and no IFAR.
-        are_placeholders,
+        _ogc_ifars,
         # Its candidates were chosen by p_astro, so they do not fill the cut that their FARs suggest.
         NO_FAR_CUT,
     ),
@@ -100,8 +112,7 @@ _TABLES = (
         frozenset(("h1snr", "l1snr", "ifar", "pastro", "time", "mass1", "mass2", "spin1z", "spin2z", "stat")),
         {"ifar": [_IFAR]},
         _ias_triggers,
-        # Its IFARs come in steps of about a day, so a lower one is rounded to nothing.
-        lambda cells: cells.str.fullmatch(r"0([.,]0*)?", na=False),
+        _ias_ifars,
     ),
 )
 

@@ -1,7 +1,9 @@
 """Releases side by side, with a row for each event in the time that they share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from itertools import combinations
+from operator import and_
 
 import pandas as pd
 
@@ -31,15 +33,19 @@ class Match:
         """For each two sides, within the time that both searched: the events that both list, and each alone.
 
         The columns that end in `_likely` count those among them whose p_astro reaches the threshold on that side.
+        Those that end in `_unknown` count the ones that a missing p_astro leaves open.
         """
         records = []
         for (a, ours), (b, theirs) in combinations(zip(self.sides, self.said, strict=True), 2):
             is_shared = (ours["status"] != NOT_SEARCHED) & (theirs["status"] != NOT_SEARCHED)
             in_a, in_b = (is_shared & (each["status"] == LISTED) for each in (ours, theirs))
             masks = {"both": in_a & in_b, "only_a": in_a & ~in_b, "only_b": in_b & ~in_a}
-            masks["both_likely"] = masks["both"] & _is_likely(ours) & _is_likely(theirs)
-            masks |= {"only_a_likely": masks["only_a"] & _is_likely(ours)}
-            masks |= {"only_b_likely": masks["only_b"] & _is_likely(theirs)}
+            judged = {"both": (ours, theirs), "only_a": (ours,), "only_b": (theirs,)}
+            likely = {name: masks[name] & _all(map(_is_likely, sides)) for name, sides in judged.items()}
+            for name, sides in judged.items():
+                may_be = _all(_is_likely(each) | each["best_p_astro"].isna() for each in sides)
+                likely[f"{name}_unknown"] = masks[name] & may_be & ~likely[name]
+            masks |= {name + "_likely" * (name in judged): mask for name, mask in likely.items()}
             records.append({"a": a.label, "b": b.label} | {name: int(mask.sum()) for name, mask in masks.items()})
         return pd.DataFrame(records)
 
@@ -61,12 +67,19 @@ class Match:
             if not pair["both"] + pair["only_a"] + pair["only_b"]:
                 yield f"{pair['a']} and {pair['b']} have no event in a time that both searched."
                 continue
-            yield (
-                f"In both {pair['a']} and {pair['b']}: {pair['both']:,} ({pair['both_likely']:,} with a p_astro of "
-                f"{P_ASTRO_THRESHOLD} or more in each). "
-            ) + " ".join(
-                f"Only in {pair[side]}: {pair[f'only_{side}']:,} ({pair[f'only_{side}_likely']:,})." for side in "ab"
-            )
+            both = _count(pair, "both", f" with a p_astro of {P_ASTRO_THRESHOLD} or more in each")
+            alone = (f"Only in {pair[side]}: {_count(pair, f'only_{side}')}." for side in "ab")
+            yield " ".join([f"In both {pair['a']} and {pair['b']}: {both}.", *alone])
+
+
+def _count(pair: Mapping[Hashable, int], name: str, meaning: str = "") -> str:
+    n_unknown = pair[f"{name}_unknown"]
+    unknown = f", and {n_unknown:,} for which a p_astro is missing" * bool(n_unknown)
+    return f"{pair[name]:,} ({pair[f'{name}_likely']:,}{meaning}{unknown})"
+
+
+def _all(masks: Iterable[pd.Series]) -> pd.Series:
+    return reduce(and_, masks)
 
 
 def _is_likely(said: pd.DataFrame) -> pd.Series:

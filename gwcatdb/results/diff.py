@@ -183,8 +183,11 @@ def _under(
     has_moved = is_shared & (~is_same.all(axis=1) | frame.index.isin(changes.differing_in(step.compared)))
     were, are = records_by_index(before[has_moved]), records_by_index(after[has_moved])
     causes = {event: step.cause(changes.of_triggers.get(event, frozenset()), were[event], are[event]) for event in were}
+    pairs = zip(judges, (changes.old, changes.new), strict=True)
+    lacking = [revision for judge, revision in pairs if not (judge or registry).combined_version(revision)]
+    of_secure = f"no combined p_astro for {listed(lacking)}" if lacking else _SECURE_CHANGED
     causes = {
-        event: _SECURE_CHANGED if cause == SAME_INPUTS else cause
+        event: of_secure if cause == SAME_INPUTS else cause
         for event, cause in causes.items()
         if cause != SAME_INPUTS or were[event]["list"] != are[event]["list"]
     }

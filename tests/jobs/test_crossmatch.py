@@ -54,6 +54,7 @@ def test_rows_and_counts_keep_to_the_time_that_both_searched(furnished):
     assert rows.loc[UP, "gps_time_4-OGC"] - rows.loc[UP, "gps_time_sky"] == pytest.approx(0.3)
     assert rows["status_4-OGC"][[UP, DOWN, UNSCORED]].tolist() == ["listed", "not listed", "listed"]
     counts = {"both": 2, "only_a": 11, "only_b": 0, "both_likely": 0, "only_a_likely": 1, "only_b_likely": 0}
+    counts |= {"both_unknown": 1, "only_a_unknown": 0, "only_b_unknown": 0}
     assert match.counts.to_dict("records") == [{"a": "sky", "b": "4-OGC"} | counts]
     assert "4-OGC@1 searched O3a and O3b. Of its 4 events, 2 lie in a time that sky searched" in match.summary
     assert "no proof" in match.summary

@@ -66,7 +66,7 @@ def test_explaining_an_event(mock_only, sky_files, cli):
     for arguments, cause in (
         ({}, "Give an EVENT"),
         ({"event": MARGINAL, "release": "spring"}, "not in spring@1"),
-        ({"event": UNSCORED}, "no trigger from GstLAL or MBTA or PyCBC"),
+        ({"event": UNSCORED}, "no FAR from GstLAL or MBTA or PyCBC"),
     ):
         with pytest.raises(GwcatdbError, match=cause):
             mock_only.explain(**arguments)

@@ -2,15 +2,15 @@
 
 import logging
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sa
 
-from gwcatdb.db.lookups import candidates_of, loudest_triggers
+from gwcatdb.db.lookups import candidates_of, loudest_triggers, observing_of
 from gwcatdb.domain.errors import InputError, RefusedError
-from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES
+from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES, printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import DETECTORS, QUANTITIES, TEMPLATE_PARAMETERS
 from gwcatdb.domain.records import Event, Revision
@@ -32,26 +32,53 @@ _CHIRP_MASS_LIMITS = (0.1, 1000.0)
 def load_target(
     connection: sa.Connection, registry: Registry, event: Event, revision: Revision | None = None
 ) -> Target:
-    """From the event's triggers in `revision`, or else in the one that it means, and then in other releases'."""
+    """From the event's triggers in `revision`, or else in the one that it means. Other releases may add to those."""
     candidate_ids = candidates_of(connection, event)
-    wanted = [
-        candidate_ids[each.id] for each in ([revision] if revision else registry.revisions_holding(candidate_ids))
-    ]
-    if candidate_ids and not wanted:
+    revisions = [revision] if revision else registry.revisions_holding(candidate_ids)
+    if candidate_ids and not revisions:
         log.warning("%s is only in retracted revisions, whose triggers are not used.", event.name)
-    loudest = loudest_triggers(connection, wanted, ["gps_time", *QUANTITIES])
-    triggers = [trigger for each in wanted for trigger in by_far(loudest[each].values())]
-    # A burst search times the peak of the power, and a template the merger.
-    timed = sorted(triggers, key=lambda trigger: trigger["pipeline"] in UNMODELLED_PIPELINES)
-    times = [trigger["gps_time"] for trigger in timed if trigger["gps_time"] is not None]
+    wanted = [candidate_ids[each.id] for each in revisions]
+    loudest = loudest_triggers(connection, wanted, ["gps_time", "triggered", *QUANTITIES])
+    own, *others = [by_far(loudest[each].values()) for each in wanted] or [[]]
+    own_times = _times(own)
+    # Another release's trigger may be of another signal, or of noise, that merely fell in the same second.
+    borrowed = [each for found in others for each in found if _is_near(each["gps_time"], own_times)]
+    times = own_times + _times(borrowed)
     window_s = _TIME_WINDOW_S + max(abs(time - times[0]) for time in times) if times else _NAME_WINDOW_S
+    detectors = _detectors(own)
+    if not detectors:
+        observing = observing_of(connection, event, registry.last_change)
+        detectors = _detectors(borrowed) + "".join(observing[each] or "" for each in wanted)
+    templates = tuple(filter(None, map(_template, [*own, *borrowed])))
+    if templates and not any(map(_template, own)):
+        lenders = dict.fromkeys(printed_pipeline(each["pipeline"]) for each in borrowed if _template(each))
+        log.warning(
+            "%s has no template in %s, so that of %s in another release is used.",
+            event.name, revisions[0], listed(lenders),
+        )  # fmt: skip
     return Target(
         name=event.name,
         gps_time=times[0] if times else event.gps_time,
         time_window_s=round(window_s, 3),
-        detectors=tuple(name.upper() for name in DETECTORS if any(each[f"snr_{name}"] for each in triggers)),
-        templates=tuple(filter(None, map(_template, triggers))),
+        detectors=tuple(name for name in KNOWN_DETECTORS if name in detectors),
+        templates=templates,
     )
+
+
+def _times(triggers: Iterable[Mapping[str, Any]]) -> list[float]:
+    """Those of templates first: a burst search times the peak of the power, and a template the merger."""
+    timed = sorted(triggers, key=lambda trigger: trigger["pipeline"] in UNMODELLED_PIPELINES)
+    return [trigger["gps_time"] for trigger in timed if trigger["gps_time"] is not None]
+
+
+def _is_near(gps_time: float | None, own_times: Sequence[float]) -> bool:
+    return gps_time is None or not own_times or any(abs(gps_time - each) <= _TIME_WINDOW_S for each in own_times)
+
+
+def _detectors(triggers: Sequence[Mapping[str, Any]]) -> str:
+    """Those that triggered or have an SNR, run together."""
+    with_snr = (name.upper() for name in DETECTORS if any(each[f"snr_{name}"] for each in triggers))
+    return "".join([*with_snr, *(each["triggered"] or "" for each in triggers)])
 
 
 def with_chirp_mass(target: Target, chirp_mass: float | None) -> Target:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from gwcatdb.db.lookups import pipelines_with_p_astro
 from gwcatdb.domain.coverage import Pair, describe_pairs
+from gwcatdb.domain.frames import with_far
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import DETECTOR_QUANTITIES, DETECTORS
@@ -52,7 +53,7 @@ def warn_beyond_cut(triggers: pd.DataFrame, revision: Revision, versions: Sequen
         effect = f"That counts as no trigger under {names}"
         if cut_hz is None:
             effect = f"{revision} would not hold that, but here it counts under {names}"
-        for pipeline, beyond in triggers[triggers["far_hz"] > limit_hz * FAR_CUT_SLACK].groupby("pipeline"):
+        for pipeline, beyond in with_far(triggers[triggers["far_hz"] > limit_hz * FAR_CUT_SLACK]).groupby("pipeline"):
             found = counted(len(beyond), f"{printed_pipeline(str(pipeline))} trigger")
             log.warning("Beyond the FAR cut of %s: %s. %s.", describe_far_cut(limit_hz), found, effect)
 

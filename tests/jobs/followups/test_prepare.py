@@ -54,6 +54,18 @@ def test_bilby_pipe_accepts_the_files_and_builds_its_jobs(load, local, cli, monk
     assert priors["geocent_time"].minimum < 1126259462.41 < priors["geocent_time"].maximum
 
 
+def test_another_release_neither_drops_a_detector_nor_lends_a_distant_template(catalogue, table, caplog):
+    catalogue.ingest(table(trigger(0, observing="H1L1V1"), trigger(50)), release="ours")
+    theirs = [trigger(0.05, "ias", chirp_mass=9.0, snr_h1=6.0), trigger(50.4, "ias", chirp_mass=3.0, snr_h1=6.0)]
+    catalogue.ingest(table(*(each | {"ifos": "H1,L1"} for each in theirs)), release="theirs")
+    catalogue.ingest(table(trigger(0, observing="H1L1V1"), trigger(50, snr=11.0)), release="ours")
+    [row] = catalogue.followup_prepare("GW200101_000000", out="pe").to_dict("records")
+    assert (row["detectors"], row["gps_time"]) == ("H1,L1,V1", T0)
+    assert "no template in ours@2, so that of ias in another release is used" in caplog.text
+    with pytest.raises(InputError, match="--chirp-mass"):
+        catalogue.followup_prepare("GW200101_000050", out="pe")
+
+
 def test_the_triggers_give_the_detectors_the_time_and_the_masses(catalogue, table):
     catalogue.ingest(
         table(

@@ -101,7 +101,9 @@ def test_the_ias_triggers_load_unedited_with_no_snr_made_up(ias, cli):
     rows = catalogue.sql("select * from event_triggers order by gps_time")
     assert rows[["snr", "snr_l1"]].isna().all(axis=None)
     assert rows["snr_h1"].tolist() == ias["H1_snr"].tolist()
-    assert rows["far_per_year"].tolist() == pytest.approx([1e-5] * 21 + list(1 / ias["ifar"][21:]))
+    assert rows["far_per_year"].tolist() == pytest.approx(
+        [1 / ias["ifar"][21:].max()] * 21 + list(1 / ias["ifar"][21:])
+    )
     assert rows[["triggered", "total_mass"]].drop_duplicates().to_numpy().tolist() == [["H1L1", 50]]
     assert rows["far_bound"].eq("<").sum() == 21
     for again, options in ((ias, {"pipeline": "ias"}), (rows, {})):
@@ -132,7 +134,13 @@ def test_the_real_catalogues_load_and_match(shared_data, o3_files, catalogue):
     assert catalogue.sql(f"select {counts} from event_triggers where pipeline = 'ias'").iloc[0].tolist() == [
         1044, 21, 0, 0, 1045,
     ]  # fmt: skip
+    assert column(catalogue, "select min(far_per_year) from event_triggers where pipeline = 'ias'") == [
+        pytest.approx(1 / 290.411)
+    ]
     assert "except while a LIGO detector was off" in catalogue.crossmatch("GWTC-2.1", "IAS").summary
+    assert (
+        "40 (24 with a p_astro of 0.5 or more in each, and 2 for" in catalogue.crossmatch("GWTC-3.0", "4-OGC").summary
+    )
 
 
 def test_the_real_gwosc_lists_say_what_gwtc_2_said(shared_data):
