@@ -67,6 +67,8 @@ def freeze_subject(database: Database, registry: Registry, name: str) -> Subject
         for option, usual in (("threshold", CONFIDENCE_THRESHOLD), ("p_astro_threshold", P_ASTRO_THRESHOLD))
         if options.get(option, usual) != usual
     ]
+    if options.get("unanimous"):
+        remarks.append(f"{name} was frozen with --unanimous, but here one model's verdict lists an event.")
     remarks += [
         f"Segments that were stored after {name} change its events' detectors, and are not compared."
     ] * has_new_segments

@@ -79,7 +79,8 @@ def find_drift(
         return Drift(run, False, f"{revision} cannot be compared with {mock}: {reason}.", f"Not tested: {reason}.")
 
     if version.settings.is_combined:
-        return untestable(f"that needs a classifier, and {version} is none")
+        reason = f"that needs a classifier, and {version} is none"
+        return Drift(run, False, f"{revision} is not compared with a mock: {reason}.", f"Not tested: {reason}.")
     if version.settings.is_supplied:
         return untestable(f"that needs the model itself, and {version} runs outside gwcatdb")
     predictor = load_predictor(connection, version)

@@ -142,7 +142,7 @@ class Report:
     def name_of(self, revision: Revision) -> str:
         """As a paper calls it: the release, with the revision only where the report has two of that release."""
         is_repeated = sum(each.release == revision.release for each in self.revisions) > 1
-        return f"{revision.release} revision {revision.number}" if is_repeated else revision.release
+        return str(revision) if is_repeated else revision.release
 
     def data_label(self, row: Row) -> str:
         """The observing run, with the release where two of the report's share that run."""

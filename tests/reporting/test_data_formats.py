@@ -43,7 +43,9 @@ def test_each_format_reads_back_equal_with_units_and_descriptions(written, name)
         units.append({column.name: column.unit for column in table.itercols() if column.unit})
     assert units[0] == units[1] == units[2]
     if name == "down-ranked":
-        assert units[0] == {"chirp_mass": "solMass", "gps_time": "s", "combined_far_per_year": "1/yr"}
+        assert units[0] == {"chirp_mass": "solMass", "total_mass": "solMass", "gps_time": "s"} | {
+            f"{each}_far_per_year": "1/yr" for each in ("best", "combined")
+        }
         assert "F0.0" not in (written / f"{name}.mrt").read_text()
 
 

@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from gwcatdb.results.options import ReportOptions
+from gwcatdb.reporting.table import Field, Table
+from gwcatdb.reporting.table_files import latex_table
 from gwcatdb.domain.settings import STYLES
 from gwcatdb.reporting.latex import escape
 from tests.reporting.names import EARLY, MODEL, RELEASE
@@ -40,11 +43,16 @@ def test_the_appendix_compiles_and_holds_every_row(followed, style):
     text = "".join(compiled("out"))
     assert min(len(report.up_ranked), len(report.down_ranked)) > 1
     for row in [*report.up_ranked.itertuples(), *report.down_ranked.itertuples()]:
-        assert re.search(f"{row.candidate}[†‡]*{row.data}{row.pipeline}–{row.p_astro:.3f}", text)  # noqa: RUF001
+        printed = ReportOptions().show_p_astro(row.p_astro)
+        assert re.search(rf"{row.candidate}[†‡]*{row.data}[GMPB]+[\d.]+{row.pipeline}{printed}", text)
+    assert "firstscore" not in text.replace("firstscored", "")
+    before, _, provenance = text.partition("Provenance.")
+    assert ("@" in before, "lr@" in provenance, "0.000" in text) == (False, True, False)
+    assert (before.count("notaprobability"), before.count("nopair")) == (1, 0)
     for words in ("simulated training data", "stable recipe", "false discovery rate", "Seen in one detector", "21.37"):
         assert squeezed(words) in text
-    assert f"{EARLY}O10.000" in text
-    assert ">0.990<1.0×10" in text  # noqa: RUF001
+    assert f"{EARLY}O1<0.001" in text
+    assert re.search("<1.0×10.{0,25}>0.990", text)  # noqa: RUF001
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -52,8 +60,9 @@ def test_text_stays_text_and_a_long_table_breaks_across_pages(awkward, style):
     awkward.report(RELEASE, out="out", site=False, style=style, models=MODEL, split=True)
     pages = compiled("out")
     text = "".join(pages)
-    assert sum(squeezed(RELEASE) + "GstLAL" in page for page in pages) > 1
-    assert text.count(squeezed(RELEASE) + "GstLAL") == 70
+    row = squeezed(RELEASE) + "G347GstLAL"
+    assert sum(row in page for page in pages) > 1
+    assert text.count(row) == 70
     for words in (MODEL, '=1+1 "quoted" it\'s </script><img src=x> [a] -- Łódź ą \u03b1 ≥ [U+661F]', "note ends."):
         assert squeezed(words) in text
 
@@ -75,6 +84,7 @@ def test_an_author_inputs_a_table_and_cites_its_figures(followed, style, preambl
     text = "".join(compiled("out", "paper"))
     assert f"({len(down)};{N_SCORED['winter']};{first.confidence_mlp:.3f})" in text
     assert text.count("O3b") == len(down)
+    assert text.count("simulatedtrainingdata") == 1
 
     Path("out/paper.tex").write_text(paper.replace(first.candidate, "GW200101_000000"))
     assert "There is no figure GW200101_000000/confidence/mlp" in pdflatex("out", "paper").stdout
@@ -88,6 +98,23 @@ def test_plain_tables_fit_the_narrow_text_of_a_default_article(followed, size):
     preamble = rf"\documentclass[{size}]{{article}}\usepackage{{longtable}}"
     Path("out/paper.tex").write_text(rf"{preamble}\begin{{document}}{tables}\end{{document}}")
     assert "21.37" in "".join(compiled("out", "paper"))
+
+
+@pytest.mark.parametrize(
+    ("style", "preamble"),
+    [
+        ("plain", r"\documentclass{article}\usepackage{longtable}"),
+        ("revtex", r"\documentclass{revtex4-2}\usepackage{longtable}\setlength{\maxdepth}{0pt}"),
+        ("aastex", r"\documentclass{aastex631}\setlength{\maxdepth}{0pt}"),
+    ],
+)
+def test_long_notes_break_across_pages(style, preamble):
+    notes = [f"({n}) {'A cause that takes some room. ' * 6}" for n in range(90)]
+    table = Table("t", "Title", "Caption.", [Field("a", "", heading="A")], [{"a": "row"}], notes)
+    Path("paper.tex").write_text(rf"{preamble}\begin{{document}}Text.\par {latex_table(table, style)}\end{{document}}")
+    pages = compiled(".", "paper")
+    assert sum("Acause" in page for page in pages) > 1
+    assert "".join(pages).count("Acause") == 540
 
 
 def test_every_character_up_to_the_greek_compiles():

@@ -1,3 +1,4 @@
+import re
 import shlex
 from pathlib import Path
 
@@ -58,7 +59,7 @@ def test_thresholds_and_models_change_the_content(followed):
     assert sorted([*report.up_ranked["candidate"], *report.flagged["candidate"]]) == sorted(expected["event"])
     for release, rows in report.up_ranked.groupby("release"):
         assert pd.read_csv(f"out/up-ranked-{release}.csv")["candidate"].tolist() == rows["candidate"].tolist()
-    assert "is below 0.9, and a confidence (bold) is at least 0.35" in Path("out/up-ranked-winter.tex").read_text()
+    assert "is below 0.9, but the confidence (bold) is at least 0.35" in Path("out/up-ranked-winter.tex").read_text()
     assert not Path("out/up-ranked.tex").exists()
 
 
@@ -119,9 +120,13 @@ def test_a_row_shows_the_highest_p_astro_and_marks_an_outside_search(catalogue_w
     assert down["chirp_mass"].fillna(0).tolist() == [40, 0]
     assert down["outside_search"].fillna("").tolist() == ["PyCBC-BBH 0.99", ""]
     latex = Path("out/down-ranked.tex").read_text()
-    assert r"GW200101\_000000$^{\dagger}$ & O3b & PyCBC & 40.0 & 0.900" in latex
-    assert r"GW200101\_000010 & O3b & cWB & -- & \textgreater{}0.990" in latex
-    assert "No candidate of a@1 is up-ranked" in Path("out/up-ranked.tex").read_text()
+    rows = [re.sub(r"\\makebox\[[^]]*\]|[{}$]", "", line).split(" & ")[:7] for line in latex.split("\n") if "O3b" in line]
+    assert rows == [
+        [r"GW200101\_000000^\dagger", "O3b", r"GP\underlineB", "3.16", "PyCBC", "40.0", "0.900"],
+        [r"GW200101\_000010", "O3b", r"C\underlineB", "3.16", "cWB", "--", r"\textgreater0.990"],
+    ]
+    assert down[["pipelines", "best_far_per_year"]].iloc[1].tolist() == ["cWB + PyCBC-BBH", pytest.approx(3.15576)]
+    assert "No candidate of a is up-ranked" in Path("out/up-ranked.tex").read_text()
 
 
 def test_a_flagged_up_ranking_moves_under_stable_and_is_marked_under_paper(catalogue_with_mock, table):
@@ -134,8 +139,9 @@ def test_a_flagged_up_ranking_moves_under_stable_and_is_marked_under_paper(catal
     paper = tables(catalogue_with_mock, "a", threshold=0.05, recipe="paper")
     assert (len(paper.up_ranked), len(paper.flagged)) == (2, 0)
     latex = Path("out/up-ranked.tex").read_text()
-    for words in (r"GW200101\_000000$^{\ddagger}$", "XGBoost-paper", "the paper recipe"):
+    for words in (r"GW200101\_000000$^{\ddagger}$", "XGBoost-paper"):
         assert words in latex
+    assert "the paper recipe" in Path("out/provenance.tex").read_text()
 
 
 def test_an_unscored_revision_is_refused_and_an_older_one_is_shown_only_when_asked(with_mock, table):
@@ -205,15 +211,19 @@ def test_a_report_on_the_training_mock_says_what_was_trained_on(catalogue_with_m
     version = catalogue_with_mock.train("m", on="mock", classifier="lr", recipe="paper").version
     catalogue_with_mock.score("mock")
     tables(catalogue_with_mock, "mock", models="m")
-    assert f"trained on {version.n_training:,} candidates of mock@1" in Path("out/down-ranked.tex").read_text()
+    assert f"trained on {version.n_training:,} candidates of mock, which" in Path("out/down-ranked.tex").read_text()
 
 
-def test_a_report_removes_only_what_the_last_one_wrote_and_nobody_edited(followed):
+def test_a_report_removes_only_what_the_last_one_wrote_and_nobody_edited(followed, caplog):
     tables(followed, "O1", fdr=0.1)
     Path("out/selection.csv").write_text("edited")
     Path("out/paper.tex").write_text("mine")
     tables(followed, "O1")
     assert sorted(path.name for path in Path("out").glob("[sp][ea][lp]*")) == ["paper.tex", "selection.csv"]
+    assert "does not write them: selection.ecsv, selection.mrt, selection.tex and selection.vot." in caplog.text
+    followed.report("O1", out="out")
+    tables(followed, "O1")
+    assert re.search(r"Removed from out, .* files in events/, .*index.html", caplog.messages[-2])
 
 
 def test_any_template_can_be_overridden(followed, cli):
@@ -239,6 +249,11 @@ def test_any_template_can_be_overridden(followed, cli):
         ({"style": "mnras"}, "plain, revtex, aastex"),
         ({"templates": "absent"}, "not a folder"),
         ({"livetime_days": 100}, "Give --fdr"),
+        ({"tables": "selection"}, "Give --fdr"),
+        ({"tables": "up"}, "up-ranked"),
+        ({"groups": "O3=O1,winter"}, "names winter, but the report has O1@1"),
+        ({"groups": "O3="}, "names no release"),
+        ({"groups": ["a=O1", "b=O1@1"]}, "into two groups"),
     ],
 )
 def test_options_that_cannot_be_right(followed, options, message):

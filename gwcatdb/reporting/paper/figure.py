@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -51,7 +52,8 @@ def confidence_figure(report: Report) -> Figure | None:
     panels_in = legend_in + row_in * _rows(n_panels, 2)
     with house_style(**{"font.size": 8, "axes.titlesize": 9}):
         # The places are fixed, since working them out takes as long as drawing.
-        figure = Figure(figsize=(_WIDTH_IN, panels_in + note_height_in(report)), layout="none")
+        figure = Figure(figsize=(_WIDTH_IN, panels_in + note_height_in(report)))
+        figure.set_layout_engine("none")
         inches, scale = figure.dpi_scale_trans, np.tile(figure.get_size_inches(), 2)
 
         def new_axes() -> Axes:
@@ -65,7 +67,11 @@ def confidence_figure(report: Report) -> Figure | None:
             looks = {listed_as(name): look for name, look in lists.items()}
             _draw_combined(new_axes(), combined, looks, numbers, report.options.p_astro_threshold)
         if handles:
-            place = {"loc": "upper center", "bbox_to_anchor": (_WIDTH_IN / 2, legend_in), "bbox_transform": inches}
+            place: dict[str, Any] = {
+                "loc": "upper center",
+                "bbox_to_anchor": (_WIDTH_IN / 2, legend_in),
+                "bbox_transform": inches,
+            }
             figure.legend(handles=handles, ncols=_LEGEND_COLUMNS, frameon=False, borderaxespad=0, borderpad=0, **place)
         for column, names in enumerate(key):
             left = 0.2 + (_WIDTH_IN - 0.2) * column / len(key)

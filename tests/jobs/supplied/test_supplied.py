@@ -252,7 +252,7 @@ def test_the_mock_itself_is_marked_and_never_frozen(calibrated, held_out, clone,
 def test_what_reads_stored_scores_shows_them(scored, undrawn, caplog):
     scored.report("sky", models="mine", out="report")
     assert UP in pd.read_csv("report/up-ranked.csv")["candidate"].tolist()
-    assert "computed outside gwcatdb" in Path("report/up-ranked.tex").read_text()
+    assert "computed outside gwcatdb" in Path("report/provenance.tex").read_text()
     assert "not scored" not in Path(f"report/events/{UP}.html").read_text()
     scored.refresh("sky")
     assert "as needing `score --scores`: mine." in caplog.text
