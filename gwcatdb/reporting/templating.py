@@ -15,21 +15,32 @@ from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, SUPPLIED
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.reviews import ABOUT_THE_EVENT
-from gwcatdb.domain.rounding import far_text
+from gwcatdb.domain.rounding import far_text, q_value_text
 from gwcatdb.domain.settings import SECURE_P_ASTRO
 from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.files import user_path
 from gwcatdb.reporting import latex
 from gwcatdb.resources import resource_folder
+from gwcatdb.results.verdicts import LISTS, verdict_words
+
+
+def _figure(value: float | None, form: str, bound: str | None = None) -> str:
+    """A number in a format such as "%.2f", or a dash where it is missing."""
+    return "\N{EN DASH}" if value is None or value != value else f"{bound or ''}{form % value}"
+
 
 _FILTERS: dict[str, Any] = {
     "counted": counted,
     "far": far_text,
     "far_cut": describe_far_cut,
+    "figure": _figure,
     "inputs": describe_pairs,
     "listed": listed,
     "markup": latex.Latex,
     "pipeline": printed_pipeline,
+    "q_value": q_value_text,
+    "thousands": "{:,}".format,
+    "verdict_words": verdict_words,
 }
 # Jinja's own delimiters are ordinary LaTeX.
 _LATEX_OPTIONS: dict[str, Any] = {
@@ -68,6 +79,8 @@ def _render(template: str, templates: str | None, context: dict[str, Any], *, is
 def _environment(folder: str | None, is_latex: bool) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader([*filter(None, [folder]), resource_folder("reports")]),
+        # Ours do not change while we run, and looking again at every file would slow each page.
+        auto_reload=folder is not None,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -77,6 +90,7 @@ def _environment(folder: str | None, is_latex: bool) -> jinja2.Environment:
     environment.filters.update(_FILTERS)
     environment.globals.update(
         CLASSIFIERS=ChainMap[str, object]({COMBINED: "Combined", SUPPLIED: "Supplied"}, CLASSIFIERS),  # type: ignore[arg-type]
+        LISTS=LISTS,
         SECURE_P_ASTRO=SECURE_P_ASTRO,
         MEANING_OF_CONFIDENCE=MEANING_OF_CONFIDENCE,
         ABOUT_THE_EVENT=ABOUT_THE_EVENT,

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -11,14 +12,16 @@ from gwcatdb.db.events import load_gwosc_listings
 from gwcatdb.db.followups import load_spectrograms
 from gwcatdb.db.models import load_parts
 from gwcatdb.domain.followups import Spectrogram
-from gwcatdb.domain.rows import Record, grouped
+from gwcatdb.domain.prose import listed
+from gwcatdb.domain.rows import Record, Rows, grouped
 from gwcatdb.results.explanations.common import Breakdown
 from gwcatdb.results.explanations.revision import explain_revision
 from gwcatdb.results.findings import Findings, Row
 from gwcatdb.results.history import score_records, trigger_records
-from gwcatdb.results.published import other_names
+from gwcatdb.results.published import other_names, published_reviews
 from gwcatdb.results.report import Report
-from gwcatdb.results.verdicts import NOISE_BY_BOTH
+from gwcatdb.results.revision_changes import Changes, Drop, load_changes
+from gwcatdb.results.verdicts import LISTS, NOISE_BY_BOTH
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +36,7 @@ class Entry:
     row: Row
     findings: Findings
     lists: tuple[str, ...]
+    is_in_catalogue: bool
     explanations: tuple[tuple[Breakdown, int] | None, ...]
 
     @property
@@ -51,16 +55,52 @@ class Entry:
 
 @dataclass(frozen=True)
 class Site:
-    """`entries` is in time order. `checksums` has each mentioned version's, by its id; other keys are event ids."""
+    """`entries` is in time order. `checksums` has each mentioned version's, by its id; other keys are event ids.
+
+    `gone` has the last drop of each event that has a page although none of the report's revisions holds it.
+    """
 
     report: Report
     entries: list[Entry]
+    changes: list[Changes]
+    drops: list[Drop]
+    gone: dict[int, Drop]
     other_names: dict[int, list[str]]
+    reviews: dict[int, list[Record]]
     triggers: dict[int, list[Record]]
     histories: dict[int, list[Record]]
     gwosc: dict[int, tuple[str, str, int]]
     spectrograms: dict[int, list[Spectrogram]]
     checksums: dict[int, dict[str, str]]
+
+    @cached_property
+    def title(self) -> str:
+        return listed(dict.fromkeys(each.release for each in self.report.revisions))
+
+    @cached_property
+    def rejected(self) -> set[int]:
+        """The events whose last review rejects them."""
+        return {event_id for event_id, reviews in self.reviews.items() if reviews[-1]["status"] == "rejected"}
+
+    @cached_property
+    def events_in(self) -> dict[str, set[int]]:
+        """Of "all", "catalogue" and each list. As in the macros, an event that two releases hold counts once."""
+        findings = self.report.findings
+        return {
+            "all": {event_id for each in findings for event_id in each.candidates["event_id"].tolist()},
+            "catalogue": {row.event_id for each in findings for row in each.catalogue},
+            **{name: {row.event_id for row in self.report.rows(name)} for name in LISTS},
+        }
+
+    @property
+    def selected(self) -> list[Record]:
+        """The rows of every selection, each with its `event_id` and `revision`."""
+        return [
+            row | {"event_id": each.candidates["event_id"][row["candidate_id"]], "revision": each.revision}
+            for each in self.report.findings
+            if (selection := self.report.selections.get(each.revision.id))
+            for row in Rows.from_frame(selection.rows).records()
+        ]
 
 
 def load_site(database: Database, report: Report) -> Site:
@@ -71,15 +111,23 @@ def load_site(database: Database, report: Report) -> Site:
         for each in report.findings
         for entry in _entries(database, report, each, -(-MOST_CANDIDATES * each.revision.n_candidates // total))
     ]
-    event_ids, registry = {entry.row.event_id for entry in entries}, report.registry
+    registry = report.registry
     with database.reading() as connection:
+        changes, drops = load_changes(connection, report)
+        gone = _gone(report, drops)
+        rows = [*(entry.row for entry in entries), *(drop.was.row for drop in gone.values())]
+        event_ids = {row.event_id for row in rows}
         histories = grouped(score_records(connection, registry, event_ids, *report.options.thresholds))
         scores = [score for found in (histories, report.histories) for each in found.values() for score in each]
         version_ids = {score["model_version_id"] for score in scores} | {each.id for each in report.versions}
         return Site(
             report=report,
             entries=sorted(entries, key=lambda entry: entry.row.gps_time),
-            other_names=other_names(connection, registry, [entry.row for entry in entries]),
+            changes=changes,
+            drops=drops,
+            gone=gone,
+            other_names=other_names(connection, registry, rows),
+            reviews=report.reviews | grouped(published_reviews(connection, registry, gone)),
             triggers=grouped(trigger_records(connection, registry, event_ids)),
             histories=histories,
             gwosc=load_gwosc_listings(connection, registry, event_ids),
@@ -94,10 +142,19 @@ def load_site(database: Database, report: Report) -> Site:
         )
 
 
+def _gone(report: Report, drops: list[Drop]) -> dict[int, Drop]:
+    held = {event_id for each in report.findings for event_id in each.candidates["event_id"].tolist()}
+    gone: dict[int, Drop] = {}
+    for drop in drops:
+        if drop.was.row.event_id not in held:
+            gone.setdefault(drop.was.row.event_id, drop)
+    return gone
+
+
 def _entries(database: Database, report: Report, findings: Findings, most: int) -> list[Entry]:
     everyone, lists = findings.candidates.index, findings.lists_by_candidate
     figures = findings.combined["combined_p_astro"] if findings.combined_run else findings.scores[0]["confidence"]
-    in_catalogue = [row.candidate_id for row in findings.catalogue]
+    in_catalogue = {row.candidate_id for row in findings.catalogue}
     interest = 2 * everyone.isin(list(lists)) + everyone.isin(in_catalogue) + figures.reindex(everyone).fillna(0)
     shown = pd.Index(interest.nlargest(most).index).sort_values()
 
@@ -121,7 +178,11 @@ def _entries(database: Database, report: Report, findings: Findings, most: int) 
         by_run.append({candidate_id: (found, row) for row, candidate_id in enumerate(found.candidate_ids.tolist())})
     return [
         Entry(
-            row, findings, tuple(lists.get(row.candidate_id, ())), tuple(each.get(row.candidate_id) for each in by_run)
+            row,
+            findings,
+            tuple(lists.get(row.candidate_id, ())),
+            row.candidate_id in in_catalogue,
+            tuple(each.get(row.candidate_id) for each in by_run),
         )
         for row in findings.rows_under_every_model(shown)
     ]

@@ -116,4 +116,4 @@ def test_explanations_allow_for_triggers_that_do_not_count_and_for_bounds(table)
     )
     assert "only PyCBC found it, of the modelled searches and within the cut" in outside
     assert re.search(r"PyCBC's FAR of <0.032 per year alone gives 0.9\d\d or more", bounded)
-    assert "Agrees with its pipelines' p_astro, though its combined p_astro is 1.000" in agreed
+    assert "Noise by both its confidence and its pipelines' p_astro, though its combined p_astro is 1.000" in agreed

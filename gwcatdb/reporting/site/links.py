@@ -9,8 +9,9 @@ class Links:
 
     def __init__(self, site: Site) -> None:
         registry = site.report.registry
-        names = slugs(entry.row.event for entry in site.entries)
-        self._events = {entry.row.event_id: f"events/{names[entry.row.event]}.html" for entry in site.entries}
+        rows = [*(entry.row for entry in site.entries), *(drop.was.row for drop in site.gone.values())]
+        names = slugs(row.event for row in rows)
+        self._events = {row.event_id: f"events/{names[row.event]}.html" for row in rows}
         revisions = [*registry.revisions, *(version.training for version in registry.versions)]
         releases, models = slugs(each.release for each in revisions), slugs(registry.model_names)
         self._revisions = {each.id: f"revisions/{releases[each.release]}-r{each.number}.html" for each in revisions}

@@ -1,6 +1,7 @@
 """The site's pages, from the Jinja templates."""
 
 import logging
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -17,8 +18,11 @@ from gwcatdb.reporting.site.list_data import table_data
 from gwcatdb.reporting.site.script_data import history_data, plot_data
 from gwcatdb.reporting.templating import render_page
 from gwcatdb.reporting.whole import WHOLE_FILE
+from gwcatdb.results.causes import FIRST_SCORE, SAME_INPUTS
+from gwcatdb.results.findings import Row
+from gwcatdb.results.revision_changes import Drop, Place
 from gwcatdb.results.site import Entry, Site
-from gwcatdb.results.verdicts import LISTS
+from gwcatdb.results.verdicts import LISTS, NOISE_BY_BOTH, SIGNAL_BY_BOTH, listed_as, verdict_words
 
 log = logging.getLogger(__name__)
 
@@ -39,12 +43,12 @@ def render_site(site: Site) -> dict[str, str | bytes]:
     files[PAGE] = page(
         "site/index.html",
         root="",
-        LISTS=LISTS,
         MOST_ROWS=_MOST_ROWS,
         WHOLE_FILE=WHOLE_FILE,
         tables=paper_tables(report),
         catalogue=catalogue_table(report, report.findings).records,
         plot=plot_data(site, links),
+        rescored=_rescored(site),
         limits=limits,
         models=models_sentence(report.findings),
         pairs=pairs_sentence(report),
@@ -54,6 +58,11 @@ def render_site(site: Site) -> dict[str, str | bytes]:
     by_event: dict[int, list[Entry]] = {}
     for entry in site.entries:
         by_event.setdefault(entry.row.event_id, []).append(entry)
+    drops_of: dict[int, list[Drop]] = {}
+    drops_by: dict[int, list[Drop]] = {}
+    for drop in site.drops:
+        drops_by.setdefault(drop.by.id, []).append(drop)
+        drops_of.setdefault(drop.was.row.event_id, []).append(drop)
     for event_id, entries in by_event.items():
         path = links.event(event_id) or ""
         follow_up, images = _follow_up(site, event_id, path.removesuffix(".html"))
@@ -63,12 +72,23 @@ def render_site(site: Site) -> dict[str, str | bytes]:
             root="../",
             entries=entries,
             event_id=event_id,
-            history_plot=history_data(site, event_id),
+            drops=[drop for drop in drops_of.get(event_id, ()) if drop.is_gone],
+            key=_key(site, event_id, entries),
+            history_plot=history_data(site, entries),
             **follow_up,
+        )
+    for event_id, drop in site.gone.items():
+        files[links.event(event_id) or ""] = page(
+            "site/dropped.html", root="../", event_id=event_id, drop=drop, key=_key(site, event_id, [drop.was])
         )
     for revision in revisions:
         files[links.revision(revision.id)] = page(
-            "site/revision.html", root="../", revision=revision, versions=versions
+            "site/revision.html",
+            root="../",
+            revision=revision,
+            versions=versions,
+            drops=drops_by.get(revision.id, []),
+            MOST_ROWS=_MOST_ROWS,
         )
     for version in versions:
         files[links.version(version.id)] = page("site/model.html", root="../", version=version, revisions=revisions)
@@ -81,9 +101,29 @@ def _mentioned(site: Site) -> tuple[list[Revision], list[ModelVersion]]:
     versions = [each for each in registry.versions if each.id in site.checksums]
     revision_ids = {each["revision_id"] for records in site.triggers.values() for each in records}
     revision_ids |= {each["revision_id"] for records in site.report.histories.values() for each in records}
-    revision_ids |= {each.id for each in site.report.revisions}
+    revision_ids |= {each.id for each in site.report.revisions} | {each.old.id for each in site.changes}
+    revision_ids |= {each.id for drop in site.drops for each in (drop.by, drop.was.row.revision)}
     revisions = [each for each in registry.revisions if each.id in revision_ids]
     return list(dict.fromkeys([*revisions, *(version.training for version in versions)])), versions
+
+
+def _rescored(site: Site) -> list[Row]:
+    """The listed events whose history holds a change."""
+    histories, unchanged = site.report.histories, (FIRST_SCORE, SAME_INPUTS)
+    return [
+        row
+        for row in site.report.listed_events
+        if any(score["cause"] not in unchanged for score in histories[row.event_id])
+    ]
+
+
+def _key(site: Site, event_id: int, places: Sequence[Entry | Place]) -> list[str]:
+    """The words that an event's page uses, and so defines."""
+    scores, threshold = site.histories.get(event_id, ()), site.report.options.threshold
+    used = {verdict_words(each["shown_verdict"], each["confidence"], threshold) for each in scores}
+    used |= {name for place in places for name in (*place.lists, *["catalogue"] * place.is_in_catalogue)}
+    words = ("catalogue", *LISTS, SIGNAL_BY_BOTH, NOISE_BY_BOTH)
+    return [word for word in words if word in used or listed_as(word) in used]
 
 
 def _follow_up(site: Site, event_id: int, stem: str) -> tuple[dict[str, Any], dict[str, bytes]]:

@@ -15,6 +15,7 @@ from gwcatdb.domain.rounding import combined_p_astro_text
 from gwcatdb.domain.settings import P_ASTRO_THRESHOLD
 from gwcatdb.domain.units import NO_FAR_CUT, SECONDS_PER_YEAR, describe_far_cut
 from gwcatdb.results.explanations.common import Breakdown, chief_causes
+from gwcatdb.results.verdicts import NOISE_BY_BOTH, SIGNAL_BY_BOTH, verdict_words
 from gwcatdb.stats.arrays import Booleans, Floats
 from gwcatdb.stats.predictor import Predictor
 from gwcatdb.stats.preparation import has_trigger
@@ -22,13 +23,14 @@ from gwcatdb.stats.shapley import BACKGROUND_ROWS
 
 NO_TRIGGER = "no trigger"
 _PRINTED_PER_DETECTOR = {"chisq": "chi-squared", "mass1": "mass 1", "mass2": "mass 2"}
-#: By the list that the version puts a candidate in, or else by its verdict.
+#: By the list that the version puts a candidate in, or else by its verdict in words.
 _OPENINGS = {
     "up-ranked": "Up-ranked",
     "down-ranked": "Down-ranked",
     "flagged": "Up-ranked, but flagged",
     "secure": "Down-ranked, but secure",
-    "agree": "Agrees with its pipelines' p_astro",
+    SIGNAL_BY_BOTH: "Signal by both its confidence and its pipelines' p_astro",
+    NOISE_BY_BOTH: "Noise by both its confidence and its pipelines' p_astro",
     None: "No verdict",
 }
 
@@ -111,9 +113,10 @@ class Explanations(Breakdown):
         return f"{text} within the cut" if self.is_beyond_cut[row, column] else text
 
     def answer(self, row: int) -> str:
-        opening, confidence = _OPENINGS[self.standings[row]], self.confidences[row]
+        standing, confidence = self.standings[row], self.confidences[row]
+        opening = _OPENINGS[standing and verdict_words(standing, confidence, self.threshold)]
         is_above, score = confidence >= self.threshold, self.combined[row]
-        if self.standings[row] == "agree" and score and (score["probability"] >= P_ASTRO_THRESHOLD) != is_above:
+        if standing == "agree" and score and (score["probability"] >= P_ASTRO_THRESHOLD) != is_above:
             combined = score["combined_p_astro"], score["combined_p_astro_bound"]
             opening += f", though its combined p_astro is {combined_p_astro_text(*combined)}" if combined[0] else ""
         share = f"{math.floor(100 * (confidence if is_above else 1 - confidence))}% of the mock's signals"

@@ -1,0 +1,69 @@
+"""The revisions that came before a report's, under the report's models, thresholds and rules of publication."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import sqlalchemy as sa
+
+from gwcatdb.db.registry import load_registry
+from gwcatdb.domain.names import split_reference
+from gwcatdb.domain.records import Revision, ScoreRun
+from gwcatdb.results.findings import Findings
+from gwcatdb.results.published import published_registry
+from gwcatdb.results.report import Report
+
+
+class Lineage:
+    """What led up to one of a report's revisions. It reads stored scores alone, and never a retracted revision."""
+
+    def __init__(self, connection: sa.Connection, report: Report, reported: Findings) -> None:
+        self._connection, self._report, self._reported = connection, report, reported
+
+    def previous(self, revision: Revision) -> list[Revision]:
+        """The revision before it or, for a release's first, the last of each release that it supersedes."""
+        registry = self._report.registry
+        own = [each for each in registry.revisions_of(revision.release) if each.number < revision.number]
+        if last := self._last(own):
+            return [last]
+        replaced = dict.fromkeys(each.superseded for each in registry.supersessions if each.release == revision.release)
+        found = filter(None, (self._last(registry.revisions_of(name)) for name in replaced))
+        # A mock has a timeline of its own, and so shares no event with another release.
+        return [each for each in found if not (each.is_mock or revision.is_mock)]
+
+    def steps(self) -> Iterator[tuple[Revision, Revision]]:
+        """Each revision of the line, from the reported one back, after one that came just before it."""
+        line = [self._reported.revision]
+        for revision in line:
+            for before in self.previous(revision):
+                yield before, revision
+                if before not in line:
+                    line.append(before)
+
+    def runs(self, revision: Revision) -> list[ScoreRun | None]:
+        """Its run for each of the reported revision's `all_runs`: a pinned version's, or else the current one."""
+        registry, models = self._report.registry, self._report.options.models
+        pinned = {name for name, number in map(split_reference, models) if number is not None}
+        return [
+            (registry.run(revision, version) if version.name in pinned else None)
+            or registry.current_run(revision, version.name)
+            for version in (run.version for run in self._reported.all_runs)
+        ]
+
+    def findings(self, revision: Revision) -> Findings | None:
+        """Under those of the report's models that have scored it, if any has."""
+        if not (runs := list(filter(None, self.runs(revision)))):
+            return None
+        report, connection = self._report, self._connection
+        # The report has worked out the public names of its own events alone, and this revision may hold others.
+        whole = load_registry(connection, report.registry.last_change)
+        named = published_registry(connection, whole, [*report.revisions, revision], report.options.history_from)
+        combined = next((run for run in runs if run.version.settings.is_combined), None)
+        classifiers = [run for run in runs if run is not combined]
+        return Findings(
+            connection, replace(report.registry, renamed=named.renamed), classifiers, combined, report.options
+        )
+
+    def _last(self, revisions: list[Revision]) -> Revision | None:
+        """One that was never scored was never reported, so it is passed over unless there is no other."""
+        standing = [each for each in reversed(revisions) if not each.is_retracted]
+        return next((each for each in standing if any(self.runs(each))), standing[0] if standing else None)
