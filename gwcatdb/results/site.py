@@ -78,6 +78,11 @@ class Site:
         return listed(dict.fromkeys(each.release for each in self.report.revisions))
 
     @cached_property
+    def mocks(self) -> set[str]:
+        """The names of those behind the report's own scores. A history may reach others."""
+        return set(map(str, self.report.mocks))
+
+    @cached_property
     def rejected(self) -> set[int]:
         """The events whose last review rejects them."""
         return {event_id for event_id, reviews in self.reviews.items() if reviews[-1]["status"] == "rejected"}

@@ -40,9 +40,9 @@ const scattered = (series) =>
     trace(each, each.marks, { line: { color: colour("ink"), width: each.marks.map((mark) => (mark.outlined ? 1 : 0)) } }),
   );
 
-/** Where a label's near end may lie, in pixels from its mark, the closest first. */
-const SPOTS = [1, -1]
-  .flatMap((side) => [0, 7, 16, 28, 44, 64, 90].flatMap((dx) => Array.from({ length: 81 }, (_, n) => ({ side, dx, dy: 4 * (n - 40) }))))
+/** Where a label's near end may lie, in pixels from its mark, the closest first. On side 0 it is centred. */
+const SPOTS = [[0, 0], ...[0, 7, 16, 28, 44, 64, 90].flatMap((dx) => [[1, dx], [-1, dx]])]
+  .flatMap(([side, dx]) => Array.from({ length: 91 }, (_, n) => ({ side, dx, dy: 4 * (n - 45) })))
   .sort((a, b) => Math.hypot(a.dx, a.dy) - Math.hypot(b.dx, b.dy));
 const overlap = (a, b) => Math.abs(a.x - b.x) < a.w + b.w && Math.abs(a.y - b.y) < a.h + b.h;
 
@@ -56,9 +56,9 @@ function labels(element, series, [xThreshold, yThreshold]) {
   const cross = inPixels(xThreshold, yThreshold);
   const listed = marks.filter(({ mark }) => mark.list).sort((a, b) => Math.abs(b.y - cross.y) - Math.abs(a.y - cross.y));
   const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: `${LABEL_SIZE}px ${fontFamily}` });
-  const boxes = [];
+  const [boxes, leaders] = [[], []];
   // Thousands of noise marks fall on a few pixels.
-  const obstacles = [...new Map(marks.map((each) => [`${each.x >> 1},${each.y >> 1}`, each])).values()];
+  const obstacles = [...new Map(marks.map((each) => [`${each.x >> 2},${each.y >> 2}`, each])).values()];
   obstacles.push({ ...cross, w: 1, h: height }, { ...cross, w: width, h: 1 });
 
   const annotations = [];
@@ -75,18 +75,20 @@ function labels(element, series, [xThreshold, yThreshold]) {
       box.y < cross.y === y <= cross.y &&
       !boxes.some((other) => overlap(box, other)) && !obstacles.some((other) => overlap(box, other));
     const isTidy = (spot) => !leader(spot).some((dot) => boxes.some((other) => overlap(dot, other)));
-    const clear = SPOTS.filter((spot) => isClear(boxAt(spot)));
-    const spot = clear.find(isTidy) ?? clear[0];
+    const isUncrossed = (box) => !leaders.some((dot) => overlap(box, dot));
+    const spot =
+      SPOTS.find((each) => isClear(boxAt(each)) && isUncrossed(boxAt(each)) && isTidy(each)) ??
+      SPOTS.find((each) => isClear(boxAt(each)));
     if (!spot) continue;
     boxes.push(boxAt(spot));
-    obstacles.push(...leader(spot));
+    leaders.push(...leader(spot));
     annotations.push({
       text: asText(mark.name),
       x: mark.x,
       y: mark.y,
       ax: spot.side * spot.dx,
       ay: spot.dy,
-      xanchor: spot.side > 0 ? "left" : "right",
+      xanchor: ["right", "center", "left"][spot.side + 1],
       font: { size: LABEL_SIZE, color: colour(mark.list.replace("-ranked", "")) },
       borderpad: 0,
       arrowhead: 0,

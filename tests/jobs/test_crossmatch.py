@@ -97,7 +97,7 @@ def test_a_report_shows_the_other_release_and_the_detectors(furnished):
     assert shown == {f"{DOWN}\N{SECTION SIGN}": "not listed", UNSCORED: "listed"}
     assert page_table(overview, "Down-ranked candidates")[0]["Candidate"].endswith("\N{SECTION SIGN}")
     [page] = Path("out").glob(f"*/{UP}.html")
-    assert [row["p_astro"] for row in page_table(page, "In other catalogues")] == ["0.875"]
+    assert [row["pastro"] for row in page_table(page, "In other catalogues")] == ["0.875"]
     text = "".join(compiled("out"))
     for words in (f"{DOWN}\N{SECTION SIGN}", "One LIGO detector was off", "not listed", "agreement is no proof"):
         assert squeezed(words) in text

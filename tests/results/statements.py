@@ -346,19 +346,23 @@ def _hear_overview(ledger, folder, events, revision, models, name):
             ledger.say_p_astro(source, score, *bound_and_value(row["pastro"]), PRINTED)
 
 
+def _stored_verdict(words):
+    first = words and words.split()[0]
+    return {"up-ranked": "up", "down-ranked": "down", "signal": "agree", "noise": "agree"}.get(first)
+
+
 def _hear_event_page(ledger, page, event, revision):
     source = "site's event page"
     for row in page_table(page, "Scores"):
-        version, verdict = row["Model"].split()[0], row["Verdict"] and row["Verdict"].split()[0]
+        version, verdict = row["Version"].split()[0], _stored_verdict(row["Verdict"])
         ledger.say(source, (revision, model_of(version)), version=version)
-        figures = {"confidence": bound_and_value(row["Confidence"])[1], "flag": row["Flag"]}
-        verdict = None if verdict == "\N{EN DASH}" else verdict
+        figures = {"confidence": bound_and_value(row["Confidence"])[1], "flag": row.get("Flag")}
         ledger.say(source, Score(event, revision, version), PRINTED, **figures, verdict=verdict)
     for row in page_table(page, "Score history"):
         score = Score(event, row["Release"], row["Model"].split()[0])
-        figures = {"confidence": bound_and_value(row["Confidence"])[1], "verdict": row["Verdict"]}
+        figures = {"confidence": bound_and_value(row["Confidence"])[1], "verdict": _stored_verdict(row["Verdict"])}
         ledger.say(source, score, PRINTED, **figures, cause=row["Cause"].removesuffix(" (retracted)"))
-        ledger.say_p_astro(source, score, *bound_and_value(row["Maximum p_astro"]), PRINTED)
+        ledger.say_p_astro(source, score, *bound_and_value(row["Maximum pastro"]), PRINTED)
 
 
 def _add_rankings(ledger):

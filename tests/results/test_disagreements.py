@@ -148,7 +148,7 @@ def test_a_lower_bound_wins_a_tie_for_the_best_p_astro_in_every_table(catalogue,
     printed = {
         "all candidates": listed["p_astro"][1],
         "overview": row_of(page_table(out / "index.html", "Down-ranked candidates"))["pastro"],
-        "event page": page_table(out / listed["link"], "Score history")[0]["Maximum p_astro"],
+        "event page": page_table(out / listed["link"], "Score history")[0]["Maximum pastro"],
     }
     assert printed == dict.fromkeys(printed, ">0.900")
     for name in tables:

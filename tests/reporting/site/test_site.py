@@ -34,14 +34,14 @@ def test_every_link_leads_to_a_file(report):
 
 def test_the_overview_names_the_unscored_and_what_the_numbers_rest_on(report):
     text = report.page.read_text()
-    unscored = text[text.index('<h2 id="unscored">') : text.index('<h2 id="follow-up">')]
+    unscored = text[text.index('<h2 id="unscored">') : text.index('<h2 id="selection">')]
     assert unscored.count("PyCBC-BBH") == 2
-    for words in ("spring@1 has 13 candidates", "winter@1 has 13 candidates", SPRING_UNSCORED, UNSCORED):
+    for words in ("spring has 13 candidates", "winter has 13 candidates", SPRING_UNSCORED, UNSCORED):
         assert words in unscored
     for words in (
         "simulated-winter.csv", "simulated training data", "cWB and MBTA", "Confidence starts at 0.",
         "one a day in the release, and one an hour in mock@1",
-        "no follow-up yet", "on one UTC day", "winter@1 differs from the simulated mock",
+        "no follow-up yet", 'winter <a href="drift/winter-r1.html">differs from the mock',
     ):  # fmt: skip
         assert words in text
 
@@ -67,10 +67,10 @@ def test_a_number_can_be_followed_to_its_source(page, report, followed):
     names(page).click()
     [score] = followed.history(SPRING_DOWN).query("model == 'lr'").itertuples()
     [combined] = followed.history(SPRING_DOWN).query("model == 'combined'").itertuples()
-    expect(page.get_by_label("All the searches together")).to_contain_text(f"{combined.combined_p_astro:.3f}")
+    expect(page.get_by_label("Figures")).to_contain_text(f"{combined.combined_p_astro:.3f}")
     expect(page.get_by_label("Scores", exact=True)).to_contain_text(f"{score.confidence:.3f}")
     expect(page.locator("#reviews")).to_contain_text("Seen in one detector.")
-    expect(page.locator(".plot .point")).to_have_count(4)
+    expect(page.locator(".lede")).to_contain_text("Also known as GW190503.")
     expect(page.locator(".explanation").first).to_contain_text("no trigger")
     assert page.get_by_role("link", name="at GWOSC").get_attribute("href").startswith("https://gwosc.org/")
     page.get_by_role("link", name="lr@1").first.click()
@@ -125,7 +125,8 @@ def test_text_stays_text_and_steers_no_path(page, awkward):
     assert [each.name for each in Path("out").iterdir()] == ["inner"]
     visit(page, report, "index.html")
     expect(page.locator("h1")).to_contain_text(RELEASE)
-    expect(page.locator(".gtitle")).to_have_text(MODEL)
+    expect(page.locator(".plots h3")).to_have_text(MODEL)
+    expect(page.locator(".annotation-text").first).to_have_text(NOTE[:39])
     visit(page, report, "candidates.html")
     page.get_by_role("combobox", name="Release").select_option(f"{RELEASE}@1")
     expect(names(page).first).to_have_text(NOTE[:39])
@@ -134,7 +135,6 @@ def test_text_stays_text_and_steers_no_path(page, awkward):
     assert pd.read_csv(download.value.path())["candidate"][0] == f"'{NOTE[:39]}"
     names(page).first.click()
     expect(page.locator("#reviews")).to_contain_text(NOTE)
-    expect(page.locator(".legendtext")).to_have_text(MODEL)
     page.get_by_role("link", name=f"{MODEL}@1").first.click()
     page.get_by_role("link", name=f"{RELEASE}@1").click()
     expect(page.locator("main")).to_contain_text("<b>&.csv")
@@ -145,3 +145,4 @@ def test_a_site_for_very_many_candidates_holds_some_and_says_so(awkward, monkeyp
     assert len(awkward.report(RELEASE, out="out", models=MODEL).down_ranked) == 70
     assert len(list(Path("out/events").iterdir())) == 5
     assert "holds 5 of the 70 candidates" in Path("out/candidates.html").read_text()
+    assert "only the 5 of the 70 candidates" in Path("out/index.html").read_text()
