@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import sqlalchemy as sa
 
 from gwcatdb.db.registry import load_registry
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.records import Revision, ScoreRun
+from gwcatdb.domain.registry import Registry
 from gwcatdb.results.findings import Findings
 from gwcatdb.results.published import published_registry
 from gwcatdb.results.report import Report
@@ -53,15 +55,18 @@ class Lineage:
         """Under those of the report's models that have scored it, if any has."""
         if not (runs := list(filter(None, self.runs(revision)))):
             return None
-        report, connection = self._report, self._connection
-        # The report has worked out the public names of its own events alone, and this revision may hold others.
-        whole = load_registry(connection, report.registry.last_change)
-        named = published_registry(connection, whole, [*report.revisions, revision], report.options.history_from)
         combined = next((run for run in runs if run.version.settings.is_combined), None)
         classifiers = [run for run in runs if run is not combined]
-        return Findings(
-            connection, replace(report.registry, renamed=named.renamed), classifiers, combined, report.options
-        )
+        return Findings(self._connection, self._named, classifiers, combined, self._report.options)
+
+    @cached_property
+    def _named(self) -> Registry:
+        """The report's registry has the public names of its own events alone, and the earlier revisions hold others."""
+        report, connection = self._report, self._connection
+        whole = load_registry(connection, report.registry.last_change)
+        shown = [*(before for before, _ in self.steps()), *report.revisions]
+        named = published_registry(connection, whole, shown, report.options.history_from)
+        return replace(report.registry, renamed=named.renamed)
 
     def _last(self, revisions: list[Revision]) -> Revision | None:
         """One that was never scored was never reported, so it is passed over unless there is no other."""

@@ -1,8 +1,8 @@
 """What a report's revisions changed in the catalogue and the lists, and which of their events were dropped."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import sqlalchemy as sa
 
@@ -80,20 +80,21 @@ def load_changes(connection: sa.Connection, report: Report) -> tuple[list[Change
     """The last step to each of the report's revisions, and the drops of every step, the newest first."""
     changes, drops = [], {}
 
-    @cache
+    @lru_cache(maxsize=2)
     def event_ids(revision: Revision) -> frozenset[int]:
         return frozenset(load_candidates(connection, revision)["event_id"].tolist())
 
     for reported in report.findings:
-        lineage = Lineage(connection, report, reported)
+        lineage, held = Lineage(connection, report, reported), event_ids(reported.revision)
         for old, new in lineage.steps():
-            dropped, is_last = event_ids(old) - event_ids(new), new == reported.revision
+            kept, is_last = event_ids(new), new == reported.revision
+            dropped = event_ids(old) - kept
             earlier = lineage.findings(old) if dropped or is_last else None
             if is_last:
                 changes.append(_changes(connection, report, old, earlier, reported))
             if earlier:
                 for event_id, place in _places(earlier, dropped & _notable(earlier)).items():
-                    drops[event_id, new.id] = Drop(place, new, event_id not in event_ids(reported.revision))
+                    drops[event_id, new.id] = Drop(place, new, event_id not in held)
     return changes, list(drops.values())
 
 
@@ -113,18 +114,18 @@ def _changes(
 def _moves(connection: sa.Connection, events: EventChanges, earlier: Findings, reported: Findings) -> list[Move]:
     notable = _notable(earlier) | _notable(reported)
     before, after = _places(earlier, notable), _places(reported, notable)
-    causes = {event_id: [cause] for event_id, cause in events.events["cause"].loc[sorted(notable)].items()}
-    moves = [Move(before.get(each), after.get(each), "") for each in causes]
-    moves = [each for each in moves if each.has_moved or causes[each.row.event_id] != [""]]
+    of_triggers = events.events["cause"].loc[list(notable)].to_dict()
+    moves = [Move(before.get(each), after.get(each), of_triggers[each]) for each in sorted(notable)]
+    moves = [each for each in moves if each.has_moved or each.cause]
     shared = [each.row.event_id for each in moves if each.before and each.after]
-    for runs in zip(earlier.all_runs, reported.all_runs, strict=True):
-        for event_id, found in _other_causes(connection, events, runs, shared).items():
-            causes[event_id] += found
-    moves = [
-        Move(each.before, each.after, "; ".join(dict.fromkeys(filter(None, causes[each.row.event_id]))))
-        for each in moves
-    ]
-    return sorted(moves, key=_most_telling_first)
+    pairs = zip(earlier.all_runs, reported.all_runs, strict=True)
+    others = [_other_causes(connection, events, runs, shared) for runs in pairs]
+
+    def explained(move: Move) -> Move:
+        causes = [move.cause, *(cause for each in others for cause in each.get(move.row.event_id, ()))]
+        return replace(move, cause="; ".join(dict.fromkeys(filter(None, causes))))
+
+    return sorted(map(explained, moves), key=_most_telling_first)
 
 
 def _most_telling_first(move: Move) -> tuple[bool, bool, float]:

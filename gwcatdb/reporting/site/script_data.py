@@ -14,7 +14,7 @@ from gwcatdb.results.options import ReportOptions
 from gwcatdb.results.site import Entry, Site
 from gwcatdb.results.verdicts import LISTS, listed_as
 
-_LIST_NAMES = {None: "in no list", **{listed_as(name): name for name in LISTS}}
+_LIST_NAMES: dict[str | None, str] = {listed_as(name): name for name in LISTS}
 
 
 def plot_data(site: Site, links: Links) -> dict[str, Any]:
@@ -33,7 +33,7 @@ def plot_data(site: Site, links: Links) -> dict[str, Any]:
             "name": name,
             "figures": figures,
             "link": links.event(row.event_id),
-            "list": point["listed_as"] and _LIST_NAMES[point["listed_as"]],
+            "list": _LIST_NAMES.get(point["listed_as"]),
             "outlined": bool(point.get("is_significant")),
         }
 
@@ -66,7 +66,9 @@ def plot_data(site: Site, links: Links) -> dict[str, Any]:
         "panels": panels,
         "looks": points.looks,
         "combined": {"series": series, "threshold": options.p_astro_threshold, "secure": secure} if series else None,
-        "list_looks": {_LIST_NAMES[name]: LIST_LOOKS[name] for name, marks in by_list.items() if marks},
+        "list_looks": {
+            _LIST_NAMES.get(name, "in no list"): LIST_LOOKS[name] for name, marks in by_list.items() if marks
+        },
     }
 
 

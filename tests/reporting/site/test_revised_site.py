@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("undrawn")
 def revised(mock_catalogue, sky_files, tmp_path_factory):
     """Revision 2 drops UP and WEAK, revision 3 lowers the p_astro of LONE, and revision 4 is retracted."""
     catalogue, file = mock_catalogue(), tmp_path_factory.mktemp("revised") / "triggers.csv"
-    rows = pd.read_csv(sky_files["winter"], float_precision="round_trip")
+    rows = pd.read_csv(sky_files["winter"])
 
     def of(name):
         return (rows["gps_time"] - gps_time(name)).abs() < 1
@@ -85,7 +85,7 @@ def test_a_dropped_event_keeps_its_address_after_further_revisions(page, site):
     assert not (site / f"events/{WEAK}.html").exists()
 
 
-def test_a_superseded_release_is_compared_under_its_own_names(mock_catalogue, table):
+def test_a_superseded_release_is_compared_under_its_own_names(page, mock_catalogue, table):
     catalogue, rows = mock_catalogue(), sky_rows()
     catalogue.ingest(table(*(row | {"name": "hush-name"} for row in rows[:3])), release="hush-embargoed")
     catalogue.ingest(table(*rows), release="old")
@@ -100,7 +100,8 @@ def test_a_superseded_release_is_compared_under_its_own_names(mock_catalogue, ta
     assert "new, which supersedes old: 1 candidate added and 1 dropped." in text(Path("out/index.html"))
     assert "Dropped. It was" in text(Path("out/events/GW200101_000000.html"))
     assert [path for path in Path("out").rglob("*.html") if "hush" in str(path) + path.read_text()] == []
-    assert "<b>/" not in Path("out/events/GW200101_000140.html").read_text()
+    visit(page, Path("out").absolute(), "events/GW200101_000140.html")
+    expect(page.locator(".legendtext")).to_have_text(MODEL)
 
 
 def test_scores_that_are_missing_are_not_taken_for_a_change(mock_catalogue, table):
