@@ -121,7 +121,7 @@ def test_a_report_and_its_site_give_the_views_figures_and_lists(awkward, tmp_pat
         stored = rows.loc[row["candidate"]]
         assert row["combined_far_per_year"][0] == stored["combined_far_per_year"]
         assert (row["verdict"] == "secure") == (stored["listed_as"] == "secure")
-    assert "agree, but in the catalogue" in {row["verdict"] for row in site_candidates(tmp_path)}
+    assert "noise by both, but in the catalogue" in {row["verdict"] for row in site_candidates(tmp_path)}
     for row in page_table(tmp_path / "index.html", "Catalogue"):
         [stored] = records(rows.loc[[row["Candidate"].rstrip("\N{DOUBLE DAGGER}")]])
         expected = stored["combined_p_astro_bound"], stored["combined_p_astro"]
