@@ -1,7 +1,8 @@
 """Why one score differs from another, in a few words."""
 
 import math
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
 from gwcatdb.domain.coverage import Pair, describe_pairs, pipelines_of
@@ -60,6 +61,19 @@ class Step:
         causes = [*of_data, *self._of_model] if self.can_split else [*self._of_model, *of_data]
         has_moved = any(_differs(before, after, name) for name in ("confidence", "combined_p_astro"))
         return "; ".join(causes) or (self._otherwise if has_moved else SAME_INPUTS)
+
+
+def telling_causes(of_each_model: Iterable[str]) -> tuple[str, ...]:
+    """Those that set one event apart, each once. A new rate of signals moves every event, and is not among them."""
+    parts = (part for cause in of_each_model for part in cause.split("; "))
+    words = {part: set(re.findall(r"[^\s,]+", part)) - {"and"} for part in parts}
+    # Models read different quantities, so one's cause can be a part of another's.
+    return tuple(
+        part
+        for part in words
+        if part not in (FIRST_SCORE, SAME_INPUTS, RATE_CHANGED)
+        and not any(words[part] < each for each in words.values())
+    )
 
 
 def trigger_changes(before: Loudest, after: Loudest, quantities: Collection[str]) -> TriggerChanges:

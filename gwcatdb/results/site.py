@@ -21,7 +21,7 @@ from gwcatdb.results.history import score_records, trigger_records
 from gwcatdb.results.published import other_names, published_reviews
 from gwcatdb.results.report import Report
 from gwcatdb.results.revision_changes import Changes, Drop, load_changes
-from gwcatdb.results.verdicts import LISTS, NOISE_BY_BOTH
+from gwcatdb.results.verdicts import LISTS, NOISE_BY_BOTH, unlisted_words
 
 log = logging.getLogger(__name__)
 
@@ -46,11 +46,9 @@ class Entry:
             return "not scored"
         if self.lists:
             return ", ".join(self.lists)
-        words = {cell.words for cell in self.row.cells if cell.words}
-        if words == {NOISE_BY_BOTH} and self.row.candidate_id in self.findings.favoured_elsewhere:
-            return f"{NOISE_BY_BOTH}, but in the catalogue"
-        # A report of what every model lists leaves out the others, and models of other pipelines can differ.
-        return "models differ" if len(words) > 1 else next(iter(words), "no verdict")
+        words = unlisted_words(cell.words for cell in self.row.cells)
+        is_favoured = words == NOISE_BY_BOTH and self.row.candidate_id in self.findings.favoured_elsewhere
+        return words + ", but in the catalogue" * is_favoured
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gwcatdb.domain.records import ScoreRun
 from gwcatdb.domain.rows import Record
-from gwcatdb.results.causes import FIRST_SCORE, RATE_CHANGED, SAME_INPUTS
+from gwcatdb.results.causes import RATE_CHANGED, telling_causes
 from gwcatdb.results.options import ReportOptions
 from gwcatdb.results.verdicts import LISTS, is_listed, is_secure, list_of, listed_as, unlisted_words, verdict_words
 
@@ -40,9 +40,8 @@ def changed_states(
     for batch in _batches([score for score in history if score["model"] in models]):
         revision_id = batch[0]["revision_id"]
         standing[revision_id] = scores = standing.get(revision_id, {}) | {score["model"]: score for score in batch}
-        causes = dict.fromkeys(cause for score in batch for cause in score["cause"].split("; "))
-        telling = tuple(cause for cause in causes if cause not in (FIRST_SCORE, SAME_INPUTS, RATE_CHANGED))
-        quiet = RATE_CHANGED if RATE_CHANGED in causes else next(iter(causes))
+        causes = [score["cause"] for score in batch]
+        telling, quiet = telling_causes(causes), RATE_CHANGED if RATE_CHANGED in causes else causes[0]
         state = State(scores, _verdict(list(scores.values()), runs, options), telling or (quiet,))
         has_changed = bool(states) and (bool(telling) or state.verdict != states[-1].verdict)
         n_changes += has_changed

@@ -100,7 +100,12 @@ def test_a_report_shows_the_other_release_and_the_detectors(furnished):
     [page] = Path("out").glob(f"*/{UP}.html")
     assert [row["pastro"] for row in page_table(page, "In other catalogues")] == ["0.875"]
     text = "".join(compiled("out"))
-    for words in (f"{DOWN}\N{SECTION SIGN}", "One LIGO detector was not observing", "not listed", "agreement is no proof"):
+    for words in (
+        f"{DOWN}\N{SECTION SIGN}",
+        "One LIGO detector was not observing",
+        "not listed",
+        "agreement is no proof",
+    ):
         assert squeezed(words) in text
 
 

@@ -94,7 +94,11 @@ def test_the_total_mass_stands_in_where_there_is_no_chirp_mass(mock_catalogue, t
     catalogue = mock_catalogue()
     scored(catalogue, table(trigger(0, **WEAK, total_mass=71.5)), "total")
     scored(catalogue, table(trigger(10, **WEAK, total_mass=60.0, chirp_mass=25.5)), "both")
-    for releases, masses in (("total", [["71.5"]]), ("both", [["25.5"]]), (["total", "both"], [["--", "71.5"], ["25.5", "60.0"]])):
+    for releases, masses in (
+        ("total", [["71.5"]]),
+        ("both", [["25.5"]]),
+        (["total", "both"], [["--", "71.5"], ["25.5", "60.0"]]),
+    ):
         catalogue.report(releases, out="out", site=False, threshold=0.9)
         assert [row[5:-5] for row in cells("down-ranked")] == masses
 
@@ -120,7 +124,7 @@ def test_the_figure_names_the_listed_events_and_rings_only_the_significant(follo
     assert sorted(key.values()) == sorted(lists.index)
     leaders = [line.get_xydata()[0] for line in models[0].lines if line.get_transform() is models[0].transAxes]
     labels = [text.get_text() for text in models[0].texts if text.get_text().isdigit()]
-    expected = lists.loc[[key[each] for each in labels], ["p_astro", "confidence_lr"]].to_numpy()
+    expected = lists.loc[[key[each] for each in labels], ["p_astro", "confidence_lr"]].to_numpy(float)
     assert len(labels) > 2 and np.allclose(models[0].transLimits.inverted().transform(leaders), expected)
     ringed = sum(len(line.get_xdata()) for line in models[0].lines if line.get_markeredgecolor() == "black")
     significant = "model = 'lr' and release <> 'O1' and min_far_per_year < 1"
@@ -128,6 +132,8 @@ def test_the_figure_names_the_listed_events_and_rings_only_the_significant(follo
     assert len({look.colour for look in LOOKS}) == len(LOOKS) >= 15
 
 
-@pytest.mark.parametrize(("q_value", "printed"), [(0.0, "<0.001"), (3e-9, "<0.001"), (0.0996, "0.100"), (0.1004, "0.100")])
+@pytest.mark.parametrize(
+    ("q_value", "printed"), [(0.0, "<0.001"), (3e-9, "<0.001"), (0.0996, "0.100"), (0.1004, "0.100")]
+)
 def test_a_q_value_is_never_printed_as_zero(q_value, printed):
     assert q_value_text(q_value, 0.1005) == printed

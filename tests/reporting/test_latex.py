@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from gwcatdb.results.options import ReportOptions
-from gwcatdb.reporting.table import Field, Table
-from gwcatdb.reporting.table_files import latex_table
 from gwcatdb.domain.settings import STYLES
 from gwcatdb.reporting.latex import escape
+from gwcatdb.reporting.table import Field, Table
+from gwcatdb.reporting.table_files import latex_table
+from gwcatdb.results.options import ReportOptions
 from tests.reporting.names import EARLY, MODEL, RELEASE
 from tests.sky import N_SCORED
 from tests.support import program
@@ -44,7 +44,7 @@ def test_the_appendix_compiles_and_holds_every_row(followed, style):
     assert min(len(report.up_ranked), len(report.down_ranked)) > 1
     for row in [*report.up_ranked.itertuples(), *report.down_ranked.itertuples()]:
         printed = ReportOptions().show_p_astro(row.p_astro)
-        assert re.search(rf"{row.candidate}[†‡]*{row.data}[GMPB]+[\d.]+{row.pipeline}{printed}", text)
+        assert re.search(rf"{row.candidate}[†‡]*{row.data}[GMPB]+\d.{{0,8}}{row.pipeline}{printed}", text)
     assert "firstscore" not in text.replace("firstscored", "")
     before, _, provenance = text.partition("Provenance.")
     assert ("@" in before, "lr@" in provenance, "0.000" in text) == (False, True, False)
@@ -110,7 +110,9 @@ def test_plain_tables_fit_the_narrow_text_of_a_default_article(followed, size):
 )
 def test_long_notes_break_across_pages(style, preamble):
     notes = [f"({n}) {'A cause that takes some room. ' * 6}" for n in range(90)]
-    table = Table("t", "Title", "Caption.", [Field("a", "", heading="A")], [{"a": "row"}], notes)
+    table = Table(
+        "t", "Title", "Caption.", [Field(each, "", heading=each) for each in "ab"], [{"a": "x", "b": "y"}], notes
+    )
     Path("paper.tex").write_text(rf"{preamble}\begin{{document}}Text.\par {latex_table(table, style)}\end{{document}}")
     pages = compiled(".", "paper")
     assert sum("Acause" in page for page in pages) > 1

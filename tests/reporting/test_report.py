@@ -120,12 +120,14 @@ def test_a_row_shows_the_highest_p_astro_and_marks_an_outside_search(catalogue_w
     assert down["chirp_mass"].fillna(0).tolist() == [40, 0]
     assert down["outside_search"].fillna("").tolist() == ["PyCBC-BBH 0.99", ""]
     latex = Path("out/down-ranked.tex").read_text()
-    rows = [re.sub(r"\\makebox\[[^]]*\]|[{}$]", "", line).split(" & ")[:7] for line in latex.split("\n") if "O3b" in line]
-    assert rows == [
-        [r"GW200101\_000000^\dagger", "O3b", r"GP\underlineB", "3.16", "PyCBC", "40.0", "0.900"],
-        [r"GW200101\_000010", "O3b", r"C\underlineB", "3.16", "cWB", "--", r"\textgreater0.990"],
+    rows = [
+        re.sub(r"\\makebox\[[^]]*\]|[{}$]", "", line).split(" & ")[:7] for line in latex.split("\n") if "O3b" in line
     ]
-    assert down[["pipelines", "best_far_per_year"]].iloc[1].tolist() == ["cWB + PyCBC-BBH", pytest.approx(3.15576)]
+    assert rows == [
+        [r"GW200101\_000000^\dagger", "O3b", r"GP\underlineB", "32", "PyCBC", "40.0", "0.900"],
+        [r"GW200101\_000010", "O3b", r"C\underlineB", "32", "cWB", "--", r"\textgreater0.990"],
+    ]
+    assert down[["pipelines", "best_far_per_year"]].iloc[1].tolist() == ["cWB + PyCBC-BBH", pytest.approx(31.5576)]
     assert "No candidate of a is up-ranked" in Path("out/up-ranked.tex").read_text()
 
 

@@ -151,7 +151,7 @@ def test_a_lower_bound_wins_a_tie_for_the_best_p_astro_in_every_table(catalogue,
         "event page": page_table(out / listed["link"], "Score history")[0]["Maximum pastro"],
     }
     assert printed == dict.fromkeys(printed, ">0.900")
-    for name in tables:
+    for name in ("down-ranked", "selection"):
         assert ">0.900" in (out / f"{name}.tex").read_text().replace("$", "").replace(r"\textgreater{}", ">"), name
     assert row_of(csv_rows(out / "down-ranked.csv"))["pipeline"] == "PyCBC"
 

@@ -18,7 +18,7 @@ from gwcatdb.reporting.site.list_data import table_data
 from gwcatdb.reporting.site.script_data import history_data, plot_data
 from gwcatdb.reporting.templating import render_page
 from gwcatdb.reporting.whole import WHOLE_FILE
-from gwcatdb.results.causes import FIRST_SCORE, RATE_CHANGED, SAME_INPUTS
+from gwcatdb.results.causes import telling_causes
 from gwcatdb.results.findings import Row
 from gwcatdb.results.revision_changes import Drop, Place
 from gwcatdb.results.site import Entry, Site
@@ -108,12 +108,10 @@ def _mentioned(site: Site) -> tuple[list[Revision], list[ModelVersion]]:
 
 
 def _rescored(site: Site) -> list[Row]:
-    """The listed events whose history holds a change. A new rate of signals, which moves every one, is none."""
-    histories, unchanged = site.report.histories, (FIRST_SCORE, RATE_CHANGED, SAME_INPUTS)
+    """The listed events whose history holds a change."""
+    report = site.report
     return [
-        row
-        for row in site.report.listed_events
-        if any(score["cause"] not in unchanged for score in histories[row.event_id])
+        row for row in report.listed_events if telling_causes(each["cause"] for each in report.histories[row.event_id])
     ]
 
 
