@@ -1,4 +1,4 @@
-"""The plots and the page of `drift`."""
+"""The files of `drift --out`: its page, and plots for a paper."""
 
 from collections.abc import Sequence
 
@@ -7,16 +7,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gwcatdb.domain.pipelines import printed_pipeline
-from gwcatdb.domain.quantities import printed_quantity
-from gwcatdb.domain.units import SECONDS_PER_YEAR
+from gwcatdb.reporting.drift_body import are_far_apart, by_kind, drift_body, p_value_text, value_axis
 from gwcatdb.reporting.palette import COLOURS
 from gwcatdb.reporting.plotting import figure_files, house_style, plain
 from gwcatdb.reporting.templating import render_page
-from gwcatdb.results.drift import KINDS, Drift, describe, pattern_names, subject
+from gwcatdb.results.drift import Drift, in_shown_units, pattern_names, subject
 from gwcatdb.stats.drift import Check, CountCheck, PatternCheck, ValueCheck, kind_of
 
 PAGE = "drift.html"
-_RELEASE, _MOCK, _SIGNALS, _ALARM = COLOURS[0], COLOURS[1], COLOURS[2], COLOURS[5]
+_RELEASE, _MOCK, _ALLOWED, _ALARM = COLOURS[0], COLOURS[1], COLOURS[6], COLOURS[5]
 _MOST_PANELS = 24
 
 
@@ -25,55 +24,63 @@ def render_drift(result: Drift) -> dict[str, str | bytes]:
     files: dict[str, str | bytes] = {}
     for name, figure in drift_figures(result).items():
         files |= figure_files(name, figure)
-    alarms, sections = set(map(id, result.alarms)), []
-    for kind, checks in _by_kind(result).items():
-        rows = [(describe(check), f"{check.p_value:.2g}", id(check) in alarms) for check in checks]
-        sections.append({"kind": kind, "title": KINDS[kind][0].upper() + KINDS[kind][1:], "rows": rows})
-    return files | {PAGE: render_page(PAGE, run=result.run, drift=result, sections=sections, caveat=result.caveat)}
+    return files | {PAGE: render_page(PAGE, **drift_body(result))}
 
 
 def drift_figures(result: Drift) -> dict[str, Figure]:
     """One for each kind of check that could be made."""
-    mock, alarms = result.run.version.training, set(map(id, result.alarms))
+    mock = result.run.version.training
     labels = plain(result.run.revision), plain(f"{mock} ({mock.kind})")
     with house_style():
-        return {f"drift-{kind}": _figure(checks, alarms, labels) for kind, checks in _by_kind(result).items()}
+        return {f"drift-{kind}": _figure(result, checks, labels) for kind, checks in by_kind(result).items()}
 
 
-def _by_kind(result: Drift) -> dict[str, list[Check]]:
-    return {kind: checks for kind in KINDS if (checks := [each for each in result.checks if kind_of(each) == kind])}
-
-
-def _figure(checks: Sequence[Check], alarms: set[int], labels: tuple[str, str]) -> Figure:
+def _figure(result: Drift, checks: Sequence[Check], labels: tuple[str, str]) -> Figure:
+    alarms, level = set(map(id, result.alarms)), result.levels[kind_of(checks[0])]
     if counts := [check for check in checks if isinstance(check, CountCheck)]:
-        figure = Figure(figsize=(7, 3.4))
-        _plot_counts(figure.subplots(), counts, alarms, labels)
+        figure = Figure(figsize=(8, 1.4 + 0.6 * len(counts)))
+        _plot_counts(figure.subplots(), counts, alarms, level, labels[0])
     else:
         # The `full` features give over a hundred checks. The page lists them all, and the worst are drawn.
         worst = set(map(id, sorted(checks, key=lambda check: check.p_value)[:_MOST_PANELS]))
         checks = [check for check in checks if id(check) in worst]
         columns = min(len(checks), 3)
         rows = -(-len(checks) // columns)
-        figure = Figure(figsize=(10, 2.5 * rows + 0.4) if columns > 2 else (4 + 3 * columns, 3.6))
+        figure = Figure(figsize=(10, 2.6 * rows + 0.4) if columns > 2 else (4 + 3 * columns, 3.6))
         for number, check in enumerate(checks, start=1):
             axes = figure.add_subplot(rows, columns, number)
             if isinstance(check, PatternCheck):
                 _plot_patterns(axes, check, labels)
             elif isinstance(check, ValueCheck):
                 _plot_values(axes, check, labels)
-            title = plain(subject(check)) + ": differs" * (id(check) in alarms)
+            title = f"{plain(subject(check))}\n{_outcome(check, id(check) in alarms, level)}"
             axes.set_title(title, fontsize=9, color=_ALARM if id(check) in alarms else "black")
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
     return figure
 
 
-def _plot_counts(axes: Axes, checks: Sequence[CountCheck], alarms: set[int], labels: tuple[str, str]) -> None:
-    names = [plain(printed_pipeline(check.pipeline)) + "\ndiffers" * (id(check) in alarms) for check in checks]
-    observed, noise, signals = np.array([(each.observed, each.noise, each.signals) for each in checks]).T
-    axes.bar(names, noise, 0.5, color=_MOCK, label="FAR x time")
-    axes.bar(names, signals, 0.5, noise, color=_SIGNALS, hatch="//", label="signals expected")
-    axes.errorbar(names, observed, np.sqrt(observed), fmt="o", color=_RELEASE, capsize=4, label=labels[0])
-    axes.set_ylabel("Weak triggers")
+def _outcome(check: Check, differs: bool, level: float) -> str:
+    return f"{'differs' if differs else 'no alarm'}: {p_value_text(check.p_value)}, alarm below {level:.2g}"
+
+
+def _plot_counts(axes: Axes, checks: Sequence[CountCheck], alarms: set[int], level: float, release: str) -> None:
+    for row, check in enumerate(checks):
+        # A legend leaves out a label that starts with an underscore.
+        once, by_far = "_" * bool(row), check.by_far
+        bands = [(low, high - low) for low, high in check.allowed(level)]
+        axes.broken_barh(bands, (row - 0.3, 0.6), color=_ALLOWED, alpha=0.25, lw=0, label=f"{once}allowed by the test")
+        expected = by_far.least_noise + by_far.signals, by_far.most_noise - by_far.least_noise
+        axes.broken_barh([expected], (row - 0.12, 0.24), color=_MOCK, label=f"{once}FAR x time + signals")
+        if by_mock := check.by_mock:
+            count = by_mock.most_noise + by_mock.signals
+            axes.plot(count, row, "k|", markersize=18, label=f"{once}mock's rate + signals")
+        axes.plot(check.observed, row, "o", color=_RELEASE, markeredgecolor="white", markersize=8, label=once + release)
+    axes.set_yticks(range(len(checks)), [plain(printed_pipeline(check.pipeline)) for check in checks])
+    outcomes = [_outcome(check, id(check) in alarms, level).replace(", ", ",\n") for check in checks]
+    axes.secondary_yaxis("right").set_yticks(range(len(checks)), outcomes, fontsize=8)
+    if are_far_apart(checks, level):
+        axes.set_xscale("log")
+    axes.set(ylim=(len(checks) - 0.5, -0.5), xlabel="Weak triggers")
 
 
 def _plot_patterns(axes: Axes, check: PatternCheck, labels: tuple[str, str]) -> None:
@@ -87,12 +94,10 @@ def _plot_patterns(axes: Axes, check: PatternCheck, labels: tuple[str, str]) -> 
 
 
 def _plot_values(axes: Axes, check: ValueCheck, labels: tuple[str, str]) -> None:
-    quantity = check.pair.quantity if check.pair else ""
-    is_far = quantity == "far_hz"
-    ours, theirs = (SECONDS_PER_YEAR / 10**each if is_far else each for each in (check.values, check.mock_values))
+    (ours, theirs), (label, is_log) = in_shown_units(check), value_axis(check)
     axes.ecdf(ours, color=_RELEASE, label=labels[0])
     axes.ecdf(theirs, check.mock_weights, color=_MOCK, linestyle="--", label=labels[1])
-    if is_far or quantity == "chirp_mass":
+    if is_log:
         axes.set_xscale("log")
-    axes.set_xlabel("FAR (per year)" if is_far else printed_quantity(quantity) if quantity else "Noise p-value")
+    axes.set_xlabel(label)
     axes.set_ylabel("Cumulative share")

@@ -1,6 +1,6 @@
 """A plain verdict on whether a release resembles the mock that its model was trained on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -23,7 +23,7 @@ from gwcatdb.results.arrays import common_far_cut_hz, load_loudest, load_predict
 from gwcatdb.results.livetime import Livetime, load_livetime
 from gwcatdb.stats.arrays import Floats
 from gwcatdb.stats.comparison import quantiles
-from gwcatdb.stats.drift import Check, CountCheck, DriftTests, PatternCheck, ValueCheck, failed, kind_of
+from gwcatdb.stats.drift import Check, CountCheck, DriftTests, PatternCheck, ValueCheck, alarm_levels, failed, kind_of
 
 KINDS = {
     "counts": "the counts of weak triggers",
@@ -54,10 +54,15 @@ class Drift(Result):
     livetime: Livetime | None = None
 
     @property
+    def levels(self) -> dict[str, float]:
+        """By kind of check, the p-value below which one raises an alarm."""
+        return alarm_levels(self.checks)
+
+    @property
     def rows(self) -> pd.DataFrame:
         """A row for each check."""
-        alarms = set(map(id, self.alarms))
-        rows = [(kind_of(each), describe(each), each.p_value, id(each) in alarms) for each in self.checks]
+        alarms, levels = set(map(id, self.alarms)), self.levels
+        rows = [(kind_of(each), describe(each, levels), each.p_value, id(each) in alarms) for each in self.checks]
         return pd.DataFrame(rows, columns=["kind", "finding", "p_value", "differs"])
 
     @property
@@ -116,7 +121,8 @@ def find_drift(
         reason = "the list holds significant events only" if comparison.lacks_weak_triggers else "too little data"
         remarks += f" Not tested ({reason}): {listed(untested)}."
     sentence += f"{remarks} The comparison allows for up to {livetime}."
-    return Drift(run, bool(alarms), sentence, brief + remarks, tuple(map(describe, alarms)), checks, alarms, livetime)
+    findings = tuple(describe(each, alarm_levels(checks)) for each in alarms)
+    return Drift(run, bool(alarms), sentence, brief + remarks, findings, checks, alarms, livetime)
 
 
 def _differences(alarms: Sequence[Check]) -> str:
@@ -141,19 +147,29 @@ def subject(check: Check) -> str:
     return f"{printed_pipeline(check.pair.pipeline)} {printed_quantity(check.pair.quantity)}, {check.group} candidates"
 
 
-def describe(check: Check) -> str:
-    """What a check looks at, with the catalogue's figure beside the mock's."""
+def describe(check: Check, levels: Mapping[str, float]) -> str:
+    return f"{subject(check)}: {figures(check, levels)}."
+
+
+def figures(check: Check, levels: Mapping[str, float]) -> str:
+    """The catalogue's figure beside the mock's, or beside what these alarm levels allow."""
     if isinstance(check, CountCheck):
-        figures = f"{check.observed:,}, where FAR x time gives {check.noise:,.0f} and signals {check.signals:,.0f}"
-    elif isinstance(check, PatternCheck):
+        allowed = " or ".join(f"{low:,} to {high:,}" for low, high in check.allowed(levels[kind_of(check)]))
+        by_far, by_mock = check.by_far, check.by_mock
+        in_mock = f", the mock's rate of noise {by_mock.most_noise:,.0f}," if by_mock else ""
+        return (
+            f"{check.observed:,}, where the test allows {allowed}. FAR x time gives {by_far.least_noise:,.0f} to "
+            f"{by_far.most_noise:,.0f}{in_mock} and signals add {by_far.signals:,.0f}"
+        )
+    if isinstance(check, PatternCheck):
         worst = int(np.abs(check.shares.deviations).argmax())
         shares = f"{check.shares.catalogue[worst]:.0%}, against {check.shares.mock[worst]:.0%} in the mock"
-        figures = f"{pattern_names(check)[worst]} in {shares}"
-    else:
-        sides = (check.values, np.ones(len(check.values))), (check.mock_values, check.mock_weights)
-        ours, theirs = (_quartiles(check, *side) for side in sides)
-        figures = f"quartiles {ours}, against {theirs} in the mock"
-    return f"{subject(check)}: {figures}."
+        return f"{pattern_names(check)[worst]} in {shares}"
+    ours, theirs = (
+        listed(f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in side) + " a year" * _is_far(check)
+        for side in spreads(check, _QUARTILES)
+    )
+    return f"quartiles {ours}, against {theirs} in the mock"
 
 
 def pattern_names(check: PatternCheck) -> list[str]:
@@ -161,7 +177,18 @@ def pattern_names(check: PatternCheck) -> list[str]:
     return [*names, "rarer patterns"][: len(check.shares.mock)]
 
 
-def _quartiles(check: ValueCheck, values: Floats, weights: Floats) -> str:
-    is_far = check.pair is not None and check.pair.quantity == "far_hz"
-    found = quantiles(SECONDS_PER_YEAR / 10**values if is_far else values, weights, _QUARTILES)
-    return listed(f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in found) + " a year" * is_far
+def in_shown_units(check: ValueCheck) -> tuple[Floats, Floats]:
+    """The catalogue's values and the mock's. Models read a FAR as a log IFAR, and people as a rate per year."""
+    if _is_far(check):
+        return SECONDS_PER_YEAR / 10**check.values, SECONDS_PER_YEAR / 10**check.mock_values
+    return check.values, check.mock_values
+
+
+def spreads(check: ValueCheck, shares: Floats) -> tuple[Floats, Floats]:
+    """The catalogue's quantiles and the mock's, in shown units."""
+    ours, theirs = in_shown_units(check)
+    return quantiles(ours, np.ones(len(ours)), shares), quantiles(theirs, check.mock_weights, shares)
+
+
+def _is_far(check: ValueCheck) -> bool:
+    return check.pair is not None and check.pair.quantity == "far_hz"

@@ -1,7 +1,7 @@
 """Whether a catalogue resembles a model's mock, allowing for their different shares of signals."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -34,14 +34,53 @@ _SIGNAL_COUNT_ERROR = 0.1
 
 
 @dataclass(frozen=True)
+class ExpectedCount:
+    """One account of a pipeline's weak triggers: any amount of noise from the least to the most, and the signals."""
+
+    least_noise: float
+    most_noise: float
+    signals: float
+    noise_variance: float = 0.0
+
+    def p_value(self, observed: int) -> float:
+        """Two-sided, on the scale of square roots, where a Poisson count is nearly normal."""
+        noise = min(max(observed - self.signals, self.least_noise), self.most_noise)
+        expected = max(noise + self.signals, 1e-9)
+        variance = 1 + ((_SIGNAL_COUNT_ERROR * self.signals) ** 2 + self.noise_variance) / expected
+        deviation = 2 * (np.sqrt(observed + 3 / 8) - np.sqrt(expected + 1 / 8)) / np.sqrt(variance)
+        return float(2 * ndtr(-abs(deviation)))
+
+    def allowed(self, level: float) -> tuple[int, int]:
+        """The lowest and the highest count whose p-value reaches the level."""
+
+        def passes(count: int) -> bool:
+            return self.p_value(count) >= level
+
+        centre = round(self.most_noise + self.signals)
+        beyond = centre + 1
+        while passes(beyond):
+            beyond *= 2
+        return _last_to_pass(passes, centre, -1), _last_to_pass(passes, centre, beyond)
+
+
+@dataclass(frozen=True)
 class CountCheck:
-    """One pipeline's weak triggers, against the noise of the longest live time and the signals expected."""
+    """One pipeline's weak triggers. They pass if either account explains them: FAR x time, or the mock's own rate."""
 
     pipeline: str
     observed: int
-    noise: float
-    signals: float
-    p_value: float
+    by_far: ExpectedCount
+    by_mock: ExpectedCount | None
+
+    @property
+    def p_value(self) -> float:
+        return max(each.p_value(self.observed) for each in (self.by_far, self.by_mock) if each)
+
+    def allowed(self, level: float) -> list[tuple[int, int]]:
+        """The ranges of counts that raise no alarm at this level, ends included: two, if the accounts lie apart."""
+        ranges = sorted(each.allowed(level) for each in (self.by_far, self.by_mock) if each)
+        (lowest, end), (start, highest) = ranges[0], ranges[-1]
+        return ranges if start > end + 1 else [(lowest, max(end, highest))]
 
 
 @dataclass(frozen=True)
@@ -75,10 +114,15 @@ def kind_of(check: Check) -> str:
     return "counts" if isinstance(check, CountCheck) else "patterns"
 
 
+def alarm_levels(checks: Sequence[Check]) -> dict[str, float]:
+    """By kind, the p-value below which a check raises an alarm, by Bonferroni's rule."""
+    return {kind: ALARM_RATE_PER_KIND / size for kind, size in Counter(map(kind_of, checks)).items()}
+
+
 def failed(checks: Sequence[Check]) -> list[Check]:
-    """The checks that raise an alarm, by Bonferroni's rule within each kind."""
-    sizes = Counter(map(kind_of, checks))
-    return [check for check in checks if check.p_value * sizes[kind_of(check)] < ALARM_RATE_PER_KIND]
+    """The checks that raise an alarm."""
+    levels = alarm_levels(checks)
+    return [check for check in checks if check.p_value < levels[kind_of(check)]]
 
 
 class DriftTests:
@@ -178,13 +222,13 @@ class DriftTests:
             signals = float(weights[is_weak & self.mock.is_signal].sum())
             if max(observed, most + signals) < _FEWEST_EXPECTED:
                 continue
-            p_value = _count_p_value(observed, float(np.clip(observed - signals, least, most)), signals)
+            by_mock = None
             if (n_mock := int((is_weak & ~self.mock.is_signal).sum())) and self.mock_span_s:
                 # A mock of time slides has more noise than its span gives, and so has another made like it.
                 as_in_mock = n_mock / float(self.mock.noise_share) * self.livetime_s[1] / self.mock_span_s
                 variance = as_in_mock**2 * (1 / n_mock + TOLERATED_ERROR**2)
-                p_value = max(p_value, _count_p_value(observed, as_in_mock, signals, variance))
-            yield CountCheck(pipeline, observed, most, signals, p_value)
+                by_mock = ExpectedCount(as_in_mock, as_in_mock, signals, variance)
+            yield CountCheck(pipeline, observed, ExpectedCount(least, most, signals), by_mock)
 
     def _group_checks(self, group: str, rows: Booleans, mock_rows: Booleans) -> Iterator[Check]:
         weights = self._weights(self.mock.is_signal)[mock_rows]
@@ -219,9 +263,9 @@ def _weak_rate_hz(far_cut_hz: float) -> float:
     return far_cut_hz * (1 - 1 / WEAK_FACTOR)
 
 
-def _count_p_value(observed: int, noise: float, signals: float, noise_variance: float = 0.0) -> float:
-    """Two-sided, on the scale of square roots, where a Poisson count is nearly normal."""
-    expected = max(noise + signals, 1e-9)
-    variance = 1 + ((_SIGNAL_COUNT_ERROR * signals) ** 2 + noise_variance) / expected
-    deviation = 2 * (np.sqrt(observed + 3 / 8) - np.sqrt(expected + 1 / 8)) / np.sqrt(variance)
-    return float(2 * ndtr(-abs(deviation)))
+def _last_to_pass(passes: Callable[[int], bool], passing: int, failing: int) -> int:
+    """By bisection between two counts, in either order."""
+    while abs(failing - passing) > 1:
+        middle = (passing + failing) // 2
+        passing, failing = (middle, failing) if passes(middle) else (passing, middle)
+    return passing
