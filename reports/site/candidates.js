@@ -1,121 +1,172 @@
+// Ties the list's controls to its rows, its address and the browser's history.
 "use strict";
 
-const { models, trained_on: trainedOn, rows } = JSON.parse(document.getElementById("data").textContent);
-const form = document.getElementById("filters");
-const filterNames = [...new FormData(form).keys()];
+const ROWS_PER_PAGE = 50;
+const byId = (id) => document.getElementById(id);
+const counted = (count) => count.toLocaleString("en");
+const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
-const asHtml = (text) => Object.assign(document.createElement("span"), { textContent: text }).innerHTML;
-const textColumn = (name, display = (row) => asHtml(row[name] ?? "–")) => ({
-  name,
-  type: "string",
-  data: (row, use) => (use === "display" ? display(row) : (row[name] ?? "")),
-});
-// A number comes as [value, its printed form, its bound].
-const numberColumn = (name, pick) => ({
-  name,
-  type: "num",
-  orderSequence: name.endsWith("far_per_year") ? ["asc", "desc"] : ["desc", "asc"],
-  data: (row, use) => (use === "display" ? asHtml(pick(row)?.[1] ?? "–") : (pick(row)?.[0] ?? -1)),
-});
-const columns = [
-  textColumn("candidate", (row) => `<a href="${row.link}">${asHtml(row.candidate)}</a>${row.flag ? "‡" : ""}`),
-  ...["release", "data", "pipelines"].map((name) => textColumn(name)),
-  ...["far_per_year", "p_astro", "combined_far_per_year", "combined_p_astro"].map((name) => numberColumn(name, (row) => row[name])),
-  ...models.map((model, i) => numberColumn(`confidence_${model}`, (row) => row.confidence[i])),
-  ...["verdict", "review"].map((name) => textColumn(name)),
-];
+/** What the view leaves: its `rows` in order, and among them those `named` by the search and those left `open`. */
+let shown;
+/** The field being typed in. Its keystrokes make one step of the history. */
+let typingIn = null;
 
-function matches(row, { search, release, pipeline, verdict, confidence }) {
-  const text = [row.candidate, row.release, row.data, row.pipelines, row.verdict, row.flag, row.review, row.gps_time];
-  const haystack = text.join(" ").toLowerCase();
-  return (
-    search.toLowerCase().split(/\s+/).every((word) => haystack.includes(word)) &&
-    (!release || row.release === release) &&
-    (!pipeline || row.pipelines.split(" + ").includes(pipeline)) &&
-    (!verdict || row.verdict.split(", ").includes(verdict)) &&
-    (!confidence || row.confidence.some((each) => each && each[0] >= Number(confidence)))
-  );
+/** Each filter in force, with its test, its words and the controls that hold it. Slips go into `notices`. */
+function filtersInForce(named, notices) {
+  const filters = [];
+  const search = control("search");
+  if (search.value.trim()) filters.push({ test: searchTest(search.value, named), words: `“${search.value.trim()}”`, held: [search] });
+  for (const select of controls.filter((each) => Object.hasOwn(tags, each.name) && each.value)) {
+    const words = `${labelOf(select)}: ${select.selectedOptions[0].text}`;
+    filters.push({ test: tagTest(select.name, chosenTags(select.name, select.value)), words, held: [select] });
+  }
+  for (const { label, of, min, max } of limitGroups) {
+    const [low, high] = [min, max].map((field) => limitIn(field, notices));
+    if (!low && !high) continue;
+    const [{ text, value, dataset }] = of.selectedOptions;
+    const names = dataset.over ? JSON.parse(dataset.over) : [value];
+    const test = limitTest(names, dataset.pick ?? "max", Number(low || -Infinity), Number(high || Infinity));
+    const limits = low && high ? `${low} to ${high}` : low ? `≥ ${low}` : `≤ ${high}`;
+    filters.push({ test, words: `${text} ${label} ${limits}`, held: [min, max] });
+  }
+  return filters;
 }
 
-function csvText(chosen) {
-  const record = (row) => ({
-    candidate: row.candidate,
-    gps_time: row.gps_time,
-    release: row.release,
-    data: row.data,
-    pipelines: row.pipelines,
-    far_bound: row.far_per_year[2],
-    far_per_year: row.far_per_year[0],
-    p_astro_bound: row.p_astro?.[2],
-    p_astro: row.p_astro?.[0],
-    ...Object.fromEntries(models.map((model, i) => [`confidence_${model}`, row.confidence[i]?.[0]])),
-    verdict: row.verdict,
-    flag: row.flag,
-    review: row.review,
-    trained_on: trainedOn,
-    combined_far_per_year: row.combined_far_per_year?.[0],
-    combined_p_astro: row.combined_p_astro?.[0],
-    combined_far_bound: row.combined_far_per_year?.[2],
-    combined_p_astro_bound: row.combined_p_astro?.[2],
-  });
-  // The apostrophe keeps a spreadsheet from running text as a formula.
-  const cell = (value) =>
-    typeof value === "string" ? `"${value.replace(/^(?=[=+\-@\t\r])/, "'").replaceAll('"', '""')}"` : (value ?? "");
-  const lines = [Object.keys(record(rows[0])), ...chosen.map((row) => Object.values(record(row)))];
-  return lines.map((line) => `${line.map(cell).join(",")}\n`).join("");
+function limitIn(field, notices) {
+  const text = field.value.trim();
+  const isSlip = Boolean(text) && !NUMBER.test(text);
+  field.setAttribute("aria-invalid", isSlip);
+  if (isSlip) notices.push(`${field.getAttribute("aria-label")}: “${text}” is not a number, so it is not applied.`);
+  return isSlip ? "" : text;
 }
 
-dataTablesModule.then(({ jQuery }) => {
-  const table = new jQuery.fn.dataTable("#candidates", {
-    data: rows,
-    columns,
-    order: [],
-    pageLength: 50,
-    orderMulti: false,
-    autoWidth: false,
-    layout: { topStart: "info", topEnd: null, bottomStart: "paging", bottomEnd: null },
-    language: { entries: { _: "candidates", 1: "candidate" } },
-  });
+function refresh(notices = []) {
+  const named = rowsNamed(control("search").value);
+  const filters = filtersInForce(named, notices);
+  const { passed, undecided } = sift(filters.map((each) => each.test));
+  const rows = control("undecided").checked ? passed.concat(undecided) : passed;
+  const byColumn = position.sort ? comparison(position.sort, position.isDescending) : () => 0;
+  rows.sort((a, b) => named.has(b) - named.has(a) || byColumn(a, b) || a - b);
+  shown = { rows, named, open: new Set(undecided), pages: Math.ceil(rows.length / ROWS_PER_PAGE) || 1 };
 
-  function applyFilters() {
-    const filters = Object.fromEntries(new FormData(form));
-    table.search.fixed("filters", (_, row) => matches(row, filters)).draw();
+  if (named.size && !named.has(rows[0])) notices.push(`${valueOf("candidate", [...named][0])} has that name, but the filters leave it out.`);
+  for (const { names, link } of droppedNamed(control("search").value)) {
+    notices.push(element("span", {}, element("a", { href: link }, names[0]), " is no longer a candidate: a revision dropped it."));
   }
-
-  function readAddress() {
-    const state = new URLSearchParams(location.hash.slice(1));
-    for (const name of filterNames) form.elements[name].value = state.get(name) ?? "";
-    const sorted = columns.findIndex((column) => column.name === state.get("sort"));
-    table.order(sorted < 0 ? [] : [[sorted, state.get("order") === "desc" ? "desc" : "asc"]]);
-    applyFilters();
-    table.page(Math.min(Math.max(Number(state.get("page")) || 1, 1), table.page.info().pages || 1) - 1).draw("page");
+  if (position.page > shown.pages) {
+    notices.push(`The address asks for page ${position.page}, but this view ends at page ${shown.pages}.`);
+    position.page = shown.pages;
   }
+  byId("notices").replaceChildren(...notices.map((text) => element("p", {}, text)));
+  byId("notices").hidden = !notices.length;
+  drawFilters(filters);
+  drawUndecided(undecided.length);
+  drawRows();
+}
 
-  function writeAddress() {
-    const state = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
-    const [[sorted, direction] = []] = table.order();
-    if (direction) {
-      state.set("sort", columns[sorted].name);
-      state.set("order", direction);
-    }
-    if (table.page()) state.set("page", table.page() + 1);
-    history.replaceState(null, "", `#${state}`);
-  }
+function drawFilters(filters) {
+  const button = (text, properties, cleared) => {
+    const onclick = () => {
+      for (const each of cleared) each.value = "";
+      change({ page: 1 });
+      table.parentElement.focus({ preventScroll: true });
+    };
+    return element("li", {}, element("button", { type: "button", onclick, ...properties }, text));
+  };
+  const buttons = filters.map(({ words, held }) => button(words, { title: "Remove this filter" }, held));
+  if (filters.length > 1) buttons.push(button("Clear all", { className: "clear" }, filters.flatMap((each) => each.held)));
+  byId("applied").replaceChildren(...buttons);
+}
 
-  readAddress();
-  table.on("draw", writeAddress);
-  addEventListener("hashchange", () => location.hash === "#content" || readAddress());
-  // Paper has no next page to turn to, so it gets every row that the filters leave.
-  addEventListener("beforeprint", () => {
-    const { length, page } = table.page.info();
-    table.page.len(-1).draw();
-    addEventListener("afterprint", () => table.page.len(length).page(page).draw(false), { once: true });
+function drawUndecided(count) {
+  const fate = control("undecided").checked ? "Included, in italics" : "Left out";
+  byId("undecided").hidden = !count;
+  byId("undecided").firstElementChild.textContent =
+    `${fate}: ${counted(count)} for which a missing value or a bound leaves a filter undecided.`;
+}
+
+function drawRows(isWhole = false) {
+  const { rows, named, open, pages } = shown;
+  const start = (position.page - 1) * ROWS_PER_PAGE;
+  const drawn = isWhole ? rows : rows.slice(start, start + ROWS_PER_PAGE);
+  drawTable(drawn, (row) => `${named.has(row) ? "named" : ""} ${open.has(row) ? "open" : ""}`, control("figures").checked);
+
+  const all = `${counted(everyRow.length)} candidate${everyRow.length === 1 ? "" : "s"}`;
+  const part = drawn.length < rows.length && ` Showing ${counted(start + 1)} to ${counted(start + drawn.length)}.`;
+  byId("count").replaceChildren(element("b", {}, rows.length < everyRow.length ? `${counted(rows.length)} of ${all}.` : `${all}.`), part || "");
+  byId("pages").hidden = pages === 1;
+  byId("pages").querySelector("span").textContent = `Page ${position.page} of ${pages}`;
+  for (const button of byId("pages").querySelectorAll("button")) button.disabled = pageAfter(button) === position.page;
+}
+
+function pageAfter({ dataset: { turn } }) {
+  const { page } = position;
+  return { first: 1, previous: Math.max(page - 1, 1), next: Math.min(page + 1, shown.pages), last: shown.pages }[turn];
+}
+
+/** Shows a view that the reader has asked for, as a step that Back undoes. */
+function change(moved, field = null) {
+  Object.assign(position, moved);
+  refresh();
+  if (address() === (location.hash || "#")) return;
+  history[field && field === typingIn ? "replaceState" : "pushState"](null, "", address());
+  typingIn = field;
+}
+
+function followAddress() {
+  typingIn = null;
+  refresh(readAddress());
+}
+
+for (const each of controls) {
+  const isTyped = ["text", "search"].includes(each.type);
+  each.addEventListener(isTyped ? "input" : "change", () => change(each.name === "figures" ? {} : { page: 1 }, isTyped ? each : null));
+  each.addEventListener("blur", () => (typingIn = null));
+}
+form.addEventListener("submit", (event) => event.preventDefault());
+
+// A column sorts with its most telling values first, then the other way, and then by time again.
+for (const heading of headings) {
+  const { column, kind } = heading.dataset;
+  const startsDescending = kind !== "far" && NUMERIC_KINDS.includes(kind);
+  heading.addEventListener("click", () => {
+    if (position.sort !== column) change({ sort: column, isDescending: startsDescending, page: 1 });
+    else change({ sort: position.isDescending === startsDescending ? column : null, isDescending: !startsDescending, page: 1 });
   });
-  form.addEventListener("input", applyFilters);
-  form.addEventListener("submit", (event) => event.preventDefault());
-  document.getElementById("download").addEventListener("click", () => {
-    const text = csvText(table.rows({ search: "applied" }).data().toArray());
-    const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
-    Object.assign(document.createElement("a"), { href, download: "candidates.csv" }).click();
+}
+
+for (const button of byId("pages").querySelectorAll("button")) {
+  button.addEventListener("click", () => {
+    change({ page: pageAfter(button) });
+    byId("count").scrollIntoView();
+    table.parentElement.focus({ preventScroll: true });
   });
+}
+
+byId("download").addEventListener("click", () => {
+  const href = URL.createObjectURL(new Blob([csvText(shown.rows)], { type: "text/csv" }));
+  element("a", { href, download: "candidates.csv" }).click();
 });
+
+// A link within the page would put its own fragment in place of the view. It still makes its step of the history.
+for (const link of document.querySelectorAll('a[href^="#"]')) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    history.pushState(null, "", location.href);
+    byId(link.hash.slice(1)).scrollIntoView();
+    byId(link.hash.slice(1)).focus();
+  });
+}
+
+// Paper has no next page and no scroll bar, so it gets every row, in type small enough for every column.
+addEventListener("beforeprint", () => {
+  drawRows(true);
+  table.style.width = "min-content";
+  const ems = table.offsetWidth / parseFloat(getComputedStyle(table).fontSize);
+  table.style.cssText = `--ems: ${ems}`;
+});
+addEventListener("afterprint", () => drawRows());
+addEventListener("popstate", followAddress);
+
+form.querySelector("details").open = matchMedia("(min-width: 40rem)").matches;
+followAddress();
