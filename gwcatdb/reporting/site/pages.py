@@ -13,8 +13,9 @@ from gwcatdb.reporting.plotting import figure_files
 from gwcatdb.reporting.posteriors import QUANTITIES, interval_texts, violin_figure
 from gwcatdb.reporting.render import awaiting_sentence, paper_tables
 from gwcatdb.reporting.site.assets import asset_files
+from gwcatdb.reporting.site.drift import drift_pages
 from gwcatdb.reporting.site.links import Links
-from gwcatdb.reporting.site.list_data import table_data
+from gwcatdb.reporting.site.list_page import list_page
 from gwcatdb.reporting.site.script_data import history_data, plot_data
 from gwcatdb.reporting.templating import render_page
 from gwcatdb.reporting.whole import WHOLE_FILE
@@ -54,7 +55,8 @@ def render_site(site: Site) -> dict[str, str | bytes]:
         pairs=pairs_sentence(report),
         awaiting=awaiting_sentence(report),
     )
-    files["candidates.html"] = page("site/candidates.html", root="", data=table_data(site, links))
+    files["candidates.html"] = list_page(site, links, page)
+    files |= drift_pages(report, links, page)
     by_event: dict[int, list[Entry]] = {}
     for entry in site.entries:
         by_event.setdefault(entry.row.event_id, []).append(entry)
