@@ -8,7 +8,7 @@ from benchmarks.mock_arrays import O3B
 from gwcatdb.simulation import PRESETS
 from gwcatdb.stats import recipes
 from gwcatdb.stats.comparison import compare_bins
-from gwcatdb.stats.drift import DriftTests, failed, kind_of
+from gwcatdb.stats.drift import CountCheck, DriftTests, ExpectedCount, failed, kind_of
 from gwcatdb.stats.preparation import has_trigger, within_cut
 from gwcatdb.stats.recipes import model_settings
 from tests.mocks import TRAINING, fitted, mock
@@ -43,6 +43,24 @@ def test_with_equal_weights_the_comparison_is_pearsons():
 def test_another_share_of_signals_raises_no_alarm():
     presets = (RUN, replace(RUN, days=5, injections_per_day=580), replace(TRAINING, days=4))
     assert sum(bool(alarms(preset, seed)) for preset in presets for seed in range(50, 54)) <= 1
+
+
+@pytest.mark.parametrize(
+    ("by_far", "by_mock", "n_bands"),
+    [
+        (ExpectedCount(77, 128, 3), None, 1),
+        (ExpectedCount(77, 128, 3), ExpectedCount(140, 140, 3, 100), 1),
+        (ExpectedCount(77, 128, 3), ExpectedCount(900, 900, 3, 2000), 2),
+        (ExpectedCount(77, 128, 3), ExpectedCount(60, 60, 3, 3600), 1),
+        (ExpectedCount(0, 0.01, 0), None, 1),
+    ],
+)
+def test_the_allowed_band_holds_exactly_the_counts_that_raise_no_alarm(by_far, by_mock, n_bands):
+    checks = [CountCheck("mbta", count, by_far, by_mock) for count in range(1500)]
+    bands = checks[0].allowed(0.01)
+    passing = [each.observed for each in checks if not failed([each])]
+    assert passing == [count for low, high in bands for count in range(low, high + 1)]
+    assert len(bands) == n_bands
 
 
 def test_llpic_is_detected():

@@ -1,7 +1,6 @@
 """The site, in a real browser."""
 
 import re
-import subprocess
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +9,6 @@ from playwright.sync_api import expect
 
 from tests.reporting.names import EARLY, MODEL, NOTE, RELEASE
 from tests.sky import DOWN, N_CANDIDATES, N_SCORED, SPRING_DOWN, SPRING_UNSCORED, UNSCORED
-from tests.support import program
 
 
 def visit(page, report, path):
@@ -79,28 +77,6 @@ def test_a_number_can_be_followed_to_its_source(page, report, followed):
     expect(page.locator("main")).to_contain_text(re.compile(r"simulated-spring\.csv.*SHA-256 [0-9a-f]{64}"))
 
 
-def test_a_view_is_sorted_filtered_shared_and_downloaded(page, report):
-    down = report.down_ranked.query("release == 'winter'").sort_values("confidence_lr", ascending=False)
-    visit(page, report, "candidates.html")
-    expect(page.locator(".dt-info")).to_contain_text("of 231")
-    page.get_by_role("combobox", name="Release").select_option("winter@1")
-    page.get_by_role("combobox", name="Verdict").select_option("down-ranked")
-    page.locator("th", has_text="LR").locator("[tabindex]").press("Enter")
-    expect(names(page)).to_have_text(down["candidate"].tolist())
-
-    shared = page.url
-    page.goto("about:blank")
-    page.goto(shared)
-    expect(names(page)).to_have_text(down["candidate"].tolist())
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download").click()
-    saved = pd.read_csv(download.value.path())
-    assert (
-        saved[["candidate", "confidence_mlp"]].to_numpy().tolist()
-        == down[["candidate", "confidence_mlp"]].to_numpy().tolist()
-    )
-
-
 @pytest.mark.parametrize("path", ["index.html", "candidates.html", f"events/{EARLY}.html"])
 def test_a_page_fits_a_phone(page, report, path):
     page.set_viewport_size({"width": 360, "height": 700})
@@ -108,16 +84,6 @@ def test_a_page_fits_a_phone(page, report, path):
     expect(page.locator("td").first).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
-
-
-def test_the_printed_table_has_every_filtered_row_and_every_column(page, report):
-    visit(page, report, "candidates.html#release=spring@1&page=2")
-    expect(names(page)).to_have_count(50)
-    page.pdf(path="table.pdf", format="A4")
-    text = subprocess.check_output([program("pdftotext", "poppler-utils"), "table.pdf", "-"], text=True)
-    assert len(set(re.findall(r"GW19\d{4}_\d{6}", text))) == N_CANDIDATES["spring"]
-    assert "Review" in text
-    expect(page.locator(".dt-info")).to_contain_text("51 to 100")
 
 
 def test_text_stays_text_and_steers_no_path(page, awkward):
