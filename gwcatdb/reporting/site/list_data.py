@@ -116,7 +116,7 @@ def _is_outranked(row: Row, site: Site) -> bool:
 
 def _under(models: list[int], findings: Sequence[Findings], rows: Sequence[Row]) -> list[Row]:
     """The same rows, with the p_astro over the pipelines of these models alone."""
-    found = {}
+    found: dict[tuple[int, int], Row] = {}
     for each in findings:
         shown = [row.candidate_id for row in rows if row.revision.id == each.revision.id]
         votes = pd.DataFrame({n: n in models for n in range(len(each.runs))}, index=shown)
