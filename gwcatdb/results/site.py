@@ -42,7 +42,7 @@ class Entry:
     @property
     def standing(self) -> str:
         """Its lists, or why it is in none."""
-        if not any(self.explanations) and all(cell.confidence is None for cell in self.row.cells):
+        if self.row.cells and all(cell.confidence is None for cell in self.row.cells):
             return "not scored"
         if self.lists:
             return ", ".join(self.lists)

@@ -14,9 +14,17 @@ def csv_rows(path):
 
 
 def site_candidates(folder):
-    """The rows of the site's table of all candidates."""
+    """The rows of the site's table of all candidates. A figure is its value, its printed form and its bound."""
     page = (folder / "candidates.html").read_text(encoding="utf-8")
-    return json.loads(re.search(r'<script[^>]* id="data">(.*?)</script>', page, re.DOTALL)[1])["rows"]
+    columns = json.loads(re.search(r'<script[^>]* id="data">(.*?)</script>', page, re.DOTALL)[1])["columns"]
+    rows = range(len(columns["candidate"]["values"]))
+    return [{name: _list_cell(column, row) for name, column in columns.items()} for row in rows]
+
+
+def _list_cell(column, row):
+    value = column["levels"][column["codes"][row]] if "codes" in column else column["values"][row]
+    is_figure = "texts" in column and value is not None
+    return [value, column["texts"][row], column["bounds"].get(str(row))] if is_figure else value
 
 
 def page_table(path, label):

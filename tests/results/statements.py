@@ -323,13 +323,13 @@ def hear_site(ledger, folder, events, revision, models):
 
 def _hear_site_row(ledger, revision, models, row):
     source = "site's table"
-    scores = [Score(row["candidate"], row["release"], version_meant(revision, model)) for model in models]
-    for score, cell in zip(scores, row["confidence"], strict=True):
+    scores = [Score(row["candidate"], revision_of(row), version_meant(revision, model)) for model in models]
+    for score, cell in zip(scores, (row[f"confidence_{model}"] for model in models), strict=True):
         ledger.say(source, score, confidence=cell and cell[0])
-    value, _, bound = row["p_astro"] or (None, None, None)
+    value, _, bound = row.get("max_p_astro", row.get(f"max_p_astro_{models[0]}")) or (None, None, None)
     if value is not None or ledger.first(scores[0], "max_p_astro") is not None:
         ledger.say(source, scores[0], best_p_astro=value, bound=bound or None)
-    ledger.say(source, scores[0], far=row["far_per_year"][0], far_bound=row["far_per_year"][2] or None)
+    ledger.say(source, scores[0], far=row["best_far_per_year"][0], far_bound=row["best_far_per_year"][2])
     _hear_row_flag(ledger, source, scores, row["flag"])
 
 

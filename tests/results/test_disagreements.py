@@ -146,7 +146,7 @@ def test_a_lower_bound_wins_a_tie_for_the_best_p_astro_in_every_table(catalogue,
 
     listed = row_of(site_candidates(out))
     printed = {
-        "all candidates": listed["p_astro"][1],
+        "all candidates": listed["max_p_astro"][1],
         "overview": row_of(page_table(out / "index.html", "Down-ranked candidates"))["pastro"],
         "event page": page_table(out / listed["link"], "Score history")[0]["Maximum pastro"],
     }

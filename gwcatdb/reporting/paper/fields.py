@@ -1,5 +1,6 @@
 """Columns and phrases that several of the paper's tables have."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -157,6 +158,12 @@ def data_source(runs: Iterable[ScoreRun]) -> dict[str, str]:
 
 def with_recipe(version: ModelVersion) -> str:
     return str(version) if version.settings.is_combined else f"{version} ({version.settings.recipe})"
+
+
+def typeset(text: str) -> str:
+    """A sentence of ours, with p_astro as a symbol."""
+    parts = re.split(r"(?<= )p_astro\b(?![@-])", text)
+    return text if len(parts) == 1 else Latex(P_ASTRO.join(map(escape, parts)))
 
 
 def marked(text: object, marks: str) -> Latex:

@@ -72,7 +72,7 @@ def _record(report: Report, state: State) -> Record:
         "p_astro_bound": judged["p_astro_bound"],
         "scores": state.scores,
         "verdict": state.verdict,
-        "cause": "; ".join(state.causes) + " (retracted)" * state.is_retracted,
+        "cause": fields.typeset("; ".join(state.causes) + " (retracted)" * state.is_retracted),
         "review": "rejected" if report.is_rejected(judged["event_id"]) else None,
     }
 

@@ -1,6 +1,5 @@
 """The table of what a report's numbers rest on. It is the only one that prints revisions, versions and mocks."""
 
-import re
 from collections.abc import Iterator
 from importlib import metadata
 
@@ -9,8 +8,8 @@ from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import ModelVersion
 from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.reporting.basis import limits_by_topic
-from gwcatdb.reporting.latex import Latex, escape
-from gwcatdb.reporting.paper.fields import P_ASTRO
+from gwcatdb.reporting.latex import Latex
+from gwcatdb.reporting.paper.fields import typeset
 from gwcatdb.reporting.table import Field, Record, Table
 from gwcatdb.results.findings import Findings
 from gwcatdb.results.report import Report
@@ -45,7 +44,7 @@ def provenance_table(report: Report) -> Table:
         caption="Provenance. The number after @ is the revision of a release or the version of a model.",
         fields=[
             Field("subject", "Release, or other subject", heading="Subject", show=_subject),
-            Field("item", "What is stated", heading="Item", show=lambda record: _typeset(record["item"])),
+            Field("item", "What is stated", heading="Item", show=lambda record: typeset(record["item"])),
             Field("value", "The statement", heading="Value", show=_value),
         ],
         records=records,
@@ -97,9 +96,4 @@ def _subject(record: Record) -> str:
 def _value(record: Record) -> str:
     if record["item"] == _CHECKSUM:
         return Latex(r"\texttt{%s}").fill(record["value"])
-    return _typeset(record["value"])
-
-
-def _typeset(text: str) -> str:
-    parts = re.split(r"(?<= )p_astro\b(?![@_-])", text)
-    return text if len(parts) == 1 else Latex(P_ASTRO.join(map(escape, parts)))
+    return typeset(record["value"])
