@@ -56,9 +56,10 @@ def _tables_by_kind(report: Report) -> dict[str, list[Table]]:
 
 
 def paper_figures(report: Report) -> dict[str, Figure]:
+    posteriors = [replace(each, event=report.in_prose(each.event, each.event_id)) for each in report.shown_posteriors]
     figures = {
         "confidence": confidence_figure(report),
-        "violin": violin_figure(report.shown_posteriors) if report.posteriors else None,
+        "violin": violin_figure(posteriors) if posteriors else None,
     }
     return {name: figure for name, figure in figures.items() if figure}
 

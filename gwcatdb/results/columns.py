@@ -19,21 +19,29 @@ from gwcatdb.results.scores import note_misread_bounds
 
 @dataclass(frozen=True)
 class Column:
-    """`model` is as the user gave it, NAME or NAME@N. `runs` follows the order of the report's revisions."""
+    """`model` is as the user gave it, NAME or NAME@N. `runs` follows the order of the report's revisions.
+
+    `has_twin` says that another column shows another version of the same model.
+    """
 
     model: str
     runs: tuple[ScoreRun, ...]
+    has_twin: bool = False
 
     @property
     def newest(self) -> ModelVersion:
         return max((run.version for run in self.runs), key=lambda version: version.number)
 
     @property
-    def heading(self) -> str:
+    def printed_name(self) -> str:
         """The classifier's usual name where the model is called after it, else the model's own name."""
-        settings = self.runs[0].version.settings
-        stem, dash, rest = self.model.partition("-")
-        return settings.printed_kind + dash + rest if stem == settings.classifier else self.model
+        settings, name = self.newest.settings, self.newest.name
+        stem, dash, rest = name.partition("-")
+        return settings.printed_kind + dash + rest if stem == settings.classifier else name
+
+    @property
+    def heading(self) -> str:
+        return self.printed_name + "".join(self.model.partition("@")[1:]) * self.has_twin
 
 
 def choose_columns(
@@ -48,6 +56,8 @@ def choose_columns(
         Column(model, tuple(_run(registry, revision, model, options) for revision in revisions))
         for model in dict.fromkeys(options.models or default_models(options.recipe))
     ]
+    names = [column.newest.name for column in columns]
+    columns = [replace(column, has_twin=names.count(column.newest.name) > 1) for column in columns]
     if stale := {column.model: runs for column in columns if (runs := _stale_runs(connection, column))}:
         raise RefusedError(_mixed_message(registry, [column for column in columns if column.model in stale], stale))
     _require_telling_threshold([run.version for column in columns for run in column.runs], options.threshold)

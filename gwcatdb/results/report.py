@@ -25,6 +25,7 @@ from gwcatdb.results.history import score_records
 from gwcatdb.results.options import ReportOptions
 from gwcatdb.results.published import other_names, published_registry
 from gwcatdb.results.selection import Selection, select_from
+from gwcatdb.results.states import State, load_states
 from gwcatdb.results.verdicts import LISTS
 from gwcatdb.results.whole import Scored, Whole, load_whole
 from gwcatdb.stats.recipes import has_folds
@@ -34,11 +35,11 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Report:
-    """Some revisions under some models. `drifts` and `selections` are by revision id, and the last four by event id.
+    """Some revisions under some models. `drifts` and `selections` are by revision id, and the last five by event id.
 
-    `registry` has only what may be published. `histories` holds each listed event's scores in it, oldest first, and
-    `other_names` what else a paper may call that event. `groups` has the revisions that share a table, by the end
-    of its name.
+    `registry` has only what may be published. `histories` holds each listed event's scores in it, oldest first,
+    `states` the steps of those that changed, and `other_names` what else a paper may call an event. `groups` has the
+    revisions that share a table, by the end of its name.
     """
 
     registry: Registry
@@ -50,6 +51,7 @@ class Report:
     drifts: dict[int, Drift]
     selections: dict[int, Selection]
     histories: dict[int, list[Record]]
+    states: dict[int, list[State]]
     other_names: dict[int, list[str]]
     reviews: dict[int, list[Record]]
     posteriors: dict[int, list[Posterior]]
@@ -206,6 +208,8 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             raise InputError("--livetime-days is one release's. Leave it out, or report on one release at a time.")
         groups = choose_groups(revisions, options)
         columns = choose_columns(connection, registry, revisions, options)
+        if not columns and (lists := [each for each in options.tables if each in (*LISTS, "score-history")]):
+            raise InputError(f"--table {lists[0]} needs a classifier's confidences, and this report has none.")
         named = named_combined(registry, options)
         combined = [registry.shown_run(named, each) if named else registry.combined_run(each) for each in revisions]
         beside = load_evidence(connection, registry, chosen_beside(registry, options.beside, revisions), revisions)
@@ -228,6 +232,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         listed_rows = [row for each in findings for rows in each.lists.values() for row in rows]
         listed_ids = {row.event_id for row in listed_rows}
         event_ids = {event_id for each in findings for event_id in each.candidates["event_id"].tolist()}
+        histories = grouped(score_records(connection, registry, listed_ids, *options.thresholds))
         return Report(
             registry=registry,
             options=options,
@@ -237,7 +242,10 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             whole=whole,
             drifts={run.revision.id: find_drift(connection, registry, run, days) for run in leading},
             selections={run.revision.id: select_from(connection, registry, run, fdr, days) for run in selecting if fdr},
-            histories=grouped(score_records(connection, registry, listed_ids, *options.thresholds)),
+            histories=histories,
+            states=load_states(
+                connection, registry, histories, [r for each in findings for r in each.all_runs], options
+            ),
             other_names=other_names(connection, registry, listed_rows),
             reviews=whole.reviews,
             posteriors=load_followups(connection, registry, event_ids),

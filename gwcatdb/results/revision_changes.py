@@ -88,10 +88,16 @@ def load_changes(connection: sa.Connection, report: Report) -> tuple[list[Change
         lineage, held = Lineage(connection, report, reported), event_ids(reported.revision)
         for old, new in lineage.steps():
             kept, is_last = event_ids(new), new == reported.revision
-            dropped = event_ids(old) - kept
+            # Where releases are split or merged, an event that only went to or came from a sibling has not changed.
+            moved: frozenset[int] = frozenset()
+            if old.release != new.release:
+                heirs = [each for each in report.revisions if each.release in report.registry.successors(old.release)]
+                others = [each for each in (*lineage.previous(new), *heirs) if each not in (old, new)]
+                moved = (event_ids(old) ^ kept) & frozenset().union(*map(event_ids, others))
+            dropped = event_ids(old) - kept - moved
             earlier = lineage.findings(old) if dropped or is_last else None
             if is_last:
-                changes.append(_changes(connection, report, old, earlier, reported))
+                changes.append(_changes(connection, report, old, earlier, reported, moved))
             if earlier:
                 for event_id, place in _places(earlier, dropped & _notable(earlier)).items():
                     drops[event_id, new.id] = Drop(place, new, event_id not in held)
@@ -99,14 +105,19 @@ def load_changes(connection: sa.Connection, report: Report) -> tuple[list[Change
 
 
 def _changes(
-    connection: sa.Connection, report: Report, old: Revision, earlier: Findings | None, reported: Findings
+    connection: sa.Connection,
+    report: Report,
+    old: Revision,
+    earlier: Findings | None,
+    reported: Findings,
+    ignored: frozenset[int],
 ) -> Changes:
     events = EventChanges(connection, report.registry, old, reported.revision)
-    counts = events.events["difference"][events.events["cause"] != ""].value_counts()
+    counts = events.events.drop(list(ignored)).query("cause != ''")["difference"].value_counts()
     added, dropped, changed = (int(counts.get(each, 0)) for each in ("added", "dropped", "changed"))
     moves, caveat = None, ""
     if earlier and len(earlier.all_runs) == len(reported.all_runs):
-        moves = _moves(connection, events, earlier, reported)
+        moves = [each for each in _moves(connection, events, earlier, reported) if each.row.event_id not in ignored]
         caveat = "" if simulation_caveat(report.versions) else simulation_caveat(r.version for r in earlier.all_runs)
     return Changes(old, reported.revision, added, dropped, changed, moves, caveat)
 

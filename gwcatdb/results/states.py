@@ -1,53 +1,114 @@
 """An event's scores as a sequence of states, each with all of a report's models side by side."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import sqlalchemy as sa
 
 from gwcatdb.domain.records import ScoreRun
-from gwcatdb.domain.rows import Record
-from gwcatdb.results.causes import RATE_CHANGED, telling_causes
+from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.rows import Record, grouped
+from gwcatdb.results.causes import FIRST_SCORE, RATE_CHANGED, telling_causes
+from gwcatdb.results.history import score_records
 from gwcatdb.results.options import ReportOptions
 from gwcatdb.results.verdicts import LISTS, is_listed, is_secure, list_of, listed_as, unlisted_words, verdict_words
 
 
 @dataclass(frozen=True)
 class State:
-    """What stood for an event in one revision, until a model scored it anew.
+    """What stood for an event in one revision until a model scored it anew, or else some retracted scores.
 
-    `scores` has a record of `score_records` by model name, and `causes` says how they differ from those before.
+    `scores` has a record of `score_records` by model name, and `fresh` those that are new in this state.
     """
 
     scores: Mapping[str, Record]
+    fresh: Sequence[Record]
     verdict: str
-    causes: tuple[str, ...]
 
     @property
     def is_retracted(self) -> bool:
-        return any(score["is_retracted"] for score in self.scores.values())
+        return bool(self.fresh[0]["is_retracted"])
+
+    @property
+    def telling(self) -> tuple[str, ...]:
+        return telling_causes(score["cause"] for score in self.fresh)
+
+    @property
+    def cause(self) -> str:
+        causes = [score["cause"] for score in self.fresh]
+        return "; ".join(self.telling) or next(each for each in (FIRST_SCORE, RATE_CHANGED, *causes) if each in causes)
 
 
-def changed_states(
-    history: Sequence[Record], reported: Collection[ScoreRun], runs: Mapping[int, ScoreRun], options: ReportOptions
-) -> list[State]:
-    """Under the models of the reported runs: the first state, each that differs from the last, and those reported.
+def load_states(
+    connection: sa.Connection,
+    registry: Registry,
+    histories: Mapping[int, Sequence[Record]],
+    reported: Collection[ScoreRun],
+    options: ReportOptions,
+) -> dict[int, list[State]]:
+    """For each event that has changed: its states under the models of the reported runs, up to those runs."""
+    runs, measured = {run.id: run for run in registry.runs}, {}
+    standing = tuple(run for run in registry.runs if not (run.revision.is_retracted or run.version.is_retracted))
+    if len(standing) < len(runs):
+        # A score that stands is measured from the last that stands, and not from one that was taken back.
+        records = score_records(connection, replace(registry, runs=standing), histories, *options.thresholds)
+        measured = {_key(each): each for each in records if each["cause"] != FIRST_SCORE}
+    found = {}
+    for event_id, history in histories.items():
+        scores = [measured.get(_key(each), each) for each in _up_to(history, {run.id for run in reported})]
+        if states := _changed(_states(scores, runs, options), options):
+            found[event_id] = states
+    return found
 
-    Empty if none differs. A new rate of signals counts only where it moves the verdict.
+
+def _key(score: Record) -> tuple[int, int]:
+    return score["score_run_id"], score["candidate_id"]
+
+
+def _up_to(history: Sequence[Record], run_ids: Collection[int]) -> list[Record]:
+    """Each model's scores as far as its last reported one, and the retracted ones that came later."""
+    last = {score["model"]: place for place, score in enumerate(history) if score["score_run_id"] in run_ids}
+    return [
+        score
+        for place, score in enumerate(history)
+        if score["model"] in last and (place <= last[score["model"]] or score["is_retracted"])
+    ]
+
+
+def _states(scores: Sequence[Record], runs: Mapping[int, ScoreRun], options: ReportOptions) -> list[State]:
+    """Where any classifier has scored the event, a revision that only `combined` has scored is passed over."""
+    places, states = {_key(score): place for place, score in enumerate(scores)}, []
+    for is_retracted, part in grouped(scores, "is_retracted").items():
+        by_revision: dict[int, dict[str, Record]] = {}
+        for batch in _batches(part):
+            earlier = {} if is_retracted else by_revision.get(batch[0]["revision_id"], {})
+            by_revision[batch[0]["revision_id"]] = together = earlier | {score["model"]: score for score in batch}
+            states.append(State(together, batch, _verdict(list(together.values()), runs, options)))
+    judged = [each for each in states if any(score["confidence"] is not None for score in each.scores.values())]
+    return sorted(judged or states, key=lambda state: places[_key(state.fresh[0])])
+
+
+def _changed(states: Sequence[State], options: ReportOptions) -> list[State]:
+    """The first, each with a cause of its own or a new verdict, and the last that stands if it reads differently.
+
+    So a new rate of signals, which moves every event, counts only where it moves the verdict.
     """
-    models, reported_ids = {run.version.name for run in reported}, {run.id for run in reported}
-    states: list[State] = []
-    standing: dict[int, dict[str, Record]] = {}
-    n_changes = 0
-    for batch in _batches([score for score in history if score["model"] in models]):
-        revision_id = batch[0]["revision_id"]
-        standing[revision_id] = scores = standing.get(revision_id, {}) | {score["model"]: score for score in batch}
-        causes = [score["cause"] for score in batch]
-        telling, quiet = telling_causes(causes), RATE_CHANGED if RATE_CHANGED in causes else causes[0]
-        state = State(scores, _verdict(list(scores.values()), runs, options), telling or (quiet,))
-        has_changed = bool(states) and (bool(telling) or state.verdict != states[-1].verdict)
-        n_changes += has_changed
-        if not states or has_changed or any(score["score_run_id"] in reported_ids for score in batch):
-            states.append(state)
-    return states if n_changes else []
+
+    def combined(state: State) -> list[str | None]:
+        return [options.show_combined_p_astro(score) for score in state.scores.values()]
+
+    kept, before = list(states[:1]), next((each for each in states[:1] if not each.is_retracted), None)
+    for state in states[1:]:
+        is_moved = before and before.scores.keys() == state.scores.keys() and before.verdict != state.verdict
+        if state.telling or is_moved:
+            kept.append(state)
+        before = before if state.is_retracted else state
+    if len(kept) < 2:
+        return []
+    last_kept = next((each for each in reversed(kept) if not each.is_retracted), None)
+    if before and not (last_kept and combined(last_kept) == combined(before) and last_kept.verdict == before.verdict):
+        kept.append(before)
+    return [state for state in states if any(state is each for each in kept)]
 
 
 def _batches(history: Sequence[Record]) -> Iterator[list[Record]]:

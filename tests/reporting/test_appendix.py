@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from gwcatdb import verify
-from gwcatdb.domain.errors import RefusedError
+from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.rounding import q_value_text
 from gwcatdb.reporting.scatter import LOOKS
 from tests.support import scored, trigger
@@ -82,12 +82,39 @@ def test_the_history_has_a_row_for_each_state_of_what_changed(mock_catalogue, ta
     rows = cells("score-history")
     assert [(row[0], row[2], *row[-3:]) for row in rows] == [
         ("GW200101_000000", "1", "noise by both", "first score", "rejected"),
-        ("GW200101_000000", "2", "signal by both", "GstLAL FAR, SNR and p_astro changed (retracted)", "rejected"),
-        ("GW200101_000000", "3", "down", "GstLAL FAR and SNR changed", "rejected"),
+        ("GW200101_000000", "2", "signal by both", "(1) (retracted)", "rejected"),
+        ("GW200101_000000", "3", "down", "(2)", "rejected"),
     ]
+    notes = re.findall(r"\(\d\) (GstLAL .*) changed", re.sub(r"\\mathrm|[{}$]", "", tex("score-history")))
+    assert notes == ["GstLAL FAR, SNR and p_astro", "GstLAL p_astro"]
     assert rows[-1][5:8] == [f"{each:.3f}" for each in report.down_ranked.filter(like="confidence_").iloc[0]]
     assert "unchanged: 1 listed candidate" in tex("score-history")
     assert len(pd.read_csv("out/score-history.csv")) == 2 * 3 * 4
+
+
+def test_the_history_ends_on_the_reported_scores_and_invents_no_change(mock_catalogue, table):
+    catalogue = mock_catalogue()
+
+    def history(**options):
+        down = catalogue.report("a", out="out", site=False, threshold=0.9, **options).down_ranked
+        return cells("score-history"), [f"{each:.3f}" for each in down.filter(like="confidence_").iloc[0]]
+
+    scored(catalogue, table(trigger(0, **WEAK)), "a")
+    scored(catalogue, table(trigger(0, **WEAK), trigger(10)), "a", recipe="paper")
+    assert history(recipe="paper")[0] == []
+    catalogue.score()
+    for name in ("xgboost", "lr"):
+        catalogue.train(name, on="mock", classifier=name, for_release="a", seed=5)
+        catalogue.score("a")
+    assert history(models="xgboost@1")[0] == []
+    assert "& XGBoost" in tex("down-ranked")
+    catalogue.retract("xgboost@2", reason="private")
+    rows, reported = history()
+    assert [row[-1] for row in rows] == ["first score", "(1) (retracted)", "(2)"]
+    assert (rows[1][5], rows[1][7], rows[2][5:8]) == ("--", "--", reported)
+    assert re.findall(r"\(\d\) (\w+): new version: seed", tex("score-history")) == ["XGBoost", "LR"]
+    with pytest.raises(InputError, match="needs a classifier"):
+        catalogue.report("a", out="out", models="combined", tables="up-ranked")
 
 
 def test_the_total_mass_stands_in_where_there_is_no_chirp_mass(mock_catalogue, table):

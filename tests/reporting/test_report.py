@@ -141,7 +141,7 @@ def test_a_flagged_up_ranking_moves_under_stable_and_is_marked_under_paper(catal
     paper = tables(catalogue_with_mock, "a", threshold=0.05, recipe="paper")
     assert (len(paper.up_ranked), len(paper.flagged)) == (2, 0)
     latex = Path("out/up-ranked.tex").read_text()
-    for words in (r"GW200101\_000000$^{\ddagger}$", "XGBoost-paper"):
+    for words in (r"GW200101\_000000$^{\ddagger}$", "Confidence, paper recipe"):
         assert words in latex
     assert "the paper recipe" in Path("out/provenance.tex").read_text()
 

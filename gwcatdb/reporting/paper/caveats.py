@@ -22,10 +22,16 @@ def flattery_sentence(report: Report) -> str:
     return f"The models were trained on {listed(counts)}, which flatters them." * bool(counts)
 
 
+def beside_sentence(report: Report) -> str:
+    return f"What {listed(each.label for each in report.beside)} found is given too. {SAME_STRAIN}" * bool(
+        report.beside
+    )
+
+
 def table_caveat(report: Report, *, shows_confidence: bool = False, shows_beside: bool = False) -> str:
     clauses = [simulation_clause(report), "confidence is not a probability of being real" * shows_confidence]
     sentences = [sentence("; ".join(filter(None, clauses))), flattery_sentence(report)]
-    return " ".join(filter(None, [*sentences, SAME_STRAIN * (shows_beside and bool(report.beside))]))
+    return " ".join(filter(None, [*sentences, beside_sentence(report) * shows_beside]))
 
 
 def sentence(clause: str) -> str:

@@ -16,7 +16,7 @@ from gwcatdb.results.findings import Findings, Row
 from gwcatdb.results.report import Report
 from gwcatdb.results.verdicts import LIST_VERDICTS
 
-P_ASTRO, FAR, CONFIDENCE_GROUP = Latex(r"$p_\mathrm{astro}$"), Latex(r"FAR (yr$^{-1}$)"), "Confidence"
+P_ASTRO, FAR = Latex(r"$p_\mathrm{astro}$"), Latex(r"FAR (yr$^{-1}$)")
 
 CANDIDATE = Field("candidate", "Name of the event", heading="Candidate")
 DATA = Field("data", "Observing run, or release", heading="Data")
@@ -111,6 +111,14 @@ def combined_far_field() -> Field:
 
 def combined_p_astro_field(report: Report, heading: str = "Combined") -> Field:
     return replace(_COMBINED_P_ASTRO, heading=heading, show=report.options.show_combined_p_astro, group=P_ASTRO)
+
+
+def under_confidence(report: Report, field: Field, heading: str) -> Field:
+    """A model's column. Where every model is named after one recipe, as in LR-paper, that is said once above them."""
+    recipe = report.columns[0].newest.settings.recipe
+    if all(each.heading.endswith(f"-{recipe}") for each in report.columns):
+        return replace(field, heading=heading.removesuffix(f"-{recipe}"), group=f"Confidence, {recipe} recipe")
+    return replace(field, heading=heading, group="Confidence")
 
 
 def emphasised(text: str, is_bold: bool) -> Latex:

@@ -8,11 +8,10 @@ from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.settings import SECURE_P_ASTRO
 from gwcatdb.reporting.basis import pairs_sentence
 from gwcatdb.reporting.latex import Latex, join
-from gwcatdb.reporting.paper.caveats import flattery_sentence, sentence, simulation_clause
+from gwcatdb.reporting.paper.caveats import beside_sentence, flattery_sentence, sentence, simulation_clause
 from gwcatdb.reporting.paper.fields import P_ASTRO, list_criterion
 from gwcatdb.reporting.paper.macros import totals
 from gwcatdb.reporting.table import Table
-from gwcatdb.results.evidence import SAME_STRAIN
 from gwcatdb.results.report import Report
 from gwcatdb.results.verdicts import TAKEN_FROM
 
@@ -33,13 +32,15 @@ def introduction(report: Report, tables: Tables, *, has_figure: bool) -> list[La
 
 def _catalogue(report: Report, tables: Tables, figure: Latex) -> Latex:
     counts, is_combined = totals(report), any(each.combined_run for each in report.findings)
+    is_given = any(each.triggers["p_astro"].notna().any() for each in report.findings)
+    sources = ["one search"] * (is_given or not is_combined) + ["all the searches combined"] * is_combined
     return join(
-        Latex("Of the %s, %s a %s of %s or more in one search%s%s.").fill(
+        Latex("Of the %s, %s a %s of %s or more in %s%s.").fill(
             counted(counts["Candidates"], "candidate"),
             _subject(counts["Catalogue"], "has", "have"),
             P_ASTRO,
             report.options.p_astro_threshold,
-            " or in all the searches combined" * is_combined,
+            " or in ".join(sources),
             _references(tables, "catalogue"),
         ),
         is_combined and Latex("The combined FAR and %s are computed by gwcatdb%s.").fill(P_ASTRO, figure),
@@ -72,7 +73,9 @@ def _lists(report: Report, tables: Tables, figure: Latex) -> Latex:
         figure,
     )
     if all(each.n_without_verdict == each.n_scored for each in report.findings):
-        return join(opening, Latex("None has a known %s, so none can be up-ranked or down-ranked.").fill(P_ASTRO))
+        return join(
+            opening, Latex("None has a known %s from them, so none can be up-ranked or down-ranked.").fill(P_ASTRO)
+        )
 
     def plain(name: str, count: int) -> Latex:
         if not count:
@@ -121,8 +124,7 @@ def _caveats(report: Report, tables: Tables) -> Latex:
         differing
         and f"The triggers of {listed(differing)} differ from those of the training data, so the coverage that "
         "confidence promises is not assured.",
-        report.beside
-        and f"The tables also give what {listed(each.label for each in report.beside)} found. {SAME_STRAIN}",
+        beside_sentence(report),
         Latex(r"Table~\ref{tab:provenance} records the data and the models, and what they do not cover."),
     )
 

@@ -122,13 +122,10 @@ def _fields(report: Report, name: str, records: Sequence[Record], letters: Searc
         fields.printed_only(fields.combined_p_astro_field(report, "Comb.")),
         *fields.printed_beside(report),
         *(
-            Field(
-                f"confidence_{each.model}",
-                f"Confidence from {each.model}",
-                float,
+            fields.under_confidence(
+                report,
+                Field(f"confidence_{each.model}", f"Confidence from {each.model}", float, show=partial(confidence, n)),
                 each.heading,
-                show=partial(confidence, n),
-                group=fields.CONFIDENCE_GROUP,
             )
             for n, each in enumerate(report.columns)
         ),

@@ -104,6 +104,22 @@ def test_a_superseded_release_is_compared_under_its_own_names(page, mock_catalog
     expect(page.locator(".legendtext")).to_have_text(MODEL)
 
 
+@pytest.mark.parametrize("is_split", [True, False])
+def test_a_split_or_a_merger_adds_and_drops_nothing(mock_catalogue, table, is_split):
+    catalogue, early, late = mock_catalogue(), sky_rows(), sky_rows(start_s=5000)
+    whole, parts = {"whole": [*early, *late]}, {"early": early, "late": late}
+    old, new = (whole, parts) if is_split else (parts, whole)
+    for release, rows in old.items():
+        catalogue.ingest(table(*rows), release=release)
+    for release, rows in new.items():
+        catalogue.ingest(table(*rows), release=release, supersedes=list(old))
+    catalogue.train("lr", on="mock", classifier="lr", for_release="whole")
+    catalogue.score()
+    assert len(catalogue.report(list(new), out="out", models="lr").catalogue)
+    changes = text(Path("out/index.html")).split("What changed")[2].partition("Confidence against")[0]
+    assert (changes.count("supersedes"), re.findall(r"\d+ (?:candidates?|events?) \w+", changes)) == (2, [])
+
+
 def test_scores_that_are_missing_are_not_taken_for_a_change(mock_catalogue, table):
     catalogue = mock_catalogue()
     for louder_by in (0, 1):
