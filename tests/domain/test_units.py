@@ -57,7 +57,9 @@ def test_pipeline_spellings(spelling, stored):
 
 @given(st.floats(0, 1), st.floats(0.01, 0.99))
 def test_rounding_never_crosses_a_threshold(value, threshold):
-    shown = float(threshold_safe(value, threshold))
+    text = threshold_safe(value, threshold)
+    shown = 0.0 if text == "<0.001" else float(text)
+    assert text != "0.000"
     assert (shown >= threshold) == (value >= threshold)
     assert shown == pytest.approx(value, abs=1.001e-3)
 

@@ -115,7 +115,7 @@ def test_combined_holds_the_mean_of_one_less_p_astro_to_the_target(scored, run):
     assert "unlike the stored p_astro" in shorter.sentence
     assert "doubtful" not in selection.sentence
     assert "doubtful" in catalogue.select("run", livetime_days=20).sentence
-    assert "mock@1: that needs a classifier" in catalogue.drift("run", model="combined").sentence
+    assert "not compared with a mock: that needs a classifier" in catalogue.drift("run", model="combined").sentence
 
 
 def test_each_run_takes_its_own_live_time_from_the_segments(scored, run):

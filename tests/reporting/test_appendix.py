@@ -1,13 +1,14 @@
 """What the appendix says, and what an author can choose."""
 
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from gwcatdb import verify
+from gwcatdb import Catalogue, verify
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.rounding import q_value_text
 from gwcatdb.reporting.scatter import LOOKS
@@ -130,8 +131,8 @@ def test_the_total_mass_stands_in_where_there_is_no_chirp_mass(mock_catalogue, t
         assert [row[5:-5] for row in cells("down-ranked")] == masses
 
 
-def test_a_rejected_event_awaits_no_follow_up_and_is_marked_in_the_selection(followed, clone):
-    catalogue = clone(followed)
+def test_a_rejected_event_awaits_no_follow_up_and_is_marked_in_the_selection(followed):
+    catalogue = Catalogue(shutil.copy(followed.database.location.path, "copy.sqlite"))
     up = catalogue.report("winter", out="out", site=False).up_ranked["candidate"].tolist()
     chosen = catalogue.select("winter", fdr=0.1).rows["event"][0]
     for event in (up[0], chosen):

@@ -120,7 +120,7 @@ def test_the_table_and_the_violins(local, even_posterior, tmp_path):
     assert rows[0][1] == "$21.00^{+1.80}_{-0.90}$"
     assert rows[0][7:] == ["--", "$1.30^{+0.09}_{-0.18}$"]
     assert rows[1][0] == r"GW200101\_000000 (preview)"
-    assert all(word in table.caption for word in ("Planck15", "IMRPhenomXPHM", "preview", "source frame"))
+    assert all(word in latex_table(table) for word in ("Planck15", "IMRPhenomXPHM", "not fit to", "source-frame"))
     record = table.rows().records()[0]
     distance = [record[f"luminosity_distance{suffix}"] for suffix in ("", "_upper", "_lower")]
     assert distance == pytest.approx([1300, 90, -180], abs=1e-3)
