@@ -12,10 +12,10 @@ from statistics import median
 from types import SimpleNamespace
 
 import gwcatdb
-from benchmarks.speed import jobs, lookups
+from benchmarks.speed import everyday, jobs, lookups
 from benchmarks.speed.stores import first_difference, store
 
-_LOOKUPS_PER_RUN = 5
+_RUNS, _LOOKUPS_PER_RUN = 3, 5
 #: The most that our time may be, as a share of the reference's.
 TARGETS = {
     ("Ingest", "floor"): 2,
@@ -131,11 +131,17 @@ def main():
         help="3 runs unless given",
     )
     parser.add_argument("--backends", nargs="+", default=["sqlite", "postgresql"], choices=["sqlite", "postgresql"])
+    parser.add_argument("--only", choices=["everyday", "bulk"], help="`curate` and `report`, or the other jobs")
+    parser.add_argument("--o3b", type=Path, default=everyday.O3B, metavar="FILE", help="the O3b trigger table")
     arguments = parser.parse_args()
     # As pip does for an installed package, and has done for SQLAlchemy.
     compileall.compile_dir(Path(gwcatdb.__file__).parent, quiet=1)
-    sizes = (size.partition("x") for size in arguments.sizes)
-    print_table(measure(arguments.backends, {int(size): int(runs or 3) for size, _, runs in sizes}))
+    if arguments.only != "bulk":
+        with tempfile.TemporaryDirectory(prefix="gwcatdb-bench-") as folder:
+            everyday.print_everyday(Path(folder), _RUNS, arguments.o3b)
+    if arguments.only != "everyday":
+        sizes = (size.partition("x") for size in arguments.sizes)
+        print_table(measure(arguments.backends, {int(size): int(runs or _RUNS) for size, _, runs in sizes}))
 
 
 if __name__ == "__main__":

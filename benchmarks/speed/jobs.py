@@ -13,7 +13,7 @@ import sqlalchemy as sa
 import xgboost  # noqa: F401
 from crepes import ConformalClassifier
 
-from benchmarks.speed.stores import connect, copy_small_tables, insert, rows_of
+from benchmarks.speed.stores import connect, copy_small_tables, inserter, rows_of
 from gwcatdb import Catalogue
 from gwcatdb.db.registry import load_registry
 from gwcatdb.domain.settings import default_models
@@ -65,8 +65,9 @@ def ingest_floor(db, file, done):
             [(last_id,)] = connection.execute(f"SELECT max(id) FROM {table}").fetchall()
             with connect(done) as source:
                 names, rows = rows_of(source, table, f"id > {last_id}")
+            insert = inserter(connection, table, names, rows)
             with stopwatch() as timing:
-                insert(connection, table, names, rows)
+                insert()
             seconds += timing.seconds
         with stopwatch() as timing:
             parsed = pd.read_csv(file)
@@ -102,10 +103,12 @@ def score_floor(db, done):
     matrix = first.preparation.cap(first.preparation.cut(matrix))
     with connect(done) as source:
         names, rows = rows_of(source, "scores")
-    with connect(db) as connection, stopwatch() as timing:
-        predicted = [[member.log_odds(matrix) for member in each.members] for each in predictors.values()]
-        insert(connection, "scores", names, rows)
-        connection.commit()
+    with connect(db) as connection:
+        insert = inserter(connection, "scores", names, rows)
+        with stopwatch() as timing:
+            predicted = [[member.log_odds(matrix) for member in each.members] for each in predictors.values()]
+            insert()
+            connection.commit()
     stored = np.array([row[names.index("log_odds")] for row in rows], dtype=float)
     np.testing.assert_allclose(stored, np.mean(predicted, axis=1).ravel(), rtol=0, atol=1e-9)
     return timing

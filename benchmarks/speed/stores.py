@@ -11,6 +11,7 @@ import psycopg
 from sqlalchemy import make_url
 from sqlalchemy.dialects import postgresql
 
+from gwcatdb.db.bulk import sqlite_statements
 from gwcatdb.db.tables import metadata
 from tests.postgresql import running_server
 
@@ -75,17 +76,23 @@ def rows_of(connection, table, where="1 = 1"):
     return names, connection.execute(query).fetchall() if names else []
 
 
-def insert(connection, table, names, rows):
-    """`executemany` or COPY, of rows that are Python values already."""
+def inserter(connection, table, names, rows):
+    """A function that inserts the rows as gwcatdb does, by COPY or many to a statement, from ready values."""
     target = f"{table} ({', '.join(names)})"
     if isinstance(connection, sqlite3.Connection):
-        connection.executemany(f"INSERT INTO {target} VALUES ({', '.join('?' * len(names))})", rows)
-        return
-    columns = metadata.tables[table].columns
-    with connection.cursor().copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
-        copy.set_types([columns[name].type.compile(postgresql.dialect()).lower() for name in names])
-        for row in rows:
-            copy.write_row(row)
+        # SQLite stores NaN as NULL, and Python's driver binds it sooner than None.
+        values = [math.nan if value is None else value for row in rows for value in row]
+        statements = [(sql, list(batches)) for sql, batches in sqlite_statements(target, len(names), values)]
+        return lambda: [connection.executemany(*each) for each in statements]
+
+    def copy_rows():
+        columns = metadata.tables[table].columns
+        with connection.cursor().copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
+            copy.set_types([columns[name].type.compile(postgresql.dialect()).lower() for name in names])
+            for row in rows:
+                copy.write_row(row)
+
+    return copy_rows
 
 
 def copy_small_tables(source, target, tables):
@@ -94,7 +101,8 @@ def copy_small_tables(source, target, tables):
         for table in tables:
             [(last_id,)] = new.execute(f"SELECT coalesce(max(id), 0) FROM {table}").fetchall()
             names, rows = rows_of(old, table, f"id > {last_id}")
-            insert(new, table, names, rows)
+            if rows:
+                inserter(new, table, names, rows)()
         new.commit()
 
 

@@ -46,17 +46,21 @@ def insert_chunks(
 
 
 def _insert_into_sqlite(cursor: Any, target: str, chunks: Iterable[Chunk]) -> None:
-    """Many rows to a statement, which takes less than running one for each."""
     for columns in chunks:
         width = len(columns)
         values: list[Any] = [None] * (width * len(columns[0]))
         for position, column in enumerate(columns):
             values[position::width] = column
-        step = width * (_SQLITE_PARAMETERS // width)
-        row = f"({', '.join('?' * width)})"
-        for size, group in groupby((values[start : start + step] for start in range(0, len(values), step)), len):
-            # FAIL spares SQLite a journal for each statement. An error undoes the whole transaction anyway.
-            cursor.executemany(f"INSERT OR FAIL INTO {target} VALUES {', '.join([row] * (size // width))}", group)
+        for statement, batches in sqlite_statements(target, width, values):
+            cursor.executemany(statement, batches)
+
+
+def sqlite_statements(target: str, width: int, values: list[Any]) -> Iterator[tuple[str, Iterator[list[Any]]]]:
+    """The arguments of `executemany` for these rows, laid end to end. Many go in a statement, which is quicker."""
+    step, row = width * (_SQLITE_PARAMETERS // width), f"({', '.join('?' * width)})"
+    for size, batches in groupby((values[start : start + step] for start in range(0, len(values), step)), len):
+        # FAIL spares SQLite a journal for each statement. An error undoes the whole transaction anyway.
+        yield f"INSERT OR FAIL INTO {target} VALUES {', '.join([row] * (size // width))}", batches
 
 
 def read_frame(connection: sa.Connection, query: sa.Select[Any]) -> pd.DataFrame:
