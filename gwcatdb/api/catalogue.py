@@ -1,6 +1,7 @@
 """The catalogue, with a method for each command.
 
-A method imports its own job, so that a look-up does not wait for pandas, nor `score` for matplotlib.
+A job that needs pandas is imported by its own method, so that a look-up does not wait for pandas, nor `score` for
+matplotlib.
 """
 
 from __future__ import annotations
@@ -65,11 +66,12 @@ if TYPE_CHECKING:
 
 
 class Catalogue:
-    """A database of releases, models and scores.
+    """A database of releases, models and scores, with a method for each command.
 
-    `db` is a SQLite file or a PostgreSQL URL; by default $GWCATDB_DB, or else gwcatdb.sqlite. Methods that
-    write create it. A release or a model is given as NAME or NAME@N. `as_of` is a change's number or a time,
-    which is UTC unless it has a zone. A user's mistake raises GwcatdbError.
+    `db` is a SQLite file or a PostgreSQL URL; by default $GWCATDB_DB, or else gwcatdb.sqlite. A method that brings in
+    data, such as `curate` or `ingest`, creates it. A release or a model is given as NAME or NAME@N. `as_of` shows the
+    catalogue as it stood at a change's number or at a time, which is UTC unless it has a zone. A user's mistake raises
+    GwcatdbError.
     """
 
     def __init__(self, db: PathLike | None = None) -> None:
@@ -97,7 +99,8 @@ class Catalogue:
     ) -> Curation:
         """Ingest the files if there are any, train the default models if needed, score and report.
 
-        `on` is the mock to train on: by default the one last given here, or at first the built-in ones.
+        `on` is the mock to train on: by default the one last given here, or at first the built-in ones. The report goes
+        into the folder `out`. `options` are those of `ingest`.
         """
         from gwcatdb.jobs.curate import curate
 
@@ -107,7 +110,10 @@ class Catalogue:
     def report(
         self, releases: Names, *, out: PathLike, site: bool = True, **arguments: Unpack[ReportArguments]
     ) -> WrittenReport:
-        """Write the files for a paper and, unless `site` is false, a site to browse, into `out`."""
+        """Write the files for a paper and, unless `site` is false, a site to browse, into the folder `out`.
+
+        The releases must have been scored. `arguments` are the command's options, which `ReportArguments` lists.
+        """
         from gwcatdb.jobs.report import report
 
         return noted(report(self.database, as_names(releases), user_path(out), site, arguments))
@@ -130,9 +136,10 @@ class Catalogue:
         as_of: AsOf = None,
         public: bool = False,
     ) -> Exported:
-        """The whole catalogue, with a row for each candidate. The suffix of the file `out` chooses its format.
+        """Return the releases as one table with a row for each candidate, and write it to the file `out` if given.
 
-        `beside` adds what other releases say of each event. `public` leaves out private notes, and who decided.
+        The suffix of `out` chooses its format. `beside` adds what other releases say of each event. `public` leaves out
+        private notes, and who decided.
         """
         from gwcatdb.jobs.export import export
 
@@ -140,7 +147,10 @@ class Catalogue:
         return noted(export(self.database, as_names(releases), file, as_names(beside), as_of, public))
 
     def crossmatch(self, release: str, others: Names, *, out: PathLike | None = None, as_of: AsOf = None) -> Crossmatch:
-        """Releases side by side, with a row for each event in the time that they share. `out` is as in `export`."""
+        """Return releases side by side, with a row for each event in the time that they share.
+
+        `out` is as in `export`.
+        """
         from gwcatdb.jobs.export import crossmatch
 
         file = None if out is None else user_path(out)
@@ -164,7 +174,8 @@ class Catalogue:
         """Store the files as the release's next revision, unless its newest has the same content.
 
         A pandas frame or an astropy table does for a file. A GWOSC list with no search's own figures adds its names,
-        and makes no release. With `dry_run` the result says what would be stored, and nothing is.
+        and makes no release. With `dry_run` the result says what would be stored, and nothing is. `options` are the
+        command's, which `IngestOptions` describes.
         """
         from gwcatdb.jobs.ingest.request import ingest_files
 
@@ -207,9 +218,10 @@ class Catalogue:
         pipelines: Names = DEFAULT_PIPELINES,
         features: str = DEFAULT_FEATURES,
     ) -> Trained:
-        """Add a model version, limited to what `for_release` covers. The same request twice adds one.
+        """Train a model on the mock `on`, and store it as the next version of `name`.
 
         Give either a `classifier` to fit, or `scores`: the log-odds that your own gave to held-out candidates of `on`.
+        The model reads only what `for_release` covers, if that is given. The same request twice adds one version.
         """
         from gwcatdb.jobs.train import train_requested
 
@@ -218,10 +230,11 @@ class Catalogue:
         return noted(train_requested(self.database, name, on, for_release, classifier, supplied, **choices))
 
     def score(self, releases: Names = (), *, models: Names = (), scores: TableLike | None = None) -> pd.DataFrame:
-        """Score the releases, by default every real one, with the models, by default every one that fits.
+        """Score releases with models, store the scores, and return a row for each score run.
 
-        `scores` has the log-odds of one release, for one model that runs elsewhere. Returns a row for each score run.
-        `status` says whether it was added or was already stored.
+        By default it takes every release that has no labels, which includes every real one, and every model that fits.
+        `status` says whether a run was added or was already stored. `scores` has the log-odds of one release, for one
+        model that runs elsewhere.
         """
         from gwcatdb.jobs.score import score_releases
 
@@ -231,10 +244,11 @@ class Catalogue:
     def select(
         self, release: str, *, fdr: float = DEFAULT_FDR, model: str | None = None, livetime_days: float | None = None
     ) -> Selection:
-        """The candidates that keep the expected share of noise within `fdr`, from stored scores.
+        """Select, from stored scores, the candidates that keep the expected share of noise within `fdr`.
 
-        The model is by default `combined`; another gives the baseline by FAR alone. The live time is by default that
-        of the stored segments, or else the release's span.
+        `fdr` is the false discovery rate, between 0 and 1. The model is by default `combined`; another gives the
+        baseline by FAR alone. `livetime_days` is the time that was searched: by default that of the stored segments, or
+        else the release's span.
         """
         from gwcatdb.jobs.select import select
 
@@ -243,7 +257,10 @@ class Catalogue:
     def drift(
         self, release: str, *, model: str | None = None, livetime_days: float | None = None, out: PathLike | None = None
     ) -> PlottedDrift:
-        """Compare a scored release with its model's mock. With `out`, write the plots and a page there."""
+        """Test whether a scored release resembles the mock that its model was trained on.
+
+        `livetime_days` is as in `select`. With `out`, it also writes the plots and a page into that folder.
+        """
         from gwcatdb.jobs.drift import drift
 
         return noted(drift(self.database, release, model, livetime_days, optional_folder(out)))
@@ -274,16 +291,17 @@ class Catalogue:
         return noted(evaluate(self.database, settings, mock, test, for_release, workers, user_path(out)))
 
     def compare(self, release: str, models: Names = (), *, out: PathLike | None = None) -> pd.DataFrame:
-        """The candidates that any of the models up- or down-ranks, or on which they differ, and which models agree.
+        """Return a row for each candidate that any of the models up- or down-ranks, or on which they differ.
 
-        The models are by default a report's. With `out`, also writes a page that plots confidence against confidence.
+        Each row says which models agree. The models are by default a report's. With `out`, also writes a page that
+        plots confidence against confidence.
         """
         from gwcatdb.jobs.compare import compare
 
         return self._listing(compare(self.database, release, as_names(models), optional_folder(out)))
 
     def compare_figure(self, release: str, models: Names = ()) -> Figure:
-        """The plot of `compare`, of confidence against confidence."""
+        """Return the plot of `compare`, of one model's confidence against another's, as a matplotlib figure."""
         from gwcatdb.jobs.compare import compare_figure
 
         return compare_figure(self.database, release, as_names(models))
@@ -297,18 +315,20 @@ class Catalogue:
         background: str | None = None,
         out: PathLike | None = None,
     ) -> Explained:
-        """What each input added to the log-odds of one event or, with no event, of every candidate of `release`.
+        """Explain the score of one event or, with no event, of every candidate of `release`.
 
-        A classifier's baseline is set by its mock's signals at the threshold, or by the release `background`.
-        With `out`, also writes the figures and the contributions. Nothing is stored.
+        The result gives what each input added to the log-odds. A classifier's baseline is set by its mock's signals at
+        the threshold, or by the release `background`. With `out`, it also writes the figures and the contributions into
+        that folder. Nothing is stored.
         """
         from gwcatdb.jobs.explain import explain
 
         return noted(explain(self.database, event, release, as_names(models), background, optional_folder(out)))
 
     def history(self, event: str | float, *, as_of: AsOf = None) -> pd.DataFrame:
-        """An event's triggers, scores, reviews, renames and retractions, in order. `kind` tells them apart.
+        """Return all that the catalogue has said of one event, in order, with a row for each entry.
 
+        `kind` tells the entries apart: triggers, scores, reviews, renames, retractions, GWOSC's listings and so on.
         `event` is a name, an alias, a superevent id or a GPS time.
         """
         from gwcatdb.jobs.history import history
@@ -316,27 +336,27 @@ class Catalogue:
         return self._listing(history(self.database, event, as_of))
 
     def log(self, *, as_of: AsOf = None) -> pd.DataFrame:
-        """The change log, oldest first. Times are UTC."""
+        """Return the change log: who stored what and when, oldest first. Times are UTC."""
         return self._listing(lookups.log(self.database, as_of))
 
     def releases(self, *, as_of: AsOf = None) -> pd.DataFrame:
-        """A row for each revision of each release."""
+        """Return a row for each revision of each release."""
         return self._listing(lookups.releases(self.database, as_of))
 
     def models(self, *, as_of: AsOf = None) -> pd.DataFrame:
-        """A row for each version of each model."""
+        """Return a row for each version of each model."""
         return self._listing(lookups.models(self.database, as_of))
 
     def freezes(self, *, as_of: AsOf = None) -> pd.DataFrame:
-        """A row for each freeze."""
+        """Return a row for each freeze."""
         return self._listing(lookups.freezes(self.database, as_of))
 
     def studies(self, number: int | None = None, *, as_of: AsOf = None) -> pd.DataFrame:
-        """A row for each stored study, or the metrics of the one with this number."""
+        """Return a row for each study that `evaluate` stored, or the metrics of the one with this number."""
         return self._listing(lookups.studies(self.database, number, as_of))
 
     def sql(self, query: str, parameters: Mapping[str, object] | None = None) -> pd.DataFrame:
-        """Run one read-only query. `parameters` gives the value of each :name in it."""
+        """Run one read-only query, and return its rows. `parameters` gives the value of each :name in it."""
         return self._listing(sql.sql(self.database, query, parameters))
 
     def sql_batches(self, query: str, parameters: Mapping[str, object] | None = None) -> Iterator[pd.DataFrame]:
@@ -357,11 +377,12 @@ class Catalogue:
         out: PathLike | None = None,
         style: str = "plain",
     ) -> Diff | FreezeDiff:
-        """What changed from A to B, and why. They are two releases or revisions, or two model versions.
+        """Return what changed from A to B, event by event, and why.
 
-        Either may be a freeze's name. With a freeze alone, B is its releases as they are now.
-        `model` scores A, and B too unless `against` does. Two versions are compared on `release`. `flips` keeps
-        only the rows that enter or leave a list. With `out`, they are also written there as the table `changes`.
+        They are two releases or revisions, or two model versions. Either may be a freeze's name. With a freeze alone, B
+        is its releases as they are now. `model` scores A, and B too unless `against` does. Two versions are compared on
+        `release`. `flips` keeps only the rows that enter or leave a list. With `out`, they are also written there as
+        the table `changes`.
         """
         from gwcatdb.jobs.diff import diff
 
@@ -378,9 +399,10 @@ class Catalogue:
         far_unit: str | None = None,
         pipeline: str | None = None,
     ) -> pd.DataFrame:
-        """Score an event with altered triggers, or a file's candidates under a release's coverage. Nothing is stored.
+        """Return the scores that an event would get with altered triggers, or that a file's candidates would get.
 
-        `set` is such as {"gstlal.far_per_year": 0.02}, and `without` names pipelines whose triggers to leave out.
+        For an event, `set` is such as {"gstlal.far_per_year": 0.02}, and `without` names pipelines whose triggers to
+        leave out. A file needs a `release`, whose coverage applies. Nothing is stored.
         """
         from gwcatdb.jobs.what_if.job import what_if
 
@@ -392,7 +414,8 @@ class Catalogue:
     ) -> Review:
         """Record that an event itself is accepted, rejected or for follow-up, however it is ranked. No score changes.
 
-        `by` names who decided, if not you. Reports and freezes show the status, and the note too if it is `public`.
+        `status` is "accepted", "rejected" or "follow-up". `by` names who decided, if not you. Reports and freezes show
+        the status, and the note too if it is `public`.
         """
         return review.review(self.database, event, status, note, by, public)
 
@@ -440,7 +463,8 @@ class Catalogue:
     ) -> pd.DataFrame:
         """Write a bilby_pipe configuration and a prior for each event, or for each that a release up-ranks.
 
-        `chirp_mass` is in the detector frame, by event. One number serves a single event, or all that have none.
+        Returns a row for each event. `chirp_mass` is in solar masses, in the detector frame, by event. One number
+        serves a single event, or all that have none.
         """
         from gwcatdb.jobs.followups.prepare import prepare
 
@@ -459,13 +483,19 @@ class Catalogue:
         seed: int = DEFAULT_SEED,
         workers: int = 1,
     ) -> Added:
-        """Run Bilby on local strain, write its result into `out`, and store it. A quick run gives a preview."""
+        """Estimate an event's parameters with Bilby from local strain, write the result into `out`, and store it.
+
+        A quick run gives a preview. `chirp_mass` replaces the triggers' own, in solar masses, in the detector frame.
+        """
         from gwcatdb.jobs.followups.run import run
 
         return run(self.database, event, user_paths(strain), quick, chirp_mass, user_path(out), seed, workers)
 
     def followup_add(self, event: str, file: PathLike, *, label: str | None = None) -> Added:
-        """Store a posterior from Bilby, PESummary or PyCBC. `label` picks one of a PESummary file's analyses."""
+        """Store an event's posterior from a file of Bilby, PESummary, PyCBC or GWTC-1.
+
+        `label` picks one of the analyses in a PESummary or GWTC-1 file.
+        """
         from gwcatdb.jobs.followups.add import add
 
         return add(self.database, event, user_path(file), label)
@@ -480,7 +510,11 @@ class Catalogue:
         chirp_mass: float | None = None,
         out: PathLike = DEFAULT_FOLDER,
     ) -> list[Path]:
-        """Store a spectrogram for each detector, from local strain or from GWOSC, and write them into `out`."""
+        """Store a spectrogram of an event for each detector, write them into `out`, and return their paths.
+
+        The strain is that of the files `strain` or, with `download`, GWOSC's. `chirp_mass` sets the inspiral's track,
+        in solar masses, in the detector frame.
+        """
         from gwcatdb.jobs.followups.spectrogram import spectrogram
 
         files = user_paths(strain)
@@ -489,25 +523,32 @@ class Catalogue:
     def followup_list(
         self, events: Names = (), *, up_ranked: str | None = None, models: Names = (), as_of: AsOf = None
     ) -> pd.DataFrame:
-        """Every posterior, and each detector's newest spectrogram. An event asked for that has neither is "none"."""
+        """Return a row for every stored posterior, and for each detector's newest spectrogram.
+
+        An event that was asked for and has neither gets a row whose `kind` is "none".
+        """
         from gwcatdb.jobs.followups.lookups import followups
 
         return self._listing(followups(self.database, as_names(events), up_ranked, as_names(models), as_of))
 
     def followup_show(self, event: str, *, as_of: AsOf = None) -> pd.DataFrame:
-        """Each parameter's median, 5th and 95th percentiles and maximum-likelihood value, as reports show them."""
+        """Return a summary of the event's posterior, with a row for each parameter.
+
+        A row has the unit, the median, the 5th and 95th percentiles and the maximum-likelihood value. The posterior is
+        the one that reports show.
+        """
         from gwcatdb.jobs.followups.lookups import summaries
 
         return self._listing(summaries(self.database, event, as_of))
 
     def followup_samples(self, event: str, *, as_of: AsOf = None) -> pd.DataFrame:
-        """The thinned samples of the posterior that reports show."""
+        """Return the thinned samples of the posterior that reports show, with a column for each parameter."""
         from gwcatdb.jobs.followups.lookups import samples
 
         return self._listing(samples(self.database, event, as_of))
 
     def check(self, *, sample: int = DEFAULT_SAMPLE, seed: int = DEFAULT_SEED) -> Checked:
-        """Audit the invariants, and compute `sample` scores of each score run again.
+        """Audit the database, and compute `sample` scores of each score run again.
 
         Raises a GwcatdbError whose `faults` say what is wrong, if anything is.
         """
@@ -530,8 +571,8 @@ class Catalogue:
     def refresh(self, releases: Names = ()) -> Refreshed:
         """Score releases with today's default models, training those if needed, and sum up what moved.
 
-        By default it takes every release that is real or has scores. A model keeps the seed, pipelines, features and
-        mock that were chosen for it.
+        By default it takes every release that has scores or has no labels, which includes every real one. A model keeps
+        the seed, pipelines, features and mock that were chosen for it.
         """
         from gwcatdb.jobs.refresh import refresh
 

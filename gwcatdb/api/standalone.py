@@ -23,14 +23,14 @@ def demo(out: PathLike = "demo") -> Curation:
 
 
 def inspect(file: TableLike, *, far_unit: str | None = None, pipeline: str | None = None) -> Inspection:
-    """The format, pipelines, units, span and coverage of a file, folder or archive. It needs no database."""
+    """Describe a file, folder or archive: its format, pipelines, units, span and coverage. It needs no database."""
     from gwcatdb.jobs.inspect import inspect
 
     return inspect(user_table(file), far_unit, pipeline)
 
 
 def simulate(preset: str = "mdc", *, seed: int = DEFAULT_SEED, out: PathLike | None = None) -> Simulation:
-    """Simulate a mock's `triggers` and `injections`, and write them into `out` as CSV if that is given."""
+    """Simulate a mock's `triggers` and `injections`, and write them as CSV into the folder `out` if that is given."""
     from gwcatdb.jobs.simulate import simulate_preset
 
     return simulate_preset(preset, seed, optional_folder(out))
