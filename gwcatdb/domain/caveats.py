@@ -12,6 +12,7 @@ MEANING_OF_CONFIDENCE = (
 
 
 def simulated_candidates_caveat(revisions: Iterable[Revision]) -> str:
+    """The sentence for revisions whose triggers came from our simulator. Empty if none did."""
     simulated = [revision for revision in revisions if revision.is_simulated]
     return f"The candidates of {listed(simulated)} are simulated." if simulated else ""
 

@@ -26,7 +26,7 @@ class Declared:
     confirmed: tuple[str, ...] = ()
 
     def respelt(self, old: str, new: str) -> "Declared":
-        """With one pipeline under another name."""
+        """A copy with one pipeline under another name."""
         pipelines = sorted({new if each == old else each for each in self.pipelines})
         uncovered = (Pair(new, pair.quantity) if pair.pipeline == old else pair for pair in self.uncovered)
         return replace(self, pipelines=tuple(pipelines), uncovered=tuple(uncovered))
@@ -34,10 +34,11 @@ class Declared:
 
 @dataclass(frozen=True)
 class Content:
-    """Every frame is in an order that depends on its values alone, and is indexed by position.
+    """A whole revision in memory: its triggers, candidates, injections and coverage.
 
-    `triggers` is a trigger frame with `candidate` and `is_loudest`. `candidates` has `gps_time`, `span_s`,
-    `stated_observing`, `label` and `injection`. `candidate` and `injection` are positions in those frames.
+    Every frame is in an order that depends on its values alone, and is indexed by position. `triggers` is a trigger
+    frame with `candidate` and `is_loudest`. `candidates` has `gps_time`, `span_s`, `stated_observing`, `label` and
+    `injection`. `candidate` and `injection` are positions in those frames.
     """
 
     triggers: pd.DataFrame
@@ -50,13 +51,13 @@ class Content:
 
     @property
     def n_signals(self) -> int | None:
-        """None where there are no labels."""
+        """How many candidates are labelled as signals, or None where there are no labels."""
         labels = self.candidates["label"]
         return int(labels.sum()) if labels.notna().all() else None
 
     @property
     def is_mock(self) -> bool:
-        """Simulated triggers stay off the real timeline even without their labels."""
+        """Whether it is labelled or simulated. Simulated triggers stay off the real timeline even without labels."""
         return self.n_signals is not None or self.is_simulated
 
     def places_of(self, candidates: Iterable[int]) -> str:
@@ -84,6 +85,7 @@ class Content:
 
 
 def canonical_bytes(column: pd.Series) -> bytes:
+    """A column's values as bytes for a checksum, which are the same for equal values."""
     if column.dtype != np.float64:
         return "\0".join(column.fillna("").tolist()).encode()
     # NaN and zero each have more than one bit pattern. No stored value is infinite.

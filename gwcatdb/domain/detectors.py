@@ -11,6 +11,7 @@ ONE_LIGO_NOTE = "One LIGO detector was not observing, so fewer searches could re
 
 
 def written(detectors: Iterable[str]) -> str:
+    """A set of detectors as we write it: H1L1V1."""
     given = set(detectors)
     return "".join(each for each in NETWORK if each in given)
 
@@ -24,9 +25,10 @@ def parse_detectors(text: str) -> str:
 
 
 def observing_from(in_segments: str | None, stated: str | None, triggered: str | None) -> str | None:
-    """Those of the segments, or else those that a release states. The view `catalogue` repeats this.
+    """The detectors that were observing: those of the segments, or else those that a release states.
 
-    A detector that triggered was taking data, whatever either says: H1 saw GW170608 outside its observing mode.
+    It is None where neither says. The view `catalogue` repeats this. A detector that triggered was taking data,
+    whatever either says: H1 saw GW170608 outside its observing mode.
     """
     known = in_segments or stated
     return parse_detectors(known + (triggered or "")) if known else None

@@ -109,6 +109,9 @@ class Spectrogram:
 
 
 def shown_posterior(posteriors: Sequence[Posterior]) -> Posterior | None:
-    """Of one event's posteriors, oldest first: the newest full result, or else the newest preview."""
+    """The posterior that reports show: the newest full result, or else the newest preview.
+
+    `posteriors` are one event's, oldest first.
+    """
     full = [posterior for posterior in posteriors if not posterior.is_preview]
     return next(reversed(full or posteriors), None)

@@ -73,7 +73,7 @@ class Delivery:
 
 
 def with_far(triggers: pd.DataFrame) -> pd.DataFrame:
-    """Without the triggers for which the search gave no FAR."""
+    """The triggers for which the search gave a FAR."""
     has_none = lacks_far(triggers["far_hz"], triggers["far_bound"])
     return triggers[~has_none] if has_none.any() else triggers
 

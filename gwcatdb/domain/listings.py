@@ -21,7 +21,10 @@ _ROUNDING = 1e-12
 
 
 class Figure(NamedTuple):
-    """`bound` is "<" or ">", or "=" where the list says that it is neither, or None where it does not say."""
+    """One of a listing's headline figures.
+
+    `bound` is "<" or ">", or "=" where the list says that it is neither, or None where it does not say.
+    """
 
     value: float
     bound: str | None = None
@@ -30,13 +33,19 @@ class Figure(NamedTuple):
         return math.isclose(self.value, other.value, rel_tol=_ROUNDING)
 
     def after(self, earlier: "Figure") -> "Figure":
-        """The same value from a format that has no signs does not undo a bound."""
+        """The figure to keep when this one follows `earlier`.
+
+        The same value from a format that has no signs does not undo a bound.
+        """
         return Figure(earlier.value, self.bound or earlier.bound) if self.has_value_of(earlier) else self
 
 
 @dataclass(frozen=True)
 class Listing:
-    """`where` is its file and row, for messages. `figures` has those of LISTED_QUANTITIES that the list gives."""
+    """One version of an event in one of GWOSC's catalogues.
+
+    `where` is its file and row, for messages. `figures` has those of LISTED_QUANTITIES that the list gives.
+    """
 
     name: str
     aliases: tuple[str, ...]
@@ -63,7 +72,7 @@ def with_figures(known: Record, figures: Mapping[str, Figure]) -> Record:
 
 
 def doubtful_quantities(figures: Record) -> list[str]:
-    """Those with no sign of a bound, and a value at which the catalogues print one."""
+    """The quantities that may be bounds which lost their sign: their value is one at which the catalogues clip."""
     are_at_a_clip = {
         "far_per_year": (figures.get("far_per_year") or math.inf) <= _HIGHEST_CLIPPED_FAR_PER_YEAR,
         "p_astro": figures.get("p_astro") == _CLIPPED_P_ASTRO,
@@ -72,7 +81,7 @@ def doubtful_quantities(figures: Record) -> list[str]:
 
 
 def revised_quantities(before: Record, after: Record) -> list[str]:
-    """Those that had a value, and now have another or another bound."""
+    """The quantities that had a value, and now have another or another bound."""
     return [
         name
         for name in LISTED_QUANTITIES

@@ -84,6 +84,7 @@ def stated_stamp(name: str) -> str | None:
 
 
 def without_ordinal(name: str) -> str:
+    """The name without the number that tells two events of one second apart: GW151012_095443.2 loses its .2."""
     match = _WITH_ORDINAL.fullmatch(name)
     return match[1] if match else name
 
@@ -107,13 +108,19 @@ def gps_time_of_name(name: str) -> float | None:
 
 
 def name_from_time(gps_time: float, mock_release: str | None, ordinal: int = 1) -> str:
-    """GWyymmdd_hhmmss for a real event. A mock's is yymmdd_hhmmss_RELEASE, which cannot pass for one."""
+    """The name that a GPS time gives an event: GWyymmdd_hhmmss, in UTC.
+
+    A mock's is yymmdd_hhmmss_RELEASE, which cannot pass for a real one.
+    """
     stamp = utc_stamp(gps_time) + (f".{ordinal}" if ordinal > 1 else "")
     return f"GW{stamp}" if mock_release is None else f"{stamp}_{mock_release}"
 
 
 def with_free_ordinal(gps_time: float, mock_release: str | None, is_free: Callable[[str], bool]) -> str:
-    """An event can hold a neighbouring second's name. As at GWOSC (151012.2), the later one gets a number."""
+    """The name that a GPS time gives an event, with a number after it if that name is taken.
+
+    An event can hold a neighbouring second's name. As at GWOSC (151012.2), the later one gets a number.
+    """
     return next(filter(is_free, (name_from_time(gps_time, mock_release, ordinal) for ordinal in count(1))))
 
 

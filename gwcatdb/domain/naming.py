@@ -13,6 +13,8 @@ PENDING = math.inf
 
 
 class Role(Enum):
+    """How a claim gives its name."""
+
     NAME = "a file's name for it"
     ALIAS = "a file's second name for it"
     TIME = "what its time gives, in a revision that does not name it"
@@ -45,7 +47,7 @@ class Claim(NamedTuple):
 
 @dataclass(frozen=True)
 class Naming:
-    """The `name` that an event shows, those that it showed before, and every claim, oldest first."""
+    """How one event is named: the `name` that it shows, those that it showed before, and every claim, oldest first."""
 
     name: str
     former: tuple[str, ...] = ()
@@ -92,7 +94,10 @@ class Naming:
 
 
 def meant_event(name: str, namings: dict[int, Naming]) -> int:
-    """Of the events of one timeline that have had a name: the one that it binds to, or shows, or was given it last."""
+    """The id of the event that a name means, among those of one timeline that have had it.
+
+    That is the one that it binds to, or else that shows it, or else that was given it last.
+    """
 
     def rank(event_id: int) -> tuple[bool, bool, float]:
         naming = namings[event_id]

@@ -43,7 +43,7 @@ _PUNCTUATION = re.compile(r"[\s_\-\u2010-\u2015.,:/()\[\]]+")
 def known_pipeline(spelling: str) -> str | None:
     """The stored name of a search that we know, however it is spelt: "GstLAL (offline)" is "gstlal".
 
-    Every word must be known, so "pycbc_mine" is none of ours. All the other functions here rest on this one.
+    Every word must be known, so "pycbc_mine" is none of ours.
     """
     match = _SPELLING.fullmatch(_squashed(spelling))
     if match is None:

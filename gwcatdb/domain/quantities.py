@@ -35,7 +35,7 @@ def needs_template(quantity: str) -> bool:
 
 
 def chirp_mass_of(mass1: Any, mass2: Any) -> Any:
-    """Of two numbers, or of two arrays."""
+    """The chirp mass of two masses, in their unit and frame. They may be numbers or arrays."""
     return (mass1 * mass2) ** 0.6 / (mass1 + mass2) ** 0.2
 
 

@@ -13,9 +13,9 @@ SHIPPED_SIGNAL_COUNTS = {"O1": 3, "O2": 8, "O3a": 39, "O3b": 24, "O4a": 86}
 class SignalRate:
     """How many signals a year have a best FAR below one a year, in one observing run of a revision.
 
-    `low` and `high` are a 90% interval. It holds for the candidates from `gps_start` to `gps_end`, and for others
-    that lie nearest to them. `shipped_for` is the run whose shipped rate it is, with the `reason`; both are None
-    where it was fitted.
+    `low` and `high` are a 90% interval for `per_year`. The rate holds for the candidates from `gps_start` to `gps_end`,
+    and for others that lie nearest to them. `shipped_for` is the run whose shipped rate it is, with the `reason`; both
+    are None where it was fitted.
     """
 
     observing_run: str

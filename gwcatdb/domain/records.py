@@ -56,7 +56,10 @@ class Source:
 
 @dataclass(frozen=True, repr=False)
 class Revision(Result):
-    """One immutable state of a release."""
+    """One immutable state of a release, written NAME@N.
+
+    `number` is the N, from 1. `n_signals` is None where it has no labels. `change` is the one that stored it.
+    """
 
     id: int
     release_id: int
@@ -95,11 +98,11 @@ class Revision(Result):
 
 @dataclass(frozen=True)
 class Training:
-    """How a model was made.
+    """How a model was made: its settings, its inputs, and the mock revision `training` that it learnt from.
 
-    `far_cut_hz` is the cut that it is calibrated at, or None where its recipe heeds none. Lost signals are
-    the calibration signals which that cut left with no trigger. `remark` says what the mock could not teach it.
-    A classifier that runs elsewhere has the name and the checksum of the table of log-odds that calibrated it.
+    `far_cut_hz` is the cut that it is calibrated at, or None where its recipe heeds none. Lost signals are the
+    calibration signals which that cut left with no trigger. `remark` says what the mock could not teach it. A
+    classifier that runs elsewhere has the name and the checksum of the table of log-odds that calibrated it.
     """
 
     settings: ModelSettings
@@ -118,7 +121,7 @@ class Training:
 
     @property
     def lowest_confidence(self) -> float:
-        """Where confidence starts: at the share of lost signals, which every candidate outranks."""
+        """The lowest confidence that it gives: about the share of lost signals, which every candidate outranks."""
         return (1 + self.n_lost_signals) / (1 + self.n_calibration_signals)
 
 
@@ -131,7 +134,7 @@ class TrainedModel(Training):
 
 @dataclass(frozen=True, repr=False)
 class ModelVersion(Result, Training):
-    """A stored model, without its parts."""
+    """One stored version of a model, written NAME@N, without its parts."""
 
     id: int
     name: str
@@ -207,9 +210,10 @@ Pairing = tuple[Revision, ModelVersion]
 
 @dataclass(frozen=True, repr=False)
 class ScoreRun(Result):
-    """One model version's scores of one revision. Those of `combined` have the rates of signals behind them.
+    """One model version's scores of one revision.
 
-    Those of a classifier that runs elsewhere have the name and the checksum of its table of log-odds.
+    `fits` is false where the version is narrower than the revision allows. A run of `combined` has the `rates` of
+    signals behind it. A run of a classifier that runs elsewhere has the name and the checksum of its table of log-odds.
     """
 
     id: int

@@ -58,7 +58,10 @@ class Registry:
     withheld_changes: frozenset[int] = frozenset()
 
     def event_name(self, event_id: int, stored: str) -> str:
-        """`stored` is any name that the event has shown, such as its first or its newest."""
+        """The name that an event shows in this snapshot.
+
+        `stored` is any name that the event has shown, such as its first or its newest.
+        """
         return self.renamed.get(event_id, stored)
 
     @property
@@ -90,7 +93,7 @@ class Registry:
         return [each for each in self.revisions if each.release in releases or each.id in pinned]
 
     def narrowed(self, revisions: Sequence[Revision]) -> "Registry":
-        """As though it held these revisions alone, and only the versions that have scored them."""
+        """A registry that holds these revisions alone, and only the versions that have scored them."""
         ids, releases = {each.id for each in revisions}, {each.release for each in revisions}
         runs = tuple(run for run in self.runs if run.revision.id in ids)
         version_ids = {run.version.id for run in runs}
@@ -184,7 +187,10 @@ class Registry:
         return run if run and run.version.settings.is_combined else None
 
     def combined_version(self, revision: Revision) -> ModelVersion | None:
-        """That of `combined_run`. A revision that nothing has scored is judged as it will be, by the one to come."""
+        """The version behind a revision's combined figures, which is that of `combined_run`, if it has any.
+
+        A revision that nothing has scored is judged as it will be, by the version to come.
+        """
         if self.runs_of(revision):
             return run.version if (run := self.combined_run(revision)) else None
         version = self.highest_fitting(COMBINED, revision.coverage)
@@ -195,12 +201,12 @@ class Registry:
         return [run for model in self.model_names if (run := self.current_run(revision, model))]
 
     def scored_revisions(self, release: str) -> list[Revision]:
-        """Its standing revisions that a standing version has scored. The last holds the current scores."""
+        """A release's standing revisions that a standing version has scored. The last holds the current scores."""
         scored = {run.revision.id for run in self.runs if not run.version.is_retracted}
         return [each for each in self.revisions_of(release) if each.id in scored and not each.is_retracted]
 
     def current_runs(self, release: str) -> list[ScoreRun]:
-        """What `current_scores` holds of a release."""
+        """The runs behind a release's current scores, which the view `current_scores` holds."""
         return [run for revision in self.scored_revisions(release)[-1:] for run in self.runs_of(revision)]
 
     def shown_version(self, reference: str, revision: Revision, *, allow_retracted: bool = False) -> ModelVersion:
@@ -213,7 +219,10 @@ class Registry:
         return version
 
     def shown_versions(self, references: Sequence[str], revision: Revision) -> list[ModelVersion]:
-        """As `shown_version`, by default of every model that fits and that we can run. It notes what is passed over."""
+        """The `shown_version` of each model, by default of every one that fits and that we can run.
+
+        It notes what is passed over.
+        """
         references = references or self._runnable_models(revision)
         if not references:
             raise RefusedError(f"No model fits {revision}. To train the default ones:\n  {revision.curate_command()}")

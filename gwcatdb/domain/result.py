@@ -6,7 +6,10 @@ _LONGEST_REPR = 300
 
 
 class Result:
-    """It prints as its command does, and its `repr` is the start of that. A dataclass of it needs `repr=False`."""
+    """The base of what a command returns.
+
+    It prints as its command does, and its `repr` is the start of that. A dataclass of it needs `repr=False`.
+    """
 
     def __str__(self) -> str:
         raise NotImplementedError

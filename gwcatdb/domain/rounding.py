@@ -21,17 +21,21 @@ def bounded(sign: str, value: float) -> str:
 
 
 def p_astro_text(value: float, bound: str | None = None, threshold: float = P_ASTRO_THRESHOLD) -> str:
+    """A p_astro as tables print it: a bound with its sign and all of its digits, or else safely rounded."""
     return bounded(bound, value) if bound else threshold_safe(value, threshold)
 
 
 def combined_p_astro_text(value: float, bound: str | None = None, threshold: float = P_ASTRO_THRESHOLD) -> str:
-    """It has two thresholds: the usual one, and that from which a candidate is secure."""
+    """A combined p_astro as tables print it.
+
+    It has two thresholds: the usual one, and that from which a candidate is secure.
+    """
     nearest = min(threshold, SECURE_P_ASTRO, key=lambda each: abs(each - value))
     return p_astro_text(value, bound, nearest)
 
 
 def q_value_text(q_value: float, fdr: float) -> str:
-    """A selected q-value is at most the target, so it is never rounded up past it."""
+    """A q-value as tables print it. A selected q-value is at most the target, so it is never rounded up past it."""
     return threshold_safe(-q_value, -fdr).lstrip("-")
 
 

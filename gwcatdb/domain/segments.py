@@ -20,9 +20,10 @@ _NEAR_AN_END_S = SECONDS_PER_DAY
 
 @dataclass(frozen=True, eq=False)
 class SegmentList:
-    """From `gps_start` to `gps_end`, the detector was observing in its `segments` and at no other time.
+    """When one detector was observing, within one span of GPS time.
 
-    They have a row each, with its start and end, in time order and with no overlap.
+    From `gps_start` to `gps_end`, the detector was observing in its `segments` and at no other time. `segments` has a
+    row for each, with its start and end, in time order and with no overlap.
     """
 
     detector: str
@@ -36,9 +37,10 @@ class SegmentList:
 def lists_of(
     detector: str, file_name: str, sha256: str, segments: Times, *, is_uncut: bool = False
 ) -> list[SegmentList]:
-    """A list for each part of a file, which does not say what time it was made for.
+    """A file's segments as a list for each part, where a long gap parts one from the next.
 
-    `is_uncut` says that nobody has left a part out, so that in a whole run even a long gap is time off.
+    A file does not say what time it was made for. `is_uncut` says that nobody has left a part out, so that in a whole
+    run even a long gap is time off.
     """
     is_cut = segments[1:, 0] - segments[:-1, 1] > _LONGEST_GAP_S
     for start, end in [*LONG_BREAKS.get(detector, ()), *(whole_runs(segments) if is_uncut else ())]:
@@ -51,13 +53,16 @@ def lists_of(
 
 
 def whole_runs(segments: Times) -> list[tuple[int, int]]:
-    """The start and the end of each run that they reach across."""
+    """The GPS start and end of each observing run that the segments reach across."""
     first, last = segments[0, 0] - _NEAR_AN_END_S, segments[-1, 1] + _NEAR_AN_END_S
     return [(start, end) for start, end in RUNS_WITH_SEGMENTS.values() if first <= start and end <= last]
 
 
 def standing(lists: Sequence[SegmentList]) -> list[SegmentList]:
-    """Without those whose file was later given for another detector, which is how a wrong one is taken back."""
+    """The lists that still count: not those whose file was later given for another detector.
+
+    That is how a wrong one is taken back.
+    """
     detectors = {(each.file_name, each.sha256): each.detector for each in lists}
     return [each for each in lists if each.detector == detectors[each.file_name, each.sha256]]
 
@@ -81,7 +86,7 @@ def statuses(lists: Sequence[SegmentList], gps_times: Times) -> pd.DataFrame:
 
 
 def lacking(status: pd.DataFrame) -> pd.DataFrame:
-    """Of `statuses`, whether each detector took part at each time and has no list for it."""
+    """Whether each detector took part at each time and has no list for it. `status` is from `statuses`."""
     networks = [network_at(gps_time) for gps_time in status.index]
     return status.isna() & np.array([[detector in each for detector in status.columns] for each in networks])
 

@@ -17,9 +17,9 @@ SECURE_P_ASTRO = 0.9
 DEFAULT_FDR = 0.1
 #: How many scores of each run `check` computes again.
 DEFAULT_SAMPLE = 1000
-#: The LaTeX classes that a table can be set for.
 #: The checks of a delivery that can be wrong, and that a user can therefore overrule.
 CONFIRMABLE = ("fars", "times", "overlap", "coverage")
+#: The LaTeX classes that a table can be set for.
 STYLES = ("plain", "revtex", "aastex")
 #: The tables that a report can be asked for, in the appendix's usual order.
 TABLES = (
@@ -127,7 +127,10 @@ def choice(kind: str, value: str, permitted: Collection[str]) -> str:
 
 
 def refuse_unknown_keywords(given: Iterable[str], known: type) -> None:
-    """Python does not check `**options` against their TypedDict, and a misspelt one must not pass silently."""
+    """Raise TypeError for a keyword that the TypedDict `known` lacks.
+
+    Python does not check `**options` against their TypedDict, and a misspelt one must not pass silently.
+    """
     if unknown := set(given) - known.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
 
