@@ -67,7 +67,10 @@ def load_mock(connection: sa.Connection, mock: Revision, inputs: tuple[Pair, ...
 
 
 def load_predictor(connection: sa.Connection, version: ModelVersion) -> Predictor:
-    """Whatever runs a classifier gets it here, and so is refused one that runs elsewhere."""
+    """A version's fitted model, from its stored parts.
+
+    Whatever runs a classifier gets it here, and so is refused one that runs elsewhere.
+    """
     version.require_model()
     return Predictor.from_parts(version.settings, version.inputs, load_parts(connection, version))
 
@@ -82,7 +85,7 @@ def load_combiner(connection: sa.Connection, version: ModelVersion) -> Combiner:
 
 
 def load_truth(connection: sa.Connection, mock: Revision) -> pd.DataFrame:
-    """By candidate id, `is_signal` and the `chirp_mass` that was injected, if it is known."""
+    """A mock's labels by candidate id: `is_signal`, and the `chirp_mass` that was injected, if it is known."""
     candidates, masses = load_candidates(connection, mock), injected_chirp_masses(load_injections(connection, mock))
     return pd.DataFrame({"is_signal": candidates["label"] == 1, "chirp_mass": candidates["injection_id"].map(masses)})
 

@@ -16,7 +16,10 @@ SIDES = {"<": -1, None: 0, ">": 1}
 
 
 def by_p_astro(triggers: Iterable[Record]) -> list[Record]:
-    """Those that have a p_astro, from the highest down: >0.9, then 0.9, then <0.9. A tie goes to the lowest FAR."""
+    """The triggers that have a p_astro, from the highest down: >0.9, then 0.9, then <0.9.
+
+    A tie goes to the lowest FAR.
+    """
     return sorted(
         (each for each in triggers if each["p_astro"] is not None),
         key=lambda each: (-each["p_astro"], -SIDES[each["p_astro_bound"]], each["far_hz"], each["pipeline"]),
@@ -24,7 +27,7 @@ def by_p_astro(triggers: Iterable[Record]) -> list[Record]:
 
 
 def by_far(triggers: Iterable[Record]) -> list[Record]:
-    """From the lowest FAR up: <1, then 1, then >1."""
+    """The triggers from the lowest FAR up: <1, then 1, then >1."""
     return sorted(triggers, key=lambda each: (each["far_hz"], SIDES[each["far_bound"]], each["pipeline"]))
 
 
@@ -46,13 +49,16 @@ def bounds(triggers: Sequence[Record]) -> Record:
 
 
 def template_mass(triggers: Iterable[Record], quantity: str) -> float | None:
-    """That of the template with the lowest FAR, among those that give one."""
+    """The chirp mass or the total mass of the template with the lowest FAR, among those that give one."""
     masses = (each[quantity] for each in by_far(triggers) if each["pipeline"] not in UNMODELLED_PIPELINES)
     return next((each for each in masses if each is not None), None)
 
 
 def source_classes(triggers: Iterable[Record]) -> Record:
-    """Those of the template with the lowest FAR, among those that give any, so that the three belong together."""
+    """The probabilities of the source classes, from the template with the lowest FAR that gives any.
+
+    So the three belong together.
+    """
     classed = (
         each
         for each in by_far(triggers)

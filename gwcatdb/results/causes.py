@@ -28,11 +28,11 @@ _ROUNDING = 1e-14
 
 
 class Step:
-    """From one version's scores of a revision to another's, or the same one's, of the same revision or another.
+    """The step from one set of scores to another, in which the revision, the version or both may change.
 
-    `can_split` says whether the old version may score the new data, which splits a change between data and model.
-    One that is only narrower may if the user pinned it, and one that runs elsewhere never can. `compared` is what a
-    change in the triggers counts in.
+    `can_split` says whether the old version may score the new data, which splits a change between data and model. One
+    that is only narrower may if the user pinned it, and one that runs elsewhere never can. `compared` is what a change
+    in the triggers counts in.
     """
 
     def __init__(self, old: Pairing, new: Pairing, *, is_pinned: bool = False) -> None:
@@ -64,7 +64,10 @@ class Step:
 
 
 def telling_causes(of_each_model: Iterable[str]) -> tuple[str, ...]:
-    """Those that set one event apart, each once. A new rate of signals moves every event, and is not among them."""
+    """The causes that set one event apart, each once.
+
+    A new rate of signals moves every event, and is not among them.
+    """
     parts = (part for cause in of_each_model for part in cause.split("; "))
     words = {part: set(re.findall(r"[^\s,]+", part)) - {"and"} for part in parts}
     # Models read different quantities, so one's cause can be a part of another's.
@@ -77,6 +80,7 @@ def telling_causes(of_each_model: Iterable[str]) -> tuple[str, ...]:
 
 
 def trigger_changes(before: Loudest, after: Loudest, quantities: Collection[str]) -> TriggerChanges:
+    """How one candidate's loudest triggers differ between two revisions, in these quantities."""
     changes = [Pair(each, "added" if each in after else "dropped") for each in before.keys() ^ after.keys()]
     for each in before.keys() & after.keys():
         changes += [Pair(each, quantity) for quantity in quantities if _differs(before[each], after[each], quantity)]

@@ -19,9 +19,10 @@ from gwcatdb.results.scores import note_misread_bounds
 
 @dataclass(frozen=True)
 class Column:
-    """`model` is as the user gave it, NAME or NAME@N. `runs` follows the order of the report's revisions.
+    """One model's column in a report, with its score run for each revision.
 
-    `has_twin` says that another column shows another version of the same model.
+    `model` is as the user gave it, NAME or NAME@N. `runs` follows the order of the report's revisions. `has_twin` says
+    that another column shows another version of the same model.
     """
 
     model: str
@@ -47,7 +48,10 @@ class Column:
 def choose_columns(
     connection: sa.Connection, registry: Registry, revisions: Sequence[Revision], options: ReportOptions
 ) -> list[Column]:
-    """Refuse, with the command that mends it, a revision without scores or a column that would mix models."""
+    """A column for each classifier that the report shows.
+
+    It refuses, with the command that mends it, a revision without scores or a column that would mix models.
+    """
     classifiers = tuple(each for each in options.models if not _is_combined(registry, each))
     if not classifiers and (options.models or all(_has_combined_alone(registry, each) for each in revisions)):
         return []
@@ -113,7 +117,10 @@ def _run(registry: Registry, revision: Revision, model: str, options: ReportOpti
 
 
 def _stale_runs(connection: sa.Connection, column: Column) -> list[ScoreRun]:
-    """Those that cannot stand beside its highest version's. Other rules count only where they change a score."""
+    """The column's runs that cannot stand beside its highest version's.
+
+    Other rules count only where they change a score.
+    """
 
     def making(version: ModelVersion) -> tuple[object, ...]:
         settings = version.settings

@@ -31,7 +31,7 @@ class Combination:
     def fitted(
         cls, model: Combiner, loudest: pd.DataFrame, gps_times: pd.Series, livetime_s: float | None = None
     ) -> "Combination":
-        """With the rates that a whole revision gives. `gps_times` is by candidate id."""
+        """The model with the rates of signals that a whole revision gives. `gps_times` is by candidate id."""
         seen = Sightings.of(loudest, model.inputs).evidence(model.cut_per_year)
         times, n_searches = gps_times[seen.candidate_ids].to_numpy(), len(model.is_modelled)
         return cls(
@@ -43,10 +43,10 @@ class Combination:
         return self.model.inputs
 
     def scores(self, loudest: pd.DataFrame, gps_times: pd.Series) -> pd.DataFrame:
-        """A row for each candidate, in order of id.
+        """Each candidate's combined FAR, per year, and p_astro, with a row for each in order of id.
 
-        One with no trigger within the cut is ranked last, as under the classifiers, and has a bound for each figure.
-        An upper bound on p_astro that reaches the threshold says nothing, and is left empty.
+        One with no trigger within the cut is ranked last, as under the classifiers, and has a bound for each figure. An
+        upper bound on p_astro that reaches the threshold says nothing, and is left empty.
         """
         seen = Sightings.of(loudest, self.inputs)
         ranking, rate = self.model.rank(seen), rates_at(self.rates, gps_times[seen.candidate_ids].to_numpy())

@@ -15,9 +15,10 @@ from gwcatdb.results.scores import judged_scores
 
 
 class Comparison:
-    """Each frame has a column for each version, and a row for each candidate that any of them scores, in time order.
+    """Several versions' confidences and verdicts on one revision, side by side.
 
-    A candidate that a version does not score has NaN. A version takes its maximum p_astro over its own pipelines.
+    Each frame has a column for each version, and a row for each candidate that any of them scores, in time order. A
+    candidate that a version does not score has NaN. A version takes its maximum p_astro over its own pipelines.
     """
 
     def __init__(self, database: Database, registry: Registry, revision: Revision, versions: Sequence[ModelVersion]):

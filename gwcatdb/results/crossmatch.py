@@ -18,7 +18,10 @@ EVENT_COLUMNS = ("event", "gps_time", "observing_run", "observing")
 
 
 class Match:
-    """`events` has those in a time that two or more of the `sides` searched, and `said` what each side says of them."""
+    """Several releases side by side, over the time that they share.
+
+    `events` has the events in a time that two or more of the `sides` searched, and `said` what each side says of them.
+    """
 
     def __init__(self, sides: Sequence[Evidence]) -> None:
         self.sides = sides
@@ -30,10 +33,10 @@ class Match:
         self.caveat = simulated_candidates_caveat(each.revision for each in sides)
 
     def counts(self) -> pd.DataFrame:
-        """For each two sides, within the time that both searched: the events that both list, and each alone.
+        """Count, for each two sides, the events that both list and that each alone does, in the time both searched.
 
-        The columns that end in `_likely` count those among them whose p_astro reaches the threshold on that side.
-        Those that end in `_unknown` count the ones that a missing p_astro leaves open.
+        The columns that end in `_likely` count those among them whose p_astro reaches the threshold on that side. Those
+        that end in `_unknown` count the ones that a missing p_astro leaves open.
         """
         records = []
         for (a, ours), (b, theirs) in combinations(zip(self.sides, self.said, strict=True), 2):

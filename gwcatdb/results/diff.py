@@ -38,7 +38,10 @@ _SECURE_CHANGED = "combined p_astro changed"
 
 @dataclass(frozen=True)
 class Side:
-    """The two sides of a diff list their versions in step. A freeze's side is judged by the runs that it `pinned`."""
+    """One side of a diff: a revision, and the versions whose scores of it are compared.
+
+    The two sides of a diff list their versions in step. A freeze's side is judged by the runs that it `pinned`.
+    """
 
     revision: Revision
     versions: tuple[ModelVersion, ...]
@@ -53,11 +56,12 @@ class Side:
 
 @dataclass(frozen=True, repr=False)
 class Diff(Result):
-    """`rows` has a row for each event that differs, under each pair of versions, with flipped verdicts first.
+    """What changed between two revisions or two model versions, event by event, and why.
 
-    `from_data` and `from_model` add up to `confidence_change` or, under `combined`, to `combined_p_astro_change`.
-    They are None where it cannot be split. `added`, `dropped`, `changed` and `flipped` name events. A flipped one
-    entered or left a list, and is among the others too. `table` has the rows as plain values.
+    `rows` has a row for each event that differs, under each pair of versions, with flipped verdicts first. `from_data`
+    and `from_model` add up to `confidence_change` or, under `combined`, to `combined_p_astro_change`. They are None
+    where it cannot be split. `added`, `dropped`, `changed` and `flipped` name events. A flipped one entered or left a
+    list, and is among the others too. `table` has the rows as plain values.
     """
 
     before: Side
@@ -76,7 +80,10 @@ class Diff(Result):
 
     @staticmethod
     def is_by_rate_alone(row: Mapping[str, Any]) -> bool:
-        """A new rate of signals moves every combined p_astro a little. A reader gets `rate_sentence` for those rows."""
+        """Whether a row moved only because the rate of signals did, and stayed on its side of the threshold.
+
+        A new rate of signals moves every combined p_astro a little. A reader gets `rate_sentence` for those rows.
+        """
         before, after = row["combined_p_astro_before"], row["combined_p_astro_after"]
         if row["cause"] != RATE_CHANGED or before is None or after is None:
             return False
@@ -125,7 +132,10 @@ class Diff(Result):
 def diff_sides(
     database: Database, registry: Registry, before: Side, after: Side, *, is_pinned: bool, flips_only: bool
 ) -> Diff:
-    """`is_pinned` says that the user named the old version by number. `flips_only` trims the rows alone."""
+    """Compare two sides, under each pair of their versions.
+
+    `is_pinned` says that the user named the old version by number. `flips_only` trims the rows alone.
+    """
     with database.reading() as connection:
         changes = EventChanges(connection, registry, before.revision, after.revision)
     pairs, judges = zip(before.versions, after.versions, strict=True), (before.pinned, after.pinned)
@@ -151,7 +161,7 @@ def _under(
     is_pinned: bool,
     judges: tuple[Registry | None, Registry | None],
 ) -> pd.DataFrame:
-    """A row for every event. Its cause is empty if nothing of it changed."""
+    """A row for every event, under one pair of versions. Its cause is empty if nothing of it changed."""
 
     def scores(revision: Revision, version: ModelVersion, judge: Registry | None = None) -> pd.DataFrame:
         [found] = judged_scores(database, judge or registry, revision, [version])

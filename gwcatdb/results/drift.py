@@ -37,11 +37,12 @@ _QUARTILES = np.array([0.25, 0.5, 0.75])
 
 @dataclass(frozen=True, repr=False)
 class Drift(Result):
-    """How a run's revision compares with its mock.
+    """Whether a scored revision resembles the mock that its model was trained on.
 
-    `findings` has a line for each difference, and `sentence` also says what could not be tested. `brief` is the
-    verdict alone, without the names of the revision and the mock. `alarms` are those of the `checks` that failed.
-    `livetime` is None where nothing was compared.
+    `differs` is the verdict, and is also false where nothing could be tested. `findings` has a line for each
+    difference, and `sentence` also says what could not be tested. `brief` is the verdict alone, without the names of
+    the revision and the mock. `alarms` are those of the `checks` that failed. `livetime` is None where nothing was
+    compared.
     """
 
     run: ScoreRun = field(compare=False)
@@ -149,6 +150,7 @@ def subject(check: Check) -> str:
 
 
 def describe(check: Check, levels: Mapping[str, float]) -> str:
+    """One check as a line of text: what it looks at, and its figures."""
     return f"{subject(check)}: {figures(check, levels)}."
 
 

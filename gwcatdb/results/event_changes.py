@@ -15,9 +15,10 @@ from gwcatdb.results.causes import trigger_causes, trigger_changes
 
 
 class EventChanges:
-    """`events` has every event of either side, indexed by id, with its `difference` and the `cause` of that.
+    """Which events were added, dropped or given other triggers from one revision to another.
 
-    `shared` are those in both, and `of_triggers` has the changes of those whose loudest triggers differ.
+    `events` has every event of either side, indexed by id, with its `difference` and the `cause` of that. `shared` are
+    those in both, and `of_triggers` has the changes of those whose loudest triggers differ.
     """
 
     def __init__(self, connection: sa.Connection, registry: Registry, old: Revision, new: Revision) -> None:
@@ -60,7 +61,7 @@ class EventChanges:
 
 
 def _candidates(connection: sa.Connection, registry: Registry, revision: Revision, columns: list[str]) -> pd.DataFrame:
-    """By event id, with a checksum of each one's `loudest` triggers and of its `quieter` ones."""
+    """The candidates by event id, with a checksum of each one's `loudest` triggers and of its `quieter` ones."""
     candidates = load_named_candidates(connection, registry, revision)
     triggers = load_triggers(connection, revision, ["pipeline", "is_loudest", "far_bound", "p_astro_bound", *columns])
     triggers = triggers.set_index("candidate_id")

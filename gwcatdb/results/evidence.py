@@ -26,7 +26,10 @@ SAME_STRAIN = "The same strain was searched, so agreement is no proof."
 
 @dataclass(frozen=True)
 class Evidence:
-    """A revision as a witness. `label` ends the names of its columns, and `events` has its figures by event id."""
+    """One revision, as a witness to the events of others.
+
+    `label` ends the names of its columns, and `events` has its figures by event id.
+    """
 
     revision: Revision
     label: str
@@ -49,7 +52,10 @@ class Evidence:
 def load_evidence(
     connection: sa.Connection, registry: Registry, revisions: Sequence[Revision], shown: Sequence[Revision] = ()
 ) -> list[Evidence]:
-    """Each is labelled by its release, unless that could also mean another of these, or one `shown` or its search."""
+    """Each of these revisions as a witness.
+
+    Each is labelled by its release, unless that could also mean another of these, or one `shown` or its search.
+    """
     releases, found = [each.release for each in (*revisions, *shown)], []
     searches = {pipeline for each in shown for pipeline in each.coverage.pipelines}
     for revision in revisions:

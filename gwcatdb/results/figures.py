@@ -25,7 +25,7 @@ _SUMMED_UP = ("far_bound", "snr", "p_astro", "p_astro_bound", "chirp_mass", "tot
 
 
 def load_candidate_facts(connection: sa.Connection, registry: Registry, revision: Revision) -> pd.DataFrame:
-    """`event`, `event_id`, `observing_run`, `gps_time`, `label` and `observing`."""
+    """Each candidate's `event`, `event_id`, `observing_run`, `gps_time`, `label` and `observing`."""
     return load_named_candidates(connection, registry, revision).join(load_observing(connection, registry, revision))
 
 
@@ -63,7 +63,7 @@ def _summed_up(triggers: Sequence[Record]) -> Record:
 
 
 def by_search(loudest: pd.DataFrame) -> dict[tuple[str, str], pd.Series]:
-    """By figure and pipeline, its values. One that a search never gives is left out."""
+    """Each search's figures as columns, by figure and pipeline. One that a search never gives is left out."""
     columns: dict[tuple[str, str], pd.Series] = {}
     loudest = loudest.assign(far_bound=loudest["far_bound"].where(loudest["far_per_year"].notna()))
     for pipeline, triggers in loudest.set_index("candidate_id").groupby("pipeline"):

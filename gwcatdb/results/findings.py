@@ -99,11 +99,11 @@ class Row:
 
 
 class Findings:
-    """One revision under a report's models.
+    """One revision's candidates under a report's models, with their `lists` by name.
 
-    `scores` has a frame for each run, with each candidate's `verdict` and the `pipelines` that saw it. `unscored`
-    names the candidates without a confidence whose p_astro reaches the threshold, and `catalogue` all those whose best
-    or combined p_astro does. `combined` has the scores of `combined_run`, and no rows without one.
+    `scores` has a frame for each run, with each candidate's `verdict` and the `pipelines` that saw it. `unscored` names
+    the candidates without a confidence whose p_astro reaches the threshold, and `catalogue` all those whose best or
+    combined p_astro does. `combined` has the scores of `combined_run`, and no rows without one.
     """
 
     def __init__(
@@ -164,7 +164,7 @@ class Findings:
 
     @cached_property
     def favoured_elsewhere(self) -> set[int]:
-        """Those in the catalogue that the classifiers' own pipelines give no p_astro at the threshold."""
+        """The ids of the catalogue's candidates to which the classifiers' pipelines give too low a p_astro."""
         threshold = self._options.p_astro_threshold
         return {row.candidate_id for row in self.catalogue if row.best and row.best.p_astro < threshold}
 

@@ -14,9 +14,10 @@ _RELEASE_COLUMNS = ("release_before", "release_after")
 
 @dataclass(frozen=True, repr=False)
 class FreezeDiff(Result):
-    """`parts` has a `Diff` for each pair of revisions, and the rest is theirs together.
+    """What changed since a freeze, or between two, over all the releases that they hold.
 
-    `before` and `after` say what the sides are. `remarks` say what was not compared, or not as it was frozen.
+    `parts` has a `Diff` for each pair of revisions, and the rest is theirs together. `before` and `after` say what the
+    sides are. `remarks` say what was not compared, or not as it was frozen.
     """
 
     before: str

@@ -9,7 +9,10 @@ from gwcatdb.results.options import ReportOptions
 
 
 def choose_groups(revisions: Sequence[Revision], options: ReportOptions) -> dict[str, list[Revision]]:
-    """By name, in the order of the report. Unless it is split or grouped, there is one group, with an empty name."""
+    """The groups of revisions that share their tables, by name, in the order of the report.
+
+    Unless the report is split or grouped, there is one group, with an empty name.
+    """
     if not (options.split or options.groups):
         return {"": list(revisions)}
     releases = [each.release for each in revisions]

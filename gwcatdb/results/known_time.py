@@ -16,10 +16,11 @@ _NUMBERS = ("a detector observing", "two or more", "three or more")
 
 @dataclass(frozen=True)
 class KnownRun:
-    """`observing_days` has the known time with at least one, two and three detectors observing.
+    """How much of one observing run the lists of segments account for, in days.
 
-    `lacking_days` has, by detector, the time for which it took part and has no list. Outside the runs, only time that
-    some list speaks for is counted.
+    `observing_days` has the known time with at least one, two and three detectors observing. `lacking_days` has, by
+    detector, the time for which it took part and has no list. Outside the runs, only time that some list speaks for is
+    counted.
     """
 
     name: str
@@ -70,5 +71,5 @@ def contradicted_days(ours: Sequence[SegmentList], theirs: Sequence[SegmentList]
 
 
 def _days(gps_times: Times) -> Times:
-    """From each time to the next."""
+    """The days from each time to the next."""
     return np.diff(gps_times, append=gps_times[-1]) / SECONDS_PER_DAY

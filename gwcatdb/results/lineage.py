@@ -52,7 +52,7 @@ class Lineage:
         ]
 
     def findings(self, revision: Revision) -> Findings | None:
-        """Under those of the report's models that have scored it, if any has."""
+        """The revision's findings under those of the report's models that have scored it, or None if none has."""
         if not (runs := list(filter(None, self.runs(revision)))):
             return None
         combined = next((run for run in runs if run.version.settings.is_combined), None)
@@ -61,7 +61,10 @@ class Lineage:
 
     @cached_property
     def _named(self) -> Registry:
-        """The report's registry has the public names of its own events alone, and the earlier revisions hold others."""
+        """The registry, with the public names of the earlier revisions' events too.
+
+        The report's registry has the public names of its own events alone, and the earlier revisions hold others.
+        """
         report, connection = self._report, self._connection
         whole = load_registry(connection, report.registry.last_change)
         shown = [*(before for before, _ in self.steps()), *report.revisions]
@@ -69,6 +72,9 @@ class Lineage:
         return replace(report.registry, renamed=named.renamed)
 
     def _last(self, revisions: list[Revision]) -> Revision | None:
-        """One that was never scored was never reported, so it is passed over unless there is no other."""
+        """The last standing one of these revisions.
+
+        One that was never scored was never reported, so it is passed over unless there is no other.
+        """
         standing = [each for each in reversed(revisions) if not each.is_retracted]
         return next((each for each in standing if any(self.runs(each))), standing[0] if standing else None)

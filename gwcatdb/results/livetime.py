@@ -39,10 +39,10 @@ _NEGLIGIBLE_SHARE = 0.001
 
 @dataclass(frozen=True)
 class Livetime:
-    """`seconds` is the longest that any pipeline may have searched, and `least_s` the shortest.
+    """The time that a release searched, in seconds, and where that figure comes from.
 
-    `origin` continues "141.9 days of live time, ...". `by_run_s` shares out a time that comes from segments, among
-    the runs that have any.
+    `seconds` is the longest that any pipeline may have searched, and `least_s` the shortest. `origin` continues "141.9
+    days of live time, ...". `by_run_s` shares out a time that comes from segments, among the runs that have any.
     """
 
     seconds: float
@@ -67,7 +67,10 @@ def check_livetime(livetime_days: float | None) -> None:
 def load_livetime(
     connection: sa.Connection, registry: Registry, revision: Revision, given_days: float | None
 ) -> Livetime:
-    """The time given, or else that of the segments which the registry sees, or else the span. A mock has none."""
+    """A revision's live time: that given, or else that of the segments which the registry sees, or else its span.
+
+    A mock has no segments.
+    """
     if given_days:
         seconds = given_days * SECONDS_PER_DAY
         return Livetime(seconds, _LEAST_SHARE_OF_STATED * seconds, "given", "as given")
@@ -145,7 +148,10 @@ class _Clock:
         return float(searched_s[~self._is_unknown].sum()), float(searched_s[self._is_unknown].sum())
 
     def least_s(self) -> float:
-        """A search may need both LIGO detectors, and may have stopped at its outermost candidates."""
+        """The shortest time that a search may have run.
+
+        A search may need both LIGO detectors, and may have stopped at its outermost candidates.
+        """
         weights = _LEAST_SHARE_OF_STATED * self._has_both_ligo + LEAST_ANALYSED_SHARE * self._is_unknown
         waits_s = np.diff(np.interp(self._gps_times, self._edges, self._elapsed_s(weights)))
         return float(np.minimum(waits_s, LEAST_ANALYSED_SHARE * _LONGEST_WAIT_S).sum())

@@ -14,9 +14,10 @@ from gwcatdb.files import user_path
 
 @dataclass(frozen=True, kw_only=True)
 class ReportOptions:
-    """Without `models`, a report shows the default models of `recipe`. A freeze stores these.
+    """The options of a report, checked. A freeze stores them.
 
-    `groups` has a name and the releases for each set that shares its tables. Without `tables`, all are written.
+    Without `models`, a report shows the default models of `recipe`. `groups` has a name and the releases for each set
+    that shares its tables. Without `tables`, it writes every table that it has anything for.
     """
 
     models: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""What may leave the database in a report or a freeze. These are made from what is given here, and nothing else."""
+"""What may leave the database in a report or a freeze: the revisions, the events' names and the reviews."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -20,7 +20,7 @@ from gwcatdb.results.history import review_records
 def published_registry(
     connection: sa.Connection, registry: Registry, reported: Sequence[Revision], history_from: Sequence[str]
 ) -> Registry:
-    """The registry without other releases, and with the names that the events have without those."""
+    """The registry as it may be published: without other releases, and without the names that only they gave."""
     public = registry.narrowed(registry.history_of(reported, history_from))
     if not public.withheld_changes:
         return public
@@ -39,7 +39,10 @@ def published_registry(
 
 
 def with_published_names(connection: sa.Connection, registry: Registry, shown: Sequence[Revision]) -> Registry:
-    """For any other files that go into a paper: the events are named as a report of these revisions names them."""
+    """The whole registry, but with the events named as a report of these revisions names them.
+
+    It is for any other files that go into a paper.
+    """
     return replace(registry, renamed=published_registry(connection, registry, shown, ()).renamed)
 
 

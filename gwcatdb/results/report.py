@@ -35,11 +35,12 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Report:
-    """Some revisions under some models. `drifts` and `selections` are by revision id, and the last five by event id.
+    """All that a report shows of some revisions under some models, before it is laid out.
 
-    `registry` has only what may be published. `histories` holds each listed event's scores in it, oldest first,
-    `states` the steps of those that changed, and `other_names` what else a paper may call an event. `groups` has the
-    revisions that share a table, by the end of its name.
+    `registry` has only what may be published. `drifts` and `selections` are by revision id, and the last five by event
+    id. `histories` holds each listed event's scores in that registry, oldest first, `states` the steps of those that
+    changed, and `other_names` what else a paper may call an event. `groups` has the revisions that share a table, by
+    the end of its name.
     """
 
     registry: Registry
@@ -121,7 +122,7 @@ class Report:
 
     @property
     def shown_posteriors(self) -> list[Posterior]:
-        """One for each event that has any."""
+        """The posterior to show for each event that has any, in order of name."""
         return sorted(filter(None, map(shown_posterior, self.posteriors.values())), key=lambda each: each.event)
 
     @property
@@ -142,7 +143,7 @@ class Report:
         return event + " (rejected)" * self.is_rejected(event_id)
 
     def name_of(self, revision: Revision) -> str:
-        """As a paper calls it: the release, with the revision only where the report has two of that release."""
+        """A revision as a paper calls it: its release, with @N only where the report has two of that release."""
         is_repeated = sum(each.release == revision.release for each in self.revisions) > 1
         return str(revision) if is_repeated else revision.release
 
@@ -202,6 +203,7 @@ class Report:
 
 
 def load_report(database: Database, releases: Sequence[str], options: ReportOptions) -> Report:
+    """Read all that a report on these releases shows, from one state of the database."""
     with snapshot(database, options.as_of) as (connection, registry):
         revisions = choose_revisions(registry, releases)
         if options.livetime_days is not None and len(revisions) > 1:
@@ -253,6 +255,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
 
 
 def choose_revisions(registry: Registry, releases: Sequence[str]) -> list[Revision]:
+    """The revisions that these names mean, without any that another of them supersedes."""
     if not releases:
         raise InputError("Name at least one release to report on.")
     named = list(dict.fromkeys(registry.revision(reference) for reference in releases))

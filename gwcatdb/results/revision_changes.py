@@ -51,9 +51,10 @@ class Move:
 
 @dataclass(frozen=True)
 class Changes:
-    """From an earlier revision to a reported one. The counts are of all candidates, and `n_changed` of their triggers.
+    """What changed from an earlier revision to a reported one.
 
-    `moves` has those that have moved first. It is None where the earlier revision lacks the scores of one of the
+    The counts are of all candidates, and `n_changed` of their triggers. `moves` has the events of the catalogue and the
+    lists that differ, those that have moved first. It is None where the earlier revision lacks the scores of one of the
     report's models, since lists under other models would differ for that reason alone. `caveat` says what is simulated
     in the earlier scores, where the report's own does not.
     """
@@ -170,7 +171,7 @@ def _notable(findings: Findings) -> set[int]:
 
 
 def _places(findings: Findings, event_ids: Iterable[int]) -> dict[int, Place]:
-    """Of those of the events that it holds, in time order."""
+    """Where a revision puts each of these events that it holds, in time order."""
     candidates, in_catalogue = findings.candidates, {row.candidate_id for row in findings.catalogue}
     return {
         row.event_id: Place(

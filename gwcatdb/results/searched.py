@@ -21,7 +21,10 @@ _EDGES = sorted({EARLIEST_GPS, LATEST_GPS, *(edge for span in OBSERVING_RUNS.val
 
 @dataclass(frozen=True)
 class SearchedTime:
-    """Spans of GPS time, in order. With `needs_both_ligo`, only those parts in which neither LIGO detector was off."""
+    """The time that a revision searched, as spans of GPS time, in order.
+
+    With `needs_both_ligo`, only those parts count in which neither LIGO detector was off.
+    """
 
     spans: tuple[tuple[float, float], ...]
     needs_both_ligo: bool
@@ -40,10 +43,10 @@ class SearchedTime:
 
 
 def searched_time(candidates: pd.DataFrame) -> SearchedTime:
-    """Each observing run in which there are candidates, but for gaps that are too long for chance.
+    """The time that these candidates show to have been searched.
 
-    Between runs, it is the time from the first candidate to the last, but for such gaps. The rows have `gps_time`,
-    `observing` and `triggered`.
+    It is each observing run in which there are any, but for gaps that are too long for chance. Between runs, it is the
+    time from the first candidate to the last, but for such gaps. The rows have `gps_time`, `observing` and `triggered`.
     """
     times, spans = np.sort(candidates["gps_time"].to_numpy()), []
     for start, end in pairwise(_EDGES):

@@ -38,10 +38,11 @@ _FEWEST_SUSPECT = 30
 
 @dataclass(frozen=True, repr=False)
 class Selection(Result):
-    """The selected candidates of a run, in order of q-value.
+    """The candidates that keep the expected share of noise within a target, as `rows` in order of q-value.
 
-    `is_baseline` says that the run is not one of `combined`, so that the FARs of its pipelines alone were used.
-    `livetime_days` is zero, and nothing is selected, where none was given and the one found cannot be right.
+    `expected_noise` is how many noise events are expected among them, and `baseline_count` how many the FARs alone
+    would select. `is_baseline` says that the run is not one of `combined`, so that the FARs of its pipelines alone were
+    used. `livetime_days` is zero, and nothing is selected, where none was given and the one found cannot be right.
     `livetime_source` says where it is from. `doubt` is the part of `sentence` that questions the live time, if any.
     """
 
@@ -70,7 +71,7 @@ class Selection(Result):
 def select_from(
     connection: sa.Connection, registry: Registry, run: ScoreRun, fdr: float, livetime_days: float | None = None
 ) -> Selection:
-    """Select from a stored run."""
+    """Select from a stored run the candidates whose q-value is at most `fdr`."""
     check_target(fdr, livetime_days)
     revision, version = run.revision, run.version
     livetime = load_livetime(connection, registry, revision, livetime_days)
@@ -139,7 +140,7 @@ def check_target(fdr: float, livetime_days: float | None) -> None:
 
 
 def _refitted(model: Combiner, loudest: pd.DataFrame, gps_times: pd.Series, livetime: Livetime) -> Combination:
-    """With the rates of signals for this live time. A run that has no segments keeps the rate of its span."""
+    """The model with the rates of signals for this live time. A run that has no segments keeps the rate of its span."""
     if not livetime.by_run_s:
         return Combination.fitted(model, loudest, gps_times, livetime.seconds)
     by_run = loudest.groupby(loudest["candidate_id"].map(gps_times.map(nearest_run)))

@@ -16,9 +16,10 @@ from gwcatdb.results.verdicts import LISTS, is_listed, is_secure, list_of, liste
 
 @dataclass(frozen=True)
 class State:
-    """What stood for an event in one revision until a model scored it anew, or else some retracted scores.
+    """One step of an event's history: its scores in one revision, until a model scored it anew.
 
-    `scores` has a record of `score_records` by model name, and `fresh` those that are new in this state.
+    Scores that were retracted make states of their own. `scores` has a record of `score_records` by model name, and
+    `fresh` those that are new in this state.
     """
 
     scores: Mapping[str, Record]
@@ -46,7 +47,7 @@ def load_states(
     reported: Collection[ScoreRun],
     options: ReportOptions,
 ) -> dict[int, list[State]]:
-    """For each event that has changed: its states under the models of the reported runs, up to those runs."""
+    """The states of each event that has changed, under the models of the reported runs, up to those runs."""
     runs, measured = {run.id: run for run in registry.runs}, {}
     standing = tuple(run for run in registry.runs if not (run.revision.is_retracted or run.version.is_retracted))
     if len(standing) < len(runs):
@@ -76,7 +77,10 @@ def _up_to(history: Sequence[Record], run_ids: Collection[int]) -> list[Record]:
 
 
 def _states(scores: Sequence[Record], runs: Mapping[int, ScoreRun], options: ReportOptions) -> list[State]:
-    """Where any classifier has scored the event, a revision that only `combined` has scored is passed over."""
+    """An event's scores, gathered into states, in order.
+
+    Where any classifier has scored the event, a revision that only `combined` has scored is passed over.
+    """
     places, states = {_key(score): place for place, score in enumerate(scores)}, []
     for is_retracted, part in grouped(scores, "is_retracted").items():
         by_revision: dict[int, dict[str, Record]] = {}
@@ -89,8 +93,9 @@ def _states(scores: Sequence[Record], runs: Mapping[int, ScoreRun], options: Rep
 
 
 def _changed(states: Sequence[State], options: ReportOptions) -> list[State]:
-    """The first, each with a cause of its own or a new verdict, and the last that stands if it reads differently.
+    """The states that are worth showing, or none if the event has not changed.
 
+    They are the first, each with a cause of its own or a new verdict, and the last that stands if it reads differently.
     So a new rate of signals, which moves every event, counts only where it moves the verdict.
     """
 
@@ -112,7 +117,7 @@ def _changed(states: Sequence[State], options: ReportOptions) -> list[State]:
 
 
 def _batches(history: Sequence[Record]) -> Iterator[list[Record]]:
-    """A new one starts with each revision, and where a model scores the same revision again."""
+    """The scores in batches. A new one starts with each revision, and where a model scores the same revision again."""
     batch: list[Record] = []
     for score in history:
         if any(each["revision_id"] != score["revision_id"] or each["model"] == score["model"] for each in batch):

@@ -36,7 +36,7 @@ _FEWEST_TO_TEST = 10
 
 @dataclass(frozen=True)
 class Subjects:
-    """The mock that trains, the one that tests if that is another, and the release that limits the inputs."""
+    """The revisions of a study: the mock that trains, another that tests, and the release that limits the inputs."""
 
     mock: Revision
     test: Revision | None = None
@@ -146,14 +146,20 @@ def _candidates(connection: sa.Connection, revision: Revision, mock: recipes.Moc
 
 
 def _bns_injections(injections: pd.DataFrame) -> pd.Index:
-    """Without a source-frame mass or a redshift, the detector-frame mass serves: it is never the lower."""
+    """The ids of the injections that are two neutron stars.
+
+    Without a source-frame mass or a redshift, the detector-frame mass serves: it is never the lower.
+    """
     stretch = 1 + injections["redshift"].fillna(0)
     masses = [injections[f"{name}_source"].fillna(injections[name] / stretch) for name in ("mass1", "mass2")]
     return injections.index[(masses[0] <= NEUTRON_STAR_MASS) & ~(masses[1] > NEUTRON_STAR_MASS)]
 
 
 def _require_unseen(connection: sa.Connection, mock: Revision, test: Revision, design: Design) -> None:
-    """A candidate is shared if it is the same event, or has the same time and FAR under another release's name."""
+    """Refuse a test mock that shares a candidate with the training one.
+
+    A candidate is shared if it is the same event, or has the same time and FAR under another release's name.
+    """
     events, moments = [], []
     for revision, sample in ((mock, design.training), (test, design.tested)):
         rows = next(iter(sample.mocks.values()))

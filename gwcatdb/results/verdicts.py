@@ -24,7 +24,10 @@ def verdict(
     threshold: float = CONFIDENCE_THRESHOLD,
     p_astro_threshold: float = P_ASTRO_THRESHOLD,
 ) -> str | None:
-    """One of "up", "down" and "agree", or None where either figure is missing or NaN."""
+    """How a confidence stands to a p_astro: "up", "down" or "agree", or None where either is missing or NaN.
+
+    "up" is where the confidence alone reaches its threshold, and "down" where the p_astro alone does.
+    """
     if max_p_astro is None or confidence is None or math.isnan(max_p_astro + confidence):
         return None
     is_confident = confidence >= threshold
@@ -49,7 +52,10 @@ def unlisted_words(by_each_version: Iterable[str | None]) -> str:
 
 
 def is_secure(combined_p_astro: Any) -> Any:
-    """Of a number or a series. No stored upper bound is this high."""
+    """Whether a combined p_astro, or each of a series, makes a down-ranked candidate secure.
+
+    No stored upper bound is this high.
+    """
     return combined_p_astro >= SECURE_P_ASTRO
 
 

@@ -43,7 +43,7 @@ class Scored:
 
 @dataclass(frozen=True)
 class WholeRevision:
-    """One revision's part. All is by candidate id.
+    """One revision's part of the whole catalogue. All is by candidate id.
 
     `candidates` has the figures over all searches, the combined ones and `listed_as`. `searches` is by figure and
     pipeline, `scores` by the name of a model's column, and `beside` by the label of another release.
@@ -58,9 +58,10 @@ class WholeRevision:
 
 @dataclass(frozen=True)
 class Whole:
-    """`reviews` has each event's, oldest first, and `posteriors` the one that reports show. Both are by event id.
+    """The whole catalogue: a part for each revision, with the reviews and the posteriors of its events.
 
-    Where it `is_public`, the reviews hold only what may be published.
+    `reviews` has each event's, oldest first, and `posteriors` the one that reports show. Both are by event id. Where it
+    `is_public`, the reviews hold only what may be published.
     """
 
     parts: list[WholeRevision]
