@@ -42,7 +42,11 @@ _DAMAGED_MODEL = (ValueError, LookupError, TypeError, EOFError, OSError, zipfile
 
 @dataclass(frozen=True, repr=False)
 class Checked(Result):
-    """What an audit that found nothing wrong went through. `supplied` names the versions that it could not run."""
+    """What an audit went through and found sound.
+
+    `n_scored_again` is how many of the `n_scores` it computed again. `supplied` names the versions that it could not
+    run.
+    """
 
     database: str
     n_revisions: int
@@ -66,7 +70,10 @@ class Checked(Result):
 
 
 def check(database: Database, *, sample: int, seed: int) -> Checked:
-    """`sample` is how many scores of each run to compute again. Raises FaultsError unless all is well."""
+    """Audit the database, and compute a sample of its scores again.
+
+    `sample` is how many scores of each run to compute again. Raises FaultsError unless all is well.
+    """
     if sample < 1:
         raise InputError(f"The sample is {sample}, but must be at least 1.")
     rng, heading = np.random.default_rng(checked_seed(seed)), f"{database} fails its check:"

@@ -45,6 +45,7 @@ def diff(
     out: Path | None,
     style: str,
 ) -> Diff | FreezeDiff:
+    """Compare what A and B name: two revisions, two model versions, or a freeze with a freeze or a release."""
     style = choice("style", style, STYLES)
     with snapshot(database, as_of) as (connection, registry):
         freezes = [name for name, each in load_freezes(connection).items() if each.change_id <= registry.last_change]
@@ -80,7 +81,10 @@ def diff(
 
 
 def _are_releases_or_models(registry: Registry, freezes: Collection[str], names: tuple[str, str]) -> bool:
-    """Two releases or two models stay that, so that making a freeze never changes what a command means."""
+    """Whether neither name means a freeze.
+
+    Two releases or two models stay that, so that making a freeze never changes what a command means.
+    """
     if all(map(registry.is_release, names)) or all(map(registry.is_model, names)):
         for name in dict.fromkeys(name for name in names if name in freezes):
             log.warning("%s is also a freeze, which is not meant here. For that, write %s.", name, FREEZE_PREFIX + name)
@@ -129,7 +133,7 @@ def _with_a_freeze(
 
 
 def _are_models(registry: Registry, names: tuple[str, str], release: str | None) -> bool:
-    """A name that could be either is a release, unless a release is named beside it."""
+    """Whether both names mean models. A name that could be either is a release, unless a release is named beside it."""
     are_models = all(map(registry.is_model, names))
     if all(map(registry.is_release, names)) and not (release and are_models):
         if release:

@@ -23,7 +23,10 @@ _Pair = tuple[ModelVersion, ModelVersion]
 
 
 class _Pinned(Registry):
-    """Holds only the runs that a freeze reports, so that a later `combined` moves no frozen event to another list."""
+    """A registry of only the runs that a freeze reports.
+
+    So a later `combined` moves no frozen event to another list.
+    """
 
     def combined_version(self, revision: Revision) -> ModelVersion | None:
         return next((each for each in self.versions_scoring(revision) if each.settings.is_combined), None)
@@ -79,7 +82,7 @@ def freeze_subject(database: Database, registry: Registry, name: str) -> Subject
 
 
 def present_subject(registry: Registry, freeze: Subject, name: str) -> Subject:
-    """The same releases at their newest, even where another has replaced one."""
+    """A freeze's releases at their newest, even where another has replaced one."""
     releases = dict.fromkeys(revision.release for revision in freeze.revisions)
     for release in releases:
         for successor in sorted(filter(registry.newest_revision, registry.successors(release))):
@@ -91,7 +94,10 @@ def present_subject(registry: Registry, freeze: Subject, name: str) -> Subject:
 
 
 def paired_revisions(registry: Registry, a: Subject, b: Subject) -> list[tuple[Revision, Revision]]:
-    """Where a side has several, each goes with the same release or, failing that, with one that supersession links."""
+    """The pairs of revisions to compare, one from each side.
+
+    Where a side has several, each goes with the same release or, failing that, with one that supersession links.
+    """
     every = [(old, new) for old in a.revisions for new in b.revisions]
     same = [(old, new) for old, new in every if old.release == new.release]
     paired = {revision.release for revision, _ in same}
@@ -170,7 +176,10 @@ def _are_alike(old: ModelVersion, new: ModelVersion) -> bool:
 def _usual_pairs(
     registry: Registry, subjects: tuple[Subject, Subject], revisions: tuple[Revision, Revision]
 ) -> tuple[list[_Pair], list[str]]:
-    """Under each version that a freeze pinned or, with no freeze, each model that has scored either side."""
+    """The pairs of versions to compare where no model is named, and a remark on each that is left out.
+
+    They are each version that a freeze pinned or, with no freeze, each model that has scored either side.
+    """
     both = list(zip(subjects, revisions, strict=True))
     frozen = [subject.pinned.versions_scoring(revision) if subject.pinned else [] for subject, revision in both]
     current = (run.version for revision in revisions for run in registry.runs_of(revision))

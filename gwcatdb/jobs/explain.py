@@ -32,8 +32,9 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, repr=False)
 class Explained(Plotted):
-    """`contributions` has a row for each model, candidate and input, and `importance` for each model and input.
+    """What decided the score of an event, or the scores of a release, in log-odds.
 
+    `contributions` has a row for each model, candidate and input, and `importance` for each model and input.
     `sentences` says what decided an event, by model version. `files` are those written.
     """
 

@@ -1,4 +1,7 @@
-"""Export and crossmatch: one wide table, as a frame and perhaps as a file. Neither stores anything of its own."""
+"""Export and crossmatch: one wide table, as a frame and perhaps as a file.
+
+Neither stores anything, except that exporting a built-in mock first simulates and stores it, if need be.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -81,7 +84,10 @@ def crossmatch(database: Database, releases: Sequence[str], out: Path | None, as
 
 
 def _writer(out: Path | None, verb: str) -> Callable[[Sheet], object]:
-    """Refuses a bad name before any work is done. A file that was filled in since it was written is kept aside."""
+    """The function that writes a sheet to `out`, whose name is checked now, before any work is done.
+
+    A file that was filled in since it was written is kept aside.
+    """
     if out is None:
         return lambda _: None
     to_content = sheet_writer(out)
@@ -90,7 +96,7 @@ def _writer(out: Path | None, verb: str) -> Callable[[Sheet], object]:
 
 
 def _as_scored(connection: sa.Connection, registry: Registry, revision: Revision) -> Scored:
-    """Every model that has scored it gives a confidence, and the default ones make the lists."""
+    """The revision with the current run of each model that gives a confidence. The default ones make the lists."""
     runs = {run.version.name: run for run in registry.runs_of(revision) if run.version.settings.gives_confidence}
     listing, combined = [runs[n] for n in default_models(DEFAULT_RECIPE) if n in runs], registry.combined_run(revision)
     findings = Findings(connection, registry, listing, combined, ReportOptions()) if listing else None

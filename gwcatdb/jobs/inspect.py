@@ -35,7 +35,10 @@ _COLUMNS = ("file", "format", "holds", "pipeline", "rows", "far_unit", "first_gp
 
 @dataclass(frozen=True, repr=False)
 class Inspection(Result):
-    """`rows` has one for each pipeline's triggers, and one each for injections and names if there are any."""
+    """What a file holds: its format, pipelines, units, span and coverage.
+
+    `rows` has one for each pipeline's triggers, and one each for injections and names if there are any.
+    """
 
     rows: Rows
     text: str

@@ -1,4 +1,4 @@
-"""Results that have plots. matplotlib loads only when one is asked for."""
+"""Results that have plots. The figures are drawn only when they are asked for."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Plotted(Result):
+    """A result whose `figures` can be shown in a notebook."""
+
     draw: Callable[[], "dict[str, Figure]"] = field(kw_only=True, compare=False)
 
     @cached_property

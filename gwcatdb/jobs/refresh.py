@@ -33,7 +33,10 @@ _MOST_NAMED = 10
 
 @dataclass(frozen=True, repr=False)
 class Refreshed(Result):
-    """`added` has the new score runs. `moves` has each event that changed list, as (revision, event, before, after)."""
+    """What `refresh` scored, and what that moved.
+
+    `added` has the new score runs. `moves` has each event that changed list, as (revision, event, before, after).
+    """
 
     added: list[ScoreRun]
     moves: list[tuple[str, str, str | None, str | None]]
@@ -49,7 +52,11 @@ class Refreshed(Result):
 
 
 def refresh(database: Database, releases: Sequence[str]) -> Refreshed:
-    """By default, the newest revision of each release that is real or has scores. Earlier scores stay as they are."""
+    """Score releases with today's default models, training those if needed, and sum up what moved.
+
+    By default it takes the newest revision of each release that has no labels or has scores. Earlier scores stay as
+    they are.
+    """
     before = read_registry(database)
     revisions = list(dict.fromkeys(map(before.revision, releases))) or _usual_revisions(before)
     if not revisions:

@@ -25,7 +25,7 @@ _NO_CANDIDATES = pd.Series(dtype="int64")
 
 @dataclass(frozen=True, repr=False)
 class Renamed(Result):
-    """`change` is None where the event had that name already."""
+    """An event's old name and its new one. `change` is None where the event had that name already."""
 
     old_name: str
     name: str
@@ -59,7 +59,7 @@ def rename(database: Database, reference: str | float, new_name: str) -> Renamed
 
 
 def rename_after_retraction(connection: sa.Connection, revision: Revision, change_id: int) -> None:
-    """Take from its events the names that it alone gave, where anything that stands has another for them."""
+    """Take from a retracted revision's events the names that it alone gave, where anything that stands has another."""
     if revision.is_mock:
         return
     draft = Draft(load_timeline(connection))

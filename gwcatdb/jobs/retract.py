@@ -21,9 +21,10 @@ Subject = Revision | ModelVersion
 
 @dataclass(frozen=True, repr=False)
 class Retraction(Result):
-    """`retracted` is what this call withdrew, and is empty if the subject was retracted already.
+    """What `retract` withdrew, and what that did to the current scores.
 
-    `current` has the current score runs of each release whose current scores moved.
+    `retracted` is empty if the subject was retracted already. `current` has the current score runs of each release
+    whose current scores moved.
     """
 
     subject: str

@@ -47,7 +47,10 @@ class Review(Result):
 def review(
     database: Database, reference: str | float, status: str, note: str | None, by: str | None, is_public: bool
 ) -> Review:
-    """The latest decision stands, and the earlier ones stay in the history."""
+    """Record a decision on an event, unless it repeats the latest.
+
+    The latest decision stands, and the earlier ones stay in the history.
+    """
     decision = checked_decision(status, note, by, is_public)
     with database.reading() as connection:
         event = find_event(connection, reference)

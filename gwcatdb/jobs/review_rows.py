@@ -34,6 +34,7 @@ class FilledRow:
     number: int | None
 
     def says(self, review: Record | None) -> bool:
+        """Whether the row says nothing that this review does not."""
         return review is not None and (
             self.status == review["status"]
             and (not self.note or _is_same_text(self.note, review["note"]))
@@ -42,14 +43,17 @@ class FilledRow:
         )
 
     def seen(self, reviews: Sequence[Record]) -> Sequence[Record]:
-        """Those that whoever filled it in can have known of."""
+        """The reviews that whoever filled in the row can have known of."""
         return reviews[: self.number]
 
 
 def new_decision(
     rows: Sequence[FilledRow], reviews: Sequence[Record], by: str | None, is_public: bool
 ) -> Record | None:
-    """An event has a row in each of its releases, of which one may have been filled in. `reviews` are oldest first."""
+    """The decision that one event's rows add to its reviews, or None if they add none.
+
+    An event has a row in each of its releases, of which one may have been filled in. `reviews` are oldest first.
+    """
     edited = [row for row in rows if not row.says(_last(row.seen(reviews)))]
     decisions = [_decision(row, reviews, by, is_public) for row in edited]
     for other in (row for row, each in zip(edited, decisions, strict=True) if each != decisions[0]):
@@ -115,7 +119,10 @@ def _last(reviews: Sequence[Record]) -> Record | None:
 
 
 def _is_same_text(cell: str | None, stored: str | None) -> bool:
-    """But for what a round trip through a file does to spaces and quotes, and to a character that it cannot hold."""
+    """Whether a cell holds the stored text, but for what a round trip through a file does.
+
+    That can change spaces and quotes, and a character that the file cannot hold.
+    """
     found, expected = (
         " ".join(unicodedata.normalize("NFC", trimmed(one_line(text or "")) or "").split()) for text in (cell, stored)
     )

@@ -24,7 +24,10 @@ File = Sequence[SegmentList]
 
 @dataclass(frozen=True)
 class GivenFile:
-    """`is_new` is false where all that it says was known, and it was not stored."""
+    """One file of segments, as it was read.
+
+    `is_new` is false where all that it says was known, and it was not stored.
+    """
 
     name: str
     detector: str
@@ -117,7 +120,7 @@ def _corrections(before: list[SegmentList], added: list[SegmentList]) -> tuple[s
 
 
 def _note_twins(lists: list[SegmentList], added: list[SegmentList]) -> None:
-    """Renaming a misnamed file takes nothing back."""
+    """Warn of one content that stands for two detectors. Renaming a misnamed file takes nothing back."""
     for first, second in combinations({(each.sha256, each.detector): each for each in standing(lists)}.values(), 2):
         if first.sha256 == second.sha256 and (first in added or second in added):
             log.warning(

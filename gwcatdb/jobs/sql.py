@@ -19,7 +19,10 @@ def sql(database: Database, query: str, parameters: Mapping[str, object] | None 
 
 
 def sql_batches(database: Database, query: str, parameters: Mapping[str, object] | None = None) -> Iterator[Rows]:
-    """There is always a first batch, and no other is empty. At most one has the caveat."""
+    """Run a query, and give its rows in batches.
+
+    There is always a first batch, and no other is empty. At most one has the caveat.
+    """
     cancelled = Event()
     batches = _batches(database, query, parameters, cancelled)
     # On PostgreSQL a reader holds up no writer.

@@ -28,10 +28,11 @@ _MOST_NOTED = 10
 
 @dataclass(frozen=True)
 class Timeline:
-    """The stored `events` (id, current name, gps_time, in time order), and all their other names (name, event_id).
+    """The events that a candidate can join: the real sky's, or one mock's.
 
-    Only an `unsettled` event, one that was renamed or that a retracted revision holds, can have a name that no longer
-    binds. `namings` reads how events got their names, in the transaction that loaded the timeline.
+    `events` has the stored ones (id, current name, gps_time), in time order, and `aliases` all their other names (name,
+    event_id). Only an `unsettled` event, one that was renamed or that a retracted revision holds, can have a name that
+    no longer binds. `namings` reads how events got their names, in the transaction that loaded the timeline.
     """
 
     events: pd.DataFrame
@@ -46,7 +47,7 @@ class Timeline:
         yield from _pairs(self.aliases, "name", "event_id")
 
     def ids_by_name(self) -> dict[str, int]:
-        """The names that bind."""
+        """The id of the event that each name binds to."""
         namings = self.namings(self.unsettled)
         return {name: each for name, each in self.stored_names() if each not in namings or namings[each].binding(name)}
 
@@ -84,7 +85,10 @@ class Matches:
 def store_matches(
     connection: sa.Connection, timeline_id: int | None, matches: Matches, change_id: int, chosen_for: int | None = None
 ) -> None:
-    """`chosen_for` is the event that a user has renamed. Any other rename gets a note."""
+    """Store the new events, aliases and renames.
+
+    `chosen_for` is the event that a user has renamed. Any other rename gets a note.
+    """
     add_events(connection, timeline_id, matches.new_events, matches.new_aliases, change_id)
     add_renames(connection, matches.new_names, change_id, chosen_for)
     others = {name for event_id, name in matches.new_names.items() if event_id != chosen_for}
@@ -181,7 +185,10 @@ class Draft:
         )
 
     def _due_names(self, event_ids: Iterable[int]) -> dict[int, str]:
-        """An event that nothing names keeps its name until another takes that, and then has the one of its time."""
+        """The name that each of these events should show.
+
+        An event that nothing names keeps its name until another takes that, and then has the one of its time.
+        """
         due = {}
         for event_id, naming in sorted(self._timeline.namings(event_ids).items()):
             if name := naming.with_claims(self._claims.get(event_id, ())).due_name():
@@ -196,7 +203,10 @@ class Draft:
         return [each for each, name in shown.items() if self.owner(name) not in (None, each)]
 
     def _may_change(self, event_id: int) -> bool:
-        """Spares reading the claims of the many events that new ones leave alone. No file names a mock's event."""
+        """Whether new claims can rename this event.
+
+        That spares reading the claims of the many that they leave alone. No file names a mock's event.
+        """
         if any(claim.role is Role.CHOICE for claim in self._claims[event_id]):
             return True
         is_open = event_id in self._timeline.unsettled or is_superevent_id(self._shown[event_id])

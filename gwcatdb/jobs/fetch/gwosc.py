@@ -22,10 +22,10 @@ def gwosc_server(cache: Path | None, by_hand: str = RELEASE_BY_HAND) -> Server:
 
 
 def download_catalogue(name: str, cache: Path | None, *, refresh: bool) -> Path:
-    """One file that holds the list and every event's parameters.
+    """Download a catalogue into the cache, as one file that holds the list and every event's parameters.
 
-    A list can grow, so it is asked for each time. An event's parameters are cached by its version. GWOSC may add
-    to them without giving it a new one, which only `refresh` finds.
+    A list can grow, so it is asked for each time. An event's parameters are cached by its version. GWOSC may add to
+    them without giving it a new one, which only `refresh` finds.
     """
     server = gwosc_server(cache)
     try:
@@ -61,6 +61,7 @@ def event_version(event: dict[str, Any]) -> str:
 
 
 def all_pages(server: Server, path: str, filters: Mapping[str, object] | None = None) -> list[dict[str, Any]]:
+    """The results on every page of one of GWOSC's lists."""
     results: list[dict[str, Any]] = []
     seen: set[str] = set()
     query, where = "?" + urlencode({**_QUERY, **(filters or {})}), server.name + path
@@ -74,7 +75,7 @@ def all_pages(server: Server, path: str, filters: Mapping[str, object] | None = 
             if len(results) < (n_listed := number(page, "results_count", where) or 0):
                 raise DownloadError(f"{where} gave {len(results):,} of its {n_listed:,.0f} rows. Try again later.")
             return results
-        # Only the query is taken from the link, so that every request goes to the server that was asked for.
+        # Only the query is taken from the link, so that it cannot lead away from the server that was asked for.
         query = "?" + urlsplit(text(page, "next")).query
     raise DownloadError(f"The pages of {where} never end. Try again later.")
 

@@ -22,14 +22,17 @@ log = logging.getLogger(__name__)
 
 
 class FetchOptions(IngestOptions, total=False):
-    """`refresh` asks GWOSC again for what the cache has."""
+    """The options of `fetch`: those of `ingest`, and `refresh`, which asks GWOSC again for what the cache has."""
 
     refresh: bool
 
 
 @dataclass(frozen=True, repr=False)
 class Fetched(IngestSummary):
-    """`segments` is None where none were lacking, or none came."""
+    """What `fetch` stored: the release, and the segments of its runs.
+
+    `segments` is None where none were lacking, or none came.
+    """
 
     segments: StoredSegments | None = None
 
@@ -45,6 +48,7 @@ def fetch(
     cache: PathLike | None,
     options: FetchOptions,
 ) -> Fetched | NamesSummary:
+    """Download a published release, ingest it, and store the segments that its runs lack."""
     options = options.copy()
     refresh = options.pop("refresh", False)
     if source not in (None, "zenodo", "gwosc"):

@@ -1,4 +1,4 @@
-"""One server that releases or strain come from, and its part of the cache."""
+"""One server that releases, segments or strain come from, and its part of the cache."""
 
 import json
 import logging
@@ -44,9 +44,10 @@ def log_progress(subject: str, before: int, done: int, total: int, printed_total
 
 
 class Server:
-    """`variable` names the environment variable that may hold a mirror's address.
+    """Zenodo, GWOSC or a mirror of one. It tries again after a passing fault, and follows redirects.
 
-    `by_hand` tells the user how to do without the server.
+    `variable` names the environment variable that may hold a mirror's address. `by_hand` tells the user how to do
+    without the server.
     """
 
     def __init__(self, variable: str, default_address: str, cache: Path | None, by_hand: str = RELEASE_BY_HAND) -> None:
@@ -67,7 +68,7 @@ class Server:
         self.cache = root / quote(self.name + parts.path, safe="")
 
     def path_of(self, link: str) -> str:
-        """Only the path is taken from a link, so that every request goes to the server that was asked for."""
+        """The path of a link, without its host, so that it cannot lead away from the server that was asked for."""
         return "/" + urlsplit(link).path.removeprefix(f"{self._prefix}/").lstrip("/")
 
     def json(self, path: str) -> Any:

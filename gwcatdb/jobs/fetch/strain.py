@@ -21,7 +21,10 @@ _RATE_KHZ = 4
 
 
 def download_strain(detectors: Sequence[str], need: Need) -> list[Strain]:
-    """A detector for which GWOSC has no data, or has a gap, is left out, with a note. A server's fault ends it all."""
+    """Download each detector's open strain around an event.
+
+    A detector for which GWOSC has no data, or has a gap, is left out, with a note. A server's fault ends it all.
+    """
     server = gwosc_server(None, "download the strain by hand and give --strain")
     found, failures = [], []
     for detector in detectors:
@@ -66,7 +69,10 @@ def _links_of_the_run(server: Server, detector: str, need: Need) -> list[str]:
 
 
 def _links_of_the_event(server: Server, detector: str, need: Need) -> list[str]:
-    """An event outside the public runs has files of its own. The newest version's longest one is taken."""
+    """The link to the event's own strain file.
+
+    An event outside the public runs has files of its own. The newest version's longest one is taken.
+    """
     near = {"min-gps-time": int(need.gps_time) - 1, "max-gps-time": int(need.gps_time) + 2}
     versions = all_pages(server, "/api/v2/event-versions", near)
     filters = {"detector": detector, "sample-rate": _RATE_KHZ, "file-format": "hdf"}

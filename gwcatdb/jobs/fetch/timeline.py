@@ -61,7 +61,10 @@ def _lacking(lists: Sequence[SegmentList], run: str) -> list[str]:
 
 
 def _download(server: Server, run: str, detector: str, refresh: bool) -> File:
-    """A list is cached once it reaches the run's end, since a run may be published in parts."""
+    """One detector's segments in one run, from the cache or from GWOSC.
+
+    A list is cached once it reaches the run's end, since a run may be published in parts.
+    """
     flag, (start, end) = f"{detector}_DATA", OBSERVING_RUNS[run]
     name, cached = f"{flag} of {run} at {server.name}", server.cache / "segments" / f"{run}-{flag}.json"
     rows = None

@@ -30,7 +30,10 @@ _PRINTED = {"chirp_mass_source": "Source-frame chirp mass", "chirp_mass": "Detec
 
 @dataclass(frozen=True, repr=False)
 class Added(Result):
-    """The stored posterior, and the file that it was read from."""
+    """A stored posterior, and the file that it was read from.
+
+    `is_new` is false where it was the event's newest already.
+    """
 
     posterior: Posterior
     path: Path

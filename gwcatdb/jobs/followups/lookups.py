@@ -47,6 +47,7 @@ def followups(
 
 
 def posterior(database: Database, reference: str, as_of: AsOf) -> Posterior:
+    """The event's posterior that reports show. It is an error if there is none."""
     with snapshot(database, as_of) as (connection, registry):
         event = find_event(connection, reference, registry.last_change)
         history = load_followups(connection, registry, [event.id])

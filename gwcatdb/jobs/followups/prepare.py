@@ -83,7 +83,10 @@ def prepare(
 
 
 def _with_shared_mass(targets: Sequence[Target], chirp_mass: float, *, replaces: bool) -> list[Target]:
-    """One mass must not override what many events' own triggers say."""
+    """Give the chirp mass to the targets that have none, or to all if it `replaces` theirs.
+
+    One mass must not override what many events' own triggers say.
+    """
     takers = [target.name for target in targets if replaces or not target.templates]
     if not takers:
         log.warning("Every event has a chirp mass, so --chirp-mass is unused. To replace one, give EVENT=MASS.")

@@ -22,6 +22,7 @@ _FROM_TEMPLATE = "the search template"
 
 
 def with_publishable_spectrograms(database: Database, site: Site) -> Site:
+    """The site without the spectrograms that show a name or a template which only another release gave."""
     public = site.report.registry
     with database.reading() as connection:
         shown = {

@@ -54,6 +54,7 @@ def spectrogram(
     chirp_mass: float | None,
     out: Path,
 ) -> list[Path]:
+    """Draw each detector's spectrogram of an event, write them into `out`, store them, and return their paths."""
     require_writable_folder(out)
     scanned = scan(database, reference, strain_files, download, detectors, chirp_mass)
     name, is_preview = scanned.event.name, bool(scanned.posterior and scanned.posterior.is_preview)

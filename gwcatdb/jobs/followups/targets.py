@@ -32,7 +32,10 @@ _CHIRP_MASS_LIMITS = (0.1, 1000.0)
 def load_target(
     connection: sa.Connection, registry: Registry, event: Event, revision: Revision | None = None
 ) -> Target:
-    """From the event's triggers in `revision`, or else in the one that it means. Other releases may add to those."""
+    """Where to look for an event in the strain: its time, its detectors and its templates.
+
+    They come from its triggers in `revision`, or else in the one that it means. Other releases may add to those.
+    """
     candidate_ids = candidates_of(connection, event)
     revisions = [revision] if revision else registry.revisions_holding(candidate_ids)
     if candidate_ids and not revisions:
@@ -66,7 +69,10 @@ def load_target(
 
 
 def _times(triggers: Iterable[Mapping[str, Any]]) -> list[float]:
-    """Those of templates first: a burst search times the peak of the power, and a template the merger."""
+    """The triggers' times, those of templates first.
+
+    A burst search times the peak of the power, and a template the merger.
+    """
     timed = sorted(triggers, key=lambda trigger: trigger["pipeline"] in UNMODELLED_PIPELINES)
     return [trigger["gps_time"] for trigger in timed if trigger["gps_time"] is not None]
 
@@ -76,7 +82,7 @@ def _is_near(gps_time: float | None, own_times: Sequence[float]) -> bool:
 
 
 def _detectors(triggers: Sequence[Mapping[str, Any]]) -> str:
-    """Those that triggered or have an SNR, run together."""
+    """The detectors that triggered or have an SNR, run together."""
     with_snr = (name.upper() for name in DETECTORS if any(each[f"snr_{name}"] for each in triggers))
     return "".join([*with_snr, *(each["triggered"] or "" for each in triggers)])
 

@@ -38,6 +38,7 @@ _COMBINED_NUMBERS = ["combined_p_astro", "combined_far_per_year"]
 
 
 def is_withheld(model: Record) -> bool:
+    """Whether a freeze leaves this model out, as it does one that may keep rows of its training mock."""
     return model["classifier"] not in (COMBINED, SUPPLIED) and not member_class(model["classifier"]).IS_PUBLIC
 
 
@@ -152,7 +153,10 @@ class FrozenRows:
         return self.triggers[self.triggers["is_loudest"].eq(True) & self.triggers["candidate_id"].isin(ids)]
 
     def _table_faults(self, name: str) -> Iterator[str]:
-        """Each figure in a table must be one that a reported run of its column's model gave that event."""
+        """The faults of one table.
+
+        Each figure in a table must be one that a reported run of its column's model gave that event.
+        """
         runs: dict[tuple[str, str], list[int]] = {}
         for run in (each for each in self.manifest["runs"] if each["is_reported"]):
             version = self.models[run["model_id"]]["name"]

@@ -59,7 +59,10 @@ SHA256SUMS       For `sha256sum -c`.
 
 @dataclass(frozen=True)
 class Contents:
-    """`is_reported` is by score run id. `sha256` is the same whenever and wherever the same things are frozen."""
+    """What a freeze holds, as `members` by file name, before it is packed.
+
+    `is_reported` is by score run id. `sha256` is the same whenever the same things are frozen from one database.
+    """
 
     members: dict[str, bytes]
     is_reported: dict[int, bool]
@@ -68,6 +71,7 @@ class Contents:
 
 
 def gather(connection: sa.Connection, name: str, report: Report, tables: Mapping[str, str | bytes]) -> Contents:
+    """Collect a report's tables, with the triggers, models, scores and reviews behind them."""
     reported = {run.id for run in report.runs}
     listed_ids: dict[int, set[int]] = {}
     for record in (score for scores in report.histories.values() for score in scores):
@@ -123,7 +127,11 @@ def gather(connection: sa.Connection, name: str, report: Report, tables: Mapping
 
 
 def frozen_options(asked: ReportOptions) -> dict[str, Any]:
-    """Of a folder of templates, only that there was one. --as-of has many spellings, and the rest says which state."""
+    """A report's options as a freeze records them.
+
+    Of a folder of templates, it keeps only that there was one. --as-of has many spellings, and the rest says which
+    state.
+    """
     options = asdict(replace(asked, as_of=None)) | {"templates": asked.templates is not None}
     return {name: value for name, value in json.loads(_json(options)).items() if name != "as_of"}
 
@@ -187,7 +195,10 @@ def _load_revision(
 
 
 def _beside_record(revision: Revision) -> dict[str, Any]:
-    """Its figures for the frozen events are in the tables. Nothing else of it is published."""
+    """What the manifest says of a revision that stands beside.
+
+    Its figures for the frozen events are in the tables. Nothing else of it is published.
+    """
     sources = [asdict(source) for source in revision.sources]
     return {"id": revision.id, "name": str(revision), "content_sha256": revision.content_sha256, "sources": sources}
 

@@ -70,7 +70,7 @@ def freeze(database: Database, name: str, releases: Sequence[str], out: Path, ar
 
 
 def _store(database: Database, name: str, report: Report, contents: Contents, out: Path) -> bool:
-    """False if another writer has taken the name meanwhile."""
+    """Pack, verify and store the freeze. False if another writer has taken the name meanwhile."""
     require_place(out, contents.sha256)
     file = pack_archive(contents.members)
     if len(file) > MAX_FREEZE_BYTES:

@@ -44,6 +44,7 @@ def public_parts(classifier: str, parts: Mapping[str, bytes]) -> dict[str, bytes
 def load_foreign_model(
     archive: Archive, files: Sequence[str], settings: ModelSettings, inputs: Sequence[Pair]
 ) -> ForeignModel:
+    """A model from a freeze's files, each of which is checked before it is loaded."""
     if len(files) > _MOST_PARTS:
         raise MemberError(f"{files[0]} is one of more than {_MOST_PARTS} parts of one model.")
     parts, room = {}, _MOST_MODEL_BYTES
@@ -70,13 +71,19 @@ def load_foreign_model(
 
 
 def _open_envelope(inputs: Sequence[Pair]) -> bytes:
-    """One that marks no outlier. The real one is private, since it gives the mock's loudest and heaviest triggers."""
+    """An envelope that marks no outlier.
+
+    The real one is private, since it gives the mock's loudest and heaviest triggers.
+    """
     blank = Envelope.fit(inputs, np.empty((0, len(inputs))))
     return pack(**{name: np.broadcast_to([-np.inf, np.inf], each.shape) for name, each in vars(blank).items()})
 
 
 def _checked_arrays(part: str, archive: Archive) -> bytes:
-    """An .npz file is a ZIP file too, and each array in it states its own size."""
+    """An .npz part, checked and packed anew.
+
+    An .npz file is a ZIP file too, and each array in it states its own size.
+    """
     npy: Any = np.lib.format
     arrays = {}
     for name in archive.names:

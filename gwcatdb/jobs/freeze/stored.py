@@ -42,6 +42,8 @@ class Frozen(Result):
 
 @dataclass(frozen=True, repr=False)
 class FrozenReport(Result):
+    """A freeze's tables, as they were written again into a folder."""
+
     name: str
     folder: Path
     files: tuple[Path, ...]
@@ -93,7 +95,10 @@ def require_file_name(out: Path) -> None:
 
 
 def require_place(out: Path, content_sha256: str) -> None:
-    """Only a copy of this same freeze, perhaps a damaged one, may be replaced."""
+    """Refuse an `out` that holds another file.
+
+    Only a copy of this same freeze, perhaps a damaged one, may be replaced.
+    """
     require_file_name(out)
     if not out.exists() and not out.is_symlink():
         return
@@ -108,6 +113,7 @@ def require_place(out: Path, content_sha256: str) -> None:
 
 
 def load_stored(database: Database, name: str) -> tuple[StoredFreeze, bytes]:
+    """A freeze's record and its file, once the file has passed its checksum."""
     with database.reading() as connection:
         freezes = load_freezes(connection)
         if name not in freezes:

@@ -31,9 +31,10 @@ _MOST_FAULTS = 1000
 
 @dataclass(frozen=True, repr=False)
 class Verified(Result):
-    """A freeze that passed. `withheld` names the versions that it lacks, whose scores were not computed again.
+    """A freeze whose checksums and scores have passed.
 
-    `supplied` names those whose classifiers run elsewhere. Their scores were computed from the frozen log-odds.
+    `n_scores` were computed again. `withheld` names the versions that it lacks, whose scores were not. `supplied` names
+    those whose classifiers run elsewhere. Their scores were computed from the frozen log-odds.
     """
 
     name: str
@@ -72,7 +73,7 @@ def verify_file(path: Path) -> Verified:
 
 
 def verify_bytes(data: bytes, heading: str, remedy: str) -> Verified:
-    """Raise FaultsError, with these words round its list, unless all is well."""
+    """Verify a freeze that is in memory. Raise FaultsError, with these words round its list, unless all is well."""
     faults: list[str] = []
     manifest: Record = {}
     try:

@@ -120,7 +120,10 @@ def _fit(times: Floats, injection_times: Floats, shift_s: float) -> _Fit:
 
 
 def _best_shift(triggers: pd.DataFrame, times: Floats, injection_times: Floats) -> _Fit | None:
-    """The most significant candidates are nearly all signals, so their gaps to the injections pile up at the offset."""
+    """The offset that best puts the injections on the triggers, if any is sound.
+
+    The most significant candidates are nearly all signals, so their gaps to the injections pile up at the offset.
+    """
     n_probes = min(_MOST_PROBES, max(_FEW, _MOST_PAIRS // len(injection_times)))
     # Ties, as at a search's lowest FAR, go to the loudest.
     ranked = triggers[["candidate", "time", "far_hz", "snr"]].sort_values(["far_hz", "snr"], ascending=[True, False])

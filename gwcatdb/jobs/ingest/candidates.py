@@ -40,7 +40,7 @@ def group_triggers(triggers: pd.DataFrame, stored_time: StoredTime) -> pd.DataFr
 
 
 def is_loudest(triggers: pd.DataFrame, candidate_column: str) -> pd.Series:
-    """Of a pipeline's triggers in a candidate, the one of highest SNR or, if any has none, of lowest FAR."""
+    """Mark each pipeline's loudest trigger in each candidate: that of highest SNR or, if any has none, lowest FAR."""
     keys = [candidate_column, "pipeline"]
     rivals = triggers.loc[triggers.duplicated(keys, keep=False), [*keys, "far_hz", "snr"]]
     is_comparable = rivals["snr"].notna().groupby([rivals[key] for key in keys]).transform("all")
@@ -74,6 +74,7 @@ def _of_any_trigger(triggers: pd.DataFrame, column: str) -> pd.Series:
 
 
 def trigger_times(triggers: pd.DataFrame, stored_time: StoredTime) -> pd.Series:
+    """Each trigger's GPS time: its own or, where it has none, the one that its name stands for."""
     named = triggers[triggers["name"].notna()]
     stated = named["name"].map({name: _stated_time(name, named) for name in named["name"].unique()})
     stated = stated.astype("float64")

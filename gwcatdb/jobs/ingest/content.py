@@ -29,9 +29,10 @@ def build_content(
     previous: Previous | None = None,
     coverage: Coverage | None = None,
 ) -> Content:
-    """`time_offset_s` has been applied to the delivery already, and serves to suggest a better one.
+    """Cluster and label a delivery's triggers, and check its injections.
 
-    The coverage is read from the triggers and the `previous` revision, unless it is given.
+    `time_offset_s` has been applied to the delivery already, and serves to suggest a better one. The coverage is read
+    from the triggers and the `previous` revision, unless it is given.
     """
     triggers = delivery.triggers
     if delivery.signal_times is not None:
@@ -81,7 +82,10 @@ def carry_forward(
 
 
 def _check_injections(triggers: pd.DataFrame, times: pd.Series, is_carried: pd.Series, time_offset_s: float) -> None:
-    """What is added must pass by itself: the carried rows match each other, and would hide any fault."""
+    """Refuse injections that do not belong to the triggers.
+
+    What is added must pass by itself: the carried rows match each other, and would hide any fault.
+    """
     every_time = times.sort_values().to_numpy()
     new_times = times[~is_carried & ~times.isin(times[is_carried])].sort_values().to_numpy()
     if len(new_times):

@@ -27,7 +27,10 @@ _PROBES, _FEWEST_PROBES = 20, 10
 
 
 def without_row_numbers(delivery: Delivery) -> Delivery:
-    """A number is no name, unless it is the event's date, as GWOSC's 151012.2 is."""
+    """The delivery without the names and aliases that are bare numbers.
+
+    A number is no name, unless it is the event's date, as GWOSC's 151012.2 is.
+    """
     triggers = delivery.triggers
     for column in ("name", "alias"):
         numbered = triggers.loc[triggers[column].str.fullmatch(_NUMBER), [column, "gps_time", "file", "row"]]
@@ -78,7 +81,10 @@ def _holders(database: Database, triggers: pd.DataFrame, releases: dict[str, int
 
 
 def with_stored_names(connection: sa.Connection, registry: Registry, base: Revision, delivery: Delivery) -> Delivery:
-    """An export shows each trigger under its event's name. Given back, it has the name and alias that it came with."""
+    """The delivery, with each exported trigger of `base` under its own name and alias again.
+
+    An export shows each trigger under its event's name. Given back, it has the name and alias that it came with.
+    """
     keys = ["name", "pipeline", "gps_time", "far_hz", "snr"]
     stored = load_triggers(connection, base, [*keys, "alias"])
     events = load_named_candidates(connection, registry, base)["event"]
@@ -96,6 +102,7 @@ def with_stored_names(connection: sa.Connection, registry: Registry, base: Revis
 
 
 def report_twins(registry: Registry, release: str, content: Content) -> None:
+    """Warn if another release already holds this very content."""
     others = (each for each in registry.revisions if each.release != release and not each.is_retracted)
     if twins := [each for each in others if each.content_sha256 == content.sha256]:
         log.warning(

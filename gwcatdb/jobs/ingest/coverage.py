@@ -62,7 +62,10 @@ def _still_searching(triggers: pd.DataFrame, found: set[str], previous: Previous
 
 
 def _usual_pairs(pipeline: str, pairs: set[Pair], found: set[str]) -> set[Pair]:
-    """A pipeline that searched and found nothing would have reported what all the others do."""
+    """The pairs of a pipeline that has no trigger.
+
+    A pipeline that searched and found nothing would have reported what all the others do.
+    """
     others = found - UNMODELLED_PIPELINES or found
     usual = (quantity for quantity in QUANTITIES if all(Pair(each, quantity) in pairs for each in others))
     return {Pair(pipeline, each) for each in usual if not (pipeline in UNMODELLED_PIPELINES and needs_template(each))}

@@ -21,7 +21,7 @@ from gwcatdb.stats.clustering import NO_MATCH, pair_off
 
 
 def match_events(content: Content, timeline: Timeline) -> Matches:
-    """No two candidates of a release get the same event."""
+    """Give each candidate a stored event or a new one. No two candidates of a release get the same event."""
     times, draft = content.candidates["gps_time"].to_numpy(), Draft(timeline)
     claims = _given_names(content.triggers, is_mock=timeline.mock_release is not None)
 
@@ -59,7 +59,10 @@ def match_events(content: Content, timeline: Timeline) -> Matches:
 def _rejoin_retracted(
     event_ids: Integers, times: Floats, claims: Mapping[int, list[Claim]], timeline: Timeline
 ) -> None:
-    """A name that no longer binds still finds its event nearby, so that a corrected time keeps the event's reviews."""
+    """Give unmatched candidates the events that once had their names.
+
+    A name that no longer binds still finds its event nearby, so that a corrected time keeps the event's reviews.
+    """
     free = timeline.events[timeline.events["id"].isin(set(timeline.unsettled) - set(event_ids.tolist()))]
     free_times = dict(zip(free["id"].tolist(), free["gps_time"].tolist(), strict=True))
     holders: dict[str, list[int]] = {}
@@ -75,7 +78,10 @@ def _rejoin_retracted(
 
 
 def match_listings(gps_times: Mapping[Listing, float], timeline: Timeline) -> Matches:
-    """Listings are taken in turn, since several may be of one event: its versions, in any catalogue."""
+    """Give each listing a stored event or a new one.
+
+    Listings are taken in turn, since several may be of one event: its versions, in any catalogue.
+    """
     draft, event_ids, new_ids = Draft(timeline), [], count(timeline.next_event_id)
     ids, times = timeline.events["id"].tolist(), timeline.events["gps_time"].to_numpy()
     for listing, time in gps_times.items():

@@ -49,14 +49,20 @@ _FIRST_WEAK_BIN = int(np.searchsorted(_EDGES_HZ, WEAK_FAR_HZ * FAR_CUT_SLACK))
 
 @dataclass(frozen=True)
 class BulkCut:
-    """`rival_hz` is what the cut would be without some one row, where that is another."""
+    """The FAR cut that the bulk of the triggers shows.
+
+    `rival_hz` is what the cut would be without some one row, where that is another.
+    """
 
     cut_hz: float
     rival_hz: float | None
 
 
 def has_bulk(triggers: pd.DataFrame) -> bool:
-    """False for a small file, and for a list of significant events that keeps their weak triggers."""
+    """Whether there are enough weak triggers of noise to show a FAR cut.
+
+    It is false for a small file, and for a list of significant events that keeps their weak triggers.
+    """
     if len(triggers) < FEWEST_FOR_A_BULK or triggers["far_hz"].nunique() < _FEWEST_FARS:
         return False
     is_weak = triggers["far_hz"] > WEAK_FAR_HZ
@@ -65,6 +71,7 @@ def has_bulk(triggers: pd.DataFrame) -> bool:
 
 
 def bulk_cut(triggers: pd.DataFrame) -> BulkCut | None:
+    """The FAR cut that the bulk of the triggers shows, or None if they have no bulk."""
     if not has_bulk(triggers):
         return None
     searches, names = triggers["pipeline"].factorize()
@@ -79,7 +86,10 @@ def bulk_cut(triggers: pd.DataFrame) -> BulkCut | None:
 
 
 def _shared_cut_hz(counts: Integers) -> float:
-    """Where the searches were cut differently, only the tightest cut holds for all of them."""
+    """The cut of all the searches together.
+
+    Where the searches were cut differently, only the tightest cut holds for all of them.
+    """
     full = counts[counts[:, _FIRST_WEAK_BIN:].sum(axis=1) >= _FEWEST_OF_ONE_SEARCH]
     return min(map(_rung_hz, [counts.sum(axis=0), *full]))
 
@@ -95,7 +105,7 @@ def _rung_hz(counts: Integers) -> float:
 
 
 def likeliest_cut(triggers: pd.DataFrame) -> BulkCut:
-    """Without a bulk, it is the tightest of the usual cuts that holds every trigger."""
+    """The bulk's FAR cut or, without a bulk, the tightest of the usual cuts that holds every trigger."""
     return bulk_cut(triggers) or BulkCut(tightest_far_cut_hz(triggers["far_hz"].max()), None)
 
 
@@ -118,7 +128,7 @@ def _undoubted_hz(bulk: BulkCut, triggers: pd.DataFrame) -> float:
 
 
 def later_far_cut_hz(triggers: pd.DataFrame, previous: Previous) -> float:
-    """The last revision's cut, unless the triggers plainly have another and did not have it then."""
+    """The cut of a later revision: the last one's, unless the triggers plainly have another and did not then."""
     kept_hz, bulk = previous.revision.coverage.far_cut_hz, bulk_cut(triggers)
     if bulk is None:
         n_beyond = len(_beyond(triggers, kept_hz * _ROUNDING))

@@ -39,7 +39,7 @@ def require_filled_cut(
 
 
 def _was_unfilled(run: str, cut_hz: float, previous: Previous) -> bool:
-    """Stored coverage is not judged again."""
+    """Whether the last revision already fell short of this cut in this run. Stored coverage is not judged again."""
     is_kept = previous.revision.coverage.far_cut_hz == cut_hz
     return is_kept and any(stored == run for stored, *_ in _unfilled(previous.triggers, cut_hz, ()))
 
@@ -47,7 +47,7 @@ def _was_unfilled(run: str, cut_hz: float, previous: Previous) -> bool:
 def _unfilled(
     triggers: pd.DataFrame, cut_hz: float, searched: Collection[str]
 ) -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame, float]]:
-    """Each such part's run, its rows, those of them that are weak, and how many of those are promised."""
+    """The parts that fall short of the cut: each one's run, its rows, its weak rows, and how many are promised."""
     top_hz, parts = min(cut_hz, _LOOSEST_HZ), [triggers]
     if "is_carried" in triggers:
         parts.append(triggers[~triggers["is_carried"] & ~triggers["pipeline"].isin(searched)])

@@ -1,4 +1,4 @@
-"""Ingest: one delivery becomes one revision, or nothing changes."""
+"""Ingest: one delivery becomes one revision, unless the release's newest has the same content."""
 
 import logging
 from dataclasses import replace
@@ -79,7 +79,10 @@ def _write(connection: sa.Connection, registry: Registry, prepared: Prepared) ->
 def _write_publications(
     connection: sa.Connection, registry: Registry, prepared: Prepared, release_id: int, change_id: int | None
 ) -> None:
-    """Supersessions and GWOSC's names are no part of the content, so they may be new where that is not."""
+    """Store the supersessions and GWOSC's names.
+
+    They are no part of the content, so they may be new where that is not.
+    """
     request, is_mock = prepared.request, prepared.content.is_mock
     if request.delivery.listings and not is_mock:
         summary = f"GWOSC's names for {request.release}"

@@ -9,6 +9,7 @@ from gwcatdb.stats.clustering import WINDOW_S, nearest
 
 
 def makes_a_mock(delivery: Delivery) -> bool:
+    """Whether a delivery has injections, labels or known signals, or is simulated."""
     has_injections = delivery.injections is not None and len(delivery.injections)
     has_labels = delivery.signal_times is not None or delivery.triggers["label"].notna().any()
     return bool(has_injections or has_labels or delivery.is_simulated)

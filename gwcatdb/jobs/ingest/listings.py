@@ -42,7 +42,7 @@ WHY_UNSCORED = (
 
 @dataclass(frozen=True, repr=False)
 class NamesSummary(Result):
-    """What a list with no triggers added. It makes no release."""
+    """What a GWOSC list with no triggers added: events, aliases and headline figures. It makes no release."""
 
     n_listed: int
     n_new_events: int
@@ -143,7 +143,7 @@ def _unlisted_names(event_ids: Mapping[Listing, int], timeline: Timeline) -> dic
 
 
 def _gps_times(listings: Sequence[Listing]) -> dict[Listing, float]:
-    """The highest version comes first, so that a new event gets its latest name and time."""
+    """Each listing's GPS time. The highest version comes first, so that a new event gets its latest name and time."""
     return {each: _time_of(each) for each in sorted(listings, key=lambda each: (-(each.version or 0), each.name))}
 
 

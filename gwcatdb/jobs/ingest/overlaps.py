@@ -18,7 +18,10 @@ _FEWEST_PASTED = 20
 
 
 def check_overlaps(triggers: pd.DataFrame, tables: Collection[str], *, is_confirmed: bool) -> None:
-    """Exact repeats have gone by now, so any two of these rows differ."""
+    """Refuse triggers that seem to be differing copies of one, and note those that a louder one sets aside.
+
+    Exact repeats have gone by now, so any two of these rows differ.
+    """
     rivals = triggers[triggers.duplicated(_SEARCH, keep=False)]
     if rivals.empty:
         return

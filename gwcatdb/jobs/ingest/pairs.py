@@ -51,6 +51,7 @@ def carried_pairs(triggers: pd.DataFrame) -> set[Pair]:
 
 
 def covered_pairs(triggers: pd.DataFrame, declared: Declared, previous: Previous | None) -> set[Pair]:
+    """The pairs that a revision covers. It refuses an input that would be lost because a few triggers lack it."""
     counts, before = _Counts.of(triggers), previous.revision.coverage.pairs if previous else frozenset()
     uncovered, is_small = declared.uncovered, len(triggers) < FEWEST_FOR_A_BULK
     pairs = counts.carried() - set(uncovered)
@@ -83,7 +84,7 @@ def covered_pairs(triggers: pd.DataFrame, declared: Declared, previous: Previous
 def _narrow_gains(
     gains: set[Pair], counts: _Counts, earlier: _Counts, stored: Collection[str], *, is_small: bool
 ) -> list[Pair]:
-    """Those that hardly any trigger has, or that hardly any lacked when the last revision did without them."""
+    """The gains that hardly any trigger has, or that hardly any lacked when the last revision did without them."""
     fewest = 1 if is_small else FEWEST_PLAIN
     return sorted(
         pair

@@ -33,7 +33,10 @@ _CHAINS_NAMED = 5
 
 @dataclass(frozen=True)
 class IngestRequest:
-    """`time_offset_s` is what has been added to the times of the delivery's injections."""
+    """A delivery, the release that it is for, and the user's options.
+
+    `time_offset_s` is what has been added to the times of the delivery's injections.
+    """
 
     release: str
     delivery: Delivery
@@ -91,14 +94,20 @@ def prepare(database: Database, request: IngestRequest) -> Prepared:
 
 
 def refuse_twin_name(registry: Registry, release: str) -> None:
-    """A release that is wholly retracted gives up its claim, since it may itself have been the slip."""
+    """Refuse a release's name that differs from another's only in letter case or punctuation.
+
+    A release that is wholly retracted gives up its claim, since it may itself have been the slip.
+    """
     refuse_twin("release", release, [*filter(registry.newest_revision, registry.release_names), *BUILT_IN_MOCKS])
 
 
 def _checked_delivery(
     database: Database, registry: Registry, request: IngestRequest, base: Revision | None
 ) -> Delivery:
-    """What the files bring must pass by itself: rows that are carried forward would hide its faults."""
+    """The delivery, checked before any stored rows join it.
+
+    What the files bring must pass by itself: rows that are carried forward would hide its faults.
+    """
     joins_mock = bool(base and base.is_mock)
     delivery = without_row_numbers(request.delivery)
     delivery = with_origin(database, registry, delivery, is_mock=joins_mock or makes_a_mock(delivery))
@@ -107,7 +116,10 @@ def _checked_delivery(
 
 
 def _without_test_events(delivery: Delivery) -> Delivery:
-    """A mock keeps GraceDB's test and MDC events, since that is what it is made of. A real release takes none."""
+    """The delivery without GraceDB's test and MDC events, unless it is a mock.
+
+    A mock keeps them, since that is what it is made of. A real release takes none.
+    """
     triggers = delivery.triggers
     if "is_test" not in triggers or makes_a_mock(delivery):
         return delivery
@@ -152,6 +164,7 @@ def _stored_times(database: Database, registry: Registry, release: str) -> Store
 
 
 def require_same_kind(registry: Registry, release: str, content: Content) -> None:
+    """Refuse content that would turn a real release into a mock, or a mock into a real one or an unlabelled one."""
     if release in BUILT_IN_MOCKS and not (content.is_simulated and content.n_signals is not None):
         raise RefusedError(f"{release} is the name of a built-in simulated mock. Give another release name.")
     earlier = registry.revisions_of(release)

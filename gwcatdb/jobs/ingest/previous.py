@@ -15,14 +15,17 @@ NETWORK_INPUTS = ("snr", "chirp_mass", "total_mass")
 
 @dataclass(frozen=True)
 class Previous:
-    """Its triggers are read only where the new ones do not settle a question by themselves."""
+    """The revision that a new one follows.
+
+    Its triggers are read only where the new ones do not settle a question by themselves.
+    """
 
     database: Database
     revision: Revision
 
     @cached_property
     def triggers(self) -> pd.DataFrame:
-        """`candidate`, `pipeline`, `time`, `far_hz` and the network's other inputs."""
+        """Its triggers' `candidate`, `pipeline`, `time`, `far_hz` and the network's other inputs."""
         with self.database.reading() as connection:
             triggers = load_triggers(connection, self.revision, ["pipeline", "far_hz", "gps_time", *NETWORK_INPUTS])
             times = load_candidates(connection, self.revision)["gps_time"]

@@ -27,11 +27,16 @@ from gwcatdb.readers.headers import understand
 class IngestOptions(TypedDict, total=False):
     """The options of `ingest`, which `curate` takes too.
 
-    `far_unit` is "hz" or "per-year", for a FAR column that states none, and `pipeline` names the search of a table
-    that has no such column. `searched` and `far_cut` (such as "2/day") declare the coverage, and filter nothing, and
-    `uncovered` names inputs to do without, such as "mbta.chirp_mass".
-    `confirm` overrules the checks of "fars", "times", "overlap" or "coverage". `time_offset` is the seconds that a
-    replay adds to the injections' times, and to those of `known_signals` unless `signal_offset` is given.
+    `injections` label the triggers, and so make a mock. `add` keeps all that the newest revision holds, and
+    `allow_drop` accepts the loss of over a fifth of its candidates. `supersedes` names releases that this one replaces.
+
+    `far_unit` is "hz" or "per-year", for a FAR column that states none, and `pipeline` names the search of a table that
+    has no such column. `searched` and `far_cut` (such as "2/day") declare the coverage, and filter nothing, and
+    `uncovered` names inputs to do without, such as "mbta.chirp_mass". `confirm` overrules the checks of "fars",
+    "times", "overlap" or "coverage".
+
+    `known_signals` are the real signals in a replay. `time_offset` is the seconds that the replay adds to the
+    injections' times, and to those of `known_signals` unless `signal_offset` is given.
     """
 
     injections: Tables
@@ -52,6 +57,7 @@ class IngestOptions(TypedDict, total=False):
 def ingest_files(
     database: Database, files: Tables, release: str, options: IngestOptions, *, dry_run: bool = False
 ) -> IngestSummary | NamesSummary:
+    """Read the files, and store them as a revision or, for a list of names alone, as names."""
     request = replace(ingest_request(files, release, options), is_dry_run=dry_run)
     with rehearsing(database) if dry_run else nullcontext(database) as target:
         if not request.has_only_names or request.supersedes or request.delivery.injections is not None:

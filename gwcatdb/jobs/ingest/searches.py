@@ -37,7 +37,10 @@ class _Gap:
 
 
 def with_one_cwb(delivery: Delivery, declared: Declared, stored: Collection[str]) -> tuple[Delivery, Declared]:
-    """cWB-BBH is the release's cWB unless it has both. `stored` are searches that the release has already."""
+    """The delivery and its declarations with cWB-BBH taken as cWB, unless the release has both.
+
+    `stored` are searches that the release has already.
+    """
     triggers = delivery.triggers
     is_bbh = triggers["pipeline"] == "cwb_bbh"
     if not is_bbh.any() and "cwb_bbh" not in declared.pipelines:
@@ -52,7 +55,10 @@ def with_one_cwb(delivery: Delivery, declared: Declared, stored: Collection[str]
 
 
 def _is_second_cwb(added: pd.DataFrame, cwb: pd.DataFrame) -> bool:
-    """A stored cWB may itself have come as cWB-BBH. Another FAR for one of its events shows a second search."""
+    """Whether the added cWB-BBH is another search than the stored cWB.
+
+    A stored cWB may itself have come as cWB-BBH. Another FAR for one of its events shows a second search.
+    """
     if not cwb["is_carried"].all():
         return True
     cwb, added = cwb.dropna(subset="gps_time").sort_values("gps_time"), added.dropna(subset="gps_time")
@@ -95,7 +101,10 @@ def _shares(triggers: pd.DataFrame) -> pd.DataFrame:
 
 
 def _was_so(gap: _Gap, now: pd.DataFrame, before: pd.DataFrame) -> bool:
-    """Stored coverage is not judged again, unless the search's share has halved."""
+    """Whether the last revision had this gap too.
+
+    Stored coverage is not judged again, unless the search's share has halved.
+    """
     is_stored = gap.run in before.index and gap.pipeline in before
     return is_stored and bool(before[gap.pipeline][gap.run] <= 2 * now[gap.pipeline][gap.run])
 
@@ -108,7 +117,7 @@ def _blank_run(run: str, rows: pd.DataFrame, gaps: list[_Gap]) -> str:
 
 
 def observing_runs(triggers: pd.DataFrame) -> pd.Series:
-    """Each trigger's, which is empty outside any."""
+    """Each trigger's observing run, which is empty outside any."""
     runs = pd.Series("", triggers.index)
     for run, span in OBSERVING_RUNS.items():
         runs[triggers["time"].between(*span, inclusive="left")] = run
@@ -132,7 +141,10 @@ def _gaps(triggers: pd.DataFrame, cut_hz: float) -> Iterator[_Gap]:
 
 
 def _shortfalls(rows: pd.DataFrame, cut_hz: float) -> Iterator[tuple[str, str]]:
-    """A FAR promises that many noise triggers. The live time is unknown, so the fullest search bounds the promise."""
+    """Each search that has far too few triggers, and how many it should have.
+
+    A FAR promises that many noise triggers. The live time is unknown, so the fullest search bounds the promise.
+    """
     is_weak = rows["far_hz"].between(WEAK_FAR_HZ, cut_hz * FAR_CUT_SLACK)
     is_within = rows["far_hz"] <= cut_hz * FAR_CUT_SLACK
     counts = pd.DataFrame({"weak": is_weak, "within": is_within}).groupby(rows["pipeline"]).sum()
@@ -149,7 +161,10 @@ def _shortfalls(rows: pd.DataFrame, cut_hz: float) -> Iterator[tuple[str, str]]:
 
 
 def _check_spellings(triggers: pd.DataFrame, settled: Collection[str]) -> None:
-    """Two searches find the loud signals together, and two spellings of one search never do."""
+    """Refuse or note a search whose name seems to be a spelling of another's.
+
+    Two searches find the loud signals together, and two spellings of one search never do.
+    """
     pipelines = triggers["pipeline"].unique()
     for pipeline in (each for each in pipelines if each not in settled):
         if (like := _lookalike(pipeline)) is None:

@@ -42,7 +42,7 @@ _COARSE_S = 10
 
 @dataclass(frozen=True)
 class Slip:
-    """`kind` is the word that `--confirm` takes for it."""
+    """Values of one file that cannot be right. `kind` is the word that `--confirm` takes for it."""
 
     kind: str
     message: str
@@ -56,7 +56,7 @@ def refuse_slips(delivery: Delivery, confirmed: Collection[str], *, is_mock: boo
 
 
 def report_slips(delivery: Delivery, *, is_mock: bool, kinds: Collection[str] = ("fars", "times")) -> None:
-    """For a command that stores nothing."""
+    """Warn of the slips that ingest would refuse, for a command that stores nothing."""
     for slip in (each for each in find_slips(delivery, is_mock=is_mock) if each.kind in kinds):
         log.warning("%s Ingest would refuse this.", slip.message)
 
@@ -142,7 +142,10 @@ def _days(span_s: float) -> str:
 
 
 def _unix_fault(rows: pd.DataFrame) -> str | None:
-    """A Unix time, read as GPS, lies ten years on. No clock is asked, so that a file fares the same on any day."""
+    """The message for times that seem to be Unix times, if any do.
+
+    A Unix time, read as GPS, lies ten years on. No clock is asked, so that a file fares the same on any day.
+    """
     late = rows[rows["gps_time"] >= _LAST_RUN_END]
     # A name that states a time is checked against it.
     late = late[~late["name"].map(_states_a_time).astype(bool)]

@@ -17,9 +17,10 @@ _MOST_NAMED = 10
 
 @dataclass(frozen=True, repr=False)
 class IngestSummary(Result):
-    """`is_new` is false where the content equalled the newest revision's, and nothing was stored.
+    """What an ingest found, and the `revision` that holds it.
 
-    `previous` is the revision that it follows. A dry run stores nothing either way, and gives the `events` that differ.
+    `is_new` is false where the content equalled the newest revision's, and no revision was stored. `previous` is the
+    revision that it follows. A dry run stores nothing either way, and gives the `events` that differ.
     """
 
     revision: Revision

@@ -27,7 +27,10 @@ log = logging.getLogger(__name__)
 
 
 def supplied_run(connection: sa.Connection, revision: Revision, version: ModelVersion, table: EventRows) -> ComputedRun:
-    """Each candidate that gets a score needs a row. Any other may have one, which is ignored."""
+    """The score run that a table of log-odds gives.
+
+    Each candidate that gets a score needs a row. Any other may have one, which is ignored.
+    """
     calibrator, loudest = load_calibrator(connection, version), load_loudest(connection, revision, version.inputs)
     rows = match_rows(connection, revision, table.frame)
     features = build_features(loudest, version.inputs, version.settings.rules)
@@ -55,7 +58,10 @@ def supplied_run(connection: sa.Connection, revision: Revision, version: ModelVe
 
 
 def require_same_scores(connection: sa.Connection, run: ScoreRun, computed: ComputedRun) -> None:
-    """The same log-odds may come again, in any order or format. Others must not pass for stored."""
+    """Refuse log-odds that differ from those of the stored run.
+
+    The same log-odds may come again, in any order or format. Others must not pass for stored.
+    """
     if score_faults(load_scores(connection, run), computed.scores, str):
         raise RefusedError(
             f"{run.version} has already scored {run.revision}, with other log-odds than those in "
@@ -79,7 +85,10 @@ def _require_fresh(connection: sa.Connection, revision: Revision, version: Model
 
 
 def _require_same_scale(file: str, log_odds: pd.Series, version: ModelVersion, calibration: Calibration) -> None:
-    """A few candidates can lie anywhere by chance, so those get a note where many would be refused."""
+    """Refuse or note log-odds on another scale than those that calibrate the version.
+
+    A few candidates can lie anywhere by chance, so those get a note where many would be refused.
+    """
     labels = [pd.Series(each[np.isfinite(each)]) for each in (calibration.signals, calibration.noise)]
     if len(log_odds) and slips.could_be_probabilities(log_odds).all():
         if max(slips.could_be_probabilities(each).mean() for each in labels) ** len(log_odds) < slips.BY_CHANCE:

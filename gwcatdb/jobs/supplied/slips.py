@@ -1,4 +1,4 @@
-"""Log-odds that cannot be right. Each takes candidates as `match_rows` gives them."""
+"""Log-odds that cannot be right."""
 
 import math
 from collections.abc import Sequence
@@ -47,7 +47,10 @@ def probabilities_error(file: str) -> InputError:
 def require_order(
     file: str, log_odds: pd.Series, far_hz: pd.Series, version: ModelVersion, calibration: Calibration
 ) -> None:
-    """A release has no labels, but its significant candidates are mostly signals, and its weak ones mostly noise."""
+    """Refuse log-odds that do not rank a release's candidates as the version ranked its mock's.
+
+    A release has no labels, but its significant candidates are mostly signals, and its weak ones mostly noise.
+    """
     far_hz = far_hz[log_odds.index]
     significant, weak = log_odds[far_hz * SECONDS_PER_YEAR < 1], log_odds[far_hz > WEAK_FAR_HZ]
     if significant.empty or weak.empty:
@@ -70,10 +73,11 @@ def require_order(
 
 
 def require_blindness(blank: pd.DataFrame, inputs: Sequence[Pair], far_cut_hz: float) -> None:
-    """`blank` candidates have no trigger that the model may read, so a classifier that reads no other sees them alike.
+    """Refuse log-odds that tell apart the `blank` candidates, which have no trigger that the model may read.
 
-    One that tells them apart has also read such triggers of the other candidates. It has then seen the mock and the
-    release differently, which voids the guarantee, and which we cannot undo without running it.
+    A classifier that reads no other sees them alike. One that tells them apart has also read such triggers of the other
+    candidates. It has then seen the mock and the release differently, which voids the guarantee, and which we cannot
+    undo without running it.
     """
     given = blank[blank["log_odds"].notna()]
     if not len(given) or given["log_odds"].max() - given["log_odds"].min() <= _SAME_LOG_ODDS:

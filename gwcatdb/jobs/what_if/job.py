@@ -62,7 +62,10 @@ def what_if(
     far_unit: str | None,
     pipeline: str | None = None,
 ) -> Rows:
-    """Text is a stored event if it can be, and otherwise a file."""
+    """Score a stored event with altered triggers, or the candidates of a file.
+
+    Text is a stored event if it can be, and otherwise a file.
+    """
     values = parse_alterations(alterations)
     is_event = isinstance(subject, str | numbers.Real)
     source = user_table(str(subject) if is_event else cast("TableLike", subject))
@@ -183,7 +186,10 @@ def _rows(
     triggers: pd.DataFrame,
     original: pd.DataFrame | None,
 ) -> Rows:
-    """`events` is by candidate. The `_before` columns are the stored score, or else that of the `original` triggers."""
+    """A row for each candidate and version.
+
+    `events` is by candidate. The `_before` columns are the stored score, or else that of the `original` triggers.
+    """
     found = score_records(connection, registry, events["id"])
     stored = {(each["event_id"], each["revision_id"], each["model_version_id"]): each for each in found}
     scorers = [load_scorer(connection, revision, each, registry.run(revision, each)) for each in versions]

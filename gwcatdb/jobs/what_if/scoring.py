@@ -35,7 +35,10 @@ def lacking_inputs(loudest: pd.DataFrame, version: ModelVersion) -> Iterator[tup
 
 
 def able_versions(versions: Sequence[ModelVersion], loudest: pd.DataFrame) -> list[ModelVersion]:
-    """Without `combined`, where it alone lacks an input of these triggers: it reads masses that the others may not."""
+    """The versions, without `combined` where it alone lacks an input of these triggers.
+
+    It reads masses that the others may not.
+    """
     able = [each for each in versions if not (each.settings.is_combined and any(lacking_inputs(loudest, each)))]
     if not able or any(any(lacking_inputs(loudest, each)) for each in able):
         return list(versions)
@@ -46,7 +49,10 @@ def able_versions(versions: Sequence[ModelVersion], loudest: pd.DataFrame) -> li
 
 
 def warn_beyond_cut(triggers: pd.DataFrame, revision: Revision, versions: Sequence[ModelVersion]) -> None:
-    """A version's own cut can be tighter than the revision's. One that heeds none reads every trigger."""
+    """Warn of triggers beyond a FAR cut.
+
+    A version's own cut can be tighter than the revision's. One that heeds none reads every trigger.
+    """
     for cut_hz in dict.fromkeys(version.far_cut_hz for version in versions):
         names = listed(version for version in versions if version.far_cut_hz == cut_hz)
         limit_hz = cut_hz or revision.coverage.far_cut_hz
