@@ -47,6 +47,7 @@ def structure_faults(connection: sa.Connection) -> Iterator[str]:
 
 
 def guard_faults(connection: sa.Connection) -> Iterator[str]:
+    """Missing views, and tables that have lost their guard against changes."""
     views = sa.inspect(connection).get_view_names()
     yield from (f"The view {name} is missing." for name in _VIEWS if name not in views)
     for name in sorted(metadata.tables.keys() - guarded_tables(connection)):
@@ -67,6 +68,7 @@ def link_faults(connection: sa.Connection) -> Iterator[str]:
 
 
 def numbering_faults(connection: sa.Connection) -> Iterator[str]:
+    """Gaps and disorder in the change log, and in the numbers of revisions and versions."""
     previous = None
     for row in connection.execute(changes.select().order_by(changes.c.id)).all():
         if row.id != (previous.id if previous else 0) + 1:
@@ -87,7 +89,7 @@ def numbering_faults(connection: sa.Connection) -> Iterator[str]:
 
 
 def partial_job_faults(connection: sa.Connection) -> Iterator[str]:
-    """A job logs a change only when it stores something."""
+    """Jobs that were stored only in part. A job logs a change only when it stores something."""
     stored = sa.union(
         *(sa.select(table.c.change_id) for table in metadata.sorted_tables if "change_id" in table.c)
     ).subquery()
@@ -144,7 +146,10 @@ def relation_faults(connection: sa.Connection) -> Iterator[str]:
 
 
 def _network_faults(connection: sa.Connection) -> Iterator[str]:
-    """The states of every change count, since --as-of reads the older ones."""
+    """Stored network states that do not follow from the lists of segments.
+
+    The states of every change count, since --as-of reads the older ones.
+    """
     lists: list[SegmentList] = []
     for change_id, added in load_segment_lists(connection).items():
         lists += added
@@ -153,7 +158,7 @@ def _network_faults(connection: sa.Connection) -> Iterator[str]:
 
 
 def name_faults(connection: sa.Connection) -> Iterator[str]:
-    """No constraint can say these, since a name may pass from one event to another."""
+    """Faults in the events' names. No constraint can say these, since a name may pass from one event to another."""
     own, older = event_names.c.event_id == events.c.id, event_names.alias()
     follows = (older.c.event_id == event_names.c.event_id) & (older.c.number == event_names.c.number - 1)
     shown = sa.select(events.c.mock_release_id, shown_name().label("name")).subquery()

@@ -1,4 +1,4 @@
-"""The change log, and the numbering of new rows. The caller holds the writer lock."""
+"""The change log, and the numbering of new rows. A caller that adds a row holds the writer lock."""
 
 import getpass
 from datetime import UTC, datetime, timedelta

@@ -22,7 +22,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, repr=False)
 class Copied(Result):
-    """`rows` is by table. Neither address holds a password."""
+    """What `copy` copied, and from where to where.
+
+    `rows` counts the rows by table. Neither address holds a password.
+    """
 
     source: str
     target: str
@@ -64,7 +67,10 @@ def _prepare(connection: sa.Connection, target: Database) -> None:
 
 
 def _chunks(source: Database) -> Generator[tuple[sa.Table, Chunk], None, None]:
-    """A generator with a transaction of its own, so that a failure of the source is not blamed on the target."""
+    """Every table's rows, in chunks.
+
+    It has a transaction of its own, so that a failure of the source is not blamed on the target.
+    """
     with source.reading() as connection:
         for table in metadata.sorted_tables:
             # As text, JSON keeps its spelling, and its null stays apart from SQL's.

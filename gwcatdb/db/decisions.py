@@ -9,7 +9,7 @@ from gwcatdb.domain.records import Event, ModelVersion, Revision
 
 
 def add_review(connection: sa.Connection, event: Event, decision: Mapping[str, object], change_id: int) -> None:
-    """`decision` has the `status`, the `note`, `is_public` and `decided_by`."""
+    """Store a decision on an event. `decision` has the `status`, the `note`, `is_public` and `decided_by`."""
     connection.execute(reviews.insert().values(change_id=change_id, event_id=event.id, **decision))
 
 

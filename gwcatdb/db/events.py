@@ -14,7 +14,7 @@ from gwcatdb.domain.registry import Registry
 
 
 def load_events(connection: sa.Connection, timeline: int | None) -> pd.DataFrame:
-    """`id`, the current `name` and `gps_time`, in time order."""
+    """Each event's `id`, current `name` and `gps_time`, in time order."""
     query = sa.select(*events.c["id", "gps_time"], shown_name().label("name"))
     query = query.where(events.c.mock_release_id == timeline)
     return read_frame(connection, query.order_by(events.c.gps_time, events.c.id))[["id", "name", "gps_time"]]
@@ -28,7 +28,7 @@ def load_other_names(connection: sa.Connection, timeline: int | None) -> pd.Data
 
 
 def unsettled_events(connection: sa.Connection, timeline: int | None) -> set[int]:
-    """Those that may have a name which no longer binds: the renamed, and those that a retracted revision holds."""
+    """The ids of events that may have a name which no longer binds: the renamed, and those of a retracted revision."""
     retracted = sa.select(revisions.c.id).join(retractions).join(releases)
     retracted = retracted.where(~releases.c.is_mock if timeline is None else releases.c.id == timeline)
     held = sa.select(candidates.c.event_id).where(candidates.c.revision_id.in_(retracted))
@@ -55,7 +55,7 @@ def add_events(
 
 
 def add_renames(connection: sa.Connection, names: Mapping[int, str], change_id: int, chosen_for: int | None) -> None:
-    """`names` is by event id, and `chosen_for` is the event whose name a user chose."""
+    """Store events' new names. `names` is by event id, and `chosen_for` is the event whose name a user chose."""
     if not names:
         return
     counts = Counter(connection.scalars(sa.select(event_names.c.event_id).where(IS_RENAME)))

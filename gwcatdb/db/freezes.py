@@ -11,7 +11,7 @@ from gwcatdb.db.tables.editorial import freeze_files, freezes, frozen_runs
 
 @dataclass(frozen=True)
 class StoredFreeze:
-    """`as_of_change_id` is the last change that the freeze saw."""
+    """A freeze's record, without its file. `as_of_change_id` is the last change that the freeze saw."""
 
     id: int
     name: str
@@ -23,7 +23,7 @@ class StoredFreeze:
 
 
 def load_freezes(connection: sa.Connection) -> dict[str, StoredFreeze]:
-    """By name, oldest first."""
+    """Every freeze's record, by name, oldest first."""
     rows = connection.execute(freezes.select().order_by(freezes.c.id))
     return {row.name: StoredFreeze(**row._asdict()) for row in rows}
 
@@ -34,7 +34,10 @@ def load_file(connection: sa.Connection, freeze: StoredFreeze) -> bytes:
 
 
 def add_freeze(connection: sa.Connection, file: bytes, is_reported: Mapping[int, bool], **values: object) -> None:
-    """`is_reported` is by score run id, and `values` are the fields of `StoredFreeze` but for its id."""
+    """Store a freeze.
+
+    `is_reported` is by score run id, and `values` are the fields of `StoredFreeze` but for its id.
+    """
     freeze_id = add_row(connection, freezes, **values)
     connection.execute(freeze_files.insert().values(freeze_id=freeze_id, content=file))
     connection.execute(

@@ -48,7 +48,7 @@ _SECRET = re.compile("password|secret|scram")
 
 @dataclass(frozen=True)
 class Location:
-    """`path` is set for SQLite alone. `shown` is safe to print."""
+    """Where a database is. `path` is set for SQLite alone. `shown` is safe to print."""
 
     shown: str
     url: sa.URL = field(repr=False)

@@ -13,7 +13,7 @@ ListingKey = tuple[int, str, int]
 
 
 def add_supersessions(connection: sa.Connection, release_id: int, superseded: Iterable[int], change_id: int) -> None:
-    """Those that were recorded before, and withdrawn since, stand again."""
+    """Record that a release replaces others. Those that were recorded before, and withdrawn since, stand again."""
     query = sa.select(supersessions.c.superseded_release_id).where(supersessions.c.release_id == release_id)
     withdrawn = set(connection.scalars(query))
     for each in superseded:
@@ -53,6 +53,6 @@ def add_listed_figures(connection: sa.Connection, figures: Mapping[ListingKey, R
 
 
 def add_listed_names(connection: sa.Connection, is_alias: Mapping[tuple[int, str], bool], change_id: int) -> None:
-    """`is_alias` is by event id and name."""
+    """Store the names that a list from GWOSC gave. `is_alias` is by event id and name."""
     rows = [{"event_id": event_id, "name": name, "is_alias": flag} for (event_id, name), flag in is_alias.items()]
     connection.execute(listed_names.insert().values(change_id=change_id), rows)

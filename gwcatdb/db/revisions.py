@@ -76,7 +76,7 @@ def load_triggers(
 
 
 def load_candidates(connection: sa.Connection, revision: Revision) -> pd.DataFrame:
-    """`event_id`, `gps_time`, `label` and `injection_id`, indexed by candidate id, which is in time order."""
+    """Each candidate's `event_id`, `gps_time`, `label` and `injection_id`, by its id, which is in time order."""
     candidates = tables.candidates
     columns = candidates.c["id", "event_id", "gps_time", "label", "injection_id"]
     query = sa.select(*columns).where(candidates.c.revision_id == revision.id)
@@ -84,7 +84,7 @@ def load_candidates(connection: sa.Connection, revision: Revision) -> pd.DataFra
 
 
 def load_named_candidates(connection: sa.Connection, registry: Registry, revision: Revision) -> pd.DataFrame:
-    """`event`, `event_id`, `observing_run`, `gps_time` and `label`, indexed as in `load_candidates`."""
+    """Each candidate's `event`, `event_id`, `observing_run`, `gps_time` and `label`, by its id."""
     candidates, events = tables.candidates, tables.events
     query = (
         sa.select(
@@ -107,7 +107,7 @@ def load_injections(connection: sa.Connection, revision: Revision) -> pd.DataFra
 
 
 def load_span_s(connection: sa.Connection, revision: Revision) -> float:
-    """The time from its first candidate to its last."""
+    """The seconds from a revision's first candidate to its last."""
     candidates = tables.candidates
     span = sa.func.max(candidates.c.gps_time) - sa.func.min(candidates.c.gps_time)
     return float(connection.scalar(sa.select(span).where(candidates.c.revision_id == revision.id)) or 0)

@@ -36,7 +36,7 @@ def stored_version(connection: sa.Connection, shown: str) -> str | None:
 
 
 def require_current_or_empty(connection: sa.Connection, shown: str) -> bool:
-    """True for the current schema and False for an empty database. Anything else is refused."""
+    """Return True for the current schema and False for an empty database. Anything else is refused."""
     version = stored_version(connection, shown)
     if version not in (None, HEAD):
         raise DatabaseError(

@@ -21,7 +21,7 @@ from gwcatdb.domain.segments import SegmentList
 def add_segment_lists(
     connection: sa.Connection, lists: Sequence[SegmentList], states: pd.DataFrame, change_id: int
 ) -> None:
-    """`states` is what these say together with every earlier list."""
+    """Store lists of segments. `states` is what these say together with every earlier list."""
     for each in lists:
         values = {name: value for name, value in vars(each).items() if name in segment_lists.c}
         list_id = add_row(connection, segment_lists, **values, change_id=change_id)
@@ -31,7 +31,7 @@ def add_segment_lists(
 
 
 def load_segment_lists(connection: sa.Connection) -> dict[int, list[SegmentList]]:
-    """By the change that stored them, in the order of writing."""
+    """Every list of segments, by the change that stored it, in the order of writing."""
     rows = read_frame(connection, segments.select().order_by(*segments.primary_key))
     found: dict[int, list[SegmentList]] = {}
     for row in connection.execute(segment_lists.select().order_by(segment_lists.c.id)).all():
@@ -42,7 +42,7 @@ def load_segment_lists(connection: sa.Connection) -> dict[int, list[SegmentList]
 
 
 def load_network_states(connection: sa.Connection, last_change: int) -> pd.DataFrame:
-    """`gps_start` and `observing` as of a change, in time order. Each holds until the next."""
+    """Which detectors were `observing` from each `gps_start` until the next, in time order, as of a change."""
     states = network_states.c
     newest = sa.select(sa.func.max(states.change_id)).where(states.change_id <= last_change).correlate(None)
     query = sa.select(states.gps_start, states.observing).where(states.change_id == newest.scalar_subquery())
@@ -55,7 +55,7 @@ def load_observing(connection: sa.Connection, registry: Registry, revision: Revi
 
 
 def load_detectors(connection: sa.Connection, registry: Registry, revision: Revision) -> pd.DataFrame:
-    """By candidate id, those that were `observing` and that `triggered`. A mock has no segments."""
+    """By candidate id, the detectors that were `observing` and that `triggered`. A mock has no segments."""
     query = sa.select(*candidates.c["id", "gps_time", "stated_observing", "triggered"])
     found = read_frame(connection, query.where(candidates.c.revision_id == revision.id)).set_index("id").sort_index()
     states = load_network_states(connection, 0 if revision.is_mock else registry.last_change)

@@ -29,7 +29,10 @@ class Bound(NamedTuple):
 
 
 def bind(query: str, parameters: Mapping[str, object] | None, *, is_sqlite: bool) -> Bound:
-    """The values travel apart from the text, and are never pasted into it."""
+    """The query and its values, ready for the driver.
+
+    The values travel apart from the text, and are never pasted into it.
+    """
     if parameters is not None and not isinstance(parameters, Mapping):
         raise InputError("Give the parameters by name, as in {'event': 'GW150914'} for a query that has :event.")
     if not parameters:
@@ -53,7 +56,7 @@ def bind(query: str, parameters: Mapping[str, object] | None, *, is_sqlite: bool
 
 
 def missing_remedy(query: str, parameters: Mapping[str, object], *, is_sqlite: bool) -> str:
-    """Empty if every placeholder has a value."""
+    """The message for placeholders that have no value. Empty if every one has."""
     names = dict.fromkeys(place["name"] for place in _placeholders(query, is_sqlite))
     if not (missing := [name for name in names if name not in parameters]):
         return ""
@@ -98,7 +101,7 @@ def _for_postgresql(query: str, places: list[re.Match[str]], values: dict[str, o
 
 
 def _plain(name: str, given: Any) -> object:
-    """As one of Python's own types. NumPy is not imported, since a look-up must not wait for it."""
+    """The value as one of Python's own types. NumPy is not imported, since a look-up must not wait for it."""
     value, kind = given, getattr(getattr(given, "dtype", None), "kind", None)
     if kind in ("b", "i", "u", "f", "U", "M") and given.ndim == 0:
         # In nanoseconds, a time would come out as a whole number.
@@ -123,7 +126,7 @@ def _plain(name: str, given: Any) -> object:
 
 
 def _in_utc(moment: date) -> datetime | None:
-    """Without a zone, as times are stored. pandas' missing time is the one that differs from itself."""
+    """The moment in UTC with no zone, as times are stored. pandas' missing time is the one that differs from itself."""
     if moment != moment:
         return None
     if not isinstance(moment, datetime):

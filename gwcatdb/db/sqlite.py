@@ -151,9 +151,10 @@ def _run_when_free(
 
 
 def _require_locks(path: Path) -> None:
-    """SQLite takes a file system's "no locks available" for a lock that someone holds, so ask the system itself.
+    """Raise an error if the file system gives no locks.
 
-    Another process asks, because closing any handle on the file would drop this one's locks on it.
+    SQLite takes a file system's "no locks available" for a lock that someone holds, so ask the system itself. Another
+    process asks, because closing any handle on the file would drop this one's locks on it.
     """
     try:
         command = [sys.executable or "", "-I", "-S", "-c", _TRY_A_LOCK, os.fspath(path)]

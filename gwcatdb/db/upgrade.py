@@ -20,7 +20,10 @@ _NEXT_STEP = "No score has changed. `gwcatdb refresh` adds those of today's defa
 
 @dataclass(frozen=True, repr=False)
 class Upgrade(Result):
-    """`old_version` is None where the database was empty."""
+    """What `upgrade` did: the schema's version before and after, and the backup of a SQLite file, if one was made.
+
+    `old_version` is None where the database was empty.
+    """
 
     old_version: str | None
     new_version: str
