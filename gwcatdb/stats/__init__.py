@@ -1,1 +1,1 @@
-"""Clustering, features, classifiers and conformal prediction. Arrays in, arrays out."""
+"""Clustering, features, classifiers and conformal prediction. Arrays and frames in and out, and no database."""

@@ -24,6 +24,6 @@ def unpack(data: bytes) -> dict[str, NDArray[Any]]:
 
 
 def require(holds: bool, otherwise: str) -> None:
-    """Refuse the bytes of a model from outside."""
+    """Raise ValueError unless this holds. It refuses the bytes of a model from outside."""
     if not holds:
         raise ValueError(f"{otherwise}.")

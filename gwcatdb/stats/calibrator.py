@@ -21,7 +21,10 @@ _CALIBRATION_PART = "calibration-000.npz"
 
 @dataclass(frozen=True)
 class Calibrator:
-    """One split's calibration, at a FAR cut. `training_keys` are the mock's rows that were not held out."""
+    """What turns supplied log-odds into scores: one split's calibration, at a FAR cut.
+
+    `training_keys` are the mock's rows that were not held out.
+    """
 
     settings: ModelSettings
     inputs: tuple[Pair, ...]
@@ -32,7 +35,10 @@ class Calibrator:
 
     @classmethod
     def fit(cls, settings: ModelSettings, mock: Mock, log_odds: Floats) -> "Calibrator":
-        """`log_odds` has a value for each of the mock's rows, which is NaN unless the row was held out."""
+        """Calibrate on the mock's held-out rows.
+
+        `log_odds` has a value for each of the mock's rows, which is NaN unless the row was held out.
+        """
         is_held_out, is_ranked = ~np.isnan(log_odds), ranked(mock.inputs, mock.matrix, mock.far_cut_hz)
         # As under the stable recipe: a signal that the cut leaves with no trigger is a miss, and such noise is gone.
         rows = is_held_out & (is_ranked | mock.is_signal)
@@ -41,7 +47,10 @@ class Calibrator:
         return cls(settings, mock.inputs, mock.far_cut_hz, envelope, calibration, np.sort(mock.keys[~is_held_out]))
 
     def scores(self, matrix: Floats, keys: Integers | None, log_odds: Floats) -> pd.DataFrame:
-        """As `Predictor.scores`. A row with no trigger within the cut is ranked last, whatever its log-odds."""
+        """Score each row from its supplied log-odds, as `Predictor.scores` would.
+
+        A row with no trigger within the cut is ranked last, whatever its log-odds.
+        """
         left = within_cut(self.inputs, matrix, self.far_cut_hz)
         log_odds = np.where(has_trigger(left), rounded(log_odds), -np.inf)
         was_trained_on = np.isin(np.full(len(matrix), -1) if keys is None else keys, self.training_keys)

@@ -30,10 +30,11 @@ _WEAKEST_SHARE = 0.01
 
 @dataclass(frozen=True)
 class Ceiling:
-    """One member's line. A candidate that is not clear scores no higher than it would if one of its FARs were.
+    """One member's line in the log10 IFARs, which gives the log-odds of its clear candidates.
 
-    Without that bound, a lower FAR could cost on the way to becoming clear. Every `matrix` here has had the FAR cut
-    and no caps, since a mock's caps may stop short of the clear FAR.
+    A candidate that is not clear scores no higher than it would if one of its FARs were. Without that bound, a lower
+    FAR could cost on the way to becoming clear. Every `matrix` here has had the FAR cut and no caps, since a mock's
+    caps may stop short of the clear FAR.
     """
 
     columns: Integers
@@ -75,6 +76,7 @@ class Ceiling:
         return line, np.where(log_odds > line, 1.0, faded)
 
     def applied(self, matrix: Floats, log_odds: Floats) -> Floats:
+        """The member's log-odds, with the line's share mixed in."""
         line, share = self.mixture(matrix, log_odds)
         return share * line + (1 - share) * log_odds
 

@@ -32,6 +32,7 @@ class _Widened(Member):
 
 
 def fit_member(settings: ModelSettings, inputs: Sequence[Pair], task: Task) -> Member:
+    """Fit one classifier, on the task's inputs and the features that the settings derive from them."""
     is_rising = np.pad(task.is_rising, (0, len(settings.derived_features)))
     task = replace(task, matrix=_widened(settings, inputs, task.matrix), is_rising=is_rising)
     member = member_class(settings.classifier).fit(task)

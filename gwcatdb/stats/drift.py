@@ -65,7 +65,10 @@ class ExpectedCount:
 
 @dataclass(frozen=True)
 class CountCheck:
-    """One pipeline's weak triggers. They pass if either account explains them: FAR x time, or the mock's own rate."""
+    """A test of how many weak triggers one pipeline has.
+
+    They pass if either account explains them: FAR x time, or the mock's own rate.
+    """
 
     pipeline: str
     observed: int
@@ -85,7 +88,7 @@ class CountCheck:
 
 @dataclass(frozen=True)
 class ValueCheck:
-    """The spread of one input in one group of candidates or, without a pair, of the noise p-values."""
+    """A test of the spread of one input in one group of candidates or, without a pair, of the noise p-values."""
 
     pair: Pair | None
     group: str
@@ -97,7 +100,7 @@ class ValueCheck:
 
 @dataclass(frozen=True)
 class PatternCheck:
-    """Which pipelines trigger together. A last bin beyond `patterns` holds the rare ones."""
+    """A test of which pipelines trigger together. A last bin beyond `patterns` holds the rare ones."""
 
     group: str
     patterns: list[tuple[str, ...]]

@@ -24,10 +24,11 @@ _FEWEST_IN_BAND = 50
 
 @dataclass(frozen=True)
 class Envelope:
-    """For each pipeline: the SNRs that are usual in each band of FAR, and the range of its other inputs.
+    """Where a model's training triggers lie.
 
-    `snr_limits` has shape (pipelines, bands, 2) and `limits` (inputs, 2), each as (low, high), margin included.
-    A pipeline whose SNR is no input has infinite `snr_limits`.
+    For each pipeline it has the SNRs that are usual in each band of FAR, and the range of its other inputs.
+    `snr_limits` has shape (pipelines, bands, 2) and `limits` (inputs, 2), each as (low, high), margin included. A
+    pipeline whose SNR is no input has infinite `snr_limits`.
     """
 
     snr_limits: Floats
@@ -79,7 +80,10 @@ _WORDING: dict[str, Callable[[float], str]] = {
 
 
 def _is_present(inputs: Sequence[Pair], matrix: Floats, pipeline: str) -> Booleans:
-    """No trigger gives zeros. So does a FAR of 1 Hz, which only an SNR tells apart from none."""
+    """Whether each row has a trigger from this pipeline.
+
+    No trigger gives zeros. So does a FAR of 1 Hz, which only an SNR tells apart from none.
+    """
     telling = [column for column, pair in enumerate(inputs) if pair in ((pipeline, "far_hz"), (pipeline, "snr"))]
     return has_trigger(matrix[:, telling])
 

@@ -14,8 +14,9 @@ from gwcatdb.stats.arrays import Booleans, Floats, Integers
 
 @dataclass(frozen=True)
 class Features:
-    """A row for each candidate that has a trigger from the inputs' pipelines, in order of candidate id.
+    """What a classifier reads: a matrix with a column for each input.
 
+    There is a row for each candidate that has a trigger from the inputs' pipelines, in order of candidate id.
     `is_set_aside` marks the cells of `matrix` that are zero because their trigger's FAR is only a lower bound.
     """
 
@@ -31,7 +32,10 @@ def columns_needed(inputs: Iterable[Pair]) -> list[str]:
 
 
 def is_evidence(triggers: pd.DataFrame) -> Booleans:
-    """A FAR that is only known to exceed a figure says nothing for a signal, and bounds no noise."""
+    """Whether each trigger's FAR counts.
+
+    A FAR that is only known to exceed a figure says nothing for a signal, and bounds no noise.
+    """
     return (triggers["far_bound"] != ">").to_numpy()
 
 

@@ -13,7 +13,10 @@ DRAWS = 10_000
 
 @dataclass(frozen=True)
 class SameDayPairs:
-    """Three candidates on one day make three pairs. `expected_pairs` is exact, and `chance` comes from `n_draws`."""
+    """How many pairs of listed candidates share a UTC day, and how often chance gives as many.
+
+    Three candidates on one day make three pairs. `expected_pairs` is exact, and `chance` comes from `n_draws`.
+    """
 
     n_listed: int
     n_pairs: int

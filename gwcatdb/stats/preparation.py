@@ -46,7 +46,10 @@ def lowest_far_hz(inputs: Sequence[Pair], matrix: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Preparation:
-    """Triggers below `lowest_log_ifar` become "no trigger", and no feature exceeds its entry in `caps`."""
+    """A model's FAR cut and caps.
+
+    Triggers below `lowest_log_ifar` become "no trigger", and no feature exceeds its entry in `caps`.
+    """
 
     far_column: Integers
     lowest_log_ifar: float

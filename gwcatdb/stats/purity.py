@@ -23,7 +23,10 @@ def baseline_noise(far_hz: Floats, n_pipelines: int, livetime_s: float) -> Float
 
 
 def noise_by_odds(log_odds: Floats) -> Floats:
-    """The sum of 1 - p_astro over the candidates with at least each one's odds. Those ranked last have no end to it."""
+    """The noise events expected to rank at least as high as each candidate.
+
+    That is the sum of 1 - p_astro over those with at least its odds. It is infinite for one that is ranked last.
+    """
     falling = np.sort(-log_odds)
     sums = np.cumsum(np.exp(-np.logaddexp(0, -falling)))
     return np.where(log_odds > -np.inf, sums[np.searchsorted(falling, -log_odds, side="right") - 1], np.inf)

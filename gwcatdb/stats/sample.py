@@ -13,7 +13,10 @@ _MOST_NOISE = 20_000
 
 @dataclass(frozen=True)
 class MockSample:
-    """Rows of raw features. `noise_share` is the share of the mock's noise that was drawn."""
+    """Some of a mock's candidates, as rows of raw features.
+
+    `noise_share` is the share of the mock's noise that was drawn.
+    """
 
     matrix: Floats
     is_signal: Booleans

@@ -44,7 +44,10 @@ class CombinedFit:
 
 
 def fit_combined(loudest: pd.DataFrame, truth: pd.DataFrame, inputs: Sequence[Pair], far_cut_hz: float) -> CombinedFit:
-    """`loudest` has the triggers of all the mock's searches. `truth` has `is_signal` and the injected `chirp_mass`."""
+    """Fit `combined` to a mock.
+
+    `loudest` has the triggers of all the mock's searches. `truth` has `is_signal` and the injected `chirp_mass`.
+    """
     in_mock = set(loudest["pipeline"].unique())
     all_noise = Sightings.of(loudest, [Pair(each, "far_hz") for each in in_mock]).evidence(np.inf)
     all_noise = all_noise.rows(~truth["is_signal"][all_noise.candidate_ids].to_numpy() & all_noise.has_trigger)

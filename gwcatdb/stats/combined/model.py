@@ -39,9 +39,10 @@ class Ranking:
 
 @dataclass(frozen=True)
 class Combiner:
-    """`is_modelled` marks the searches that the mock taught; the others count by their FARs alone.
+    """A fitted `combined`, which gives each candidate a likelihood ratio and a combined FAR.
 
-    Noise with a log ratio of `noise_log_ratios` or more, which rise, comes `exp(noise_log_rates)` times a year.
+    `is_modelled` marks the searches that the mock taught; the others count by their FARs alone. Noise with a log ratio
+    of `noise_log_ratios` or more, which rise, comes `exp(noise_log_rates)` times a year.
     """
 
     inputs: tuple[Pair, ...]
@@ -52,7 +53,10 @@ class Combiner:
     noise_log_rates: Floats
 
     def rank(self, sightings: Sightings) -> Ranking:
-        """A candidate with no trigger within the cut is ranked as it would be at best, and its figures are bounds."""
+        """Each candidate's likelihood ratio and combined FAR.
+
+        A candidate with no trigger within the cut is ranked as it would be at best, and its figures are bounds.
+        """
         evidence, at_best = sightings.evidence(self.cut_per_year), sightings.at_their_best(self.cut_per_year)
         has_none = ~evidence.has_trigger
         seen = Sightings(
@@ -86,7 +90,10 @@ class Combiner:
         )
 
     def fitted_log_ratio(self, inside: Sightings) -> Floats:
-        """Before its floor, of candidates that each have a trigger. The modelled searches are the columns."""
+        """The log ratio before its floor, of candidates that each have a trigger.
+
+        The modelled searches are the columns.
+        """
         batches = (slice(start, start + _ROWS_PER_BATCH) for start in range(0, len(inside.mass), _ROWS_PER_BATCH))
         return np.concatenate([sum(self._fitted_parts(inside.rows(rows)).values(), np.zeros(1)) for rows in batches])
 

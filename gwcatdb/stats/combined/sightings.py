@@ -14,10 +14,11 @@ from gwcatdb.stats.arrays import Booleans, Floats, Integers
 
 @dataclass(frozen=True)
 class Sightings:
-    """A row for each candidate, in order of id, and a column for each search, in order of name.
+    """Each search's FAR, per year, and template mass for each candidate.
 
-    A search with no trigger has an infinite FAR and a mass of NaN. `far_side` is -1 where a FAR is an upper bound,
-    and 1 where it is a lower bound.
+    There is a row for each candidate, in order of id, and a column for each search, in order of name. A search with no
+    trigger has an infinite FAR and a mass of NaN. `far_side` is -1 where a FAR is an upper bound, and 1 where it is a
+    lower bound.
     """
 
     candidate_ids: Integers
@@ -27,7 +28,10 @@ class Sightings:
 
     @classmethod
     def of(cls, loudest: pd.DataFrame, inputs: Sequence[Pair]) -> "Sightings":
-        """From each pipeline's loudest triggers. `inputs` has each search's FAR, and at most one of its masses."""
+        """Build them from each pipeline's loudest triggers.
+
+        `inputs` has each search's FAR, and at most one of its masses.
+        """
         searches = pipelines_of(inputs)
         triggers = read_by(loudest, searches)
         candidate_ids, rows = np.unique(triggers["candidate_id"].to_numpy(), return_inverse=True)
@@ -65,14 +69,14 @@ class Sightings:
         )
 
     def evidence(self, cut_per_year: float) -> "Sightings":
-        """Without the triggers that are beyond the cut, or whose FAR is only a lower bound."""
+        """The sightings without the triggers that are beyond the cut, or whose FAR is only a lower bound."""
         return self.only((self.far_per_year <= cut_per_year * FAR_CUT_SLACK) & (self.far_side <= 0))
 
     def only(self, counts: Booleans) -> "Sightings":
-        """With these triggers alone."""
+        """The sightings with the marked triggers alone."""
         far_per_year, mass = np.where(counts, self.far_per_year, np.inf), np.where(counts, self.mass, np.nan)
         return replace(self, far_per_year=far_per_year, far_side=self.far_side * counts, mass=mass)
 
     def at_their_best(self, cut_per_year: float) -> "Sightings":
-        """With each lower bound taken for the FAR, and each trigger beyond the cut moved up to it."""
+        """The sightings with each lower bound taken for the FAR, and each trigger beyond the cut moved up to it."""
         return replace(self, far_per_year=np.where(self.is_seen, np.minimum(self.far_per_year, cut_per_year), np.inf))

@@ -16,7 +16,7 @@ BEST_FAR, SEARCHES, OTHER_FARS, MASSES, AGREEMENT = "best FAR", "searches", "oth
 
 #: In minus the log of the FAR, from 10,000 a year down to 0.01.
 _FAR_KNOTS = -np.log([1e4, 1e2, 1, 1e-2])
-#: The log ratio rises with minus the log of the best FAR at a slope of 1, plus a weight of at least this.
+#: The log ratio rises with minus the log of the best FAR at a slope of nearly 1, plus a weight of at least this.
 _LEAST_SLOPE_CHANGE = -0.7
 #: Of the standard deviation of the searches' log masses.
 _SPREAD_KNOTS = np.array([0.05, 0.2, 0.6])
@@ -45,7 +45,10 @@ def mass_knots(inputs: Iterable[Pair]) -> Floats:
 
 
 def terms(seen: Sightings, knots: Floats) -> Iterator[Term]:
-    """For candidates that each have a trigger. The ratio's offset, minus the log of the best FAR, is not among them."""
+    """The terms of the log ratio, for candidates that each have a trigger.
+
+    The ratio's offset, which the best FAR alone gives, is not among them.
+    """
     is_seen, strength = seen.is_seen, -np.log(seen.far_per_year)
     count = is_seen.sum(axis=1, keepdims=True)
     best, second, third = np.sort(np.pad(strength, [(0, 0), (0, 2)], constant_values=-np.inf))[:, :-4:-1].T

@@ -23,7 +23,10 @@ BASELINE_THRESHOLDS = {"max_ifar": ONE_A_YEAR, "max_p_astro": P_ASTRO_THRESHOLD}
 
 @dataclass(frozen=True)
 class Scores:
-    """`ranking` orders the candidates. `raw` is a probability, a p_astro or a log10 IFAR. KNN has no p-values."""
+    """One method's scores of one test set.
+
+    `ranking` orders the candidates. `raw` is a probability, a p_astro or a log10 IFAR. KNN has no p-values.
+    """
 
     ranking: Floats
     raw: Floats
@@ -78,6 +81,7 @@ def coverage(p_values: Floats, alphas: Floats) -> Floats:
 
 
 def counts(selected: Booleans, is_signal: Booleans) -> dict[str, float]:
+    """True and false positives and negatives, with the sensitivity, false-positive rate and precision."""
     true, false = float((selected & is_signal).sum()), float((selected & ~is_signal).sum())
     n_signals, n_noise = float(is_signal.sum()), float((~is_signal).sum())
     return {

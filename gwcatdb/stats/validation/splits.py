@@ -40,13 +40,19 @@ class Sample:
 
     @property
     def counted_rows(self) -> Integers:
-        """A signal that the cut leaves with no trigger is a miss. Such noise is just gone."""
+        """The rows that count in a test.
+
+        A signal that the cut leaves with no trigger is a miss. Such noise is just gone.
+        """
         return np.flatnonzero(self.survives | self.is_signal)
 
 
 @dataclass(frozen=True)
 class Design:
-    """`classifiers` share a recipe. Each split sets their seed. With no `test`, part of `training` is held out."""
+    """What a study trains, and the candidates that it trains and tests on.
+
+    `classifiers` share a recipe. Each split sets their seed. With no `test`, part of `training` is held out.
+    """
 
     classifiers: tuple[ModelSettings, ...]
     training: Sample
@@ -72,7 +78,10 @@ class Parts:
 
 @dataclass(frozen=True)
 class SplitResult:
-    """`confidences` follow `test_rows`, and are -inf for a lost signal. Only the split that is drawn keeps them."""
+    """Every method's metrics and curves on one split.
+
+    `confidences` follow `test_rows`, and are -inf for a lost signal. Only the split that is drawn keeps them.
+    """
 
     test_rows: Integers
     metrics: dict[Key, dict[str, float]]
@@ -81,7 +90,7 @@ class SplitResult:
 
 
 def parts(design: Design, seed: int) -> Parts:
-    """Where a mock's cut loses nothing, both recipes are tested on the same tenth."""
+    """Split the rows for one seed. Where a mock's cut loses nothing, both recipes are tested on the same tenth."""
     sample = design.training
     given = np.arange(len(sample.is_signal))
     if not recipes.procedure(design.recipe).has_folds:
@@ -98,6 +107,7 @@ def parts(design: Design, seed: int) -> Parts:
 
 
 def run_split(design: Design, seed: int, *, keep_confidences: bool = False) -> SplitResult:
+    """Train every classifier on one split, and measure it and the baselines on the test rows."""
     rows, tested = parts(design, seed), design.tested
     is_signal, is_lost = tested.is_signal[rows.test], ~tested.survives[rows.test]
     baselines = {method: _baseline_scores(design, method, rows) for method in design.training.baselines}

@@ -45,7 +45,10 @@ class Tested:
 
 @dataclass(frozen=True)
 class Summary:
-    """`metrics` has a row for each feature set, method and metric. `rates` hold the binomial intervals."""
+    """A study's results over all of its splits.
+
+    `metrics` has a row for each feature set, method and metric. `rates` hold the binomial intervals.
+    """
 
     metrics: pd.DataFrame
     rates: dict[Key, dict[str, Interval]]
@@ -86,7 +89,10 @@ def summarise(results: Sequence[SplitResult], sample: Sample, signal_fraction: f
 
 
 def _at_fraction(by_split: pd.DataFrame, tested: Tested, signal_fraction: float) -> dict[str, Floats]:
-    """A list's signals are those with a trigger, so lost ones do not count here."""
+    """Each split's precision and false up-rankings in a list with this share of signals.
+
+    A list's signals are those with a trigger, so lost ones do not count here.
+    """
     found = by_split["tp"].to_numpy() / (tested.n_signals - tested.n_lost)
     columns = {
         "precision_at_fraction": precision_at(signal_fraction, found, by_split["false_positive_rate"].to_numpy())
