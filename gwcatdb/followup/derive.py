@@ -45,7 +45,10 @@ def complete(given: Columns, stated_cosmology: str | None) -> tuple[Columns, str
 
 
 def _add_masses(columns: Columns) -> None:
-    """Within each frame. The ratio is mass_2 / mass_1, which may still exceed 1 here."""
+    """Add the masses that follow from the others, within each frame.
+
+    The ratio is mass_2 / mass_1, which may still exceed 1 here.
+    """
     if (ratio := _mass_ratio(columns)) is None:
         return
     columns["mass_ratio"] = ratio
@@ -133,7 +136,10 @@ def _add_spins(columns: Columns) -> None:
 
 
 def _add_theta_jn(columns: Columns) -> None:
-    """`iota` is measured from the orbital angular momentum L, which is along J only without precession."""
+    """Add `theta_jn` where it follows from `iota`.
+
+    `iota` is measured from the orbital angular momentum L, which is along J only without precession.
+    """
     if "theta_jn" in columns or "iota" not in columns:
         return
     if "chi_p" in columns and _is_zero(columns["chi_p"]):

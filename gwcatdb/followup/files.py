@@ -37,7 +37,10 @@ def reading(path: Path) -> Iterator[None]:
 
 @contextmanager
 def open_hdf5(path: Path) -> Iterator[h5py.File]:
-    """Refuse a file that draws on others, since neither its name nor its checksum would say what was read."""
+    """Open an HDF5 file to read it.
+
+    It refuses a file that draws on others, since neither its name nor its checksum would say what was read.
+    """
     with open_unlocked(path) as file:
 
         def leads_outside(name: str, link: Any) -> str | None:
@@ -51,7 +54,7 @@ def open_hdf5(path: Path) -> Iterator[h5py.File]:
 
 
 def require_room(n_bytes: int) -> None:
-    """For use while `reading`, which names the file."""
+    """Refuse a size that is beyond the limit on memory. It is for use while `reading`, which names the file."""
     if n_bytes > MAX_IN_MEMORY_BYTES:
         raise _TooLargeError
 

@@ -27,6 +27,7 @@ class Segment:
 
 
 def strain_need(plan: Plan) -> Need:
+    """The stretch of strain that an analysis needs."""
     start_gps = _start_gps(plan)
     margin_s = min(16 * plan.duration_s, 512)
     return Need(plan.target.name, plan.target.gps_time, start_gps, start_gps + plan.duration_s, margin_s)

@@ -98,13 +98,17 @@ class Plan:
 
     @property
     def chirp_mass_range(self) -> tuple[float, float]:
-        """Holds every template, with a margin."""
+        """The prior's lowest and highest chirp mass, which hold every template with a margin."""
         masses = [template.chirp_mass for template in self.target.templates]
         return round(min(masses) / _margin(min(masses)), 4), round(max(masses) * _margin(max(masses)), 4)
 
     @property
     def distance_range_mpc(self) -> tuple[float, float]:
-        """Well past the horizon, which grows as the 5/6th power of the chirp mass: weak candidates are far away."""
+        """The prior's range of distance.
+
+        It reaches well past the horizon, which grows as the 5/6th power of the chirp mass: weak candidates are far
+        away.
+        """
         return 10.0, min(round(1000 * self.chirp_mass_range[1] ** (5 / 6), -2), 30000.0)
 
     @property
@@ -113,7 +117,7 @@ class Plan:
 
     @property
     def duration_s(self) -> int:
-        """A power of two that holds the longest signal of the prior clear of both tapers."""
+        """The segment's length: a power of two that holds the longest signal of the prior clear of both tapers."""
         # Spin and unequal masses lengthen a signal, and bilby_pipe refuses one that lacks a tenth to spare.
         signal_s = 1.2 * inspiral_time_s(self.chirp_mass_range[0], self.effort.minimum_frequency_hz)
         needed_s = self.effort.taper_s + signal_s + self.target.time_window_s + self.post_trigger_s
@@ -125,7 +129,7 @@ class Plan:
 
     @property
     def sampling_frequency_hz(self) -> int:
-        """Lighter binaries merge at higher frequencies."""
+        """The rate at which the strain is analysed. Lighter binaries merge at higher frequencies."""
         return self.effort.lowest_sampling_frequency_hz * (2 if self.chirp_mass_range[0] < 10 else 1)
 
     @property
@@ -134,7 +138,10 @@ class Plan:
 
     @property
     def reference_frame(self) -> str:
-        """Measured from the line between two detectors, a ring on the sky is one narrow angle."""
+        """The frame in which Bilby samples the sky.
+
+        Measured from the line between two detectors, a ring on the sky is one narrow angle.
+        """
         return "".join(self.target.detectors[:2]) if len(self.target.detectors) > 1 else "sky"
 
     @property

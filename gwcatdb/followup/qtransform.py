@@ -56,7 +56,10 @@ class QTransform:
 
 
 def choose_view(gps_time: float, time_window_s: float, merger: Merger | None) -> View:
-    """A lighter binary lasts longer, ends higher and sweeps more slowly, which calls for a higher Q."""
+    """The part of the time-frequency plane to draw.
+
+    A lighter binary lasts longer, ends higher and sweeps more slowly, which calls for a higher Q.
+    """
     chirp_mass = merger.template.chirp_mass if merger else _TYPICAL_CHIRP_MASS
     inspiral_s = float(np.clip(inspiral_time_s(chirp_mass, 25.0), 0.3, 8.0))
     q = float(np.clip(8 * (30 / chirp_mass) ** (5 / 6), 6, 80))

@@ -30,9 +30,10 @@ _POSITIVE = (*MASSES, *(f"{name}_source" for name in MASSES), "mass_ratio", "lum
 
 @dataclass(frozen=True)
 class PosteriorFile:
-    """`time_span` is the earliest and latest GPS time at which the file puts the merger, if it says.
+    """One analysis of a posterior file, as it was read.
 
-    `other_labels` and `unread_columns` name what the file holds besides.
+    `time_span` is the earliest and latest GPS time at which the file puts the merger, if it says. `other_labels` and
+    `unread_columns` name what the file holds besides.
     """
 
     estimate: Estimate

@@ -80,6 +80,9 @@ def unused_names(names: Iterable[str], used: Container[str] = COLUMNS) -> tuple[
 
 
 def floats(values: Any) -> Any:
-    """Raises ValueError or TypeError for what is not numbers. A complex table holds real columns too."""
+    """The values as an array of floats.
+
+    Raises ValueError or TypeError for what is not numbers. A complex table holds real columns too.
+    """
     array = np.asarray(whole(values) if isinstance(values, h5py.Dataset) else values)
     return np.asarray(array.real if np.iscomplexobj(array) else array, dtype=float)

@@ -47,7 +47,7 @@ def _is_mixed(label: str) -> bool:
 
 
 def _columns(samples: Any) -> Columns:
-    """From a compound dataset, a list of names with rows, or several chains of either."""
+    """The columns of a compound dataset, a list of names with rows, or several chains of either."""
     if isinstance(samples, h5py.Dataset):
         return used_columns(whole(samples))
     if not isinstance(samples, Mapping) or not samples:

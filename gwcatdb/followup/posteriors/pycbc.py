@@ -74,7 +74,10 @@ def read(file: h5py.File, path: Path) -> Analysis:
 
 
 def _name(name: str, origin: str) -> str:
-    """A mass's frame is that of the expression that it was extracted with: `mass1` may well be `srcmass1`."""
+    """Bilby's name for a parameter.
+
+    A mass's frame is that of the expression that it was extracted with: `mass1` may well be `srcmass1`.
+    """
     ours = _NAMES[name]
     if ours not in MASSES:
         return ours
