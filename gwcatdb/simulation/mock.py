@@ -25,7 +25,7 @@ _RERANKED_PIPELINES = ("gstlal", "pycbc")
 
 @dataclass(frozen=True, repr=False)
 class Simulation(Result):
-    """Simulated triggers, and every injection, found or missed. Both are in order of time."""
+    """A simulated mock: its triggers, and every injection, found or missed. Both are frames, in order of time."""
 
     triggers: pd.DataFrame
     injections: pd.DataFrame

@@ -17,7 +17,10 @@ _STRAY_SHARE = 0.1
 
 
 def p_astro(far_hz: Floats, total_mass: Floats, search: Search, preset: Preset) -> Floats:
-    """It takes the FAR at its word and knows the preset's rates, but not which triggers are signals."""
+    """One search's p_astro for its triggers.
+
+    It takes the FAR at its word and knows the preset's rates, but not which triggers are signals.
+    """
     signal_shares = (1 - _STRAY_SHARE) * np.array(preset.source_shares) + _STRAY_SHARE / 3
     if search.pipeline in UNMODELLED_PIPELINES:
         # With no mass to go by, it expects BBHs alone.

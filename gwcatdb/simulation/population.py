@@ -35,7 +35,7 @@ _TURNOVER_TOTAL_MASS = 90.0
 
 @dataclass(frozen=True)
 class Population:
-    """Injections. `binaries` is in the detector frame, and `expected_snr` is per detector, without noise."""
+    """A mock's injections. `binaries` is in the detector frame, and `expected_snr` is per detector, without noise."""
 
     binaries: Binaries
     distance_mpc: Floats
