@@ -1,4 +1,4 @@
-"""What the formats that astropy reads have in common. It is imported only once such a file is met."""
+"""What the formats that astropy reads have in common. astropy is imported only once such a file is met."""
 
 import re
 import warnings
@@ -67,7 +67,7 @@ def _cells(values: Any, n_rows: int) -> pd.Series:
 
 
 def _unit(values: Any) -> str:
-    """The standards of FITS and the CDS also spell a year "a"."""
+    """A column's unit, as text. The standards of FITS and the CDS also spell a year "a"."""
     return re.sub(r"\ba\b", "yr", str(getattr(values, "unit", None) or ""))
 
 

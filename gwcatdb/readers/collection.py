@@ -69,7 +69,10 @@ class Collection:
         return pd.concat(frames, ignore_index=True) if frames else None
 
     def require_whole_superevents(self, triggers: pd.DataFrame) -> None:
-        """With one pipeline in all, the others are merely not covered. Test events are a release apart."""
+        """Refuse superevents of which only the preferred event is given, where other pipelines may have found them.
+
+        With one pipeline in all, the others are merely not covered. Test events are a release apart.
+        """
         event_ids = {event for reading in self for event in reading.event_ids}
         preferred = dict(pair for reading in self for pair in reading.lone_events.items())
         lone = [superevent for superevent, event in preferred.items() if event not in event_ids]

@@ -20,9 +20,10 @@ _PLAIN_TEXT = r"[A-Za-z0-9].{3,}[A-Za-z0-9]"
 
 @dataclass(frozen=True)
 class FileColumn:
-    """`cells` is indexed by row number, and is numeric if every cell is a plain number.
+    """One named column of a file's table.
 
-    `written` gives the cells of some rows as the text that the file has.
+    `cells` is indexed by row number, and is numeric if every cell is a plain number. `written` gives the cells of some
+    rows as the text that the file has.
     """
 
     file: str

@@ -31,7 +31,10 @@ _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, tarfile.TarError)
 
 @dataclass(frozen=True)
 class WalkedFile:
-    """A plain file, of which only `head` has been read. `path` is set if it lies on disk as it is."""
+    """One plain file that a walk has met, of which only `head` has been read.
+
+    `path` is set if it lies on disk as it is.
+    """
 
     file: str
     place: PurePosixPath
@@ -135,7 +138,10 @@ def _files_in(folder: Path) -> Iterator[Path]:
 
 
 def _is_hidden(name: PurePosixPath) -> bool:
-    """Such files and folders hold editors' and version control's stale copies."""
+    """Whether it is, or lies in, a hidden file or folder.
+
+    Such files and folders hold editors' and version control's stale copies.
+    """
     return any(part.startswith((".", "~$")) and part != ".." for part in name.parts)
 
 
@@ -184,7 +190,10 @@ class _Walker:
             raise too_large(self._file, "unpacks to", limits.MAX_UNPACKED_BYTES)
 
     def _open(self, stream: _Stream, member: WalkedFile, size: int, depth: int) -> bool:
-        """`size` is what the file is declared to hold, or zero if that is not known."""
+        """Unpack a stream if need be, visit what it holds, and say whether that was of use.
+
+        `size` is what the file is declared to hold, or zero if that is not known.
+        """
         unpack = next((unpack for magic, unpack in _UNPACKERS.items() if re.match(magic, stream.head)), None)
         if unpack is None and stream.head[257:263] not in (b"ustar\0", b"ustar "):
             return self._visit(replace(member, head=stream.head, read=lambda: self._whole(stream, member.file, size)))

@@ -1,4 +1,4 @@
-"""cWB's trigger text, of `key: value value` lines. Its SNRs are squares, as they are in no other format."""
+"""cWB's trigger text, of `key: value value` lines. Its SNRs are squares, so their roots are taken."""
 
 import math
 import re
@@ -75,7 +75,7 @@ def _record(block: str, file: str, reading: Reading) -> Record:
 
 
 def _background_far_hz(block: str, file: str) -> float:
-    """The last week's or, if that is absent or zero, the last day's."""
+    """The FAR from the last week's background or, if that is absent or zero, the last day's."""
     lines = {period.lower(): cells.split() for period, cells in _SIGNIFICANCE.findall(block)}
     # A line that has lost its end may have lost digits of the rate.
     if not lines or any(len(cells) < 3 for cells in lines.values()):

@@ -7,7 +7,10 @@ _EMPTY = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def as_unicode(content: bytes) -> str:
-    """UTF-16 if a byte-order mark says so, else UTF-8 if it is valid, else Windows-1252, as Excel saves them."""
+    """Decode a file: as UTF-16 if a byte-order mark says so, else as UTF-8 if it is valid, else as Windows-1252.
+
+    Excel saves all three.
+    """
     from bs4.dammit import UnicodeDammit
 
     if content in _EMPTY:

@@ -32,10 +32,11 @@ def detectors_in(text: str) -> str | None:
 
 
 def detector_record(pipeline: str, ifos: str, instruments: str) -> Record:
-    """From LIGO_LW's coinc_inspiral.ifos and coinc_event.instruments, which GraceDB repeats.
+    """The detectors that `triggered`, and those that are `stated_observing`.
 
-    The second is meant for the detectors that were on, and GstLAL writes those. PyCBC repeats the first there, so from
-    any other search it tells what was on only if it names more.
+    They come from LIGO_LW's coinc_inspiral.ifos and coinc_event.instruments, which GraceDB repeats. The second is meant
+    for the detectors that were on, and GstLAL writes those. PyCBC repeats the first there, so from any other search it
+    tells what was on only if it names more.
     """
     triggered, on = detectors_in(ifos), detectors_in(instruments)
     if pipeline.partition("_")[0] != "gstlal" and triggered in (None, on):
@@ -45,7 +46,7 @@ def detector_record(pipeline: str, ifos: str, instruments: str) -> Record:
 
 
 def class_record(probabilities: Mapping[str, Any], reading: Reading) -> Record:
-    """From the object that a search's p_astro comes in: {"BNS": 0.9, "NSBH": 0.02, ...}."""
+    """The source classes, from the object that a search's p_astro comes in: {"BNS": 0.9, "NSBH": 0.02, ...}."""
     given = {squashed(key).removeprefix("p"): value for key, value in probabilities.items()}
     record: Record = {}
     for name in SOURCE_CLASSES:
@@ -58,7 +59,10 @@ def class_record(probabilities: Mapping[str, Any], reading: Reading) -> Record:
 
 
 def read_details(fields: Sequence[KnownColumn], reading: Reading) -> tuple[pd.DataFrame, list[FileColumn]]:
-    """By row, a column for each meaning, and the file's columns that gave them: the first that holds such values."""
+    """The detectors and source classes by row, with a column for each meaning, and the file's columns that gave them.
+
+    Of several with one meaning, the first that holds such values is read.
+    """
     found: dict[str, pd.Series] = {}
     used = []
     for field in fields:
@@ -101,7 +105,10 @@ def _detectors(column: FileColumn, reading: Reading) -> pd.Series | None:
 
 
 def _probabilities(column: FileColumn, reading: Reading) -> pd.Series | None:
-    """One value out of range puts them all in doubt: they may be percentages."""
+    """A column's probabilities, or None if it holds none.
+
+    One value out of range puts them all in doubt: they may be percentages.
+    """
     try:
         values = numbers(column, decimal_marks([column]), bounded=True)
     except InputError:

@@ -32,7 +32,7 @@ _FLAGS = ("review_is_public",)
 
 @dataclass(frozen=True)
 class EventRows:
-    """Such a table, with the name and the checksum of its file.
+    """A table with a row for each event, and the name and the checksum of its file.
 
     `frame` has `name` and `gps_time`, of which a row has at least one; `file` and `row`, for `refuse_rows`; and those
     of the role's own columns that the table has.

@@ -40,7 +40,10 @@ def is_export(table: Table) -> bool:
 
 
 def with_marks(reading: Reading, marks: dict[str, FileColumn]) -> Reading:
-    """A mock's triggers are marked as GraceDB's test events are, so that they enter no real release."""
+    """The reading, marked as simulated or as a mock's where these columns say so.
+
+    A mock's triggers are marked as GraceDB's test events are, so that they enter no real release.
+    """
     are_mock = [flags(marks["ismock"]).eq(1)] if "ismock" in marks else []
     if "data" in marks:
         kinds = marks["data"].text()

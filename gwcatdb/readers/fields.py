@@ -48,7 +48,10 @@ _Parts = list[tuple[KnownColumn, pd.Series]]
 
 @dataclass(frozen=True)
 class Converted:
-    """`frame` has a column for each target. `parts` says which of the file's columns each came from."""
+    """A table's values, under our names and in our units.
+
+    `frame` has a column for each target. `parts` says which of the file's columns each came from.
+    """
 
     frame: pd.DataFrame
     parts: dict[str, _Parts]
@@ -130,7 +133,10 @@ def _values(field: KnownColumn, marks: set[str]) -> dict[str, pd.Series]:
 
 
 def _refuse_rounded_to_zero(column: FileColumn, values: pd.Series, period_s: float) -> None:
-    """A FAR of 0 is taken as very significant, unless fixed decimals may have cut any FAR short to make it."""
+    """Refuse a FAR that seems to have been rounded to zero.
+
+    A FAR of 0 is taken as very significant, unless fixed decimals may have cut any FAR short to make it.
+    """
     if len((zeros := column.only(values == 0)).cells):
         decimals = zeros.text().str.extract(r"^0?[.,](00+)\W*$", expand=False).str.len()
         steps = (10.0**-decimals).fillna(_fixed_step(values[values > 0]))

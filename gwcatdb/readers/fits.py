@@ -15,7 +15,10 @@ def recognises(head: bytes) -> bool:
 
 
 def is_table(head: bytes, request: Request) -> bool:
-    """A release holds thousands of sky maps, which are told by their columns without being read."""
+    """Whether a file in a folder or an archive is to be read.
+
+    A release holds thousands of sky maps, which are told by their columns without being read.
+    """
     return holds([name.decode("latin-1").strip() for name in _COLUMN_NAME.findall(head)], request)
 
 

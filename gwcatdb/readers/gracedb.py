@@ -74,7 +74,10 @@ def _events(entry: Entry, file: str) -> Iterator[tuple[Entry, Entry]]:
 
 
 def _has_only_preferred(superevent: Entry) -> bool:
-    """The public's copy of a superevent does not even list its other events."""
+    """Whether a superevent may have other events than the preferred one that it gives.
+
+    The public's copy of a superevent does not even list its other events.
+    """
     members, others = (each if isinstance(each := superevent.get(key), list) else [] for key in ("gw_events", "events"))
     if superevent.get("pipeline_preferred_events") or len(members) == 1:
         return False
@@ -110,7 +113,10 @@ def _record(event: Entry, where: str, reading: Reading) -> Record | None:
 
 
 def _burst_snr(event: Entry, attributes: Entry, where: str) -> float | None:
-    """GraceDB has taken the root already. Where that failed it holds zero, and `likelihood` the square."""
+    """A burst search's SNR.
+
+    GraceDB has taken the root already. Where that failed it holds zero, and `likelihood` the square.
+    """
     if burst := child(attributes, "MultiBurst", where):
         return number(burst, "snr", where) or math.sqrt(max(number(event, "likelihood", where) or 0, 0))
     return number(child(attributes, "MLyBurst", where), "SNR", where)

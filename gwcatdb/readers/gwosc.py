@@ -181,7 +181,10 @@ def _figures(analysis: Entry, where: str, reading: Reading) -> Record:
 
 
 def _source_classes(items: Items, reading: Reading) -> Record:
-    """A class has no column for a bound. Nothing needs it, so one that cannot be stored refuses no list."""
+    """One search's source classes.
+
+    A class has no column for a bound. Nothing needs it, so one that cannot be stored refuses no list.
+    """
     classes = {}
     for name, item in items.items():
         if name.lower() in SOURCE_CLASSES and (value := item.get("best")) is not None:
@@ -193,7 +196,10 @@ def _source_classes(items: Items, reading: Reading) -> Record:
 
 
 def _triggered(analysis: Entry, reading: Reading) -> str | None:
-    """An event's own `detectors` do not serve, for this or for those observing: GW170608 has L1 alone there."""
+    """The detectors behind one search's trigger.
+
+    An event's own `detectors` do not serve, for this or for those observing: GW170608 has L1 alone there.
+    """
     given = next(filter(None, map(analysis.get, ("instruments", "ifos", "detectors"))), None)
     try:
         return parse_detectors(str(given)) if given else None

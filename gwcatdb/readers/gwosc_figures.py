@@ -35,13 +35,16 @@ _WITH_UNIT = re.compile(r"(.*?)(?:[(\[](.*)[)\]])?\s*", re.DOTALL)
 
 
 def items_of(entry: Entry, key: str, where: str) -> Items:
-    """Version 2 lists the figures under `key`. Version 1 has them as the entry's own keys, and has lost the flags."""
+    """An entry's figures, by GWOSC's names.
+
+    Version 2 lists the figures under `key`. Version 1 has them as the entry's own keys, and has lost the flags.
+    """
     listed: Items = {text(item, "name"): item for item in children(entry, key, where)}
     return listed or {name: {"best": value, "unit": entry.get(f"{name}_unit")} for name, value in entry.items()}
 
 
 def table_items(table: Table, marks: set[str]) -> dict[Hashable, Items]:
-    """By row number. A cell that is no number stays as its text."""
+    """The figures in each row of a table, by row number. A cell that is no number stays as its text."""
     known = {squashed(name): name for names in NAMES.values() for name in names}
     rows: dict[Hashable, Items] = {}
     for column in table:
@@ -83,7 +86,10 @@ def bound_of(item: Entry) -> str | None:
 
 
 def headline_figures(items: Items, reading: Reading) -> dict[str, Figure]:
-    """A list is loaded for its names too, so a figure that cannot be right is counted and left out."""
+    """A listing's headline figures, by our names.
+
+    A list is loaded for its names too, so a figure that cannot be right is counted and left out.
+    """
     figures = {}
     for quantity in NAMES:
         if (name := given_name(items, quantity)) is None:
@@ -102,7 +108,7 @@ def headline_figures(items: Items, reading: Reading) -> dict[str, Figure]:
 
 
 def _figure(quantity: str, item: Entry) -> Figure | None:
-    """A ValueError continues "whose far ..."."""
+    """One headline figure, checked. A ValueError continues "whose far ..."."""
     try:
         value = number(item, "best", "")
     except InputError:

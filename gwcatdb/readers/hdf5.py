@@ -42,7 +42,7 @@ class _Stored:
 
 
 class _Loader:
-    """Refuses data that the file only points to, or that unpacks to more than the limit."""
+    """Reads columns, and refuses data that the file only points to, or that unpacks to more than the limit."""
 
     def __init__(self, file: str, stored_bytes: int) -> None:
         self._file, self._limit, self._n_bytes = file, limits.in_memory_bytes(stored_bytes), 0
@@ -64,7 +64,11 @@ def recognises(head: bytes) -> bool:
 
 
 def read(content: bytes | Path, request: Request) -> Reading:
-    """Given a path, it reads only the columns that it needs: a sensitivity set runs to gigabytes."""
+    """Read the triggers or injections of an HDF5 file, from its bytes or its path.
+
+    Given a path, it never holds the whole file, and of an injection set it reads only the columns that it needs: a
+    sensitivity set runs to gigabytes.
+    """
     loader = _Loader(request.file, content.stat().st_size if isinstance(content, Path) else len(content))
     try:
         with open_unlocked(content) as opened:
@@ -148,7 +152,10 @@ def _tables(opened: Any, loader: _Loader) -> dict[str, _Stored]:
 
 
 def _add_attributes(table: _Stored, attributes: Any) -> None:
-    """PyCBC keeps what all the injections share in attributes, which `static_args` lists."""
+    """Add a table's attributes, and a column for each that all of its rows share.
+
+    PyCBC keeps what all the injections share in attributes, which `static_args` lists.
+    """
     static = [as_text(name) for name in np.ravel(attributes.get("static_args", ()))]
     first = next(iter(table.columns.values()), list)
 

@@ -23,7 +23,7 @@ def held_name(table: HeldTable) -> str:
 
 
 def read_held(table: HeldTable, request: Request) -> tuple[Reading, str]:
-    """What it holds, and a checksum of its cells. Messages count its rows from 1."""
+    """What a frame or a table holds, and a checksum of its cells. Messages count its rows from 1."""
     columns, digest = _columns(table, request.file), hashlib.sha256()
     for column in columns:
         digest.update(json.dumps(column.name).encode() + canonical_bytes(column.cells))
@@ -46,6 +46,9 @@ def _columns(table: HeldTable, name: str) -> Table:
 
 
 def _header(label: Hashable) -> str:
-    """A pivot's ("far_hz", "gstlal") is a wide table's far_hz_gstlal. pandas makes up names for empty levels."""
+    """A column's label as a header.
+
+    A pivot's ("far_hz", "gstlal") is a wide table's far_hz_gstlal. pandas makes up names for empty levels.
+    """
     parts = map(str, label if isinstance(label, tuple) else [label])
     return "_".join(part for part in parts if part and not re.fullmatch(r"Unnamed: \d+_level_\d+", part))

@@ -36,7 +36,7 @@ _NEVER_STORED = re.compile("spin|snr|lnpdraw|sampling_pdf")
 
 
 def injection_set_path(tables: StoredTables) -> str | None:
-    """None if the file is no such set."""
+    """The path of the file's table of injections, or None if the file is no such set."""
     if {"time_geocenter", "mass1_source"} & set(tables.get("events", ())) and "pipeline" not in tables["events"]:
         return "events"
     return "injections" if "injections" in tables else None

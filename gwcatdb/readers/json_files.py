@@ -42,7 +42,10 @@ def read(content: bytes, request: Request) -> Reading:
 
 
 def _parse(content: bytes, file: str) -> Any:
-    """Several documents, one after another, make a list: exports are often written an event to a line."""
+    """Parse the JSON.
+
+    Several documents, one after another, make a list: exports are often written an event to a line.
+    """
     documents, position, decoder = [], 0, json.JSONDecoder()
     try:
         text = as_unicode(content).strip()

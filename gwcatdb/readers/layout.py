@@ -173,7 +173,10 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _n_known(names: list[str]) -> int:
-    """Times count once, so that splitting "GPS time" in two gains nothing. "Observing" is as likely in a title."""
+    """How many of these names we know.
+
+    Times count once, so that splitting "GPS time" in two gains nothing. "Observing" is as likely in a title.
+    """
     meanings = {header.meaning for name in names if (header := understand(name)) and not header.is_detail}
     wide = set(filter(None, map(split_pipeline, names)))
     n_wide = sum(not header.is_detail for _, rest in wide if (header := understand(rest)))
@@ -181,7 +184,7 @@ def _n_known(names: list[str]) -> int:
 
 
 def _filled(cells: list[str]) -> list[str]:
-    """Without the empty cells at the end."""
+    """The cells, without the empty ones at the end."""
     return cells[: max((number for number, cell in enumerate(cells, start=1) if cell), default=0)]
 
 

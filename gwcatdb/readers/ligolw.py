@@ -106,7 +106,10 @@ def read(content: bytes, request: Request) -> Reading:
 
 
 def _without_arrays(content: bytes) -> bytes:
-    """Spectra and SNR series are nearly all of a trigger file, and searching past them is far quicker than parsing."""
+    """The document without its arrays.
+
+    Spectra and SNR series are nearly all of a trigger file, and searching past them is far quicker than parsing.
+    """
     kept, position = [], 0
     while (start := content.find(b"<Array ", position)) >= 0 and (end := content.find(b"</Array>", start)) >= 0:
         is_whole = content.find(b"<Table", start, end) < 0 and content[content.find(b">", start) - 1] != ord("/")
@@ -142,7 +145,10 @@ def _add_coincidences(document: _Document, request: Request, reading: Reading) -
 
 
 def _pipeline(witnesses: list[Iterable[str]], request: Request, reading: Reading) -> str:
-    """`witnesses` are the groups of spellings that the file has, the most telling first."""
+    """The pipeline that wrote a coincidence.
+
+    `witnesses` are the groups of spellings that the file has, the most telling first.
+    """
     stated = _first_agreed(map(known_pipeline, group) for group in witnesses)
     if pipeline := pipeline_at(request.place, stated):
         return pipeline

@@ -15,7 +15,7 @@ def recognises(head: bytes) -> bool:
 
 
 def is_table(head: bytes, request: Request) -> bool:
-    """VizieR's ReadMe has the same header, and no rows."""
+    """Whether a file in a folder or an archive is to be read. VizieR's ReadMe has the same header, and no rows."""
     return not is_readme(request)
 
 

@@ -22,8 +22,9 @@ _NO_IFAR = "<1e-30"
 
 @dataclass(frozen=True)
 class PublishedTable:
-    """`marks` are the columns that it is known by. `meant` has our names for some, in turn where one is repeated.
+    """The layout of another group's catalogue, and how to mend what is read from it.
 
+    `marks` are the columns that it is known by. `meant` has our names for some, in turn where one is repeated.
     `mend_triggers` is applied once the cells are read. `mend_ifars` is given that column as text, before.
     """
 
@@ -60,19 +61,25 @@ class PublishedTable:
 
 
 def _with_masses(triggers: pd.DataFrame) -> pd.DataFrame:
-    """They give a template's two masses alone."""
+    """Add the chirp mass and the total mass. These tables give a template's two masses alone."""
     masses = triggers["mass1"], triggers["mass2"]
     derived = {"chirp_mass": chirp_mass_of(*masses), "total_mass": masses[0] + masses[1]}
     return triggers.assign(**{name: triggers[name].fillna(values) for name, values in derived.items()})
 
 
 def _ogc_ifars(cells: pd.Series) -> pd.Series:
-    """It gives a candidate of one detector, such as GW190425, a p_astro and no IFAR."""
+    """Mark the IFARs that 4-OGC lacks.
+
+    It gives a candidate of one detector, such as GW190425, a p_astro and no IFAR.
+    """
     return cells.mask(are_placeholders(cells), _NO_IFAR)
 
 
 def _ias_ifars(cells: pd.Series) -> pd.Series:
-    """They come in steps of about a day, so 0 is a low one, rounded. An infinite one is only above all the others."""
+    """Turn the IAS's zero and infinite IFARs into bounds.
+
+    They come in steps of about a day, so 0 is a low one, rounded. An infinite one is only above all the others.
+    """
     years = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
     if len(finite := years[np.isfinite(years) & (years > 0)]):
         cells = cells.mask(np.isposinf(years), ">" + cells[finite.idxmax()])

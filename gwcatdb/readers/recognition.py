@@ -57,7 +57,10 @@ def chosen_table(headers: Mapping[str, Sequence[str]], request: Request, kind: s
 
 
 def refuse_doubtful(names: Sequence[str], request: Request) -> None:
-    """A search's SNR marks a table as triggers. FARs alone do not: a list of injections may have those too."""
+    """Refuse a table that seems to hold injections where triggers were asked for, or the reverse.
+
+    A search's SNR marks a table as triggers. FARs alone do not: a list of injections may have those too.
+    """
     names = _as_read(names, request)
     is_among_injections = request.role == "injections" and request.is_member
     if _holds_triggers(names):
@@ -83,6 +86,7 @@ def refuse_doubtful(names: Sequence[str], request: Request) -> None:
 
 
 def takes_pipeline(names: Sequence[str], request: Request) -> bool:
+    """Whether a table has FARs and names no search, so that the user's --pipeline applies."""
     if request.role != "triggers" or not request.pipeline or pipeline_columns(names):
         return False
     return targets_of(names) & {"pipeline", "far_hz"} == {"far_hz"}
@@ -104,7 +108,10 @@ def targets_of(names: Sequence[str]) -> set[str]:
 
 
 def _holds_triggers(names: Sequence[str]) -> bool:
-    """They need an SNR here. A summary of their FARs often lies beside them, and would take it out of the coverage."""
+    """Whether these are the columns of triggers.
+
+    They need an SNR here. A summary of their FARs often lies beside them, and would take it out of the coverage.
+    """
     return _has_needed(names, "triggers") and (has_searches(names) or (is_long(names) and "snr" in targets_of(names)))
 
 
@@ -118,7 +125,7 @@ def _has_needed(names: Sequence[str], role: str) -> bool:
 
 
 def _injection_columns(names: Sequence[str]) -> list[str]:
-    """Those that describe a source and no trigger. A list of named events has them too, as estimates."""
+    """The columns that describe a source and no trigger. A list of named events has them too, as estimates."""
     if targets_of(names) & {"name", "alias"}:
         return []
     of_triggers = TRIGGER_COLUMNS if is_long(names) else ("gps_time",)

@@ -22,10 +22,11 @@ class UnstatedUnitError(InputError):
 
 @dataclass(frozen=True)
 class Request:
-    """`file` is the name for messages, and `role` is "triggers", "injections", "signals", "scores" or "reviews".
+    """What a reader is asked to find in one file.
 
-    `place` is the path with the folders around the file, which in a release name its pipeline. `pipeline` is the user's
-    name for the search of a file that gives none.
+    `file` is the name for messages, and `role` is "triggers", "injections", "signals", "scores" or "reviews". `place`
+    is the path with the folders around the file, which in a release name its pipeline. `pipeline` is the user's name
+    for the search of a file that gives none.
     """
 
     file: str

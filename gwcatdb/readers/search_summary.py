@@ -170,7 +170,10 @@ def _with_summary(
 
 
 def _plain_detector_snrs(rows: pd.DataFrame, file: str) -> pd.DataFrame:
-    """The detectors' squares add up to the square of the network's plain SNR."""
+    """cWB's SNR in each detector, not squared.
+
+    The detectors' squares add up to the square of the network's plain SNR.
+    """
     written = rows[_DETECTOR_SNRS]
     is_given = (written > 0).any(axis=1)
     if not is_given.any():
@@ -185,7 +188,10 @@ def _plain_detector_snrs(rows: pd.DataFrame, file: str) -> pd.DataFrame:
 
 
 def _is_squared(snr: pd.Series, summary_snr: pd.Series, is_preferred: pd.Series, file: str) -> bool:
-    """The summary's SNR is plain. Where it is cWB's own it settles the matter; elsewhere it is at least alike."""
+    """Whether cWB's SNRs are written as squares.
+
+    The summary's SNR is plain. Where it is cWB's own it settles the matter; elsewhere it is at least alike.
+    """
     known = (snr > 0) & (summary_snr > 0)
     rows, tolerance = (known & is_preferred, _SAME_SNR) if (known & is_preferred).any() else (known, _LIKE_SNR)
     plain, squared = (

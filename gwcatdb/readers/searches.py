@@ -27,7 +27,10 @@ def gracedb_columns(table: Table) -> dict[str, FileColumn]:
 
 
 def with_gracedb_columns(triggers: pd.DataFrame, columns: dict[str, FileColumn]) -> pd.DataFrame:
-    """`triggers` may also be known signals, which have no pipeline."""
+    """The triggers with `is_test`, and with the pipeline that GraceDB's `search` makes of each.
+
+    `triggers` may also be known signals, which have no pipeline.
+    """
     if not columns:
         return triggers
     cells = pd.DataFrame({key: column.text().fillna("") for key, column in columns.items()})

@@ -33,7 +33,7 @@ class Segment(NamedTuple):
 
 
 def read_segments(path: Path, detector: str | None) -> list[SegmentList]:
-    """A list for each part of the file. Its name gives the detector, if none is given."""
+    """Read a file of segments, as a list for each part. Its name gives the detector, if none is given."""
     name, texts = path.absolute().name, list[str]()
 
     def visit(member: WalkedFile) -> bool:
@@ -62,14 +62,17 @@ def one_detector(text: str) -> str:
 
 
 def detectors_in(file_name: str) -> list[str]:
-    """A small v1 is as likely to be the file's version as to be Virgo."""
+    """The detectors that a file's name gives. A small v1 is as likely to be the file's version as to be Virgo."""
     words = [word.upper() for word in re.findall(r"[A-Za-z0-9]+", file_name) if word != "v1"]
     named = "".join(word for word in words if re.fullmatch(f"(?:{'|'.join(NETWORK)})+", word))
     return [each for each in NETWORK if each in named]
 
 
 def checked_segments(rows: Sequence[Segment], source: str) -> Times:
-    """In time order, without repeats and without those of no length."""
+    """The segments' GPS starts and ends, in time order, without repeats and without those of no length.
+
+    Two that overlap are refused.
+    """
     for start, end, place in rows:
         if not EARLIEST_GPS <= start <= end < LATEST_GPS:
             raise InputError(

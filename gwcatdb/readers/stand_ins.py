@@ -48,7 +48,7 @@ def noting_stand_ins(triggers: pd.DataFrame) -> pd.DataFrame:
 
 
 def are_placeholders(cells: pd.Series) -> pd.Series:
-    """Of cells that are still text."""
+    """Whether each cell, which is still text, is a placeholder such as -1."""
     plain = cells.str.replace("\u2212", "-").str.replace(r",0+$", "", regex=True)
     return pd.to_numeric(plain, errors="coerce").isin(PLACEHOLDERS)
 

@@ -90,7 +90,10 @@ def _read_long(table: Table, request: Request) -> tuple[Reading, Table]:
 
 
 def _refuse_posterior(fields: list[KnownColumn], request: Request) -> None:
-    """Posterior samples have an injection's columns, but all describe one moment."""
+    """Refuse posterior samples that are given as injections.
+
+    They have an injection's columns, but all describe one moment.
+    """
     times = next(field.column for field in fields if field.target == "gps_time")
     if times.is_numeric and len(times.cells) >= _FEWEST_SAMPLES and times.cells.max() - times.cells.min() < 1:
         raise UnrecognisedError(
@@ -136,7 +139,10 @@ def _read_wide(table: Table, own: dict[str, dict[int, Header]], request: Request
 
 
 def _event_details(table: Table) -> list[KnownColumn]:
-    """A column that says outright which detectors were observing comes before `instruments`."""
+    """A wide table's columns of detectors that hold for the whole event.
+
+    A column that says outright which detectors were observing comes before `instruments`.
+    """
     fields = [field for field in _known(table) if field.header.meaning in EVENT_DETAILS]
     fields.sort(key=lambda field: field.header.meaning == "instruments")
     return [KnownColumn(f.column, replace(f.header, meaning=EVENT_DETAILS[f.header.meaning])) for f in fields]
@@ -166,7 +172,7 @@ def _read_fields(fields: list[KnownColumn], request: Request) -> Reading:
 
 
 def time_of_name(name: str) -> float:
-    """Raises a ValueError that continues "the name is 'x', ..."."""
+    """The GPS time that an event's name states. Raises a ValueError that continues "the name is 'x', ..."."""
     try:
         time = gps_time_of_name(tidy_event_name(name.rstrip(FOOTNOTE_MARKS)))
     except ValueError:

@@ -13,7 +13,10 @@ from gwcatdb.readers.wide import without_pipeline
 
 
 def typed_column(file: str, name: str, values: Any, unit: str = "") -> FileColumn:
-    """Rows are numbered from 1. Whatever is not a number becomes text, and is read as a text table's cell is."""
+    """A column from typed values.
+
+    Rows are numbered from 1. Whatever is not a number becomes text, and is read as a text table's cell is.
+    """
     if isinstance(values, np.ndarray):
         values = values.astype(values.dtype.newbyteorder("="), copy=False)
     cells = pd.Series(values)

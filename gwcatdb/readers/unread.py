@@ -20,5 +20,8 @@ def figure_names(names: Iterable[str]) -> list[str]:
 
 
 def unread_figures(entry: Entry, read: Collection[str]) -> list[str]:
-    """The keys beside those that are `read`. Writers leave a figure that they lack empty, or at zero."""
+    """An entry's keys that may hold a figure, beside those that are `read`.
+
+    Writers leave a figure that they lack empty, or at zero, and those do not count.
+    """
     return figure_names(key for key, value in entry.items() if key not in read and value and value != "0")

@@ -10,7 +10,7 @@ Entry = Mapping[str, Any]
 
 
 def number(entry: Entry, key: str, where: str) -> float | None:
-    """None where the key is absent, null, empty or NaN."""
+    """The number under a key, or None where the key is absent, null, empty or NaN."""
     value = entry.get(key)
     if value is None or value == "":
         return None
