@@ -21,7 +21,7 @@ _COMBINED = (
 
 
 def changes_table(diff: Diff | FreezeDiff) -> Table:
-    """Causes are long and few, so the printed table gives each a number, and a note."""
+    """A diff as a table. Causes are long and few, so the printed table gives each a number, and a note."""
     records, parts = diff.table.records(), diff.parts if isinstance(diff, FreezeDiff) else (diff,)
     causes = dict.fromkeys(record["cause"] for record in records if not Diff.is_by_rate_alone(record))
     numbers = {cause: n for n, cause in enumerate(causes, start=1)}
@@ -102,7 +102,7 @@ def _caption(parts: Sequence[Diff], caveat: str) -> str:
 
 
 def _model_names(record: Record) -> str | None:
-    """Without their numbers, which the caption gives."""
+    """A row's models, without their numbers, which the caption gives."""
     versions = filter(None, (record["model_before"], record["model_after"]))
     return ", ".join(dict.fromkeys(split_reference(version)[0] for version in versions)) or None
 

@@ -68,7 +68,7 @@ def votable_bytes(data: AstropyTable) -> bytes:
 
 
 def fits_bytes(data: AstropyTable) -> bytes:
-    """The descriptions are in TCOMM cards, and the title and the provenance in comments."""
+    """The table as FITS. The descriptions are in TCOMM cards, and the title and the provenance in comments."""
     plain, written = _in_ascii(_plainly_named(data)), io.BytesIO()
     comments = [plain.meta.pop("description"), *plain.meta.pop("provenance", ())]
     # It warns of the hyphen in a name such as 4-OGC, which the standard allows.
@@ -89,7 +89,10 @@ def _plainly_named(data: AstropyTable) -> AstropyTable:
 
 
 def _in_ascii(data: AstropyTable) -> AstropyTable:
-    """For FITS and the AAS format. Truth values become numbers, since a missing one would read as true."""
+    """The table in ASCII, for FITS and the AAS format.
+
+    Truth values become numbers, since a missing one would read as true.
+    """
     for name in data.colnames:
         column = data[name]
         column.description = ascii_escaped(one_line(column.description))

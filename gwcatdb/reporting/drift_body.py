@@ -41,7 +41,10 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True)
 class Chart:
-    """`lanes` has the marks of each row, by its name. The `ticks` are evenly spaced, from one end to the other."""
+    """One check's chart.
+
+    `lanes` has the marks of each row, by its name. The `ticks` are evenly spaced, from one end to the other.
+    """
 
     lanes: dict[str, list[Mark]]
     ticks: list[float]
@@ -92,7 +95,7 @@ def p_value_text(p_value: float) -> str:
 
 
 def value_axis(check: ValueCheck) -> tuple[str, bool]:
-    """Its label, and whether it is logarithmic."""
+    """The label of a check's axis, and whether it is logarithmic."""
     if check.pair is None:
         return "Noise p-value", False
     if check.pair.quantity == "far_hz":

@@ -28,7 +28,7 @@ def render_drift(result: Drift) -> dict[str, str | bytes]:
 
 
 def drift_figures(result: Drift) -> dict[str, Figure]:
-    """One for each kind of check that could be made."""
+    """A figure for each kind of check that could be made."""
     mock = result.run.version.training
     labels = plain(result.run.revision), plain(f"{mock} ({mock.kind})")
     with house_style():

@@ -81,6 +81,6 @@ def search_field(figure: str, pipeline: str) -> Field:
 
 
 def evidence_fields(evidence: Evidence) -> list[Field]:
-    """In the order of `Evidence.on`."""
+    """The fields for what another release says of each event, in the order of `Evidence.on`."""
     fields = (OF_A_CANDIDATE.get(name, _STATUS) for name in EVIDENCE_COLUMNS)
     return [suffixed(each, evidence.label, str(evidence.revision)) for each in fields]

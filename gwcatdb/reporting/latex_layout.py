@@ -42,7 +42,7 @@ class Layout:
 
 
 def lay_out(table: Table, style: str) -> Layout:
-    """Use the largest font that fits. If none does, wrap the widest text and headings."""
+    """Fit a table to the page, in the largest font that fits. If none does, wrap the widest text and headings."""
     columns = [(each, list(map(each.printed, table.records))) for each in table.fields if each.heading is not None]
     fields, bodies = zip(*((field, body) for field, body in columns if set(body) != {DASH}), strict=True)
     alignments = "".join("l" if field.kind is str else "r" for field in fields)
@@ -94,7 +94,7 @@ def _spans(fields: Sequence[Field]) -> list[tuple[Latex, int, int]]:
 
 
 def _width_em(text: str) -> float:
-    """A little more than the text takes."""
+    """The text's width in ems, erring a little wide."""
     if isinstance(text, Latex):
         text = _SLOT.sub("M", text)
         text = _STACKED.sub(lambda match: "i" + "x" * (max(len(match[1]), len(match[2])) - 1), text)

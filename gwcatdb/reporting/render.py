@@ -31,12 +31,12 @@ from gwcatdb.text import frame_csv
 
 
 def paper_tables(report: Report) -> list[Table]:
-    """In the order of the appendix."""
+    """The report's tables, in the order of the appendix."""
     return [table for tables in _tables_by_kind(report).values() for table in tables]
 
 
 def _tables_by_kind(report: Report) -> dict[str, list[Table]]:
-    """Those that were asked for, or else all that the report has anything for; and the provenance."""
+    """The tables that were asked for, or else all that the report has anything for; and the provenance."""
     by_group = {"catalogue": partial(catalogue_table, report)}
     by_group |= {name: partial(ranked_table, report, name) for name in LISTS}
     whole = {

@@ -18,6 +18,8 @@ _OTHER_SETS = "other sets"
 
 @dataclass(frozen=True)
 class Look:
+    """A colour and a shape, with the shape's names for matplotlib, for plotly and as text."""
+
     colour: str
     marker: str
     symbol: str
@@ -41,7 +43,7 @@ class Scatter:
 
 
 def scatter(report: Report) -> Scatter:
-    """Where there are more sets of pipelines than looks, the rarest share one."""
+    """The points of each model's panel. Where there are more sets of pipelines than looks, the rarest share one."""
     panels = [
         pd.concat([_points(each, position) for each in report.findings]).dropna(subset="max_p_astro")
         for position in range(len(report.columns))
@@ -64,7 +66,10 @@ def _points(findings: Findings, position: int) -> pd.DataFrame:
 
 
 def combined_points(report: Report) -> pd.DataFrame:
-    """By candidate id: `event`, `event_id`, `best_p_astro`, `combined_p_astro` and `listed_as`, where it has both."""
+    """The candidates that have both a best and a combined p_astro, by id.
+
+    The columns are `event`, `event_id`, `best_p_astro`, `combined_p_astro` and `listed_as`.
+    """
     frames = [
         each.candidates[["event", "event_id"]].assign(
             best_p_astro=each.triggers.groupby("candidate_id")["p_astro"].max(),

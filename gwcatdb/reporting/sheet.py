@@ -20,7 +20,10 @@ _MOST_EXCEL_ROWS = 2**20 - 1
 
 @dataclass(frozen=True)
 class Sheet:
-    """`frame` has a column for each field. `provenance` is sentences, and `choices` what a user may fill in."""
+    """A wide table of data, to be written as one file.
+
+    `frame` has a column for each field. `provenance` is sentences, and `choices` what a user may fill in.
+    """
 
     name: str
     title: str
@@ -70,7 +73,7 @@ def _fits(sheet: Sheet) -> bytes:
 
 
 def _parquet(sheet: Sheet) -> bytes:
-    """Missing values are nulls. astropy's own writer would add a column of masks beside each."""
+    """The sheet as Parquet. Missing values are nulls. astropy's own writer would add a column of masks beside each."""
     import pyarrow
     from astropy.table.meta import get_yaml_from_table
     from pyarrow import parquet

@@ -12,7 +12,7 @@ _BRIGHTEST_ENERGY = 25
 
 
 def spectrogram_png(event: str, transform: QTransform, *, is_preview: bool) -> bytes:
-    """`is_preview` says that the track comes from a preview."""
+    """Draw one detector's Q-transform as a PNG. `is_preview` says that the track comes from a preview."""
     times, frequencies = transform.times_s, transform.frequencies_hz
     with house_style():
         figure = Figure(figsize=(6, 3.6))

@@ -44,10 +44,11 @@ class Field:
 
 @dataclass(frozen=True)
 class Table:
-    """`name` is the stem of the files and of the label. A table with no records prints as `when_empty`.
+    """A table for a paper: its fields, its records, and the words round it.
 
-    `caveat` ends the caption, unless the document says it elsewhere. LaTeX prints `printed_records` where they are
-    given, and the data files always hold `records`. A page can break between notes, so keep each one short.
+    `name` is the stem of the files and of the label. A table with no records prints as `when_empty`. `caveat` ends the
+    caption, unless the document says it elsewhere. LaTeX prints `printed_records` where they are given, and the data
+    files always hold `records`. A page can break between notes, so keep each one short.
     """
 
     name: str

@@ -10,7 +10,7 @@ from gwcatdb.text import csv_text
 
 
 def latex_table(table: Table, style: str = "plain", templates: str | None = None) -> str:
-    """A file to include. It needs the longtable package, except under AASTeX."""
+    """The table as a LaTeX file to include. It needs the longtable package, except under AASTeX."""
     style = choice("style", style, STYLES)
     table = replace(table, records=table.shown_records)
     if not table.records:

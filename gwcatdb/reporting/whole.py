@@ -44,6 +44,7 @@ _DATA = Field("data", "real, mock or simulated mock")
 
 
 def whole_sheet(whole: Whole) -> Sheet:
+    """The whole catalogue as a sheet, with a row for each candidate, in time order."""
     parts = whole.parts
     models = dict.fromkeys(name for part in parts for name in part.scores)
     searches = sorted(
@@ -85,7 +86,10 @@ def crossmatch_sheet(match: Match) -> Sheet:
 
 
 def stamped(sheet: Sheet, last_change: int) -> Sheet:
-    """With the state of the database that it shows. A report's copy does without, so that its bytes never vary."""
+    """The sheet, with the state of the database that it shows in its provenance.
+
+    A report's copy does without, so that its bytes never vary.
+    """
     stamp = f"Written by gwcatdb {metadata.version('gwcatdb')}, as of change {last_change}."
     return replace(sheet, provenance=[*sheet.provenance, stamp])
 

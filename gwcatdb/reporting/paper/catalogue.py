@@ -14,7 +14,7 @@ from gwcatdb.results.report import Report
 
 
 def catalogue_table(report: Report, findings: Sequence[Findings]) -> Table:
-    """For these of the report's releases, in time order."""
+    """The catalogue of these of the report's releases, in time order."""
     records = [_record(report, row, each) for each in findings for row in each.catalogue]
     rows, releases = [record["row"] for record in records], fields.names(report, findings)
     letters, masses = SearchLetters(report, rows), fields.printed_masses(records)

@@ -36,7 +36,7 @@ _MASS_HEADINGS = {"chirp_mass": Latex(r"$\mathcal{M}/M_\odot$"), "total_mass": L
 
 
 def printed_only(field: Field) -> Field:
-    """For a column that has one place in LaTeX, and another in the data files."""
+    """The field for LaTeX alone, for a column that has one place there and another in the data files."""
     return replace(field, is_data=False)
 
 
@@ -69,7 +69,7 @@ def mass_fields(records: Sequence[Record], whose: str) -> tuple[Field, Field]:
 
 
 def printed_masses(records: Sequence[Record]) -> Latex:
-    """Such as "total mass M", for the columns of `mass_fields` that are printed. Empty if none is."""
+    """The masses that `mass_fields` prints, in words such as "total mass M". Empty if it prints none."""
     symbols = {"chirp_mass": r"chirp mass $\mathcal{M}$", "total_mass": "total mass $M$"}
     shown = (each.name for each in mass_fields(records, "") if each.heading)
     return Latex(listed(symbols[name] for name in shown if any(record[name] is not None for record in records)))
@@ -101,7 +101,7 @@ def max_p_astro_field(report: Report) -> Field:
 
 
 def best_far_field() -> Field:
-    """For a table that prints no other FAR."""
+    """The column of the best FAR, for a table that prints no other."""
     return replace(printed_far(BEST_FAR, "best_far_bound", Latex(r"(yr$^{-1}$)")), group="Best FAR")
 
 
@@ -122,7 +122,7 @@ def under_confidence(report: Report, field: Field, heading: str) -> Field:
 
 
 def emphasised(text: str, is_bold: bool) -> Latex:
-    """This bold is no wider than plain type, so the digits stay aligned."""
+    """The text, in bold if asked. This bold is no wider than plain type, so the digits stay aligned."""
     return Latex(r"{\fontseries{b}\selectfont %s}").fill(text) if is_bold else escape(text)
 
 

@@ -34,7 +34,10 @@ _DATA_FIELDS = (
 
 
 def history_table(report: Report) -> Table:
-    """It holds no clock time, so that the same scores give the same bytes in any database."""
+    """The score history of the listed candidates.
+
+    It holds no clock time, so that the same scores give the same bytes in any database.
+    """
     records = [
         each
         | {"candidate": each["event"], "verdict": each["shown_verdict"]}

@@ -20,7 +20,7 @@ Tables = Mapping[str, Sequence[Table]]
 
 
 def introduction(report: Report, tables: Tables, *, has_figure: bool) -> list[Latex]:
-    """Its paragraphs."""
+    """The paragraphs that open the appendix."""
     figure = Latex(r" (Fig.~\ref{fig:confidence})" * has_figure)
     paragraphs = [
         _catalogue(report, tables, Latex("") if report.columns else figure),
@@ -134,6 +134,6 @@ def _subject(count: int, singular: str, plural: str) -> str:
 
 
 def _references(tables: Tables, kind: str) -> Latex:
-    """Such as " (Tables 2 and 3)". Empty where no table of the kind is printed."""
+    """References to the tables of a kind, such as " (Tables 2 and 3)". Empty where none is printed."""
     labels = [rf"\ref{{tab:{each.name}}}" for each in tables.get(kind, ()) if each.shown_records]
     return Latex(f" (Table{'s' * (len(labels) > 1)}~{listed(labels)})" * bool(labels))

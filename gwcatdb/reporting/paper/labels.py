@@ -20,7 +20,10 @@ _LABEL_ROOM, _POINT_ROOM, _LINE_ROOM = 0.05, 0.036, 0.024
 
 
 def label_points(axes: Axes, labels: Sequence[str], at: Floats, points: Floats) -> None:
-    """A line joins each label to its row of `at`. `points` are all that are drawn, as rows of x and y."""
+    """Label some points of a plot.
+
+    A line joins each label to its row of `at`. `points` are all that are drawn, as rows of x and y.
+    """
     in_axes = axes.transLimits.transform
     # One point in each small cell stands for the others, so that a crowded plot takes no longer.
     points, placed, drawn = np.unique(in_axes(points).round(2), axis=0), np.empty((0, 2)), np.empty((0, 2))

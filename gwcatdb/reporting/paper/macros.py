@@ -13,7 +13,10 @@ from gwcatdb.results.verdicts import LISTS
 
 
 def totals(report: Report) -> dict[str, Any]:
-    """By the end of a macro's name. An event that two releases hold counts once."""
+    """The report's counts and thresholds, by the end of a macro's name.
+
+    An event that two releases hold counts once.
+    """
 
     def events(only_scored: bool) -> int:
         ids = (each.candidates["event_id"][each.is_scored | (not only_scored)] for each in report.findings)
@@ -34,9 +37,10 @@ def totals(report: Report) -> dict[str, Any]:
 
 
 def figures(report: Report) -> dict[str, object]:
-    """By key: RELEASE/figure and EVENT/figure. An event that several releases list has RELEASE/EVENT/figure.
+    """The figures of each release and each listed event, by the keys RELEASE/figure and EVENT/figure.
 
-    EVENT is its name, and each of its other names, so that a rename breaks no paper.
+    An event that several releases list has RELEASE/EVENT/figure. EVENT is its name, and each of its other names, so
+    that a rename breaks no paper.
     """
     releases = Counter(revision.release for revision in report.revisions)
     listings = Counter(

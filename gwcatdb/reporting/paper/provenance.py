@@ -1,4 +1,4 @@
-"""The table of what a report's numbers rest on. It is the only one that prints revisions, versions and mocks."""
+"""The table of what a report's numbers rest on: its revisions, model versions and mocks."""
 
 from collections.abc import Iterator
 from importlib import metadata
@@ -19,7 +19,7 @@ _CHECKSUM = "SHA-256"
 
 
 def provenance_table(report: Report) -> Table:
-    """What holds for every release is said once."""
+    """The provenance, as a table. What holds for every release is said once."""
     by_release = {report.name_of(each.revision): list(_facts(report, each)) for each in report.findings}
     first, *others = by_release.values()
     shared = [fact for fact in first if others and all(fact in facts for facts in others)]

@@ -11,7 +11,10 @@ from gwcatdb.results.report import Report
 
 
 class SearchLetters:
-    """A search has one letter throughout a report, and one place in a table's column."""
+    """A table's column of the searches that found each candidate, and the note that is its key.
+
+    A search has one letter throughout a report, and one place in a table's column.
+    """
 
     def __init__(self, report: Report, rows: Sequence[Row]) -> None:
         letters = _letters(sorted({name for each in report.revisions for name in each.coverage.pipelines}))

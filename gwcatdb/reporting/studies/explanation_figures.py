@@ -49,7 +49,10 @@ def explanation_figures(explanations: Sequence[Breakdown], event: str | None) ->
 
 
 def waterfall(explained: Breakdown, row: int, event: str) -> Figure:
-    """From the baseline at the bottom to the log-odds at the top, with the largest step last."""
+    """Draw how one candidate's contributions add up.
+
+    It runs from the baseline at the bottom to the log-odds at the top, with the largest step last.
+    """
     contributions, baseline, log_odds = explained.contributions[row], explained.baselines[row], explained.log_odds[row]
     order = np.argsort(np.abs(contributions), kind="stable")
     others, shown = order[:-_MOST_INPUTS], order[-_MOST_INPUTS:]

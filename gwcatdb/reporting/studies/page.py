@@ -16,7 +16,7 @@ PAGE = "index.html"
 
 @dataclass(frozen=True)
 class Plot:
-    """`name` is the stem of the files."""
+    """A figure on the page, with its title and caption. `name` is the stem of the files."""
 
     name: str
     title: str
@@ -26,7 +26,7 @@ class Plot:
 
 @dataclass(frozen=True)
 class Section:
-    """A folded section shows its tables on request."""
+    """A part of the page. A folded section shows its tables on request."""
 
     title: str
     plots: Sequence[Plot] = ()

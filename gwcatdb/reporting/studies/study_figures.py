@@ -49,7 +49,7 @@ def precision_sensitivity(study: Study) -> Figure:
 
 
 def against_threshold(study: Study, measure: str) -> Figure:
-    """`measure` is "sensitivity" or "precision"."""
+    """Draw a measure, "sensitivity" or "precision", against the threshold."""
     figure, rows = _panels(study, ["Without conformal prediction", "Max IFAR, without", "With conformal prediction"])
     for features, (raw, ifar, conformal) in rows:
         _curves(raw, study, features, f"raw_{measure}", UNIT_GRID, wanted=lambda method: method != "max_ifar")
@@ -79,7 +79,7 @@ def coverage(study: Study) -> Figure:
 
 
 def confidence_against_ifar(study: Study, *, only_bns: bool = False) -> Figure:
-    """The first split's test candidates."""
+    """Draw confidence against IFAR, for the first split's test candidates."""
     sample, test_rows = study.design.tested, study.first_split.test_rows
     drawn = (sample.survives & sample.is_bns if only_bns else sample.survives)[test_rows]
     is_signal, n_pipelines = sample.is_signal[test_rows][drawn], sample.n_pipelines[test_rows][drawn]
