@@ -118,6 +118,7 @@ Features = Annotated[str, typer.Option(metavar="basic|full", help="3 features fo
 
 
 def catalogue(context: typer.Context) -> "Catalogue":
+    """The `Catalogue` that --db names, whose listings are plain rows and not frames."""
     from gwcatdb.api.catalogue import Catalogue
 
     class WithPlainRows(Catalogue):

@@ -55,7 +55,10 @@ def _parameters(settings: list[str]) -> dict[str, object]:
 
 
 def _value(text: str) -> object:
-    """A number must not go as text: SQLite would hold it greater than every FAR, and say nothing."""
+    """A parameter's value, of the type that its text has.
+
+    A number must not go as text: SQLite would hold it greater than every FAR, and say nothing.
+    """
     if len(text) > 1 and text[0] == text[-1] == "'":
         return text[1:-1]
     if _NUMBER.fullmatch(bare := text.strip()):

@@ -24,7 +24,7 @@ class _Wrapper:
 
 
 class _Checked(_Wrapper):
-    """Keeps nothing back, so that a failure shows while there is still a command to report it."""
+    """A stream that keeps nothing back, so that a failure shows while there is still a command to report it."""
 
     def write(self, text: str) -> int:
         # Typer tries the stream out with an empty text, and would swallow the error.
@@ -54,7 +54,10 @@ class _Checked(_Wrapper):
 
 
 def checked_output() -> AbstractContextManager[object]:
-    """Output that cannot be written ends the command with an error, or quietly if its reader has left, like `head`."""
+    """Watch standard output for failures.
+
+    Output that cannot be written ends the command with an error, or quietly if its reader has left, like `head`.
+    """
     return redirect_stdout(cast(TextIO, _Checked(sys.stdout))) if sys.stdout else nullcontext()
 
 
@@ -68,7 +71,10 @@ class _Censored(_Wrapper):
 
 
 def hide_passwords(arguments: Iterable[str]) -> None:
-    """An error quotes a misplaced argument, and that may be an address, as in `gwcatdb copy SOURCE TARGET`."""
+    """Keep any argument that may hold a password out of standard error.
+
+    An error quotes a misplaced argument, and that may be an address, as in `gwcatdb copy SOURCE TARGET`.
+    """
     values = (each.partition("=")[2] if each.startswith("--") else each for each in arguments)
     spellings = {
         spelling
