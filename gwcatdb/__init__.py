@@ -12,7 +12,7 @@ __all__ = ["Catalogue", "GwcatdbError", "demo", "inspect", "simulate", "verify"]
 
 
 def __getattr__(name: str) -> Any:
-    """`Catalogue` loads on first use, so that `--help` does not wait for SQLAlchemy."""
+    """Load `Catalogue` on first use, so that `--help` does not wait for SQLAlchemy."""
     if name != "Catalogue":
         raise AttributeError(f"module 'gwcatdb' has no attribute '{name}'")
     from gwcatdb.api.catalogue import Catalogue

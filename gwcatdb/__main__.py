@@ -14,6 +14,7 @@ _REPEAT_AFTER_S = 0.005
 
 
 def run() -> None:
+    """Run the command line as a process of its own."""
     # Imports and rows make many objects and next to no cycles. At Python's default pace, and once more at exit,
     # looking for cycles takes a quarter of a look-up's time.
     gc.set_threshold(200_000)
@@ -29,7 +30,10 @@ def run() -> None:
 
 @contextmanager
 def _ending_on_ctrl_c() -> Iterator[None]:
-    """The signal itself is noted, since Typer and loading libraries turn KeyboardInterrupt into other things."""
+    """End the process with a message and status 130 on Ctrl-C.
+
+    The signal itself is noted, since Typer and loading libraries turn KeyboardInterrupt into other things.
+    """
     is_interrupted = False
 
     def interrupt(*_: object) -> None:

@@ -9,9 +9,10 @@ from typing import Any
 
 @contextmanager
 def open_unlocked(source: Path | bytes) -> Iterator[Any]:
-    """Raises OSError for a damaged file. HDF5 locks nothing when it is handed an open stream.
+    """Open an HDF5 file, or its bytes, to read it without taking a lock. Raises OSError for a damaged file.
 
-    Its own `locking=False` gives way to HDF5_USE_FILE_LOCKING, and fails on a file that a notebook has open too.
+    HDF5 locks nothing when it is handed an open stream. Its own `locking=False` gives way to HDF5_USE_FILE_LOCKING, and
+    fails on a file that a notebook has open too.
     """
     import h5py
 

@@ -41,7 +41,7 @@ def csv_text(rows: Rows, *, has_header: bool = True) -> str:
 
 
 def frame_csv(frame: "pd.DataFrame") -> str:
-    """As `csv_text`, some rows at a time. Numbers have all their digits, so they come back exactly."""
+    """Write a frame as CSV, as `csv_text` does rows. Numbers have all their digits, so they come back exactly."""
     chunks = (frame.iloc[start : start + _CHUNK_ROWS] for start in range(0, len(frame), _CHUNK_ROWS))
     lines = (csv_text(Rows.from_frame(chunk), has_header=False) for chunk in chunks)
     return "".join([csv_text(Rows(tuple(frame.columns), [])), *lines])
@@ -52,7 +52,7 @@ def one_line(text: str) -> str:
 
 
 def ascii_escaped(text: str) -> str:
-    """For formats that hold ASCII alone. Unlike a transliteration, escapes keep distinct names apart."""
+    """The text in ASCII alone, with escapes. Unlike a transliteration, escapes keep distinct names apart."""
     return text.encode("ascii", "backslashreplace").decode()
 
 
@@ -61,6 +61,7 @@ def _inert(value: object) -> object:
 
 
 def checked_text(kind: str, text: str) -> str:
+    """A user's text, trimmed. It is refused if it holds a control character other than a tab or a line's end."""
     if any(unicodedata.category(character) in ("Cc", "Cs") for character in re.sub(r"[\t\r\n]", "", text)):
         raise InputError(f"The {kind} holds a control character, or bytes that are not text. Type it again.")
     return text.strip()
