@@ -13,12 +13,13 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
+from benchmarks.mock_arrays import O3_FOLDER
 from gwcatdb import Catalogue
 from gwcatdb.simulation import PRESETS, simulate
 
-O3B = Path(__file__).parents[3] / "shared" / "data" / "o3" / "gwtc-3-triggers.csv"
+O3B = O3_FOLDER / "gwtc-3-triggers.csv"
 _FLOOR = "import pandas, sqlalchemy, xgboost, sklearn.neural_network, matplotlib.pyplot, astropy.table, jinja2"
-_MANY_TRIGGERS, _TRIGGERS_PER_DAY = 50_000, 442
+_MANY_TRIGGERS, _MANY_DAYS = 50_000, 540
 _FEW_REVISIONS, _MANY_REVISIONS = 20, 200
 #: The share of the triggers whose FAR each revision changes.
 _CHURNS = {"2% of the triggers": 0.02, "every trigger": 1.0}
@@ -69,7 +70,8 @@ def curating(folder, file, runs):
 
 
 def many_triggers(folder, runs):
-    preset = replace(PRESETS["mdc"], days=1.05 * _MANY_TRIGGERS / _TRIGGERS_PER_DAY)
+    """A catalogue, which is mostly noise. One that is mostly signals has long tables, which would flatter the ratio."""
+    preset = replace(PRESETS["catalogue"], days=_MANY_DAYS, far_cut_hz=PRESETS["mdc"].far_cut_hz)
     triggers = simulate(preset, seed=1).triggers.sort_values("gps_time").head(_MANY_TRIGGERS)
     columns = ["gps_time", "pipeline", "far_hz", "snr", "p_astro", "chirp_mass"]
     triggers[columns].assign(simulated=1).to_csv(file := folder / "many.csv", index=False)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from gwcatdb import progress
 from gwcatdb.cli.streams import checked_output
 
 if TYPE_CHECKING:
@@ -13,7 +14,10 @@ if TYPE_CHECKING:
 
 
 class _Handler(logging.Handler):
-    """Prints each warning once. On a terminal, progress is one line with a spinner and a clock."""
+    """Prints each warning once. On a terminal, progress is one line with a bar and a clock.
+
+    The bar fills where a step says how far it has come, and pulses otherwise.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -26,21 +30,25 @@ class _Handler(logging.Handler):
             if text not in self._notes:
                 self._notes.add(text)
                 print(f"Note: {text}", file=sys.stderr)
+        elif record.name == progress.log.name:
+            if self._progress:
+                self._progress.update(self._progress.task_ids[0], total=1, completed=vars(record)["share_done"])
         elif sys.stderr.isatty():
-            self._spin(text)
+            self._show_step(text)
         else:
             print(f"{text}...", file=sys.stderr)
 
-    def _spin(self, text: str) -> None:
+    def _show_step(self, text: str) -> None:
         if self._progress is None:
             from rich.console import Console
-            from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+            from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-            columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+            columns = TextColumn("{task.description}", markup=False), BarColumn(20), TimeElapsedColumn()
             self._progress = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-            self._progress.add_task(text)
             self._progress.start()
-        self._progress.update(self._progress.task_ids[0], description=text)
+        for earlier in self._progress.task_ids:
+            self._progress.remove_task(earlier)
+        self._progress.add_task(text, total=None)
 
     def stop_progress(self) -> None:
         if self._progress:
@@ -56,6 +64,7 @@ def showing_messages() -> Iterator[None]:
     handler, level = _Handler(), _LOG.level
     _LOG.addHandler(handler)
     _LOG.setLevel(logging.INFO)
+    progress.log.setLevel(logging.DEBUG if sys.stderr.isatty() else logging.NOTSET)
     try:
         with checked_output():
             yield
@@ -63,10 +72,11 @@ def showing_messages() -> Iterator[None]:
         handler.stop_progress()
         _LOG.removeHandler(handler)
         _LOG.setLevel(level)
+        progress.log.setLevel(logging.NOTSET)
 
 
 def print_result(result: object, *, end: str = "\n") -> None:
-    """Print to standard output, once the spinner is out of the way."""
+    """Print to standard output, once the bar is out of the way."""
     for handler in _LOG.handlers:
         if isinstance(handler, _Handler):
             handler.stop_progress()

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
+from gwcatdb.progress import tracked
+
 #: Rows become Python objects this many at a time, which bounds the memory that a transfer needs.
 CHUNK_ROWS = 10_000
 #: The most that every build of SQLite takes in one statement.
@@ -92,7 +94,7 @@ def _dtype(column: sa.ColumnElement[Any]) -> str:
 
 
 def _chunks(table: sa.Table, frame: pd.DataFrame, *, is_for_sqlite: bool) -> Iterator[Chunk]:
-    for start in range(0, len(frame), CHUNK_ROWS):
+    for start in tracked(range(0, len(frame), CHUNK_ROWS)):
         chunk = frame.iloc[start : start + CHUNK_ROWS]
         yield [_values(chunk[name], table.c[name], is_for_sqlite) for name in chunk.columns]
 

@@ -85,10 +85,10 @@ def lowest_fars_hz(connection: sa.Connection, names: Iterable[str], last_change:
     return {row.name: row.far_hz for row in connection.execute(query)}
 
 
-def view_records(connection: sa.Connection, view: str, event_ids: Iterable[int]) -> list[dict[str, Any]]:
-    """These events' rows in `event_triggers` or `score_history`, in no particular order."""
+def view_records(connection: sa.Connection, view: str, ids: Iterable[int], key: str) -> list[dict[str, Any]]:
+    """The rows of `event_triggers` or `score_history` with these ids in the column `key`, in no particular order."""
     query = sa.select(sa.text("*")).select_from(sa.table(view))
-    return list(records_by_key(connection, query, sa.column("event_id", sa.BigInteger), event_ids))
+    return list(records_by_key(connection, query, sa.column(key, sa.BigInteger), ids))
 
 
 def loudest_triggers(

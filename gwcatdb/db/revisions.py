@@ -1,7 +1,7 @@
 """Storing a revision's content, and reading it back as frames."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from gwcatdb.db import tables
+from gwcatdb.db.batches import key_batches
 from gwcatdb.db.bulk import insert_frame, read_frame
 from gwcatdb.db.changes import add_row, next_id
 from gwcatdb.domain.content import Content
@@ -73,6 +74,25 @@ def load_triggers(
         .where(tables.candidates.c.revision_id == revision.id)
     )
     return read_frame(connection, query.where(triggers.c.is_loudest) if loudest_only else query)
+
+
+def triggers_of_events(
+    connection: sa.Connection, event_ids: Iterable[int], columns: Iterable[str]
+) -> Iterator[pd.DataFrame]:
+    """As `load_triggers`, in every revision, for a few events at a time."""
+    query = sa.select(*tables.triggers.c["candidate_id", *columns]).join(tables.candidates)
+    for batch in key_batches(event_ids, size=100):
+        yield read_frame(connection, query.where(tables.candidates.c.event_id.in_(batch)))
+
+
+def candidates_of_events(connection: sa.Connection, event_ids: Iterable[int]) -> pd.DataFrame:
+    """`id`, `event_id` and `revision_id`, in every revision."""
+    columns = tables.candidates.c
+    query = sa.select(*columns["id", "event_id", "revision_id"])
+    batches = key_batches(event_ids) or [[]]
+    return pd.concat(
+        (read_frame(connection, query.where(columns.event_id.in_(each))) for each in batches), ignore_index=True
+    )
 
 
 def load_candidates(connection: sa.Connection, revision: Revision) -> pd.DataFrame:

@@ -33,12 +33,14 @@ from gwcatdb.results.arrays import choose_inputs, load_loudest, load_mock, load_
 from gwcatdb.stats import recipes
 from gwcatdb.stats.classifiers import member_class
 from gwcatdb.stats.combined.fit import fit_combined
+from gwcatdb.stats.cores import every_core
 from gwcatdb.stats.recipes import model_settings, supplied_settings
 from gwcatdb.stats.recipes.tuning import tuned
 
 log = logging.getLogger(__name__)
 
 _LIBRARIES = ("gwcatdb", "numpy", "scipy", "scikit-learn", "xgboost", "xgboost-cpu")
+_TRAINING_MODULES = ("gwcatdb.stats.classifiers", "sklearn.neural_network")
 
 
 @dataclass(frozen=True, repr=False)
@@ -130,12 +132,13 @@ class Fitted:
         self._database, self._models, self.coverage, self._supplied = database, models, coverage, supplied
         missing = [name for name, version in self._reusable(read_registry(database)).items() if not version]
         self._fitted, self._training_sets = {}, dict[tuple[object, ...], recipes.Mock]()
-        for position, name in enumerate(missing, start=1):
-            settings, mock = models[name]
-            inputs, cut_hz = choose_inputs(settings, mock, coverage), settings.far_cut_hz(mock.coverage & coverage)
-            log.info("Training %s on %s (%d of %d)", name, mock, position, len(missing))
-            fit = self._fit_combined if settings.is_combined else self._fit_classifier
-            self._fitted[name] = fit(settings, mock, inputs, cut_hz)
+        with every_core(_TRAINING_MODULES):
+            for position, name in enumerate(missing, start=1):
+                settings, mock = models[name]
+                inputs, cut_hz = choose_inputs(settings, mock, coverage), settings.far_cut_hz(mock.coverage & coverage)
+                log.info("Training %s on %s (%d of %d)", name, mock, position, len(missing))
+                fit = self._fit_combined if settings.is_combined else self._fit_classifier
+                self._fitted[name] = fit(settings, mock, inputs, cut_hz)
 
     def store(self) -> list[Trained]:
         """Store the fitted models, except those that another writer has stored meanwhile."""

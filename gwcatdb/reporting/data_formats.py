@@ -54,7 +54,7 @@ def as_astropy(
 
 def ecsv_text(data: AstropyTable) -> str:
     written = io.StringIO(newline="\n")
-    data.write(written, format="ascii.ecsv")
+    _unmasked(data).write(written, format="ascii.ecsv")
     return written.getvalue().replace("\r\n", "\n")
 
 
@@ -80,6 +80,11 @@ def fits_bytes(data: AstropyTable) -> bytes:
             part.header.add_comment(ascii_escaped(one_line(line)))
         part.writeto(written)
     return written.getvalue()
+
+
+def _unmasked(data: AstropyTable) -> AstropyTable:
+    """With a mask only where a value is missing. astropy writes a masked column as text many times more slowly."""
+    return AstropyTable([each if each.mask.any() else each.filled() for each in data.itercols()], meta=data.meta)
 
 
 def _plainly_named(data: AstropyTable) -> AstropyTable:
@@ -117,7 +122,7 @@ def _machine_readable(data: AstropyTable, title: str) -> str:
         elif column.dtype.kind == "f":
             column.format = _exact_format(column.compressed().tolist())
     written = io.StringIO()
-    data.write(written, format="ascii.mrt")
+    _unmasked(data).write(written, format="ascii.mrt")
     text = written.getvalue().replace("\r\n", "\n").replace(_PLACEHOLDER, " ")
     for name in empty_numbers:
         text = re.sub(rf"A1( +\S+ +{re.escape(name)} )", r"I1\1", text, count=1)

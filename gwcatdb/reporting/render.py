@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.settings import TABLES
+from gwcatdb.progress import tracked
 from gwcatdb.reporting.paper import macros
 from gwcatdb.reporting.paper.catalogue import catalogue_table
 from gwcatdb.reporting.paper.fields import REVIEW, names
@@ -69,7 +70,7 @@ def render_tables(report: Report) -> dict[str, str | bytes]:
     options, by_kind = report.options, _tables_by_kind(report)
     tables = [table for each in by_kind.values() for table in each]
     files: dict[str, str | bytes] = {}
-    for table in tables:
+    for table in tracked(tables):
         files |= table_files(table, options.style, options.templates)
     files[WHOLE_FILE] = frame_csv(whole_sheet(report.whole).frame)
     for name, figure in paper_figures(report).items():

@@ -31,15 +31,17 @@ from gwcatdb.results.causes import FIRST_SCORE, Step, trigger_changes
 from gwcatdb.results.verdicts import verdict
 
 
-def trigger_records(connection: sa.Connection, registry: Registry, event_ids: Iterable[int]) -> list[Record]:
-    """These events' triggers in every revision, in reading order."""
+def trigger_records(
+    connection: sa.Connection, registry: Registry, ids: Iterable[int], *, key: str = "event_id"
+) -> list[Record]:
+    """These events' triggers in every revision, in reading order. With the `key` "candidate_id", these candidates'."""
     stamps = {
         revision.id: _stamp("trigger", revision.change) | {"data": revision.kind, "is_retracted": revision.is_retracted}
         for revision in registry.revisions
     }
     records: list[Record] = [
         _named(registry, record) | stamps[record["revision_id"]] | {"is_loudest": bool(record["is_loudest"])}
-        for record in view_records(connection, "event_triggers", event_ids)
+        for record in view_records(connection, "event_triggers", ids, key)
         if record["revision_id"] in stamps
     ]
     records.sort(
@@ -51,11 +53,13 @@ def trigger_records(connection: sa.Connection, registry: Registry, event_ids: It
 def score_records(
     connection: sa.Connection,
     registry: Registry,
-    event_ids: Iterable[int],
+    ids: Iterable[int],
     threshold: float = CONFIDENCE_THRESHOLD,
     p_astro_threshold: float = P_ASTRO_THRESHOLD,
+    *,
+    key: str = "event_id",
 ) -> list[Record]:
-    """Every score that these events were given, in reading order.
+    """Every score that these events were given, in reading order. With the `key` "candidate_id", these candidates.
 
     `cause` says what differs from the event's previous score under the same model name. `is_retracted` is
     true where the revision or the version is. `shown_verdict` is at these thresholds, and `verdict` at the usual ones.
@@ -72,7 +76,7 @@ def score_records(
     }
     records: list[Record] = [
         _named(registry, record) | stamps[record["score_run_id"]]
-        for record in view_records(connection, "score_history", event_ids)
+        for record in view_records(connection, "score_history", ids, key)
         if record["score_run_id"] in stamps
     ]
     records.sort(key=lambda record: (record["score_run_id"], record["candidate_id"]))

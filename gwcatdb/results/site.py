@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +15,7 @@ from gwcatdb.db.models import load_parts
 from gwcatdb.domain.followups import Spectrogram
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.rows import Record, Rows, grouped
+from gwcatdb.results.abridged import LeftOut, abridge
 from gwcatdb.results.explanations.common import Breakdown
 from gwcatdb.results.explanations.revision import explain_revision
 from gwcatdb.results.findings import Findings, Row
@@ -27,11 +29,16 @@ log = logging.getLogger(__name__)
 
 #: An injection campaign would otherwise become a million files.
 MOST_CANDIDATES = 10_000
+#: An explanation takes several times as long as the rest of a page. A whole observing run has fewer candidates.
+MOST_EXPLAINED = 1_500
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A candidate on the site. `explanations` has an item for each model: None, or the explanations and its row."""
+    """A candidate on the site. `explanations` has an item for each model: None, or the explanations and its row.
+
+    It has no items for a candidate beyond the `MOST_EXPLAINED`.
+    """
 
     row: Row
     findings: Findings
@@ -53,9 +60,12 @@ class Entry:
 
 @dataclass(frozen=True)
 class Site:
-    """`entries` is in time order. `checksums` has each mentioned version's, by its id; other keys are event ids.
+    """All that the site shows beyond its report.
 
-    `gone` has the last drop of each event that has a page although none of the report's revisions holds it.
+    `entries` is in time order. `checksums` has each mentioned version's, by its id; other keys are event ids.
+
+    `gone` has the last drop of each event that has a page although none of the report's revisions holds it. `left_out`
+    says what a long history in `triggers` and `histories` lacks.
     """
 
     report: Report
@@ -67,6 +77,7 @@ class Site:
     reviews: dict[int, list[Record]]
     triggers: dict[int, list[Record]]
     histories: dict[int, list[Record]]
+    left_out: dict[int, LeftOut]
     gwosc: dict[int, tuple[str, str, int]]
     spectrograms: dict[int, list[Spectrogram]]
     checksums: dict[int, dict[str, str]]
@@ -107,12 +118,15 @@ class Site:
 
 
 def load_site(database: Database, report: Report) -> Site:
-    """Stored rows never change, so this can read in several short transactions and still agree with the report."""
+    """Read every candidate's history and explanations.
+
+    Stored rows never change, so this can read in several short transactions and still agree with the report.
+    """
     total = sum(revision.n_candidates for revision in report.revisions)
     entries = [
         entry
         for each in report.findings
-        for entry in _entries(database, report, each, -(-MOST_CANDIDATES * each.revision.n_candidates // total))
+        for entry in _entries(database, report, each, each.revision.n_candidates / total)
     ]
     registry = report.registry
     with database.reading() as connection:
@@ -120,7 +134,9 @@ def load_site(database: Database, report: Report) -> Site:
         gone = _gone(report, drops)
         rows = [*(entry.row for entry in entries), *(drop.was.row for drop in gone.values())]
         event_ids = {row.event_id for row in rows}
-        histories = grouped(score_records(connection, registry, event_ids, *report.options.thresholds))
+        log.info("Reading the histories")
+        shown, left_out = abridge(connection, registry, event_ids, report.revisions)
+        histories = grouped(score_records(connection, registry, shown, *report.options.thresholds, key="candidate_id"))
         scores = [score for found in (histories, report.histories) for each in found.values() for score in each]
         version_ids = {score["model_version_id"] for score in scores} | {each.id for each in report.versions}
         return Site(
@@ -131,7 +147,8 @@ def load_site(database: Database, report: Report) -> Site:
             gone=gone,
             other_names=other_names(connection, registry, rows),
             reviews=report.reviews | grouped(published_reviews(connection, registry, gone)),
-            triggers=grouped(trigger_records(connection, registry, event_ids)),
+            triggers=grouped(trigger_records(connection, registry, shown, key="candidate_id")),
+            left_out=left_out,
             histories=histories,
             gwosc=load_gwosc_listings(connection, registry, event_ids),
             spectrograms=load_spectrograms(connection, registry, event_ids),
@@ -154,12 +171,16 @@ def _gone(report: Report, drops: list[Drop]) -> dict[int, Drop]:
     return gone
 
 
-def _entries(database: Database, report: Report, findings: Findings, most: int) -> list[Entry]:
+def _entries(database: Database, report: Report, findings: Findings, share: float) -> list[Entry]:
+    """Those of most interest, up to this share of the limits."""
     everyone, lists = findings.candidates.index, findings.lists_by_candidate
     figures = findings.combined["combined_p_astro"] if findings.combined_run else findings.scores[0]["confidence"]
     in_catalogue = {row.candidate_id for row in findings.catalogue}
     interest = 2 * everyone.isin(list(lists)) + everyone.isin(in_catalogue) + figures.reindex(everyone).fillna(0)
-    shown = pd.Index(interest.nlargest(most).index).sort_values()
+    shown, explained = (
+        pd.Index(interest.nlargest(math.ceil(share * most)).index).sort_values()
+        for most in (MOST_CANDIDATES, min(MOST_EXPLAINED, MOST_CANDIDATES))
+    )
 
     by_run: list[dict[int, tuple[Breakdown, int]]] = []
     combining = findings.combined_run.version if findings.combined_run else None
@@ -175,7 +196,7 @@ def _entries(database: Database, report: Report, findings: Findings, most: int) 
                 run.revision,
                 run.version,
                 combining,
-                shown,
+                explained,
                 thresholds=report.options.thresholds,
             )
         by_run.append({candidate_id: (found, row) for row, candidate_id in enumerate(found.candidate_ids.tolist())})
@@ -185,7 +206,7 @@ def _entries(database: Database, report: Report, findings: Findings, most: int) 
             findings,
             tuple(lists.get(row.candidate_id, ())),
             row.candidate_id in in_catalogue,
-            tuple(each.get(row.candidate_id) for each in by_run),
+            tuple(each.get(row.candidate_id) for each in by_run if row.candidate_id in explained),
         )
         for row in findings.rows_under_every_model(shown)
     ]

@@ -11,6 +11,7 @@ from gwcatdb.domain.methods import RECIPES
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.stats.arrays import Floats
 from gwcatdb.stats.classifiers import Member, Task, member_class
+from gwcatdb.stats.cores import spread
 
 #: From the inputs and their matrix, after the FAR cut and the caps, to a value for each row.
 Derivation = Callable[[Sequence[Pair], Floats], Floats]
@@ -31,12 +32,19 @@ class _Widened(Member):
         return self.member.to_bytes()
 
 
+def fit_members(settings: ModelSettings, inputs: Sequence[Pair], tasks: Sequence[Task]) -> list[Member]:
+    """A member for each task, fitted side by side where there are cores for it."""
+    padding = 0, len(settings.derived_features)
+    tasks = [
+        replace(each, matrix=_widened(settings, inputs, each.matrix), is_rising=np.pad(each.is_rising, padding))
+        for each in tasks
+    ]
+    members = spread(member_class(settings.classifier).fit, tasks)
+    return [_Widened(each, settings, inputs) for each in members] if settings.derived_features else members
+
+
 def fit_member(settings: ModelSettings, inputs: Sequence[Pair], task: Task) -> Member:
-    """Fit one classifier, on the task's inputs and the features that the settings derive from them."""
-    is_rising = np.pad(task.is_rising, (0, len(settings.derived_features)))
-    task = replace(task, matrix=_widened(settings, inputs, task.matrix), is_rising=is_rising)
-    member = member_class(settings.classifier).fit(task)
-    return _Widened(member, settings, inputs) if settings.derived_features else member
+    return fit_members(settings, inputs, [task])[0]
 
 
 def load_member(settings: ModelSettings, inputs: Sequence[Pair], data: bytes) -> Member:

@@ -20,6 +20,7 @@ from rich import filesize
 from gwcatdb.domain import limits
 from gwcatdb.domain.errors import GwcatdbError, InputError, NotFoundError
 from gwcatdb.files import user_path
+from gwcatdb.progress import advance
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +42,7 @@ def log_progress(subject: str, before: int, done: int, total: int, printed_total
     """Log the share that is done, if it has grown by a step since `before`."""
     if done <= total and _PROGRESS_STEPS * done // total > _PROGRESS_STEPS * before // total:
         log.info("Downloading %s: %d%% of %s", subject, 100 * done // total, printed_total)
+    advance(min(done, total), total)
 
 
 class Server:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from gwcatdb.stats.arrays import Floats
 
@@ -26,7 +28,7 @@ def label_points(axes: Axes, labels: Sequence[str], at: Floats, points: Floats) 
     """
     in_axes = axes.transLimits.transform
     # One point in each small cell stands for the others, so that a crowded plot takes no longer.
-    points, placed, drawn = np.unique(in_axes(points).round(2), axis=0), np.empty((0, 2)), np.empty((0, 2))
+    covered, placed, drawn = KDTree(np.unique(in_axes(points).round(2), axis=0)), np.empty((0, 2)), np.empty((0, 2))
     for label, point in zip(labels, in_axes(at), strict=True):
         places, lines = point + _OFFSETS, point + _ALONG[:, None, None] * _OFFSETS
         cost = (
@@ -34,7 +36,7 @@ def label_points(axes: Axes, labels: Sequence[str], at: Floats, points: Floats) 
             + 1e3 * _n_near(places, placed, _LABEL_ROOM)
             + 5 * (_n_near(places, drawn, _LINE_ROOM) > 0)
             + 5 * sum(_n_near(step, placed, _LINE_ROOM) for step in lines)
-            + _n_near(places, points, _POINT_ROOM)
+            + covered.query_ball_point(places, _POINT_ROOM, p=np.inf, return_length=True)
         )
         best = cost.argmin()
         place, offset = places[best], _OFFSETS[best]
@@ -45,4 +47,4 @@ def label_points(axes: Axes, labels: Sequence[str], at: Floats, points: Floats) 
 
 
 def _n_near(places: Floats, others: Floats, room: float) -> Floats:
-    return np.asarray((np.abs(places[:, None] - others[None]).max(axis=2) < room).sum(axis=1))
+    return np.asarray((cdist(places, others, "chebyshev") < room).sum(axis=1))

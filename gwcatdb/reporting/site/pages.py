@@ -7,6 +7,7 @@ from typing import Any
 
 from gwcatdb.domain.followups import PREVIEW_CAVEAT, shown_posterior
 from gwcatdb.domain.records import ModelVersion, Revision
+from gwcatdb.progress import tracked
 from gwcatdb.reporting.basis import limits, models_sentence, pairs_sentence
 from gwcatdb.reporting.paper.catalogue import catalogue_table
 from gwcatdb.reporting.plotting import figure_files
@@ -65,7 +66,7 @@ def render_site(site: Site) -> dict[str, str | bytes]:
     for drop in site.drops:
         drops_by.setdefault(drop.by.id, []).append(drop)
         drops_of.setdefault(drop.was.row.event_id, []).append(drop)
-    for event_id, entries in by_event.items():
+    for event_id, entries in tracked(by_event.items()):
         path = links.event(event_id) or ""
         follow_up, images = _follow_up(site, event_id, path.removesuffix(".html"))
         files |= images

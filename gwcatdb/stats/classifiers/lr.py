@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from gwcatdb.stats.arrays import Floats
-from gwcatdb.stats.classifiers import Task, import_shap
+from gwcatdb.stats.classifiers import Task
 from gwcatdb.stats.classifiers.network import Network
 
 _LBFGS_ITERATIONS = 1000
@@ -23,9 +23,8 @@ class Logistic(Network):
         return cls(mean, scale, ((fitted.coef_.T, fitted.intercept_),))
 
     def exact_contributions(self, rows: Floats, reference: Floats) -> Floats:
-        ((slopes, intercept),) = self.layers
-        explainer = import_shap().LinearExplainer((slopes[:, 0], intercept[0]), (reference - self.mean) / self.scale)
-        return explainer.shap_values((rows - self.mean) / self.scale)
+        ((slopes, _),) = self.layers
+        return (rows - reference.mean(axis=0)) / self.scale * slopes[:, 0]
 
 
 def _bounded_lr(scaled: Floats, task: Task) -> tuple[Floats, Floats]:

@@ -8,7 +8,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from gwcatdb.stats.arrays import Floats, require
-from gwcatdb.stats.classifiers import Member, Task, import_shap
+from gwcatdb.stats.classifiers import Member, Task
+from gwcatdb.stats.classifiers.tree_shap import tree_contributions
 
 _DEEPEST_TREE = 64
 _NODE_LISTS = (
@@ -54,10 +55,8 @@ class Trees(Member):
         return cls(xgboost.Booster(model_file=bytearray(data)))
 
     def exact_contributions(self, rows: Floats, reference: Floats) -> Floats:
-        # XGBoost compares 32-bit floats. In 64 bits, a value that sits on a split could take the other branch.
-        rounded = reference.astype(np.float32).astype(np.float64)
-        explainer = import_shap().TreeExplainer(self.booster, rounded, feature_perturbation="interventional")
-        return explainer.shap_values(rows.astype(np.float32), check_additivity=False)
+        trees = json.loads(self.booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
+        return tree_contributions(trees, rows, reference)
 
     @classmethod
     def published(cls, name: str, data: bytes) -> tuple[str, bytes]:

@@ -10,7 +10,7 @@ from gwcatdb.stats.arrays import Booleans, Integers
 from gwcatdb.stats.ceiling import CLEAR_FAR, Ceiling
 from gwcatdb.stats.classifiers import Task, member_class
 from gwcatdb.stats.conformal import Calibration
-from gwcatdb.stats.derived import fit_member
+from gwcatdb.stats.derived import fit_members
 from gwcatdb.stats.envelope import Envelope
 from gwcatdb.stats.predictor import Predictor, TrainingRows
 from gwcatdb.stats.preparation import Preparation, has_trigger
@@ -78,13 +78,11 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
 
     held_out_by = np.array([repeat * folds + _deal(mock.is_signal, survives, folds, rng) for repeat in range(repeats)])
     out_of_fold = np.full(held_out_by.shape, -np.inf)
-    members, ceilings, calibrations = [], [], []
-    for number in range(folds * repeats):
+    held_out = [held_out_by[number // folds] == number for number in range(folds * repeats)]
+    tasks = [_task(settings, mock.take(~each), preparation, rng) for each in held_out]
+    members, ceilings, calibrations = fit_members(settings, mock.inputs, tasks), [], []
+    for number, (is_held_out, task, member) in enumerate(zip(held_out, tasks, members, strict=True)):
         repeat = number // folds
-        is_held_out = held_out_by[repeat] == number
-        task = _task(settings, mock.take(~is_held_out), preparation, rng)
-        member = fit_member(settings, mock.inputs, task)
-        members.append(member)
         seen, rows = is_held_out & survives, is_held_out & calibrates
         out_of_fold[repeat, seen] = member.log_odds(preparation.cap(within_cut[seen]))
         if CLEAR_FAR in settings.hyperparameters:

@@ -7,6 +7,7 @@ import joblib
 import numpy as np
 
 from gwcatdb.domain.settings import LARGEST_SEED
+from gwcatdb.progress import advance
 from gwcatdb.stats.validation.splits import Design, SplitResult, run_split
 
 log = logging.getLogger(__name__)
@@ -33,4 +34,5 @@ def run_splits(design: Design, seed: int, n_splits: int, workers: int | None = N
         if time.monotonic() - reported_at > _SECONDS_BETWEEN_REPORTS or len(results) == n_splits:
             log.info("Testing the %s recipe: %d of %d splits done", design.recipe, len(results), n_splits)
             reported_at = time.monotonic()
+        advance(len(results), n_splits)
     return results
