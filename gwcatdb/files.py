@@ -45,11 +45,21 @@ def user_table(table: TableLike) -> Path | HeldTable:
 
 
 def user_tables(tables: Tables | None) -> list[Path | HeldTable]:
-    """The keys of a dict, or the cells of a row, would otherwise be taken for the names of files."""
+    """One file or table, or several, as a list.
+
+    The keys of a dict, or the cells of a row, would otherwise be taken for the names of files.
+    """
     if tables is None:
         return []
     is_one = isinstance(tables, str | HeldTable | Mapping) or not isinstance(tables, Iterable)
     return [user_table(each) for each in cast("Iterable[TableLike]", [tables] if is_one else tables)]
+
+
+def cache_folder() -> Path:
+    """Where downloads and other files that can be made again are kept."""
+    import platformdirs
+
+    return user_path(os.environ.get("GWCATDB_CACHE") or platformdirs.user_cache_dir("gwcatdb"))
 
 
 def optional_folder(out: PathLike | None) -> Path | None:

@@ -54,6 +54,13 @@ def quick_models():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GWCATDB_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def own_folder(leaves_no_trace, tmp_path, monkeypatch):
     """No test can reach a developer's own catalogue. `leaves_no_trace` comes first, so that it ends last."""

@@ -3,6 +3,7 @@
 import argparse
 import compileall
 import multiprocessing
+import os
 import sys
 import tempfile
 from collections import defaultdict
@@ -138,6 +139,7 @@ def main():
     compileall.compile_dir(Path(gwcatdb.__file__).parent, quiet=1)
     if arguments.only != "bulk":
         with tempfile.TemporaryDirectory(prefix="gwcatdb-bench-") as folder:
+            os.environ["GWCATDB_CACHE"] = folder
             everyday.print_everyday(Path(folder), _RUNS, arguments.o3b)
     if arguments.only != "everyday":
         sizes = (size.partition("x") for size in arguments.sizes)

@@ -56,6 +56,10 @@ def resolve_as_of(connection: sa.Connection, as_of: AsOf) -> int:
     return int(found)
 
 
+def load_change(connection: sa.Connection, change_id: int) -> Change:
+    return Change(**connection.execute(sa.select(changes).where(changes.c.id == change_id)).one()._asdict())
+
+
 def load_changes(connection: sa.Connection, last_change: int) -> list[Change]:
     """The log up to a change, oldest first."""
     query = changes.select().where(changes.c.id <= last_change).order_by(changes.c.id)

@@ -31,7 +31,8 @@ from gwcatdb.jobs.score import score
 from gwcatdb.jobs.simulate import is_built_in, training_mock
 from gwcatdb.jobs.train import Fitted, Trained
 from gwcatdb.simulation.presets import BUILT_IN_MOCKS
-from gwcatdb.stats.recipes import model_settings
+from gwcatdb.stats.cores import every_core
+from gwcatdb.stats.recipes import model_settings, n_members
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +63,7 @@ def curate(
     site: bool,
     **choices: Any,
 ) -> Curation:
-    """`choices` are the keywords of `model_settings`."""
+    """Ingest if there are files, train if needed, score and report. `choices` are the keywords of `model_settings`."""
     require_room_for_report(out)
     models = default_settings(**choices)
     has_options = any(isinstance(value, HeldTable) or value for value in options.values())
@@ -92,7 +93,8 @@ def ingest_and_score(
 ) -> tuple[Revision, IngestSummary | None, list[Trained]]:
     """Bring a new revision, or the stored one that `subject` names, to the point of being reported.
 
-    The models are fitted before the revision is stored, so a refusal to train leaves no revision behind.
+    The models are fitted before the revision is stored, so a refusal to train leaves no revision behind,
+    unless the release is its own training mock.
     """
     registry = registry_or_empty(database)
     mocks = {name: default_mock(registry, settings, on) for name, settings in models.items()}
@@ -106,9 +108,12 @@ def ingest_and_score(
         ]
         if skipped := [name for name in models if name not in names]:
             log.warning("Not trained, since the release has no search that they read: %s.", listed(skipped))
-        return Fitted(
-            database, {name: (models[name], training_mock(database, mocks[name])) for name in names}, coverage
-        )
+        new = [
+            models[name] for name in names if mocks[name] in BUILT_IN_MOCKS and not registry.revisions_of(mocks[name])
+        ]
+        with every_core(n_tasks_soon=max((n_members(each) - 1 for each in new), default=0)):
+            chosen = {name: (models[name], training_mock(database, mocks[name])) for name in names}
+            return Fitted(database, chosen, coverage)
 
     fitted, ingested = None, None
     if isinstance(subject, IngestRequest):

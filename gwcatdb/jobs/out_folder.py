@@ -27,8 +27,10 @@ def write_output(folder: Path, verb: str, files: Files, *, adds: bool = False) -
     they were edited or this set `adds` to them.
     """
     contents = {name: encoded(data) for name, data in files.items()}
-    checksums, earlier = {name: _sha256(data) for name, data in contents.items()}, _earlier(folder, verb)
-    replaced = [name for name in contents if (folder / name).is_file() and not _holds(folder / name, checksums[name])]
+    checksums, earlier = {name: _sha256(data) for name, data in contents.items()}, written_files(folder, verb)
+    present = [name for name in contents if (folder / name).is_file()]
+    same = {name for name in present if _read(folder / name) == contents[name]}
+    replaced = [name for name in present if name not in same and not _holds(folder / name, checksums[name])]
     _refuse_others(folder, verb, [name for name in replaced if name not in earlier])
     edited = {name: _read(folder / name) for name in replaced if not _holds(folder / name, earlier[name])}
     copies = {_name_of_copy(name, data): data for name, data in edited.items()}
@@ -36,7 +38,8 @@ def write_output(folder: Path, verb: str, files: Files, *, adds: bool = False) -
     stale = {name for name, sha256 in lacking.items() if not adds and _holds(folder / name, sha256)}
     ours = lacking | checksums
     manifest = "".join(f"{ours[name]}  {name}\n" for name in sorted(ours.keys() - stale))
-    write_files(folder, {**contents, **copies, _manifest(verb): manifest}, stale=stale)
+    written = {name: data for name, data in contents.items() if name not in same}
+    write_files(folder, {**written, **copies, _manifest(verb): manifest}, stale=stale)
     if stale:
         log.warning("Removed from %s, since this %s does not write them: %s.", folder, verb, _summed_up(stale))
     if copies:
@@ -47,7 +50,7 @@ def write_output(folder: Path, verb: str, files: Files, *, adds: bool = False) -
 def require_free(folder: Path, verb: str, names: Iterable[str]) -> None:
     """Refuse, before any work is done, a folder that is not writable or where one of these names is another's."""
     require_writable_folder(folder)
-    earlier = _earlier(folder, verb)
+    earlier = written_files(folder, verb)
     _refuse_others(folder, verb, [name for name in names if name not in earlier and (folder / name).is_file()])
 
 
@@ -72,14 +75,21 @@ def _manifest(verb: str) -> str:
     return f".gwcatdb-{verb.replace(' ', '-')}.sha256"
 
 
-def _earlier(folder: Path, verb: str) -> dict[str, str]:
+def is_intact(folder: Path, verb: str) -> bool:
+    """Whether every file that the command wrote there is still as it was written."""
+    files = written_files(folder, verb).items()
+    return all((folder / name).is_file() and _holds(folder / name, sha256) for name, sha256 in files)
+
+
+def written_files(folder: Path, verb: str) -> dict[str, str]:
+    """The checksum of each file that the command has written there, by name."""
     manifest = folder / _manifest(verb)
     lines = _read(manifest).decode(errors="replace").splitlines() if manifest.is_file() else []
     return {name: sha256 for sha256, _, name in (line.partition("  ") for line in lines)}
 
 
 def _holds(path: Path, sha256: str) -> bool:
-    """A paper's repository may be checked out with other line endings, which is no edit."""
+    """Whether the file has this checksum. A repository may be checked out with other line endings, which is no edit."""
     data = _read(path)
     return sha256 == _sha256(data) or sha256 == _sha256(data.replace(b"\r\n", b"\n"))
 

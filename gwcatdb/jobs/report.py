@@ -18,6 +18,7 @@ from gwcatdb.files import PathLike, require_writable_folder
 from gwcatdb.jobs.followups.publishable import with_publishable_spectrograms
 from gwcatdb.jobs.out_folder import write_output
 from gwcatdb.jobs.plotted import Plotted
+from gwcatdb.jobs.up_to_date import ReportNote
 from gwcatdb.reporting import render
 from gwcatdb.reporting.paper.catalogue import catalogue_table
 from gwcatdb.reporting.paper.ranked import ranked_table
@@ -52,7 +53,10 @@ class ReportArguments(TypedDict, total=False):
 
 @dataclass(frozen=True, repr=False)
 class WrittenReport(Plotted):
-    """The file to open first, and the lists and the catalogue of all the releases, as their data files hold them."""
+    """What `report` wrote.
+
+    It has the file to open first, and the lists and the catalogue of all the releases, as their data files hold them.
+    """
 
     page: Path
     up_ranked: pd.DataFrame
@@ -72,11 +76,15 @@ def report(
 ) -> WrittenReport:
     require_writable_folder(out)
     content = load_report(database, releases, report_options(arguments))
-    log.info("Writing the tables")
-    files = render.render_tables(content)
-    if site:
-        files |= render_site(with_publishable_spectrograms(database, load_site(database, content)))
-    write_output(out, "report", files)
+    if (note := ReportNote(database, content, out, has_site=site)).holds():
+        log.info("%s is up to date", out)
+    else:
+        log.info("Writing the tables")
+        files = render.render_tables(content)
+        if site:
+            files |= render_site(with_publishable_spectrograms(database, load_site(database, content)))
+        write_output(out, "report", files)
+        note.keep()
     tables = [
         *(ranked_table(content, name, content.findings) for name in LISTS),
         catalogue_table(content, content.findings),

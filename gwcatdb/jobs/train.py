@@ -40,7 +40,6 @@ from gwcatdb.stats.recipes.tuning import tuned
 log = logging.getLogger(__name__)
 
 _LIBRARIES = ("gwcatdb", "numpy", "scipy", "scikit-learn", "xgboost", "xgboost-cpu")
-_TRAINING_MODULES = ("gwcatdb.stats.classifiers", "sklearn.neural_network")
 
 
 @dataclass(frozen=True, repr=False)
@@ -132,7 +131,7 @@ class Fitted:
         self._database, self._models, self.coverage, self._supplied = database, models, coverage, supplied
         missing = [name for name, version in self._reusable(read_registry(database)).items() if not version]
         self._fitted, self._training_sets = {}, dict[tuple[object, ...], recipes.Mock]()
-        with every_core(_TRAINING_MODULES):
+        with every_core():
             for position, name in enumerate(missing, start=1):
                 settings, mock = models[name]
                 inputs, cut_hz = choose_inputs(settings, mock, coverage), settings.far_cut_hz(mock.coverage & coverage)

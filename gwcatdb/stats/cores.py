@@ -18,7 +18,8 @@ from gwcatdb.progress import advance
 Given = TypeVar("Given")
 Found = TypeVar("Found")
 
-#: A new process needs about this long to import the libraries.
+_MODULES = ("gwcatdb.stats.classifiers", "sklearn.neural_network", "xgboost")
+#: A new process needs about this long to import those.
 _WORTH_A_WORKER_S = 0.8
 #: A worker whose parent was killed ends after this long.
 _IDLE_S = 60
@@ -26,10 +27,17 @@ _workers: ContextVar["_Workers | None"] = ContextVar("workers", default=None)
 
 
 @contextmanager
-def every_core(libraries: Sequence[str]) -> Iterator[None]:
-    """Lets `spread` use worker processes, which import these modules as they start, and end with the block."""
-    token = _workers.set(workers := _Workers(libraries))
+def every_core(*, n_tasks_soon: int = 0) -> Iterator[None]:
+    """Lets `spread` use worker processes, which end with the outermost such block.
+
+    Where slow tasks are sure to come, `n_tasks_soon` starts their workers now, to load while this process is busy.
+    """
+    if _workers.get():
+        yield
+        return
+    token = _workers.set(workers := _Workers())
     try:
+        workers.start(n_tasks_soon)
         yield
     finally:
         _workers.reset(token)
@@ -45,50 +53,58 @@ def spread(function: Callable[[Given], Found], tasks: Sequence[Given]) -> list[F
     workers, start = _workers.get(), time.monotonic()
     try:
         while (number := _take(waiting.popleft)) is not None:
-            found[number] = _on_one_thread(function, tasks[number])
-            advance(len(tasks) - len(waiting), len(tasks))
-            if workers and (time.monotonic() - start) / len(found) * len(waiting) > _WORTH_A_WORKER_S:
+            if workers and found and (time.monotonic() - start) / len(found) * len(waiting) > _WORTH_A_WORKER_S:
+                workers.start(len(waiting))
+            if workers and workers.are_started:
                 workers.help_with(function, tasks, waiting, lent)
                 workers = None
+            found[number] = _on_one_thread(function, tasks[number])
+            advance(len(tasks) - len(waiting), len(tasks))
     finally:
         waiting.clear()
-    for number in (each for each in range(len(tasks)) if each not in found):
-        # Whatever went wrong in a worker is met again here, if it was the task's fault.
-        with suppress(Exception):
+    for number in [each for each in range(len(tasks)) if each not in found]:
+        try:
             found[number] = lent[number].result()
-        if number not in found:
+        except Exception:
+            # Whatever went wrong in a worker is met again here, if it was the task's fault.
             found[number] = _on_one_thread(function, tasks[number])
     return [found[number] for number in range(len(tasks))]
 
 
 class _Workers:
-    """A process for each other core, started when first needed. Python's own pool would run a user's script again."""
+    """A process for each other core. They are loky's, since Python's own would run a user's script again."""
 
-    def __init__(self, libraries: Sequence[str]) -> None:
-        self._libraries, self._pool, self._started = libraries, None, list[Future[None]]()
+    def __init__(self) -> None:
+        self._pool: Any = None
+        self._loaded: list[Future[None]] = []
+
+    @property
+    def are_started(self) -> bool:
+        return bool(self._loaded)
+
+    def start(self, n_tasks: int) -> None:
+        if self._pool or not n_tasks:
+            return
+        import loky
+
+        if n_workers := min(loky.cpu_count() - 1, n_tasks):
+            # Where no process may be started, this one does it all.
+            with suppress(OSError, NotImplementedError, AssertionError):
+                self._pool = loky.ProcessPoolExecutor(n_workers, timeout=_IDLE_S, initializer=_load)
+                self._loaded = [self._pool.submit(time.sleep, 0) for _ in range(n_workers)]
 
     def help_with(
         self, function: Callable[[Any], Any], tasks: Sequence[Any], waiting: deque[int], lent: dict[int, Future[Any]]
     ) -> None:
-        import loky
-
-        if self._pool is None and (n_workers := min(loky.cpu_count() - 1, len(waiting))) > 0:
-            # Without workers, as where no process may be started, this one does it all.
-            with suppress(OSError, NotImplementedError):
-                self._pool = pool = loky.ProcessPoolExecutor(
-                    n_workers, timeout=_IDLE_S, initializer=_start, initargs=(self._libraries,)
-                )
-                self._started = [pool.submit(time.sleep, 0) for _ in range(n_workers)]
-
-        def feed(pool: Any, started: Future[None]) -> None:
+        def feed(loaded: Future[None]) -> None:
             with suppress(Exception):
-                started.result()
+                loaded.result()
                 while (number := _take(waiting.pop)) is not None:
-                    lent[number] = pool.submit(_on_one_thread, function, tasks[number])
+                    lent[number] = self._pool.submit(_on_one_thread, function, tasks[number])
                     lent[number].result()
 
-        for started in self._started:
-            Thread(target=feed, args=(self._pool, started), daemon=True).start()
+        for loaded in self._loaded:
+            Thread(target=feed, args=(loaded,), daemon=True).start()
 
     def stop(self) -> None:
         if self._pool:
@@ -102,10 +118,10 @@ def _take(pop: Callable[[], int]) -> int | None:
         return None
 
 
-def _start(libraries: Sequence[str]) -> None:
+def _load() -> None:
     # Ctrl-C reaches every process of a terminal, and it is for the parent to answer.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for name in libraries:
+    for name in _MODULES:
         import_module(name)
 
 

@@ -6,13 +6,15 @@ for a member with a ceiling, whose line and classifier are mixed in the shares t
 Its lowest FAR sets those shares, and so takes the step from the background's own log-odds to that mixture's.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import comb
 from threadpoolctl import threadpool_limits
 
+from gwcatdb.progress import tracked
 from gwcatdb.stats.arrays import Booleans, Floats, Integers
 from gwcatdb.stats.classifiers import import_shap
 from gwcatdb.stats.predictor import Predictor
@@ -20,7 +22,7 @@ from gwcatdb.stats.preparation import has_trigger
 
 #: The cost is in proportion to this.
 BACKGROUND_ROWS = 50
-#: Kernel SHAP tries this many coalitions, or on 12 for each input if that is more. Up to 7 inputs, that is all.
+#: Kernel SHAP tries this many coalitions, or 12 for each input if that is more. Up to 7 inputs, there are no more.
 COALITIONS = 160
 #: XGBoost adds its trees up in 32-bit floats.
 ADDITIVITY_TOLERANCE = 1e-4
@@ -28,7 +30,10 @@ ADDITIVITY_TOLERANCE = 1e-4
 
 @dataclass(frozen=True)
 class Attribution:
-    """For each row, `baselines` plus the sum of `contributions` is `log_odds`. All are NaN for a row ranked last."""
+    """Some rows' log-odds, each as a baseline and a contribution from each input.
+
+    For each row, `baselines` plus the sum of `contributions` is `log_odds`. All are NaN for a row ranked last.
+    """
 
     baselines: Floats
     contributions: Floats
@@ -117,12 +122,22 @@ def _estimated(predictor: Predictor, rows: Floats, reference: Floats, weights: F
                 total[uses] += weight[uses] * member.mean_gain(rows[uses], reference, is_kept)
         return total
 
+    if 2**n_inputs <= COALITIONS:
+        return _from_every_coalition(payout, n_inputs)
     explainer = import_shap().KernelExplainer(
-        lambda coalitions: np.array([payout(each > 0) for each in coalitions]), np.zeros((1, n_inputs))
+        lambda coalitions: np.array([payout(each > 0) for each in tracked(coalitions)]), np.zeros((1, n_inputs))
     )
     with _fixed_draws():
         values = explainer.shap_values(np.ones(n_inputs), nsamples=max(COALITIONS, 12 * n_inputs), l1_reg=False)
     return np.reshape(values, (n_inputs, len(rows))).T
+
+
+def _from_every_coalition(payout: Callable[[Booleans], Floats], n_inputs: int) -> Floats:
+    """Shapley's own sum, which Kernel SHAP comes to when it tries them all. It spares loading shap."""
+    is_kept = (np.arange(2**n_inputs)[:, np.newaxis] >> np.arange(n_inputs) & 1).astype(bool)
+    n_others = is_kept.sum(axis=1, keepdims=True) - is_kept
+    weights = np.where(is_kept, 1, -1) / (n_inputs * comb(n_inputs - 1, n_others))
+    return np.asarray(np.column_stack([payout(each) for each in tracked(is_kept)]) @ weights)
 
 
 @contextmanager

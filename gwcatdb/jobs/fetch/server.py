@@ -12,14 +12,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-import pooch
 import requests
 import urllib3
 from rich import filesize
 
 from gwcatdb.domain import limits
 from gwcatdb.domain.errors import GwcatdbError, InputError, NotFoundError
-from gwcatdb.files import user_path
+from gwcatdb.files import cache_folder
 from gwcatdb.progress import advance
 
 log = logging.getLogger(__name__)
@@ -66,7 +65,7 @@ class Server:
         #: Without any user name and password.
         self.name = parts.netloc.rpartition("@")[2]
         self._prefix = parts.path
-        root = cache or user_path(os.environ.get("GWCATDB_CACHE") or pooch.os_cache("gwcatdb"))
+        root = cache or cache_folder()
         self.cache = root / quote(self.name + parts.path, safe="")
 
     def path_of(self, link: str) -> str:

@@ -23,7 +23,7 @@ from gwcatdb.stats.classifiers import member_class
 from gwcatdb.stats.preparation import cut_log_ifar
 from gwcatdb.stats.recipes.common import Fit, Mock, Procedure
 
-__all__ = ["Fit", "Mock", "fit", "has_folds", "model_settings", "procedure", "supplied_settings"]
+__all__ = ["Fit", "Mock", "fit", "has_folds", "model_settings", "n_members", "procedure", "supplied_settings"]
 
 
 def procedure(recipe: str) -> Procedure:
@@ -33,6 +33,11 @@ def procedure(recipe: str) -> Procedure:
 def has_folds(settings: ModelSettings) -> bool:
     """Whether a candidate of the training mock is scored only by members that did not see it."""
     return not settings.is_supplied and procedure(settings.recipe).has_folds
+
+
+def n_members(settings: ModelSettings) -> int:
+    """How many classifiers a version with these settings is made of."""
+    return int(settings.hyperparameters.get("folds", 1) * settings.hyperparameters.get("repeats", 1))
 
 
 def model_settings(
@@ -73,7 +78,7 @@ def model_settings(
 def supplied_settings(
     *, recipe: str, features: str, pipelines: str | Iterable[str], seed: int, tune: bool
 ) -> ModelSettings:
-    """Those of a classifier that runs elsewhere. Its features and pipelines say which releases it suits."""
+    """The settings of a classifier that runs elsewhere. Its features and pipelines say which releases it suits."""
     if (recipe.lower(), seed, tune) != (DEFAULT_RECIPE, DEFAULT_SEED, False):
         raise InputError(
             "With --scores, gwcatdb only calibrates your classifier. Leave out --recipe, --seed and --tune."
