@@ -18,13 +18,13 @@ def main(folder):
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update"]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        page = browser.new_page(viewport={"width": 1150, "height": 1250})
+        page = browser.new_page(viewport={"width": 1200, "height": 905})
         page.goto((folder / "index.html").as_uri())
         page.wait_for_selector(".point")
         page.screenshot(path=IMAGES / "site.png")
     for _ in range(2):
         subprocess.run(["pdflatex", "-halt-on-error", "appendix"], cwd=folder, check=True, capture_output=True)
-    crop = ["-r", "120", "-x", "70", "-y", "80", "-W", "850", "-H", "925"]
+    crop = ["-r", "120", "-x", "65", "-y", "90", "-W", "866", "-H", "647"]
     page_two = ["-f", "2", "-l", "2", "-singlefile"]
     subprocess.run(["pdftoppm", "-png", *page_two, *crop, folder / "appendix.pdf", IMAGES / "appendix"], check=True)
 
