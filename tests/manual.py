@@ -22,9 +22,21 @@ def on_simulated_sky(text):
     return text
 
 
-def run_examples(page, cli, edit=str):
+def anchor_of(heading):
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
+def text_of(address):
+    """A whole page or, for `PAGE#ANCHOR`, one of its main sections."""
+    page, _, anchor = address.partition("#")
+    text = (ROOT / page).read_text()
+    sections = {anchor_of(each.partition("\n")[0]): each for each in text.split("\n## ")[1:]}
+    return sections[anchor] if anchor else text
+
+
+def run_examples(address, cli, edit=str):
     """Save each `csv` block under the name last mentioned before it, and run the `sh` and `python` blocks."""
-    text = edit((ROOT / page).read_text())
+    text = edit(text_of(address))
     for block in re.finditer(r"```(\w+)\n(.*?)```", text, re.DOTALL):
         language, code = block.groups()
         if language == "csv":

@@ -2,16 +2,21 @@
 
 import re
 import runpy
-import shutil
+import shlex
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import typer
 
-from tests.manual import run_examples
+from gwcatdb.cli.main import app
+from gwcatdb.simulation import PRESETS
+from tests.manual import anchor_of, run_examples, text_of
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+#: Taken before `quick_models` shortens it.
+FULL_SKY = PRESETS["sky"]
 
 
 def test_the_readme(cli):
@@ -19,9 +24,23 @@ def test_the_readme(cli):
     assert pd.read_csv("report/down-ranked.csv")["candidate"].tolist() == ["GW200107_000000"]
 
 
-def test_the_tutorial_on_the_real_o3b_file(cli, o3_files):
-    shutil.copy(o3_files["GWTC-3.0"], ".")
-    run_examples("docs/tutorial.md", cli)
+def with_less_to_write(tutorial):
+    """Much of the time would go on the site and the long tables, which other tests cover."""
+    without_site = tutorial.replace("--out report", "--out report --no-site")
+    return without_site.replace("practice --style", "practice --table up-ranked --style")
+
+
+def test_the_tutorial_and_the_readmes_rows(cli, monkeypatch, undrawn):
+    """The tutorial's second revision has the demo's triggers, so one database serves both."""
+    monkeypatch.setitem(PRESETS, "sky", FULL_SKY)
+    run_examples("docs/tutorial.md", cli, with_less_to_write)
+    query, rows = re.search(r'```console\n.*? sql "(.*?)"\n(.*?)```', text_of("README.md"), re.DOTALL).groups()
+    printed = cli("sql", query).out.replace("_practice", "_demo")
+    assert printed.split("\n", 2)[2].split() == rows.split("\n", 2)[2].split()
+
+    assert "has 1,563 triggers, which fall into 1,291 candidates" in text_of("docs/tutorial.md")
+    assert "1,563, in 1,291 candidates" in cli("inspect", "run/triggers.csv").out
+    assert "190516_143912_practice" in Path("paper/up-ranked.csv").read_text()
     submitted, again, revised = (
         {path.name: path.read_bytes() for path in Path(folder).iterdir()}
         for folder in ("paper", "paper-again", "revised")
@@ -53,6 +72,23 @@ def test_the_python_page(cli):
     assert "_my-mock" in Path("my-report/down-ranked.csv").read_text()
 
 
+def test_the_simulators_page(cli):
+    run_examples("docs/simulator.md", cli, lambda text: text.replace("days=80", "days=1"))
+
+
+def test_every_command_and_option_that_a_page_shows_exists():
+    """This reaches the examples that are too slow to run, or that need the network or a user's own files."""
+    root = typer.main.get_command(app)
+    for page in PAGES:
+        code = "\n".join(re.findall(r"(?s:```sh\n.*?```)|^    .*", page.read_text(), re.MULTILINE))
+        for line in re.findall(r"^ *gwcatdb (?:--db \S+ )?([a-z].*)", code, re.MULTILINE):
+            command, words = root, shlex.split(line)
+            while hasattr(command, "commands"):
+                command = command.commands[words.pop(0)]
+            known = {name for each in command.params for name in (*each.opts, *each.secondary_opts)}
+            assert {word for word in words if word.startswith("--")} <= known, f"{page.name}: {line}"
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
@@ -60,4 +96,4 @@ def test_links(page):
         assert linked.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert anchor in map(anchor_of, headings)

@@ -33,15 +33,18 @@ def only_on(backend):
 
 def test_the_history_page(cli, reanalyse):
     reanalyse(Catalogue())
-    run_examples("docs/history.md", cli, on_simulated_sky)
+    for section in ("history", "what-if", "diff", "log-and---as-of"):
+        run_examples(f"docs/history.md#{section}", cli, on_simulated_sky)
+    run_examples("docs/editing.md#retract", cli, on_simulated_sky)
+    run_examples("docs/history.md#from-python", cli, on_simulated_sky)
     assert LOUD in pd.read_csv("referee/changes.csv")["event"].tolist()
     assert Catalogue().log()["verb"].tolist()[-4:] == ["retract", "retract", "review", "retract"]
 
 
-def test_the_pages_on_export_reviews_and_other_catalogues(cli, reanalyse):
+def test_the_page_on_editing(cli, reanalyse):
     reanalyse(Catalogue())
-    for page in ("export", "reviews", "crossmatch"):
-        run_examples(f"docs/{page}.md", cli, lambda text: on_simulated_sky(text).replace("4-OGC", "winter@1"))
+    for part in ("export", "crossmatch", "review"):
+        run_examples(f"docs/editing.md#{part}", cli, lambda text: on_simulated_sky(text).replace("4-OGC", "winter@1"))
     assert set(pd.read_excel("reviewed.xlsx")["review_by"].dropna()) == {"Catalogue board"}
     assert "listed" in set(pd.read_csv("o3b/catalogue.csv")["status_winter@1"])
 

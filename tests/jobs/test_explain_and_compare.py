@@ -56,7 +56,7 @@ def test_explaining_an_event(mock_only, sky_files, cli):
     assert "simulated training data" in lone.err
     assert len(list(Path("why").glob(f"waterfall-{LONE}-lr@*"))) == 2
 
-    run_examples("docs/explanations.md", cli, on_simulated_sky)
+    run_examples("docs/history.md#explain", cli, on_simulated_sky)
     usual, own = (mock_only.explain(MARGINAL, models="lr", background=name).contributions for name in (None, "winter"))
     assert usual.set_index("input").loc["PyCBC FAR", "value"] == "3.2 per year"
     assert usual["log_odds"].equals(own["log_odds"])

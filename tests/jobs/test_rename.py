@@ -259,5 +259,5 @@ def test_check_audits_what_no_constraint_holds(catalogue, table):
 
 
 def test_the_page_on_names(cli):
-    run_examples("docs/names.md", cli)
+    run_examples("docs/editing.md#rename", cli)
     assert shown(Catalogue()) == ["GW230529_181500", "S230529bc"]

@@ -135,5 +135,5 @@ def test_the_real_lists(shared_data):
 def test_the_page(cli, shared_data, o3_files):
     for file in [*(shared_data / "segments").glob("o3b_*"), o3_files["GWTC-3.0"]]:
         shutil.copy(file, ".")
-    run_examples("docs/detectors.md", cli)
+    run_examples("docs/ingest.md#observing-segments", cli)
     assert Catalogue().sql("select count(observing) from catalogue").iloc[0, 0] == 550

@@ -194,6 +194,6 @@ def test_the_commands(original, frozen_file, cli):
 
 def test_the_manual(cli, monkeypatch, plain_tables):
     monkeypatch.setattr("gwcatdb.domain.settings.DEFAULT_CLASSIFIERS", ("lr",))
-    run_examples("docs/freezes.md", cli)
+    run_examples("docs/reports.md#freezes", cli)
     assert Path("another-copy.zip").read_bytes() == Path("submitted.zip").read_bytes()
     assert Path("submitted-tables/summary.txt").read_bytes() == Path("report/summary.txt").read_bytes()

@@ -139,7 +139,7 @@ def test_inspect_needs_no_database(cli, shared_data):
 
 
 def test_the_page_on_adding_a_pipeline(cli):
-    run_examples("docs/adding-a-pipeline.md", cli)
+    run_examples("docs/training.md#adding-a-pipeline", cli)
     scores = Catalogue().sql("select n_pipelines from current_scores where model = 'with-spiir' order by gps_time")
     assert scores["n_pipelines"].tolist() == [2, 1]
 

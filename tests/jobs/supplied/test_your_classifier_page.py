@@ -5,7 +5,7 @@ from tests.manual import run_examples
 
 
 def test_the_page_on_your_own_classifier(cli, undrawn):
-    run_examples("docs/your-classifier.md", cli)
+    run_examples("docs/training.md#your-own-classifier", cli)
     stored = gwcatdb.Catalogue().sql("select event, confidence from current_scores where model = 'mine'")
     both = stored.merge(pd.read_csv("run-log-odds.csv"), validate="1:1").sort_values("log_odds")
     assert len(both) == len(pd.read_csv("run.csv"))
