@@ -43,6 +43,17 @@ def command(db, *arguments):
     return timed("-m", "gwcatdb", "--db", db, *arguments, "--out", db.with_suffix(""))
 
 
+def report_anew(db, release):
+    shutil.rmtree(db.with_suffix(""), ignore_errors=True)
+    return command(db, "report", release)
+
+
+def n_scores_shown(out):
+    """The rows of history on the events' pages, and in the table `score-history`."""
+    histories = (page.read_text().partition("<h2>Score history")[2] for page in out.glob("events/*.html"))
+    return sum(each.count('href="../models/') for each in histories) + len(pd.read_csv(out / "score-history.csv"))
+
+
 def fresh(folder, name, like=None):
     db = folder / f"{name}.sqlite"
     for each in (db, *folder.glob(f"{db.name}-*")):
@@ -82,7 +93,7 @@ def many_triggers(folder, runs):
     for _ in range(runs):
         db = fresh(folder, "many", like=trained)
         curated = command(db, "curate", file, "--release", "many", "--no-site")
-        pairs.append((command(db, "report", "many"), curated))
+        pairs.append((report_anew(db, "many"), curated))
     yield row(f"`report` with its site, on {len(triggers):,} triggers", "`curate --no-site`", pairs, "cpu_s", 2.5)
 
 
@@ -100,9 +111,7 @@ def many_revisions(folder, file, runs):
             catalogue.ingest(triggers.drop(index=rng.integers(len(triggers))), release="O3b")
             catalogue.score("O3b")
             if number in (_FEW_REVISIONS, _MANY_REVISIONS):
-                timings = [command(db, "report", "O3b") for _ in range(runs)]
-                pages = db.with_suffix("").glob("events/*.html")
-                found[number] = timings, sum(page.read_text().count('href="../models/') for page in pages)
+                found[number] = [report_anew(db, "O3b") for _ in range(runs)], n_scores_shown(db.with_suffix(""))
         (few, n_few), (many, n_many) = found.values()
         job = f"`report` with its site, after {_MANY_REVISIONS} revisions that each change {words}"
         yield row(job, f"after {_FEW_REVISIONS}", list(zip(many, few, strict=True)), "cpu_s", n_many / n_few)

@@ -11,7 +11,7 @@ from gwcatdb.domain.studies import DEFAULT_SIGNAL_FRACTION
 
 def evaluate(
     context: typer.Context,
-    mock: Annotated[str, typer.Argument(metavar="MOCK", help="A mock release, or simulated-mdc or simulated-llpic.")],
+    mock: Annotated[str, typer.Argument(metavar="MOCK", help="A mock release, or simulated-mdc, -mdc-long or -llpic.")],
     out: options.Out,
     test: Annotated[str | None, typer.Option(metavar="MOCK", help="Test on the whole of this other mock.")] = None,
     for_release: options.ForRelease = None,

@@ -10,7 +10,7 @@ from gwcatdb.domain.settings import DEFAULT_SEED
 
 def simulate(
     out: options.Out,
-    preset: Annotated[str, typer.Option(metavar="mdc|mdc-long|llpic|catalogue", help="What to imitate.")] = "mdc",
+    preset: Annotated[str, typer.Option(metavar="mdc|mdc-long|llpic|sky|catalogue", help="What to imitate.")] = "mdc",
     seed: options.Seed = DEFAULT_SEED,
 ) -> None:
     """Write a simulated mock: triggers.csv and injections.csv.

@@ -7,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from gwcatdb.db.batches import records_by_key
+from gwcatdb.db.batches import key_batches, records_by_key
 from gwcatdb.db.tables import (
     aliases,
     candidates,
@@ -59,8 +59,12 @@ def holders(connection: sa.Connection, names: Iterable[str], last_change: int) -
 
 def load_namings(connection: sa.Connection, event_ids: Iterable[int], last_change: int) -> dict[int, Naming]:
     """How each of these events stood just after a change."""
-    ids = set(map(int, event_ids))
+    # Each revision that holds an event adds a row, so few events are read at a time.
+    batches = key_batches(map(int, event_ids), size=100)
+    return {key: naming for ids in batches for key, naming in _namings(connection, ids, last_change).items()}
 
+
+def _namings(connection: sa.Connection, ids: list[Any], last_change: int) -> dict[int, Naming]:
     def by_event(query: sa.Select[Any], key: sa.ColumnElement[Any]) -> dict[int, list[Record]]:
         return defaultdict(list, grouped(records_by_key(connection, query, key, ids)))
 

@@ -31,6 +31,11 @@ def simulation_caveat(versions: Iterable[ModelVersion]) -> str:
     )
 
 
+def caveat_on(revisions: Iterable[Revision], versions: Iterable[ModelVersion]) -> str:
+    """What is simulated in these versions' scores of these revisions. Empty if nothing is."""
+    return f"{simulated_candidates_caveat(dict.fromkeys(revisions))} {simulation_caveat(versions)}".strip()
+
+
 def supplied_caveat(names: Sequence[str]) -> str:
     """What an audit must say of the versions whose classifiers run elsewhere. Empty if there are none."""
     if not names:

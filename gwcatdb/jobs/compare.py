@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import snapshot
-from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.caveats import caveat_on
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.rows import Rows
 from gwcatdb.jobs.out_folder import write_output
@@ -33,7 +33,7 @@ def compare(database: Database, release: str, models: Sequence[str], out: Path |
         write_output(out, "compare", comparison_files(comparison))
     log.warning(comparison_summary(comparison))
     rows = agreement_table(comparison).rows()
-    return Rows(rows.columns, rows.values, simulation_caveat(comparison.versions))
+    return Rows(rows.columns, rows.values, caveat_on([comparison.revision], comparison.versions))
 
 
 def compare_figure(database: Database, release: str, models: Sequence[str]) -> Figure:

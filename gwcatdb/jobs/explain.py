@@ -12,7 +12,7 @@ import pandas as pd
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import snapshot
 from gwcatdb.db.revisions import load_named_candidates
-from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.caveats import caveat_on
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
@@ -102,7 +102,7 @@ def explain(
         sentences={str(each.version): each.sentence(0) for each in explanations if name},
         files=files,
         text="\n\n".join(tables.event_text(each, name) if name else tables.release_text(each) for each in explanations),
-        caveat=simulation_caveat(versions),
+        caveat=caveat_on([revision], versions),
         draw=partial(_figures, explanations, name),
     )
 

@@ -20,20 +20,32 @@ from gwcatdb.results.report import Report
 _LIBRARIES = ("gwcatdb", "astropy", "jinja2", "matplotlib", "numpy", "pandas", "plotly", "scipy", "shap")
 
 
+def _state_of(folder: Path) -> list[tuple[str, int, int]]:
+    """The path, size and time of each file in it."""
+    walked = (each for each in os.walk(folder, followlinks=True) if Path(each[0]).name != "__pycache__")
+    files = sorted(path for root, _, names in walked for name in names if (path := Path(root, name)).is_file())
+    return [(str(each), each.stat().st_size, each.stat().st_mtime_ns) for each in files]
+
+
+#: Taken on loading, since a notebook keeps running the old code after an upgrade.
+_CODE = (
+    _state_of(Path(__file__).parents[1]),
+    _state_of(resource_folder("reports")),
+    [*map(metadata.version, _LIBRARIES)],
+)
+
+
 class ReportNote:
     """Rows are only added, so the last change stands for all that is stored. The rest is the request and the code."""
 
     def __init__(self, database: Database, report: Report, out: Path, *, has_site: bool) -> None:
         with database.reading() as connection:
             last_change = load_change(connection, report.registry.last_change)
-        templates = [user_path(each) for each in filter(None, [report.options.templates])]
-        code = [*Path(__file__).parents[1].rglob("*.py"), *_files_in(resource_folder("reports"), *templates)]
         self._out, self._file = out, cache_folder() / "reports" / _sha256(str(out.resolve()))
-        self._inputs = (
-            (str(database), vars(last_change), [each.id for each in report.revisions], report.options, has_site),
-            [(str(each), each.stat().st_size, each.stat().st_mtime_ns) for each in sorted(code)],
-            [metadata.version(name) for name in _LIBRARIES],
-        )
+        asked = [each.id for each in report.revisions], report.options, has_site
+        templates = report.options.templates
+        own = None if templates is None else _state_of(user_path(templates).absolute())
+        self._inputs = str(database), vars(last_change), asked, own, _CODE
 
     def holds(self) -> bool:
         """Whether the folder's files were written from the same inputs, and are all as they were written."""
@@ -48,11 +60,6 @@ class ReportNote:
 
     def _stamp(self) -> bytes:
         return _sha256(repr((self._inputs, written_files(self._out, "report")))).encode()
-
-
-def _files_in(*folders: Path) -> list[Path]:
-    walked = (each for folder in folders for each in os.walk(folder, followlinks=True))
-    return [path for root, _, names in walked for name in names if (path := Path(root, name)).is_file()]
 
 
 def _sha256(text: str) -> str:

@@ -82,7 +82,8 @@ def _caption(parts: Sequence[Diff], caveat: str) -> str:
         len({row[0] for row in each.table.values}) < len(each.added + each.dropped + each.changed) for each in parts
     ):
         sentences.append("Only events that entered or left a list are shown.")
-    for revision in (each.after.revision for each in parts if each.after.revision.is_mock):
+    # The caveat names those that are simulated.
+    for revision in (each.after.revision for each in parts if each.after.revision.kind == "mock"):
         sentences.append(f"The candidates{f' of {revision}' * (len(parts) > 1)} are those of a {revision.kind}.")
     if versions := [version for each in parts for version in each.after.versions]:
         sentences += [
@@ -96,9 +97,8 @@ def _caption(parts: Sequence[Diff], caveat: str) -> str:
                 if each.rate_sentence
             ),
             MEANING_OF_CONFIDENCE,
-            caveat,
         ]
-    return " ".join(filter(None, sentences))
+    return " ".join(filter(None, [*sentences, caveat]))
 
 
 def _model_names(record: Record) -> str | None:

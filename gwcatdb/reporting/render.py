@@ -23,7 +23,7 @@ from gwcatdb.reporting.posteriors import posterior_table, violin_figure
 from gwcatdb.reporting.slugs import slugs
 from gwcatdb.reporting.table import Table
 from gwcatdb.reporting.table_files import table_files
-from gwcatdb.reporting.templating import render_latex
+from gwcatdb.reporting.templating import render_latex, reread
 from gwcatdb.reporting.whole import WHOLE_FILE, whole_sheet
 from gwcatdb.results.findings import Findings
 from gwcatdb.results.report import Report
@@ -67,6 +67,7 @@ def paper_figures(report: Report) -> dict[str, Figure]:
 
 def render_tables(report: Report) -> dict[str, str | bytes]:
     """Each table in every format, the whole catalogue, the figures, `macros.tex` and `appendix.tex`, by file name."""
+    reread(report.options.templates)
     options, by_kind = report.options, _tables_by_kind(report)
     tables = [table for each in by_kind.values() for table in each]
     files: dict[str, str | bytes] = {}

@@ -64,6 +64,12 @@ def render_latex(template: str, /, *, templates: str | None = None, **context: A
     return _render(template, templates, context, is_latex=True)
 
 
+def reread(templates: str | None) -> None:
+    """Forget a user's templates, which may have been edited or added to since this process last read them."""
+    if templates is not None:
+        _environment.cache_clear()
+
+
 def _render(template: str, templates: str | None, context: dict[str, Any], *, is_latex: bool) -> str:
     folder = None if templates is None else str(user_path(templates).absolute())
     try:
@@ -79,8 +85,8 @@ def _render(template: str, templates: str | None, context: dict[str, Any], *, is
 def _environment(folder: str | None, is_latex: bool) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader([*filter(None, [folder]), resource_folder("reports")]),
-        # Ours do not change while we run, and looking again at every file would slow each page.
-        auto_reload=folder is not None,
+        # Looking again at every file would slow each page. `reread` does that once for a report.
+        auto_reload=False,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from gwcatdb.db.database import Database
-from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.caveats import caveat_on
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import COMBINED_COLUMNS, COMBINED_FIGURES
 from gwcatdb.domain.records import ModelVersion, Revision
@@ -110,7 +110,7 @@ class Diff(Result):
 
     @property
     def caveat(self) -> str:
-        return simulation_caveat([*self.before.versions, *self.after.versions])
+        return caveat_on([self.before.revision, self.after.revision], [*self.before.versions, *self.after.versions])
 
     @property
     def counts(self) -> str:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from gwcatdb.db.revisions import load_candidates, load_span_s
 from gwcatdb.db.scores import load_scores
-from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.caveats import caveat_on
 from gwcatdb.domain.coverage import describe_pairs
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
@@ -68,7 +68,7 @@ class Drift(Result):
 
     @property
     def caveat(self) -> str:
-        return simulation_caveat([self.run.version])
+        return caveat_on([self.run.revision], [self.run.version])
 
     def __str__(self) -> str:
         return "\n".join([self.sentence, *(f"- {finding}" for finding in self.findings)])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.caveats import caveat_on
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.rows import Rows
 from gwcatdb.results.diff import DIFF_COLUMNS, Diff
@@ -62,7 +62,8 @@ class FreezeDiff(Result):
 
     @property
     def caveat(self) -> str:
-        return simulation_caveat(each for part in self.parts for each in (*part.before.versions, *part.after.versions))
+        sides = [side for part in self.parts for side in (part.before, part.after)]
+        return caveat_on((side.revision for side in sides), (each for side in sides for each in side.versions))
 
     @property
     def title(self) -> str:

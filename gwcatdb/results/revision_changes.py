@@ -7,7 +7,7 @@ from functools import lru_cache
 import sqlalchemy as sa
 
 from gwcatdb.db.revisions import load_candidates
-from gwcatdb.db.scores import load_scores
+from gwcatdb.db.scores import any_figure_reaches, load_scores
 from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.records import Revision, ScoreRun
 from gwcatdb.domain.rows import records_by_index
@@ -82,8 +82,12 @@ def load_changes(connection: sa.Connection, report: Report) -> tuple[list[Change
     changes, drops = [], {}
 
     @lru_cache(maxsize=2)
+    def candidate_ids(revision: Revision) -> dict[int, int]:
+        held = load_candidates(connection, revision)
+        return dict(zip(held["event_id"].tolist(), held.index.tolist(), strict=True))
+
     def event_ids(revision: Revision) -> frozenset[int]:
-        return frozenset(load_candidates(connection, revision)["event_id"].tolist())
+        return frozenset(candidate_ids(revision))
 
     for reported in report.findings:
         lineage, held = Lineage(connection, report, reported), event_ids(reported.revision)
@@ -96,7 +100,10 @@ def load_changes(connection: sa.Connection, report: Report) -> tuple[list[Change
                 others = [each for each in (*lineage.previous(new), *heirs) if each not in (old, new)]
                 moved = (event_ids(old) ^ kept) & frozenset().union(*map(event_ids, others))
             dropped = event_ids(old) - kept - moved
-            earlier = lineage.findings(old) if dropped or is_last else None
+            # Judging a whole revision is slow, and most dropped candidates are too weak to have been in any list.
+            runs, ids = filter(None, lineage.runs(old)), [candidate_ids(old)[each] for each in dropped]
+            is_needed = is_last or any_figure_reaches(connection, runs, ids, *report.options.thresholds)
+            earlier = lineage.findings(old) if is_needed else None
             if is_last:
                 changes.append(_changes(connection, report, old, earlier, reported, moved))
             if earlier:

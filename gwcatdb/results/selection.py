@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from gwcatdb.db.revisions import load_named_candidates
 from gwcatdb.db.scores import load_scores
-from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.caveats import caveat_on
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import COMBINED_FIGURES
@@ -58,7 +58,7 @@ class Selection(Result):
 
     @property
     def caveat(self) -> str:
-        return simulation_caveat([self.run.version])
+        return caveat_on([self.run.revision], [self.run.version])
 
     @property
     def printed_noise(self) -> str:

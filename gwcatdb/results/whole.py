@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from gwcatdb.db.followups import load_followups
 from gwcatdb.db.scores import load_scores
-from gwcatdb.domain.caveats import simulated_candidates_caveat, simulation_caveat
+from gwcatdb.domain.caveats import caveat_on
 from gwcatdb.domain.followups import Posterior, shown_posterior
 from gwcatdb.domain.quantities import COMBINED_FIGURES
 from gwcatdb.domain.records import Revision, ScoreRun
@@ -77,7 +77,7 @@ class Whole:
     @property
     def caveat(self) -> str:
         versions = (run.version for part in self.parts for run in part.scored.all_runs)
-        return f"{simulated_candidates_caveat(self.revisions)} {simulation_caveat(versions)}".strip()
+        return caveat_on(self.revisions, versions)
 
 
 def load_whole(

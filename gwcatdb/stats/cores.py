@@ -27,21 +27,23 @@ _workers: ContextVar["_Workers | None"] = ContextVar("workers", default=None)
 
 
 @contextmanager
-def every_core(*, n_tasks_soon: int = 0) -> Iterator[None]:
-    """Lets `spread` use worker processes, which end with the outermost such block.
-
-    Where slow tasks are sure to come, `n_tasks_soon` starts their workers now, to load while this process is busy.
-    """
+def every_core() -> Iterator[None]:
+    """Lets `spread` use worker processes, which end with the outermost such block."""
     if _workers.get():
         yield
         return
     token = _workers.set(workers := _Workers())
     try:
-        workers.start(n_tasks_soon)
         yield
     finally:
         _workers.reset(token)
         workers.stop()
+
+
+def expect_tasks(n_tasks: int, further_modules: Sequence[str]) -> None:
+    """Slow tasks are sure to come, so start their workers now, to load while this process is busy."""
+    if workers := _workers.get():
+        workers.start(n_tasks, further_modules)
 
 
 def spread(function: Callable[[Given], Found], tasks: Sequence[Given]) -> list[Found]:
@@ -82,7 +84,7 @@ class _Workers:
     def are_started(self) -> bool:
         return bool(self._loaded)
 
-    def start(self, n_tasks: int) -> None:
+    def start(self, n_tasks: int, further_modules: Sequence[str] = ()) -> None:
         if self._pool or not n_tasks:
             return
         import loky
@@ -90,7 +92,10 @@ class _Workers:
         if n_workers := min(loky.cpu_count() - 1, n_tasks):
             # Where no process may be started, this one does it all.
             with suppress(OSError, NotImplementedError, AssertionError):
-                self._pool = loky.ProcessPoolExecutor(n_workers, timeout=_IDLE_S, initializer=_load)
+                modules = (*_MODULES, *further_modules)
+                self._pool = loky.ProcessPoolExecutor(
+                    n_workers, timeout=_IDLE_S, initializer=_load, initargs=(modules,)
+                )
                 self._loaded = [self._pool.submit(time.sleep, 0) for _ in range(n_workers)]
 
     def help_with(
@@ -118,10 +123,10 @@ def _take(pop: Callable[[], int]) -> int | None:
         return None
 
 
-def _load() -> None:
+def _load(modules: Sequence[str]) -> None:
     # Ctrl-C reaches every process of a terminal, and it is for the parent to answer.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for name in _MODULES:
+    for name in modules:
         import_module(name)
 
 

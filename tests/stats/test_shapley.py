@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from gwcatdb.stats import recipes
+from gwcatdb.stats.classifiers import Task, import_shap
+from gwcatdb.stats.classifiers.xgboost import Trees
 from gwcatdb.stats.recipes import model_settings
 from gwcatdb.stats.shapley import attribute
 
@@ -59,3 +61,16 @@ def test_values_are_shapleys_and_add_up_to_the_score(toy_mock, classifier, recip
         numbers = np.flatnonzero(predictor.members_for(keys)[:, row])
         expected = [of_member(predictor, number, within_cut[[row]], reference) for number in numbers]
         assert found.contributions[row] == pytest.approx(np.mean(expected, axis=0), abs=1e-4)
+
+
+@pytest.mark.parametrize(("depth", "n_inputs"), [(1, 3), (4, 6), (8, 9)])
+def test_the_values_of_trees_are_those_of_shap(depth, n_inputs):
+    rng = np.random.default_rng(depth)
+    # Few distinct values, so that rows sit on splits and a path meets one input more than once.
+    matrix = rng.normal(size=(1500, n_inputs)).round(1)
+    is_signal = np.sin(3 * matrix).sum(axis=1) + rng.normal(size=len(matrix)) > 0
+    trees = Trees.fit(Task(matrix, is_signal, np.zeros(n_inputs, bool), {"trees": 8, "depth": depth}, seed=0))
+    rows, reference = matrix[:40], matrix[40:60].astype(np.float32).astype(float)
+    explainer = import_shap().TreeExplainer(trees.booster, reference, feature_perturbation="interventional")
+    expected = explainer.shap_values(rows.astype(np.float32), check_additivity=False)
+    np.testing.assert_allclose(trees.exact_contributions(rows, reference), expected, atol=1e-6)

@@ -18,7 +18,7 @@ from gwcatdb.reporting.site.drift import drift_pages
 from gwcatdb.reporting.site.links import Links
 from gwcatdb.reporting.site.list_page import list_page
 from gwcatdb.reporting.site.script_data import history_data, plot_data
-from gwcatdb.reporting.templating import render_page
+from gwcatdb.reporting.templating import render_page, reread
 from gwcatdb.reporting.whole import WHOLE_FILE
 from gwcatdb.results.causes import telling_causes
 from gwcatdb.results.findings import Row
@@ -36,6 +36,7 @@ _MOST_ROWS = 500
 def render_site(site: Site) -> dict[str, str | bytes]:
     """Every file of the site, by its path from the root."""
     log.info("Writing the pages")
+    reread(site.report.options.templates)
     report, links = site.report, Links(site)
     revisions, versions = _mentioned(site)
     page = partial(
