@@ -1,6 +1,6 @@
 """Which of its many revisions an event's page shows, so that a long history makes no page or report large."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
@@ -9,6 +9,8 @@ import sqlalchemy as sa
 from gwcatdb.db.revisions import candidates_of_events, triggers_of_events
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.rows import Record
+from gwcatdb.results.causes import FIRST_SCORE
 
 #: The revisions that one page shows are shared out from this total, within these limits.
 _TOTAL_SHOWN, _FEWEST_SHOWN, _MOST_SHOWN = 8_000, 4, 25
@@ -24,6 +26,7 @@ class LeftOut:
 
     n_unchanged: int
     n_changed: int
+    first_candidate_id: int
 
 
 def abridge(
@@ -56,8 +59,18 @@ def abridge(
     n_newer = is_turn[::-1].groupby(long["event_id"]).cumsum()[::-1]
     is_shown = is_pinned | (is_turn & (n_newer < most))
     counts = pd.DataFrame({"unchanged": ~is_turn, "changed": is_turn & ~is_shown}).groupby(long["event_id"]).sum()
-    left_out = {event_id: LeftOut(*numbers) for event_id, *numbers in counts.itertuples() if any(numbers)}
+    counts = counts[counts.any(axis=1)].join(long.groupby("event_id")["id"].first())
+    left_out = {event_id: LeftOut(*numbers) for event_id, *numbers in counts.itertuples()}
     return [*held["id"][~is_long].tolist(), *long["id"][is_shown].tolist()], left_out
+
+
+def after_gaps(scores: list[Record], left_out: Mapping[int, LeftOut]) -> list[Record]:
+    """Where changes are left out, a model's first score may be among them, so none after them is called that."""
+    for score in scores:
+        gap = left_out.get(score["event_id"])
+        if gap and gap.n_changed and score["cause"] == FIRST_SCORE and score["candidate_id"] != gap.first_candidate_id:
+            score["cause"] = f"{FIRST_SCORE} shown"
+    return scores
 
 
 def _trigger_hashes(connection: sa.Connection, registry: Registry, event_ids: Collection[int]) -> pd.Series:

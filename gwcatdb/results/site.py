@@ -15,7 +15,7 @@ from gwcatdb.db.models import load_parts
 from gwcatdb.domain.followups import Spectrogram
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.rows import Record, Rows, grouped
-from gwcatdb.results.abridged import LeftOut, abridge
+from gwcatdb.results.abridged import LeftOut, abridge, after_gaps
 from gwcatdb.results.explanations.common import Breakdown
 from gwcatdb.results.explanations.revision import explain_revision
 from gwcatdb.results.findings import Findings, Row
@@ -136,7 +136,8 @@ def load_site(database: Database, report: Report) -> Site:
         event_ids = {row.event_id for row in rows}
         log.info("Reading the histories")
         shown, left_out = abridge(connection, registry, event_ids, report.revisions)
-        histories = grouped(score_records(connection, registry, shown, *report.options.thresholds, key="candidate_id"))
+        records = score_records(connection, registry, shown, *report.options.thresholds, key="candidate_id")
+        histories = grouped(after_gaps(records, left_out))
         scores = [score for found in (histories, report.histories) for each in found.values() for score in each]
         version_ids = {score["model_version_id"] for score in scores} | {each.id for each in report.versions}
         return Site(

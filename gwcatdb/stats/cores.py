@@ -1,6 +1,8 @@
 """Sharing independent tasks among the machine's cores, where they take long enough to be worth it."""
 
+import os
 import signal
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -21,8 +23,7 @@ Found = TypeVar("Found")
 _MODULES = ("gwcatdb.stats.classifiers", "sklearn.neural_network", "xgboost")
 #: A new process needs about this long to import those.
 _WORTH_A_WORKER_S = 0.8
-#: A worker whose parent was killed ends after this long.
-_IDLE_S = 60
+_LOOK_FOR_PARENT_S = 0.5
 _workers: ContextVar["_Workers | None"] = ContextVar("workers", default=None)
 
 
@@ -92,11 +93,10 @@ class _Workers:
         if n_workers := min(loky.cpu_count() - 1, n_tasks):
             # Where no process may be started, this one does it all.
             with suppress(OSError, NotImplementedError, AssertionError):
-                modules = (*_MODULES, *further_modules)
-                self._pool = loky.ProcessPoolExecutor(
-                    n_workers, timeout=_IDLE_S, initializer=_load, initargs=(modules,)
-                )
-                self._loaded = [self._pool.submit(time.sleep, 0) for _ in range(n_workers)]
+                arguments = os.getpid(), (*_MODULES, *further_modules)
+                self._pool = loky.ProcessPoolExecutor(n_workers, initializer=_load, initargs=arguments)
+                with _holding_ctrl_c():
+                    self._loaded = [self._pool.submit(time.sleep, 0) for _ in range(n_workers)]
 
     def help_with(
         self, function: Callable[[Any], Any], tasks: Sequence[Any], waiting: deque[int], lent: dict[int, Future[Any]]
@@ -123,9 +123,29 @@ def _take(pop: Callable[[], int]) -> int | None:
         return None
 
 
-def _load(modules: Sequence[str]) -> None:
-    # Ctrl-C reaches every process of a terminal, and it is for the parent to answer.
+@contextmanager
+def _holding_ctrl_c() -> Iterator[None]:
+    """Ctrl-C reaches every process of a terminal, and is for the parent to answer. One started here never gets it."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _load(parent_id: int, modules: Sequence[str]) -> None:
+    def end_with_parent() -> None:
+        while os.getppid() == parent_id:
+            time.sleep(_LOOK_FOR_PARENT_S)
+        os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # A parent that is killed cannot stop its workers. On Windows a launcher stands between the two.
+    if sys.platform != "win32":
+        Thread(target=end_with_parent, daemon=True).start()
     for name in modules:
         import_module(name)
 

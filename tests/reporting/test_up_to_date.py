@@ -64,7 +64,14 @@ def test_a_long_history_keeps_its_first_its_newest_changes_and_the_reported(mock
     texts = [page.read_text() for page in pages]
     for text, words in zip(texts, ("3 older changes", "4 revisions with the same", "5 revisions with"), strict=True):
         assert f"leaves out {words}" in text
+    assert all("in the other revisions shown" in text for text in texts)
     assert [("What decided" in text, "gwcatdb explain" in text) for text in texts] == [
         (True, False),
         *[(False, True)] * 2,
     ]
+    catalogue.train("late", on="mock", classifier="lr", for_release="a")
+    for number in range(2, 9):
+        catalogue.score(f"a@{number}", models="late")
+    catalogue.report("a", out="out", models="lr", tables="flagged")
+    late = [row["Cause"] for row in page_table(pages[0], "Score history") if row["Model"] == "late@1"]
+    assert late == ["first score shown", changed, changed]
