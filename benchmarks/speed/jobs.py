@@ -95,18 +95,17 @@ def _models(db, done):
 
 
 def score_floor(db, done):
-    """The members' own predictions on a ready matrix, and the rows that the database `done` holds."""
+    """The members' own predictions, with their ceilings, on a ready matrix, and the rows that `done` holds."""
     revision, predictors = _models(db, done)
     first = next(iter(predictors.values()))
     with Catalogue(db).database.reading() as connection:
         matrix = build_features(load_loudest(connection, revision, first.inputs), first.inputs).matrix
-    matrix = first.preparation.cap(first.preparation.cut(matrix))
     with connect(done) as source:
         names, rows = rows_of(source, "scores")
     with connect(db) as connection:
         insert = inserter(connection, "scores", names, rows)
         with stopwatch() as timing:
-            predicted = [[member.log_odds(matrix) for member in each.members] for each in predictors.values()]
+            predicted = [each.member_log_odds(matrix) for each in predictors.values()]
             insert()
             connection.commit()
     stored = np.array([row[names.index("log_odds")] for row in rows], dtype=float)

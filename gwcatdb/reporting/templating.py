@@ -6,6 +6,7 @@ from importlib import metadata
 from typing import Any
 
 import jinja2
+from markupsafe import Markup
 
 from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
 from gwcatdb.domain.coverage import describe_pairs
@@ -29,11 +30,19 @@ def _figure(value: float | None, form: str, bound: str | None = None) -> str:
     return "\N{EN DASH}" if value is None or value != value else f"{bound or ''}{form % value}"
 
 
+@cache
+def _heading_cell(name: str) -> Markup:
+    """Every event's page has the same few, so each is made once."""
+    text = Markup("<i>p</i><sub>astro</sub>").join(name.strip().split("p_astro"))
+    return Markup('<th scope="col"{}>{}</th>').format(Markup(' class="number"') * name.startswith(" "), text)
+
+
 _FILTERS: dict[str, Any] = {
     "counted": counted,
     "far": far_text,
     "far_cut": describe_far_cut,
     "figure": _figure,
+    "heading_cells": lambda names: Markup("".join(map(_heading_cell, filter(None, names)))),
     "inputs": describe_pairs,
     "listed": listed,
     "markup": latex.Latex,

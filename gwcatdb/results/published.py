@@ -22,7 +22,8 @@ def published_registry(
 ) -> Registry:
     """The registry as it may be published: without other releases, and without the names that only they gave."""
     public = registry.narrowed(registry.history_of(reported, history_from))
-    if not public.withheld_changes:
+    # A mock names no real event.
+    if all(each.is_mock for each in registry.revisions if each.change.id in public.withheld_changes):
         return public
     times: dict[int, float] = {}
     for revision in (each for each in reported if not each.is_mock):

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 #: An injection campaign would otherwise become a million files.
 MOST_CANDIDATES = 10_000
 #: An explanation takes several times as long as the rest of a page. A whole observing run has fewer candidates.
-MOST_EXPLAINED = 1_500
+MOST_EXPLAINED = 1_300
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from gwcatdb.progress import advance
 Given = TypeVar("Given")
 Found = TypeVar("Found")
 
-_MODULES = ("gwcatdb.stats.classifiers", "sklearn.neural_network", "xgboost")
+_MODULES = ("gwcatdb.stats.classifiers", "sklearn.preprocessing", "xgboost")
 #: A new process needs about this long to import those.
 _WORTH_A_WORKER_S = 0.8
 _LOOK_FOR_PARENT_S = 0.5

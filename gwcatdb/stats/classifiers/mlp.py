@@ -7,6 +7,7 @@ import numpy as np
 
 from gwcatdb.stats.arrays import Booleans, Floats
 from gwcatdb.stats.classifiers import Task
+from gwcatdb.stats.classifiers.adam import fit_layers
 from gwcatdb.stats.classifiers.network import Network
 
 #: A hidden layer of this many candidates stays in the processor's cache.
@@ -26,27 +27,23 @@ class Perceptron(Network):
 
     @classmethod
     def fit(cls, task: Task) -> Self:
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.neural_network import MLPClassifier
-
         mean, scale, scaled = task.scaled()
-        options = task.options(learning_rate="learning_rate_init", penalty="alpha")
-        if "steps" in task.hyperparameters:
-            # The same work for a mock of any size.
-            batch = min(int(task.hyperparameters["batch"]), len(scaled))
-            epochs = -(-int(task.hyperparameters["steps"]) * batch // len(scaled))
-            options |= {"batch_size": batch, "max_iter": epochs, "n_iter_no_change": epochs}
-        network = MLPClassifier((int(task.hyperparameters["hidden_units"]),), random_state=task.seed, **options)
-        with warnings.catch_warnings():
-            # Stopping at the last epoch is part of the recipe, and calibration holds either way.
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            # scikit-learn swallows Ctrl-C and returns a half-trained network, which must never be stored.
-            warnings.filterwarnings("error", "Training interrupted")
-            try:
-                network.fit(scaled, task.is_signal)
-            except UserWarning as warning:
-                raise warning.__context__ or warning from None
-        return cls(mean, scale, tuple(zip(network.coefs_, network.intercepts_, strict=True)))
+        if "steps" not in task.hyperparameters:
+            return cls(mean, scale, _until_converged(scaled, task))
+        # The same work for a mock of any size.
+        given = task.hyperparameters
+        batch = min(int(given["batch"]), len(scaled))
+        layers = fit_layers(
+            scaled,
+            task.is_signal,
+            hidden_units=int(given["hidden_units"]),
+            epochs=-(-int(given["steps"]) * batch // len(scaled)),
+            batch=batch,
+            learning_rate=given["learning_rate"],
+            penalty=given["penalty"],
+            seed=task.seed,
+        )
+        return cls(mean, scale, layers)
 
     def mean_gain(self, rows: Floats, reference: Floats, is_kept: Booleans) -> Floats:
         """A hidden unit takes a + b, from the row and the reference, and relu(a + b) = max(a, -b) + b.
@@ -64,3 +61,22 @@ class Perceptron(Network):
                 total += np.maximum(batch, floor)
         mean_hidden = hidden / len(reference) + from_reference.mean(axis=0)
         return (mean_hidden @ outer + offset)[:, 0] - self.log_odds(reference).mean()
+
+
+def _until_converged(scaled: Floats, task: Task) -> tuple[tuple[Floats, Floats], ...]:
+    """With scikit-learn's own defaults and rule for stopping, as in the paper."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.neural_network import MLPClassifier
+
+    options = task.options(learning_rate="learning_rate_init", penalty="alpha")
+    network = MLPClassifier((int(task.hyperparameters["hidden_units"]),), random_state=task.seed, **options)
+    with warnings.catch_warnings():
+        # Stopping at the last epoch is part of the recipe, and calibration holds either way.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        # scikit-learn swallows Ctrl-C and returns a half-trained network, which must never be stored.
+        warnings.filterwarnings("error", "Training interrupted")
+        try:
+            network.fit(scaled, task.is_signal)
+        except UserWarning as warning:
+            raise warning.__context__ or warning from None
+    return tuple(zip(network.coefs_, network.intercepts_, strict=True))
