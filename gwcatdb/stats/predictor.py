@@ -33,7 +33,9 @@ _ROWS_PER_BATCH = 100_000
 
 @dataclass(frozen=True)
 class TrainingRows:
-    """`background` is a sample of feature rows, as the baseline for explanations.
+    """What a model remembers of the rows that it was trained on.
+
+    `background` is a sample of feature rows, as the baseline for explanations.
 
     `keys` are sorted, and identify the rows that members were fitted on. For each repeat of cross-conformal
     folds, `held_out_by` gives the member that did not see each of those rows; it has no repeats otherwise.
@@ -58,9 +60,9 @@ class TrainingRows:
 
 @dataclass(frozen=True)
 class Predictor:
-    """Members, each with the calibration of the rows that it did not see. KNN has no calibrations.
+    """A trained model, which scores candidates: its members, each calibrated on the rows that it did not see.
 
-    The members are `repeats` sets of folds, so each calibration row appears that many times.
+    The members are `repeats` sets of folds, so each calibration row appears that many times. KNN has no calibrations.
     """
 
     settings: ModelSettings

@@ -27,7 +27,10 @@ class VerdictColumn(NamedTuple):
 
 
 def list_columns(site: Site) -> dict[str, ListColumn]:
-    """In the order of the CSV. Figures are printed here, so that they are rounded as on every other page."""
+    """The columns of the candidate list, in the order of its CSV.
+
+    Figures are printed here, so that they are rounded as on every other page.
+    """
     report, rows = site.report, [entry.row for entry in site.entries]
     options = report.options
     sources = {each.revision.id: data_source(each.all_runs) for each in report.findings}

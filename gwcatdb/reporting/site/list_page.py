@@ -23,7 +23,7 @@ from gwcatdb.results.verdicts import LISTS
 
 
 def list_page(site: Site, links: Links, page: Callable[..., str]) -> str:
-    """`page` renders one of the site's templates."""
+    """The HTML of the candidate list. `page` renders one of the site's templates."""
     saved, tags = list_columns(site), _tags(site)
     columns = saved | page_columns(site, links)
     dropped = [

@@ -77,7 +77,7 @@ def _series(look: Look, marks: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def history_data(site: Site, entries: Sequence[Entry]) -> dict[str, Any]:
-    """Of one event: a step for each revision, and another whenever a model scores it anew."""
+    """What the plot of one event's history draws: a step for each revision, and one for each new scoring of it."""
     scores, options = site.histories.get(entries[0].row.event_id, []), site.report.options
     reported = {run.id for entry in entries for run in entry.findings.all_runs}
     steps: list[dict[str, Any]] = []

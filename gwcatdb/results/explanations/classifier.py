@@ -68,7 +68,7 @@ def borderline_signals(predictor: Predictor, threshold: float) -> Floats:
 
 @dataclass(frozen=True)
 class Explanations(Breakdown):
-    """SHAP values, with a column for each input.
+    """What decided each candidate's score under a classifier: SHAP values, with a column for each input.
 
     `values` are the raw features, so a FAR is the log10 of its inverse in seconds. They are NaN where the pipeline
     has no trigger within the version's cut: it may have a weaker one (`is_beyond_cut`), or one whose FAR is a lower

@@ -24,8 +24,9 @@ _TOPICS = [SEARCHES, OTHER_FARS, MASSES, AGREEMENT, FLOOR]
 
 @dataclass(frozen=True)
 class CombinedExplanations(Breakdown):
-    """The model's own terms, with a column for each topic. `seen` has the triggers that decided each ratio.
+    """What decided each candidate's combined score: the model's own terms, with a column for each topic.
 
+    `seen` has the triggers that decided each ratio.
     `has_others` marks the candidates with further triggers: beyond the cut, or not among those that gave the
     larger ratio.
     """

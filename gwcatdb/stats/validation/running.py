@@ -16,12 +16,15 @@ _SECONDS_BETWEEN_REPORTS = 5
 
 
 def split_seeds(seed: int, n_splits: int) -> list[int]:
-    """A longer study begins with the splits of a shorter one."""
+    """A seed for each split of a study. A longer study begins with the splits of a shorter one."""
     return [int(np.random.default_rng([seed, number]).integers(LARGEST_SEED)) for number in range(n_splits)]
 
 
 def run_splits(design: Design, seed: int, n_splits: int, workers: int | None = None) -> list[SplitResult]:
-    """Each split has its own seed and one thread, so the number of workers changes nothing. None uses every core."""
+    """Run a study's splits, on every core unless `workers` is given.
+
+    Each split has its own seed and one thread, so the number of workers changes nothing.
+    """
     tasks = (
         joblib.delayed(run_split)(design, split_seed, keep_confidences=number == 0)
         for number, split_seed in enumerate(split_seeds(seed, n_splits))
