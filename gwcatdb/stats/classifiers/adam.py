@@ -1,7 +1,8 @@
 """Fitting a network with one hidden layer for a fixed number of passes, by Adam (Kingma and Ba, arXiv:1412.6980).
 
-It is the arithmetic of scikit-learn's MLPClassifier, with the same random draws, and a test holds the two equal. With
-batches this small, that class spends half of its time on checks, and on a loss that only its rule for stopping reads.
+It is the arithmetic of scikit-learn's MLPClassifier, with the same defaults and random draws, and a test holds the two
+equal. With batches this small, that class spends half of its time on checks, and on a loss that only its rule for
+stopping reads.
 """
 
 import numpy as np
@@ -19,9 +20,9 @@ def fit_layers(
     hidden_units: int,
     epochs: int,
     batch: int,
-    learning_rate: float,
-    penalty: float,
     seed: int,
+    learning_rate: float = 1e-3,
+    penalty: float = 1e-4,
 ) -> tuple[tuple[Floats, Floats], ...]:
     """The weights and biases of both layers, for the least log loss plus an L2 `penalty` on the weights."""
     draws, n_inputs = np.random.RandomState(seed), rows.shape[1]

@@ -39,9 +39,8 @@ class Perceptron(Network):
             hidden_units=int(given["hidden_units"]),
             epochs=-(-int(given["steps"]) * batch // len(scaled)),
             batch=batch,
-            learning_rate=given["learning_rate"],
-            penalty=given["penalty"],
             seed=task.seed,
+            **task.options(learning_rate="learning_rate", penalty="penalty"),
         )
         return cls(mean, scale, layers)
 
