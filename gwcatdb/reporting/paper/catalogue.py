@@ -78,7 +78,7 @@ def _fields(report: Report, records: Sequence[Record], letters: SearchLetters) -
     return [
         replace(fields.CANDIDATE, show=candidate),
         fields.DATA,
-        Field("pipelines", "Searches that found it"),
+        OF_A_CANDIDATE["pipelines"],
         letters.field,
         *fields.mass_fields(records, "of the template with the lowest FAR"),
         best_far,
@@ -93,11 +93,7 @@ def _fields(report: Report, records: Sequence[Record], letters: SearchLetters) -
         OF_A_CANDIDATE["best_p_astro_bound"],
         *fields.COMBINED_BOUNDS,
         Field("flag", "Why it lies far outside the training data of the classifiers"),
-        fields.GPS_TIME,
-        fields.RELEASE,
-        fields.REVISION,
-        fields.MODELS,
-        fields.TRAINED_ON,
+        *fields.ORIGIN,
         fields.OBSERVING,
         *fields.beside_data(report),
     ]

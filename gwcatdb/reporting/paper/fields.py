@@ -27,6 +27,8 @@ CONFIDENCE = Field("confidence", "Confidence", float)
 REVIEW = Field("review", "Decision of the editors on the event", heading="Review")
 MODELS = Field("models", "Model versions, with their recipes")
 TRAINED_ON = Field("trained_on", "Mock that the models were trained on")
+#: Where a candidate and its scores come from, as the data files say it.
+ORIGIN = (GPS_TIME, RELEASE, REVISION, MODELS, TRAINED_ON)
 _COMBINED_P_ASTRO = Field("combined_p_astro", "p_astro from all the searches together", float)
 _COMBINED_FAR = Field("combined_far_per_year", "FAR from all the searches together", float, unit="1/yr")
 COMBINED_BOUNDS = (OF_A_CANDIDATE["combined_far_bound"], OF_A_CANDIDATE["combined_p_astro_bound"])

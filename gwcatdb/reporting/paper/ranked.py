@@ -139,15 +139,11 @@ def _fields(report: Report, name: str, records: Sequence[Record], letters: Searc
             for each in report.columns
             for end, word in (("low", "Lower"), ("high", "Upper"))
         ),
-        fields.GPS_TIME,
-        fields.RELEASE,
-        fields.REVISION,
-        fields.MODELS,
-        fields.TRAINED_ON,
+        *fields.ORIGIN,
         *fields.COMBINED_DATA,
         fields.OBSERVING,
         *fields.beside_data(report),
-        Field("pipelines", "Searches that found it"),
+        OF_A_CANDIDATE["pipelines"],
         fields.BEST_FAR,
         OF_A_CANDIDATE["best_far_bound"],
         fields.data_only(total_mass),
