@@ -14,7 +14,7 @@ from mock_arrays import O3_FOLDER, print_table
 from sklearn.metrics import average_precision_score
 
 from gwcatdb import Catalogue
-from gwcatdb.stats.clustering import WINDOW_S, nearest
+from gwcatdb.ingest.clustering import WINDOW_S, nearest
 
 RELEASES = {"GWTC-2.1": "gwtc-2.1-triggers.csv", "GWTC-3.0": "gwtc-3-triggers.csv"}
 RESAMPLES = 2000

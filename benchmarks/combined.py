@@ -13,13 +13,13 @@ import pandas as pd
 from combined_arrays import NEUTRON_STAR_MOCK, O3_SIZED, O3A, O3B, O4, ONE_A_DAY_HZ, Frames, trained, training_frames
 from mock_arrays import O3_FOLDER, print_table
 
+from gwcatdb.analysis.selection.q_values import baseline_noise, noise_by_odds, q_values
 from gwcatdb.domain.pipelines import stored_pipeline
 from gwcatdb.domain.units import SECONDS_PER_HOUR, SECONDS_PER_YEAR
-from gwcatdb.results.arrays import stored_log_odds
+from gwcatdb.models.combined.fit import fit_combined
+from gwcatdb.models.combined.model import Combiner
+from gwcatdb.models.loading import stored_log_odds
 from gwcatdb.simulation import PRESETS, Preset
-from gwcatdb.stats.combined.fit import fit_combined
-from gwcatdb.stats.combined.model import Combiner
-from gwcatdb.stats.purity import baseline_noise, noise_by_odds, q_values
 
 FDR = 0.1
 #: The design was fixed on lower seeds.

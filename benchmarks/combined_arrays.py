@@ -9,12 +9,12 @@ import pandas as pd
 
 from gwcatdb.domain.coverage import Pair
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
-from gwcatdb.results.combined import Combination
+from gwcatdb.ingest.clustering import WINDOW_S, cluster, nearest
+from gwcatdb.models.combined.fit import CombinedFit, fit_combined
+from gwcatdb.models.combined.model import Combiner
+from gwcatdb.models.combined.scores import Combination
+from gwcatdb.models.combined.weights import injected_chirp_masses
 from gwcatdb.simulation import PRESETS, Preset, simulate
-from gwcatdb.stats.clustering import WINDOW_S, cluster, nearest
-from gwcatdb.stats.combined.fit import CombinedFit, fit_combined
-from gwcatdb.stats.combined.model import Combiner
-from gwcatdb.stats.combined.weights import injected_chirp_masses
 
 ONE_A_DAY_HZ = 1 / SECONDS_PER_DAY
 SKY = PRESETS["sky"]

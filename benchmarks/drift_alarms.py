@@ -10,11 +10,11 @@ from dataclasses import replace
 
 from mock_arrays import O3B, UNCUT, default_model, print_table, simulated
 
+from gwcatdb.analysis.drift.checks import DriftTests, failed, kind_of
+from gwcatdb.analysis.drift.verdict import KINDS
 from gwcatdb.domain.units import SECONDS_PER_DAY
-from gwcatdb.results.drift import KINDS
-from gwcatdb.results.livetime import LEAST_ANALYSED_SHARE
+from gwcatdb.ingest.segments.livetime import LEAST_ANALYSED_SHARE
 from gwcatdb.simulation import PRESETS
-from gwcatdb.stats.drift import DriftTests, failed, kind_of
 
 FIRST_SEED = 2000
 MDC = PRESETS["mdc"]

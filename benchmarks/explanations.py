@@ -9,11 +9,12 @@ import numpy as np
 
 from gwcatdb.db.database import Database
 from gwcatdb.domain.methods import DEFAULT_CLASSIFIERS
-from gwcatdb.jobs.simulate import training_mock
-from gwcatdb.results.arrays import load_mock
-from gwcatdb.stats import recipes, shapley
-from gwcatdb.stats.predictor import Predictor
-from gwcatdb.stats.recipes import model_settings
+from gwcatdb.ingest.mocks.simulated import training_mock
+from gwcatdb.models import recipes
+from gwcatdb.models.classifiers import shapley
+from gwcatdb.models.classifiers.predictor import Predictor
+from gwcatdb.models.loading import load_mock
+from gwcatdb.models.recipes import model_settings
 
 CANDIDATES = 800
 #: The error is measured on this many candidates, against this many coalitions: all that 11 inputs have.

@@ -15,13 +15,13 @@ from gwcatdb.domain.coverage import wanted_inputs
 from gwcatdb.domain.methods import DEFAULT_CLASSIFIERS
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 from gwcatdb.domain.units import SECONDS_PER_YEAR
+from gwcatdb.models import recipes
+from gwcatdb.models.classifiers.loudness_ceiling import CLEAR_FAR
+from gwcatdb.models.classifiers.predictor import Predictor
+from gwcatdb.models.cut_and_caps import has_trigger, lowest_far_hz
+from gwcatdb.models.recipes import model_settings
+from gwcatdb.models.recipes.common import auc
 from gwcatdb.simulation import PRESETS
-from gwcatdb.stats import recipes
-from gwcatdb.stats.ceiling import CLEAR_FAR
-from gwcatdb.stats.predictor import Predictor
-from gwcatdb.stats.preparation import has_trigger, lowest_far_hz
-from gwcatdb.stats.recipes import model_settings
-from gwcatdb.stats.recipes.common import auc
 
 TEST_SEED = 100
 TRIALS = 50_000

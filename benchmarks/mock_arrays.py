@@ -12,14 +12,14 @@ from gwcatdb.domain.coverage import Pair, pipelines_of, wanted_inputs
 from gwcatdb.domain.methods import RECIPES
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, stored_pipeline
 from gwcatdb.domain.units import SECONDS_PER_DAY
-from gwcatdb.results.scores import best_figures, giving_p_astro
+from gwcatdb.ingest.clustering import WINDOW_S, cluster, nearest
+from gwcatdb.models import recipes
+from gwcatdb.models.classifiers.predictor import Predictor
+from gwcatdb.models.features import Features, build_features
+from gwcatdb.models.recipes import model_settings
+from gwcatdb.models.scoring import best_figures, giving_p_astro
 from gwcatdb.simulation import PRESETS, Preset, simulate
 from gwcatdb.simulation.presets import BUILT_IN_MOCKS
-from gwcatdb.stats import recipes
-from gwcatdb.stats.clustering import WINDOW_S, cluster, nearest
-from gwcatdb.stats.features import Features, build_features
-from gwcatdb.stats.predictor import Predictor
-from gwcatdb.stats.recipes import model_settings
 
 O3_FOLDER = Path(__file__).resolve().parents[2] / "shared" / "data" / "o3"
 

@@ -10,11 +10,11 @@ import numpy as np
 from mock_arrays import BASIC, O3B, UNCUT, print_table, real, simulated
 from steadiness import TEST_SEED, spread_row
 
+from gwcatdb.models import recipes
+from gwcatdb.models.cut_and_caps import has_trigger, within_cut
+from gwcatdb.models.recipes import model_settings
+from gwcatdb.models.recipes.common import auc
 from gwcatdb.simulation import PRESETS
-from gwcatdb.stats import recipes
-from gwcatdb.stats.preparation import has_trigger, within_cut
-from gwcatdb.stats.recipes import model_settings
-from gwcatdb.stats.recipes.common import auc
 
 KEPT_SHARE = 0.2
 #: Which noise may go, given whether a candidate passes a cut of two a day.

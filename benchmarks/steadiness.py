@@ -15,11 +15,11 @@ from gwcatdb.domain.methods import DEFAULT_CLASSIFIERS
 from gwcatdb.domain.names import name_from_time
 from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
 from gwcatdb.domain.units import SECONDS_PER_YEAR
+from gwcatdb.models import recipes
+from gwcatdb.models.cut_and_caps import has_trigger, within_cut
+from gwcatdb.models.recipes import model_settings
+from gwcatdb.models.recipes.common import auc
 from gwcatdb.simulation import PRESETS
-from gwcatdb.stats import recipes
-from gwcatdb.stats.preparation import has_trigger, within_cut
-from gwcatdb.stats.recipes import model_settings
-from gwcatdb.stats.recipes.common import auc
 
 RECIPES = ("stable", "paper")
 TEST_SEED = 100

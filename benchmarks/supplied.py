@@ -11,9 +11,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from benchmarks.mock_arrays import O3B, print_table, simulated
 from gwcatdb.domain.methods import SUPPLIED
 from gwcatdb.domain.settings import SCORING_RULES, ModelSettings
+from gwcatdb.models.cut_and_caps import has_trigger, within_cut
+from gwcatdb.models.supplied.calibrator import Calibrator
 from gwcatdb.simulation import PRESETS
-from gwcatdb.stats.calibrator import Calibrator
-from gwcatdb.stats.preparation import has_trigger, within_cut
 
 ALPHAS = (0.3, 0.4, 0.5, 0.7, 0.9)
 SEEDS = range(7100, 7120)

@@ -21,10 +21,10 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.mock_arrays import O3A, O3B, Setting, print_table, real, simulated
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.units import SECONDS_PER_YEAR
-from gwcatdb.jobs.supplied.scales import require_log_odds, require_same_scale
+from gwcatdb.models.conformal import Calibration
+from gwcatdb.models.cut_and_caps import has_trigger, within_cut
+from gwcatdb.models.supplied.scales import require_log_odds, require_same_scale
 from gwcatdb.simulation import PRESETS
-from gwcatdb.stats.conformal import Calibration
-from gwcatdb.stats.preparation import has_trigger, within_cut
 
 SEEDS = range(9300, 9324)
 CLASSIFIERS = (

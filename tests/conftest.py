@@ -15,15 +15,17 @@ from matplotlib.figure import Figure
 from gwcatdb import Catalogue
 from gwcatdb.cli.main import main
 from gwcatdb.domain.methods import CLASSIFIERS, RECIPES
-from gwcatdb.jobs.simulate import write_simulation
+from gwcatdb.ingest.mocks.simulated import write_simulation
+from gwcatdb.models.classifiers.mlp import Perceptron
+from gwcatdb.models.classifiers.xgboost import Trees
 from gwcatdb.simulation import PRESETS, simulate
-from gwcatdb.stats.classifiers.mlp import Perceptron
-from gwcatdb.stats.classifiers.xgboost import Trees
 from tests.postgresql import running_server
 from tests.sky import write_sky
 from tests.support import ROOT, missing_part, scored, write_table
 
-pytest_plugins = [f"tests.fixtures.{name}" for name in ("beside", "edited", "followups", "frozen")]
+pytest_plugins = [
+    f"tests.fixtures.{name}" for name in ("beside", "edited", "followups", "frozen", "models", "toy_mock")
+]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")

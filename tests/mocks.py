@@ -4,9 +4,9 @@ from dataclasses import replace
 from functools import cache
 
 from benchmarks.mock_arrays import O3B, simulated
+from gwcatdb.models import recipes
+from gwcatdb.models.recipes import model_settings
 from gwcatdb.simulation import PRESETS
-from gwcatdb.stats import recipes
-from gwcatdb.stats.recipes import model_settings
 
 #: Enough noise within one a day for `combined` to model each search, and little beyond that cut.
 TRAINING = replace(PRESETS["mdc"], days=25, noise_scale=20, far_cut_hz=3 * O3B.far_cut_hz)

@@ -12,8 +12,8 @@ import pytest
 import sqlalchemy as sa
 
 from gwcatdb.db.tables import metadata
-from gwcatdb.jobs.curate import default_settings, ingest_and_score
-from gwcatdb.jobs.ingest.request import ingest_request
+from gwcatdb.ingest.request import ingest_request
+from gwcatdb.workflows.curate import default_settings, ingest_and_score
 
 ROOT = Path(__file__).parent.parent
 #: Inside O3b, at 2020-01-01 00:00:00 UTC.

@@ -17,10 +17,10 @@ from benchmarks.speed.stores import connect, copy_small_tables, inserter, rows_o
 from gwcatdb import Catalogue
 from gwcatdb.db.registry import load_registry
 from gwcatdb.domain.settings import default_models
-from gwcatdb.results.arrays import load_loudest, load_predictor
+from gwcatdb.models.conformal import Calibration
+from gwcatdb.models.features import build_features
+from gwcatdb.models.loading import load_loudest, load_predictor
 from gwcatdb.simulation import PRESETS, simulate
-from gwcatdb.stats.conformal import Calibration
-from gwcatdb.stats.features import build_features
 
 RELEASE = "campaign"
 INGESTED = ("events", "candidates", "triggers")

@@ -20,6 +20,7 @@ from gwcatdb.domain.records import AsOf
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.settings import DEFAULT_FDR, DEFAULT_FEATURES, DEFAULT_SAMPLE, DEFAULT_SEED
 from gwcatdb.domain.studies import DEFAULT_SIGNAL_FRACTION, study_settings
+from gwcatdb.editing import retract, review
 from gwcatdb.files import (
     PathLike,
     Paths,
@@ -31,38 +32,38 @@ from gwcatdb.files import (
     user_table,
     user_tables,
 )
-from gwcatdb.jobs import lookups, retract, review, sql
+from gwcatdb.history import inventory, sql
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from gwcatdb.analysis.drift.job import PlottedDrift
+    from gwcatdb.analysis.explain.job import Explained
+    from gwcatdb.analysis.selection.selection import Selection
+    from gwcatdb.analysis.validation.evaluate import Evaluation
+    from gwcatdb.candidates.export import Crossmatch, Exported
     from gwcatdb.db.copy import Copied
     from gwcatdb.db.upgrade import Upgrade
-    from gwcatdb.jobs.check import Checked
-    from gwcatdb.jobs.curate import Curation
-    from gwcatdb.jobs.drift import PlottedDrift
-    from gwcatdb.jobs.evaluate import Evaluation
-    from gwcatdb.jobs.explain import Explained
-    from gwcatdb.jobs.export import Crossmatch, Exported
-    from gwcatdb.jobs.fetch.job import FetchOptions
-    from gwcatdb.jobs.followups.add import Added
-    from gwcatdb.jobs.freeze.stored import Frozen, FrozenReport
-    from gwcatdb.jobs.ingest.listings import NamesSummary
-    from gwcatdb.jobs.ingest.request import IngestOptions
-    from gwcatdb.jobs.ingest.summary import IngestSummary
-    from gwcatdb.jobs.refresh import Refreshed
-    from gwcatdb.jobs.rename import Renamed
-    from gwcatdb.jobs.report import ReportArguments, WrittenReport
-    from gwcatdb.jobs.retract import Retraction
-    from gwcatdb.jobs.review import Review
-    from gwcatdb.jobs.review_sheet import Reviews
-    from gwcatdb.jobs.segments import StoredSegments
-    from gwcatdb.jobs.train import Trained
-    from gwcatdb.jobs.what_if.alterations import Alterations
-    from gwcatdb.results.diff import Diff
-    from gwcatdb.results.freeze_diff import FreezeDiff
-    from gwcatdb.results.selection import Selection
+    from gwcatdb.editing.rename import Renamed
+    from gwcatdb.editing.retract import Retraction
+    from gwcatdb.editing.review import Review
+    from gwcatdb.editing.review_sheet import Reviews
+    from gwcatdb.followup.jobs.add import Added
+    from gwcatdb.history.diff.freeze_result import FreezeDiff
+    from gwcatdb.history.diff.result import Diff
+    from gwcatdb.history.what_if.alterations import Alterations
+    from gwcatdb.ingest.fetch.job import FetchOptions
+    from gwcatdb.ingest.gwosc_listings import NamesSummary
+    from gwcatdb.ingest.request import IngestOptions
+    from gwcatdb.ingest.segments.job import StoredSegments
+    from gwcatdb.ingest.summary import IngestSummary
+    from gwcatdb.models.train import Trained
+    from gwcatdb.publish.freeze.stored import Frozen, FrozenReport
+    from gwcatdb.publish.job import ReportArguments, WrittenReport
+    from gwcatdb.workflows.check import Checked
+    from gwcatdb.workflows.curate import Curation
+    from gwcatdb.workflows.refresh import Refreshed
 
 
 class Catalogue:
@@ -102,7 +103,7 @@ class Catalogue:
         `on` is the mock to train on: by default the one last given here, or at first the built-in ones. The report goes
         into the folder `out`. `options` are those of `ingest`.
         """
-        from gwcatdb.jobs.curate import curate
+        from gwcatdb.workflows.curate import curate
 
         choices = {"recipe": recipe, "seed": seed, "pipelines": pipelines, "features": features}
         return noted(curate(self.database, user_tables(files), release, options, on, user_path(out), site, **choices))
@@ -114,7 +115,7 @@ class Catalogue:
 
         The releases must have been scored. `arguments` are the command's options, which `ReportArguments` lists.
         """
-        from gwcatdb.jobs.report import report
+        from gwcatdb.publish.job import report
 
         return noted(report(self.database, as_names(releases), user_path(out), site, arguments))
 
@@ -123,7 +124,7 @@ class Catalogue:
 
         The same request again only writes the stored file again. Another under that name is refused.
         """
-        from gwcatdb.jobs.freeze.job import freeze
+        from gwcatdb.publish.freeze.job import freeze
 
         return noted(freeze(self.database, name, as_names(releases), user_path(out), arguments))
 
@@ -141,7 +142,7 @@ class Catalogue:
         The suffix of `out` chooses its format. `beside` adds what other releases say of each event. Private notes, and
         who decided, are left out unless `public` is false.
         """
-        from gwcatdb.jobs.export import export
+        from gwcatdb.candidates.export import export
 
         file = None if out is None else user_path(out)
         return noted(export(self.database, as_names(releases), file, as_names(beside), as_of, public))
@@ -151,20 +152,20 @@ class Catalogue:
 
         `out` is as in `export`.
         """
-        from gwcatdb.jobs.export import crossmatch
+        from gwcatdb.candidates.export import crossmatch
 
         file = None if out is None else user_path(out)
         return noted(crossmatch(self.database, [release, *as_names(others)], file, as_of))
 
     def frozen_report(self, name: str, *, out: PathLike) -> FrozenReport:
         """Write a freeze's tables into the folder `out`, byte for byte, whatever has happened since."""
-        from gwcatdb.jobs.freeze.stored import frozen_report
+        from gwcatdb.publish.freeze.stored import frozen_report
 
         return noted(frozen_report(self.database, name, user_path(out)))
 
     def frozen_file(self, name: str, *, out: PathLike) -> Frozen:
         """Write a freeze's file again, byte for byte."""
-        from gwcatdb.jobs.freeze.stored import save_file
+        from gwcatdb.publish.freeze.stored import save_file
 
         return noted(save_file(self.database, name, user_path(out)))
 
@@ -177,7 +178,7 @@ class Catalogue:
         and makes no release. With `dry_run` the result says what would be stored, and nothing is. `options` are the
         command's, which `IngestOptions` describes.
         """
-        from gwcatdb.jobs.ingest.request import ingest_files
+        from gwcatdb.ingest.request import ingest_files
 
         return ingest_files(self.database, files, release, options, dry_run=dry_run)
 
@@ -194,13 +195,13 @@ class Catalogue:
 
         `source` is "zenodo" or "gwosc". By default it is Zenodo for the releases that are there.
         """
-        from gwcatdb.jobs.fetch.job import fetch
+        from gwcatdb.ingest.fetch.job import fetch
 
         return fetch(self.database, published, release, source, cache, options)
 
     def segments(self, files: Paths, *, detector: str | None = None) -> StoredSegments:
         """Store when the detectors were observing, from text, GWOSC's timelines or LIGO_LW."""
-        from gwcatdb.jobs.segments import segments
+        from gwcatdb.ingest.segments.job import segments
 
         return segments(self.database, user_paths(files), detector)
 
@@ -223,7 +224,7 @@ class Catalogue:
         Give either a `classifier` to fit, or `scores`: the log-odds that your own gave to held-out candidates of `on`.
         The model reads only what `for_release` covers, if that is given. The same request twice adds one version.
         """
-        from gwcatdb.jobs.train import train_requested
+        from gwcatdb.models.train import train_requested
 
         supplied = None if scores is None else user_table(scores)
         choices = {"recipe": recipe, "tune": tune, "features": features, "pipelines": pipelines, "seed": seed}
@@ -236,7 +237,7 @@ class Catalogue:
         `status` says whether a run was added or was already stored. `scores` has the log-odds of one release, for one
         model that runs elsewhere.
         """
-        from gwcatdb.jobs.score import score_releases
+        from gwcatdb.models.score import score_releases
 
         supplied = None if scores is None else user_table(scores)
         return self._listing(score_releases(self.database, as_names(releases), as_names(models), supplied))
@@ -250,7 +251,7 @@ class Catalogue:
         baseline by FAR alone. `livetime_days` is the time that was searched: by default that of the stored segments, or
         else the release's span.
         """
-        from gwcatdb.jobs.select import select
+        from gwcatdb.analysis.selection.job import select
 
         return noted(select(self.database, release, fdr, model, livetime_days))
 
@@ -261,7 +262,7 @@ class Catalogue:
 
         `livetime_days` is as in `select`. With `out`, it also writes the plots and a page into that folder.
         """
-        from gwcatdb.jobs.drift import drift
+        from gwcatdb.analysis.drift.job import drift
 
         return noted(drift(self.database, release, model, livetime_days, optional_folder(out)))
 
@@ -285,7 +286,7 @@ class Catalogue:
         `splits` is by default 10 under the stable recipe and 100 under the paper's. `workers` is by default
         the number of cores, and never changes the result.
         """
-        from gwcatdb.jobs.evaluate import evaluate
+        from gwcatdb.analysis.validation.evaluate import evaluate
 
         settings = study_settings(recipe, features, pipelines, seed, splits, signal_fraction)
         return noted(evaluate(self.database, settings, mock, test, for_release, workers, user_path(out)))
@@ -296,13 +297,13 @@ class Catalogue:
         Each row says which models agree. The models are by default a report's. With `out`, also writes a page that
         plots confidence against confidence.
         """
-        from gwcatdb.jobs.compare import compare
+        from gwcatdb.analysis.validation.compare import compare
 
         return self._listing(compare(self.database, release, as_names(models), optional_folder(out)))
 
     def compare_figure(self, release: str, models: Names = ()) -> Figure:
         """Return the plot of `compare`, of one model's confidence against another's, as a matplotlib figure."""
-        from gwcatdb.jobs.compare import compare_figure
+        from gwcatdb.analysis.validation.compare import compare_figure
 
         return compare_figure(self.database, release, as_names(models))
 
@@ -321,7 +322,7 @@ class Catalogue:
         the threshold, or by the release `background`. With `out`, it also writes the figures and the contributions into
         that folder. Nothing is stored.
         """
-        from gwcatdb.jobs.explain import explain
+        from gwcatdb.analysis.explain.job import explain
 
         return noted(explain(self.database, event, release, as_names(models), background, optional_folder(out)))
 
@@ -331,29 +332,29 @@ class Catalogue:
         `kind` tells the entries apart: triggers, scores, reviews, renames, retractions, GWOSC's listings and so on.
         `event` is a name, an alias, a superevent id or a GPS time.
         """
-        from gwcatdb.jobs.history import history
+        from gwcatdb.history.job import history
 
         return self._listing(history(self.database, event, as_of))
 
     def log(self, *, as_of: AsOf = None) -> pd.DataFrame:
         """Return the change log: who stored what and when, oldest first. Times are UTC."""
-        return self._listing(lookups.log(self.database, as_of))
+        return self._listing(inventory.log(self.database, as_of))
 
     def releases(self, *, as_of: AsOf = None) -> pd.DataFrame:
         """Return a row for each revision of each release."""
-        return self._listing(lookups.releases(self.database, as_of))
+        return self._listing(inventory.releases(self.database, as_of))
 
     def models(self, *, as_of: AsOf = None) -> pd.DataFrame:
         """Return a row for each version of each model."""
-        return self._listing(lookups.models(self.database, as_of))
+        return self._listing(inventory.models(self.database, as_of))
 
     def freezes(self, *, as_of: AsOf = None) -> pd.DataFrame:
         """Return a row for each freeze."""
-        return self._listing(lookups.freezes(self.database, as_of))
+        return self._listing(inventory.freezes(self.database, as_of))
 
     def studies(self, number: int | None = None, *, as_of: AsOf = None) -> pd.DataFrame:
         """Return a row for each study that `evaluate` stored, or the metrics of the one with this number."""
-        return self._listing(lookups.studies(self.database, number, as_of))
+        return self._listing(inventory.studies(self.database, number, as_of))
 
     def sql(self, query: str, parameters: Mapping[str, object] | None = None) -> pd.DataFrame:
         """Run one read-only query, and return its rows. `parameters` gives the value of each :name in it."""
@@ -384,7 +385,7 @@ class Catalogue:
         `release`. `flips` keeps only the rows that enter or leave a list. With `out`, they are also written there as
         the table `changes`.
         """
-        from gwcatdb.jobs.diff import diff
+        from gwcatdb.history.diff.job import diff
 
         return noted(diff(self.database, a, b, model, against, release, flips, as_of, optional_folder(out), style))
 
@@ -404,7 +405,7 @@ class Catalogue:
         For an event, `set` is such as {"gstlal.far_per_year": 0.02}, and `without` names pipelines whose triggers to
         leave out. A file needs a `release`, whose coverage applies. Nothing is stored.
         """
-        from gwcatdb.jobs.what_if.job import what_if
+        from gwcatdb.history.what_if.job import what_if
 
         rows = what_if(self.database, subject, set, as_names(without), release, as_names(models), far_unit, pipeline)
         return self._listing(rows)
@@ -421,13 +422,13 @@ class Catalogue:
 
     def review_from(self, table: TableLike, *, by: str | None = None, public: bool = False) -> Reviews:
         """Record the decisions in a filled-in `export`, in one transaction. What is unchanged is skipped."""
-        from gwcatdb.jobs.review_sheet import review_sheet
+        from gwcatdb.editing.review_sheet import review_sheet
 
         return review_sheet(self.database, user_table(table), by, public)
 
     def rename(self, event: str | float, name: str) -> Renamed:
         """Give an event another name. The old one still finds it, and `as_of` and freezes keep that of their day."""
-        from gwcatdb.jobs.rename import rename
+        from gwcatdb.editing.rename import rename
 
         return rename(self.database, event, name)
 
@@ -466,7 +467,7 @@ class Catalogue:
         Returns a row for each event. `chirp_mass` is in solar masses, in the detector frame, by event. One number
         serves a single event, or all that have none.
         """
-        from gwcatdb.jobs.followups.prepare import prepare
+        from gwcatdb.followup.jobs.prepare import prepare
 
         names, folder = as_names(events), user_path(out)
         rows = prepare(self.database, names, up_ranked, as_names(models), chirp_mass, as_names(detectors), folder, seed)
@@ -487,7 +488,7 @@ class Catalogue:
 
         A quick run gives a preview. `chirp_mass` replaces the triggers' own, in solar masses, in the detector frame.
         """
-        from gwcatdb.jobs.followups.run import run
+        from gwcatdb.followup.jobs.run import run
 
         return run(self.database, event, user_paths(strain), quick, chirp_mass, user_path(out), seed, workers)
 
@@ -496,7 +497,7 @@ class Catalogue:
 
         `label` picks one of the analyses in a PESummary or GWTC-1 file.
         """
-        from gwcatdb.jobs.followups.add import add
+        from gwcatdb.followup.jobs.add import add
 
         return add(self.database, event, user_path(file), label)
 
@@ -515,7 +516,7 @@ class Catalogue:
         The strain is that of the files `strain` or, with `download`, GWOSC's. `chirp_mass` sets the inspiral's track,
         in solar masses, in the detector frame.
         """
-        from gwcatdb.jobs.followups.spectrogram import spectrogram
+        from gwcatdb.followup.jobs.spectrogram import spectrogram
 
         files = user_paths(strain)
         return spectrogram(self.database, event, files, download, as_names(detectors), chirp_mass, user_path(out))
@@ -527,7 +528,7 @@ class Catalogue:
 
         An event that was asked for and has neither gets a row whose `kind` is "none".
         """
-        from gwcatdb.jobs.followups.lookups import followups
+        from gwcatdb.followup.jobs.lookups import followups
 
         return self._listing(followups(self.database, as_names(events), up_ranked, as_names(models), as_of))
 
@@ -537,13 +538,13 @@ class Catalogue:
         A row has the unit, the median, the 5th and 95th percentiles and the maximum-likelihood value. The posterior is
         the one that reports show.
         """
-        from gwcatdb.jobs.followups.lookups import summaries
+        from gwcatdb.followup.jobs.lookups import summaries
 
         return self._listing(summaries(self.database, event, as_of))
 
     def followup_samples(self, event: str, *, as_of: AsOf = None) -> pd.DataFrame:
         """Return the thinned samples of the posterior that reports show, with a column for each parameter."""
-        from gwcatdb.jobs.followups.lookups import samples
+        from gwcatdb.followup.jobs.lookups import samples
 
         return self._listing(samples(self.database, event, as_of))
 
@@ -552,7 +553,7 @@ class Catalogue:
 
         Raises a GwcatdbError whose `faults` say what is wrong, if anything is.
         """
-        from gwcatdb.jobs.check import check
+        from gwcatdb.workflows.check import check
 
         return check(self.database, sample=sample, seed=seed)
 
@@ -574,6 +575,6 @@ class Catalogue:
         By default it takes every release that has scores or has no labels, which includes every real one. A model keeps
         the seed, pipelines, features and mock that were chosen for it.
         """
-        from gwcatdb.jobs.refresh import refresh
+        from gwcatdb.workflows.refresh import refresh
 
         return noted(refresh(self.database, as_names(releases)))

@@ -9,29 +9,29 @@ from gwcatdb.domain.settings import DEFAULT_SEED
 from gwcatdb.files import PathLike, TableLike, optional_folder, user_path, user_table
 
 if TYPE_CHECKING:
-    from gwcatdb.jobs.curate import Curation
-    from gwcatdb.jobs.freeze.verify import Verified
-    from gwcatdb.jobs.inspect import Inspection
+    from gwcatdb.ingest.inspect import Inspection
+    from gwcatdb.publish.freeze.verify import Verified
     from gwcatdb.simulation import Simulation
+    from gwcatdb.workflows.curate import Curation
 
 
 def demo(out: PathLike = "demo") -> Curation:
     """Curate a simulated catalogue and then its reanalysis, with a database of their own inside `out`."""
-    from gwcatdb.jobs.demo import demo
+    from gwcatdb.workflows.demo import demo
 
     return noted(demo(user_path(out)))
 
 
 def inspect(file: TableLike, *, far_unit: str | None = None, pipeline: str | None = None) -> Inspection:
     """Describe a file, folder or archive: its format, pipelines, units, span and coverage. It needs no database."""
-    from gwcatdb.jobs.inspect import inspect
+    from gwcatdb.ingest.inspect import inspect
 
     return inspect(user_table(file), far_unit, pipeline)
 
 
 def simulate(preset: str = "mdc", *, seed: int = DEFAULT_SEED, out: PathLike | None = None) -> Simulation:
     """Simulate a mock's `triggers` and `injections`, and write them as CSV into the folder `out` if that is given."""
-    from gwcatdb.jobs.simulate import simulate_preset
+    from gwcatdb.ingest.mocks.simulated import simulate_preset
 
     return simulate_preset(preset, seed, optional_folder(out))
 
@@ -41,6 +41,6 @@ def verify(file: PathLike) -> Verified:
 
     Raises a GwcatdbError whose `faults` name each member or score that has changed.
     """
-    from gwcatdb.jobs.freeze.verify import verify_file
+    from gwcatdb.publish.freeze.verify import verify_file
 
     return noted(verify_file(user_path(file)))

@@ -35,16 +35,16 @@ class Recipe:
 
 
 CLASSIFIERS = {
-    "lr": Classifier("LR", "gwcatdb.stats.classifiers.lr:Logistic", merit=1),
-    "mlp": Classifier("MLP", "gwcatdb.stats.classifiers.mlp:Perceptron", merit=2),
+    "lr": Classifier("LR", "gwcatdb.models.classifiers.lr:Logistic", merit=1),
+    "mlp": Classifier("MLP", "gwcatdb.models.classifiers.mlp:Perceptron", merit=2),
     # Its probabilities take too few values to be ranked, so it is not calibrated.
-    "knn": Classifier("KNN", "gwcatdb.stats.classifiers.knn:Neighbours", gives_confidence=False),
-    "xgboost": Classifier("XGBoost", "gwcatdb.stats.classifiers.xgboost:Trees", merit=3),
+    "knn": Classifier("KNN", "gwcatdb.models.classifiers.knn:Neighbours", gives_confidence=False),
+    "xgboost": Classifier("XGBoost", "gwcatdb.models.classifiers.xgboost:Trees", merit=3),
 }
 RECIPES = {
-    "stable": Recipe("gwcatdb.stats.recipes.stable:PROCEDURE", "simulated-mdc-long"),
+    "stable": Recipe("gwcatdb.models.recipes.stable:PROCEDURE", "simulated-mdc-long"),
     "paper": Recipe(
-        "gwcatdb.stats.recipes.paper:PROCEDURE", "simulated-mdc", 100, heeds_far_cut=False, qualifies_verdicts=False
+        "gwcatdb.models.recipes.paper:PROCEDURE", "simulated-mdc", 100, heeds_far_cut=False, qualifies_verdicts=False
     ),
 }
 #: The classifiers that `curate` trains and `report` shows.

@@ -25,9 +25,9 @@ from gwcatdb.files import HeldTable
 from gwcatdb.readers import cwb, delimited, ecsv, excel, fits, hdf5, json_files, ligolw, mrt, parquet, votable
 from gwcatdb.readers.collection import Collection
 from gwcatdb.readers.containers import WalkedFile, walk
+from gwcatdb.readers.dataframes import held_name, read_held
 from gwcatdb.readers.event_rows import EventRows
 from gwcatdb.readers.headers import FAR_UNITS
-from gwcatdb.readers.held_tables import held_name, read_held
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
 from gwcatdb.readers.tables import time_of_name
 

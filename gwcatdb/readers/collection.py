@@ -15,8 +15,8 @@ from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.rows import Record
 from gwcatdb.readers.candidate_release import attach_p_astro
+from gwcatdb.readers.placeholders import checked_triggers, noting_stand_ins
 from gwcatdb.readers.request import Reading, Request
-from gwcatdb.readers.stand_ins import checked_triggers, noting_stand_ins
 
 logger = logging.getLogger(__name__)
 

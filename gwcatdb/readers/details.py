@@ -15,9 +15,9 @@ from gwcatdb.domain.rows import Record
 from gwcatdb.readers.columns import FileColumn
 from gwcatdb.readers.fields import KnownColumn
 from gwcatdb.readers.numbers import bounds, decimal_marks, numbers
+from gwcatdb.readers.placeholders import PLACEHOLDERS
 from gwcatdb.readers.request import Reading
 from gwcatdb.readers.searches import squashed, superevent_status
-from gwcatdb.readers.stand_ins import PLACEHOLDERS
 
 #: A sum of probabilities, or one that was kept in single precision, can pass 0 or 1 by this much.
 ROUNDING = 1e-6

@@ -15,8 +15,8 @@ from gwcatdb.domain.pipelines import stored_pipeline
 from gwcatdb.readers.columns import FileColumn
 from gwcatdb.readers.headers import FAR_UNITS, Header
 from gwcatdb.readers.numbers import bound_signs, bounds, decimal_marks, flags, numbers, proven_marks
+from gwcatdb.readers.placeholders import ZERO_FAR_HZ
 from gwcatdb.readers.request import Request, UnstatedUnitError
-from gwcatdb.readers.stand_ins import ZERO_FAR_HZ
 from gwcatdb.readers.times import gps_times
 
 logger = logging.getLogger(__name__)

@@ -12,9 +12,9 @@ from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.readers.columns import Table
 from gwcatdb.readers.headers import understand
 from gwcatdb.readers.numbers import bounds, parse_number
+from gwcatdb.readers.placeholders import ZERO_FAR_PER_YEAR
 from gwcatdb.readers.request import Reading
 from gwcatdb.readers.searches import squashed
-from gwcatdb.readers.stand_ins import ZERO_FAR_PER_YEAR
 from gwcatdb.readers.values import Entry, children, number, text
 
 #: By GWOSC's name for it, a figure as version 2 of the API has it: `best`, `unit`, and flags for bounds.

@@ -13,9 +13,9 @@ from gwcatdb.domain.quantities import DETECTORS
 from gwcatdb.domain.units import NO_FAR_CUT, NO_FAR_HZ
 from gwcatdb.readers.columns import Table
 from gwcatdb.readers.numbers import decimal_marks, numbers
+from gwcatdb.readers.placeholders import are_placeholders
 from gwcatdb.readers.request import Reading
 from gwcatdb.readers.searches import squashed
-from gwcatdb.readers.stand_ins import are_placeholders
 from gwcatdb.readers.typed_columns import as_text
 
 _IFAR = "IFAR (yr)"

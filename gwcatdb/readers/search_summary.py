@@ -22,8 +22,8 @@ from gwcatdb.readers.fields import KnownColumn
 from gwcatdb.readers.headers import understand
 from gwcatdb.readers.injection_sets import StoredTables
 from gwcatdb.readers.numbers import numbers
+from gwcatdb.readers.placeholders import checked_triggers
 from gwcatdb.readers.request import Reading, Request
-from gwcatdb.readers.stand_ins import checked_triggers
 from gwcatdb.readers.typed_columns import typed_column
 from gwcatdb.readers.unread import figure_names
 

@@ -19,11 +19,11 @@ from gwcatdb.readers.fields import FOOTNOTE_MARKS, KnownColumn, converted, marks
 from gwcatdb.readers.gwosc import read_portal_table
 from gwcatdb.readers.headers import Header, understand
 from gwcatdb.readers.mass_frames import with_implied_frames
+from gwcatdb.readers.placeholders import are_placeholders, checked_triggers
 from gwcatdb.readers.published_tables import published_table
 from gwcatdb.readers.recognition import NEEDED, is_long, refuse_doubtful, takes_pipeline, targets_of
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
 from gwcatdb.readers.searches import gracedb_columns, with_gracedb_columns
-from gwcatdb.readers.stand_ins import are_placeholders, checked_triggers
 from gwcatdb.readers.times import dated_rows
 from gwcatdb.readers.vizier import with_limit_flags
 from gwcatdb.readers.wide import EVENT_DETAILS, EVENT_MEANINGS, has_searches, pipeline_columns

@@ -4,8 +4,8 @@ import pytest
 import typer
 
 from gwcatdb.cli.main import app
-from gwcatdb.jobs.ingest.request import IngestOptions
-from gwcatdb.jobs.report import ReportArguments
+from gwcatdb.ingest.request import IngestOptions
+from gwcatdb.publish.job import ReportArguments
 from tests.support import row_counts, scored, trigger
 
 COMMANDS = typer.main.get_command(app).commands

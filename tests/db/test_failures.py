@@ -279,7 +279,7 @@ def test_a_table_that_outgrows_the_memory_gives_a_message_and_stores_nothing(tab
     catalogue = Catalogue()
     catalogue.ingest(table(trigger()), release="a")
     before = row_counts(catalogue)
-    monkeypatch.setattr("gwcatdb.jobs.ingest.job.add_revision", lambda *_, **__: bytearray(2**62))
+    monkeypatch.setattr("gwcatdb.ingest.job.add_revision", lambda *_, **__: bytearray(2**62))
     result = cli("ingest", table(trigger(100)), "--release", "b")
     assert (result.status, "needs more memory" in result.err, row_counts(catalogue)) == (1, True, before)
 

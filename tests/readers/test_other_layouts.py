@@ -9,7 +9,7 @@ from astropy.table import Table
 
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.units import SECONDS_PER_YEAR
-from gwcatdb.jobs.inspect import inspect
+from gwcatdb.ingest.inspect import inspect
 from gwcatdb.readers import read, read_event_rows
 from tests.readers.samples import compound
 from tests.support import T0

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from making import DOWN, LOWER_BOUNDS, T0, TIE, UP, UPPER_BOUNDS, make, run, sky, write_followup_inputs
 
-from gwcatdb.jobs.simulate import write_simulation
+from gwcatdb.ingest.mocks.simulated import write_simulation
+from gwcatdb.models.classifiers.mlp import Perceptron
+from gwcatdb.models.classifiers.xgboost import Trees
 from gwcatdb.simulation import PRESETS, simulate
-from gwcatdb.stats.classifiers.mlp import Perceptron
-from gwcatdb.stats.classifiers.xgboost import Trees
 
 MODELS = [name + suffix for name in ("lr", "mlp", "xgboost", "knn") for suffix in ("", "-paper")] + ["combined"]
 RENAMED = "GW200101_100000"

@@ -7,7 +7,7 @@ import pandas as pd
 from making import DOWN, DROPPED, LOWER_BOUNDS, T0, TIE, UP, UPPER_BOUNDS, make, run, sky, write_followup_inputs
 
 from gwcatdb.domain.settings import HYPERPARAMETERS
-from gwcatdb.jobs.simulate import write_simulation
+from gwcatdb.ingest.mocks.simulated import write_simulation
 from gwcatdb.simulation import PRESETS, simulate
 
 CLASSIFIERS = ("lr", "mlp", "xgboost", "knn")

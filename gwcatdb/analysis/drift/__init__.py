@@ -1,0 +1,1 @@
+"""`drift`: whether a release resembles the mock that its model was trained on."""

@@ -1,0 +1,274 @@
+"""Whether a catalogue resembles a model's mock, allowing for their different shares of signals."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtr
+
+from gwcatdb.analysis.drift.distributions import TOLERATED_ERROR, Shares, compare_kinds, compare_values
+from gwcatdb.arrays import Booleans, Floats, Integers
+from gwcatdb.domain.coverage import Pair, pipelines_of
+from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_YEAR, WEAK_FAR_HZ
+from gwcatdb.models.classifiers.predictor import Predictor
+from gwcatdb.models.conformal import Calibration
+from gwcatdb.models.cut_and_caps import has_trigger, lowest_far_hz, within_cut
+
+#: Each of the four kinds of check may raise a false alarm this often, shared equally among its tests.
+ALARM_RATE_PER_KIND = 0.01
+#: A candidate is strong below this FAR, and marginal above it.
+STRONG_FAR_HZ = 2 / SECONDS_PER_YEAR
+#: A trigger is weak within this factor of the cut.
+WEAK_FACTOR = 10.0
+_LOOSEST_CUT_HZ = 1 / SECONDS_PER_HOUR
+#: Every list of all candidates reaches this far, and none of significant events does.
+_TIGHTEST_USUAL_CUT_HZ = 1 / SECONDS_PER_DAY
+#: A list with less than this share of the weak triggers that its FARs promise was cut on significance.
+_LEAST_SHARE_OF_WEAK = 0.2
+_FEWEST_CANDIDATES = 16
+_FEWEST_EXPECTED = 5
+#: The relative error allowed in the mock's estimate of how many weak triggers are signals.
+_SIGNAL_COUNT_ERROR = 0.1
+
+
+@dataclass(frozen=True)
+class ExpectedCount:
+    """One account of a pipeline's weak triggers: any amount of noise from the least to the most, and the signals."""
+
+    least_noise: float
+    most_noise: float
+    signals: float
+    noise_variance: float = 0.0
+
+    def p_value(self, observed: int) -> float:
+        """Two-sided, on the scale of square roots, where a Poisson count is nearly normal."""
+        noise = min(max(observed - self.signals, self.least_noise), self.most_noise)
+        expected = max(noise + self.signals, 1e-9)
+        variance = 1 + ((_SIGNAL_COUNT_ERROR * self.signals) ** 2 + self.noise_variance) / expected
+        deviation = 2 * (np.sqrt(observed + 3 / 8) - np.sqrt(expected + 1 / 8)) / np.sqrt(variance)
+        return float(2 * ndtr(-abs(deviation)))
+
+    def allowed(self, level: float) -> tuple[int, int]:
+        """The lowest and the highest count whose p-value reaches the level."""
+
+        def passes(count: int) -> bool:
+            return self.p_value(count) >= level
+
+        centre = round(self.most_noise + self.signals)
+        beyond = centre + 1
+        while passes(beyond):
+            beyond *= 2
+        return _last_to_pass(passes, centre, -1), _last_to_pass(passes, centre, beyond)
+
+
+@dataclass(frozen=True)
+class CountCheck:
+    """A test of how many weak triggers one pipeline has.
+
+    They pass if either account explains them: FAR x time, or the mock's own rate.
+    """
+
+    pipeline: str
+    observed: int
+    by_far: ExpectedCount
+    by_mock: ExpectedCount | None
+
+    @property
+    def p_value(self) -> float:
+        return max(each.p_value(self.observed) for each in (self.by_far, self.by_mock) if each)
+
+    def allowed(self, level: float) -> list[tuple[int, int]]:
+        """The ranges of counts that raise no alarm at this level, ends included: two, if the accounts lie apart."""
+        ranges = sorted(each.allowed(level) for each in (self.by_far, self.by_mock) if each)
+        (lowest, end), (start, highest) = ranges[0], ranges[-1]
+        return ranges if start > end + 1 else [(lowest, max(end, highest))]
+
+
+@dataclass(frozen=True)
+class ValueCheck:
+    """A test of the spread of one input in one group of candidates or, without a pair, of the noise p-values."""
+
+    pair: Pair | None
+    group: str
+    values: Floats
+    mock_values: Floats
+    mock_weights: Floats
+    p_value: float
+
+
+@dataclass(frozen=True)
+class PatternCheck:
+    """A test of which pipelines trigger together. A last bin beyond `patterns` holds the rare ones."""
+
+    group: str
+    patterns: list[tuple[str, ...]]
+    shares: Shares
+    p_value: float
+
+
+Check = CountCheck | ValueCheck | PatternCheck
+
+
+def kind_of(check: Check) -> str:
+    if isinstance(check, ValueCheck):
+        return "features" if check.pair else "p-values"
+    return "counts" if isinstance(check, CountCheck) else "patterns"
+
+
+def alarm_levels(checks: Sequence[Check]) -> dict[str, float]:
+    """By kind, the p-value below which a check raises an alarm, by Bonferroni's rule."""
+    return {kind: ALARM_RATE_PER_KIND / size for kind, size in Counter(map(kind_of, checks)).items()}
+
+
+def failed(checks: Sequence[Check]) -> list[Check]:
+    """The checks that raise an alarm."""
+    levels = alarm_levels(checks)
+    return [check for check in checks if check.p_value < levels[kind_of(check)]]
+
+
+class DriftTests:
+    """A catalogue beside the sample that a model keeps of its mock, both within one FAR cut.
+
+    `livetime_s` gives the shortest and the longest live time that the catalogue may have.
+    """
+
+    def __init__(
+        self,
+        predictor: Predictor,
+        matrix: Floats,
+        log_odds: Floats,
+        *,
+        far_cut_hz: float,
+        livetime_s: tuple[float, float],
+        mock_span_s: float,
+    ) -> None:
+        sample = predictor.training.sample
+        if sample is None:
+            raise ValueError("The model keeps no sample of its mock.")
+        self.predictor, self.inputs, self.pipelines = predictor, predictor.inputs, pipelines_of(predictor.inputs)
+        self.far_cut_hz, self.livetime_s, self.mock_span_s = min(far_cut_hz, _LOOSEST_CUT_HZ), livetime_s, mock_span_s
+        as_scored = predictor.preparation.cut(matrix)
+        matrix, mock_matrix = (within_cut(self.inputs, each, self.far_cut_hz) for each in (matrix, sample.matrix))
+        # A model that heeds no cut has scored triggers that the mock's side of the comparison lacks.
+        log_odds, is_changed = log_odds.copy(), (matrix != as_scored).any(axis=1)
+        log_odds[is_changed] = predictor.log_odds(matrix[is_changed])
+        self.matrix, self.log_odds = matrix[has_trigger(matrix)], log_odds[has_trigger(matrix)]
+        self.mock, self.mock_matrix = sample.take(has_trigger(mock_matrix)), mock_matrix[has_trigger(mock_matrix)]
+        self.far_hz, self.mock_far_hz = (lowest_far_hz(self.inputs, each) for each in (self.matrix, self.mock_matrix))
+
+    @property
+    def is_possible(self) -> bool:
+        return len(self.matrix) >= _FEWEST_CANDIDATES and 0 < self.mock.is_signal.sum() < len(self.mock.is_signal)
+
+    @cached_property
+    def lacks_weak_triggers(self) -> bool:
+        """Whether the list holds significant events only, whatever FAR cut its triggers happen to pass."""
+        if self.far_cut_hz <= WEAK_FAR_HZ:
+            return True
+        observed, promised = self._weak_totals(self.far_cut_hz)
+        if promised < _FEWEST_EXPECTED or observed >= _LEAST_SHARE_OF_WEAK * promised:
+            return False
+        # A full list that stops short of its supposed cut is no such list: it differs from the mock.
+        observed, promised = self._weak_totals(min(self.far_cut_hz, _TIGHTEST_USUAL_CUT_HZ))
+        return observed < max(_LEAST_SHARE_OF_WEAK * promised, _FEWEST_EXPECTED)
+
+    @cached_property
+    def signal_share(self) -> float:
+        """The share of signals that best explains the catalogue's lowest FARs, by maximum likelihood."""
+        edges = self.far_cut_hz / 10 ** np.array([3, 2, 1, 0.5])
+        counts, signals, noise = (
+            np.bincount(np.searchsorted(edges, far_hz), minlength=len(edges) + 1)
+            for far_hz in (self.far_hz, self.mock_far_hz[self.mock.is_signal], self.mock_far_hz[~self.mock.is_signal])
+        )
+        signal_shares, noise_shares = ((each + 0.01) / (each + 0.01).sum() for each in (signals, noise))
+        trials = np.linspace(0.0005, 0.9995, 1000)[:, np.newaxis]
+        likelihood = np.log(trials * signal_shares + (1 - trials) * noise_shares) @ counts
+        return float(trials[likelihood.argmax(), 0])
+
+    def checks(self) -> list[Check]:
+        """Every check that there are enough candidates for."""
+        if not self.is_possible:
+            return []
+        is_strong, mock_is_strong = self.far_hz < STRONG_FAR_HZ, self.mock_far_hz < STRONG_FAR_HZ
+        checks = list(self._group_checks("strong", is_strong, mock_is_strong))
+        if self.lacks_weak_triggers:
+            return checks
+        marginal = self._group_checks("marginal", ~is_strong, ~mock_is_strong)
+        return [*self._count_checks(), *marginal, *checks, *self._p_value_checks()]
+
+    def _weights(self, is_signal: Booleans) -> Floats:
+        """Weights that turn these rows of the mock into a catalogue of this one's size and share of signals."""
+        share = self.signal_share
+        return len(self.matrix) * np.where(is_signal, share / is_signal.sum(), (1 - share) / (~is_signal).sum())
+
+    def _weak_totals(self, far_cut_hz: float) -> tuple[int, float]:
+        """How many triggers would be weak under this cut, and how many the shortest live time promises."""
+        matrix = within_cut(self.inputs, self.matrix, far_cut_hz)
+        observed = sum(int(self._is_weak(matrix, pipeline, far_cut_hz).sum()) for pipeline in self.pipelines)
+        return observed, len(self.pipelines) * _weak_rate_hz(far_cut_hz) * self.livetime_s[0]
+
+    def _log_ifar(self, matrix: Floats, pipeline: str) -> Floats:
+        return matrix[:, self.inputs.index(Pair(pipeline, "far_hz"))]
+
+    def _is_weak(self, matrix: Floats, pipeline: str, far_cut_hz: float) -> Booleans:
+        log_ifar = self._log_ifar(matrix, pipeline)
+        return np.asarray((log_ifar > 0) & (log_ifar < np.log10(WEAK_FACTOR / far_cut_hz)))
+
+    def _count_checks(self) -> Iterator[CountCheck]:
+        weights = self._weights(self.mock.is_signal)
+        least, most = (_weak_rate_hz(self.far_cut_hz) * seconds for seconds in self.livetime_s)
+        for pipeline in self.pipelines if most else ():
+            observed = int(self._is_weak(self.matrix, pipeline, self.far_cut_hz).sum())
+            is_weak = self._is_weak(self.mock_matrix, pipeline, self.far_cut_hz)
+            signals = float(weights[is_weak & self.mock.is_signal].sum())
+            if max(observed, most + signals) < _FEWEST_EXPECTED:
+                continue
+            by_mock = None
+            if (n_mock := int((is_weak & ~self.mock.is_signal).sum())) and self.mock_span_s:
+                # A mock of time slides has more noise than its span gives, and so has another made like it.
+                as_in_mock = n_mock / float(self.mock.noise_share) * self.livetime_s[1] / self.mock_span_s
+                variance = as_in_mock**2 * (1 / n_mock + TOLERATED_ERROR**2)
+                by_mock = ExpectedCount(as_in_mock, as_in_mock, signals, variance)
+            yield CountCheck(pipeline, observed, ExpectedCount(least, most, signals), by_mock)
+
+    def _group_checks(self, group: str, rows: Booleans, mock_rows: Booleans) -> Iterator[Check]:
+        weights = self._weights(self.mock.is_signal)[mock_rows]
+        matrix, mock = map(self.predictor.preparation.cap, (self.matrix[rows], self.mock_matrix[mock_rows]))
+        if compared := compare_kinds(self._patterns(matrix), self._patterns(mock), weights):
+            codes, shares = compared
+            patterns = [tuple(name for bit, name in enumerate(self.pipelines) if code >> bit & 1) for code in codes]
+            yield PatternCheck(group, patterns, shares, shares.p_value)
+        for column, pair in enumerate(self.inputs):
+            seen, mock_seen = (self._log_ifar(each, pair.pipeline) > 0 for each in (matrix, mock))
+            sides = matrix[seen, column], mock[mock_seen, column], weights[mock_seen]
+            if spread := compare_values(*sides):
+                yield ValueCheck(pair, group, *sides, spread.p_value)
+
+    def _patterns(self, matrix: Floats) -> Integers:
+        seen = np.column_stack([self._log_ifar(matrix, pipeline) > 0 for pipeline in self.pipelines])
+        return np.asarray(seen @ 2 ** np.arange(len(self.pipelines)))
+
+    def _p_value_checks(self) -> Iterator[ValueCheck]:
+        is_fair = self.predictor.scores_fairly(self.mock.keys)
+        is_signal = self.mock.is_signal[is_fair]
+        if not self.predictor.calibrations or is_signal.all() or not is_signal.any():
+            return
+        mock_log_odds = self.predictor.log_odds(self.mock_matrix[is_fair], self.mock.keys[is_fair])
+        weights = self._weights(is_signal)
+        if spread := compare_values(self.log_odds, mock_log_odds, weights):
+            as_p_value = Calibration.fit(mock_log_odds, is_signal).noise_p_value
+            yield ValueCheck(None, "all", as_p_value(self.log_odds), as_p_value(mock_log_odds), weights, spread.p_value)
+
+
+def _weak_rate_hz(far_cut_hz: float) -> float:
+    return far_cut_hz * (1 - 1 / WEAK_FACTOR)
+
+
+def _last_to_pass(passes: Callable[[int], bool], passing: int, failing: int) -> int:
+    """By bisection between two counts, in either order."""
+    while abs(failing - passing) > 1:
+        middle = (passing + failing) // 2
+        passing, failing = (middle, failing) if passes(middle) else (passing, middle)
+    return passing

@@ -1,0 +1,206 @@
+"""A plain verdict on whether a release resembles the mock that its model was trained on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from gwcatdb.analysis.drift.checks import (
+    Check,
+    CountCheck,
+    DriftTests,
+    PatternCheck,
+    ValueCheck,
+    alarm_levels,
+    failed,
+    kind_of,
+)
+from gwcatdb.analysis.drift.distributions import quantiles
+from gwcatdb.arrays import Floats
+from gwcatdb.db.revisions import load_candidates, load_span_s
+from gwcatdb.db.scores import load_scores
+from gwcatdb.domain.caveats import caveat_on
+from gwcatdb.domain.coverage import describe_pairs
+from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.quantities import printed_quantity
+from gwcatdb.domain.records import ScoreRun
+from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.result import Result
+from gwcatdb.domain.runs import observing_run
+from gwcatdb.domain.units import SECONDS_PER_YEAR
+from gwcatdb.ingest.segments.livetime import Livetime, load_livetime
+from gwcatdb.models.loading import common_far_cut_hz, load_loudest, load_predictor, stored_log_odds
+
+KINDS = {
+    "counts": "the counts of weak triggers",
+    "features": "the feature distributions",
+    "patterns": "which pipelines trigger together",
+    "p-values": "the noise p-values",
+}
+NOT_ASSURED = "The coverage that confidence promises is therefore not assured for it."
+_QUARTILES = np.array([0.25, 0.5, 0.75])
+
+
+@dataclass(frozen=True, repr=False)
+class Drift(Result):
+    """Whether a scored revision resembles the mock that its model was trained on.
+
+    `differs` is the verdict, and is also false where nothing could be tested. `findings` has a line for each
+    difference, and `sentence` also says what could not be tested. `brief` is the verdict alone, without the names of
+    the revision and the mock. `alarms` are those of the `checks` that failed. `livetime` is None where nothing was
+    compared.
+    """
+
+    run: ScoreRun = field(compare=False)
+    differs: bool
+    sentence: str
+    brief: str
+    findings: tuple[str, ...] = ()
+    checks: Sequence[Check] = field(default=(), compare=False)
+    alarms: Sequence[Check] = field(default=(), compare=False)
+    livetime: Livetime | None = None
+
+    @property
+    def levels(self) -> dict[str, float]:
+        """By kind of check, the p-value below which one raises an alarm."""
+        return alarm_levels(self.checks)
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        """A row for each check."""
+        alarms, levels = set(map(id, self.alarms)), self.levels
+        rows = [(kind_of(each), describe(each, levels), each.p_value, id(each) in alarms) for each in self.checks]
+        return pd.DataFrame(rows, columns=["kind", "finding", "p_value", "differs"])
+
+    @property
+    def caveat(self) -> str:
+        return caveat_on([self.run.revision], [self.run.version])
+
+    def __str__(self) -> str:
+        return "\n".join([self.sentence, *(f"- {finding}" for finding in self.findings)])
+
+
+def find_drift(
+    connection: sa.Connection, registry: Registry, run: ScoreRun, livetime_days: float | None = None
+) -> Drift:
+    """Compare a stored run's revision with its model's mock. What cannot be tested is said."""
+    revision, version = run.revision, run.version
+    mock = f"the {version.training.kind} {version.training}"
+
+    def untestable(reason: str) -> Drift:
+        return Drift(run, False, f"{revision} cannot be compared with {mock}: {reason}.", f"Not tested: {reason}.")
+
+    if version.settings.is_combined:
+        reason = f"that needs a classifier, and {version} is none"
+        return Drift(run, False, f"{revision} is not compared with a mock: {reason}.", f"Not tested: {reason}.")
+    if version.settings.is_supplied:
+        return untestable(f"that needs the model itself, and {version} runs outside gwcatdb")
+    predictor = load_predictor(connection, version)
+    if predictor.training.sample is None:
+        return untestable(f"{version} keeps no sample of it")
+    gps_times = load_candidates(connection, revision)["gps_time"].to_numpy()
+    features = predictor.features(load_loudest(connection, revision, version.inputs))
+    livetime = load_livetime(connection, registry, revision, livetime_days)
+    comparison = DriftTests(
+        predictor,
+        features.matrix,
+        stored_log_odds(load_scores(connection, run).loc[features.candidate_ids]),
+        far_cut_hz=common_far_cut_hz(run),
+        livetime_s=(livetime.least_s, livetime.seconds),
+        mock_span_s=load_span_s(connection, version.training),
+    )
+    checks = comparison.checks()
+    if not checks:
+        candidates = counted(len(comparison.matrix), "scored candidate")
+        return untestable(f"with {candidates} within the FAR cut, there is too little to test")
+    alarms, remarks = failed(checks), ""
+    if alarms:
+        differences = _differences(alarms)
+        sentence = f"{revision} differs from {mock} in: {differences}. {NOT_ASSURED}"
+        brief = f"It differs in: {differences}."
+    else:
+        tested = listed(words for kind, words in KINDS.items() if kind in map(kind_of, checks))
+        sentence, brief = f"No difference was found between {revision} and {mock}, in {tested}.", "No difference found."
+    is_from_o3 = not revision.is_mock and {"O3a", "O3b"} & set(map(observing_run, gps_times.tolist()))
+    if is_from_o3 and version.training.is_simulated and not alarms:
+        remarks += " That is circular for O3, to which the simulator's noise was fitted, and so is no test of it."
+    kinds = [kind for kind in KINDS if kind != "p-values" or predictor.calibrations]
+    if untested := [KINDS[kind] for kind in kinds if kind not in map(kind_of, checks)]:
+        reason = "the list holds significant events only" if comparison.lacks_weak_triggers else "too little data"
+        remarks += f" Not tested ({reason}): {listed(untested)}."
+    sentence += f"{remarks} The comparison allows for up to {livetime}."
+    findings = tuple(describe(each, alarm_levels(checks)) for each in alarms)
+    return Drift(run, bool(alarms), sentence, brief + remarks, findings, checks, alarms, livetime)
+
+
+def _differences(alarms: Sequence[Check]) -> str:
+    counts = [printed_pipeline(each.pipeline) for each in alarms if isinstance(each, CountCheck)]
+    pairs = sorted({each.pair for each in alarms if isinstance(each, ValueCheck) and each.pair})
+    differences = [
+        f"the count of weak triggers from {listed(counts)}" if counts else "",
+        describe_pairs(pairs),
+        *(KINDS[kind] for kind in ("patterns", "p-values") if kind in map(kind_of, alarms)),
+    ]
+    return "; ".join(filter(None, differences))
+
+
+def subject(check: Check) -> str:
+    """What a check looks at."""
+    if isinstance(check, CountCheck):
+        return f"{printed_pipeline(check.pipeline)} weak triggers"
+    if isinstance(check, PatternCheck):
+        return f"Pipelines that trigger, {check.group} candidates"
+    if check.pair is None:
+        return "Noise p-values"
+    return f"{printed_pipeline(check.pair.pipeline)} {printed_quantity(check.pair.quantity)}, {check.group} candidates"
+
+
+def describe(check: Check, levels: Mapping[str, float]) -> str:
+    """One check as a line of text: what it looks at, and its figures."""
+    return f"{subject(check)}: {figures(check, levels)}."
+
+
+def figures(check: Check, levels: Mapping[str, float]) -> str:
+    """The catalogue's figure beside the mock's, or beside what these alarm levels allow."""
+    if isinstance(check, CountCheck):
+        allowed = " or ".join(f"{low:,} to {high:,}" for low, high in check.allowed(levels[kind_of(check)]))
+        by_far, by_mock = check.by_far, check.by_mock
+        in_mock = f", the mock's rate of noise {by_mock.most_noise:,.0f}," if by_mock else ""
+        return (
+            f"{check.observed:,}, where the test allows {allowed}. FAR x time gives {by_far.least_noise:,.0f} to "
+            f"{by_far.most_noise:,.0f}{in_mock} and signals add {by_far.signals:,.0f}"
+        )
+    if isinstance(check, PatternCheck):
+        worst = int(np.abs(check.shares.deviations).argmax())
+        shares = f"{check.shares.catalogue[worst]:.0%}, against {check.shares.mock[worst]:.0%} in the mock"
+        return f"{pattern_names(check)[worst]} in {shares}"
+    ours, theirs = (
+        listed(f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in side) + " a year" * _is_far(check)
+        for side in spreads(check, _QUARTILES)
+    )
+    return f"quartiles {ours}, against {theirs} in the mock"
+
+
+def pattern_names(check: PatternCheck) -> list[str]:
+    names = [" + ".join(map(printed_pipeline, each)) + " alone" * (len(each) == 1) for each in check.patterns]
+    return [*names, "rarer patterns"][: len(check.shares.mock)]
+
+
+def in_shown_units(check: ValueCheck) -> tuple[Floats, Floats]:
+    """The catalogue's values and the mock's. Models read a FAR as a log IFAR, and people as a rate per year."""
+    if _is_far(check):
+        return SECONDS_PER_YEAR / 10**check.values, SECONDS_PER_YEAR / 10**check.mock_values
+    return check.values, check.mock_values
+
+
+def spreads(check: ValueCheck, shares: Floats) -> tuple[Floats, Floats]:
+    """The catalogue's quantiles and the mock's, in shown units."""
+    ours, theirs = in_shown_units(check)
+    return quantiles(ours, np.ones(len(ours)), shares), quantiles(theirs, check.mock_weights, shares)
+
+
+def _is_far(check: ValueCheck) -> bool:
+    return check.pair is not None and check.pair.quantity == "far_hz"

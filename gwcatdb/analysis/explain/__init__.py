@@ -1,0 +1,1 @@
+"""`explain`: what decided a score."""

@@ -1,0 +1,136 @@
+"""Explanations as rows and as text."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.rounding import threshold_safe
+from gwcatdb.domain.rows import Rows
+from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
+from gwcatdb.models.classifiers.explanation import Explanations
+from gwcatdb.models.explanation import Breakdown
+from gwcatdb.text import aligned
+
+_BASIS_COLUMNS = ("release", "revision", "model", "version", "recipe", "training_data", "background")
+_CONTRIBUTION_COLUMNS = (
+    "event", *_BASIS_COLUMNS, "pipeline", "input", "value", "feature", "contribution", "pipeline_contribution",
+    "baseline", "log_odds", "confidence",
+)  # fmt: skip
+_IMPORTANCE_COLUMNS = (*_BASIS_COLUMNS, "pipeline", "input", "candidates", "mean_abs_contribution", "mean_contribution")
+
+
+def background_name(explained: Breakdown) -> str:
+    if isinstance(explained, Explanations):
+        return str(explained.background or explained.version.training)
+    return explained.baseline_name
+
+
+def basis(explained: Breakdown) -> str:
+    version = explained.version
+    recipe = "" if version.settings.is_combined else f"{version.settings.recipe} recipe, "
+    return (
+        f"{explained.revision}, by {version} ({recipe}trained on {version.training}, {version.training.kind}), "
+        f"against {explained.baseline_name}"
+    )
+
+
+def contribution_rows(explanations: Sequence[Breakdown], events: Mapping[int, str]) -> Rows:
+    """A row for each version, candidate and input. `value` is for reading, and `feature` is the raw number."""
+    records = []
+    for explained in explanations:
+        shared, names = _basis_record(explained), explained.names
+        for row, candidate_id in enumerate(explained.candidate_ids):
+            of_inputs = _of_inputs(explained, row) if isinstance(explained, Explanations) else [{}] * len(names)
+            for column, name in enumerate(names):
+                figures = of_inputs[column] | {
+                    "contribution": explained.contributions[row, column],
+                    "baseline": explained.baselines[row],
+                    "log_odds": explained.log_odds[row],
+                }
+                records.append(
+                    shared
+                    | {"event": events[candidate_id], "input": name, "value": explained.printed_value(row, column)}
+                    | {
+                        key: each if isinstance(each, str) else float(each)
+                        for key, each in figures.items()
+                        if each == each
+                    }
+                )
+    return Rows.from_records(_CONTRIBUTION_COLUMNS, records)
+
+
+def _of_inputs(explained: Explanations, row: int) -> list[dict[str, Any]]:
+    sums, confidence = explained.by_pipeline(row), explained.confidences[row]
+    return [
+        {"pipeline": pipeline, "feature": value, "pipeline_contribution": sums[pipeline], "confidence": confidence}
+        for (pipeline, _), value in zip(explained.inputs, explained.values[row], strict=True)
+    ]
+
+
+def importance_rows(explanations: Sequence[Breakdown]) -> Rows:
+    """A row for each version and input, the most influential first."""
+    records = []
+    for explained in explanations:
+        ranked = explained.contributions[~np.isnan(explained.log_odds)]
+        if not len(ranked):
+            continue
+        sizes, means = np.abs(ranked).mean(axis=0), ranked.mean(axis=0)
+        for column in np.argsort(-sizes, kind="stable"):
+            pipeline = explained.inputs[column].pipeline if isinstance(explained, Explanations) else None
+            records.append(
+                _basis_record(explained)
+                | {"pipeline": pipeline, "input": explained.names[column], "candidates": len(ranked)}
+                | {"mean_abs_contribution": float(sizes[column]), "mean_contribution": float(means[column])}
+            )
+    return Rows.from_records(_IMPORTANCE_COLUMNS, records)
+
+
+def event_text(explained: Breakdown, event: str) -> str:
+    """One candidate's contributions, above the answer that they add up to."""
+    heading, answer = f"{event} in {basis(explained)}", explained.sentence(0)
+    if isinstance(explained, Explanations):
+        answer = f"Confidence {threshold_safe(explained.confidences[0], CONFIDENCE_THRESHOLD)}. {answer}"
+    if np.isnan(explained.log_odds[0]):
+        return f"{heading}\n{answer}"
+    cells = [
+        (name, explained.printed_value(0, column), f"{explained.contributions[0, column]:+.2f}")
+        for column, name in enumerate(explained.names)
+    ]
+    if isinstance(explained, Explanations):
+        heads, body = ("input", "pipeline"), []
+        for pipeline, total in sorted(explained.by_pipeline(0).items(), key=lambda item: -abs(item[1])):
+            own = (each for each, pair in zip(cells, explained.inputs, strict=True) if pair.pipeline == pipeline)
+            body += [(printed_pipeline(pipeline), "", "", f"{total:+.2f}"), *((f"  {a}", b, c, "") for a, b, c in own)]
+    else:
+        heads, body = ("", "adds"), [(name, value, "", adds) for name, value, adds in cells]
+    lines = [
+        ("", "value", *heads),
+        ("Baseline", "", "", f"{explained.baselines[0]:.2f}"),
+        *body,
+        ("Log-odds", "", "", f"{explained.log_odds[0]:.2f}"),
+    ]
+    return "\n".join([heading, *(f"  {line}" for line in aligned(lines, [False, False, True, True])), answer])
+
+
+def release_text(explained: Breakdown) -> str:
+    """How much each input matters over a revision."""
+    records = importance_rows([explained]).records()
+    lines = [("", "mean size", "mean")]
+    lines += [
+        (each["input"], f"{each['mean_abs_contribution']:.2f}", f"{each['mean_contribution']:+.2f}") for each in records
+    ]
+    n_last = int(np.isnan(explained.log_odds).sum())
+    ending = f"Contributions to the log-odds of {len(explained.log_odds) - n_last:,} candidates."
+    ending += f" Another {n_last:,} are ranked last, with no trigger within the FAR cut." if n_last else ""
+    return "\n".join([basis(explained), *(f"  {line}" for line in aligned(lines, [False, True, True])), ending])
+
+
+def _basis_record(explained: Breakdown) -> dict[str, Any]:
+    revision, version = explained.revision, explained.version
+    values = (
+        revision.release, revision.number, version.name, version.number, version.settings.recipe,
+        version.training.kind, background_name(explained),
+    )  # fmt: skip
+    return dict(zip(_BASIS_COLUMNS, values, strict=True))

@@ -1,0 +1,1 @@
+"""`select`: a list with a stated share of noise."""

@@ -1,0 +1,172 @@
+"""The candidates that keep the expected share of noise within a target."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+import sqlalchemy as sa
+
+from gwcatdb.analysis.selection.q_values import baseline_noise, noise_by_odds, q_values
+from gwcatdb.arrays import Floats
+from gwcatdb.db.revisions import load_named_candidates
+from gwcatdb.db.scores import load_scores
+from gwcatdb.domain.caveats import caveat_on
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.quantities import COMBINED_FIGURES
+from gwcatdb.domain.records import ScoreRun
+from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.result import Result
+from gwcatdb.domain.rounding import threshold_safe
+from gwcatdb.domain.runs import nearest_run
+from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
+from gwcatdb.ingest.segments.livetime import Livetime, Source, check_livetime, load_livetime
+from gwcatdb.models.combined.model import Combiner
+from gwcatdb.models.combined.scores import Combination
+from gwcatdb.models.loading import common_far_cut_hz, load_combiner, load_loudest, stored_log_odds
+from gwcatdb.models.scoring import giving_p_astro, judged
+
+COLUMNS = (
+    "candidate_id", "event", "gps_time", "q_value", "confidence", "p_astro_bound", "max_p_astro", "far_bound",
+    "min_far_per_year", "outlier_reason", *COMBINED_FIGURES,
+)  # fmt: skip
+#: A candidate is weak, and in a real list nearly always noise, within this factor of the cut or of two a day.
+_WEAK_FACTOR, _HIGHEST_WEAK_HZ = 5.0, 2 / SECONDS_PER_DAY
+#: Weak candidates beyond this many times their bound cannot be put down to chance, nor to a real list's signals.
+_SUSPECT_EXCESS = 1.5
+_FEWEST_SUSPECT = 30
+
+
+@dataclass(frozen=True, repr=False)
+class Selection(Result):
+    """The candidates that keep the expected share of noise within a target, as `rows` in order of q-value.
+
+    `expected_noise` is how many noise events are expected among them, and `baseline_count` how many the FARs alone
+    would select. `is_baseline` says that the run is not one of `combined`, so that the FARs of its pipelines alone were
+    used. `livetime_days` is zero, and nothing is selected, where none was given and the one found cannot be right.
+    `livetime_source` says where it is from. `doubt` is the part of `sentence` that questions the live time, if any.
+    """
+
+    run: ScoreRun
+    rows: pd.DataFrame
+    expected_noise: float
+    baseline_count: int
+    is_baseline: bool
+    livetime_days: float
+    livetime_source: Source
+    sentence: str
+    doubt: str = ""
+
+    @property
+    def caveat(self) -> str:
+        return caveat_on([self.run.revision], [self.run.version])
+
+    @property
+    def printed_noise(self) -> str:
+        return _noise_text(self.expected_noise)
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+def select_from(
+    connection: sa.Connection, registry: Registry, run: ScoreRun, fdr: float, livetime_days: float | None = None
+) -> Selection:
+    """Select from a stored run the candidates whose q-value is at most `fdr`."""
+    check_target(fdr, livetime_days)
+    revision, version = run.revision, run.version
+    livetime = load_livetime(connection, registry, revision, livetime_days)
+    loudest = load_loudest(connection, revision, version.inputs)
+    rows = judged(load_scores(connection, run), version, loudest, giving_p_astro(loudest))
+    rows = rows.join(
+        load_named_candidates(connection, registry, revision)[["event", "gps_time", "label", "superevent_status"]]
+    )
+    rows = rows.assign(candidate_id=rows.index, min_far_per_year=rows["min_far_hz"] * SECONDS_PER_YEAR)
+    if not livetime.seconds:
+        return _nothing(run, rows, livetime, f"{revision} spans no time")
+
+    far_hz, n_pipelines = rows["assured_far_hz"].to_numpy(), len(version.pipelines)
+    excess = _weak_excess(far_hz[rows["label"] != 1], common_far_cut_hz(run), n_pipelines, livetime.seconds)
+    if excess and not livetime_days:
+        cause = f"{revision} seems to have more than {livetime} (it has {excess})"
+        return _nothing(run, rows, livetime, cause)
+    expected = baseline_noise(far_hz, n_pipelines, livetime.seconds)
+    # The expected noise counts on every candidate being ranked, so a retracted one is taken out only afterwards.
+    is_standing = rows["superevent_status"].isna().to_numpy()
+    baseline_count = int(((q_values(expected) <= fdr) & is_standing).sum())
+    if version.settings.is_combined:
+        log_odds, method = stored_log_odds(rows), f"The baseline, by FAR alone, selects {baseline_count:,}."
+        if livetime.source != "span":
+            refitted = _refitted(load_combiner(connection, version), loudest, rows, livetime)
+            log_odds = stored_log_odds(refitted.scores(loudest, rows["gps_time"]))
+            method += (
+                " For this live time the q-values, unlike the stored p_astro, take the significant signals to come at "
+                f"{listed(refitted.rates)}."
+            )
+        expected = noise_by_odds(log_odds)
+    else:
+        method = f"This is the baseline, over the pipelines of {version}. `combined` weighs all the searches"
+        method += "." if registry.combined_run(revision) else f", but has not scored {revision}."
+    rows = rows.assign(q_value=q_values(expected), expected=expected)
+    retracted = rows["event"][(rows["q_value"] <= fdr) & ~is_standing]
+    rows = rows[(rows["q_value"] <= fdr) & is_standing].sort_values(
+        ["expected", "min_far_hz"], kind="stable", ignore_index=True
+    )
+    expected_noise = float(rows["expected"].max()) if len(rows) else 0.0
+
+    sentences = [
+        f"{counted(len(rows), 'candidate')} of {revision} selected at a false discovery rate of {100 * fdr:g}%, "
+        f"{f'with {version}' if version.settings.is_combined else 'by FAR alone'}. Expected noise events among them: "
+        f"{_noise_text(expected_noise)}.",
+        method,
+        f"The figures assume honest FARs from {counted(n_pipelines, 'pipeline')} over {livetime}.",
+    ]
+    if len(retracted):
+        sentences.append(f"Left out, since GraceDB has retracted them: {listed(retracted, most=10)}.")
+    doubt = f"That looks doubtful: the release has {excess}. Unless the rest are signals, the q-values are too low"
+    if excess:
+        sentences.append(f"{doubt}; check --livetime-days.")
+    return Selection(
+        run=run,
+        rows=rows.reindex(columns=COLUMNS),
+        expected_noise=expected_noise,
+        baseline_count=baseline_count,
+        is_baseline=not version.settings.is_combined,
+        livetime_days=livetime.days,
+        livetime_source=livetime.source,
+        sentence=" ".join(sentences),
+        doubt=f"{doubt}." * bool(excess),
+    )
+
+
+def _noise_text(expected: float) -> str:
+    return threshold_safe(expected, 0, decimals=1 if expected >= 1 else 3) if expected else "0"
+
+
+def check_target(fdr: float, livetime_days: float | None) -> None:
+    if not 0 < fdr < 1:
+        raise InputError(f"--fdr is {fdr:g}, but must lie between 0 and 1: 0.1 allows one noise event in ten.")
+    check_livetime(livetime_days)
+
+
+def _refitted(model: Combiner, loudest: pd.DataFrame, candidates: pd.DataFrame, livetime: Livetime) -> Combination:
+    """The model with the rates of signals for this live time. A run that has no segments keeps the rate of its span."""
+    if not livetime.by_run_s:
+        return Combination.fitted(model, loudest, candidates, livetime.seconds)
+    by_run = loudest.groupby(loudest["candidate_id"].map(candidates["gps_time"].map(nearest_run)))
+    fits = (Combination.fitted(model, own, candidates, livetime.by_run_s.get(str(run))) for run, own in by_run)
+    return Combination(model, tuple(rate for fit in fits for rate in fit.rates))
+
+
+def _nothing(run: ScoreRun, rows: pd.DataFrame, livetime: Livetime, cause: str) -> Selection:
+    sentence = f"{cause}, so nothing can be selected from it without --livetime-days."
+    return Selection(run, rows.reindex(columns=COLUMNS).iloc[:0], 0.0, 0, True, 0.0, livetime.source, sentence)
+
+
+def _weak_excess(far_hz: Floats, far_cut_hz: float, n_pipelines: int, livetime_s: float) -> str:
+    """The figures, where there are far more weak candidates than the live time explains. Empty otherwise."""
+    highest_hz = min(far_cut_hz, _HIGHEST_WEAK_HZ)
+    n_weak = int(((far_hz > highest_hz / _WEAK_FACTOR) & (far_hz <= highest_hz)).sum())
+    bound = n_pipelines * livetime_s * highest_hz * (1 - 1 / _WEAK_FACTOR)
+    if n_weak < _FEWEST_SUSPECT or n_weak <= _SUSPECT_EXCESS * bound:
+        return ""
+    return f"{n_weak:,} weak candidates, where honest FARs give at most {bound:,.0f} noise events in that time"

@@ -1,0 +1,169 @@
+"""Which score runs a report shows: a column for each model, with a run for each revision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import sqlalchemy as sa
+
+from gwcatdb.domain.errors import InputError, RefusedError
+from gwcatdb.domain.methods import COMBINED, DEFAULT_RECIPE
+from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
+from gwcatdb.domain.prose import command, listed
+from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
+from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, SCORING_RULES, default_models
+from gwcatdb.models.loading import load_loudest
+from gwcatdb.models.scoring import note_misread_bounds
+from gwcatdb.publish.options import ReportOptions
+
+
+@dataclass(frozen=True)
+class Column:
+    """One model's column in a report, with its score run for each revision.
+
+    `model` is as the user gave it, NAME or NAME@N. `runs` follows the order of the report's revisions. `has_twin` says
+    that another column shows another version of the same model.
+    """
+
+    model: str
+    runs: tuple[ScoreRun, ...]
+    has_twin: bool = False
+
+    @property
+    def newest(self) -> ModelVersion:
+        return max((run.version for run in self.runs), key=lambda version: version.number)
+
+    @property
+    def printed_name(self) -> str:
+        """The classifier's usual name where the model is called after it, else the model's own name."""
+        settings, name = self.newest.settings, self.newest.name
+        stem, dash, rest = name.partition("-")
+        return settings.printed_kind + dash + rest if stem == settings.classifier else name
+
+    @property
+    def heading(self) -> str:
+        return self.printed_name + "".join(self.model.partition("@")[1:]) * self.has_twin
+
+
+def choose_columns(
+    connection: sa.Connection, registry: Registry, revisions: Sequence[Revision], options: ReportOptions
+) -> list[Column]:
+    """A column for each classifier that the report shows.
+
+    It refuses, with the command that mends it, a revision without scores or a column that would mix models.
+    """
+    classifiers = tuple(each for each in options.models if not _is_combined(registry, each))
+    if not classifiers and (options.models or all(_has_combined_alone(registry, each) for each in revisions)):
+        return []
+    options = replace(options, models=classifiers)
+    columns = [
+        Column(model, tuple(_run(registry, revision, model, options) for revision in revisions))
+        for model in dict.fromkeys(options.models or default_models(options.recipe))
+    ]
+    names = [column.newest.name for column in columns]
+    columns = [replace(column, has_twin=names.count(column.newest.name) > 1) for column in columns]
+    if stale := {column.model: runs for column in columns if (runs := _stale_runs(connection, column))}:
+        raise RefusedError(_mixed_message(registry, [column for column in columns if column.model in stale], stale))
+    _require_telling_threshold([run.version for column in columns for run in column.runs], options.threshold)
+    return columns
+
+
+def _require_telling_threshold(versions: Sequence[ModelVersion], threshold: float) -> None:
+    """Every candidate reaches a threshold at or below the lowest confidence, so it would tell none apart."""
+    highest = max(versions, key=lambda version: version.lowest_confidence)
+    if threshold <= highest.lowest_confidence and threshold != CONFIDENCE_THRESHOLD:
+        raise InputError(
+            f"--threshold is {threshold}, but {highest} gives no confidence below {highest.lowest_confidence:.3f}, "
+            "the share of signals that its FAR cut loses. Every candidate with a low p_astro would be up-ranked. "
+            "Give a higher threshold."
+        )
+
+
+def named_combined(registry: Registry, options: ReportOptions) -> str | None:
+    """The version of `combined` among the models that were asked for, if any."""
+    named = [each for each in dict.fromkeys(options.models) if _is_combined(registry, each)]
+    if len(named) > 1:
+        raise InputError(f"A report has one combined FAR and p_astro, and {listed(named)} each give them. Name one.")
+    return named[0] if named else None
+
+
+def _has_combined_alone(registry: Registry, revision: Revision) -> bool:
+    """Whether it has combined figures, and no search that the default classifiers read."""
+    return bool(registry.combined_run(revision)) and set(DEFAULT_PIPELINES).isdisjoint(revision.coverage.pipelines)
+
+
+def _is_combined(registry: Registry, model: str) -> bool:
+    return any(each.settings.is_combined for each in registry.versions_named(model)[:1])
+
+
+def _run(registry: Registry, revision: Revision, model: str, options: ReportOptions) -> ScoreRun:
+    recipe = [] if options.recipe == DEFAULT_RECIPE else ["--recipe", options.recipe]
+    if not options.models and not registry.highest_fitting(model, revision.coverage):
+        others = sorted(run.version.name for run in registry.runs_of(revision) if run.version.settings.gives_confidence)
+        if _has_combined_alone(registry, revision):
+            raise RefusedError(
+                f"{revision} has no search that {model} reads. Report on it alone, or give --model {COMBINED}."
+            )
+        raise RefusedError(
+            f"{revision} has no scores from {model}. To train and score the default models:\n"
+            f"  {revision.curate_command(*recipe)}"
+            + (f"\nOr choose from {listed(others)} with --model, or as the models of `compare`." if others else "")
+        )
+    version = registry.shown_version(model, revision)
+    version.require_confidence()
+    if not options.models and not registry.run(revision, version):
+        raise RefusedError(f"{revision} has no scores from {model}. To score it:\n  {command('score', revision)}")
+    return registry.shown_run(model, revision)
+
+
+def _stale_runs(connection: sa.Connection, column: Column) -> list[ScoreRun]:
+    """The column's runs that cannot stand beside its highest version's.
+
+    Other rules count only where they change a score.
+    """
+
+    def making(version: ModelVersion) -> tuple[object, ...]:
+        settings = version.settings
+        return settings.classifier, settings.recipe, settings.derived_features, version.training.id
+
+    return [
+        run
+        for run in column.runs
+        if making(run.version) != making(column.newest)
+        or (
+            run.version.settings.rules != column.newest.settings.rules
+            and note_misread_bounds(run.version, load_loudest(connection, run.revision))
+        )
+    ]
+
+
+def _mixed_message(registry: Registry, columns: Sequence[Column], stale_runs: dict[str, list[ScoreRun]]) -> str:
+    stale: dict[Revision, list[ModelVersion]] = {}
+    for column in columns:
+        for run in stale_runs[column.model]:
+            stale.setdefault(run.revision, []).append(column.newest)
+    found = "; ".join(
+        f"{run.revision} has {run.version} ({settings.classifier}, {settings.recipe} recipe, trained on "
+        f"{run.version.training}{', by earlier rules' * (settings.rules != SCORING_RULES)})"
+        for run, settings in ((run, run.version.settings) for run in columns[0].runs)
+    )
+    commands = [line for revision, models in stale.items() for line in _mending_commands(registry, revision, models)]
+    return (
+        f"The scores of {listed(column.model for column in columns)} would mix models that cannot be compared: "
+        f"{found}. To score every release alike:" + "".join(f"\n  {line}" for line in commands)
+    )
+
+
+def _mending_commands(registry: Registry, revision: Revision, models: Sequence[ModelVersion]) -> list[str]:
+    """Commands that give the revision the likes of these models."""
+    mock, options = models[0].training, models[0].settings.options()
+    defaults = {} if models[0].settings.is_supplied else default_models(models[0].settings.recipe)
+    is_default_set = {model.name: model.settings.classifier for model in models} == defaults and all(
+        (model.training.id, model.settings.options()) == (mock.id, options) for model in models
+    )
+    if is_default_set:
+        on = mock.release if registry.newest_revision(mock.release) == mock else mock
+        return [revision.curate_command("--on", on, *options)]
+    return [
+        line for model in models for line in (model.train_command(revision), model.score_command(revision, model.name))
+    ]

@@ -1,0 +1,1 @@
+"""An editor's decisions: `review`, `rename` and `retract`."""

@@ -1,0 +1,1 @@
+"""The `followup` commands. Reading their results back needs no optional library."""

@@ -1,0 +1,1 @@
+"""What the catalogue has said, what changed, and why."""

@@ -1,0 +1,1 @@
+"""`diff`: what changed between two revisions, model versions or freezes."""

@@ -1,0 +1,80 @@
+"""What changed since a freeze, or between two. A freeze may hold several releases, so this is several diffs."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gwcatdb.domain.caveats import caveat_on
+from gwcatdb.domain.result import Result
+from gwcatdb.domain.rows import Rows
+from gwcatdb.history.diff.result import DIFF_COLUMNS, Diff
+
+_RELEASE_COLUMNS = ("release_before", "release_after")
+
+
+@dataclass(frozen=True, repr=False)
+class FreezeDiff(Result):
+    """What changed since a freeze, or between two, over all the releases that they hold.
+
+    `parts` has a `Diff` for each pair of revisions, and the rest is theirs together. `before` and `after` say what the
+    sides are. `remarks` say what was not compared, or not as it was frozen.
+    """
+
+    before: str
+    after: str
+    parts: tuple[Diff, ...]
+    remarks: tuple[str, ...]
+
+    @property
+    def table(self) -> Rows:
+        values = [(*row, *_revisions(part)) for part in self.parts for row in part.table.values]
+        return Rows((*DIFF_COLUMNS, *_RELEASE_COLUMNS), values)
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        return self.to_frame()
+
+    def to_frame(self) -> pd.DataFrame:
+        frames = [
+            part.to_frame().assign(**dict(zip(_RELEASE_COLUMNS, _revisions(part), strict=True))) for part in self.parts
+        ]
+        return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
+
+    @property
+    def added(self) -> tuple[str, ...]:
+        return self._events("added")
+
+    @property
+    def dropped(self) -> tuple[str, ...]:
+        return self._events("dropped")
+
+    @property
+    def changed(self) -> tuple[str, ...]:
+        return self._events("changed")
+
+    @property
+    def flipped(self) -> tuple[str, ...]:
+        return self._events("flipped")
+
+    @property
+    def n_unchanged(self) -> int:
+        return sum(part.n_unchanged for part in self.parts)
+
+    @property
+    def caveat(self) -> str:
+        sides = [side for part in self.parts for side in (part.before, part.after)]
+        return caveat_on((side.revision for side in sides), (each for side in sides for each in side.versions))
+
+    @property
+    def title(self) -> str:
+        return f"Changes from {self.before} to {self.after}"
+
+    def __str__(self) -> str:
+        return "\n\n".join([f"{self.title}.", *map(str, self.parts)])
+
+    def _events(self, kind: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for part in self.parts for name in getattr(part, kind)))
+
+
+def _revisions(part: Diff) -> tuple[str, str]:
+    return str(part.before.revision), str(part.after.revision)

@@ -1,0 +1,204 @@
+"""The sides of a diff: a release, a freeze or the present, and the revisions and versions that each means."""
+
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from gwcatdb.db.database import Database
+from gwcatdb.db.freezes import reported_run_ids
+from gwcatdb.db.segments import observing_differs
+from gwcatdb.domain.errors import InputError, RefusedError
+from gwcatdb.domain.names import split_reference
+from gwcatdb.domain.prose import command, counted, listed
+from gwcatdb.domain.records import ModelVersion, Revision
+from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
+from gwcatdb.history.diff.result import Side
+
+log = logging.getLogger(__name__)
+
+#: Before a name, it says that the freeze is meant, and not a release or a model of that name.
+FREEZE_PREFIX = "freeze:"
+_Pair = tuple[ModelVersion, ModelVersion]
+
+
+class _Pinned(Registry):
+    """A registry of only the runs that a freeze reports.
+
+    So a later `combined` moves no frozen event to another list.
+    """
+
+    def combined_version(self, revision: Revision) -> ModelVersion | None:
+        return next((each for each in self.versions_scoring(revision) if each.settings.is_combined), None)
+
+    def versions_scoring(self, revision: Revision) -> list[ModelVersion]:
+        return [run.version for run in self.runs if run.revision.id == revision.id]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What A or B stands for. `pinned` is set for a freeze alone."""
+
+    label: str
+    revisions: Sequence[Revision]
+    pinned: _Pinned | None = None
+    remarks: Sequence[str] = ()
+
+
+def release_subject(registry: Registry, reference: str) -> Subject:
+    revision = registry.revision(reference, allow_retracted=True)
+    return Subject(str(revision), [revision])
+
+
+def freeze_subject(database: Database, registry: Registry, name: str) -> Subject:
+    # These load all that writes a report, which a diff of two releases need not wait for.
+    from gwcatdb.publish.freeze.archive import Archive
+    from gwcatdb.publish.freeze.stored import load_stored
+    from gwcatdb.publish.freeze.verify import read_manifest
+
+    stored, file = load_stored(database, name)
+    with database.reading() as connection:
+        run_ids = reported_run_ids(connection, stored)
+        runs = tuple(run for run in registry.runs if run.id in run_ids)
+        revisions = sorted({run.revision for run in runs}, key=lambda revision: revision.id)
+        has_new_segments = observing_differs(connection, stored.as_of_change_id, registry, revisions)
+    manifest = read_manifest(Archive(file))
+    options = manifest["report_options"]
+    remarks = [
+        f"{name} was frozen with --{option.replace('_', '-')} {options[option]}, but the verdicts here are at {usual}, "
+        "so its tables may list other events."
+        for option, usual in (("threshold", CONFIDENCE_THRESHOLD), ("p_astro_threshold", P_ASTRO_THRESHOLD))
+        if options.get(option, usual) != usual
+    ]
+    if options.get("unanimous"):
+        remarks.append(f"{name} was frozen with --unanimous, but here one model's verdict lists an event.")
+    remarks += [
+        f"Segments that were stored after {name} change its events' detectors, and are not compared."
+    ] * has_new_segments
+    for beside in (registry.revision(each["name"], allow_retracted=True) for each in manifest.get("beside", [])):
+        if beside != registry.newest_revision(beside.release):
+            remarks.append(f"{beside} stood beside {name}, and is not that release's newest now. It is not compared.")
+    return Subject(f"the freeze {name}", revisions, _Pinned(runs=runs), remarks)
+
+
+def present_subject(registry: Registry, freeze: Subject, name: str) -> Subject:
+    """A freeze's releases at their newest, even where another has replaced one."""
+    releases = dict.fromkeys(revision.release for revision in freeze.revisions)
+    for release in releases:
+        for successor in sorted(filter(registry.newest_revision, registry.successors(release))):
+            mend = command("diff", FREEZE_PREFIX + name, successor)
+            log.warning("%s has been replaced by %s. `%s` compares with that.", release, successor, mend)
+    if not (revisions := list(filter(None, map(registry.newest_revision, releases)))):
+        raise RefusedError(f"Every revision of {listed(releases)} is retracted. Name a release to compare {name} with.")
+    return Subject(f"the catalogue at change {registry.last_change}", revisions)
+
+
+def paired_revisions(registry: Registry, a: Subject, b: Subject) -> list[tuple[Revision, Revision]]:
+    """The pairs of revisions to compare, one from each side.
+
+    Where a side has several, each goes with the same release or, failing that, with one that supersession links.
+    """
+    every = [(old, new) for old in a.revisions for new in b.revisions]
+    same = [(old, new) for old, new in every if old.release == new.release]
+    paired = {revision.release for revision, _ in same}
+    linked = [
+        (old, new)
+        for old, new in every
+        if paired.isdisjoint([old.release, new.release])
+        and (new.release in registry.successors(old.release) or old.release in registry.successors(new.release))
+    ]
+    if not (pairs := every if len(every) == 1 else same + linked):
+        raise InputError(
+            f"No release of one side is in the other, or supersedes one there: A is {listed(a.revisions)}, and B is "
+            f"{listed(b.revisions)}. Name two revisions, as in `{command('diff', *every[0])}`."
+        )
+    return pairs
+
+
+def unpaired_remarks(subject: Subject, paired: Collection[Revision]) -> list[str]:
+    return [
+        f"{each}, with {counted(each.n_candidates, 'candidate')}, is only in {subject.label}, and is not compared."
+        for each in subject.revisions
+        if each not in paired
+    ]
+
+
+def sides(
+    registry: Registry,
+    subjects: tuple[Subject, Subject],
+    revisions: tuple[Revision, Revision],
+    model: str | None,
+    against: str | None,
+) -> tuple[Side, Side, list[str]]:
+    """The two sides, and a remark on each model that cannot be compared."""
+    if against and not model:
+        raise InputError("--against names the model for B. Give the one for A with --model.")
+    (a, b), (old, new) = subjects, revisions
+    if old.release != new.release and (old.is_mock or new.is_mock):
+        mock = old if old.is_mock else new
+        raise RefusedError(
+            f"{old} and {new} share no event: {mock.release} is a mock, with a timeline of its own. "
+            "Compare two real releases, or two revisions of one mock."
+        )
+    if model:
+        pairs, left_out = (
+            [(_version(registry, a, model, old), _version(registry, b, against or model, new))],
+            list[str](),
+        )
+        if not _are_alike(*pairs[0]):
+            raise InputError(f"Of {listed(pairs[0])}, one gives a confidence and one a p_astro. Give two of a kind.")
+    else:
+        pairs, left_out = _usual_pairs(registry, subjects, revisions)
+    before, after = tuple(pair[0] for pair in pairs), tuple(pair[1] for pair in pairs)
+    return Side(old, before, a.pinned), Side(new, after, b.pinned), left_out
+
+
+def _version(registry: Registry, subject: Subject, model: str, revision: Revision) -> ModelVersion:
+    if subject.pinned is None:
+        version = registry.shown_version(model, revision, allow_retracted=True)
+    else:
+        pinned, (name, number) = subject.pinned.versions_scoring(revision), split_reference(model)
+        if not (named := [each for each in pinned if each.name == name and number in (None, each.number)]):
+            raise RefusedError(
+                f"In {subject.label}, {revision} has scores from {listed(pinned)}, and none from {model}. "
+                "Choose among those with --model for A and --against for B."
+            )
+        version = max(named, key=lambda each: each.number)
+    if not version.settings.is_combined:
+        version.require_confidence()
+    return version
+
+
+def _are_alike(old: ModelVersion, new: ModelVersion) -> bool:
+    return old.settings.is_combined == new.settings.is_combined
+
+
+def _usual_pairs(
+    registry: Registry, subjects: tuple[Subject, Subject], revisions: tuple[Revision, Revision]
+) -> tuple[list[_Pair], list[str]]:
+    """The pairs of versions to compare where no model is named, and a remark on each that is left out.
+
+    They are each version that a freeze pinned or, with no freeze, each model that has scored either side.
+    """
+    both = list(zip(subjects, revisions, strict=True))
+    frozen = [subject.pinned.versions_scoring(revision) if subject.pinned else [] for subject, revision in both]
+    current = (run.version for revision in revisions for run in registry.runs_of(revision))
+    scoring = sorted([*frozen[0], *frozen[1]] or current, key=lambda each: registry.model_names.index(each.name))
+    references = dict.fromkeys(
+        tuple(str(version) if version in pinned else version.name for pinned in frozen)
+        for version in scoring
+        if version.settings.gives_confidence or version.settings.is_combined
+    )
+    pairs: dict[tuple[int, int], _Pair] = {}
+    left_out = []
+    for models in references:
+        try:
+            old, new = (_version(registry, side[0], model, side[1]) for side, model in zip(both, models, strict=True))
+        except RefusedError as error:
+            log.warning("Left out: %s", error)
+            left_out.append(f"{models[0]} is left out, since it has not scored both {listed(revisions)}.")
+        else:
+            pairs[old.id, new.id] = old, new
+    if not (alike := [pair for pair in pairs.values() if _are_alike(*pair)]):
+        log.warning("No model gives both sides a confidence, so only the triggers are compared.")
+    return alike, left_out

@@ -1,0 +1,39 @@
+"""History: all that the catalogue has said of one event. Nothing here loads pandas."""
+
+import logging
+
+from gwcatdb.candidates.find import find_event, only_a_name
+from gwcatdb.db.database import Database
+from gwcatdb.db.registry import snapshot
+from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.listings import SOURCE_MASSES
+from gwcatdb.domain.quantities import COMBINED_COLUMNS, SOURCE_CLASSES
+from gwcatdb.domain.records import AsOf
+from gwcatdb.domain.rows import Rows
+from gwcatdb.history.records import history_records
+
+log = logging.getLogger(__name__)
+
+_COLUMNS = (
+    "event", "kind", "change", "recorded_at", "user", "release", "revision", "data",
+    "pipeline", "gps_time", "far_bound", "far_per_year", "snr", "p_astro_bound", "p_astro", "chirp_mass", "is_loudest",
+    "model", "version", "recipe", "trained_on", "training_data", "probability", "confidence", "confidence_low",
+    "confidence_high", "outlier_reason", "max_p_astro", "verdict", "cause", "is_retracted", "status", "note", "reason",
+    "max_p_astro_bound", *COMBINED_COLUMNS, "total_mass", "is_public", "decided_by", "observing", "triggered",
+    *SOURCE_CLASSES, "catalogue", "catalogue_version", "listed_name", *SOURCE_MASSES, "may_be_clipped",
+    "superevent_status",
+)  # fmt: skip
+
+
+def history(database: Database, event: str | float, as_of: AsOf) -> Rows:
+    with snapshot(database, as_of) as (connection, registry):
+        found = find_event(connection, event, registry.last_change)
+        records = history_records(connection, registry, found)
+    if not any(record["kind"] == "trigger" for record in records):
+        log.warning(only_a_name(found))
+    # In this table a score's bound is `max_p_astro_bound`.
+    records = [each | {"p_astro_bound": None} if each["kind"] == "score" else each for each in records]
+    run_ids = {record.get("score_run_id") for record in records}
+    return Rows.from_records(
+        _COLUMNS, records, simulation_caveat(run.version for run in registry.runs if run.id in run_ids)
+    )

@@ -1,0 +1,222 @@
+"""What the catalogue has said about events, up to the registry's last change."""
+
+from collections.abc import Callable, Container, Iterable, Iterator
+from functools import cache, partial
+
+import sqlalchemy as sa
+
+from gwcatdb.db.lookups import (
+    candidates_of,
+    followup_changes,
+    loudest_triggers,
+    observing_of,
+    pipelines_with_p_astro,
+    stored_renames,
+    stored_retractions,
+    stored_reviews,
+    view_records,
+)
+from gwcatdb.domain.best import bounds, max_p_astro
+from gwcatdb.domain.records import Change, Event
+from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.rows import Record
+from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
+from gwcatdb.domain.units import NO_FAR_HZ
+from gwcatdb.domain.verdicts import verdict
+from gwcatdb.history.causes import FIRST_SCORE, Step, trigger_changes
+from gwcatdb.history.gwosc_listings import list_retraction_records, listing_records
+
+
+def trigger_records(
+    connection: sa.Connection, registry: Registry, ids: Iterable[int], *, key: str = "event_id"
+) -> list[Record]:
+    """These events' triggers in every revision, in reading order. With the `key` "candidate_id", these candidates'."""
+    stamps = {
+        revision.id: _stamp("trigger", revision.change) | {"data": revision.kind, "is_retracted": revision.is_retracted}
+        for revision in registry.revisions
+    }
+    records: list[Record] = [
+        _named(registry, record) | stamps[record["revision_id"]] | {"is_loudest": bool(record["is_loudest"])}
+        for record in view_records(connection, "event_triggers", ids, key)
+        if record["revision_id"] in stamps
+    ]
+    records.sort(
+        key=lambda each: (each["pipeline"], -(each["snr"] or 0), each["far_hz"] or NO_FAR_HZ, each["gps_time"] or 0)
+    )
+    return sorted(records, key=_reading_order(registry))
+
+
+def score_records(
+    connection: sa.Connection,
+    registry: Registry,
+    ids: Iterable[int],
+    threshold: float = CONFIDENCE_THRESHOLD,
+    p_astro_threshold: float = P_ASTRO_THRESHOLD,
+    *,
+    key: str = "event_id",
+) -> list[Record]:
+    """Every score that these events were given, in reading order. With the `key` "candidate_id", these candidates.
+
+    `cause` says what differs from the event's previous score under the same model name. `is_retracted` is
+    true where the revision or the version is. `shown_verdict` is at these thresholds, and `verdict` at the usual ones.
+    """
+    stamps = {
+        run.id: _stamp("score", run.change)
+        | {
+            "data": run.revision.kind,
+            "trained_on": str(run.version.training),
+            "training_data": run.version.training.kind,
+            "is_retracted": run.revision.is_retracted or run.version.is_retracted,
+        }
+        for run in registry.runs
+    }
+    records: list[Record] = [
+        _named(registry, record) | stamps[record["score_run_id"]]
+        for record in view_records(connection, "score_history", ids, key)
+        if record["score_run_id"] in stamps
+    ]
+    records.sort(key=lambda record: (record["score_run_id"], record["candidate_id"]))
+    records.sort(key=_reading_order(registry))
+    quantities = {"p_astro", *(quantity for version in registry.versions for _, quantity in version.inputs)}
+    loudest = loudest_triggers(connection, (record["candidate_id"] for record in records), sorted(quantities))
+    runs = {run.id: run for run in registry.runs}
+    pipelines = {run.id: run.version.pipelines for run in registry.runs}
+    giving = cache(partial(pipelines_with_p_astro, connection))
+
+    @cache
+    def step(*run_ids: int) -> Step:
+        return Step(*((runs[each].revision, runs[each].version) for each in run_ids))
+
+    latest: dict[tuple[int, str], Record] = {}
+    for score in records:
+        triggers, p_astro = loudest[score["candidate_id"]], score["max_p_astro"]
+        used = [triggers[name] for name in pipelines[score["score_run_id"]] if name in triggers]
+        if p_astro_threshold != P_ASTRO_THRESHOLD:
+            # Whether a bound or a gap settles the matter is stored for the usual threshold alone.
+            p_astro = max_p_astro(used, giving(score["revision_id"]), p_astro_threshold)
+        score["p_astro_bound"] = bounds(used)["p_astro_bound"]
+        score["shown_verdict"] = verdict(p_astro, score["confidence"], threshold, p_astro_threshold)
+        score["cause"] = FIRST_SCORE
+        if before := latest.get((score["event_id"], score["model"])):
+            changes = trigger_changes(loudest[before["candidate_id"]], triggers, quantities)
+            score["cause"] = step(before["score_run_id"], score["score_run_id"]).cause(changes, before, score)
+        latest[score["event_id"], score["model"]] = score
+    return records
+
+
+def review_records(connection: sa.Connection, registry: Registry, event_ids: Iterable[int]) -> list[Record]:
+    """These events' reviews, oldest first.
+
+    Each has `event_id`, `event`, `change`, `recorded_at`, `user`, `status`, `note`, `is_public` and `decided_by`.
+    """
+    records = stored_reviews(connection, event_ids, registry.last_change)
+    return sorted(
+        (_named(registry, each) | {"kind": "review"} for each in records), key=lambda record: record["change"]
+    )
+
+
+def retraction_records(connection: sa.Connection, registry: Registry) -> list[Record]:
+    """Every retraction, oldest first: `subject`, `reason`, `change`, `recorded_at` and `user`.
+
+    That of a revision has `revision_id`, `release` and `revision`; that of a version has `model_version_id`,
+    `model` and `version`. The other three are None.
+    """
+    revisions = {revision.id: revision for revision in registry.revisions}
+    versions = {version.id: version for version in registry.versions}
+    records = stored_retractions(connection, registry.last_change)
+    for record in records:
+        revision, version = revisions.get(record["revision_id"]), versions.get(record["model_version_id"])
+        record.update(
+            kind="retraction",
+            subject=str(revision or version),
+            release=revision and revision.release,
+            revision=revision and revision.number,
+            model=version and version.name,
+            version=version and version.number,
+        )
+    return records
+
+
+def history_records(connection: sa.Connection, registry: Registry, event: Event) -> list[Record]:
+    """The event's triggers, scores and reviews, and whatever else touches it, in reading order."""
+    scores = score_records(connection, registry, [event.id])
+    revision_ids, version_ids = candidates_of(connection, event), {score["model_version_id"] for score in scores}
+    retractions = [
+        record
+        for record in retraction_records(connection, registry)
+        if record["revision_id"] in revision_ids or record["model_version_id"] in version_ids
+    ]
+    triggers, reviews = (records(connection, registry, [event.id]) for records in (trigger_records, review_records))
+    observing = observing_of(connection, event, registry.last_change)
+    triggers = [each | {"observing": observing[each["candidate_id"]]} for each in triggers]
+    others = [
+        *_drops(registry, revision_ids),
+        *_supersessions(registry, {trigger["release"] for trigger in triggers}),
+        *_renames(connection, registry, event),
+        *(each | {"observing": observing[None]} for each in listing_records(connection, registry, event)),
+        *list_retraction_records(connection, registry, event),
+        *_followups(connection, registry, event),
+    ]
+    records = (record | {"event": event.name} for record in [*triggers, *scores, *reviews, *retractions, *others])
+    return sorted(records, key=_reading_order(registry))
+
+
+def _drops(registry: Registry, holding_ids: Container[int]) -> Iterator[Record]:
+    """The revisions that left the event out. Without these, its last score would look like the current one."""
+    for release in registry.release_names:
+        was_held = False
+        for revision in registry.revisions_of(release):
+            if revision.id in holding_ids:
+                was_held = True
+            elif was_held:
+                yield _stamp("drop", revision.change) | {
+                    "release": release,
+                    "revision": revision.number,
+                    "is_retracted": revision.is_retracted,
+                    "note": f"not in {revision}",
+                }
+                # A drop that is withdrawn does not stand in for that of the next revision.
+                was_held = revision.is_retracted
+
+
+def _supersessions(registry: Registry, releases: Container[str]) -> Iterator[Record]:
+    for each in registry.supersessions:
+        if each.superseded in releases:
+            yield _stamp("supersession", each.change) | {"note": f"{each.release} supersedes {each.superseded}"}
+
+
+def _renames(connection: sa.Connection, registry: Registry, event: Event) -> Iterator[Record]:
+    for each in stored_renames(connection, event, registry.last_change):
+        cause = "" if each["verb"] == "rename" else f", by `{each['verb']}`"
+        yield each | {"kind": "rename", "note": f"from {each['old_name']} to {each['name']}{cause}"}
+
+
+def _followups(connection: sa.Connection, registry: Registry, event: Event) -> Iterator[Record]:
+    for each in followup_changes(connection, event, registry.last_change):
+        yield each | {"kind": "followup", "note": each["summary"].removeprefix(f"{event.name}: ")}
+
+
+def _named(registry: Registry, record: Record) -> Record:
+    return record | {"event": registry.event_name(record["event_id"], record["event"])}
+
+
+def _stamp(kind: str, change: Change) -> Record:
+    return {"kind": kind, "change": change.id, "recorded_at": change.made_at, "user": change.user_name}
+
+
+def _reading_order(registry: Registry) -> Callable[[Record], tuple[int, int, int]]:
+    """The order of storing, but that a superseded release reads before those that replace it."""
+    successors = {name: registry.successors(name) for name in registry.release_names}
+    deadlines = {
+        name: min(registry.revisions_of(successor)[0].change.id for successor in later)
+        for name, later in successors.items()
+        if later
+    }
+
+    def place(record: Record) -> tuple[int, int, int]:
+        release, change = record.get("release"), record["change"]
+        if release not in deadlines:
+            return change, 0, change
+        return min(change, deadlines[release]), -len(successors[release]), change
+
+    return place

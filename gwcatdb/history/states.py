@@ -1,0 +1,140 @@
+"""An event's scores as a sequence of states, each with all of a report's models side by side."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import sqlalchemy as sa
+
+from gwcatdb.domain.records import ScoreRun
+from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.rows import Record, grouped
+from gwcatdb.domain.verdicts import LISTS, is_listed, is_secure, list_of, listed_as, unlisted_words, verdict_words
+from gwcatdb.history.causes import FIRST_SCORE, RATE_CHANGED, telling_causes
+from gwcatdb.history.records import score_records
+from gwcatdb.publish.options import ReportOptions
+
+
+@dataclass(frozen=True)
+class State:
+    """One step of an event's history: its scores in one revision, until a model scored it anew.
+
+    Scores that were retracted make states of their own. `scores` has a record of `score_records` by model name, and
+    `fresh` those that are new in this state.
+    """
+
+    scores: Mapping[str, Record]
+    fresh: Sequence[Record]
+    verdict: str
+
+    @property
+    def is_retracted(self) -> bool:
+        return bool(self.fresh[0]["is_retracted"])
+
+    @property
+    def telling(self) -> tuple[str, ...]:
+        return telling_causes(score["cause"] for score in self.fresh)
+
+    @property
+    def cause(self) -> str:
+        causes = [score["cause"] for score in self.fresh]
+        return "; ".join(self.telling) or next(each for each in (FIRST_SCORE, RATE_CHANGED, *causes) if each in causes)
+
+
+def load_states(
+    connection: sa.Connection,
+    registry: Registry,
+    histories: Mapping[int, Sequence[Record]],
+    reported: Collection[ScoreRun],
+    options: ReportOptions,
+) -> dict[int, list[State]]:
+    """The states of each event that has changed, under the models of the reported runs, up to those runs."""
+    runs, measured = {run.id: run for run in registry.runs}, {}
+    standing = tuple(run for run in registry.runs if not (run.revision.is_retracted or run.version.is_retracted))
+    if len(standing) < len(runs):
+        # A score that stands is measured from the last that stands, and not from one that was taken back.
+        records = score_records(connection, replace(registry, runs=standing), histories, *options.thresholds)
+        measured = {_key(each): each for each in records if each["cause"] != FIRST_SCORE}
+    found = {}
+    for event_id, history in histories.items():
+        scores = [measured.get(_key(each), each) for each in _up_to(history, {run.id for run in reported})]
+        if states := _changed(_states(scores, runs, options), options):
+            found[event_id] = states
+    return found
+
+
+def _key(score: Record) -> tuple[int, int]:
+    return score["score_run_id"], score["candidate_id"]
+
+
+def _up_to(history: Sequence[Record], run_ids: Collection[int]) -> list[Record]:
+    """Each model's scores as far as its last reported one, and the retracted ones that came later."""
+    last = {score["model"]: place for place, score in enumerate(history) if score["score_run_id"] in run_ids}
+    return [
+        score
+        for place, score in enumerate(history)
+        if score["model"] in last and (place <= last[score["model"]] or score["is_retracted"])
+    ]
+
+
+def _states(scores: Sequence[Record], runs: Mapping[int, ScoreRun], options: ReportOptions) -> list[State]:
+    """An event's scores, gathered into states, in order.
+
+    Where any classifier has scored the event, a revision that only `combined` has scored is passed over.
+    """
+    places, states = {_key(score): place for place, score in enumerate(scores)}, []
+    for is_retracted, part in grouped(scores, "is_retracted").items():
+        by_revision: dict[int, dict[str, Record]] = {}
+        for batch in _batches(part):
+            earlier = {} if is_retracted else by_revision.get(batch[0]["revision_id"], {})
+            by_revision[batch[0]["revision_id"]] = together = earlier | {score["model"]: score for score in batch}
+            states.append(State(together, batch, _verdict(list(together.values()), runs, options)))
+    judged = [each for each in states if any(score["confidence"] is not None for score in each.scores.values())]
+    return sorted(judged or states, key=lambda state: places[_key(state.fresh[0])])
+
+
+def _changed(states: Sequence[State], options: ReportOptions) -> list[State]:
+    """The states that are worth showing, or none if the event has not changed.
+
+    They are the first, each with a cause of its own or a new verdict, and the last that stands if it reads differently.
+    So a new rate of signals, which moves every event, counts only where it moves the verdict.
+    """
+
+    def combined(state: State) -> list[str | None]:
+        return [options.show_combined_p_astro(score) for score in state.scores.values()]
+
+    kept, before = list(states[:1]), next((each for each in states[:1] if not each.is_retracted), None)
+    for state in states[1:]:
+        is_moved = before and before.scores.keys() == state.scores.keys() and before.verdict != state.verdict
+        if state.telling or is_moved:
+            kept.append(state)
+        before = before if state.is_retracted else state
+    if len(kept) < 2:
+        return []
+    last_kept = next((each for each in reversed(kept) if not each.is_retracted), None)
+    if before and not (last_kept and combined(last_kept) == combined(before) and last_kept.verdict == before.verdict):
+        kept.append(before)
+    return [state for state in states if any(state is each for each in kept)]
+
+
+def _batches(history: Sequence[Record]) -> Iterator[list[Record]]:
+    """The scores in batches. A new one starts with each revision, and where a model scores the same revision again."""
+    batch: list[Record] = []
+    for score in history:
+        if any(each["revision_id"] != score["revision_id"] or each["model"] == score["model"] for each in batch):
+            yield batch
+            batch = []
+        batch.append(score)
+    if batch:
+        yield batch
+
+
+def _verdict(scores: Sequence[Record], runs: Mapping[int, ScoreRun], options: ReportOptions) -> str:
+    secure = any(is_secure(score["combined_p_astro"] or 0) for score in scores)
+    judged = [score for score in scores if score["confidence"] is not None]
+    lists = [
+        list_of(runs[each["score_run_id"]].version, each["shown_verdict"], bool(each["outlier_reason"]), secure)
+        for each in judged
+    ]
+    names = [listed_as(name) for name in LISTS if is_listed(name, lists, unanimous=options.unanimous)]
+    words = (verdict_words(each["shown_verdict"], each["confidence"], options.threshold) for each in judged)
+    return ", ".join(names) or unlisted_words(words)

@@ -1,0 +1,1 @@
+"""Mistakes in a set of triggers that no single row shows."""

@@ -1,0 +1,1 @@
+"""What a revision covers: its searches, their quantities and its FAR cut."""

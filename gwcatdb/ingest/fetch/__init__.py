@@ -1,0 +1,1 @@
+"""Downloading releases and their segments, for `fetch`."""

@@ -1,0 +1,1 @@
+"""Mocks: their labels, their injections' times, and the built-in simulated ones."""

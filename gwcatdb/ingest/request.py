@@ -1,0 +1,127 @@
+"""From a user's files and options to what ingest stores."""
+
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import TypedDict
+
+from gwcatdb.db.database import Database
+from gwcatdb.domain.content import Declared
+from gwcatdb.domain.coverage import Pair
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.names import Names, as_names, check_new_name
+from gwcatdb.domain.pipelines import parse_pipelines, stored_pipeline
+from gwcatdb.domain.settings import CONFIRMABLE, choice, refuse_unknown_keywords
+from gwcatdb.domain.units import parse_far_cut_hz
+from gwcatdb.files import Tables, user_tables
+from gwcatdb.ingest.dry_run import rehearsing
+from gwcatdb.ingest.gwosc_listings import NamesSummary, ingest_names
+from gwcatdb.ingest.job import ingest
+from gwcatdb.ingest.mocks.replay import shifted
+from gwcatdb.ingest.preparation import IngestRequest
+from gwcatdb.ingest.previous_revision import NETWORK_INPUTS
+from gwcatdb.ingest.summary import IngestSummary
+from gwcatdb.readers import read
+from gwcatdb.readers.headers import understand
+
+
+class IngestOptions(TypedDict, total=False):
+    """The options of `ingest`, which `curate` takes too.
+
+    `injections` label the triggers, and so make a mock. `add` keeps all that the newest revision holds, and
+    `allow_drop` accepts the loss of over a fifth of its candidates. `supersedes` names releases that this one replaces.
+
+    `far_unit` is "hz" or "per-year", for a FAR column that states none, and `pipeline` names the search of a table that
+    has no such column. `searched` and `far_cut` (such as "2/day") declare the coverage, and filter nothing, and
+    `uncovered` names inputs to do without, such as "mbta.chirp_mass". `confirm` overrules the checks of "fars",
+    "times", "overlap" or "coverage".
+
+    `known_signals` are the real signals in a replay. `time_offset` is the seconds that the replay adds to the
+    injections' times, and to those of `known_signals` unless `signal_offset` is given.
+    """
+
+    injections: Tables
+    add: bool
+    allow_drop: bool
+    searched: Names | None
+    far_cut: str | None
+    uncovered: Names | None
+    confirm: Names | None
+    far_unit: str | None
+    pipeline: str | None
+    supersedes: Names
+    time_offset: float
+    known_signals: Tables
+    signal_offset: float | None
+
+
+def ingest_files(
+    database: Database,
+    files: Tables,
+    release: str,
+    options: IngestOptions,
+    *,
+    dry_run: bool = False,
+    is_fetched: bool = False,
+) -> IngestSummary | NamesSummary:
+    """Read the files, and store them as a revision or, for a list of names alone, as that list."""
+    request = ingest_request(files, release, options)
+    request = replace(request, delivery=replace(request.delivery, is_fetched=is_fetched), is_dry_run=dry_run)
+    with rehearsing(database) if dry_run else nullcontext(database) as target:
+        if not request.has_only_names or request.supersedes or request.delivery.injections is not None:
+            return ingest(target, request)
+        return replace(ingest_names(target, release, request.delivery), is_dry_run=dry_run)
+
+
+def ingest_request(files: Tables, release: str, options: IngestOptions) -> IngestRequest:
+    """Check the options, then read the files."""
+    declared = checked_declaration(release, options)
+    paths, supersedes = user_tables(files), tuple(dict.fromkeys(as_names(options.get("supersedes") or ())))
+    # A supersession alone is recorded for the release as it stands.
+    add = options.get("add", False) or (bool(supersedes) and not paths)
+    if not paths and not add:
+        raise InputError("There is no trigger file to ingest. Give one or, to extend a stored release, --add.")
+    delivery = read(
+        paths,
+        injections=user_tables(options.get("injections")),
+        known_signals=user_tables(options.get("known_signals")),
+        far_unit=options.get("far_unit"),
+        pipeline=options.get("pipeline"),
+    )
+    time_offset_s = float(options.get("time_offset") or 0)
+    return IngestRequest(
+        release,
+        shifted(delivery, time_offset_s, options.get("signal_offset")),
+        declared,
+        add=add,
+        allow_drop=options.get("allow_drop", False),
+        supersedes=supersedes,
+        time_offset_s=time_offset_s,
+    )
+
+
+def checked_declaration(release: str, options: IngestOptions) -> Declared:
+    refuse_unknown_keywords(options, IngestOptions)
+    check_new_name("release", release)
+    searched, far_cut = options.get("searched"), options.get("far_cut")
+    return Declared(
+        pipelines=() if searched is None else parse_pipelines(searched),
+        far_cut_hz=None if far_cut is None else parse_far_cut_hz(far_cut),
+        uncovered=tuple(map(_uncovered_pair, _words(options.get("uncovered")))),
+        confirmed=tuple(choice("check to overrule", each, CONFIRMABLE) for each in _words(options.get("confirm"))),
+    )
+
+
+def _words(names: Names | None) -> list[str]:
+    return list(
+        dict.fromkeys(word.strip() for name in as_names(names or ()) for word in name.split(",") if word.strip())
+    )
+
+
+def _uncovered_pair(text: str) -> Pair:
+    pipeline, dot, quantity = text.rpartition(".")
+    header = understand(quantity)
+    if not dot and not header:
+        return Pair(stored_pipeline(text), "far_hz")
+    if not dot or not header or header.target not in ("far_hz", *NETWORK_INPUTS):
+        raise InputError(f"--uncovered has '{text}'. Give a pipeline, or its SNR or a mass, as in mbta.chirp_mass.")
+    return Pair(stored_pipeline(pipeline), header.target)

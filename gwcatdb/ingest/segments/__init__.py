@@ -1,0 +1,1 @@
+"""When the detectors were observing, and the live time that follows."""

@@ -1,1 +1,0 @@
-"""From a delivery of triggers to a stored revision."""

@@ -1,0 +1,117 @@
+"""How `combined` moved a candidate's odds from those that its best FAR alone gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from gwcatdb.arrays import Booleans
+from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.prose import listed
+from gwcatdb.domain.quantities import printed_quantity
+from gwcatdb.domain.records import ModelVersion, Revision
+from gwcatdb.domain.rounding import combined_p_astro_text, far_text
+from gwcatdb.domain.rows import Record
+from gwcatdb.domain.units import NO_FAR_CUT, describe_far_cut
+from gwcatdb.models.combined.model import FLOOR, Combiner
+from gwcatdb.models.combined.sightings import Sightings
+from gwcatdb.models.combined.terms import AGREEMENT, BEST_FAR, MASSES, OTHER_FARS, SEARCHES
+from gwcatdb.models.explanation import Breakdown, chief_causes
+
+_TOPICS = [SEARCHES, OTHER_FARS, MASSES, AGREEMENT, FLOOR]
+
+
+@dataclass(frozen=True)
+class CombinedExplanations(Breakdown):
+    """What decided each candidate's combined score: the model's own terms, with a column for each topic.
+
+    `seen` has the triggers that decided each ratio.
+    `has_others` marks the candidates with further triggers: beyond the cut, or not among those that gave the
+    larger ratio.
+    """
+
+    seen: Sightings
+    has_others: Booleans
+
+    @classmethod
+    def of(
+        cls,
+        revision: Revision,
+        version: ModelVersion,
+        model: Combiner,
+        seen: Sightings,
+        scores: Sequence[Record],
+        excuses: Sequence[str],
+    ) -> "CombinedExplanations":
+        deciding, parts = model.parts_of_ratio(seen)
+        blank = np.where(deciding.has_trigger, 0, np.nan)
+        contributions = np.column_stack([blank + parts.get(topic, 0) for topic in _TOPICS])
+        baselines = blank + parts[BEST_FAR] + np.log([each["signal_rate_per_year"] for each in scores])
+        log_odds = baselines + contributions.sum(axis=1)
+        has_others = np.asarray((seen.is_seen & ~deciding.is_seen).any(axis=1))
+        return cls(
+            revision,
+            version,
+            seen.candidate_ids,
+            contributions,
+            baselines,
+            log_odds,
+            scores,
+            excuses,
+            deciding,
+            has_others,
+        )
+
+    @property
+    def names(self) -> list[str]:
+        return _TOPICS
+
+    @property
+    def baseline_name(self) -> str:
+        return "the lowest FAR that counts, taken alone"
+
+    def printed_value(self, row: int, column: int) -> str:
+        is_seen, masses = self.seen.is_seen[row], self.seen.mass[row][np.isfinite(self.seen.mass[row])]
+        others = [self._far(row, search) for search in np.argsort(self.seen.far_per_year[row])[1 : is_seen.sum()]]
+        return {
+            SEARCHES: listed(map(printed_pipeline, compress(self.version.pipelines, is_seen))),
+            OTHER_FARS: f"{listed(others)} per year" if others else "",
+            MASSES: listed(f"{each:.0f}" if each >= 100 else f"{each:.3g}" for each in masses),
+            AGREEMENT: f"within a factor of {masses.max() / masses.min():.2f}" if len(masses) > 1 else "",
+            FLOOR: "reached" if self.contributions[row, column] > 0 else "",
+        }[_TOPICS[column]] or "none"
+
+    def answer(self, row: int) -> str:
+        p_astro, bound = self.combined[row]["combined_p_astro"], self.combined[row]["combined_p_astro_bound"]
+        opening = (
+            "No combined p_astro" if p_astro is None else f"Combined p_astro {combined_p_astro_text(p_astro, bound)}"
+        )
+        if np.isnan(self.log_odds[row]):
+            cut = describe_far_cut(self.version.far_cut_hz or NO_FAR_CUT)
+            return f"{opening}: it has no FAR that is known to pass the model's cut of {cut}"
+        best = int(self.seen.far_per_year[row].argmin())
+        far = f"{printed_pipeline(self.version.pipelines[best])}'s FAR of {self._far(row, best)}"
+        alone = combined_p_astro_text(float(np.exp(-np.logaddexp(0, -self.baselines[row]))))
+        alone += " or more" * bool(self.seen.far_side[row, best] < 0)
+        sign = 1 if self.log_odds[row] >= self.baselines[row] else -1
+        chief = " and ".join(chief_causes(self._moves(row, sign), sign))
+        change = f", and its odds {'rise' if sign > 0 else 'fall'} chiefly because {chief}" * bool(chief)
+        return f"{opening}: {far} per year alone gives {alone}{change}"
+
+    def _far(self, row: int, search: int) -> str:
+        return far_text(self.seen.far_per_year[row, search], "<" if self.seen.far_side[row, search] < 0 else None)
+
+    def _moves(self, row: int, sign: int) -> dict[str, float]:
+        """Each cause in words, with what it adds. How many searches found it and their FARs are one cause."""
+        value = {topic: self.printed_value(row, column) for column, topic in enumerate(_TOPICS)}
+        moves = dict(zip(_TOPICS, self.contributions[row].tolist(), strict=True))
+        kind = next((printed_quantity(each.quantity) for each in self.version.inputs if each.quantity != "far_hz"), "")
+        likeness = "a signal's" if sign > 0 else "that of noise"
+        finders = f"{'only ' * (sign < 0)}{value[SEARCHES]} found it"
+        finders += ", of the modelled searches and within the cut" * bool(sign < 0 and self.has_others[row])
+        return {
+            finders: moves[SEARCHES] + moves[OTHER_FARS],
+            f"its {kind} ({value[MASSES]}) is like {likeness}": moves[MASSES],
+            "the searches disagree on its mass": moves[AGREEMENT],
+        }

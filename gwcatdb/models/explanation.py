@@ -1,0 +1,88 @@
+"""What every explanation has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gwcatdb.arrays import Floats, Integers
+from gwcatdb.domain.detectors import LIGO, NETWORK, ligo_off
+from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.prose import listed
+from gwcatdb.domain.records import ModelVersion, Revision
+from gwcatdb.domain.rows import Record
+
+#: A sentence names a cause that moves the log-odds by this share of what the leading one does, and by this much.
+_WORTH_NAMING, _LEAST_MOVE = 1 / 2, 0.05
+
+
+@dataclass(frozen=True)
+class Breakdown(ABC):
+    """Some candidates' log-odds under one version, each as a baseline plus contributions.
+
+    There is a row for each candidate, in order of id, and a column for each of `names`. All three are NaN for one that
+    is ranked last. `combined` has each one's score from that model, and is empty where it has none. `excuses` has
+    each one's `silence_excuse`.
+    """
+
+    revision: Revision
+    version: ModelVersion
+    candidate_ids: Integers
+    contributions: Floats
+    baselines: Floats
+    log_odds: Floats
+    combined: Sequence[Record]
+    excuses: Sequence[str]
+
+    @property
+    @abstractmethod
+    def names(self) -> list[str]: ...
+
+    @property
+    @abstractmethod
+    def baseline_name(self) -> str:
+        """What has the baseline as its log-odds."""
+
+    @abstractmethod
+    def printed_value(self, row: int, column: int) -> str: ...
+
+    @abstractmethod
+    def answer(self, row: int) -> str:
+        """Where the candidate stands, and why, with no full stop."""
+
+    def sentence(self, row: int) -> str:
+        """What decided a row's score, how rare such noise is, and what the model could not know."""
+        score = self.combined[row]
+        rarity = f"; {noise_phrase(score['combined_far_per_year'], score['combined_far_bound'])}" if score else ""
+        return f"{self.answer(row)}{rarity}. {self.excuses[row]}".rstrip()
+
+
+def silence_excuse(observing: str | None, silent: Sequence[str]) -> str:
+    """Why it says little that these pipelines have no trigger, where one LIGO detector was off. Empty otherwise."""
+    if not (observing and silent and (off := ligo_off(observing))):
+        return ""
+    [on] = (each for each in LIGO if each != off)
+    fact = f"{off} was not observing, which the model does not know"
+    silence = f"the silence of {listed(map(printed_pipeline, silent))}"
+    if others := [each for each in NETWORK if each in observing and each != on]:
+        return (
+            f"{fact}. Some searches can still report from {listed([on, *others])}, but they miss more, so {silence} "
+            "says less than it would with both LIGO detectors."
+        )
+    return f"{fact}. Few searches can report from {on} alone, so {silence} says little."
+
+
+def chief_causes(moves: dict[str, float], sign: int) -> list[str]:
+    """The one or two causes that do most in one direction."""
+    ranked = sorted(moves, key=lambda cause: -sign * moves[cause])[:2]
+    return [each for each in ranked if sign * moves[each] >= max(_WORTH_NAMING * sign * moves[ranked[0]], _LEAST_MOVE)]
+
+
+def noise_phrase(far_per_year: float, bound: str | None) -> str:
+    """A combined FAR in words."""
+    limit = {"<": "less than ", ">": "more than ", None: ""}[bound]
+    figure = float(f"{max(far_per_year, 1 / far_per_year):.2g}")
+    number = f"{figure:.0e}".replace("e+0", "e").replace("e+", "e") if figure >= 1e7 else f"{figure:,.7g}"
+    often = (
+        "once a year" if figure == 1 else f"{number} times a year" if far_per_year > 1 else f"once in {number} years"
+    )
+    return f"noise this strong comes {limit}{often}"

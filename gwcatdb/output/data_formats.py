@@ -1,0 +1,143 @@
+"""A table in astronomers' formats, through astropy, with units and descriptions."""
+
+import hashlib
+import io
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import pandas as pd
+from astropy.io import fits, votable
+from astropy.io.votable.tree import Info
+from astropy.table import MaskedColumn
+from astropy.table import Table as AstropyTable
+
+from gwcatdb.output.machine_readable import machine_readable_text
+from gwcatdb.output.slugs import slug
+from gwcatdb.output.table import Field, Table
+from gwcatdb.text import ascii_escaped, one_line
+
+#: All that one card of a FITS header holds.
+_LONGEST_NAME = 68
+
+
+def data_files(table: Table) -> dict[str, str | bytes]:
+    """ECSV, VOTable and, unless there are no rows, the AAS machine-readable format, by file suffix."""
+    rows = table.rows()
+    frame = pd.DataFrame(list(rows.values), columns=list(rows.columns), dtype=object)
+    data = as_astropy(table.data_fields, frame, str(table.title))
+    files: dict[str, str | bytes] = {"ecsv": ecsv_text(data), "vot": votable_bytes(data)}
+    if table.records:
+        files["mrt"] = machine_readable_text(_in_ascii(data), table.name, _ascii_line(table.title))
+    return files
+
+
+def as_astropy(
+    fields: Sequence[Field], frame: pd.DataFrame, title: str, provenance: Sequence[str] = ()
+) -> AstropyTable:
+    columns = []
+    for position, field in enumerate(fields):
+        values = frame.iloc[:, position]
+        filled = values.to_numpy(dtype=object, na_value=field.kind()).tolist()
+        columns.append(
+            MaskedColumn(
+                list(map(one_line, filled)) if field.kind is str else filled,
+                name=field.name,
+                mask=values.isna().to_numpy(),
+                dtype=field.kind,
+                unit=field.unit,
+                description=field.description,
+            )
+        )
+    meta = {"description": title} | ({"provenance": list(map(one_line, provenance))} if provenance else {})
+    return AstropyTable(columns, meta=meta)
+
+
+def ecsv_text(data: AstropyTable) -> str:
+    written = io.StringIO(newline="\n")
+    _unmasked(data).write(written, format="ascii.ecsv")
+    text = written.getvalue().replace("\r\n", "\n")
+    # A row that began with "#", as the header's lines do, would be lost as a comment.
+    header, rows = re.split(r"(?m)^(?!#)", text, maxsplit=1)
+    return header + re.sub(r"(?m)^#\S*", r'"\g<0>"', rows)
+
+
+def votable_bytes(data: AstropyTable) -> bytes:
+    document, written = votable.from_table(_plainly_named(data)), io.BytesIO()
+    for field, name in zip(document.get_first_table().fields, data.colnames, strict=True):
+        # An ID may hold hyphens, so astropy, which goes by that, shows a name such as best_p_astro_4-OGC as it is.
+        field.ID = slug(name)
+        if field.arraysize:
+            # Text of a fixed length may not be empty.
+            field.arraysize = "*"
+        if field.datatype == "bit":
+            # Nor may a bit.
+            field.datatype = "boolean"
+    for number, line in enumerate(data.meta.get("provenance", ()), start=1):
+        document.infos.append(Info(ID=f"provenance_{number}", name="provenance", value=line))
+    # The C writer overruns its buffer where a row fills it exactly: https://github.com/astropy/astropy/issues/20419
+    document.to_xml(written, _debug_python_based_parser=True)
+    # astropy misspells infinity, and gives an empty table no DATA, without which STILTS finds no table.
+    content = re.sub(rb"<TD>([+-])InF</TD>", rb"<TD>\1Inf</TD>", written.getvalue())
+    return content if len(data) else content.replace(b"</TABLE>", b"<DATA><TABLEDATA/></DATA></TABLE>")
+
+
+def fits_bytes(data: AstropyTable) -> bytes:
+    """The table as FITS. The descriptions are in TCOMM cards, and the title and the provenance in comments."""
+    plain, written = _in_ascii(data), io.BytesIO()
+    comments = [plain.meta.pop("description"), *plain.meta.pop("provenance", ())]
+    part = fits.table_to_hdu(plain)
+    part.header["LONGSTRN"] = ("OGIP 1.0", "Long text goes on in CONTINUE cards")
+    for number, column in enumerate(plain.itercols(), start=1):
+        part.header[f"TCOMM{number}"] = column.description
+    for line in comments:
+        part.header.add_comment(_ascii_line(line))
+    part.writeto(written)
+    return written.getvalue()
+
+
+def _unmasked(data: AstropyTable) -> AstropyTable:
+    """With a mask only where a value is missing. astropy writes a masked column as text many times more slowly."""
+    return AstropyTable([each if each.mask.any() else each.filled() for each in data.itercols()], meta=data.meta)
+
+
+def _plainly_named(data: AstropyTable) -> AstropyTable:
+    """A copy whose names can stand in an expression, for the formats that do not take any text as a name.
+
+    FITS and STILTS ignore letter case. A name that would be too long, or the same as another, ends in a checksum.
+    """
+    plain = {name: re.sub(r"\W+", "_", name, flags=re.ASCII) for name in data.colnames}
+    counts = Counter(each.lower() for each in plain.values())
+    names = []
+    for name, label in plain.items():
+        # Of two that clash, one that was already plain and in lower case keeps its name.
+        is_distinct = counts[label.lower()] == 1 or name == label.lower()
+        checksum = f"_{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+        if is_distinct and len(label) <= _LONGEST_NAME:
+            names.append(label)
+        else:
+            names.append(label[: _LONGEST_NAME - len(checksum)] + checksum)
+    return AstropyTable(data, names=names, copy=True)
+
+
+def _in_ascii(data: AstropyTable) -> AstropyTable:
+    """A plainly named copy in ASCII, for FITS and the AAS format.
+
+    Truth values become numbers, since a missing one would read as true.
+    """
+    data = _plainly_named(data)
+    for name in data.colnames:
+        column = data[name]
+        column.description = _ascii_line(column.description)
+        if column.dtype.kind == "U":
+            texts = list(map(ascii_escaped, column.filled("").tolist()))
+            data[name] = MaskedColumn(
+                texts, mask=column.mask, dtype=str, unit=column.unit, description=column.description, fill_value=""
+            )
+        elif column.dtype.kind == "b":
+            data[name] = MaskedColumn(column.filled(False), mask=column.mask, dtype=int, description=column.description)
+    return data
+
+
+def _ascii_line(text: str) -> str:
+    return ascii_escaped(one_line(text))

@@ -1,0 +1,1 @@
+"""Reports: the files for a paper, a site to browse, and freezes that anyone can verify."""

@@ -1,0 +1,55 @@
+"""The list of what a freeze holds, read from its file, so that it is as true of one that was stored long ago."""
+
+from collections.abc import Iterable
+
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.publish.freeze.agreement import Record
+from gwcatdb.publish.freeze.archive import TABLES, Archive
+from gwcatdb.publish.freeze.csv_files import REVIEWS, read_sheet
+from gwcatdb.text import printable
+
+_MOST_NAMED = 10
+_POSTERIORS = f"{TABLES}posteriors.csv"
+
+
+def inventory(archive: Archive, manifest: Record) -> dict[str, str]:
+    """A line for each kind of thing, by its heading."""
+    reported = {run["model_id"] for run in manifest["runs"] if run["is_reported"]}
+    revisions, models, beside = manifest["revisions"], manifest["models"], manifest.get("beside", [])
+    reviews = read_sheet(archive, REVIEWS, dict.fromkeys(["event", "user", "note"], str), optional=True)
+    noted = reviews["event"][reviews["note"].notna()]
+    files = [source["file_name"] for each in (*revisions, *beside) for source in each["sources"]]
+    files += [run["scores_file"] for run in manifest["runs"] if "scores_file" in run]
+    lines = {
+        "Revisions": _revisions(each for each in revisions if each["is_whole"]),
+        "Models": _names(each for each in models if each["id"] in reported),
+        "Revisions in the history": _revisions(each for each in revisions if not each["is_whole"]),
+        "Models in the history": _names(each for each in models if each["id"] not in reported),
+        "Beside, for these events alone": listed(each["name"] for each in beside),
+        "Names of source files": _some(files),
+        "Training mocks, by name and checksum": _some(each["training_mock"]["name"] for each in models),
+        "Reviews": f"{counted(len(reviews), 'decision')} on {counted(reviews['event'].nunique(), 'event')}"
+        * bool(len(reviews)),
+        "Reviews' notes": f"{len(noted):,}, on {_some(noted)}" * bool(len(noted)),
+        "Login names": _some(reviews["user"].dropna()),
+        "Posteriors": _some(read_sheet(archive, _POSTERIORS, {"candidate": str}, optional=True)["candidate"].dropna())
+        if _POSTERIORS in archive.names
+        else "",
+    }
+    return {heading: printable(line) or "none" for heading, line in lines.items()}
+
+
+def _revisions(records: Iterable[Record]) -> str:
+    return listed(
+        f"{each['name']} ({'retracted; ' * each['is_retracted']}{counted(each['n_candidates'], 'candidate')}, "
+        f"{counted(each['n_triggers'], 'trigger')})"
+        for each in records
+    )
+
+
+def _names(records: Iterable[Record]) -> str:
+    return listed(each["name"] + " (retracted)" * each["is_retracted"] for each in records)
+
+
+def _some(names: Iterable[str]) -> str:
+    return listed(dict.fromkeys(names), most=_MOST_NAMED)

@@ -1,0 +1,125 @@
+"""Report: the files for a paper, and a site to browse."""
+
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypedDict
+
+import pandas as pd
+
+from gwcatdb.cores import aside
+from gwcatdb.db.database import Database
+from gwcatdb.domain.names import Names, as_names
+from gwcatdb.domain.records import AsOf
+from gwcatdb.domain.settings import refuse_unknown_keywords
+from gwcatdb.domain.verdicts import LISTS
+from gwcatdb.files import PathLike, require_writable_folder
+from gwcatdb.output.folder import Files, write_output
+from gwcatdb.output.plotted import Plotted
+from gwcatdb.publish.options import ReportOptions
+from gwcatdb.publish.paper import render
+from gwcatdb.publish.paper.catalogue import catalogue_table
+from gwcatdb.publish.paper.ranked import ranked_table
+from gwcatdb.publish.report import Report, load_report
+from gwcatdb.publish.site.content import load_site
+from gwcatdb.publish.site.pages import PAGE, render_site
+from gwcatdb.publish.site.spectrograms import with_publishable_spectrograms
+from gwcatdb.publish.up_to_date import ReportNote
+
+log = logging.getLogger(__name__)
+
+
+class ReportArguments(TypedDict, total=False):
+    """The options of `report`, which `freeze` takes too. They are those of the command line."""
+
+    models: Names
+    recipe: str
+    as_of: AsOf
+    style: str
+    split: bool
+    threshold: float
+    p_astro_threshold: float
+    fdr: float | None
+    livetime_days: float | None
+    templates: PathLike | None
+    history_from: Names
+    beside: Names
+    groups: Names | Mapping[str, Names]
+    tables: Names
+    unanimous: bool
+
+
+@dataclass(frozen=True, repr=False)
+class WrittenReport(Plotted):
+    """What `report` wrote.
+
+    It has the file to open first, and the lists and the catalogue of all the releases, as their data files hold them.
+    """
+
+    page: Path
+    up_ranked: pd.DataFrame
+    down_ranked: pd.DataFrame
+    flagged: pd.DataFrame
+    secure: pd.DataFrame
+    catalogue: pd.DataFrame
+    summary: str
+    caveat: str
+
+    def __str__(self) -> str:
+        return f"{self.summary}\nOpen {self.page}"
+
+
+def report(
+    database: Database, releases: Sequence[str], out: Path, site: bool, arguments: ReportArguments
+) -> WrittenReport:
+    require_writable_folder(out)
+    content = load_report(database, releases, report_options(arguments))
+    if (note := ReportNote(database, content, out, has_site=site)).holds():
+        log.info("%s is up to date", out)
+    else:
+        write_output(out, "report", _files(database, content, has_site=site))
+        note.keep()
+    tables = [
+        *(ranked_table(content, name, content.findings) for name in LISTS),
+        catalogue_table(content, content.findings),
+    ]
+    frames = {table.name.replace("-", "_"): table.rows().to_frame() for table in tables}
+    page = out / (PAGE if site else "appendix.tex")
+    draw = partial(render.paper_figures, content)
+    return WrittenReport(page, summary=content.summary(), caveat=content.caveat, draw=draw, **frames)
+
+
+def _files(database: Database, content: Report, *, has_site: bool) -> Files:
+    with aside(render.render_tables, content) as tables:
+        site = render_site(with_publishable_spectrograms(database, load_site(database, content))) if has_site else {}
+        log.info("Writing the tables")
+        return {**site, **tables()}
+
+
+def report_options(arguments: ReportArguments) -> ReportOptions:
+    refuse_unknown_keywords(arguments, ReportArguments)
+    templates = arguments.get("templates")
+    plain: dict[str, Any] = {
+        "models": tuple(as_names(arguments.get("models", ()))),
+        "history_from": tuple(as_names(arguments.get("history_from", ()))),
+        "beside": tuple(as_names(arguments.get("beside", ()))),
+        "groups": _groups(arguments.get("groups", ())),
+        "tables": tuple(name for each in as_names(arguments.get("tables", ())) for name in _split(each)),
+        "templates": None if templates is None else os.fspath(templates),
+    }
+    return ReportOptions(**{**arguments, **plain})
+
+
+def _groups(given: Names | Mapping[str, Names]) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    """From "O3=GWTC-2.1,GWTC-3.0", where the name is optional, or from the releases by name."""
+    if isinstance(given, Mapping):
+        return tuple((name, tuple(as_names(releases))) for name, releases in given.items())
+    parts = (each.rpartition("=") for each in as_names(given))
+    return tuple((name.strip(), _split(releases)) for name, _, releases in parts)
+
+
+def _split(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, text.split(","))))

@@ -1,0 +1,105 @@
+"""Sentences on what a report's numbers rest on."""
+
+from collections.abc import Sequence
+
+from gwcatdb.candidates.table import Findings
+from gwcatdb.domain.coverage import Pair, wanted_inputs
+from gwcatdb.domain.methods import SUPPLIED
+from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.records import ScoreRun
+from gwcatdb.domain.units import describe_far_cut
+from gwcatdb.publish.report import Report
+from gwcatdb.publish.same_day_pairs import same_day_pairs
+
+
+def models_sentence(findings: Sequence[Findings]) -> str:
+    """The versions, recipes and training data behind some scores, and where their confidence starts."""
+    versions = [run.version for each in findings for run in each.runs]
+    by_making: dict[tuple[str, str], dict[str, None]] = {}
+    for version in versions:
+        by_making.setdefault((version.settings.recipe, str(version.training)), {})[str(version)] = None
+    sentences = [
+        f"{each.revision} is scored by {listed(run.version for run in each.runs)}." for each in findings if each.runs
+    ]
+    for (recipe, mock), names in by_making.items():
+        if recipe == SUPPLIED:
+            sentences.append(
+                f"The log-odds of {listed(names)} were computed outside gwcatdb, and are calibrated on {mock}."
+            )
+            continue
+        subject = (
+            "The models follow" if len(by_making) == 1 else f"Of these, {listed(names)} follow{'s' * (len(names) == 1)}"
+        )
+        sentences.append(f"{subject} the {recipe} recipe, trained on {mock}.")
+    combined = {str(run.version): None for each in findings if (run := each.combined_run)}
+    if combined:
+        sentences.append(f"The combined figures are those of {listed(combined)}.")
+    floors = {
+        f"{run.version.lowest_confidence:.2f} in {each.revision}": None
+        for each in findings
+        for run in each.runs
+        if run.version.n_lost_signals
+    }
+    if floors:
+        sentences.append(f"Confidence starts at {listed(floors)}, the share of signals that the FAR cut loses.")
+    return " ".join(sentences)
+
+
+def limits(findings: Findings) -> list[str]:
+    """Where the revision, its models and their training mocks fall short of each other."""
+    return [f"{topic}: {text}" for topic, text in limits_by_topic(findings)]
+
+
+def limits_by_topic(findings: Findings) -> list[tuple[str, str]]:
+    coverage = findings.revision.coverage
+    found = [limit for run in findings.runs for limit in _run_limits(run)]
+    used = sorted({pipeline for run in findings.runs for pipeline in run.version.pipelines})
+    if lacking := [printed_pipeline(name) for name in used if Pair(name, "p_astro") not in coverage.pairs]:
+        found.append(("No p_astro", f"Some or all triggers of {listed(lacking)}."))
+    if used and (others := [printed_pipeline(name) for name in coverage.pipelines if name not in used]):
+        found.append(("Outside", f"{listed(others)}: in neither the classifiers nor the p_astro of their verdicts."))
+    return list(dict.fromkeys(found))
+
+
+def _run_limits(run: ScoreRun) -> list[tuple[str, str]]:
+    revision, version, mock = run.revision, run.version, run.version.training
+    recipe, found = version.settings.recipe, []
+    if missing := revision.coverage.describe_missing(
+        wanted_inputs(version.settings.pipelines, version.settings.features)
+    ):
+        found.append(("Not covered", f"{missing}. The classifiers were trained without."))
+    if missing := mock.coverage.describe_missing(version.settings.inputs(revision.coverage)):
+        found.append(("Unused", f"{missing}, which {mock} lacks."))
+    if not run.fits:
+        found.append(("Unused", f"{version} {version.why_unfit(revision)}."))
+    cut_hz, mock_cut_hz = revision.coverage.far_cut_hz, mock.coverage.far_cut_hz
+    if cut_hz != mock_cut_hz:
+        if version.settings.is_supplied:
+            effect = f"{version} is calibrated at the tighter one."
+        elif version.far_cut_hz is not None:
+            effect = f"The {recipe} recipe calibrates and scores without triggers beyond the tighter one."
+        elif cut_hz < mock_cut_hz:
+            effect = "A weak trigger that the mock keeps is “no trigger” in the release."
+        else:
+            effect = "The release keeps weaker triggers than the models were trained on."
+        cuts = f"{describe_far_cut(cut_hz)} in the release, and {describe_far_cut(mock_cut_hz)} in its mock"
+        found.append(("Unequal FAR cuts", f"{cuts}. {effect}"))
+    return found
+
+
+def pairs_sentence(report: Report) -> str:
+    """Where up-ranked candidates share a day: how many, and how often chance would do that."""
+    sentences = []
+    for each in report.findings:
+        times = [row.gps_time for row in each.lists["up-ranked"]]
+        if len(times) < 2:
+            continue
+        found = same_day_pairs(times, each.candidates["gps_time"][each.is_scored].to_numpy())
+        if found.n_pairs:
+            sentences.append(
+                f"The {len(times):,} up-ranked candidates of {report.name_of(each.revision)} make "
+                f"{counted(found.n_pairs, 'pair')} within one UTC day; chance makes as many with probability "
+                f"{found.chance:.2g}."
+            )
+    return " ".join(sentences)

@@ -1,0 +1,38 @@
+"""A report's caveats, briefly. The appendix's text states them once, and a table that stands alone repeats them."""
+
+from gwcatdb.candidates.beside import SAME_STRAIN
+from gwcatdb.domain.prose import listed
+from gwcatdb.publish.report import Report
+
+
+def simulation_clause(report: Report) -> str:
+    """What is simulated, without a capital or a full stop. Empty if nothing is."""
+    simulated = [each for each in report.revisions if each.is_simulated]
+    whose = f" of {listed(map(report.name_of, simulated))}" * (len(simulated) < len(report.revisions))
+    is_trained = {each.is_simulated for each in report.mocks}
+    clauses = {
+        f"the candidates{whose} are simulated": simulated,
+        f"{'the' if all(is_trained) else 'some'} scores rest on simulated training data": any(is_trained),
+    }
+    return listed(clause for clause, holds in clauses.items() if holds)
+
+
+def flattery_sentence(report: Report) -> str:
+    counts = [f"{count:,} candidates of {report.name_of(each)}" for each, count in report.n_trained_on.items()]
+    return f"The models were trained on {listed(counts)}, which flatters them." * bool(counts)
+
+
+def beside_sentence(report: Report) -> str:
+    return f"What {listed(each.label for each in report.beside)} found is given too. {SAME_STRAIN}" * bool(
+        report.beside
+    )
+
+
+def table_caveat(report: Report, *, shows_confidence: bool = False, shows_beside: bool = False) -> str:
+    clauses = [simulation_clause(report), "confidence is not a probability of being real" * shows_confidence]
+    sentences = [sentence("; ".join(filter(None, clauses))), flattery_sentence(report)]
+    return " ".join(filter(None, [*sentences, beside_sentence(report) * shows_beside]))
+
+
+def sentence(clause: str) -> str:
+    return clause and f"{clause[0].upper()}{clause[1:]}."

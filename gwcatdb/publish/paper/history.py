@@ -1,0 +1,119 @@
+"""The score history. LaTeX prints each state of an event that changed, and the data files hold every score."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.history.causes import FIRST_SCORE
+from gwcatdb.history.states import State
+from gwcatdb.output.latex import Latex
+from gwcatdb.output.table import Field, Record, Table
+from gwcatdb.publish.paper import fields
+from gwcatdb.publish.paper.caveats import table_caveat
+from gwcatdb.publish.report import Report
+
+#: A longer one gets a number and a note.
+_LONGEST_CAUSE = 20
+_DATA_FIELDS = (
+    replace(fields.CANDIDATE, heading=None),
+    fields.RELEASE,
+    fields.REVISION,
+    Field("model", "Model"),
+    Field("version", "Version of the model", int),
+    fields.MAX_P_ASTRO,
+    fields.P_ASTRO_BOUND,
+    fields.CONFIDENCE,
+    Field("verdict", "up, down or agree"),
+    Field("cause", "What changed since the score before"),
+    Field("is_retracted", "Whether the revision or the version is retracted", bool),
+    Field("recipe", "Recipe of the model"),
+    fields.TRAINED_ON,
+    *fields.COMBINED_DATA,
+)
+
+
+def history_table(report: Report) -> Table:
+    """The score history of the listed candidates.
+
+    It holds no clock time, so that the same scores give the same bytes in any database.
+    """
+    records = [
+        each
+        | {"candidate": each["event"], "verdict": each["shown_verdict"]}
+        | {"trained_on": f"{each['trained_on']} ({each['training_data']})"}
+        for row in report.listed_events
+        for each in sorted(report.histories[row.event_id], key=lambda score: score["model"])
+    ]
+    printed = [_record(report, state) for row in report.listed_events for state in report.states.get(row.event_id, ())]
+    long_causes = dict.fromkeys(each["cause"] for each in printed if len(each["cause"]) > _LONGEST_CAUSE)
+    numbers = {cause: f"({number})" for number, cause in enumerate(long_causes, start=1)}
+    notes = [fields.typeset(f"{number} {cause}.") for cause, number in numbers.items()]
+    if any(each["is_retracted"] for each in printed):
+        notes.append("A row that is not retracted is compared with the last such row.")
+    if n_unchanged := len(report.listed_events) - len(report.states):
+        notes.append(f"Left out, as unchanged: {counted(n_unchanged, 'listed candidate')}.")
+    title = f"Score history of the listed candidates from {fields.names(report, report.findings)}"
+    return Table(
+        name="score-history",
+        title=title,
+        caption=f"{title}. Each row is one state of a candidate, oldest first, with the cause of the change.",
+        caveat=table_caveat(report, shows_confidence=True) if printed else "",
+        fields=[*_printed_fields(report, numbers), *_DATA_FIELDS],
+        records=records,
+        printed_records=printed,
+        notes=notes,
+        when_empty="No listed candidate has changed its confidence or its verdict since it was first scored."
+        if records
+        else "No candidate is listed, so there is no score history.",
+    )
+
+
+def _record(report: Report, state: State) -> Record:
+    scores = list(state.scores.values())
+    combined = next((each for each in scores if each["combined_far_per_year"] is not None), scores[0])
+    # Where the models read different pipelines, the p_astro is that of one which disputes it.
+    judged = min(scores, key=lambda each: (each["confidence"] is None, each["shown_verdict"] not in ("up", "down")))
+    names = {each.newest.name: each.printed_name for each in report.columns}
+    rescored = [names.get(each["model"], each["model"]) for each in state.fresh]
+    is_partial = len(rescored) < len({each.name for each in report.versions}) and state.cause != FIRST_SCORE
+    return {
+        **combined,
+        "candidate": judged["event"],
+        "max_p_astro": judged["max_p_astro"],
+        "p_astro_bound": judged["p_astro_bound"],
+        "scores": state.scores,
+        "verdict": state.verdict,
+        "cause": f"{listed(rescored)}: {state.cause}" if is_partial else state.cause,
+        "is_retracted": state.is_retracted,
+        "review": "rejected" if report.is_rejected(judged["event_id"]) else None,
+    }
+
+
+def _printed_fields(report: Report, numbers: Mapping[str, str]) -> list[Field]:
+    def cause(record: Record) -> str:
+        return fields.typeset(numbers.get(record["cause"], record["cause"]) + " (retracted)" * record["is_retracted"])
+
+    def confidence(model: str, record: Record) -> Latex | None:
+        if (score := record["scores"].get(model)) is None or score["confidence"] is None:
+            return None
+        text = report.options.show_confidence(score["confidence"])
+        return fields.emphasised(text, score["shown_verdict"] in ("up", "down"))
+
+    # Two versions of one model are two states here, and not two columns.
+    headings = {each.newest.name: each.printed_name for each in report.columns}
+    printed = [
+        fields.CANDIDATE,
+        replace(fields.RELEASE, heading="Release"),
+        replace(fields.REVISION, heading="Rev."),
+        fields.max_p_astro_field(report),
+        fields.combined_p_astro_field(report, "Comb."),
+        *(
+            fields.under_confidence(report, Field(model, "", float, show=partial(confidence, model)), heading)
+            for model, heading in headings.items()
+        ),
+        Field("verdict", "", heading="Verdict"),
+        Field("cause", "", heading="Cause", show=cause),
+        fields.REVIEW,
+    ]
+    return list(map(fields.printed_only, printed))

@@ -1,0 +1,141 @@
+"""The appendix's text: what the tables hold, and each caveat once."""
+
+from collections.abc import Mapping, Sequence
+
+from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
+from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.settings import SECURE_P_ASTRO
+from gwcatdb.domain.verdicts import TAKEN_FROM
+from gwcatdb.output.latex import Latex, join
+from gwcatdb.output.table import Table
+from gwcatdb.publish.limitations import pairs_sentence
+from gwcatdb.publish.paper.caveats import beside_sentence, flattery_sentence, sentence, simulation_clause
+from gwcatdb.publish.paper.fields import P_ASTRO, list_criterion
+from gwcatdb.publish.paper.macros import totals
+from gwcatdb.publish.report import Report
+
+#: The tables of each kind, of which there is one for each group of releases.
+Tables = Mapping[str, Sequence[Table]]
+
+
+def introduction(report: Report, tables: Tables, *, has_figure: bool) -> list[Latex]:
+    """The paragraphs that open the appendix."""
+    figure = Latex(r" (Fig.~\ref{fig:confidence})" * has_figure)
+    paragraphs = [
+        _catalogue(report, tables, Latex("") if report.columns else figure),
+        _lists(report, tables, figure) if report.columns else Latex(""),
+        _caveats(report, tables),
+    ]
+    return list(filter(None, paragraphs))
+
+
+def _catalogue(report: Report, tables: Tables, figure: Latex) -> Latex:
+    counts, is_combined = totals(report), any(each.combined_run for each in report.findings)
+    is_given = any(each.triggers["p_astro"].notna().any() for each in report.findings)
+    retracted = list(dict.fromkeys(name for each in report.findings for name in each.retracted["event"]))
+    sources = ["one search"] * (is_given or not is_combined) + ["all the searches combined"] * is_combined
+    return join(
+        Latex("Of the %s, %s a %s of %s or more in %s%s.").fill(
+            counted(counts["Candidates"], "candidate"),
+            _subject(counts["Catalogue"], "has", "have"),
+            P_ASTRO,
+            report.options.p_astro_threshold,
+            " or in ".join(sources),
+            _references(tables, "catalogue"),
+        ),
+        retracted and f"That leaves out what GraceDB has retracted: {listed(retracted, most=10)}.",
+        is_combined and Latex("The combined FAR and %s are computed by gwcatdb%s.").fill(P_ASTRO, figure),
+        "selection" in tables and _selection(report, tables),
+    )
+
+
+def _selection(report: Report, tables: Tables) -> Latex:
+    [table] = tables["selection"]
+    if not table.records:
+        return join(table.when_empty)
+    return Latex("At a false discovery rate of %s, %s selected%s.").fill(
+        f"{100 * (report.options.fdr or 0):g}%",
+        _subject(len({record["event_id"] for record in table.records}), "is", "are"),
+        _references(tables, "selection"),
+    )
+
+
+def _lists(report: Report, tables: Tables, figure: Latex) -> Latex:
+    counts = totals(report)
+    pipelines = sorted({name for each in report.columns for run in each.runs for name in run.version.pipelines})
+    opening = Latex(
+        "Following Malz, Russell, Ashton and Colombo (arXiv:2607.07272), we give a confidence from %s to the %s found "
+        "by %s, and compare it with the maximum %s of those searches%s."
+    ).fill(
+        listed(each.heading for each in report.columns),
+        counted(counts["Scored"], "candidate"),
+        " or ".join(listed(map(printed_pipeline, pipelines)).rsplit(" and ", 1)),
+        P_ASTRO,
+        figure,
+    )
+    if all(each.n_without_verdict == each.n_scored for each in report.findings):
+        return join(
+            opening, Latex("None has a known %s from them, so none can be up-ranked or down-ranked.").fill(P_ASTRO)
+        )
+
+    def plain(name: str, count: int) -> Latex:
+        if not count:
+            return join(f"No candidate is {name}{' by every model' * report.options.unanimous}.")
+        return Latex("We %s %s%s: %s.").fill(
+            name.removesuffix("ed"),
+            counted(count, "candidate"),
+            _references(tables, name),
+            list_criterion(report, name),
+        )
+
+    def set_apart(name: str, count: int, reason: str) -> Latex | None:
+        text = Latex("We list separately, as %s, %s that would be %s%s: %s.")
+        return (
+            text.fill(name, counted(count, "candidate"), TAKEN_FROM[name], _references(tables, name), reason)
+            if count
+            else None
+        )
+
+    secure = Latex("the combined %s is %s or more").fill(P_ASTRO, SECURE_P_ASTRO)
+    return join(
+        opening,
+        plain("up-ranked", counts["UpRanked"]),
+        set_apart("flagged", counts["Flagged"], "the triggers lie far outside the training data"),
+        plain("down-ranked", counts["DownRanked"]),
+        set_apart("secure", counts["Secure"], secure),
+        pairs_sentence(report),
+        *(
+            Latex("Some listed candidates have changed since they were first scored%s.").fill(
+                _references(tables, each.name)
+            )
+            if each.shown_records
+            else each.when_empty
+            for each in tables.get("score-history", ())
+            if each.records
+        ),
+    )
+
+
+def _caveats(report: Report, tables: Tables) -> Latex:
+    differing = [report.name_of(each) for each in report.revisions if report.drifts[each.id].differs]
+    return join(
+        sentence(simulation_clause(report)),
+        flattery_sentence(report),
+        report.columns and MEANING_OF_CONFIDENCE,
+        differing
+        and f"The triggers of {listed(differing)} differ from those of the training data, so the coverage that "
+        "confidence promises is not assured.",
+        beside_sentence(report),
+        Latex(r"Table~\ref{tab:provenance} records the data and the models, and what they do not cover."),
+    )
+
+
+def _subject(count: int, singular: str, plural: str) -> str:
+    return f"{count:,} {plural}" if count > 1 else f"{'one' if count else 'none'} {singular}"
+
+
+def _references(tables: Tables, kind: str) -> Latex:
+    """References to the tables of a kind, such as " (Tables 2 and 3)". Empty where none is printed."""
+    labels = [rf"\ref{{tab:{each.name}}}" for each in tables.get(kind, ()) if each.shown_records]
+    return Latex(f" (Table{'s' * (len(labels) > 1)}~{listed(labels)})" * bool(labels))

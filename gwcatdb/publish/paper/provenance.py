@@ -1,0 +1,99 @@
+"""The table of what a report's numbers rest on: its revisions, model versions and mocks."""
+
+from collections.abc import Iterator
+from importlib import metadata
+
+from gwcatdb.candidates.table import Findings
+from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.records import ModelVersion
+from gwcatdb.domain.units import describe_far_cut
+from gwcatdb.output.latex import Latex
+from gwcatdb.output.table import Field, Record, Table
+from gwcatdb.publish.limitations import limits_by_topic
+from gwcatdb.publish.paper.fields import typeset
+from gwcatdb.publish.report import Report
+
+_MOST_NAMES = 20
+_CHECKSUM = "SHA-256"
+
+
+def provenance_table(report: Report) -> Table:
+    """The provenance, as a table. What holds for every release is said once."""
+    by_release = {report.name_of(each.revision): list(_facts(report, each)) for each in report.findings}
+    first, *others = by_release.values()
+    shared = [fact for fact in first if others and all(fact in facts for facts in others)]
+    subjects = [(name, [fact for fact in facts if fact not in shared]) for name, facts in by_release.items()]
+    subjects.append(("Both" if len(others) == 1 else "All", shared))
+    for each in report.beside:
+        facts = [("Revision", str(each.revision)), (_CHECKSUM, each.revision.content_sha256)]
+        subjects.append((each.revision.release, [*facts, ("Searched", f"{each.searched}, to judge by its candidates")]))
+    training = []
+    for mock in report.mocks:
+        size = f"{counted(mock.n_candidates, 'candidate')}. FAR cut: {describe_far_cut(mock.coverage.far_cut_hz)}"
+        training += [("Mock", f"{mock} ({mock.kind}): {size}"), (_CHECKSUM, mock.content_sha256)]
+    subjects += [("Training", training), ("Software", [("gwcatdb", metadata.version("gwcatdb"))])]
+    records = [
+        {"subject": subject, "item": item, "value": value, "is_first": not position}
+        for subject, facts in subjects
+        for position, (item, value) in enumerate(facts)
+    ]
+    return Table(
+        name="provenance",
+        title="Provenance",
+        caption="Provenance. The number after @ is the revision of a release or the version of a model.",
+        fields=[
+            Field("subject", "Release, or other subject", heading="Subject", show=_subject),
+            Field("item", "What is stated", heading="Item", show=lambda record: typeset(record["item"])),
+            Field("value", "The statement", heading="Value", show=_value),
+        ],
+        records=records,
+    )
+
+
+def _facts(report: Report, findings: Findings) -> Iterator[tuple[str, str]]:
+    revision, versions = findings.revision, [run.version for run in findings.all_runs]
+    size = f"{counted(revision.n_triggers, 'trigger')} in {counted(revision.n_candidates, 'candidate')}"
+    yield "Revision", f"{revision}{f' ({revision.kind})' * revision.is_mock}: {size}"
+    yield _CHECKSUM, revision.content_sha256
+    yield "Searches", listed(map(printed_pipeline, revision.coverage.pipelines))
+    yield "FAR cut", describe_far_cut(revision.coverage.far_cut_hz)
+    for making in dict.fromkeys(map(_making, versions)):
+        yield "Models", f"{listed(each for each in versions if _making(each) == making)}: {making}"
+    yield from limits_by_topic(findings)
+    if floors := dict.fromkeys(f"{each.lowest_confidence:.2f}" for each in versions if each.n_lost_signals):
+        yield "Confidence", f"It starts at {listed(floors)}, the share of signals that the FAR cut loses."
+    if findings.runs and findings.n_unscored:
+        yield "No confidence", _unscored(report, findings)
+    if findings.n_without_verdict:
+        yield "No verdict", f"{counted(findings.n_without_verdict, 'candidate')}, for want of a known p_astro"
+    yield "Combined", report.combined_sentence(findings)
+    if findings.runs:
+        yield "Against the mock", report.drifts[revision.id].brief
+    if selection := report.selections.get(revision.id):
+        yield "Selection", selection.sentence
+
+
+def _making(version: ModelVersion) -> str:
+    if version.settings.is_supplied:
+        return f"log-odds computed outside gwcatdb, calibrated on {version.training}"
+    recipe = "" if version.settings.is_combined else f"the {version.settings.recipe} recipe, "
+    return f"{recipe}trained on {version.training}"
+
+
+def _unscored(report: Report, findings: Findings) -> str:
+    text = f"{counted(findings.n_unscored, 'candidate')}, which no search of the classifiers found."
+    if names := [report.in_prose(row.event, row.event_id) for row in findings.unscored]:
+        threshold = report.options.p_astro_threshold
+        text += f" Another search gives a p_astro of {threshold} or more to {listed(names, most=_MOST_NAMES)}."
+    return text
+
+
+def _subject(record: Record) -> str:
+    return record["subject"] if record["is_first"] else ""
+
+
+def _value(record: Record) -> str:
+    if record["item"] == _CHECKSUM:
+        return Latex(r"\texttt{%s}").fill(record["value"])
+    return typeset(record["value"])

@@ -1,0 +1,287 @@
+"""A report's content, apart from its formats."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from gwcatdb.analysis.drift.verdict import Drift, find_drift
+from gwcatdb.analysis.selection.selection import Selection, select_from
+from gwcatdb.candidates.beside import SAME_STRAIN, Evidence, chosen_beside, load_evidence
+from gwcatdb.candidates.published import other_names, published_registry
+from gwcatdb.candidates.shown_models import Column, choose_columns, named_combined
+from gwcatdb.candidates.table import Findings, Row
+from gwcatdb.candidates.whole import Scored, Whole, load_whole
+from gwcatdb.db.database import Database
+from gwcatdb.db.followups import load_followups
+from gwcatdb.db.registry import snapshot
+from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.followups import Posterior, shown_posterior
+from gwcatdb.domain.prose import command, counted, listed
+from gwcatdb.domain.rates import rates_sentence
+from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
+from gwcatdb.domain.registry import Registry, preferred_run
+from gwcatdb.domain.rows import Record, grouped
+from gwcatdb.domain.verdicts import LISTS
+from gwcatdb.history.records import score_records
+from gwcatdb.history.states import State, load_states
+from gwcatdb.models.recipes import has_folds
+from gwcatdb.publish.groups import choose_groups
+from gwcatdb.publish.options import ReportOptions
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Report:
+    """All that a report shows of some revisions under some models, before it is laid out.
+
+    `registry` has only what may be published. `drifts` and `selections` are by revision id, and the last five by event
+    id. `histories` holds each listed event's scores in that registry, oldest first, `states` the steps of those that
+    changed, and `other_names` what else a paper may call an event. `groups` has the revisions that share a table, by
+    the end of its name.
+    """
+
+    registry: Registry
+    options: ReportOptions
+    columns: list[Column]
+    findings: list[Findings]
+    groups: dict[str, list[Revision]]
+    whole: Whole
+    drifts: dict[int, Drift]
+    selections: dict[int, Selection]
+    histories: dict[int, list[Record]]
+    states: dict[int, list[State]]
+    other_names: dict[int, list[str]]
+    reviews: dict[int, list[Record]]
+    posteriors: dict[int, list[Posterior]]
+
+    @property
+    def revisions(self) -> list[Revision]:
+        return [each.revision for each in self.findings]
+
+    @property
+    def beside(self) -> Sequence[Evidence]:
+        return self.whole.beside
+
+    @property
+    def beside_sentence(self) -> str:
+        """How to read the other releases' columns. Empty without any."""
+        return " ".join([*(each.sentence for each in self.beside), SAME_STRAIN]) if self.beside else ""
+
+    @property
+    def runs(self) -> list[ScoreRun]:
+        combined = (each.combined_run for each in self.findings if each.combined_run)
+        return [*(run for column in self.columns for run in column.runs), *combined]
+
+    @property
+    def versions(self) -> list[ModelVersion]:
+        return list({run.version.id: run.version for run in self.runs}.values())
+
+    @property
+    def mocks(self) -> list[Revision]:
+        return list(dict.fromkeys(version.training for version in self.versions))
+
+    @cached_property
+    def caveat(self) -> str:
+        """What here is simulated, or was trained on. Empty if nothing is."""
+        seen = (
+            f"The models were trained on {count:,} candidates of {revision}, which flatters them."
+            for revision, count in self.n_trained_on.items()
+        )
+        return " ".join(filter(None, [self.whole.caveat, *seen]))
+
+    @cached_property
+    def n_trained_on(self) -> dict[Revision, int]:
+        """For each revision that has any: how many of its candidates a model that scores them was trained on."""
+        counts = {}
+        for each in self.findings:
+            # Under folds, a candidate is scored by the members that did not see it.
+            pairs = zip(each.runs, each.scores, strict=True)
+            seen = [int(scores["was_trained_on"].sum()) for run, scores in pairs if not has_folds(run.version.settings)]
+            if (run := each.combined_run) and run.version.training.release_id == each.revision.release_id:
+                seen.append(min(run.n_scored, run.version.n_training))
+            if any(seen):
+                counts[each.revision] = max(seen)
+        return counts
+
+    @property
+    def models_differ_in_pipelines(self) -> bool:
+        return any(len({run.version.pipelines for run in each.runs}) > 1 for each in self.findings)
+
+    def rows(self, name: str) -> list[Row]:
+        """One of the lists, in time order across the releases."""
+        return sorted((row for each in self.findings for row in each.lists[name]), key=lambda row: row.gps_time)
+
+    @cached_property
+    def listed_events(self) -> list[Row]:
+        """One row for each event that is in any list, in time order."""
+        rows = {row.event_id: row for name in LISTS for row in self.rows(name)}
+        return sorted(rows.values(), key=lambda row: row.gps_time)
+
+    @property
+    def shown_posteriors(self) -> list[Posterior]:
+        """The posterior to show for each event that has any, in order of name."""
+        return sorted(filter(None, map(shown_posterior, self.posteriors.values())), key=lambda each: each.event)
+
+    @property
+    def awaiting_follow_up(self) -> list[str]:
+        """The up-ranked events that have no posterior, or only a preview, and are neither rejected nor retracted."""
+        done = {each.event_id for each in self.shown_posteriors if not each.is_preview}
+        waiting = (row for row in self.rows("up-ranked") if row.event_id not in done and not row.superevent_status)
+        return list(dict.fromkeys(row.event for row in waiting if not self.is_rejected(row.event_id)))
+
+    def review_status(self, event_id: int) -> str | None:
+        return self.reviews[event_id][-1]["status"] if event_id in self.reviews else None
+
+    def is_rejected(self, event_id: int) -> bool:
+        return self.review_status(event_id) == "rejected"
+
+    def in_prose(self, event: str, event_id: int) -> str:
+        """An event's name where there is no column for its review or its status."""
+        if self.is_rejected(event_id):
+            return f"{event} (rejected)"
+        return f"{event} (retracted)" if event_id in self.retracted_events else event
+
+    @cached_property
+    def retracted_events(self) -> set[int]:
+        """The ids of the events that are retracted in GraceDB, and that no other reported revision holds."""
+        retracted = Counter(event_id for each in self.findings for event_id in each.retracted["event_id"].tolist())
+        if not retracted:
+            return set()
+        held = Counter(event_id for each in self.findings for event_id in each.candidates["event_id"].tolist())
+        return {event_id for event_id, n_revisions in retracted.items() if n_revisions == held[event_id]}
+
+    def name_of(self, revision: Revision) -> str:
+        """A revision as a paper calls it: its release, with @N only where the report has two of that release."""
+        is_repeated = sum(each.release == revision.release for each in self.revisions) > 1
+        return str(revision) if is_repeated else revision.release
+
+    def data_label(self, row: Row) -> str:
+        """The observing run, with the release where two of the report's share that run."""
+        kind = "simulated" if row.revision.is_simulated else "mock"
+        if row.revision.is_mock and len(self.findings) == 1:
+            return kind
+        release = self.name_of(row.revision)
+        if row.revision.is_mock:
+            return f"{release} ({kind})"
+        if row.observing_run is None:
+            return release
+        return f"{row.observing_run} ({release})" if self._run_counts[row.observing_run] > 1 else row.observing_run
+
+    @cached_property
+    def _run_counts(self) -> Counter[str]:
+        return Counter(run for each in self.findings for run in each.candidates["observing_run"].dropna().unique())
+
+    @staticmethod
+    def combined_sentence(findings: Findings) -> str:
+        """What a revision's combined figures rest on."""
+        if not (run := findings.combined_run):
+            return "The model named combined has not scored it, so the combined FAR and p_astro are empty."
+        return f"{rates_sentence(run.rates)} {run.version.remark}".strip()
+
+    def summary(self) -> str:
+        reported = {each.release for each in self.revisions}
+        named = [*self.registry.release_names, *(each.name for each in self.registry.lists if not each.is_fetched)]
+        others = [name for name in dict.fromkeys(named) if name not in reported]
+        lines = [f"The history also shows {listed(others)}."] if others else []
+        by = ", each by every model" * self.options.unanimous
+        for each in self.findings:
+            counts = ", ".join(f"{len(rows):,} {name}" for name, rows in each.lists.items())
+            total, versions = counted(each.revision.n_candidates, "candidate"), listed(run.version for run in each.runs)
+            lines.append(
+                f"{each.revision}: {each.n_scored:,} of {total} scored with {versions}; {counts}{by}."
+                if versions
+                else f"{each.revision}: {total}, with no confidences."
+            )
+            if run := each.combined_run:
+                threshold = self.options.p_astro_threshold
+                lines.append(
+                    f"  {run.version} gives {run.n_scored:,} a FAR and a p_astro. The catalogue has the "
+                    f"{len(each.catalogue):,} whose best or combined p_astro is {threshold} or more."
+                )
+            mend = "" if run or self.options.as_of is not None else f" `{command('refresh', each.revision)}` scores it."
+            lines.append(f"  {self.combined_sentence(each)}{mend}")
+            if len(each.retracted):
+                lines.append(
+                    f"  Retracted in GraceDB, and so in no catalogue: {listed(each.retracted['event'], most=10)}"
+                )
+            if each.n_without_verdict:
+                lines.append(f"  Without a known p_astro, and so without a verdict: {each.n_without_verdict:,}")
+            if each.unscored and not each.combined_run:
+                names, threshold = listed((row.event for row in each.unscored), most=10), self.options.p_astro_threshold
+                lines.append(f"  Not scored, though another search gives p_astro {threshold} or more: {names}")
+            lines.append(f"  {self.drifts[each.revision.id].sentence}")
+            if selection := self.selections.get(each.revision.id):
+                lines.append(f"  {selection.sentence}")
+        return "\n".join(filter(None, [*lines, self.beside_sentence]))
+
+
+def load_report(database: Database, releases: Sequence[str], options: ReportOptions) -> Report:
+    """Read all that a report on these releases shows, from one state of the database."""
+    with snapshot(database, options.as_of) as (connection, registry):
+        revisions = choose_revisions(registry, releases)
+        if options.livetime_days is not None and len(revisions) > 1:
+            raise InputError("--livetime-days is one release's. Leave it out, or report on one release at a time.")
+        groups = choose_groups(revisions, options)
+        columns = choose_columns(connection, registry, revisions, options)
+        if not columns and (lists := [each for each in options.tables if each in (*LISTS, "score-history")]):
+            raise InputError(f"--table {lists[0]} needs a classifier's confidences, and this report has none.")
+        named = named_combined(registry, options)
+        combined = [registry.shown_run(named, each) if named else registry.combined_run(each) for each in revisions]
+        beside = load_evidence(connection, registry, chosen_beside(registry, options.beside, revisions), revisions)
+        registry = published_registry(connection, registry, revisions, options.history_from)
+        findings = [
+            Findings(connection, registry, [column.runs[n] for column in columns], run, options, beside)
+            for n, run in enumerate(combined)
+        ]
+        shown = [
+            Scored(each.revision, {column.model: column.runs[n] for column in columns}, each.combined_run, each)
+            for n, each in enumerate(findings)
+        ]
+        whole = load_whole(connection, registry, shown, beside, is_public=True)
+        leading = [preferred_run(each.all_runs) for each in findings]
+        # As with `select --model`, naming other models alone asks for the baseline over their pipelines.
+        selecting = [
+            (run if named or not options.models else None) or lead for run, lead in zip(combined, leading, strict=True)
+        ]
+        fdr, days = options.fdr, options.livetime_days
+        listed_rows = [row for each in findings for rows in each.lists.values() for row in rows]
+        listed_ids = {row.event_id for row in listed_rows}
+        event_ids = {event_id for each in findings for event_id in each.candidates["event_id"].tolist()}
+        histories = grouped(score_records(connection, registry, listed_ids, *options.thresholds))
+        return Report(
+            registry=registry,
+            options=options,
+            columns=columns,
+            findings=findings,
+            groups=groups,
+            whole=whole,
+            drifts={run.revision.id: find_drift(connection, registry, run, days) for run in leading},
+            selections={run.revision.id: select_from(connection, registry, run, fdr, days) for run in selecting if fdr},
+            histories=histories,
+            states=load_states(
+                connection, registry, histories, [r for each in findings for r in each.all_runs], options
+            ),
+            other_names=other_names(connection, registry, listed_rows),
+            reviews=whole.reviews,
+            posteriors=load_followups(connection, registry, event_ids),
+        )
+
+
+def choose_revisions(registry: Registry, releases: Sequence[str]) -> list[Revision]:
+    """The revisions that these names mean, without any that another of them supersedes."""
+    if not releases:
+        raise InputError("Name at least one release to report on.")
+    named = list(dict.fromkeys(registry.revision(reference) for reference in releases))
+    kept = []
+    for revision in named:
+        successors = set(filter(registry.newest_revision, registry.successors(revision.release)))
+        if here := sorted(successors & {each.release for each in named}):
+            log.warning("%s is left out, because %s replaces it.", revision, listed(here))
+            continue
+        if successors:
+            log.warning("%s has been replaced by %s.", revision.release, listed(sorted(successors)))
+        kept.append(revision)
+    return kept

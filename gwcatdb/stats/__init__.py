@@ -1,1 +1,0 @@
-"""Clustering, features, classifiers and conformal prediction. Arrays and frames in and out, and no database."""

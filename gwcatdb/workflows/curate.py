@@ -1,0 +1,153 @@
+"""Curate: ingest if there are files, train if needed, score and report."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gwcatdb.cores import every_core, starting_workers
+from gwcatdb.db.changes import log_change
+from gwcatdb.db.database import Database
+from gwcatdb.db.models import add_training_choice
+from gwcatdb.db.registry import load_registry, registry_or_empty
+from gwcatdb.domain.coverage import Coverage
+from gwcatdb.domain.errors import RefusedError
+from gwcatdb.domain.methods import COMBINED, COMBINED_MOCK, DEFAULT_RECIPE, RECIPES
+from gwcatdb.domain.names import split_reference
+from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
+from gwcatdb.domain.prose import listed
+from gwcatdb.domain.records import Revision
+from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.result import Result
+from gwcatdb.domain.settings import COMBINED_SETTINGS, ModelSettings, default_models
+from gwcatdb.files import HeldTable
+from gwcatdb.ingest.job import store
+from gwcatdb.ingest.mocks.simulated import is_built_in, training_mock
+from gwcatdb.ingest.preparation import IngestRequest, prepare
+from gwcatdb.ingest.request import IngestOptions, ingest_request
+from gwcatdb.ingest.summary import IngestSummary
+from gwcatdb.models.recipes import model_settings, n_members
+from gwcatdb.models.score import score
+from gwcatdb.models.train import Fitted, Trained
+from gwcatdb.output.folder import require_room_for_report
+from gwcatdb.publish.job import WrittenReport, report
+from gwcatdb.simulation.presets import BUILT_IN_MOCKS
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, repr=False)
+class Curation(Result):
+    """What each step of `curate` did. `ingested` is None where no file was given."""
+
+    ingested: IngestSummary | None
+    trained: list[Trained]
+    report: WrittenReport
+
+    @property
+    def caveat(self) -> str:
+        return self.report.caveat
+
+    def __str__(self) -> str:
+        return "\n".join(str(step) for step in (self.ingested, *self.trained, self.report) if step)
+
+
+def curate(
+    database: Database,
+    files: Sequence[Path | HeldTable],
+    release: str,
+    options: IngestOptions,
+    on: str | None,
+    out: Path,
+    site: bool,
+    **choices: Any,
+) -> Curation:
+    """Ingest if there are files, train if needed, score and report. `choices` are the keywords of `model_settings`."""
+    require_room_for_report(out)
+    models = default_settings(**choices)
+    has_options = any(isinstance(value, HeldTable) or value for value in options.values())
+    subject = ingest_request(files, release, options) if files or has_options else release
+    revision, ingested, trained = ingest_and_score(database, subject, models, on)
+    # Starting a worker takes as long as the tables, so one writes them only if training has left it running.
+    has_workers = any(each.is_new and n_members(each.version.settings) > 1 for each in trained)
+    with every_core(None if site and has_workers else 1):
+        return Curation(ingested, trained, report(database, [str(revision)], out, site, {"recipe": choices["recipe"]}))
+
+
+def default_settings(recipe: str = DEFAULT_RECIPE, **choices: Any) -> dict[str, ModelSettings]:
+    """The classifiers under these choices, and then `combined`, which has none."""
+    models = {name: model_settings(each, recipe=recipe, **choices) for name, each in default_models(recipe).items()}
+    return models | {COMBINED: COMBINED_SETTINGS}
+
+
+def default_mock(registry: Registry, settings: ModelSettings, on: str | None = None) -> str:
+    """The mock given now, or last, or else the model's own. Among the built-in ones, `combined` keeps to its own."""
+    chosen = on or registry.training_choice
+    if not settings.is_combined:
+        return chosen or RECIPES[settings.recipe].default_mock
+    name = split_reference(chosen or COMBINED_MOCK)[0]
+    is_ours = name in BUILT_IN_MOCKS and all(map(is_built_in, registry.revisions_of(name)))
+    return chosen if chosen and not is_ours else COMBINED_MOCK
+
+
+def ingest_and_score(
+    database: Database, subject: IngestRequest | str, models: Mapping[str, ModelSettings], on: str | None
+) -> tuple[Revision, IngestSummary | None, list[Trained]]:
+    """Bring a new revision, or the stored one that `subject` names, to the point of being reported.
+
+    The models are fitted before the revision is stored, so a refusal to train leaves no revision behind,
+    unless the release is its own training mock.
+    """
+    registry = registry_or_empty(database)
+    mocks = {name: default_mock(registry, settings, on) for name, settings in models.items()}
+
+    def fit(coverage: Coverage) -> Fitted:
+        # With no search that the default classifiers read, a release still has its combined figures.
+        names = [
+            name
+            for name, settings in models.items()
+            if settings.pipelines != DEFAULT_PIPELINES or settings.inputs(coverage)
+        ]
+        if skipped := [name for name in models if name not in names]:
+            log.warning("Not trained, since the release has no search that they read: %s.", listed(skipped))
+        new = [name for name in names if mocks[name] in BUILT_IN_MOCKS and not registry.revisions_of(mocks[name])]
+        with starting_workers(max((n_members(models[name]) for name in new), default=0)):
+            requests = {name: (models[name], training_mock(database, mocks[name])) for name in names}
+        return Fitted(database, requests, coverage)
+
+    fitted, ingested = None, None
+    if isinstance(subject, IngestRequest):
+        prepared = prepare(database, subject)
+        if subject.release not in mocks.values():
+            for name, settings in models.items():
+                is_chosen = not settings.is_combined and settings.pipelines != DEFAULT_PIPELINES
+                if is_chosen and mocks[name] in BUILT_IN_MOCKS and not registry.revisions_of(mocks[name]):
+                    _require_simulated_pipelines(settings, prepared.content.coverage.pipelines)
+            fitted = fit(prepared.content.coverage)
+        ingested = store(database, prepared)
+    revision = ingested.revision if ingested else registry.revision(str(subject))
+    if fitted is None or fitted.coverage != revision.coverage:
+        fitted = fit(revision.coverage)
+    trained = fitted.store()
+    if on:
+        _remember(database, training_mock(database, on), is_pinned=split_reference(on)[1] is not None)
+    score(database, [(revision, each.version) for each in trained])
+    return revision, ingested, trained
+
+
+def _require_simulated_pipelines(settings: ModelSettings, covered: tuple[str, ...]) -> None:
+    if not set(settings.pipelines) <= set(DEFAULT_PIPELINES) or set(settings.pipelines).isdisjoint(covered):
+        raise RefusedError(
+            f"No model can be trained: it may use {', '.join(settings.pipelines)}, the simulator covers "
+            f"{', '.join(DEFAULT_PIPELINES)}, and the release covers {', '.join(covered)}. "
+            "Give --pipelines that both cover, or --on a mock of your own."
+        )
+
+
+def _remember(database: Database, mock: Revision, *, is_pinned: bool) -> None:
+    choice = str(mock) if is_pinned else mock.release
+    with database.writing() as connection:
+        if choice != load_registry(connection).training_choice:
+            change_id = log_change(connection, "curate", f"train on {choice} from now on")
+            add_training_choice(connection, mock, is_pinned=is_pinned, change_id=change_id)

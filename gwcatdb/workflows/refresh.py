@@ -1,0 +1,163 @@
+"""Refresh: give stored releases the scores of today's default models, and say what moved."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from gwcatdb.candidates.table import Findings
+from gwcatdb.db.database import Database
+from gwcatdb.db.registry import read_registry, snapshot
+from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.errors import RefusedError
+from gwcatdb.domain.methods import COMBINED, DEFAULT_RECIPE, RECIPES
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
+from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.result import Result
+from gwcatdb.domain.settings import COMBINED_SETTINGS, ModelSettings, default_models
+from gwcatdb.ingest.mocks.simulated import is_built_in, training_mock
+from gwcatdb.models.recipes import model_settings
+from gwcatdb.models.score import score
+from gwcatdb.models.train import Fitted
+from gwcatdb.publish.options import ReportOptions
+from gwcatdb.publish.report import Report
+from gwcatdb.workflows.curate import default_mock
+
+log = logging.getLogger(__name__)
+
+_MOST_NAMED = 10
+
+
+@dataclass(frozen=True, repr=False)
+class Refreshed(Result):
+    """What `refresh` scored, and what that moved.
+
+    `added` has the new score runs. `moves` has each event that changed list, as (revision, event, before, after).
+    """
+
+    added: list[ScoreRun]
+    moves: list[tuple[str, str, str | None, str | None]]
+    summary: str
+    caveat: str
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        return pd.DataFrame(self.moves, columns=["revision", "event", "list_before", "list_after"])
+
+    def __str__(self) -> str:
+        return self.summary
+
+
+def refresh(database: Database, releases: Sequence[str]) -> Refreshed:
+    """Score releases with today's default models, training those if needed, and sum up what moved.
+
+    By default it takes the newest revision of each release that has no labels or has scores. Earlier scores stay as
+    they are.
+    """
+    before = read_registry(database)
+    revisions = list(dict.fromkeys(map(before.revision, releases))) or _usual_revisions(before)
+    if not revisions:
+        raise RefusedError("There is no real or scored release to refresh. `gwcatdb curate` makes one.")
+    pairings = []
+    for revision in revisions:
+        fitted = Fitted(database, dict(_wanted(database, before, revision)), revision.coverage)
+        pairings += [(revision, each.version) for each in fitted.store()]
+    runs = score(database, pairings)
+    added = [run for run in runs if not before.run(run.revision, run.version)]
+
+    lines, moves = [], []
+    for revision in revisions:
+        if not (versions := [run.version for run in added if run.revision.id == revision.id]):
+            lines.append(f"{revision}: already scored by today's models.")
+            continue
+        lines.append(f"{revision}: scored with {listed(versions)}.")
+        with snapshot(database) as (connection, after):
+            old, new = (
+                Findings(connection, after, shown, each.combined_run(revision), ReportOptions())
+                if (shown := _shown(each, revision))
+                else None
+                for each in (before, after)
+            )
+        if new:
+            changed = _moves(old, new) if old else []
+            moves += [(str(revision), *each) for each in changed]
+            lines += [f"  {line}" for line in _summary(old, new, changed)]
+    return Refreshed(added, moves, "\n".join(lines), simulation_caveat(run.version for run in runs))
+
+
+def _usual_revisions(registry: Registry) -> list[Revision]:
+    newest = filter(None, map(registry.newest_revision, registry.release_names))
+    return [each for each in newest if not each.is_labelled or registry.scored_revisions(each.release)]
+
+
+def _wanted(
+    database: Database, registry: Registry, revision: Revision
+) -> Iterator[tuple[str, tuple[ModelSettings, Revision]]]:
+    """Each default model with today's settings. What the user chose for it, such as its seed or its mock, is kept."""
+    current = {
+        run.version.name: run.version for run in registry.runs_of(revision) or registry.current_runs(revision.release)
+    }
+    recipes = [recipe for recipe in RECIPES if current.keys() & default_models(recipe).keys()] or [DEFAULT_RECIPE]
+    models = {
+        name: model_settings(each, recipe=recipe) for recipe in recipes for name, each in default_models(recipe).items()
+    }
+    if supplied := [name for name, version in current.items() if version.settings.is_supplied]:
+        log.warning("Skipped for %s, as needing `score --scores`: %s.", revision, listed(supplied))
+    for name, usual in (models | {COMBINED: COMBINED_SETTINGS}).items():
+        if name in supplied:
+            continue
+        version = current.get(name)
+        if version and version.settings.is_combined != usual.is_combined:
+            log.warning("Skipped for %s: %s is a model of your own, of another kind than the default.", revision, name)
+            continue
+        settings, reference = _like(version) if version else (usual, default_mock(registry, usual))
+        mock = training_mock(database, reference)
+        if settings.inputs(revision.coverage, mock.coverage):
+            yield name, (settings, mock)
+        else:
+            log.warning("Skipped for %s: it has no trigger that %s could read.", revision, name)
+
+
+def _like(version: ModelVersion) -> tuple[ModelSettings, str]:
+    """Today's settings for the same choices, and the same mock or today's edition of it."""
+    old, mock = version.settings, version.training
+    choices: dict[str, Any] = {name: getattr(old, name) for name in ("recipe", "features", "pipelines", "seed")}
+    settings = COMBINED_SETTINGS if old.is_combined else model_settings(old.classifier, tune=old.is_tuned, **choices)
+    return settings, mock.release if is_built_in(mock) else str(mock)
+
+
+def _shown(registry: Registry, revision: Revision) -> list[ScoreRun]:
+    """The runs behind a report's lists, under the first recipe that has any."""
+    runs = [run for run in registry.runs_of(revision) if run.version.settings.gives_confidence]
+    by_recipe = ([run for run in runs if run.version.name in default_models(recipe)] for recipe in RECIPES)
+    return next(filter(None, by_recipe), [])
+
+
+def _moves(old: Findings, new: Findings) -> list[tuple[str, str | None, str | None]]:
+    was, now = ({key: " and ".join(names) for key, names in each.lists_by_candidate.items()} for each in (old, new))
+    moved = sorted(key for key in was.keys() | now.keys() if was.get(key) != now.get(key))
+    return [(new.candidates["event"][key], was.get(key), now.get(key)) for key in moved]
+
+
+def _summary(old: Findings | None, new: Findings, moves: Sequence[tuple[str, str | None, str | None]]) -> Iterator[str]:
+    def counts(findings: Findings) -> str:
+        listed_counts = (f"{len(rows):,} {name}" for name, rows in findings.lists.items())
+        return ", ".join([*listed_counts, f"{len(findings.catalogue):,} in the catalogue"])
+
+    yield f"Now {counts(new)}." + (f" Before: {counts(old)}." if old else "")
+    by_move: dict[tuple[str | None, str | None], list[str]] = {}
+    for event, was, now in moves:
+        by_move.setdefault((was, now), []).append(event)
+    for (was, now), events in by_move.items():
+        names = listed(events, most=_MOST_NAMED)
+        yield f"From {was or 'no list'} to {now or 'no list'}, {counted(len(events), 'event')}: {names}."
+    stale = {run.version.name: scores for run, scores in zip(old.runs, old.scores, strict=True)} if old else {}
+    for run, scores in zip(new.runs, new.scores, strict=True):
+        name = run.version.name
+        if name in stale and (sizes := (scores["confidence"] - stale[name]["confidence"]).abs()).any():
+            yield f"Under {name}, confidences moved by {sizes.mean():.3f} on average, and {sizes.max():.3f} at most."
+    if new.combined_run:
+        yield Report.combined_sentence(new)

@@ -1,0 +1,126 @@
+"""The appendix, through a real pdflatex."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from gwcatdb.domain.settings import STYLES
+from gwcatdb.output.latex import escape
+from gwcatdb.output.table import Field, Table
+from gwcatdb.output.table_files import latex_table
+from gwcatdb.publish.options import ReportOptions
+from tests.publish.names import EARLY, MODEL, RELEASE
+from tests.sky import N_SCORED
+from tests.support import program
+
+ALL = ["spring", "winter", "O1"]
+
+
+def pdflatex(folder, name):
+    command = [program("pdflatex", "texlive-latex-base"), "-interaction=nonstopmode", "-halt-on-error", f"{name}.tex"]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+
+
+def compiled(folder, name="appendix"):
+    """The text of each page, without its white space, once the document is known to compile and to fit."""
+    for _ in range(2):
+        result = pdflatex(folder, name)
+        assert result.returncode == 0, result.stdout[-1500:]
+    assert not re.findall("Overfull.*|.*undefined.*|Missing character.*", result.stdout)
+    text = subprocess.check_output([program("pdftotext", "poppler-utils"), "-raw", f"{name}.pdf", "-"], cwd=folder)
+    return [squeezed(page) for page in text.decode().split("\f")]
+
+
+def squeezed(text):
+    return "".join(text.split())
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_the_appendix_compiles_and_holds_every_row(followed, style):
+    report = followed.report(ALL, out="out", site=False, style=style, fdr=0.1)
+    text = "".join(compiled("out"))
+    assert min(len(report.up_ranked), len(report.down_ranked)) > 1
+    for row in [*report.up_ranked.itertuples(), *report.down_ranked.itertuples()]:
+        printed = ReportOptions().show_p_astro(row.p_astro)
+        assert re.search(rf"{row.candidate}[†‡]*{row.data}[GMPB]+\d.{{0,8}}{row.pipeline}{printed}", text)
+    assert "firstscore" not in text.replace("firstscored", "")
+    before, _, provenance = text.partition("Provenance.")
+    assert ("@" in before, "lr@" in provenance, "0.000" in text) == (False, True, False)
+    assert (before.count("notaprobability"), before.count("nopair")) == (1, 0)
+    for words in ("simulated training data", "stable recipe", "false discovery rate", "Seen in one detector", "21.37"):
+        assert squeezed(words) in text
+    assert f"{EARLY}O1<0.001" in text
+    assert re.search("<1.0×10.{0,25}>0.990", text)  # noqa: RUF001
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_text_stays_text_and_a_long_table_breaks_across_pages(awkward, style):
+    awkward.report(RELEASE, out="out", site=False, style=style, models=MODEL, split=True)
+    pages = compiled("out")
+    text = "".join(pages)
+    row = squeezed(RELEASE) + "G347GstLAL"
+    assert sum(row in page for page in pages) > 1
+    assert text.count(row) == 70
+    for words in (MODEL, '=1+1 "quoted" it\'s </script><img src=x> [a] -- Łódź ą \u03b1 ≥ [U+661F]', "note ends."):
+        assert squeezed(words) in text
+
+
+@pytest.mark.parametrize(
+    ("style", "preamble"),
+    [
+        ("plain", r"\documentclass{article}\usepackage{longtable}"),
+        ("revtex", r"\documentclass[twocolumn]{revtex4-2}\usepackage{longtable}"),
+        ("aastex", r"\documentclass[twocolumn]{aastex631}"),
+    ],
+)
+def test_an_author_inputs_a_table_and_cites_its_figures(followed, style, preamble):
+    down = followed.report("winter", out="out", site=False, style=style).down_ranked
+    first = down.iloc[0]
+    cited = rf"(\gwcatdbDownRanked;\gwcatdb{{winter/scored}};\gwcatdb{{{first.candidate}/confidence/mlp}})"
+    paper = preamble + r"\input{macros}\begin{document}" + cited + r"\par\input{down-ranked}\end{document}"
+    Path("out/paper.tex").write_text(paper)
+    text = "".join(compiled("out", "paper"))
+    assert f"({len(down)};{N_SCORED['winter']};{first.confidence_mlp:.3f})" in text
+    assert text.count("O3b") == len(down)
+    assert text.count("simulatedtrainingdata") == 1
+
+    Path("out/paper.tex").write_text(paper.replace(first.candidate, "GW200101_000000"))
+    assert "There is no figure GW200101_000000/confidence/mlp" in pdflatex("out", "paper").stdout
+
+
+@pytest.mark.parametrize("size", ["10pt", "12pt"])
+def test_plain_tables_fit_the_narrow_text_of_a_default_article(followed, size):
+    followed.report(ALL, out="out", site=False, fdr=0.1)
+    followed.diff("lr@1", "xgboost@1", release="spring", out="out")
+    tables = "".join(rf"\input{{{name}}}" for name in ("changes", "down-ranked", "score-history", "posteriors"))
+    preamble = rf"\documentclass[{size}]{{article}}\usepackage{{longtable}}"
+    Path("out/paper.tex").write_text(rf"{preamble}\begin{{document}}{tables}\end{{document}}")
+    assert "21.37" in "".join(compiled("out", "paper"))
+
+
+@pytest.mark.parametrize(
+    ("style", "preamble"),
+    [
+        ("plain", r"\documentclass{article}\usepackage{longtable}"),
+        ("revtex", r"\documentclass{revtex4-2}\usepackage{longtable}\setlength{\maxdepth}{0pt}"),
+        ("aastex", r"\documentclass{aastex631}\setlength{\maxdepth}{0pt}"),
+    ],
+)
+def test_long_notes_break_across_pages(style, preamble):
+    notes = [f"({n}) {'A cause that takes some room. ' * 6}" for n in range(90)]
+    table = Table(
+        "t", "Title", "Caption.", [Field(each, "", heading=each) for each in "ab"], [{"a": "x", "b": "y"}], notes
+    )
+    Path("paper.tex").write_text(rf"{preamble}\begin{{document}}Text.\par {latex_table(table, style)}\end{{document}}")
+    pages = compiled(".", "paper")
+    assert sum("Acause" in page for page in pages) > 1
+    assert "".join(pages).count("Acause") == 540
+
+
+def test_every_character_up_to_the_greek_compiles():
+    characters = " ".join(escape(chr(code)) for code in [*range(0x250), *range(0x370, 0x400), *range(0x2010, 0x2040)])
+    Path("all.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{characters}\end{{document}}", "utf-8")
+    result = pdflatex(".", "all")
+    assert result.returncode == 0, result.stdout[-1500:]
