@@ -13,7 +13,7 @@ from mock_arrays import BASIC, O3_FOLDER, O3A, O3B, default_mock, default_model,
 
 from gwcatdb.domain.methods import DEFAULT_CLASSIFIERS
 from gwcatdb.domain.names import name_from_time
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
+from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.models import recipes
 from gwcatdb.models.cut_and_caps import has_trigger, within_cut

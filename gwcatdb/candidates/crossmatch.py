@@ -12,7 +12,7 @@ from gwcatdb.domain.best import reaches
 from gwcatdb.domain.caveats import simulated_candidates_caveat
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.rows import Rows
-from gwcatdb.domain.settings import P_ASTRO_THRESHOLD
+from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD
 
 EVENT_COLUMNS = ("event", "gps_time", "observing_run", "observing")
 

@@ -11,7 +11,8 @@ from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, SCORING_RULES, default_models
+from gwcatdb.domain.settings import SCORING_RULES, default_models
+from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD
 from gwcatdb.models.loading import load_loudest
 from gwcatdb.models.scoring import note_misread_bounds
 from gwcatdb.publish.options import ReportOptions

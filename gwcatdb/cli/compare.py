@@ -7,7 +7,7 @@ from gwcatdb.cli.messages import print_result
 from gwcatdb.cli.output import Format, as_rows, print_rows, with_bound
 from gwcatdb.domain.rounding import threshold_safe
 from gwcatdb.domain.rows import Rows
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
+from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD
 
 
 def compare(

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from gwcatdb.cli.messages import print_result
 from gwcatdb.domain.rounding import bounded, combined_p_astro_text, far_text, threshold_safe
 from gwcatdb.domain.rows import Rows
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
+from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
 from gwcatdb.text import aligned, csv_text
 
 if TYPE_CHECKING:

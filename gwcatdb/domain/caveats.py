@@ -44,3 +44,12 @@ def supplied_caveat(names: Sequence[str]) -> str:
         f"Not computed again: the log-odds of {listed(names)}, which were supplied from outside gwcatdb. "
         "The confidences were computed again from those."
     )
+
+
+def describe_versions(versions: Sequence[ModelVersion]) -> str:
+    """Each version's recipe and training data, with those that share them together."""
+    sharing: dict[str, list[ModelVersion]] = {}
+    for version in versions:
+        basis = f"{version.settings.recipe} recipe, trained on {version.training} ({version.training.kind})"
+        sharing.setdefault(basis, []).append(version)
+    return "; ".join(f"{listed(each)}: {basis}" for basis, each in sharing.items())

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from gwcatdb.domain.columns import SCORE_COLUMNS, Column
 from gwcatdb.domain.coverage import Coverage, Pair, describe_pairs, pipelines_of
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.methods import CLASSIFIERS
 from gwcatdb.domain.prose import command
+from gwcatdb.domain.quantities import COMBINED_COLUMNS
 from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import ModelSettings
@@ -149,6 +151,27 @@ class ModelVersion(Result, Training):
     def pipelines(self) -> tuple[str, ...]:
         """The pipelines that it takes inputs from, which may be fewer than its settings asked for."""
         return pipelines_of(self.inputs)
+
+    @property
+    def outputs(self) -> tuple[Column, ...]:
+        """What its scores give beyond the log-odds and the probability. The first is the figure that it ranks by."""
+        if self.settings.is_combined:
+            return tuple(SCORE_COLUMNS[name] for name in dict.fromkeys(["combined_p_astro", *COMBINED_COLUMNS]))
+        names = ("confidence", "confidence_low", "confidence_high") if self.settings.gives_confidence else ()
+        return tuple(SCORE_COLUMNS[name] for name in names)
+
+    def gives(self, output: str) -> bool:
+        return any(column.name == output for column in self.outputs)
+
+    @property
+    def can_run(self) -> bool:
+        """Whether gwcatdb holds the model itself, and so can score any triggers with it."""
+        return not self.settings.is_supplied
+
+    @property
+    def recipe(self) -> str | None:
+        """Its recipe, or None where its kind is made in only one way."""
+        return None if self.settings.is_combined else self.settings.recipe
 
     def fits(self, coverage: Coverage) -> bool:
         """Whether training anew for this coverage would choose the inputs and the FAR cut that this version has."""

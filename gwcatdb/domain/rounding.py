@@ -1,6 +1,6 @@
 """Printing a figure so that it stays on its own side of a threshold."""
 
-from gwcatdb.domain.settings import P_ASTRO_THRESHOLD, SECURE_P_ASTRO
+from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD, SECURE_P_ASTRO
 
 
 def threshold_safe(value: float, threshold: float, decimals: int = 3) -> str:

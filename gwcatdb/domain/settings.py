@@ -1,4 +1,4 @@
-"""What a user asks of a model, and the thresholds that turn its confidence into a verdict."""
+"""What a user asks of a model, and the choices that commands share."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
@@ -9,10 +9,6 @@ from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, DEFAULT_CLASSIFIERS, DEFAULT_RECIPE, RECIPES, SUPPLIED
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 
-CONFIDENCE_THRESHOLD = 0.5
-P_ASTRO_THRESHOLD = 0.5
-#: The combined p_astro from which a down-ranked candidate is secure.
-SECURE_P_ASTRO = 0.9
 #: The share of noise that `select` allows.
 DEFAULT_FDR = 0.1
 #: How many scores of each run `check` computes again.

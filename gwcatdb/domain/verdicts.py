@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from gwcatdb.domain.records import ModelVersion
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD, SECURE_P_ASTRO
+from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD, SECURE_P_ASTRO
 
 #: A report's lists, with their titles. A flagged candidate is up-ranked from far outside the training data, and a
 #: secure one is down-ranked although its combined p_astro is high.

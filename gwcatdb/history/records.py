@@ -20,7 +20,7 @@ from gwcatdb.domain.best import bounds, max_p_astro
 from gwcatdb.domain.records import Change, Event
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Record
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
+from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
 from gwcatdb.domain.units import NO_FAR_HZ
 from gwcatdb.domain.verdicts import verdict
 from gwcatdb.history.causes import FIRST_SCORE, Step, trigger_changes

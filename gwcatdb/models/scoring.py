@@ -22,7 +22,8 @@ from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows, grouped
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, LOWER_BOUND_RULE, P_ASTRO_THRESHOLD
+from gwcatdb.domain.settings import LOWER_BOUND_RULE
+from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
 from gwcatdb.domain.verdicts import is_secure, list_of, verdict
 from gwcatdb.models.classifiers.predictor import Predictor
 from gwcatdb.models.combined.scores import Combination

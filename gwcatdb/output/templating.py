@@ -17,7 +17,7 @@ from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.reviews import ABOUT_THE_EVENT
 from gwcatdb.domain.rounding import far_text, q_value_text
-from gwcatdb.domain.settings import SECURE_P_ASTRO
+from gwcatdb.domain.thresholds import SECURE_P_ASTRO
 from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.domain.verdicts import LISTS, verdict_words
 from gwcatdb.files import user_path

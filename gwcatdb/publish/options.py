@@ -8,7 +8,8 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.methods import DEFAULT_RECIPE, RECIPES
 from gwcatdb.domain.records import AsOf
 from gwcatdb.domain.rounding import combined_p_astro_text, p_astro_text, threshold_safe
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD, STYLES, TABLES, choice
+from gwcatdb.domain.settings import STYLES, TABLES, choice
+from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
 from gwcatdb.files import user_path
 
 

@@ -10,8 +10,8 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from gwcatdb.analysis.explain.tables import basis
-from gwcatdb.analysis.validation.agreement_page import describe_versions
 from gwcatdb.arrays import Floats
+from gwcatdb.domain.caveats import describe_versions
 from gwcatdb.domain.rows import Rows
 from gwcatdb.models.classifiers.explanation import NO_TRIGGER, Explanations
 from gwcatdb.models.explanation import Breakdown

@@ -13,7 +13,7 @@ from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import records_by_index
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
+from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
 from gwcatdb.models.classifiers.explanation import Explanations, borderline_signals
 from gwcatdb.models.classifiers.shapley import attribute
 from gwcatdb.models.combined.explanation import CombinedExplanations

@@ -8,7 +8,7 @@ import numpy as np
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.rounding import threshold_safe
 from gwcatdb.domain.rows import Rows
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
+from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD
 from gwcatdb.models.classifiers.explanation import Explanations
 from gwcatdb.models.explanation import Breakdown
 from gwcatdb.text import aligned

@@ -10,7 +10,7 @@ from gwcatdb.domain.best import SIDES
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Record, records_by_index
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
+from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD
 from gwcatdb.models.scoring import judged_scores
 
 

@@ -1,32 +1,21 @@
 """A comparison of models on one revision: its tables, its figure and its page."""
 
-from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from gwcatdb.analysis.validation.agreement import Comparison
-from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.caveats import describe_versions, simulation_caveat
 from gwcatdb.domain.prose import listed
-from gwcatdb.domain.records import ModelVersion
 from gwcatdb.domain.rounding import bounded, threshold_safe
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
+from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
 from gwcatdb.output.page import Plot, Section, page_files, stamp
 from gwcatdb.output.palette import COLOURS
 from gwcatdb.output.plotting import house_style, plain
 from gwcatdb.output.table import Field, Record, Table
 
 _PANELS_ACROSS = 3
-
-
-def describe_versions(versions: Sequence[ModelVersion]) -> str:
-    """Each version's recipe and training data, with those that share them together."""
-    sharing: dict[str, list[ModelVersion]] = {}
-    for version in versions:
-        basis = f"{version.settings.recipe} recipe, trained on {version.training} ({version.training.kind})"
-        sharing.setdefault(basis, []).append(version)
-    return "; ".join(f"{listed(each)}: {basis}" for basis, each in sharing.items())
 
 
 def agreement_table(comparison: Comparison) -> Table:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gwcatdb.arrays import Booleans, Floats
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
+from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.models.recipes.common import auc
 

@@ -14,8 +14,8 @@ from gwcatdb.analysis.validation.study import Study
 from gwcatdb.arrays import Floats, Integers
 from gwcatdb.domain.methods import CLASSIFIERS
 from gwcatdb.domain.prose import counted, listed
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
 from gwcatdb.domain.studies import BASELINES, printed_method
+from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD
 from gwcatdb.models.recipes import procedure
 from gwcatdb.output.page import stamp
 from gwcatdb.output.palette import COLOURS

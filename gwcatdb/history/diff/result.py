@@ -15,7 +15,7 @@ from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.rows import Rows, records_by_index
-from gwcatdb.domain.settings import P_ASTRO_THRESHOLD
+from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD
 from gwcatdb.domain.verdicts import TAKEN_FROM
 from gwcatdb.history.causes import RATE_CHANGED, SAME_INPUTS, Step
 from gwcatdb.history.trigger_changes import EventChanges

@@ -12,7 +12,7 @@ from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import command, counted, listed
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
+from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
 from gwcatdb.history.diff.result import Side
 
 log = logging.getLogger(__name__)

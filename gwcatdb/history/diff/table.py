@@ -6,7 +6,7 @@ from functools import partial
 from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.rounding import combined_p_astro_text, threshold_safe
-from gwcatdb.domain.settings import CONFIDENCE_THRESHOLD
+from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD
 from gwcatdb.history.diff.freeze_result import FreezeDiff
 from gwcatdb.history.diff.result import Diff
 from gwcatdb.output.latex import Latex

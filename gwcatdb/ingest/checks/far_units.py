@@ -5,7 +5,7 @@ import pandas as pd
 
 from gwcatdb.domain.frames import places
 from gwcatdb.domain.prose import counted
-from gwcatdb.domain.settings import P_ASTRO_THRESHOLD
+from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_YEAR
 
 #: Fewer distinct values than this can be chance, or placeholders.

@@ -13,7 +13,7 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import DETECTORS, printed_quantity
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.rounding import combined_p_astro_text
-from gwcatdb.domain.settings import P_ASTRO_THRESHOLD
+from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD
 from gwcatdb.domain.units import NO_FAR_CUT, SECONDS_PER_YEAR, describe_far_cut
 from gwcatdb.domain.verdicts import NOISE_BY_BOTH, SIGNAL_BY_BOTH, verdict_words
 from gwcatdb.models.classifiers.predictor import Predictor

@@ -9,7 +9,7 @@ import pandas as pd
 from gwcatdb.domain.best import SIDES
 from gwcatdb.domain.coverage import Pair
 from gwcatdb.domain.rates import SignalRate
-from gwcatdb.domain.settings import P_ASTRO_THRESHOLD
+from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD
 from gwcatdb.models.combined.model import Combiner
 from gwcatdb.models.combined.rate import rates_at, signal_rates
 from gwcatdb.models.combined.sightings import Sightings

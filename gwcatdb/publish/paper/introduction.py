@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
-from gwcatdb.domain.settings import SECURE_P_ASTRO
+from gwcatdb.domain.thresholds import SECURE_P_ASTRO
 from gwcatdb.domain.verdicts import TAKEN_FROM
 from gwcatdb.output.latex import Latex, join
 from gwcatdb.output.table import Table

@@ -8,7 +8,7 @@ from typing import Any
 from gwcatdb.candidates.fields import OF_A_CANDIDATE
 from gwcatdb.candidates.table import Findings, Row
 from gwcatdb.domain.pipelines import printed_pipeline
-from gwcatdb.domain.settings import SECURE_P_ASTRO
+from gwcatdb.domain.thresholds import SECURE_P_ASTRO
 from gwcatdb.domain.verdicts import LISTS, TAKEN_FROM
 from gwcatdb.output.latex import Latex, join
 from gwcatdb.output.table import Field, Record, Table

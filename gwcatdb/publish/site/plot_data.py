@@ -7,7 +7,7 @@ import pandas as pd
 
 from gwcatdb.candidates.table import Row
 from gwcatdb.domain.rows import Record, records_by_index
-from gwcatdb.domain.settings import SECURE_P_ASTRO
+from gwcatdb.domain.thresholds import SECURE_P_ASTRO
 from gwcatdb.domain.verdicts import LISTS, listed_as
 from gwcatdb.publish.options import ReportOptions
 from gwcatdb.publish.scatter import LIST_LOOKS, LOOKS, Look, combined_points, scatter
