@@ -27,7 +27,8 @@ from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import default_models
 from gwcatdb.ingest.mocks.simulated import training_mock
 from gwcatdb.output.folder import require_free, write_output
-from gwcatdb.output.single_file import Sheet, sheet_writer
+from gwcatdb.output.single_file import file_writer
+from gwcatdb.output.table import Table
 from gwcatdb.publish.options import ReportOptions
 from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 
@@ -83,14 +84,14 @@ def crossmatch(database: Database, releases: Sequence[str], out: Path | None, as
     return Crossmatch(sheet.frame, out, match.summary(), match.caveat, match.counts())
 
 
-def _writer(out: Path | None, verb: str) -> Callable[[Sheet], object]:
+def _writer(out: Path | None, verb: str) -> Callable[[Table], object]:
     """The function that writes a sheet to `out`, whose name is checked now, before any work is done.
 
     A file that was filled in since it was written is kept aside.
     """
     if out is None:
         return lambda _: None
-    to_content = sheet_writer(out)
+    to_content = file_writer(out)
     require_free(out.parent, verb, [out.name])
     return lambda sheet: write_output(out.parent, verb, {out.name: to_content(sheet)}, adds=True)
 

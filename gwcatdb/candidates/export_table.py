@@ -17,8 +17,7 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Revision, ScoreRun
 from gwcatdb.domain.reviews import ABOUT_THE_EVENT, REVIEW_STATUSES, decider
 from gwcatdb.domain.rows import Record
-from gwcatdb.output.single_file import Sheet, typed_frame
-from gwcatdb.output.table import Field
+from gwcatdb.output.table import Field, Table, typed_frame
 from gwcatdb.publish.paper.fields import MODELS, TRAINED_ON, data_source, with_recipe
 from gwcatdb.text import one_line
 
@@ -26,7 +25,7 @@ from gwcatdb.text import one_line
 WHOLE_FILE = "all-candidates.csv"
 
 _REVIEW = (
-    Field("review", f"{listed(REVIEW_STATUSES).replace(' and ', ' or ')}. {ABOUT_THE_EVENT}"),
+    Field("review", f"{listed(REVIEW_STATUSES).replace(' and ', ' or ')}. {ABOUT_THE_EVENT}", choices=REVIEW_STATUSES),
     Field("review_note", "Reason for the decision"),
     Field("review_number", "How many decisions there have been, by which a stale copy is told", int),
 )
@@ -44,7 +43,7 @@ _SCORE = {
 _DATA = Field("data", "real, mock or simulated mock")
 
 
-def whole_sheet(whole: Whole) -> Sheet:
+def whole_sheet(whole: Whole) -> Table:
     """The whole catalogue as a sheet, with a row for each candidate, in time order."""
     parts = whole.parts
     models = dict.fromkeys(name for part in parts for name in part.scores)
@@ -73,20 +72,20 @@ def whole_sheet(whole: Whole) -> Sheet:
         *filter(None, [whole.caveat, MEANING_OF_CONFIDENCE * bool(models)]),
     ]
     title = f"Every candidate of {listed(whole.revisions)}"
-    return Sheet("catalogue", title, fields, frame, provenance, {"review": REVIEW_STATUSES})
+    return Table("catalogue", title, "", fields, frame, provenance=provenance)
 
 
-def crossmatch_sheet(match: Match) -> Sheet:
+def crossmatch_sheet(match: Match) -> Table:
     fields = [OF_A_CANDIDATE[name] for name in EVENT_COLUMNS]
     fields += [*(field for each in match.sides for field in evidence_fields(each)), _DATA]
     said = (frame.add_suffix(f"_{side.label}") for side, frame in zip(match.sides, match.said, strict=True))
     frame = pd.concat([match.events, *said], axis=1).assign(data=match.sides[0].revision.kind)
     revisions = [each.revision for each in match.sides]
     provenance = [*map(_origin, revisions), *match.summary().split("\n"), *filter(None, [match.caveat])]
-    return Sheet("crossmatch", f"Events of {listed(revisions)}", fields, typed_frame(fields, frame), provenance)
+    return Table("crossmatch", f"Events of {listed(revisions)}", "", fields, frame, provenance=provenance)
 
 
-def stamped(sheet: Sheet, last_change: int) -> Sheet:
+def stamped(sheet: Table, last_change: int) -> Table:
     """The sheet, with the state of the database that it shows in its provenance.
 
     A report's copy does without, so that its bytes never vary.

@@ -74,7 +74,7 @@ def posterior_table(posteriors: Sequence[Posterior]) -> Table:
         caption=f"Medians and 90% credible intervals of the {listed(held)}.",
         notes=list(filter(None, notes)),
         fields=fields,
-        records=[_record(each) for each in posteriors],
+        data=[_record(each) for each in posteriors],
         when_empty="No candidate has been followed up yet.",
     )
 

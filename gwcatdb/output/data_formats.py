@@ -4,9 +4,7 @@ import hashlib
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
 
-import pandas as pd
 from astropy.io import fits, votable
 from astropy.io.votable.tree import Info
 from astropy.table import MaskedColumn
@@ -14,7 +12,7 @@ from astropy.table import Table as AstropyTable
 
 from gwcatdb.output.machine_readable import machine_readable_text
 from gwcatdb.output.slugs import slug
-from gwcatdb.output.table import Field, Table
+from gwcatdb.output.table import Table
 from gwcatdb.text import ascii_escaped, one_line
 
 #: All that one card of a FITS header holds.
@@ -23,21 +21,17 @@ _LONGEST_NAME = 68
 
 def data_files(table: Table) -> dict[str, str | bytes]:
     """ECSV, VOTable and, unless there are no rows, the AAS machine-readable format, by file suffix."""
-    rows = table.rows()
-    frame = pd.DataFrame(list(rows.values), columns=list(rows.columns), dtype=object)
-    data = as_astropy(table.data_fields, frame, str(table.title))
+    data = as_astropy(table)
     files: dict[str, str | bytes] = {"ecsv": ecsv_text(data), "vot": votable_bytes(data)}
     if table.records:
         files["mrt"] = machine_readable_text(_in_ascii(data), table.name, _ascii_line(table.title))
     return files
 
 
-def as_astropy(
-    fields: Sequence[Field], frame: pd.DataFrame, title: str, provenance: Sequence[str] = ()
-) -> AstropyTable:
+def as_astropy(table: Table) -> AstropyTable:
     columns = []
-    for position, field in enumerate(fields):
-        values = frame.iloc[:, position]
+    for field in table.data_fields:
+        values = table.frame[field.name]
         filled = values.to_numpy(dtype=object, na_value=field.kind()).tolist()
         columns.append(
             MaskedColumn(
@@ -49,7 +43,9 @@ def as_astropy(
                 description=field.description,
             )
         )
-    meta = {"description": title} | ({"provenance": list(map(one_line, provenance))} if provenance else {})
+    meta: dict[str, object] = {"description": str(table.title)}
+    if table.provenance:
+        meta["provenance"] = list(map(one_line, table.provenance))
     return AstropyTable(columns, meta=meta)
 
 

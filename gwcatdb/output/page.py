@@ -9,7 +9,7 @@ from gwcatdb.output.plotting import figure_files
 from gwcatdb.output.table import DASH, Field, Record, Table
 from gwcatdb.output.table_files import latex_table
 from gwcatdb.output.templating import render_page
-from gwcatdb.text import csv_text
+from gwcatdb.text import frame_csv
 
 PAGE = "index.html"
 
@@ -48,7 +48,7 @@ def page_files(
         for plot in section.plots:
             files |= figure_files(plot.name, plot.figure)
         for table in section.tables:
-            files |= {f"{table.name}.tex": latex_table(table), f"{table.name}.csv": csv_text(table.rows())}
+            files |= {f"{table.name}.tex": latex_table(table), f"{table.name}.csv": frame_csv(table.frame)}
     page = render_page("studies/page.html", title=title, facts=facts, caveat=caveat, sections=sections, cell=_cell)
     return files | {PAGE: page}
 

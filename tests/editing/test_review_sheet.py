@@ -10,8 +10,8 @@ from astropy.table import Table
 
 from gwcatdb import GwcatdbError
 from gwcatdb.files import write_files
-from gwcatdb.output.single_file import Sheet, sheet_writer
-from gwcatdb.output.table import Field
+from gwcatdb.output.single_file import file_writer
+from gwcatdb.output.table import Field, Table
 from tests.agreement.awkward import records
 from tests.fixtures.beside import DOWN, PRIVATE_NOTE, QUIET, UNSCORED, UP
 from tests.support import T0, row_counts, trigger
@@ -199,7 +199,7 @@ def standing(catalogue):
 def saved(rows, file):
     kinds = {"review_number": int, "review_is_public": bool, "is_private_export": bool}
     fields = [Field(name, "A column", kinds.get(name, str)) for name in rows]
-    return write_files(Path(), {file: sheet_writer(Path(file))(Sheet("catalogue", "Title", fields, rows, []))})[0]
+    return write_files(Path(), {file: file_writer(Path(file))(Table("catalogue", "Title", "", fields, rows))})[0]
 
 
 @on_sqlite

@@ -14,7 +14,7 @@ import pytest
 from astropy.table import Table as AstropyTable
 
 from gwcatdb.files import write_files
-from gwcatdb.output.single_file import Sheet, sheet_writer, typed_frame
+from gwcatdb.output.single_file import file_writer
 from gwcatdb.output.table import Field, Table
 from gwcatdb.output.table_files import table_files
 from gwcatdb.text import ascii_escaped
@@ -72,8 +72,8 @@ def written(name, rows):
     """The rows as a report's table, and as an export in FITS."""
     records = [dict(zip((each.name for each in FIELDS), row, strict=True)) for row in rows]
     files = table_files(Table(name, NOTE, "", FIELDS, records))
-    sheet = Sheet(name, NOTE, FIELDS, typed_frame(FIELDS, pd.DataFrame(records)), [LONG, NOTE])
-    files[f"{name}.fits"] = sheet_writer(Path("any.fits"))(sheet)
+    wide = Table(name, NOTE, "", FIELDS, pd.DataFrame(records), provenance=[LONG, NOTE])
+    files[f"{name}.fits"] = file_writer(Path("any.fits"))(wide)
     return {path.suffix[1:]: path for path in write_files(Path(), files)}
 
 

@@ -69,7 +69,7 @@ def changes_table(diff: Diff | FreezeDiff) -> Table:
         title=title,
         caption=" ".join([*opening, _caption(parts, diff.caveat)]),
         fields=fields,
-        records=records,
+        data=records,
         notes=[f"({number}) {cause}." for cause, number in numbers.items()],
         when_empty=" ".join([*opening, *map(str.strip, nothing)]),
         printed_records=[record for record in records if not Diff.is_by_rate_alone(record)],

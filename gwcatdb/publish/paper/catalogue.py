@@ -33,7 +33,7 @@ def catalogue_table(report: Report, findings: Sequence[Findings]) -> Table:
         ),
         caveat=table_caveat(report, shows_beside=True),
         fields=_fields(report, records, letters),
-        records=sorted(records, key=lambda record: record["gps_time"]),
+        data=sorted(records, key=lambda record: record["gps_time"]),
         notes=[
             letters.note,
             *[Latex(r"$^\ddagger$Far outside the classifiers' training data.")] * any(row.flag for row in rows),

@@ -60,7 +60,7 @@ def history_table(report: Report) -> Table:
         caption=f"{title}. Each row is one state of a candidate, oldest first, with the cause of the change.",
         caveat=table_caveat(report, shows_confidence=True) if printed else "",
         fields=[*_printed_fields(report, numbers), *_DATA_FIELDS],
-        records=records,
+        data=records,
         printed_records=printed,
         notes=notes,
         when_empty="No listed candidate has changed its confidence or its verdict since it was first scored."

@@ -47,7 +47,7 @@ def provenance_table(report: Report) -> Table:
             Field("item", "What is stated", heading="Item", show=lambda record: typeset(record["item"])),
             Field("value", "The statement", heading="Value", show=_value),
         ],
-        records=records,
+        data=records,
     )
 
 

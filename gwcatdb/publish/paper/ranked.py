@@ -29,7 +29,7 @@ def ranked_table(report: Report, name: str, findings: Sequence[Findings]) -> Tab
         caption=_caption(report, name, title, records),
         caveat=table_caveat(report, shows_confidence=bool(rows), shows_beside=bool(rows)),
         fields=_fields(report, name, records, letters),
-        records=records,
+        data=records,
         notes=[letters.note, *_notes(report, name, rows)],
         when_empty=_nothing_listed(report, name, findings),
     )

@@ -105,7 +105,7 @@ def _posteriors_table(report: Report) -> Table:
     return replace(
         table,
         fields=[*table.fields, REVIEW],
-        records=[{**record, **review} for record, review in zip(table.records, reviews, strict=True)],
+        data=[{**record, **review} for record, review in zip(table.records, reviews, strict=True)],
         notes=[*table.notes, *filter(None, [awaiting_sentence(report)])],
     )
 

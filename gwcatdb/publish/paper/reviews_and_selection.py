@@ -31,7 +31,7 @@ def reviews_table(report: Report) -> Table:
             Field("date", "Day of the decision, in UTC", heading="Date"),
             Field("note", "Reason given, where it is public", heading="Note"),
         ],
-        records=records,
+        data=records,
         when_empty="No candidate has been reviewed.",
     )
 
@@ -66,7 +66,7 @@ def selection_table(report: Report) -> Table:
         caption=join(f"{title}.", Latex("The $q$-value is the lowest rate at which a candidate is selected.")),
         caveat=table_caveat(report, shows_confidence=shows_confidence),
         fields=_selection_fields(report),
-        records=records,
+        data=records,
         notes=[*notes, *[Latex(r"$^\ddagger$Far outside the training data.")] * is_flagged],
         when_empty=join(
             f"No candidate is selected at {rate}.",
