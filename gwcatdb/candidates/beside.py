@@ -5,11 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import sqlalchemy as sa
 
-from gwcatdb.candidates.search_figures import load_candidate_facts, load_search_figures, over_all_searches
-from gwcatdb.candidates.searched_time import SearchedTime, searched_time
-from gwcatdb.db.segments import load_detectors
+from gwcatdb.candidates.searched_time import SearchedTime
+from gwcatdb.domain.columns import COLUMNS, Column
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import RETRACTED
@@ -17,17 +15,21 @@ from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
 
 LISTED, NOT_LISTED, NOT_SEARCHED = "listed", "not listed", "not searched"
-#: The columns of `Evidence.on`.
-EVIDENCE_COLUMNS = (
-    "status", "best_far_per_year", "best_far_bound", "best_p_astro", "best_p_astro_bound", "snr", "chirp_mass",
-    "total_mass", "pipelines", "gps_time",
+_FIGURES = (
+    "best_far_per_year", "best_far_bound", "best_p_astro", "best_p_astro_bound", "snr", "chirp_mass", "total_mass",
+    "pipelines", "gps_time",
 )  # fmt: skip
+#: What a release says of an event.
+SAID_COLUMNS = {
+    "status": Column("status", "listed, retracted, not listed, or not searched where it did not search then"),
+    **{name: COLUMNS[name] for name in _FIGURES},
+}
 SAME_STRAIN = "The same strain was searched, so agreement is no proof."
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """One revision, as a witness to the events of others.
+class OtherRelease:
+    """One revision, which stands beside others.
 
     `label` ends the names of its columns, and `events` has its figures by event id.
     """
@@ -44,29 +46,11 @@ class Evidence:
         is_listed, is_held = (candidates["event_id"].isin(each.index) for each in (standing, self.events))
         status = np.select([is_listed, is_held, is_covered], [LISTED, RETRACTED, NOT_LISTED], NOT_SEARCHED)
         figures = standing.reindex(candidates["event_id"]).set_axis(candidates.index)
-        return figures.assign(status=status)[list(EVIDENCE_COLUMNS)]
+        return figures.assign(status=status)[list(SAID_COLUMNS)]
 
     @property
     def sentence(self) -> str:
         return f"By its candidates, {self.revision} searched {self.searched}."
-
-
-def load_evidence(
-    connection: sa.Connection, registry: Registry, revisions: Sequence[Revision], shown: Sequence[Revision] = ()
-) -> list[Evidence]:
-    """Each of these revisions as a witness.
-
-    Each is labelled by its release, unless that could also mean another of these, or one `shown` or its search.
-    """
-    releases, found = [each.release for each in (*revisions, *shown)], []
-    searches = {pipeline for each in shown for pipeline in each.coverage.pipelines}
-    for revision in revisions:
-        facts = load_candidate_facts(connection, registry, revision)
-        events = facts.join(over_all_searches(load_search_figures(connection, revision))).set_index("event_id")
-        is_plain = releases.count(revision.release) == 1 and revision.release not in searches
-        searched = searched_time(facts.join(load_detectors(connection, registry, revision)["triggered"]))
-        found.append(Evidence(revision, revision.release if is_plain else str(revision), events, searched))
-    return found
 
 
 def chosen_beside(registry: Registry, references: Sequence[str], shown: Sequence[Revision]) -> list[Revision]:

@@ -1,20 +1,24 @@
 """Releases side by side, with a row for each event in the time that they share."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import combinations
 from operator import and_
 
 import pandas as pd
 
-from gwcatdb.candidates.beside import LISTED, NOT_SEARCHED, SAME_STRAIN, Evidence
+from gwcatdb.candidates.beside import LISTED, NOT_SEARCHED, SAME_STRAIN, OtherRelease
+from gwcatdb.candidates.export_table import DATA, origin_sentence
+from gwcatdb.candidates.fields import other_release_fields
 from gwcatdb.domain.best import reaches
 from gwcatdb.domain.caveats import simulated_candidates_caveat
+from gwcatdb.domain.columns import COLUMNS
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD
+from gwcatdb.output.table import Field, Table
 
-EVENT_COLUMNS = ("event", "gps_time", "observing_run", "observing")
+_EVENT_COLUMNS = ("event", "gps_time", "observing_run", "observing")
 
 
 class Match:
@@ -23,9 +27,9 @@ class Match:
     `events` has the events in a time that two or more of the `sides` searched, and `said` what each side says of them.
     """
 
-    def __init__(self, sides: Sequence[Evidence]) -> None:
+    def __init__(self, sides: Sequence[OtherRelease]) -> None:
         self.sides = sides
-        every = pd.concat(each.events[list(EVENT_COLUMNS)] for each in sides).groupby(level=0).first()
+        every = pd.concat(each.events[list(_EVENT_COLUMNS)] for each in sides).groupby(level=0).first()
         every = every.rename_axis("event_id").reset_index().sort_values(["gps_time", "event_id"])
         said = [each.on(every, each.revision) for each in sides]
         is_shared = pd.concat([each["status"] != NOT_SEARCHED for each in said], axis=1).sum(axis=1) > 1
@@ -48,17 +52,27 @@ class Match:
             for name, sides in judged.items():
                 may_be = _all(_is_likely(each) | each["best_p_astro"].isna() for each in sides)
                 likely[f"{name}_unknown"] = masks[name] & may_be & ~likely[name]
-            masks |= {name + "_likely" * (name in judged): mask for name, mask in likely.items()}
+            masks |= {f"{name}_likely" if name in judged else name: mask for name, mask in likely.items()}
             records.append({"a": a.label, "b": b.label} | {name: int(mask.sum()) for name, mask in masks.items()})
         return pd.DataFrame(records)
 
-    def summary(self) -> str:
-        return "\n".join([*self._side_lines(), *self._pair_lines(), SAME_STRAIN])
+    @cached_property
+    def summary_lines(self) -> list[str]:
+        return [*self._side_lines(), *self._pair_lines(), SAME_STRAIN]
+
+    def table(self) -> Table:
+        fields = [Field.of(COLUMNS[name]) for name in _EVENT_COLUMNS]
+        fields += [*(field for side in self.sides for field in other_release_fields(side)), DATA]
+        said = (frame.add_suffix(f"_{side.label}") for side, frame in zip(self.sides, self.said, strict=True))
+        frame = pd.concat([self.events, *said], axis=1).assign(data=self.sides[0].revision.kind)
+        revisions = [side.revision for side in self.sides]
+        provenance = [*map(origin_sentence, revisions), *self.summary_lines, *filter(None, [self.caveat])]
+        return Table("crossmatch", f"Events of {listed(revisions)}", "", fields, frame, provenance=provenance)
 
     def _side_lines(self) -> Iterator[str]:
         is_listed = pd.concat([each["status"] == LISTED for each in self.said], axis=1).to_numpy()
         for side, own in zip(self.sides, is_listed.T, strict=True):
-            others = listed(each.label for each in self.sides if each is not side).replace(" and ", " or ")
+            others = listed((other.label for other in self.sides if other is not side), word="or")
             n_matched = int((own & (is_listed.sum(axis=1) > 1)).sum())
             yield (
                 f"{side.sentence} Of its {counted(len(side.events), 'event')}, {own.sum():,} lie in a time that "
@@ -77,7 +91,7 @@ class Match:
 
 def _count(pair: Mapping[Hashable, int], name: str, meaning: str = "") -> str:
     n_unknown = pair[f"{name}_unknown"]
-    unknown = f", and {n_unknown:,} for which a p_astro is missing" * bool(n_unknown)
+    unknown = f", and {n_unknown:,} for which a p_astro is missing" if n_unknown else ""
     return f"{pair[name]:,} ({pair[f'{name}_likely']:,}{meaning}{unknown})"
 
 

@@ -3,20 +3,23 @@
 Neither stores anything, except that exporting a built-in mock first simulates and stores it, if need be.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from importlib import metadata
 from pathlib import Path
 
 import pandas as pd
 import sqlalchemy as sa
 
-from gwcatdb.candidates.beside import SAME_STRAIN, chosen_beside, load_evidence, require_one_sky
+from gwcatdb.candidates.beside import SAME_STRAIN, OtherRelease, chosen_beside, require_one_sky
 from gwcatdb.candidates.crossmatch import Match
-from gwcatdb.candidates.export_table import crossmatch_sheet, stamped, whole_sheet
-from gwcatdb.candidates.published import with_published_names
-from gwcatdb.candidates.table import Findings
-from gwcatdb.candidates.whole import Scored, Whole, load_whole
+from gwcatdb.candidates.export_table import export_table, tables_caveat
+from gwcatdb.candidates.loading import load_other_releases, load_table
+from gwcatdb.candidates.published import published_reviews, with_published_names
+from gwcatdb.candidates.reviews import review_records
+from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.db.database import Database
+from gwcatdb.db.followups import load_followups
 from gwcatdb.db.registry import snapshot
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.methods import DEFAULT_RECIPE
@@ -24,12 +27,12 @@ from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import AsOf, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
+from gwcatdb.domain.rows import Record, grouped
 from gwcatdb.domain.settings import default_models
 from gwcatdb.ingest.mocks.simulated import training_mock
 from gwcatdb.output.folder import require_free, write_output
 from gwcatdb.output.single_file import file_writer
 from gwcatdb.output.table import Table
-from gwcatdb.publish.options import ReportOptions
 from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 
 
@@ -43,7 +46,7 @@ class Exported(Result):
     caveat: str
 
     def __str__(self) -> str:
-        return self.summary + f"\nWrote {self.file}" * bool(self.file)
+        return f"{self.summary}\nWrote {self.file}" if self.file else self.summary
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,12 +66,16 @@ def export(
         training_mock(database, name)
     with snapshot(database, as_of) as (connection, registry):
         revisions = list(dict.fromkeys(map(registry.revision, releases)))
-        others = load_evidence(connection, registry, chosen_beside(registry, beside, revisions), revisions)
+        others = load_other_releases(connection, registry, chosen_beside(registry, beside, revisions), revisions)
         registry = with_published_names(connection, registry, revisions)
-        shown = [_as_scored(connection, registry, each) for each in revisions]
-        whole = load_whole(connection, registry, shown, others, is_public=is_public)
-    write(sheet := stamped(whole_sheet(whole), registry.last_change))
-    return Exported(sheet.frame, out, _summary(whole), whole.caveat)
+        tables = [_as_scored(connection, registry, revision, others) for revision in revisions]
+        event_ids = {event_id for table in tables for event_id in table.facts["event_id"].tolist()}
+        reviews = grouped((published_reviews if is_public else review_records)(connection, registry, event_ids))
+        posteriors = load_followups(connection, registry, event_ids)
+    names = [{run.version.name: run.version for run in table.runs if run is not table.combined_run} for table in tables]
+    wide = _stamped(export_table(tables, names, reviews, posteriors, is_public=is_public), registry.last_change)
+    write(wide)
+    return Exported(wide.frame, out, _summary(tables, reviews, is_public), tables_caveat(tables))
 
 
 def crossmatch(database: Database, releases: Sequence[str], out: Path | None, as_of: AsOf) -> Crossmatch:
@@ -79,13 +86,14 @@ def crossmatch(database: Database, releases: Sequence[str], out: Path | None, as
             raise InputError("Name at least two different releases or revisions. `gwcatdb releases` lists them.")
         for other in revisions[1:]:
             require_one_sky(other, revisions[:1])
-        match = Match(load_evidence(connection, with_published_names(connection, registry, revisions), revisions))
-    write(sheet := stamped(crossmatch_sheet(match), registry.last_change))
-    return Crossmatch(sheet.frame, out, match.summary(), match.caveat, match.counts())
+        match = Match(load_other_releases(connection, with_published_names(connection, registry, revisions), revisions))
+    wide = _stamped(match.table(), registry.last_change)
+    write(wide)
+    return Crossmatch(wide.frame, out, "\n".join(match.summary_lines), match.caveat, match.counts())
 
 
 def _writer(out: Path | None, verb: str) -> Callable[[Table], object]:
-    """The function that writes a sheet to `out`, whose name is checked now, before any work is done.
+    """The function that writes a table to `out`, whose name is checked now, before any work is done.
 
     A file that was filled in since it was written is kept aside.
     """
@@ -93,28 +101,44 @@ def _writer(out: Path | None, verb: str) -> Callable[[Table], object]:
         return lambda _: None
     to_content = file_writer(out)
     require_free(out.parent, verb, [out.name])
-    return lambda sheet: write_output(out.parent, verb, {out.name: to_content(sheet)}, adds=True)
+    return lambda table: write_output(out.parent, verb, {out.name: to_content(table)}, adds=True)
 
 
-def _as_scored(connection: sa.Connection, registry: Registry, revision: Revision) -> Scored:
-    """The revision with the current run of each model that gives a confidence. The default ones make the lists."""
-    runs = {run.version.name: run for run in registry.runs_of(revision) if run.version.settings.gives_confidence}
-    listing, combined = [runs[n] for n in default_models(DEFAULT_RECIPE) if n in runs], registry.combined_run(revision)
-    findings = Findings(connection, registry, listing, combined, ReportOptions()) if listing else None
-    return Scored(revision, runs, combined, findings)
+def _stamped(table: Table, last_change: int) -> Table:
+    """The table, with the state of the database that it shows in its provenance.
+
+    A report's copy does without, so that its bytes never vary.
+    """
+    stamp = f"Written by gwcatdb {metadata.version('gwcatdb')}, as of change {last_change}."
+    return replace(table, provenance=[*table.provenance, stamp])
 
 
-def _summary(whole: Whole) -> str:
-    lines = [
-        f"{each.revision}: {counted(each.revision.n_candidates, 'candidate')}, "
-        + (f"scored with {listed(run.version for run in each.all_runs)}." if each.all_runs else "with no scores.")
-        for each in (part.scored for part in whole.parts)
+def _as_scored(
+    connection: sa.Connection, registry: Registry, revision: Revision, beside: Sequence[OtherRelease]
+) -> CandidateTable:
+    """The revision with the current run of each model that gives a figure. The default ones make the lists."""
+    # A candidate has one combined p_astro, however many models could give one.
+    runs = [
+        run for run in registry.runs_of(revision) if run.version.outputs and not run.version.gives("combined_p_astro")
     ]
-    lines += [f"{each.sentence} {SAME_STRAIN}" for each in whole.beside]
-    if whole.reviews and whole.is_public:
+    confident = {run.version.name: run.version for run in runs if run.version.gives("confidence")}
+    voters = [confident[name] for name in default_models(DEFAULT_RECIPE) if name in confident]
+    if combined := registry.combined_run(revision):
+        runs.append(combined)
+    return load_table(connection, registry, revision, runs, voters=voters, beside=beside, for_export=True)
+
+
+def _summary(tables: Sequence[CandidateTable], reviews: Mapping[int, Sequence[Record]], is_public: bool) -> str:
+    lines = [
+        f"{table.revision}: {counted(table.revision.n_candidates, 'candidate')}, "
+        + (f"scored with {listed(run.version for run in table.runs)}." if table.runs else "with no scores.")
+        for table in tables
+    ]
+    lines += [f"{other.sentence} {SAME_STRAIN}" for other in tables[0].beside]
+    if reviews and is_public:
         lines.append("It leaves out any private notes, and who decided. --private includes them.")
-    elif whole.reviews:
-        n_private = sum(bool(each["note"]) and not each["is_public"] for *_, each in whole.reviews.values())
+    elif reviews:
+        n_private = sum(bool(latest["note"]) and not latest["is_public"] for *_, latest in reviews.values())
         held = f"{counted(n_private, 'private note')} and who" if n_private else "who"
         lines.append(f"It holds {held} decided each review. For a copy to send out, leave out --private.")
     return "\n".join(lines)

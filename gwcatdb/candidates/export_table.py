@@ -1,31 +1,31 @@
-"""The whole catalogue, and a crossmatch, as sheets."""
+"""All that is known of each candidate, as one wide table: that of `export`, and of a report's `all-candidates.csv`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from importlib import metadata
 
 import pandas as pd
 
 from gwcatdb.candidates.beside import SAME_STRAIN
-from gwcatdb.candidates.crossmatch import EVENT_COLUMNS, Match
-from gwcatdb.candidates.fields import OF_A_CANDIDATE, evidence_fields, search_field, suffixed
-from gwcatdb.candidates.search_figures import SEARCH_FIGURES
-from gwcatdb.candidates.whole import Whole, WholeRevision
-from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
-from gwcatdb.domain.followups import PARAMETER_UNITS, REPORTED_PARAMETERS, Posterior
+from gwcatdb.candidates.fields import MODELS, TRAINED_ON, data_source, other_release_fields, with_recipe
+from gwcatdb.candidates.table import CandidateTable
+from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE, caveat_on
+from gwcatdb.domain.columns import COLUMNS, SCORE_COLUMNS, SEARCH_COLUMNS, Column
+from gwcatdb.domain.followups import PARAMETER_UNITS, REPORTED_PARAMETERS, Posterior, shown_posterior
+from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
-from gwcatdb.domain.records import Revision, ScoreRun
+from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.reviews import ABOUT_THE_EVENT, REVIEW_STATUSES, decider
 from gwcatdb.domain.rows import Record
+from gwcatdb.domain.units import SECONDS_PER_YEAR, lacks_far
 from gwcatdb.output.table import Field, Table, typed_frame
-from gwcatdb.publish.paper.fields import MODELS, TRAINED_ON, data_source, with_recipe
 from gwcatdb.text import one_line
 
 #: In a report's folder, and among a freeze's tables.
 WHOLE_FILE = "all-candidates.csv"
+DATA = Field("data", "real, mock or simulated mock")
 
 _REVIEW = (
-    Field("review", f"{listed(REVIEW_STATUSES).replace(' and ', ' or ')}. {ABOUT_THE_EVENT}", choices=REVIEW_STATUSES),
+    Field("review", f"{listed(REVIEW_STATUSES, word='or')}. {ABOUT_THE_EVENT}", choices=REVIEW_STATUSES),
     Field("review_note", "Reason for the decision"),
     Field("review_number", "How many decisions there have been, by which a stale copy is told", int),
 )
@@ -34,94 +34,137 @@ _PRIVATE_REVIEW = (
     Field("review_by", "Who decided"),
     Field("is_private_export", "Whether this table holds private notes, so that a typed one may replace them", bool),
 )
-_SCORE = {
-    "confidence": Field("confidence", "Confidence", float),
-    "confidence_low": Field("low", "Lower end of the 90% interval of the confidence", float),
-    "confidence_high": Field("high", "Upper end of the 90% interval of the confidence", float),
-    "outlier_reason": Field("flag", "Why it lies far outside the training data"),
+#: What is shown of a model that gives a confidence, under short names, since the model's own follows.
+_CONFIDENCE_NAMES = {
+    "confidence": "confidence",
+    "confidence_low": "low",
+    "confidence_high": "high",
+    "outlier_reason": "flag",
 }
-_DATA = Field("data", "real, mock or simulated mock")
 
 
-def whole_sheet(whole: Whole) -> Table:
-    """The whole catalogue as a sheet, with a row for each candidate, in time order."""
-    parts = whole.parts
-    models = dict.fromkeys(name for part in parts for name in part.scores)
-    searches = sorted(
-        {key for part in parts for key in part.searches}, key=lambda k: (k[1], SEARCH_FIGURES.index(k[0]))
-    )
-    has_labels = any(each.is_labelled for each in whole.revisions)
+def export_table(
+    tables: Sequence[CandidateTable],
+    model_names: Sequence[Mapping[str, ModelVersion]],
+    reviews: Mapping[int, Sequence[Record]],
+    posteriors: Mapping[int, Sequence[Posterior]],
+    *,
+    is_public: bool,
+) -> Table:
+    """A row for each candidate of these tables, in time order.
+
+    `model_names` has, for each table, the versions to show by the name that ends their columns. `reviews` and
+    `posteriors` are by event id, oldest first. Where it `is_public`, the reviews must hold only what may be published.
+    """
+    revisions, beside = [table.revision for table in tables], tables[0].beside
+    searches = [search_figures(table) for table in tables]
+    shown_posteriors = {event_id: shown for event_id, own in posteriors.items() if (shown := shown_posterior(own))}
+    has_labels = any(revision.is_labelled for revision in revisions)
     fields = [
-        *(each for name, each in OF_A_CANDIDATE.items() if name != "label" or has_labels),
+        *(Field.of(column) for name, column in COLUMNS.items() if name != "label" or has_labels),
         *_REVIEW,
-        *(() if whole.is_public else _PRIVATE_REVIEW),
-        *(suffixed(each, model) for each in _SCORE.values() for model in models),
-        *(search_field(*key) for key in searches),
-        *(field for each in whole.beside for field in evidence_fields(each)),
-        *(_posterior_fields() if whole.posteriors else ()),
-        _DATA,
+        *(() if is_public else _PRIVATE_REVIEW),
+        *_model_fields(model_names),
+        *(
+            Field.of(column.of(pipeline, printed_pipeline(pipeline)))
+            for pipeline in sorted({pipeline for figures in searches for _, pipeline in figures})
+            for name, column in SEARCH_COLUMNS.items()
+            if any((name, pipeline) in figures for figures in searches)
+        ),
+        *(field for other in beside for field in other_release_fields(other)),
+        *(_posterior_fields() if shown_posteriors else ()),
+        DATA,
         MODELS,
         TRAINED_ON,
     ]
-    frame = pd.concat(typed_frame(fields, _part_frame(whole, part)) for part in parts)
-    frame = frame.sort_values("gps_time", kind="stable", ignore_index=True)
-    provenance = [
-        *map(_origin, whole.revisions),
-        *(_scoring(run) for part in parts for run in part.scored.all_runs),
-        *(f"Beside it: {_origin(each.revision)} {each.sentence} {SAME_STRAIN}" for each in whole.beside),
-        *filter(None, [whole.caveat, MEANING_OF_CONFIDENCE * bool(models)]),
+    by_event = [
+        pd.DataFrame.from_dict({key: _review(own, is_public) for key, own in reviews.items()}, "index"),
+        pd.DataFrame.from_dict({key: _posterior(shown) for key, shown in shown_posteriors.items()}, "index"),
     ]
-    title = f"Every candidate of {listed(whole.revisions)}"
-    return Table("catalogue", title, "", fields, frame, provenance=provenance)
+    frame = pd.concat(
+        typed_frame(fields, _wide(table, models, figures, by_event).assign(is_private_export=not is_public))
+        for table, models, figures in zip(tables, model_names, searches, strict=True)
+    )
+    has_confidence = any(table.confidence_runs for table in tables)
+    provenance = [
+        *map(origin_sentence, revisions),
+        *(_scoring_sentence(run) for table in tables for run in table.runs),
+        *(f"Beside it: {origin_sentence(other.revision)} {other.sentence} {SAME_STRAIN}" for other in beside),
+        tables_caveat(tables),
+        MEANING_OF_CONFIDENCE if has_confidence else "",
+    ]
+    return Table(
+        name="catalogue",
+        title=f"Every candidate of {listed(revisions)}",
+        caption="",
+        fields=fields,
+        data=frame.sort_values("gps_time", kind="stable", ignore_index=True),
+        provenance=list(filter(None, provenance)),
+    )
 
 
-def crossmatch_sheet(match: Match) -> Table:
-    fields = [OF_A_CANDIDATE[name] for name in EVENT_COLUMNS]
-    fields += [*(field for each in match.sides for field in evidence_fields(each)), _DATA]
-    said = (frame.add_suffix(f"_{side.label}") for side, frame in zip(match.sides, match.said, strict=True))
-    frame = pd.concat([match.events, *said], axis=1).assign(data=match.sides[0].revision.kind)
-    revisions = [each.revision for each in match.sides]
-    provenance = [*map(_origin, revisions), *match.summary().split("\n"), *filter(None, [match.caveat])]
-    return Table("crossmatch", f"Events of {listed(revisions)}", "", fields, frame, provenance=provenance)
+def tables_caveat(tables: Sequence[CandidateTable]) -> str:
+    """What in these tables is simulated. Empty if nothing is."""
+    return caveat_on((table.revision for table in tables), (run.version for table in tables for run in table.runs))
 
 
-def stamped(sheet: Table, last_change: int) -> Table:
-    """The sheet, with the state of the database that it shows in its provenance.
-
-    A report's copy does without, so that its bytes never vary.
-    """
-    stamp = f"Written by gwcatdb {metadata.version('gwcatdb')}, as of change {last_change}."
-    return replace(sheet, provenance=[*sheet.provenance, stamp])
-
-
-def _origin(revision: Revision) -> str:
+def origin_sentence(revision: Revision) -> str:
     return f"{revision} ({revision.kind}) has the content checksum {revision.content_sha256}."
 
 
-def _scoring(run: ScoreRun) -> str:
+def search_figures(table: CandidateTable) -> dict[tuple[str, str], pd.Series]:
+    """The `SEARCH_COLUMNS` by their name and their pipeline. One that a search never gives is left out."""
+    has_no_far = lacks_far(table.triggers["far_hz"], table.triggers["far_bound"])
+    loudest = table.triggers.assign(
+        far_per_year=table.triggers["far_hz"].mask(has_no_far) * SECONDS_PER_YEAR,
+        far_bound=table.triggers["far_bound"].mask(has_no_far),
+    )
+    figures: dict[tuple[str, str], pd.Series] = {}
+    for pipeline, triggers in loudest.set_index("candidate_id").groupby("pipeline"):
+        given = [column for name, column in SEARCH_COLUMNS.items() if triggers[name].notna().any()]
+        names = [name for column in given for name in (column.name, column.bound) if name]
+        figures |= {(name, str(pipeline)): triggers[name] for name in names}
+    return figures
+
+
+def _model_columns(version: ModelVersion) -> dict[str, Column]:
+    """What is shown of one version, by the name in its scores."""
+    if version.gives("confidence"):
+        return {name: replace(SCORE_COLUMNS[name], name=short) for name, short in _CONFIDENCE_NAMES.items()}
+    return {column.name: column for column in version.outputs}
+
+
+def _model_fields(model_names: Sequence[Mapping[str, ModelVersion]]) -> list[Field]:
+    """Every model's confidence, then every model's next figure, and so on."""
+    by_figure: dict[str, dict[str, Column]] = {name: {} for name in _CONFIDENCE_NAMES}
+    for models in model_names:
+        for model, version in models.items():
+            for name, column in _model_columns(version).items():
+                by_figure.setdefault(name, {})[model] = column.of(model)
+    return [Field.of(column) for by_model in by_figure.values() for column in by_model.values()]
+
+
+def _wide(
+    table: CandidateTable,
+    models: Mapping[str, ModelVersion],
+    searches: Mapping[tuple[str, str], pd.Series],
+    by_event: Sequence[pd.DataFrame],
+) -> pd.DataFrame:
+    columns = {f"{name}_{pipeline}": values for (name, pipeline), values in searches.items()}
+    for model, version in models.items():
+        scores = table.scores[version.id]
+        columns |= {column.of(model).name: scores[name] for name, column in _model_columns(version).items()}
+    for other, said in zip(table.beside, table.said_beside, strict=True):
+        columns |= {f"{name}_{other.label}": said[name] for name in said.columns}
+    source = {"data": table.revision.kind} | {name: text or None for name, text in data_source(table.runs).items()}
+    ids = table.frame.index
+    of_events = (frame.reindex(table.frame["event_id"]).set_axis(ids) for frame in by_event)
+    return pd.concat([table.frame.assign(**source), pd.DataFrame(columns, index=ids), *of_events], axis=1)
+
+
+def _scoring_sentence(run: ScoreRun) -> str:
     mock = run.version.training
     return f"{with_recipe(run.version)} scored {run.revision}. Its mock is {mock} ({mock.kind})."
-
-
-def _part_frame(whole: Whole, part: WholeRevision) -> pd.DataFrame:
-    revision, event_ids = part.scored.revision, part.candidates["event_id"]
-    columns = {f"{figure}_{pipeline}": values for (figure, pipeline), values in part.searches.items()}
-    for model, scores in part.scores.items():
-        columns |= {f"{field.name}_{model}": scores[name] for name, field in _SCORE.items()}
-    for label, said in part.beside.items():
-        columns |= {f"{name}_{label}": said[name] for name in said.columns}
-    by_event = (
-        {event_id: _review(each, whole.is_public) for event_id, each in whole.reviews.items()},
-        {event_id: _posterior(each) for event_id, each in whole.posteriors.items()},
-    )
-    frames = [
-        pd.DataFrame(columns, index=event_ids.index),
-        *(pd.DataFrame.from_dict(each, "index").reindex(event_ids).set_axis(event_ids.index) for each in by_event),
-    ]
-    source: Record = {"release": revision.release, "revision": revision.number, "data": revision.kind}
-    source["is_private_export"] = not whole.is_public
-    source |= {name: text or None for name, text in data_source(part.scored.all_runs).items()}
-    return pd.concat([part.candidates.assign(**source), *frames], axis=1)
 
 
 def _review(reviews: Sequence[Record], is_public: bool) -> Record:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from gwcatdb.candidates.table import Row
+from gwcatdb.candidates.reviews import review_records
 from gwcatdb.db.event_lists import load_entries
 from gwcatdb.db.names import holders, load_namings
 from gwcatdb.db.revisions import load_candidates
@@ -16,7 +16,6 @@ from gwcatdb.domain.naming import Claim, Naming, meant_event
 from gwcatdb.domain.records import Event, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Record, grouped
-from gwcatdb.history.records import review_records
 
 
 def published_registry(
@@ -90,19 +89,21 @@ def published_reviews(connection: sa.Connection, registry: Registry, event_ids: 
     return records
 
 
-def other_names(connection: sa.Connection, registry: Registry, rows: Sequence[Row]) -> dict[int, list[str]]:
+def other_names(connection: sa.Connection, registry: Registry, rows: Sequence[Record]) -> dict[int, list[str]]:
     """By event id: the old names, aliases and names from a time that may be published, and that still mean it."""
-    namings = load_namings(connection, (row.event_id for row in rows), registry.last_change)
-    timelines = {row.event_id: row.revision.release_id if row.revision.is_mock else None for row in rows}
+    namings = load_namings(connection, (row["event_id"] for row in rows), registry.last_change)
+    timelines = {
+        row["event_id"]: row["table"].revision.release_id if row["table"].revision.is_mock else None for row in rows
+    }
     wanted: dict[tuple[str, int], None] = {}
     for row in rows:
-        naming = namings[row.event_id]
+        naming = namings[row["event_id"]]
         names = [claim.name for claim in _without_withheld(registry, naming).claims if not claim.is_retracted]
         cited = (name for name in naming.former if is_time_name(name) or is_superevent_id(name))
         names += [name for name in cited if not naming.retracted_givers(name)]
-        names += [] if row.revision.is_mock else [name_from_time(row.gps_time, None)]
-        wanted |= {(form, row.event_id): None for name in (row.event, *names) for form in name_forms(name)}
-    shown = {row.event for row in rows}
+        names += [] if row["table"].revision.is_mock else [name_from_time(row["gps_time"], None)]
+        wanted |= {(form, row["event_id"]): None for name in (row["event"], *names) for form in name_forms(name)}
+    shown = {row["event"] for row in rows}
     pairs = [(name, event_id) for name, event_id in wanted if name not in shown]
     held = grouped(holders(connection, (name for name, _ in pairs), registry.last_change), "name")
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import sqlalchemy as sa
 
 from gwcatdb.domain.errors import InputError, RefusedError
-from gwcatdb.domain.methods import COMBINED, DEFAULT_RECIPE
+from gwcatdb.domain.methods import COMBINED, DEFAULT_RECIPE, RECIPES
+from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
@@ -15,11 +16,10 @@ from gwcatdb.domain.settings import SCORING_RULES, default_models
 from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD
 from gwcatdb.models.loading import load_loudest
 from gwcatdb.models.scoring import note_misread_bounds
-from gwcatdb.publish.options import ReportOptions
 
 
 @dataclass(frozen=True)
-class Column:
+class ShownModel:
     """One model's column in a report, with its score run for each revision.
 
     `model` is as the user gave it, NAME or NAME@N. `runs` follows the order of the report's revisions. `has_twin` says
@@ -43,29 +43,36 @@ class Column:
 
     @property
     def heading(self) -> str:
-        return self.printed_name + "".join(self.model.partition("@")[1:]) * self.has_twin
+        number = split_reference(self.model)[1]
+        return f"{self.printed_name}@{number}" if self.has_twin and number else self.printed_name
 
 
 def choose_columns(
-    connection: sa.Connection, registry: Registry, revisions: Sequence[Revision], options: ReportOptions
-) -> list[Column]:
-    """A column for each classifier that the report shows.
+    connection: sa.Connection,
+    registry: Registry,
+    revisions: Sequence[Revision],
+    models: Sequence[str] = (),
+    recipe: str = DEFAULT_RECIPE,
+    threshold: float = CONFIDENCE_THRESHOLD,
+) -> list[ShownModel]:
+    """A column of confidences for each of these models or, if none is named, for the recipe's default ones.
 
     It refuses, with the command that mends it, a revision without scores or a column that would mix models.
     """
-    classifiers = tuple(each for each in options.models if not _is_combined(registry, each))
-    if not classifiers and (options.models or all(_has_combined_alone(registry, each) for each in revisions)):
+    classifiers = [model for model in models if not _gives_other_figures(registry, model)]
+    if not classifiers and (models or all(_has_combined_alone(registry, revision) for revision in revisions)):
         return []
-    options = replace(options, models=classifiers)
     columns = [
-        Column(model, tuple(_run(registry, revision, model, options) for revision in revisions))
-        for model in dict.fromkeys(options.models or default_models(options.recipe))
+        ShownModel(
+            model, tuple(_run(registry, revision, model, recipe, is_named=bool(models)) for revision in revisions)
+        )
+        for model in dict.fromkeys(classifiers or default_models(recipe))
     ]
     names = [column.newest.name for column in columns]
     columns = [replace(column, has_twin=names.count(column.newest.name) > 1) for column in columns]
     if stale := {column.model: runs for column in columns if (runs := _stale_runs(connection, column))}:
         raise RefusedError(_mixed_message(registry, [column for column in columns if column.model in stale], stale))
-    _require_telling_threshold([run.version for column in columns for run in column.runs], options.threshold)
+    _require_telling_threshold([run.version for column in columns for run in column.runs], threshold)
     return columns
 
 
@@ -80,12 +87,18 @@ def _require_telling_threshold(versions: Sequence[ModelVersion], threshold: floa
         )
 
 
-def named_combined(registry: Registry, options: ReportOptions) -> str | None:
-    """The version of `combined` among the models that were asked for, if any."""
-    named = [each for each in dict.fromkeys(options.models) if _is_combined(registry, each)]
+def named_combined(registry: Registry, models: Sequence[str]) -> str | None:
+    """The one of these models that gives the combined figures, if any."""
+    named = [model for model in dict.fromkeys(models) if "combined_p_astro" in _outputs(registry, model)]
     if len(named) > 1:
         raise InputError(f"A report has one combined FAR and p_astro, and {listed(named)} each give them. Name one.")
     return named[0] if named else None
+
+
+def named_others(registry: Registry, models: Sequence[str]) -> list[str]:
+    """Those of these models that give neither a confidence nor the combined figures, but something of their own."""
+    combined = named_combined(registry, models)
+    return [model for model in dict.fromkeys(models) if _gives_other_figures(registry, model) and model != combined]
 
 
 def _has_combined_alone(registry: Registry, revision: Revision) -> bool:
@@ -93,31 +106,37 @@ def _has_combined_alone(registry: Registry, revision: Revision) -> bool:
     return bool(registry.combined_run(revision)) and set(DEFAULT_PIPELINES).isdisjoint(revision.coverage.pipelines)
 
 
-def _is_combined(registry: Registry, model: str) -> bool:
-    return any(each.settings.is_combined for each in registry.versions_named(model)[:1])
+def _outputs(registry: Registry, model: str) -> list[str]:
+    return [column.name for version in registry.versions_named(model)[:1] for column in version.outputs]
 
 
-def _run(registry: Registry, revision: Revision, model: str, options: ReportOptions) -> ScoreRun:
-    recipe = [] if options.recipe == DEFAULT_RECIPE else ["--recipe", options.recipe]
-    if not options.models and not registry.highest_fitting(model, revision.coverage):
-        others = sorted(run.version.name for run in registry.runs_of(revision) if run.version.settings.gives_confidence)
+def _gives_other_figures(registry: Registry, model: str) -> bool:
+    """Whether it gives something in place of a confidence."""
+    outputs = _outputs(registry, model)
+    return bool(outputs) and "confidence" not in outputs
+
+
+def _run(registry: Registry, revision: Revision, model: str, recipe: str, *, is_named: bool) -> ScoreRun:
+    options = [] if recipe == DEFAULT_RECIPE else ["--recipe", recipe]
+    if not is_named and not registry.highest_fitting(model, revision.coverage):
+        others = sorted(run.version.name for run in registry.runs_of(revision) if run.version.gives("confidence"))
         if _has_combined_alone(registry, revision):
             raise RefusedError(
                 f"{revision} has no search that {model} reads. Report on it alone, or give --model {COMBINED}."
             )
         raise RefusedError(
             f"{revision} has no scores from {model}. To train and score the default models:\n"
-            f"  {revision.curate_command(*recipe)}"
+            f"  {revision.curate_command(*options)}"
             + (f"\nOr choose from {listed(others)} with --model, or as the models of `compare`." if others else "")
         )
     version = registry.shown_version(model, revision)
     version.require_confidence()
-    if not options.models and not registry.run(revision, version):
+    if not is_named and not registry.run(revision, version):
         raise RefusedError(f"{revision} has no scores from {model}. To score it:\n  {command('score', revision)}")
     return registry.shown_run(model, revision)
 
 
-def _stale_runs(connection: sa.Connection, column: Column) -> list[ScoreRun]:
+def _stale_runs(connection: sa.Connection, column: ShownModel) -> list[ScoreRun]:
     """The column's runs that cannot stand beside its highest version's.
 
     Other rules count only where they change a score.
@@ -138,14 +157,14 @@ def _stale_runs(connection: sa.Connection, column: Column) -> list[ScoreRun]:
     ]
 
 
-def _mixed_message(registry: Registry, columns: Sequence[Column], stale_runs: dict[str, list[ScoreRun]]) -> str:
+def _mixed_message(registry: Registry, columns: Sequence[ShownModel], stale_runs: dict[str, list[ScoreRun]]) -> str:
     stale: dict[Revision, list[ModelVersion]] = {}
     for column in columns:
         for run in stale_runs[column.model]:
             stale.setdefault(run.revision, []).append(column.newest)
     found = "; ".join(
         f"{run.revision} has {run.version} ({settings.classifier}, {settings.recipe} recipe, trained on "
-        f"{run.version.training}{', by earlier rules' * (settings.rules != SCORING_RULES)})"
+        f"{run.version.training}{'' if settings.rules == SCORING_RULES else ', by earlier rules'})"
         for run, settings in ((run, run.version.settings) for run in columns[0].runs)
     )
     commands = [line for revision, models in stale.items() for line in _mending_commands(registry, revision, models)]
@@ -158,7 +177,8 @@ def _mixed_message(registry: Registry, columns: Sequence[Column], stale_runs: di
 def _mending_commands(registry: Registry, revision: Revision, models: Sequence[ModelVersion]) -> list[str]:
     """Commands that give the revision the likes of these models."""
     mock, options = models[0].training, models[0].settings.options()
-    defaults = {} if models[0].settings.is_supplied else default_models(models[0].settings.recipe)
+    recipe = models[0].settings.recipe
+    defaults = default_models(recipe) if recipe in RECIPES else {}
     is_default_set = {model.name: model.settings.classifier for model in models} == defaults and all(
         (model.training.id, model.settings.options()) == (mock.id, options) for model in models
     )

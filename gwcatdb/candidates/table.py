@@ -1,241 +1,264 @@
-"""The candidates of one revision on which confidence and p_astro disagree."""
+"""The table of candidates: what one revision's searches and some models say of each, and the lists that follow.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+Every table, page and comparison is a view of it. It is made from frames, and reads no database.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
 
+import numpy as np
 import pandas as pd
-import sqlalchemy as sa
 
-from gwcatdb.candidates.beside import Evidence
-from gwcatdb.candidates.search_figures import load_candidate_facts
-from gwcatdb.db.revisions import load_triggers
-from gwcatdb.db.scores import load_scores
-from gwcatdb.domain.best import by_far, by_p_astro, lowest_far, reaches, template_mass
+from gwcatdb.candidates.beside import OtherRelease
+from gwcatdb.domain.best import by_far, by_p_astro, over_all_searches, reaches, template_value
+from gwcatdb.domain.columns import TEMPLATE_COLUMNS
 from gwcatdb.domain.detectors import ligo_off
-from gwcatdb.domain.frames import read_by
-from gwcatdb.domain.pipelines import printed_pipeline
-from gwcatdb.domain.quantities import COMBINED_FIGURES
-from gwcatdb.domain.records import Revision, ScoreRun
-from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.pipelines import printed_pipelines
+from gwcatdb.domain.quantities import COMBINED_FIGURES, SOURCE_CLASSES
+from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.rows import Record, Rows, grouped, records_by_index
-from gwcatdb.domain.units import SECONDS_PER_YEAR
-from gwcatdb.domain.verdicts import LIST_VERDICTS, is_listed, listed_as, verdict_words
-from gwcatdb.models.features import columns_needed
-from gwcatdb.models.scoring import giving_p_astro, judged
-from gwcatdb.publish.options import ReportOptions
+from gwcatdb.domain.thresholds import USUAL_THRESHOLDS, Thresholds
+from gwcatdb.domain.verdicts import (
+    LIST_VERDICTS,
+    LISTS,
+    is_listed,
+    is_secure,
+    list_of,
+    listed_as,
+    verdict,
+    verdict_words,
+)
+from gwcatdb.models.scoring import best_figures, giving_p_astro, note_misread_bounds
+
+#: What the table needs of each loudest trigger.
+TRIGGER_COLUMNS = (
+    "pipeline", "far_hz", "far_bound", "snr", "p_astro", "p_astro_bound", *TEMPLATE_COLUMNS, *SOURCE_CLASSES,
+)  # fmt: skip
+_SCORE_IN_A_ROW = ["confidence", "confidence_low", "confidence_high", "outlier_reason", "verdict"]
 
 
-@dataclass(frozen=True)
-class Claim:
-    """One pipeline's p_astro for a candidate. `bound` is "<", ">" or None."""
+@dataclass(frozen=True, eq=False, repr=False)
+class CandidateTable:
+    """One revision's candidates under some model versions. Its frames are by candidate id, which is in time order.
 
-    pipeline: str
-    p_astro: float
-    bound: str | None
-    chirp_mass: float | None
-    total_mass: float | None
-
-
-@dataclass(frozen=True)
-class Cell:
-    """One model's score of a candidate. It is unsteady where its interval holds the threshold.
-
-    `words` is its verdict as it is printed.
+    `facts` has each one's event, time, detectors, label and status, and `triggers` each search's loudest trigger.
+    `scores` is by version id, and `runs` are those of them that are stored. The `voters` are the versions whose
+    verdicts make the lists, and `combining` is that of the combined figures.
     """
 
-    confidence: float | None = None
-    confidence_low: float | None = None
-    confidence_high: float | None = None
-    outlier_reason: str | None = None
-    is_unsteady: bool = False
-    verdict: str | None = None
-    words: str | None = None
-
-
-@dataclass(frozen=True)
-class Row:
-    """A candidate in a report.
-
-    `best` is its highest p_astro, and `outside` the searches outside the models that reach the threshold. In a
-    list, the models meant are those that put it there, which `voters` marks. `pipelines` and the lowest FAR
-    are over every search, and so is `best_of_all`. `combined` has the `COMBINED_FIGURES`, each None without a score.
-    `searches` are the stored names of its `pipelines`, from the lowest FAR up. `beside` has what each other
-    release says of it.
-    """
-
-    candidate_id: int
-    event: str
-    event_id: int
-    gps_time: float
-    observing_run: str | None
-    observing: str | None
-    label: int | None
-    superevent_status: str | None
     revision: Revision
-    pipelines: str
-    searches: tuple[str, ...]
-    far_per_year: float | None
-    far_bound: str | None
-    best: Claim | None
-    outside: tuple[Claim, ...]
-    cells: tuple[Cell, ...]
-    voters: tuple[bool, ...]
-    best_of_all: Claim | None
-    chirp_mass: float | None
-    total_mass: float | None
-    combined: Record
-    beside: tuple[Record, ...]
+    facts: pd.DataFrame
+    triggers: pd.DataFrame
+    scores: Mapping[int, pd.DataFrame]
+    runs: Sequence[ScoreRun]
+    voters: Sequence[ModelVersion]
+    combining: ModelVersion | None
+    thresholds: Thresholds = USUAL_THRESHOLDS
+    beside: Sequence[OtherRelease] = ()
+    _judged: dict[int, pd.DataFrame] = field(default_factory=dict, init=False)
+
+    def at(self, thresholds: Thresholds) -> "CandidateTable":
+        """The same candidates and scores, judged at these thresholds."""
+        return self if thresholds == self.thresholds else replace(self, thresholds=thresholds)
 
     @property
-    def has_one_ligo(self) -> bool:
-        return ligo_off(self.observing) is not None
+    def confidence_runs(self) -> list[ScoreRun]:
+        return [run for run in self.runs if run.version.gives("confidence")]
 
     @property
-    def flag(self) -> str | None:
-        """Why it lies outside the training data of the models that voted."""
-        reasons = (cell.outlier_reason for cell, voted in zip(self.cells, self.voters, strict=True) if voted)
-        return "; ".join(dict.fromkeys(filter(None, reasons))) or None
+    def combined_run(self) -> ScoreRun | None:
+        return next((run for run in self.runs if self.combining and run.version.id == self.combining.id), None)
 
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """A row for each candidate, with the `COLUMNS` and its `event_id`."""
+        return self._frame(self._triggers_by_candidate(self.triggers))
 
-class Findings:
-    """One revision's candidates under a report's models, with their `lists` by name.
+    @cached_property
+    def combined(self) -> pd.DataFrame:
+        """The combined figures of the candidates that have any."""
+        scores = self.scores[self.combining.id] if self.combining else pd.DataFrame()
+        return scores.reindex(columns=COMBINED_FIGURES)
 
-    `scores` has a frame for each run, with each candidate's `verdict` and the `pipelines` that saw it. `unscored` names
-    the candidates without a confidence whose p_astro reaches the threshold, and `catalogue` all those whose best or
-    combined p_astro does, unless GraceDB has `retracted` them. `combined` has the scores of `combined_run`, and no rows
-    without one.
-    """
+    @cached_property
+    def said_beside(self) -> list[pd.DataFrame]:
+        """What each of the other releases says of every candidate."""
+        return [other.on(self.facts, self.revision) for other in self.beside]
 
-    def __init__(
-        self,
-        connection: sa.Connection,
-        registry: Registry,
-        runs: Sequence[ScoreRun],
-        combined_run: ScoreRun | None,
-        options: ReportOptions,
-        beside: Sequence[Evidence] = (),
-    ) -> None:
-        self.runs, self.combined_run = tuple(runs), combined_run
-        self.revision = self.all_runs[0].revision
-        self.candidates = load_candidate_facts(connection, registry, self.revision)
-        columns = [*columns_needed(()), "chirp_mass", "total_mass"]
-        self.triggers = load_triggers(connection, self.revision, columns, loudest_only=True)
-        combined = load_scores(connection, combined_run) if combined_run else pd.DataFrame()
-        self.combined = combined.reindex(columns=COMBINED_FIGURES)
-        self._options, self._beside = options, [each.on(self.candidates, self.revision) for each in beside]
-        self.scores = tuple(self._judged(load_scores(connection, run), run) for run in runs)
+    def judged(self, version: ModelVersion) -> pd.DataFrame:
+        """A version's scores, with the `best_figures` of its pipelines, and the `verdict` and `list` that follow."""
+        if version.id not in self._judged:
+            self._judged[version.id] = self._judge(version)
+        return self._judged[version.id]
 
-        verdicts, lists = (self._by_run(column) for column in ("verdict", "list"))
-        lists = lists.dropna(how="all")
-        self.lists: dict[str, list[Row]] = {}
+    def by_voter(self, column: str) -> pd.DataFrame:
+        """One column of each voter's `judged` scores, by its position, with a row for every candidate."""
+        columns = {position: self.judged(version)[column] for position, version in enumerate(self.voters)}
+        return pd.DataFrame(columns, index=self.facts.index)
+
+    @cached_property
+    def is_scored(self) -> pd.Series:
+        """Whether any voter has scored each candidate."""
+        return self.by_voter("probability").notna().any(axis=1)
+
+    @property
+    def n_scored(self) -> int:
+        return int(self.is_scored.sum())
+
+    @property
+    def n_unscored(self) -> int:
+        return len(self.facts) - self.n_scored
+
+    @cached_property
+    def n_without_verdict(self) -> int:
+        return int((self.is_scored & self.by_voter("verdict").isna().all(axis=1)).sum())
+
+    @cached_property
+    def retracted(self) -> pd.DataFrame:
+        """The facts of the superevents that GraceDB has retracted."""
+        return self.facts[self.facts["superevent_status"].notna()]
+
+    @cached_property
+    def lists_by_candidate(self) -> dict[int, tuple[str, ...]]:
+        """The lists of each candidate that is in any."""
+        found = {}
+        for candidate_id, *votes in self.by_voter("list").dropna(how="all").itertuples():
+            if names := tuple(name for name in LISTS if is_listed(name, votes, unanimous=self.thresholds.unanimous)):
+                found[candidate_id] = names
+        return found
+
+    @cached_property
+    def listed_as(self) -> pd.Series:
+        """The first list of each candidate that is in any, as `export` spells it."""
+        return pd.Series({key: listed_as(names[0]) for key, names in self.lists_by_candidate.items()}, dtype="str")
+
+    @cached_property
+    def catalogue_ids(self) -> pd.Index:
+        """The candidates whose best or combined p_astro reaches the threshold, unless GraceDB has retracted them."""
+        is_high = self._reaches(self.combined["combined_p_astro"], self.combined["combined_p_astro_bound"])
+        reaching = self._reaching_ids.union(self.combined.index[is_high])
+        return self.facts.index[self.facts.index.isin(reaching) & self.facts["superevent_status"].isna()]
+
+    @cached_property
+    def catalogue(self) -> list[Record]:
+        return self.rows(self.catalogue_ids)
+
+    @cached_property
+    def lists(self) -> dict[str, list[Record]]:
+        """The rows of each list, by its name."""
+        verdicts, lists = self.by_voter("verdict"), {}
         for name, side in LIST_VERDICTS.items():
-            ids = [row[0] for row in lists.itertuples() if is_listed(name, row[1:], unanimous=options.unanimous)]
-            self.lists[name] = self.rows(verdicts.loc[ids] == side)
-        has_score = self._by_run("probability").notna()
-        self.is_scored = has_score.any(axis=1)
-        self.n_scored, self.n_unscored = int(self.is_scored.sum()), int((~self.is_scored).sum())
-        self.n_without_verdict = int((self.is_scored & verdicts.isna().all(axis=1)).sum())
-        high = self.triggers["candidate_id"][self.triggers["p_astro"] >= options.p_astro_threshold]
-        self.unscored = [
-            row for row in self.rows(has_score[~self.is_scored & has_score.index.isin(high)]) if row.outside
-        ]
-        is_high = self.combined["combined_p_astro"] >= options.p_astro_threshold
-        is_high &= self.combined["combined_p_astro_bound"] != "<"
-        reaching = self.triggers["candidate_id"][high.index][self.triggers["p_astro_bound"][high.index] != "<"]
-        self.retracted = self.candidates[self.candidates["superevent_status"].notna()]
-        standing = self.candidates.index.difference(self.retracted.index)
-        self.catalogue = self.rows_under_every_model(
-            standing[standing.isin([*reaching, *self.combined.index[is_high]])]
-        )
-
-    @property
-    def all_runs(self) -> list[ScoreRun]:
-        return [*self.runs, *filter(None, [self.combined_run])]
+            members = [key for key, names in self.lists_by_candidate.items() if name in names]
+            lists[name] = self.rows(members, verdicts.loc[members] == side)
+        return lists
 
     @cached_property
-    def lists_by_candidate(self) -> dict[int, list[str]]:
-        names: dict[int, list[str]] = {}
-        for name, rows in self.lists.items():
-            for row in rows:
-                names.setdefault(row.candidate_id, []).append(name)
-        return names
+    def unscored(self) -> list[Record]:
+        """The rows of the candidates that have no confidence, though a search's p_astro reaches the threshold."""
+        ids = self.facts.index[~self.is_scored & self.facts.index.isin(self._reaching_ids)]
+        return self.rows(ids, pd.DataFrame(False, ids, range(len(self.voters))))
 
-    def listed_as(self, candidate_id: int) -> str | None:
-        return next(map(listed_as, self.lists_by_candidate.get(candidate_id, ())), None)
+    def rows(self, candidate_ids: Iterable[int], is_meant: pd.DataFrame | None = None) -> list[Record]:
+        """These candidates as plain records: the columns of `frame`, with None for a missing value, and more.
 
-    @cached_property
-    def favoured_elsewhere(self) -> set[int]:
-        """The ids of the catalogue's candidates to which the classifiers' pipelines give too low a p_astro."""
-        threshold = self._options.p_astro_threshold
-        return {row.candidate_id for row in self.catalogue if row.best and row.best.p_astro < threshold}
+        | Key | Holds |
+        |---|---|
+        | `table`, `candidate_id` | Where it is from |
+        | `lists`, `in_catalogue`, `is_scored`, `has_one_ligo` | Where it stands |
+        | `searches`, `seen_by` | The pipelines that found it: from the lowest FAR up, and in print |
+        | `best_pipeline` | That of its best p_astro |
+        | `scores` | Each voter's, with its verdict in `words`, `is_unsteady` and `is_meant` |
+        | `leading` | The trigger with the highest p_astro that the voters meant read or, unscored, of any search |
+        | `outside` | The triggers that they do not read, and whose p_astro reaches the threshold |
+        | `flag` | Why it lies outside their training data |
+        | `beside` | What each other release says of it |
 
-    def rows_under_every_model(self, candidate_ids: pd.Index) -> list[Row]:
-        return self.rows(pd.DataFrame(True, index=candidate_ids, columns=range(len(self.runs))))
-
-    def rows(self, votes: pd.DataFrame) -> list[Row]:
-        """A row for each candidate id in `votes`, which has a column for each run."""
-        names = list(Cell.__annotations__)
-        cells = [records_by_index(frame.loc[frame.index.intersection(votes.index), names]) for frame in self.scores]
-        facts = records_by_index(self.candidates.loc[votes.index])
-        triggers = self.triggers[self.triggers["candidate_id"].isin(votes.index)]
-        loudest, patterns = grouped(Rows.from_frame(triggers).records(), "candidate_id"), _seen_by(triggers).to_dict()
-        combined = records_by_index(self.combined.reindex(votes.index))
-        beside = [records_by_index(each.loc[votes.index]) for each in self._beside]
-        rows = []
-        for candidate_id, *voters in votes.itertuples():
-            ours = {name for run in compress(self.runs, voters) for name in run.version.pipelines}
-            ranked, (far_per_year, far_bound) = by_p_astro(loudest[candidate_id]), lowest_far(loudest[candidate_id])
-            is_scored = any(candidate_id in each for each in cells)
-            reaching = (each for each in ranked if reaches(each, self._options.p_astro_threshold))
-            rows.append(
-                Row(
-                    candidate_id=candidate_id,
-                    **facts[candidate_id],
-                    revision=self.revision,
-                    pipelines=patterns[candidate_id],
-                    searches=tuple(each["pipeline"] for each in by_far(loudest[candidate_id])),
-                    far_per_year=far_per_year,
-                    far_bound=far_bound,
-                    best=next((_claim(each) for each in ranked if each["pipeline"] in ours or not is_scored), None),
-                    outside=tuple(_claim(each) for each in reaching if each["pipeline"] not in ours),
-                    cells=tuple(Cell(**each.get(candidate_id, {})) for each in cells),
-                    voters=tuple(voters),
-                    best_of_all=_claim(ranked[0]) if ranked else None,
-                    chirp_mass=template_mass(loudest[candidate_id], "chirp_mass"),
-                    total_mass=template_mass(loudest[candidate_id], "total_mass"),
-                    combined=combined[candidate_id],
-                    beside=tuple(each[candidate_id] for each in beside),
-                )
-            )
+        `is_meant` is laid out as `by_voter`, and has the voters that put a candidate in a list. By default all are.
+        """
+        ids = list(candidate_ids)
+        if not ids:
+            return []
+        triggers = self._triggers_by_candidate(self.triggers[self.triggers["candidate_id"].isin(ids)])
+        flat = records_by_index(self._frame(triggers))
+        scores = [self._score_records(version, ids) for version in self.voters]
+        beside = [records_by_index(said.loc[ids]) for said in self.said_beside]
+        if is_meant is None:
+            is_meant = pd.DataFrame(True, ids, range(len(self.voters)))
+        in_catalogue, rows = set(self.catalogue_ids.tolist()), []
+        for key, *marks in is_meant.loc[ids].itertuples():
+            own_scores = [by_id[key] | {"is_meant": mark} for by_id, mark in zip(scores, marks, strict=True)]
+            place = {
+                "table": self,
+                "candidate_id": key,
+                "lists": self.lists_by_candidate.get(key, ()),
+                "in_catalogue": key in in_catalogue,
+                "has_one_ligo": ligo_off(flat[key]["observing"]) is not None,
+                "beside": [said[key] for said in beside],
+            }
+            rows.append(flat[key] | place | self._as_voters_see(triggers[key], own_scores))
         return rows
 
-    def _by_run(self, column: str) -> pd.DataFrame:
-        return pd.DataFrame({n: each[column] for n, each in enumerate(self.scores)}, index=self.candidates.index)
+    def _frame(self, triggers: Mapping[int, Sequence[Record]]) -> pd.DataFrame:
+        best = pd.DataFrame(map(over_all_searches, triggers.values()), index=list(triggers))
+        frame = self.facts[self.facts.index.isin(best.index)].join(best).join(self.combined)
+        listed = self.listed_as.reindex(frame.index)
+        return frame.assign(release=self.revision.release, revision=self.revision.number, listed_as=listed)
 
-    def _judged(self, scores: pd.DataFrame, run: ScoreRun) -> pd.DataFrame:
-        threshold, triggers, giving = self._options.threshold, self.triggers, giving_p_astro(self.triggers)
-        scores = judged(scores, run.version, triggers, giving, *self._options.thresholds, combined=self.combined)
-        pairs = zip(scores["verdict"].fillna("").tolist(), scores["confidence"].tolist(), strict=True)
-        return scores.assign(
-            words=pd.array([verdict_words(*pair, threshold) or None for pair in pairs], dtype="str"),
-            is_unsteady=(scores["confidence_low"] < threshold) & (scores["confidence_high"] >= threshold),
-            is_significant=scores["assured_far_hz"] * SECONDS_PER_YEAR < 1,
-            pipelines=_seen_by(read_by(triggers, run.version.pipelines)),
+    @staticmethod
+    def _triggers_by_candidate(triggers: pd.DataFrame) -> dict[int, list[Record]]:
+        return grouped(Rows.from_frame(triggers[["candidate_id", *TRIGGER_COLUMNS]]).records(), "candidate_id")
+
+    def _reaches(self, p_astro: pd.Series, bound: pd.Series) -> pd.Series:
+        return (p_astro >= self.thresholds.p_astro) & (bound != "<")
+
+    @cached_property
+    def _reaching_ids(self) -> pd.Index:
+        is_high = self._reaches(self.triggers["p_astro"], self.triggers["p_astro_bound"])
+        return pd.Index(self.triggers["candidate_id"][is_high].unique())
+
+    def _judge(self, version: ModelVersion) -> pd.DataFrame:
+        note_misread_bounds(version, self.triggers)
+        scores, thresholds = self.scores[version.id], self.thresholds
+        best = best_figures(self.triggers, version.pipelines, giving_p_astro(self.triggers), thresholds.p_astro)
+        scores = scores.assign(
+            confidence=scores.get("confidence", np.nan), **{name: best[name] for name in best.columns}
         )
+        figures = zip(scores["max_p_astro"].tolist(), scores["confidence"].tolist(), strict=True)
+        verdicts = [verdict(*pair, thresholds.confidence, thresholds.p_astro) for pair in figures]
+        secure = self.combined.index[is_secure(self.combined["combined_p_astro"])]
+        marks = scores["outlier_reason"].notna().tolist(), scores.index.isin(secure).tolist()
+        lists = [list_of(version, *judgement) for judgement in zip(verdicts, *marks, strict=True)]
+        return scores.assign(verdict=pd.array(verdicts, dtype="str"), list=pd.array(lists, dtype="str"))
 
+    def _score_records(self, version: ModelVersion, ids: list[int]) -> dict[int, Record]:
+        scores, threshold = self.judged(version).reindex(ids), self.thresholds.confidence
+        is_unsteady = (scores["confidence_low"] < threshold) & (scores["confidence_high"] >= threshold)
+        records = records_by_index(scores[_SCORE_IN_A_ROW].assign(is_unsteady=is_unsteady))
+        for score in records.values():
+            score["words"] = verdict_words(score["verdict"], score["confidence"], threshold)
+        return records
 
-def _claim(trigger: Record) -> Claim:
-    masses = (template_mass([trigger], name) for name in ("chirp_mass", "total_mass"))
-    return Claim(trigger["pipeline"], trigger["p_astro"], trigger["p_astro_bound"], *masses)
-
-
-def _seen_by(triggers: pd.DataFrame) -> pd.Series:
-    """By candidate id, the pipelines among these loudest triggers, as "GstLAL + MBTA"."""
-    codes, pipelines = triggers["pipeline"].factorize(sort=True)
-    patterns = pd.Series(1 << codes, triggers["candidate_id"].to_numpy()).groupby(level=0).sum()
-    names = [printed_pipeline(str(pipeline)) for pipeline in pipelines]
-    return patterns.map(
-        {bits: " + ".join(name for bit, name in enumerate(names) if bits >> bit & 1) for bits in patterns.unique()}
-    )
+    def _as_voters_see(self, triggers: Sequence[Record], scores: Sequence[Record]) -> Record:
+        meant = [(version, score) for version, score in zip(self.voters, scores, strict=True) if score["is_meant"]]
+        read = {pipeline for version, _ in meant for pipeline in version.pipelines}
+        is_scored = any(score["confidence"] is not None for score in scores)
+        ranked, searches = by_p_astro(triggers), tuple(trigger["pipeline"] for trigger in by_far(triggers))
+        leading = next((trigger for trigger in ranked if trigger["pipeline"] in read or not is_scored), None)
+        if leading:
+            leading = leading | {name: template_value([leading], name) for name in TEMPLATE_COLUMNS}
+        reasons = dict.fromkeys(score["outlier_reason"] for _, score in meant if score["outlier_reason"])
+        return {
+            "is_scored": is_scored,
+            "searches": searches,
+            "seen_by": printed_pipelines(searches),
+            "best_pipeline": ranked[0]["pipeline"] if ranked else None,
+            "scores": scores,
+            "leading": leading,
+            "outside": [
+                trigger
+                for trigger in ranked
+                if trigger["pipeline"] not in read and reaches(trigger, self.thresholds.p_astro)
+            ],
+            "flag": "; ".join(reasons) or None,
+        }

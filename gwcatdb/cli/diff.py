@@ -8,10 +8,11 @@ from gwcatdb.cli.messages import print_result
 from gwcatdb.cli.output import Format, filled_table_text, print_rows, with_combined_bounds
 
 #: On a screen, without the columns that follow from the others.
-_COLUMNS = (
+_FIRST_COLUMNS = (
     "event", "difference", "model", "confidence_before", "confidence_after", "combined_p_astro_before",
-    "combined_p_astro_after", "combined_far_per_year", "from_data", "from_model", "verdict", "cause",
+    "combined_p_astro_after", "combined_far_per_year",
 )  # fmt: skip
+_LAST_COLUMNS = ("from_data", "from_model", "verdict", "cause")
 
 
 def diff(
@@ -71,12 +72,11 @@ def _print_part(result: Any) -> None:
                 record["combined_far_per_year_before"], record["combined_far_per_year_after"]
             )
         }
-        for record in (
-            with_combined_bounds(each) for each in result.table.records() if not result.is_by_rate_alone(each)
-        )
+        for record in map(with_combined_bounds, result.records_to_print)
     ]
+    own = [f"{column.name}_{side}" for column in result.own_figures for side in ("before", "after")]
     if records:
-        print_result(filled_table_text(_COLUMNS, records), end="\n\n")
+        print_result(filled_table_text([*_FIRST_COLUMNS, *own, *_LAST_COLUMNS], records), end="\n\n")
     print_result(result)
 
 

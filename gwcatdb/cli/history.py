@@ -13,6 +13,7 @@ from gwcatdb.cli.output import (
     with_bound,
     with_combined_bounds,
 )
+from gwcatdb.domain.columns import TEMPLATE_COLUMNS
 from gwcatdb.domain.listings import SOURCE_MASSES, doubtful_quantities
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import SOURCE_CLASSES
@@ -23,7 +24,7 @@ _HISTORY_SECTIONS = {
     "trigger": (
         "Triggers",
         ("change", "release", "revision", "data", "pipeline", "gps_time", "far_bound", "far_per_year", "snr",
-         "p_astro_bound", "p_astro", "chirp_mass", "total_mass", "triggered", *SOURCE_CLASSES, "remark"),
+         "p_astro_bound", "p_astro", *TEMPLATE_COLUMNS, "triggered", *SOURCE_CLASSES, "remark"),
     ),
     "listing": (
         "Listings at GWOSC",

@@ -6,6 +6,7 @@ Each function takes one candidate's loudest triggers as records, with None for a
 import math
 from collections.abc import Container, Iterable, Sequence
 
+from gwcatdb.domain.columns import TEMPLATE_COLUMNS
 from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES
 from gwcatdb.domain.quantities import SOURCE_CLASSES
 from gwcatdb.domain.rows import Record
@@ -48,10 +49,10 @@ def bounds(triggers: Sequence[Record]) -> Record:
     }
 
 
-def template_mass(triggers: Iterable[Record], quantity: str) -> float | None:
-    """The chirp mass or the total mass of the template with the lowest FAR, among those that give one."""
-    masses = (each[quantity] for each in by_far(triggers) if each["pipeline"] not in UNMODELLED_PIPELINES)
-    return next((each for each in masses if each is not None), None)
+def template_value(triggers: Iterable[Record], quantity: str) -> float | None:
+    """One of the `TEMPLATE_COLUMNS`, from the template with the lowest FAR, among those that give one."""
+    values = (each[quantity] for each in by_far(triggers) if each["pipeline"] not in UNMODELLED_PIPELINES)
+    return next((each for each in values if each is not None), None)
 
 
 def source_classes(triggers: Iterable[Record]) -> Record:
@@ -66,6 +67,22 @@ def source_classes(triggers: Iterable[Record]) -> Record:
     )
     chosen = next(classed, {})
     return {name: chosen.get(name) for name in SOURCE_CLASSES}
+
+
+def over_all_searches(triggers: Sequence[Record]) -> Record:
+    """The `COLUMNS` that a candidate takes from its triggers."""
+    lowest, highest = by_far(triggers)[0], next(iter(by_p_astro(triggers)), {})
+    far_per_year, far_bound = lowest_far(triggers)
+    return {
+        "pipelines": ",".join(sorted(trigger["pipeline"] for trigger in triggers)),
+        "snr": lowest["snr"],
+        **{name: template_value(triggers, name) for name in TEMPLATE_COLUMNS},
+        **source_classes(triggers),
+        "best_far_per_year": far_per_year,
+        "best_far_bound": far_bound,
+        "best_p_astro": highest.get("p_astro"),
+        "best_p_astro_bound": highest.get("p_astro_bound"),
+    }
 
 
 def reaches(trigger: Record, threshold: float) -> bool:

@@ -122,3 +122,8 @@ def _folded(spelling: str) -> str:
 
 def _squashed(spelling: str) -> str:
     return _PUNCTUATION.sub("", _folded(spelling))
+
+
+def printed_pipelines(pipelines: Iterable[str]) -> str:
+    """The pipelines that saw one candidate, as "GstLAL + MBTA"."""
+    return " + ".join(map(printed_pipeline, sorted(pipelines)))

@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Iterable
 
 
-def listed(items: Iterable[object], *, most: int | None = None) -> str:
-    """Join items as "a, b and c", cutting a list longer than `most` short with a count."""
+def listed(items: Iterable[object], *, most: int | None = None, word: str = "and") -> str:
+    """Join items as "a, b and c", or with another `word`, cutting a list longer than `most` short with a count."""
     words = [str(item) for item in items]
     if most is not None and len(words) > most:
         words = [*words[:most], f"{len(words) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return f" {word} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def counted(number: int, noun: str) -> str:

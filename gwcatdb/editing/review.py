@@ -6,6 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from gwcatdb.candidates.find import find_event
+from gwcatdb.candidates.reviews import review_records
 from gwcatdb.db.changes import log_change, user_name
 from gwcatdb.db.database import Database
 from gwcatdb.db.decisions import add_review
@@ -14,7 +15,6 @@ from gwcatdb.domain.records import Event
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.reviews import decider, review_status
 from gwcatdb.domain.rows import Record
-from gwcatdb.history.records import review_records
 from gwcatdb.text import checked_text, one_line
 
 

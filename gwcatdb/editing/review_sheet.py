@@ -8,6 +8,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from gwcatdb.candidates.find import REACH_S, find_event
+from gwcatdb.candidates.reviews import review_records
 from gwcatdb.db.changes import user_name
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import load_registry
@@ -19,7 +20,6 @@ from gwcatdb.domain.rows import Record, Rows, grouped
 from gwcatdb.editing.review import checked_decider, checked_decision, store_decision
 from gwcatdb.editing.review_rows import FilledRow, new_decision
 from gwcatdb.files import HeldTable
-from gwcatdb.history.records import review_records
 from gwcatdb.readers import read_event_rows
 from gwcatdb.text import printable
 

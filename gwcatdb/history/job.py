@@ -6,6 +6,7 @@ from gwcatdb.candidates.find import find_event, only_a_name
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import snapshot
 from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.columns import TEMPLATE_COLUMNS
 from gwcatdb.domain.listings import SOURCE_MASSES
 from gwcatdb.domain.quantities import COMBINED_COLUMNS, SOURCE_CLASSES
 from gwcatdb.domain.records import AsOf
@@ -32,8 +33,10 @@ def history(database: Database, event: str | float, as_of: AsOf) -> Rows:
     if not any(record["kind"] == "trigger" for record in records):
         log.warning(only_a_name(found))
     # In this table a score's bound is `max_p_astro_bound`.
-    records = [each | {"p_astro_bound": None} if each["kind"] == "score" else each for each in records]
+    for score in (record for record in records if record["kind"] == "score"):
+        score |= {"p_astro_bound": None, "cause": str(score["cause"])}
     run_ids = {record.get("score_run_id") for record in records}
-    return Rows.from_records(
-        _COLUMNS, records, simulation_caveat(run.version for run in registry.runs if run.id in run_ids)
-    )
+    versions = [run.version for run in registry.runs if run.id in run_ids]
+    figures = (version.outputs[0].name for version in versions if version.outputs)
+    columns = dict.fromkeys([*_COLUMNS, *TEMPLATE_COLUMNS, *figures])
+    return Rows.from_records(list(columns), records, simulation_caveat(versions))

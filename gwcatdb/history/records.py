@@ -5,6 +5,7 @@ from functools import cache, partial
 
 import sqlalchemy as sa
 
+from gwcatdb.candidates.reviews import review_records
 from gwcatdb.db.lookups import (
     candidates_of,
     followup_changes,
@@ -13,18 +14,18 @@ from gwcatdb.db.lookups import (
     pipelines_with_p_astro,
     stored_renames,
     stored_retractions,
-    stored_reviews,
     view_records,
 )
 from gwcatdb.domain.best import bounds, max_p_astro
 from gwcatdb.domain.records import Change, Event
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Record
-from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
+from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD, USUAL_THRESHOLDS, Thresholds
 from gwcatdb.domain.units import NO_FAR_HZ
 from gwcatdb.domain.verdicts import verdict
-from gwcatdb.history.causes import FIRST_SCORE, Step, trigger_changes
+from gwcatdb.history.causes import Topic, only
 from gwcatdb.history.gwosc_listings import list_retraction_records, listing_records
+from gwcatdb.history.step import Step, trigger_changes
 
 
 def trigger_records(
@@ -50,14 +51,13 @@ def score_records(
     connection: sa.Connection,
     registry: Registry,
     ids: Iterable[int],
-    threshold: float = CONFIDENCE_THRESHOLD,
-    p_astro_threshold: float = P_ASTRO_THRESHOLD,
+    thresholds: Thresholds = USUAL_THRESHOLDS,
     *,
     key: str = "event_id",
 ) -> list[Record]:
     """Every score that these events were given, in reading order. With the `key` "candidate_id", these candidates.
 
-    `cause` says what differs from the event's previous score under the same model name. `is_retracted` is
+    `cause` is the `Causes` of its difference from the event's last score under that model name. `is_retracted` is
     true where the revision or the version is. `shown_verdict` is at these thresholds, and `verdict` at the usual ones.
     """
     stamps = {
@@ -91,28 +91,17 @@ def score_records(
     for score in records:
         triggers, p_astro = loudest[score["candidate_id"]], score["max_p_astro"]
         used = [triggers[name] for name in pipelines[score["score_run_id"]] if name in triggers]
-        if p_astro_threshold != P_ASTRO_THRESHOLD:
+        if thresholds.p_astro != P_ASTRO_THRESHOLD:
             # Whether a bound or a gap settles the matter is stored for the usual threshold alone.
-            p_astro = max_p_astro(used, giving(score["revision_id"]), p_astro_threshold)
+            p_astro = max_p_astro(used, giving(score["revision_id"]), thresholds.p_astro)
         score["p_astro_bound"] = bounds(used)["p_astro_bound"]
-        score["shown_verdict"] = verdict(p_astro, score["confidence"], threshold, p_astro_threshold)
-        score["cause"] = FIRST_SCORE
+        score["shown_verdict"] = verdict(p_astro, score["confidence"], thresholds.confidence, thresholds.p_astro)
+        score["cause"] = only(Topic.FIRST_SCORE)
         if before := latest.get((score["event_id"], score["model"])):
             changes = trigger_changes(loudest[before["candidate_id"]], triggers, quantities)
-            score["cause"] = step(before["score_run_id"], score["score_run_id"]).cause(changes, before, score)
+            score["cause"] = step(before["score_run_id"], score["score_run_id"]).causes(changes, before, score)
         latest[score["event_id"], score["model"]] = score
     return records
-
-
-def review_records(connection: sa.Connection, registry: Registry, event_ids: Iterable[int]) -> list[Record]:
-    """These events' reviews, oldest first.
-
-    Each has `event_id`, `event`, `change`, `recorded_at`, `user`, `status`, `note`, `is_public` and `decided_by`.
-    """
-    records = stored_reviews(connection, event_ids, registry.last_change)
-    return sorted(
-        (_named(registry, each) | {"kind": "review"} for each in records), key=lambda record: record["change"]
-    )
 
 
 def retraction_records(connection: sa.Connection, registry: Registry) -> list[Record]:

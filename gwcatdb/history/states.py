@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
 
+from gwcatdb.domain.columns import COLUMNS
 from gwcatdb.domain.records import ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Record, grouped
+from gwcatdb.domain.thresholds import Thresholds
 from gwcatdb.domain.verdicts import LISTS, is_listed, is_secure, list_of, listed_as, unlisted_words, verdict_words
-from gwcatdb.history.causes import FIRST_SCORE, RATE_CHANGED, telling_causes
+from gwcatdb.history.causes import Causes, Topic, only, telling_causes
 from gwcatdb.history.records import score_records
-from gwcatdb.publish.options import ReportOptions
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,14 @@ class State:
         return bool(self.fresh[0]["is_retracted"])
 
     @property
-    def telling(self) -> tuple[str, ...]:
+    def telling(self) -> Causes:
         return telling_causes(score["cause"] for score in self.fresh)
 
     @property
-    def cause(self) -> str:
+    def cause(self) -> Causes:
         causes = [score["cause"] for score in self.fresh]
-        return "; ".join(self.telling) or next(each for each in (FIRST_SCORE, RATE_CHANGED, *causes) if each in causes)
+        by_interest = (only(Topic.FIRST_SCORE), only(Topic.RATE), *causes)
+        return self.telling or next(own for own in by_interest if own in causes)
 
 
 def load_states(
@@ -45,19 +47,19 @@ def load_states(
     registry: Registry,
     histories: Mapping[int, Sequence[Record]],
     reported: Collection[ScoreRun],
-    options: ReportOptions,
+    thresholds: Thresholds,
 ) -> dict[int, list[State]]:
     """The states of each event that has changed, under the models of the reported runs, up to those runs."""
     runs, measured = {run.id: run for run in registry.runs}, {}
     standing = tuple(run for run in registry.runs if not (run.revision.is_retracted or run.version.is_retracted))
     if len(standing) < len(runs):
         # A score that stands is measured from the last that stands, and not from one that was taken back.
-        records = score_records(connection, replace(registry, runs=standing), histories, *options.thresholds)
-        measured = {_key(each): each for each in records if each["cause"] != FIRST_SCORE}
+        records = score_records(connection, replace(registry, runs=standing), histories, thresholds)
+        measured = {_key(each): each for each in records if not each["cause"].are_only(Topic.FIRST_SCORE)}
     found = {}
     for event_id, history in histories.items():
         scores = [measured.get(_key(each), each) for each in _up_to(history, {run.id for run in reported})]
-        if states := _changed(_states(scores, runs, options), options):
+        if states := _changed(_states(scores, runs, thresholds), thresholds):
             found[event_id] = states
     return found
 
@@ -76,7 +78,7 @@ def _up_to(history: Sequence[Record], run_ids: Collection[int]) -> list[Record]:
     ]
 
 
-def _states(scores: Sequence[Record], runs: Mapping[int, ScoreRun], options: ReportOptions) -> list[State]:
+def _states(scores: Sequence[Record], runs: Mapping[int, ScoreRun], thresholds: Thresholds) -> list[State]:
     """An event's scores, gathered into states, in order.
 
     Where any classifier has scored the event, a revision that only `combined` has scored is passed over.
@@ -87,12 +89,12 @@ def _states(scores: Sequence[Record], runs: Mapping[int, ScoreRun], options: Rep
         for batch in _batches(part):
             earlier = {} if is_retracted else by_revision.get(batch[0]["revision_id"], {})
             by_revision[batch[0]["revision_id"]] = together = earlier | {score["model"]: score for score in batch}
-            states.append(State(together, batch, _verdict(list(together.values()), runs, options)))
+            states.append(State(together, batch, _verdict(list(together.values()), runs, thresholds)))
     judged = [each for each in states if any(score["confidence"] is not None for score in each.scores.values())]
     return sorted(judged or states, key=lambda state: places[_key(state.fresh[0])])
 
 
-def _changed(states: Sequence[State], options: ReportOptions) -> list[State]:
+def _changed(states: Sequence[State], thresholds: Thresholds) -> list[State]:
     """The states that are worth showing, or none if the event has not changed.
 
     They are the first, each with a cause of its own or a new verdict, and the last that stands if it reads differently.
@@ -100,7 +102,7 @@ def _changed(states: Sequence[State], options: ReportOptions) -> list[State]:
     """
 
     def combined(state: State) -> list[str | None]:
-        return [options.show_combined_p_astro(score) for score in state.scores.values()]
+        return [COLUMNS["combined_p_astro"].text(score, thresholds) for score in state.scores.values()]
 
     kept, before = list(states[:1]), next((each for each in states[:1] if not each.is_retracted), None)
     for state in states[1:]:
@@ -128,13 +130,13 @@ def _batches(history: Sequence[Record]) -> Iterator[list[Record]]:
         yield batch
 
 
-def _verdict(scores: Sequence[Record], runs: Mapping[int, ScoreRun], options: ReportOptions) -> str:
+def _verdict(scores: Sequence[Record], runs: Mapping[int, ScoreRun], thresholds: Thresholds) -> str:
     secure = any(is_secure(score["combined_p_astro"] or 0) for score in scores)
     judged = [score for score in scores if score["confidence"] is not None]
     lists = [
         list_of(runs[each["score_run_id"]].version, each["shown_verdict"], bool(each["outlier_reason"]), secure)
         for each in judged
     ]
-    names = [listed_as(name) for name in LISTS if is_listed(name, lists, unanimous=options.unanimous)]
-    words = (verdict_words(each["shown_verdict"], each["confidence"], options.threshold) for each in judged)
+    names = [listed_as(name) for name in LISTS if is_listed(name, lists, unanimous=thresholds.unanimous)]
+    words = (verdict_words(each["shown_verdict"], each["confidence"], thresholds.confidence) for each in judged)
     return ", ".join(names) or unlisted_words(words)

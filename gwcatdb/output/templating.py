@@ -1,6 +1,5 @@
 """The Jinja templates. Whatever a template prints is escaped, for HTML or for LaTeX."""
 
-from collections import ChainMap
 from functools import cache
 from importlib import metadata
 from typing import Any
@@ -9,10 +8,10 @@ import jinja2
 from markupsafe import Markup
 
 from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
+from gwcatdb.domain.columns import TEMPLATE_COLUMNS
 from gwcatdb.domain.coverage import describe_pairs
 from gwcatdb.domain.detectors import ONE_LIGO_NOTE
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, SUPPLIED
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.reviews import ABOUT_THE_EVENT
@@ -34,7 +33,7 @@ def _figure(value: float | None, form: str, bound: str | None = None) -> str:
 def _heading_cell(name: str) -> Markup:
     """Every event's page has the same few, so each is made once."""
     text = Markup("<i>p</i><sub>astro</sub>").join(name.strip().split("p_astro"))
-    return Markup('<th scope="col"{}>{}</th>').format(Markup(' class="number"') * name.startswith(" "), text)
+    return Markup('<th scope="col"{}>{}</th>').format(Markup(' class="number"' if name.startswith(" ") else ""), text)
 
 
 _FILTERS: dict[str, Any] = {
@@ -42,6 +41,8 @@ _FILTERS: dict[str, Any] = {
     "far": far_text,
     "far_cut": describe_far_cut,
     "figure": _figure,
+    "given": lambda records, names: [name for name in names if any(record[name] is not None for record in records)],
+    "number_heading": lambda name: f" {name.replace('_', ' ').capitalize()}",
     "heading_cells": lambda names: Markup("".join(map(_heading_cell, filter(None, names)))),
     "inputs": describe_pairs,
     "listed": listed,
@@ -104,7 +105,7 @@ def _environment(folder: str | None, is_latex: bool) -> jinja2.Environment:
     )
     environment.filters.update(_FILTERS)
     environment.globals.update(
-        CLASSIFIERS=ChainMap[str, object]({COMBINED: "Combined", SUPPLIED: "Supplied"}, CLASSIFIERS),  # type: ignore[arg-type]
+        TEMPLATE_COLUMNS=TEMPLATE_COLUMNS,
         LISTS=LISTS,
         SECURE_P_ASTRO=SECURE_P_ASTRO,
         MEANING_OF_CONFIDENCE=MEANING_OF_CONFIDENCE,

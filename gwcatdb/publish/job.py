@@ -24,9 +24,8 @@ from gwcatdb.publish.paper import render
 from gwcatdb.publish.paper.catalogue import catalogue_table
 from gwcatdb.publish.paper.ranked import ranked_table
 from gwcatdb.publish.report import Report, load_report
-from gwcatdb.publish.site.content import load_site
+from gwcatdb.publish.site.content import load_contents
 from gwcatdb.publish.site.pages import PAGE, render_site
-from gwcatdb.publish.site.spectrograms import with_publishable_spectrograms
 from gwcatdb.publish.up_to_date import ReportNote
 
 log = logging.getLogger(__name__)
@@ -83,8 +82,8 @@ def report(
         write_output(out, "report", _files(database, content, has_site=site))
         note.keep()
     tables = [
-        *(ranked_table(content, name, content.findings) for name in LISTS),
-        catalogue_table(content, content.findings),
+        *(ranked_table(content, name, content.candidate_tables) for name in LISTS),
+        catalogue_table(content, content.candidate_tables),
     ]
     frames = {table.name.replace("-", "_"): table.rows().to_frame() for table in tables}
     page = out / (PAGE if site else "appendix.tex")
@@ -94,7 +93,7 @@ def report(
 
 def _files(database: Database, content: Report, *, has_site: bool) -> Files:
     with aside(render.render_tables, content) as tables:
-        site = render_site(with_publishable_spectrograms(database, load_site(database, content))) if has_site else {}
+        site = render_site(load_contents(database, content)) if has_site else {}
         log.info("Writing the tables")
         return {**site, **tables()}
 

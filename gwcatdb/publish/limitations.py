@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from gwcatdb.candidates.table import Findings
+from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.domain.coverage import Pair, wanted_inputs
-from gwcatdb.domain.methods import SUPPLIED
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import ScoreRun
@@ -13,32 +12,33 @@ from gwcatdb.publish.report import Report
 from gwcatdb.publish.same_day_pairs import same_day_pairs
 
 
-def models_sentence(findings: Sequence[Findings]) -> str:
+def models_sentence(tables: Sequence[CandidateTable]) -> str:
     """The versions, recipes and training data behind some scores, and where their confidence starts."""
-    versions = [run.version for each in findings for run in each.runs]
-    by_making: dict[tuple[str, str], dict[str, None]] = {}
+    versions = [run.version for table in tables for run in table.confidence_runs]
+    by_making: dict[tuple[str, str, bool], dict[str, None]] = {}
     for version in versions:
-        by_making.setdefault((version.settings.recipe, str(version.training)), {})[str(version)] = None
+        by_making.setdefault((version.settings.recipe, str(version.training), version.can_run), {})[str(version)] = None
     sentences = [
-        f"{each.revision} is scored by {listed(run.version for run in each.runs)}." for each in findings if each.runs
+        f"{table.revision} is scored by {listed(run.version for run in table.confidence_runs)}."
+        for table in tables
+        if table.confidence_runs
     ]
-    for (recipe, mock), names in by_making.items():
-        if recipe == SUPPLIED:
+    for (recipe, mock, can_run), names in by_making.items():
+        if not can_run:
             sentences.append(
                 f"The log-odds of {listed(names)} were computed outside gwcatdb, and are calibrated on {mock}."
             )
             continue
-        subject = (
-            "The models follow" if len(by_making) == 1 else f"Of these, {listed(names)} follow{'s' * (len(names) == 1)}"
-        )
+        verb = "follows" if len(names) == 1 else "follow"
+        subject = "The models follow" if len(by_making) == 1 else f"Of these, {listed(names)} {verb}"
         sentences.append(f"{subject} the {recipe} recipe, trained on {mock}.")
-    combined = {str(run.version): None for each in findings if (run := each.combined_run)}
+    combined = {str(run.version): None for table in tables if (run := table.combined_run)}
     if combined:
         sentences.append(f"The combined figures are those of {listed(combined)}.")
     floors = {
-        f"{run.version.lowest_confidence:.2f} in {each.revision}": None
-        for each in findings
-        for run in each.runs
+        f"{run.version.lowest_confidence:.2f} in {table.revision}": None
+        for table in tables
+        for run in table.confidence_runs
         if run.version.n_lost_signals
     }
     if floors:
@@ -46,15 +46,15 @@ def models_sentence(findings: Sequence[Findings]) -> str:
     return " ".join(sentences)
 
 
-def limits(findings: Findings) -> list[str]:
+def limits(table: CandidateTable) -> list[str]:
     """Where the revision, its models and their training mocks fall short of each other."""
-    return [f"{topic}: {text}" for topic, text in limits_by_topic(findings)]
+    return [f"{topic}: {text}" for topic, text in limits_by_topic(table)]
 
 
-def limits_by_topic(findings: Findings) -> list[tuple[str, str]]:
-    coverage = findings.revision.coverage
-    found = [limit for run in findings.runs for limit in _run_limits(run)]
-    used = sorted({pipeline for run in findings.runs for pipeline in run.version.pipelines})
+def limits_by_topic(table: CandidateTable) -> list[tuple[str, str]]:
+    coverage = table.revision.coverage
+    found = [limit for run in table.confidence_runs for limit in _run_limits(run)]
+    used = sorted({pipeline for run in table.confidence_runs for pipeline in run.version.pipelines})
     if lacking := [printed_pipeline(name) for name in used if Pair(name, "p_astro") not in coverage.pairs]:
         found.append(("No p_astro", f"Some or all triggers of {listed(lacking)}."))
     if used and (others := [printed_pipeline(name) for name in coverage.pipelines if name not in used]):
@@ -75,7 +75,7 @@ def _run_limits(run: ScoreRun) -> list[tuple[str, str]]:
         found.append(("Unused", f"{version} {version.why_unfit(revision)}."))
     cut_hz, mock_cut_hz = revision.coverage.far_cut_hz, mock.coverage.far_cut_hz
     if cut_hz != mock_cut_hz:
-        if version.settings.is_supplied:
+        if not version.can_run:
             effect = f"{version} is calibrated at the tighter one."
         elif version.far_cut_hz is not None:
             effect = f"The {recipe} recipe calibrates and scores without triggers beyond the tighter one."
@@ -91,14 +91,14 @@ def _run_limits(run: ScoreRun) -> list[tuple[str, str]]:
 def pairs_sentence(report: Report) -> str:
     """Where up-ranked candidates share a day: how many, and how often chance would do that."""
     sentences = []
-    for each in report.findings:
-        times = [row.gps_time for row in each.lists["up-ranked"]]
+    for table in report.candidate_tables:
+        times = [row["gps_time"] for row in table.lists["up-ranked"]]
         if len(times) < 2:
             continue
-        found = same_day_pairs(times, each.candidates["gps_time"][each.is_scored].to_numpy())
+        found = same_day_pairs(times, table.facts["gps_time"][table.is_scored].to_numpy())
         if found.n_pairs:
             sentences.append(
-                f"The {len(times):,} up-ranked candidates of {report.name_of(each.revision)} make "
+                f"The {len(times):,} up-ranked candidates of {report.name_of(table.revision)} make "
                 f"{counted(found.n_pairs, 'pair')} within one UTC day; chance makes as many with probability "
                 f"{found.chance:.2g}."
             )

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from gwcatdb.domain.columns import COLUMNS, SCORE_COLUMNS, SEARCH_COLUMNS
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.methods import DEFAULT_RECIPE, RECIPES
 from gwcatdb.domain.records import AsOf
-from gwcatdb.domain.rounding import combined_p_astro_text, p_astro_text, threshold_safe
 from gwcatdb.domain.settings import STYLES, TABLES, choice
-from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
+from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD, Thresholds
 from gwcatdb.files import user_path
 
 
@@ -53,21 +53,22 @@ class ReportOptions:
             raise InputError(f"--templates is {self.templates}, which is not a folder.")
 
     @property
-    def thresholds(self) -> tuple[float, float]:
-        return self.threshold, self.p_astro_threshold
+    def thresholds(self) -> Thresholds:
+        return Thresholds(self.threshold, self.p_astro_threshold, self.unanimous)
+
+    def show(self, row: Mapping[str, Any], column: str) -> str | None:
+        """A row's figure in one of the `COLUMNS`, rounded so that it keeps its side of these thresholds."""
+        return COLUMNS[column].text(row, self.thresholds)
 
     def show_confidence(self, confidence: float) -> str:
-        return threshold_safe(confidence, self.threshold)
+        return SCORE_COLUMNS["confidence"].printer(confidence, None, self.thresholds)
 
     def show_combined_p_astro(self, score: Mapping[str, Any]) -> str | None:
-        p_astro, bound = score["combined_p_astro"], score["combined_p_astro_bound"]
-        return None if p_astro is None else combined_p_astro_text(p_astro, bound, self.p_astro_threshold)
+        return self.show(score, "combined_p_astro")
 
     def show_evidence(self, said: Mapping[str, Any]) -> str:
         """Another release's p_astro for an event, or else whether it lists it."""
-        if said["best_p_astro"] is None:
-            return str(said["status"])
-        return self.show_p_astro(said["best_p_astro"], said["best_p_astro_bound"])
+        return self.show(said, "best_p_astro") or said["status"]
 
     def show_p_astro(self, p_astro: float, bound: str | None = None) -> str:
-        return p_astro_text(p_astro, bound, self.p_astro_threshold)
+        return SEARCH_COLUMNS["p_astro"].printer(p_astro, bound, self.thresholds)

@@ -2,17 +2,19 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from gwcatdb.analysis.drift.verdict import Drift, find_drift
 from gwcatdb.analysis.selection.selection import Selection, select_from
-from gwcatdb.candidates.beside import SAME_STRAIN, Evidence, chosen_beside, load_evidence
-from gwcatdb.candidates.published import other_names, published_registry
-from gwcatdb.candidates.shown_models import Column, choose_columns, named_combined
-from gwcatdb.candidates.table import Findings, Row
-from gwcatdb.candidates.whole import Scored, Whole, load_whole
+from gwcatdb.candidates.beside import SAME_STRAIN, OtherRelease, chosen_beside
+from gwcatdb.candidates.export_table import tables_caveat
+from gwcatdb.candidates.loading import load_other_releases, load_table
+from gwcatdb.candidates.published import other_names, published_registry, published_reviews
+from gwcatdb.candidates.shown_models import ShownModel, choose_columns, named_combined, named_others
+from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.db.database import Database
 from gwcatdb.db.followups import load_followups
 from gwcatdb.db.registry import snapshot
@@ -37,18 +39,19 @@ log = logging.getLogger(__name__)
 class Report:
     """All that a report shows of some revisions under some models, before it is laid out.
 
-    `registry` has only what may be published. `drifts` and `selections` are by revision id, and the last five by event
-    id. `histories` holds each listed event's scores in that registry, oldest first, `states` the steps of those that
+    It has a table of candidates for each revision. `registry` has only what may be published. `drifts` and
+    `selections` are by revision id, and the last five by event id.
+
+    `histories` holds each listed event's scores in that registry, oldest first, `states` the steps of those that
     changed, and `other_names` what else a paper may call an event. `groups` has the revisions that share a table, by
     the end of its name.
     """
 
     registry: Registry
     options: ReportOptions
-    columns: list[Column]
-    findings: list[Findings]
+    columns: list[ShownModel]
+    candidate_tables: list[CandidateTable]
     groups: dict[str, list[Revision]]
-    whole: Whole
     drifts: dict[int, Drift]
     selections: dict[int, Selection]
     histories: dict[int, list[Record]]
@@ -59,11 +62,11 @@ class Report:
 
     @property
     def revisions(self) -> list[Revision]:
-        return [each.revision for each in self.findings]
+        return [table.revision for table in self.candidate_tables]
 
     @property
-    def beside(self) -> Sequence[Evidence]:
-        return self.whole.beside
+    def beside(self) -> Sequence[OtherRelease]:
+        return self.candidate_tables[0].beside
 
     @property
     def beside_sentence(self) -> str:
@@ -72,8 +75,8 @@ class Report:
 
     @property
     def runs(self) -> list[ScoreRun]:
-        combined = (each.combined_run for each in self.findings if each.combined_run)
-        return [*(run for column in self.columns for run in column.runs), *combined]
+        others = (run for table in self.candidate_tables for run in table.runs if not run.version.gives("confidence"))
+        return [*(run for column in self.columns for run in column.runs), *others]
 
     @property
     def versions(self) -> list[ModelVersion]:
@@ -90,35 +93,40 @@ class Report:
             f"The models were trained on {count:,} candidates of {revision}, which flatters them."
             for revision, count in self.n_trained_on.items()
         )
-        return " ".join(filter(None, [self.whole.caveat, *seen]))
+        return " ".join(filter(None, [tables_caveat(self.candidate_tables), *seen]))
 
     @cached_property
     def n_trained_on(self) -> dict[Revision, int]:
         """For each revision that has any: how many of its candidates a model that scores them was trained on."""
         counts = {}
-        for each in self.findings:
+        for table in self.candidate_tables:
             # Under folds, a candidate is scored by the members that did not see it.
-            pairs = zip(each.runs, each.scores, strict=True)
-            seen = [int(scores["was_trained_on"].sum()) for run, scores in pairs if not has_folds(run.version.settings)]
-            if (run := each.combined_run) and run.version.training.release_id == each.revision.release_id:
+            seen = [
+                int(table.scores[version.id]["was_trained_on"].sum())
+                for version in table.voters
+                if not has_folds(version.settings)
+            ]
+            if (run := table.combined_run) and run.version.training.release_id == table.revision.release_id:
                 seen.append(min(run.n_scored, run.version.n_training))
             if any(seen):
-                counts[each.revision] = max(seen)
+                counts[table.revision] = max(seen)
         return counts
 
     @property
     def models_differ_in_pipelines(self) -> bool:
-        return any(len({run.version.pipelines for run in each.runs}) > 1 for each in self.findings)
+        return any(len({run.version.pipelines for run in table.confidence_runs}) > 1 for table in self.candidate_tables)
 
-    def rows(self, name: str) -> list[Row]:
+    def rows(self, name: str) -> list[Record]:
         """One of the lists, in time order across the releases."""
-        return sorted((row for each in self.findings for row in each.lists[name]), key=lambda row: row.gps_time)
+        return sorted(
+            (row for table in self.candidate_tables for row in table.lists[name]), key=lambda row: row["gps_time"]
+        )
 
     @cached_property
-    def listed_events(self) -> list[Row]:
+    def listed_events(self) -> list[Record]:
         """One row for each event that is in any list, in time order."""
-        rows = {row.event_id: row for name in LISTS for row in self.rows(name)}
-        return sorted(rows.values(), key=lambda row: row.gps_time)
+        rows = {row["event_id"]: row for name in LISTS for row in self.rows(name)}
+        return sorted(rows.values(), key=lambda row: row["gps_time"])
 
     @property
     def shown_posteriors(self) -> list[Posterior]:
@@ -129,8 +137,10 @@ class Report:
     def awaiting_follow_up(self) -> list[str]:
         """The up-ranked events that have no posterior, or only a preview, and are neither rejected nor retracted."""
         done = {each.event_id for each in self.shown_posteriors if not each.is_preview}
-        waiting = (row for row in self.rows("up-ranked") if row.event_id not in done and not row.superevent_status)
-        return list(dict.fromkeys(row.event for row in waiting if not self.is_rejected(row.event_id)))
+        waiting = (
+            row for row in self.rows("up-ranked") if row["event_id"] not in done and not row["superevent_status"]
+        )
+        return list(dict.fromkeys(row["event"] for row in waiting if not self.is_rejected(row["event_id"])))
 
     def review_status(self, event_id: int) -> str | None:
         return self.reviews[event_id][-1]["status"] if event_id in self.reviews else None
@@ -147,10 +157,12 @@ class Report:
     @cached_property
     def retracted_events(self) -> set[int]:
         """The ids of the events that are retracted in GraceDB, and that no other reported revision holds."""
-        retracted = Counter(event_id for each in self.findings for event_id in each.retracted["event_id"].tolist())
+        retracted = Counter(
+            event_id for table in self.candidate_tables for event_id in table.retracted["event_id"].tolist()
+        )
         if not retracted:
             return set()
-        held = Counter(event_id for each in self.findings for event_id in each.candidates["event_id"].tolist())
+        held = Counter(event_id for table in self.candidate_tables for event_id in table.facts["event_id"].tolist())
         return {event_id for event_id, n_revisions in retracted.items() if n_revisions == held[event_id]}
 
     def name_of(self, revision: Revision) -> str:
@@ -158,26 +170,27 @@ class Report:
         is_repeated = sum(each.release == revision.release for each in self.revisions) > 1
         return str(revision) if is_repeated else revision.release
 
-    def data_label(self, row: Row) -> str:
+    def data_label(self, row: Mapping[str, Any]) -> str:
         """The observing run, with the release where two of the report's share that run."""
-        kind = "simulated" if row.revision.is_simulated else "mock"
-        if row.revision.is_mock and len(self.findings) == 1:
+        revision, run = row["table"].revision, row["observing_run"]
+        kind = "simulated" if revision.is_simulated else "mock"
+        if revision.is_mock and len(self.candidate_tables) == 1:
             return kind
-        release = self.name_of(row.revision)
-        if row.revision.is_mock:
+        release = self.name_of(revision)
+        if revision.is_mock:
             return f"{release} ({kind})"
-        if row.observing_run is None:
+        if run is None:
             return release
-        return f"{row.observing_run} ({release})" if self._run_counts[row.observing_run] > 1 else row.observing_run
+        return f"{run} ({release})" if self._run_counts[run] > 1 else run
 
     @cached_property
     def _run_counts(self) -> Counter[str]:
-        return Counter(run for each in self.findings for run in each.candidates["observing_run"].dropna().unique())
+        return Counter(run for table in self.candidate_tables for run in table.facts["observing_run"].dropna().unique())
 
     @staticmethod
-    def combined_sentence(findings: Findings) -> str:
+    def combined_sentence(table: CandidateTable) -> str:
         """What a revision's combined figures rest on."""
-        if not (run := findings.combined_run):
+        if not (run := table.combined_run):
             return "The model named combined has not scored it, so the combined FAR and p_astro are empty."
         return f"{rates_sentence(run.rates)} {run.version.remark}".strip()
 
@@ -186,34 +199,42 @@ class Report:
         named = [*self.registry.release_names, *(each.name for each in self.registry.lists if not each.is_fetched)]
         others = [name for name in dict.fromkeys(named) if name not in reported]
         lines = [f"The history also shows {listed(others)}."] if others else []
-        by = ", each by every model" * self.options.unanimous
-        for each in self.findings:
-            counts = ", ".join(f"{len(rows):,} {name}" for name, rows in each.lists.items())
-            total, versions = counted(each.revision.n_candidates, "candidate"), listed(run.version for run in each.runs)
-            lines.append(
-                f"{each.revision}: {each.n_scored:,} of {total} scored with {versions}; {counts}{by}."
-                if versions
-                else f"{each.revision}: {total}, with no confidences."
+        by = ", each by every model" if self.options.unanimous else ""
+        for table in self.candidate_tables:
+            counts = ", ".join(f"{len(rows):,} {name}" for name, rows in table.lists.items())
+            total, versions = (
+                counted(table.revision.n_candidates, "candidate"),
+                listed(run.version for run in table.confidence_runs),
             )
-            if run := each.combined_run:
+            lines.append(
+                f"{table.revision}: {table.n_scored:,} of {total} scored with {versions}; {counts}{by}."
+                if versions
+                else f"{table.revision}: {total}, with no confidences."
+            )
+            if run := table.combined_run:
                 threshold = self.options.p_astro_threshold
                 lines.append(
                     f"  {run.version} gives {run.n_scored:,} a FAR and a p_astro. The catalogue has the "
-                    f"{len(each.catalogue):,} whose best or combined p_astro is {threshold} or more."
+                    f"{len(table.catalogue_ids):,} whose best or combined p_astro is {threshold} or more."
                 )
-            mend = "" if run or self.options.as_of is not None else f" `{command('refresh', each.revision)}` scores it."
-            lines.append(f"  {self.combined_sentence(each)}{mend}")
-            if len(each.retracted):
+            mend = (
+                "" if run or self.options.as_of is not None else f" `{command('refresh', table.revision)}` scores it."
+            )
+            lines.append(f"  {self.combined_sentence(table)}{mend}")
+            if len(table.retracted):
                 lines.append(
-                    f"  Retracted in GraceDB, and so in no catalogue: {listed(each.retracted['event'], most=10)}"
+                    f"  Retracted in GraceDB, and so in no catalogue: {listed(table.retracted['event'], most=10)}"
                 )
-            if each.n_without_verdict:
-                lines.append(f"  Without a known p_astro, and so without a verdict: {each.n_without_verdict:,}")
-            if each.unscored and not each.combined_run:
-                names, threshold = listed((row.event for row in each.unscored), most=10), self.options.p_astro_threshold
+            if table.n_without_verdict:
+                lines.append(f"  Without a known p_astro, and so without a verdict: {table.n_without_verdict:,}")
+            if table.unscored and not table.combined_run:
+                names, threshold = (
+                    listed((row["event"] for row in table.unscored), most=10),
+                    self.options.p_astro_threshold,
+                )
                 lines.append(f"  Not scored, though another search gives p_astro {threshold} or more: {names}")
-            lines.append(f"  {self.drifts[each.revision.id].sentence}")
-            if selection := self.selections.get(each.revision.id):
+            lines.append(f"  {self.drifts[table.revision.id].sentence}")
+            if selection := self.selections.get(table.revision.id):
                 lines.append(f"  {selection.sentence}")
         return "\n".join(filter(None, [*lines, self.beside_sentence]))
 
@@ -225,49 +246,59 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         if options.livetime_days is not None and len(revisions) > 1:
             raise InputError("--livetime-days is one release's. Leave it out, or report on one release at a time.")
         groups = choose_groups(revisions, options)
-        columns = choose_columns(connection, registry, revisions, options)
-        if not columns and (lists := [each for each in options.tables if each in (*LISTS, "score-history")]):
+        columns = choose_columns(connection, registry, revisions, options.models, options.recipe, options.threshold)
+        if not columns and (lists := [name for name in options.tables if name in (*LISTS, "score-history")]):
             raise InputError(f"--table {lists[0]} needs a classifier's confidences, and this report has none.")
-        named = named_combined(registry, options)
-        combined = [registry.shown_run(named, each) if named else registry.combined_run(each) for each in revisions]
-        beside = load_evidence(connection, registry, chosen_beside(registry, options.beside, revisions), revisions)
+        named = named_combined(registry, options.models)
+        runs = [
+            [*(column.runs[position] for column in columns), *_other_runs(registry, revision, options.models)]
+            for position, revision in enumerate(revisions)
+        ]
+        beside = load_other_releases(
+            connection, registry, chosen_beside(registry, options.beside, revisions), revisions
+        )
         registry = published_registry(connection, registry, revisions, options.history_from)
-        findings = [
-            Findings(connection, registry, [column.runs[n] for column in columns], run, options, beside)
-            for n, run in enumerate(combined)
+        tables = [
+            load_table(connection, registry, revision, own, options.thresholds, beside=beside, for_export=True)
+            for revision, own in zip(revisions, runs, strict=True)
         ]
-        shown = [
-            Scored(each.revision, {column.model: column.runs[n] for column in columns}, each.combined_run, each)
-            for n, each in enumerate(findings)
-        ]
-        whole = load_whole(connection, registry, shown, beside, is_public=True)
-        leading = [preferred_run(each.all_runs) for each in findings]
-        # As with `select --model`, naming other models alone asks for the baseline over their pipelines.
-        selecting = [
-            (run if named or not options.models else None) or lead for run, lead in zip(combined, leading, strict=True)
-        ]
-        fdr, days = options.fdr, options.livetime_days
-        listed_rows = [row for each in findings for rows in each.lists.values() for row in rows]
-        listed_ids = {row.event_id for row in listed_rows}
-        event_ids = {event_id for each in findings for event_id in each.candidates["event_id"].tolist()}
-        histories = grouped(score_records(connection, registry, listed_ids, *options.thresholds))
+        drifts, selections = {}, {}
+        for table in tables:
+            run = preferred_run(table.runs)
+            drifts[table.revision.id] = find_drift(connection, registry, run, options.livetime_days)
+            # As with `select --model`, naming other models alone asks for the baseline over their pipelines.
+            if table.combined_run and (named or not options.models):
+                run = table.combined_run
+            if options.fdr:
+                selection = select_from(connection, registry, table, run, options.fdr, options.livetime_days)
+                selections[table.revision.id] = selection
+        listed_rows = [row for table in tables for rows in table.lists.values() for row in rows]
+        listed_ids = {row["event_id"] for row in listed_rows}
+        event_ids = {event_id for table in tables for event_id in table.facts["event_id"].tolist()}
+        histories = grouped(score_records(connection, registry, listed_ids, options.thresholds))
+        reported = [run for table in tables for run in table.runs]
         return Report(
             registry=registry,
             options=options,
             columns=columns,
-            findings=findings,
+            candidate_tables=tables,
             groups=groups,
-            whole=whole,
-            drifts={run.revision.id: find_drift(connection, registry, run, days) for run in leading},
-            selections={run.revision.id: select_from(connection, registry, run, fdr, days) for run in selecting if fdr},
+            drifts=drifts,
+            selections=selections,
             histories=histories,
-            states=load_states(
-                connection, registry, histories, [r for each in findings for r in each.all_runs], options
-            ),
+            states=load_states(connection, registry, histories, reported, options.thresholds),
             other_names=other_names(connection, registry, listed_rows),
-            reviews=whole.reviews,
+            reviews=grouped(published_reviews(connection, registry, event_ids)),
             posteriors=load_followups(connection, registry, event_ids),
         )
+
+
+def _other_runs(registry: Registry, revision: Revision, models: Sequence[str]) -> list[ScoreRun]:
+    """The runs that give no confidence: that of the combined figures, if any, and those of other named models."""
+    named = named_combined(registry, models)
+    combined = registry.shown_run(named, revision) if named else registry.combined_run(revision)
+    others = (registry.shown_run(model, revision) for model in named_others(registry, models))
+    return [*filter(None, [combined]), *others]
 
 
 def choose_revisions(registry: Registry, releases: Sequence[str]) -> list[Revision]:

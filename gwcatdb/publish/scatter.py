@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from gwcatdb.candidates.table import Findings
+from gwcatdb.candidates.table import CandidateTable
+from gwcatdb.domain.frames import read_by
+from gwcatdb.domain.pipelines import printed_pipelines
+from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.output.palette import COLOURS, FURTHER_COLOURS
 from gwcatdb.publish.report import Report
 
@@ -45,24 +48,46 @@ class Scatter:
 def scatter(report: Report) -> Scatter:
     """The points of each model's panel. Where there are more sets of pipelines than looks, the rarest share one."""
     panels = [
-        pd.concat([_points(each, position) for each in report.findings]).dropna(subset="max_p_astro")
+        pd.concat([_points(table, position) for table in report.candidate_tables]).dropna(subset="max_p_astro")
         for position in range(len(report.columns))
     ]
-    counts = pd.concat([pd.Series(dtype="str"), *(each["pipelines"] for each in panels)]).value_counts().sort_index()
+    seen = pd.concat([pd.Series(dtype="str"), *(panel["pipelines"] for panel in panels)])
+    sizes = {
+        name: size for panel in panels for name, size in zip(panel["pipelines"], panel["n_pipelines"], strict=True)
+    }
+    counts = seen.value_counts().sort_index()
     kept = counts.index if len(counts) <= len(LOOKS) else counts.nlargest(len(LOOKS) - 1).index
-    patterns = [*sorted(kept, key=lambda seen: (seen.count("+"), seen)), *[_OTHER_SETS] * (len(kept) < len(counts))]
+    patterns = sorted(kept, key=lambda name: (sizes[name], name))
+    if len(kept) < len(counts):
+        patterns.append(_OTHER_SETS)
     panels = [
-        each.assign(pipelines=each["pipelines"].where(each["pipelines"].isin(kept), _OTHER_SETS)) for each in panels
+        panel.assign(pipelines=panel["pipelines"].where(panel["pipelines"].isin(kept), _OTHER_SETS)) for panel in panels
     ]
     return Scatter(panels, dict(zip(patterns, LOOKS, strict=False)))
 
 
-def _points(findings: Findings, position: int) -> pd.DataFrame:
-    points = findings.scores[position].join(findings.candidates[["event", "event_id"]])
-    voted = [row.candidate_id for rows in findings.lists.values() for row in rows if row.voters[position]]
+def _points(table: CandidateTable, position: int) -> pd.DataFrame:
+    version = table.voters[position]
+    points = table.judged(version).join(table.facts[["event", "event_id"]])
+    voted = [
+        row["candidate_id"] for rows in table.lists.values() for row in rows if row["scores"][position]["is_meant"]
+    ]
     return points.assign(
-        listed_as=pd.Series(map(findings.listed_as, voted), voted, dtype="str").groupby(level=0).first()
+        pipelines=_seen_by(read_by(table.triggers, version.pipelines)),
+        is_significant=points["assured_far_hz"] * SECONDS_PER_YEAR < 1,
+        listed_as=table.listed_as[table.listed_as.index.isin(voted)],
     )
+
+
+def _seen_by(triggers: pd.DataFrame) -> pd.Series:
+    """By candidate id, the pipelines among these loudest triggers, in print."""
+    codes, pipelines = triggers["pipeline"].factorize(sort=True)
+    patterns = pd.Series(1 << codes, triggers["candidate_id"].to_numpy()).groupby(level=0).sum()
+    names = {
+        bits: printed_pipelines(str(pipeline) for bit, pipeline in enumerate(pipelines) if bits >> bit & 1)
+        for bits in patterns.unique()
+    }
+    return patterns.map(names)
 
 
 def combined_points(report: Report) -> pd.DataFrame:
@@ -70,15 +95,9 @@ def combined_points(report: Report) -> pd.DataFrame:
 
     The columns are `event`, `event_id`, `best_p_astro`, `combined_p_astro` and `listed_as`.
     """
-    frames = [
-        each.candidates[["event", "event_id"]].assign(
-            best_p_astro=each.triggers.groupby("candidate_id")["p_astro"].max(),
-            combined_p_astro=each.combined["combined_p_astro"],
-            listed_as=pd.Series({key: each.listed_as(key) for key in each.lists_by_candidate}, dtype="str"),
-        )
-        for each in report.findings
-    ]
-    return pd.concat(frames).dropna(subset=["best_p_astro", "combined_p_astro"])
+    columns = ["event", "event_id", "best_p_astro", "combined_p_astro", "listed_as"]
+    points = pd.concat(table.frame[columns] for table in report.candidate_tables)
+    return points.dropna(subset=["best_p_astro", "combined_p_astro"]).astype({"best_p_astro": float})
 
 
 #: For `combined_points`, by `listed_as`. The candidates of no list are under None.

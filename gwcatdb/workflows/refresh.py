@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
+import sqlalchemy as sa
 
-from gwcatdb.candidates.table import Findings
+from gwcatdb.candidates.loading import load_table
+from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import read_registry, snapshot
 from gwcatdb.domain.caveats import simulation_caveat
@@ -18,17 +20,19 @@ from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import COMBINED_SETTINGS, ModelSettings, default_models
+from gwcatdb.history.changes import Changes
 from gwcatdb.ingest.mocks.simulated import is_built_in, training_mock
 from gwcatdb.models.recipes import model_settings
 from gwcatdb.models.score import score
 from gwcatdb.models.train import Fitted
-from gwcatdb.publish.options import ReportOptions
 from gwcatdb.publish.report import Report
 from gwcatdb.workflows.curate import default_mock
 
 log = logging.getLogger(__name__)
 
 _MOST_NAMED = 10
+#: An event, with its lists before and after.
+_ListMove = tuple[str, str | None, str | None]
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,15 +79,10 @@ def refresh(database: Database, releases: Sequence[str]) -> Refreshed:
             continue
         lines.append(f"{revision}: scored with {listed(versions)}.")
         with snapshot(database) as (connection, after):
-            old, new = (
-                Findings(connection, after, shown, each.combined_run(revision), ReportOptions())
-                if (shown := _shown(each, revision))
-                else None
-                for each in (before, after)
-            )
+            old, new = (_table(connection, after, scored, revision) for scored in (before, after))
+            changed = _list_moves(Changes(connection, old, new)) if old and new else []
         if new:
-            changed = _moves(old, new) if old else []
-            moves += [(str(revision), *each) for each in changed]
+            moves += [(str(revision), *move) for move in changed]
             lines += [f"  {line}" for line in _summary(old, new, changed)]
     return Refreshed(added, moves, "\n".join(lines), simulation_caveat(run.version for run in runs))
 
@@ -104,7 +103,7 @@ def _wanted(
     models = {
         name: model_settings(each, recipe=recipe) for recipe in recipes for name, each in default_models(recipe).items()
     }
-    if supplied := [name for name, version in current.items() if version.settings.is_supplied]:
+    if supplied := [name for name, version in current.items() if not version.can_run]:
         log.warning("Skipped for %s, as needing `score --scores`: %s.", revision, listed(supplied))
     for name, usual in (models | {COMBINED: COMBINED_SETTINGS}).items():
         if name in supplied:
@@ -129,23 +128,29 @@ def _like(version: ModelVersion) -> tuple[ModelSettings, str]:
     return settings, mock.release if is_built_in(mock) else str(mock)
 
 
-def _shown(registry: Registry, revision: Revision) -> list[ScoreRun]:
-    """The runs behind a report's lists, under the first recipe that has any."""
-    runs = [run for run in registry.runs_of(revision) if run.version.settings.gives_confidence]
-    by_recipe = ([run for run in runs if run.version.name in default_models(recipe)] for recipe in RECIPES)
-    return next(filter(None, by_recipe), [])
+def _table(connection: sa.Connection, names: Registry, scored: Registry, revision: Revision) -> CandidateTable | None:
+    """The revision under the runs behind a report's lists: those of the first recipe that has any in `scored`."""
+    runs = [run for run in scored.runs_of(revision) if run.version.gives("confidence")]
+    for recipe in RECIPES:
+        if shown := [run for run in runs if run.version.name in default_models(recipe)]:
+            return load_table(connection, names, revision, [*shown, *filter(None, [scored.combined_run(revision)])])
+    return None
 
 
-def _moves(old: Findings, new: Findings) -> list[tuple[str, str | None, str | None]]:
-    was, now = ({key: " and ".join(names) for key, names in each.lists_by_candidate.items()} for each in (old, new))
-    moved = sorted(key for key in was.keys() | now.keys() if was.get(key) != now.get(key))
-    return [(new.candidates["event"][key], was.get(key), now.get(key)) for key in moved]
+def _list_moves(changes: Changes) -> list[_ListMove]:
+    """Each event that changed list, in time order."""
+    pairs = ((move.before, move.after) for move in changes.moves() if move.before and move.after)
+    return [
+        (now["event"], " and ".join(was["lists"]) or None, " and ".join(now["lists"]) or None)
+        for was, now in sorted(pairs, key=lambda pair: pair[1]["candidate_id"])
+        if was["lists"] != now["lists"]
+    ]
 
 
-def _summary(old: Findings | None, new: Findings, moves: Sequence[tuple[str, str | None, str | None]]) -> Iterator[str]:
-    def counts(findings: Findings) -> str:
-        listed_counts = (f"{len(rows):,} {name}" for name, rows in findings.lists.items())
-        return ", ".join([*listed_counts, f"{len(findings.catalogue):,} in the catalogue"])
+def _summary(old: CandidateTable | None, new: CandidateTable, moves: Sequence[_ListMove]) -> Iterator[str]:
+    def counts(table: CandidateTable) -> str:
+        listed_counts = (f"{len(rows):,} {name}" for name, rows in table.lists.items())
+        return ", ".join([*listed_counts, f"{len(table.catalogue_ids):,} in the catalogue"])
 
     yield f"Now {counts(new)}." + (f" Before: {counts(old)}." if old else "")
     by_move: dict[tuple[str | None, str | None], list[str]] = {}
@@ -154,10 +159,10 @@ def _summary(old: Findings | None, new: Findings, moves: Sequence[tuple[str, str
     for (was, now), events in by_move.items():
         names = listed(events, most=_MOST_NAMED)
         yield f"From {was or 'no list'} to {now or 'no list'}, {counted(len(events), 'event')}: {names}."
-    stale = {run.version.name: scores for run, scores in zip(old.runs, old.scores, strict=True)} if old else {}
-    for run, scores in zip(new.runs, new.scores, strict=True):
-        name = run.version.name
-        if name in stale and (sizes := (scores["confidence"] - stale[name]["confidence"]).abs()).any():
+    stale = {version.name: old.scores[version.id]["confidence"] for version in old.voters} if old else {}
+    for version in new.voters:
+        name = version.name
+        if name in stale and (sizes := (new.scores[version.id]["confidence"] - stale[name]).abs()).any():
             yield f"Under {name}, confidences moved by {sizes.mean():.3f} on average, and {sizes.max():.3f} at most."
     if new.combined_run:
         yield Report.combined_sentence(new)

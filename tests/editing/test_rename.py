@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from gwcatdb import Catalogue, GwcatdbError
+from gwcatdb.candidates.loading import load_table
 from gwcatdb.candidates.published import other_names, published_registry
 from gwcatdb.db import schema
 from gwcatdb.db.registry import snapshot
-from gwcatdb.db.revisions import load_named_candidates
 from gwcatdb.domain.errors import InputError, NotFoundError
 from tests.databases import tamper
 from tests.manual import run_examples
@@ -141,8 +141,9 @@ def test_each_release_publishes_its_own_name_and_keeps_the_other_for_citing(cata
     with snapshot(catalogue.database) as (connection, registry):
         for revision, (name, other) in zip(registry.revisions, permutations(["S200101a", FIRST]), strict=True):
             public = published_registry(connection, registry, [revision], ())
-            [row] = load_named_candidates(connection, public, revision).assign(revision=revision).itertuples()
-            assert (row.event, other_names(connection, public, [row])) == (name, {row.event_id: [other]})
+            candidates = load_table(connection, public, revision)
+            [row] = candidates.rows(candidates.facts.index)
+            assert (row["event"], other_names(connection, public, [row])) == (name, {row["event_id"]: [other]})
 
 
 def test_a_corrected_time_keeps_the_event_and_its_review(catalogue, table):

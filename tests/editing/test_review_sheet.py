@@ -6,7 +6,7 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pytest
-from astropy.table import Table
+from astropy.table import Table as AstropyTable
 
 from gwcatdb import GwcatdbError
 from gwcatdb.files import write_files
@@ -112,12 +112,12 @@ def test_a_table_of_ones_own(catalogue):
     catalogue.review_from("own.csv")
     assert latest(catalogue, QUIET) == ("rejected", "loud, but a glitch", False, None)
     with pytest.raises(GwcatdbError, match="in step"):
-        catalogue.review_from(Table({"event": [QUIET], "gps_time": [T0], "review": ["accepted"]}))
-    result = catalogue.review_from(Table({"gps_time": [T0 + 200.3], "review": ["accepted"]}))
+        catalogue.review_from(AstropyTable({"event": [QUIET], "gps_time": [T0], "review": ["accepted"]}))
+    result = catalogue.review_from(AstropyTable({"gps_time": [T0 + 200.3], "review": ["accepted"]}))
     assert result.rows[["event", "was", "by"]].values.tolist() == [[QUIET, "rejected", getpass.getuser()]]
     with pytest.raises(GwcatdbError, match="may be stale"):
         catalogue.review_from("own.csv")
-    catalogue.review_from(Table({"event": [UP], "status": ["rejected"], "by": ["Hush board"]}), by="Editors")
+    catalogue.review_from(AstropyTable({"event": [UP], "status": ["rejected"], "by": ["Hush board"]}), by="Editors")
     assert latest(catalogue, UP) == ("rejected", PRIVATE_NOTE, False, "Hush board")
 
 

@@ -1,6 +1,7 @@
 """Select: the candidates that keep the expected share of noise within a target."""
 
 from gwcatdb.analysis.selection.selection import Selection, select_from
+from gwcatdb.candidates.loading import load_table
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import snapshot
 from gwcatdb.domain.errors import RefusedError
@@ -10,7 +11,9 @@ def select(database: Database, release: str, fdr: float, model: str | None, live
     with snapshot(database) as (connection, registry):
         revision = registry.revision(release)
         run = (None if model else registry.combined_run(revision)) or registry.shown_run(model, revision)
-        selection = select_from(connection, registry, run, fdr, livetime_days)
+        selection = select_from(
+            connection, registry, load_table(connection, registry, revision, [run]), run, fdr, livetime_days
+        )
     if not selection.livetime_days:
         raise RefusedError(selection.sentence)
     return selection

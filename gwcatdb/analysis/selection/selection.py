@@ -7,8 +7,7 @@ import sqlalchemy as sa
 
 from gwcatdb.analysis.selection.q_values import baseline_noise, noise_by_odds, q_values
 from gwcatdb.arrays import Floats
-from gwcatdb.db.revisions import load_named_candidates
-from gwcatdb.db.scores import load_scores
+from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.domain.caveats import caveat_on
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import counted, listed
@@ -18,12 +17,12 @@ from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.rounding import threshold_safe
 from gwcatdb.domain.runs import nearest_run
+from gwcatdb.domain.thresholds import USUAL_THRESHOLDS
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
 from gwcatdb.ingest.segments.livetime import Livetime, Source, check_livetime, load_livetime
 from gwcatdb.models.combined.model import Combiner
 from gwcatdb.models.combined.scores import Combination
-from gwcatdb.models.loading import common_far_cut_hz, load_combiner, load_loudest, stored_log_odds
-from gwcatdb.models.scoring import giving_p_astro, judged
+from gwcatdb.models.loading import common_far_cut_hz, load_combiner, stored_log_odds
 
 COLUMNS = (
     "candidate_id", "event", "gps_time", "q_value", "confidence", "p_astro_bound", "max_p_astro", "far_bound",
@@ -69,17 +68,19 @@ class Selection(Result):
 
 
 def select_from(
-    connection: sa.Connection, registry: Registry, run: ScoreRun, fdr: float, livetime_days: float | None = None
+    connection: sa.Connection,
+    registry: Registry,
+    table: CandidateTable,
+    run: ScoreRun,
+    fdr: float,
+    livetime_days: float | None,
 ) -> Selection:
-    """Select from a stored run the candidates whose q-value is at most `fdr`."""
+    """Select, by one of a table's runs, the candidates whose q-value is at most `fdr`."""
     check_target(fdr, livetime_days)
     revision, version = run.revision, run.version
     livetime = load_livetime(connection, registry, revision, livetime_days)
-    loudest = load_loudest(connection, revision, version.inputs)
-    rows = judged(load_scores(connection, run), version, loudest, giving_p_astro(loudest))
-    rows = rows.join(
-        load_named_candidates(connection, registry, revision)[["event", "gps_time", "label", "superevent_status"]]
-    )
+    is_combined, loudest = version.gives("combined_p_astro"), table.triggers
+    rows = table.at(USUAL_THRESHOLDS).judged(version).join(table.facts)
     rows = rows.assign(candidate_id=rows.index, min_far_per_year=rows["min_far_hz"] * SECONDS_PER_YEAR)
     if not livetime.seconds:
         return _nothing(run, rows, livetime, f"{revision} spans no time")
@@ -93,7 +94,7 @@ def select_from(
     # The expected noise counts on every candidate being ranked, so a retracted one is taken out only afterwards.
     is_standing = rows["superevent_status"].isna().to_numpy()
     baseline_count = int(((q_values(expected) <= fdr) & is_standing).sum())
-    if version.settings.is_combined:
+    if is_combined:
         log_odds, method = stored_log_odds(rows), f"The baseline, by FAR alone, selects {baseline_count:,}."
         if livetime.source != "span":
             refitted = _refitted(load_combiner(connection, version), loudest, rows, livetime)
@@ -115,7 +116,7 @@ def select_from(
 
     sentences = [
         f"{counted(len(rows), 'candidate')} of {revision} selected at a false discovery rate of {100 * fdr:g}%, "
-        f"{f'with {version}' if version.settings.is_combined else 'by FAR alone'}. Expected noise events among them: "
+        f"{f'with {version}' if is_combined else 'by FAR alone'}. Expected noise events among them: "
         f"{_noise_text(expected_noise)}.",
         method,
         f"The figures assume honest FARs from {counted(n_pipelines, 'pipeline')} over {livetime}.",
@@ -130,11 +131,11 @@ def select_from(
         rows=rows.reindex(columns=COLUMNS),
         expected_noise=expected_noise,
         baseline_count=baseline_count,
-        is_baseline=not version.settings.is_combined,
+        is_baseline=not is_combined,
         livetime_days=livetime.days,
         livetime_source=livetime.source,
         sentence=" ".join(sentences),
-        doubt=f"{doubt}." * bool(excess),
+        doubt=f"{doubt}." if excess else "",
     )
 
 

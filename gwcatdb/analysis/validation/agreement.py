@@ -1,65 +1,59 @@
-"""Several versions' confidences of one revision, and where their verdicts agree."""
-
-from collections.abc import Sequence
+"""Where the voters of one table of candidates agree. Each takes its maximum p_astro over its own pipelines."""
 
 import pandas as pd
 
-from gwcatdb.db.database import Database
-from gwcatdb.db.revisions import load_named_candidates
+from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.domain.best import SIDES
-from gwcatdb.domain.records import ModelVersion, Revision
-from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Record, records_by_index
 from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD
-from gwcatdb.models.scoring import judged_scores
+
+_VERDICTS = ["up", "down", "split"]
 
 
-class Comparison:
-    """Several versions' confidences and verdicts on one revision, side by side.
+def side_by_side(table: CandidateTable, column: str) -> pd.DataFrame:
+    """One column of each version's scores, by its name, with a row for each candidate that any of them scores."""
+    return table.by_voter(column)[table.is_scored].set_axis(list(map(str, table.voters)), axis=1)
 
-    Each frame has a column for each version, and a row for each candidate that any of them scores, in time order. A
-    candidate that a version does not score has NaN. A version takes its maximum p_astro over its own pipelines.
-    """
 
-    def __init__(self, database: Database, registry: Registry, revision: Revision, versions: Sequence[ModelVersion]):
-        self.revision, self.versions = revision, versions
-        with database.reading() as connection:
-            self._events = load_named_candidates(connection, registry, revision)["event"]
-        self._scores = dict(zip(map(str, versions), judged_scores(database, registry, revision, versions), strict=True))
-        self.confidence, self.max_p_astro, self.verdict = (
-            pd.DataFrame({name: scores[column] for name, scores in self._scores.items()}).sort_index()
-            for column in ("confidence", "max_p_astro", "verdict")
+def is_split(table: CandidateTable) -> pd.Series:
+    """Whether the versions put each candidate on both sides of the threshold."""
+    confidence = side_by_side(table, "confidence")
+    return (confidence >= CONFIDENCE_THRESHOLD).any(axis=1) & (confidence < CONFIDENCE_THRESHOLD).any(axis=1)
+
+
+def shown_p_astro(table: CandidateTable) -> pd.Series:
+    """As in a report's lists, it is that of the versions which up- or down-rank the candidate, if any does."""
+    p_astro = side_by_side(table, "max_p_astro")
+    return p_astro.where(_is_ranked(table)).max(axis=1).fillna(p_astro.max(axis=1))
+
+
+def disagreements(table: CandidateTable) -> list[Record]:
+    """The candidates that any version up- or down-ranks, or on which they differ. Agreed ones come first."""
+    is_shown, p_astro = _is_ranked(table).any(axis=1) | is_split(table), shown_p_astro(table)
+    ids = is_shown.index[is_shown]
+    judged = {str(version): table.judged(version) for version in table.voters}
+    by_version = {name: records_by_index(scores[scores.index.isin(ids)]) for name, scores in judged.items()}
+    records: list[Record] = []
+    for candidate in ids:
+        scores = {name: own[candidate] for name, own in by_version.items() if candidate in own}
+        sides = {score["verdict"] for score in scores.values()} & {"up", "down"}
+        side = sides.pop() if len(sides) == 1 else "split"
+        voters = [name for name, score in scores.items() if score["verdict"] == side]
+        signs = [score["p_astro_bound"] for score in scores.values() if score["max_p_astro"] == p_astro[candidate]]
+        records.append(
+            {
+                "candidate": table.facts["event"][candidate],
+                "verdict": side,
+                "models_agreeing": len(voters) or None,
+                "ranked_by": ", ".join(voters),
+                "max_p_astro": p_astro[candidate],
+                "max_p_astro_bound": max(signs, key=SIDES.__getitem__, default=None),
+                "n_pipelines": max(score["n_pipelines"] for score in scores.values()),
+                **{f"confidence_{name}": score["confidence"] for name, score in scores.items()},
+            }
         )
-        self.is_above, self.is_below = self.confidence >= CONFIDENCE_THRESHOLD, self.confidence < CONFIDENCE_THRESHOLD
-        self.is_up_ranked, self.is_down_ranked = self.verdict == "up", self.verdict == "down"
-        voted = self.max_p_astro.where(self.is_up_ranked | self.is_down_ranked)
-        #: As in a report's lists, it is that of the versions which up- or down-rank the candidate, if any does.
-        self.shown_p_astro = voted.max(axis=1).fillna(self.max_p_astro.max(axis=1))
-        self.is_split = self.is_above.any(axis=1) & self.is_below.any(axis=1)
+    return sorted(records, key=lambda record: (_VERDICTS.index(record["verdict"]), -(record["models_agreeing"] or 0)))
 
-    def disagreements(self) -> list[Record]:
-        """The candidates that any version up- or down-ranks, or on which they differ. Agreed ones come first."""
-        ids = self.verdict.index[(self.is_up_ranked | self.is_down_ranked).any(axis=1) | self.is_split]
-        by_version = {name: records_by_index(each[each.index.isin(ids)]) for name, each in self._scores.items()}
-        records: list[Record] = []
-        for candidate in ids:
-            scores = {name: each[candidate] for name, each in by_version.items() if candidate in each}
-            sides = {score["verdict"] for score in scores.values()} & {"up", "down"}
-            side = sides.pop() if len(sides) == 1 else "split"
-            voters = [name for name, score in scores.items() if score["verdict"] == side]
-            p_astro = self.shown_p_astro[candidate]
-            signs = [each["p_astro_bound"] for each in scores.values() if each["max_p_astro"] == p_astro]
-            records.append(
-                {
-                    "candidate": self._events[candidate],
-                    "verdict": side,
-                    "models_agreeing": len(voters) or None,
-                    "ranked_by": ", ".join(voters),
-                    "max_p_astro": p_astro,
-                    "max_p_astro_bound": max(signs, key=SIDES.__getitem__, default=None),
-                    "n_pipelines": max(score["n_pipelines"] for score in scores.values()),
-                    **{f"confidence_{name}": score["confidence"] for name, score in scores.items()},
-                }
-            )
-        order = ["up", "down", "split"]
-        return sorted(records, key=lambda each: (order.index(each["verdict"]), -(each["models_agreeing"] or 0)))
+
+def _is_ranked(table: CandidateTable) -> pd.DataFrame:
+    return side_by_side(table, "verdict").isin(["up", "down"])

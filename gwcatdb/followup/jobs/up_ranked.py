@@ -29,7 +29,7 @@ def chosen_events(
             raise InputError("--model goes with --up-ranked.")
         return list(dict.fromkeys(find_event(connection, name, registry.last_change) for name in names)), ""
     revision = registry.revision(release)
-    scored = [run.version.name for run in registry.runs_of(revision) if run.version.settings.gives_confidence]
+    scored = [run.version.name for run in registry.runs_of(revision) if run.version.gives("confidence")]
     if not (models := models or [name for name in scored if name in default_models()] or scored):
         raise RefusedError(
             f"{revision} has no scores, so nothing in it is up-ranked yet. To score it:\n  {revision.curate_command()}"

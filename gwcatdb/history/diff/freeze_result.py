@@ -6,8 +6,8 @@ import pandas as pd
 
 from gwcatdb.domain.caveats import caveat_on
 from gwcatdb.domain.result import Result
-from gwcatdb.domain.rows import Rows
-from gwcatdb.history.diff.result import DIFF_COLUMNS, Diff
+from gwcatdb.domain.rows import Record, Rows
+from gwcatdb.history.diff.result import Diff, diff_columns
 
 _RELEASE_COLUMNS = ("release_before", "release_after")
 
@@ -27,17 +27,20 @@ class FreezeDiff(Result):
 
     @property
     def table(self) -> Rows:
-        values = [(*row, *_revisions(part)) for part in self.parts for row in part.table.values]
-        return Rows((*DIFF_COLUMNS, *_RELEASE_COLUMNS), values)
+        columns = diff_columns(version for part in self.parts for version in part.after.versions)
+        records = (row | _revisions(part) for part in self.parts for row in part.table.records())
+        return Rows.from_records([*columns, *_RELEASE_COLUMNS], records)
+
+    @property
+    def records_to_print(self) -> list[Record]:
+        return [row | _revisions(part) for part in self.parts for row in part.records_to_print]
 
     @property
     def rows(self) -> pd.DataFrame:
         return self.to_frame()
 
     def to_frame(self) -> pd.DataFrame:
-        frames = [
-            part.to_frame().assign(**dict(zip(_RELEASE_COLUMNS, _revisions(part), strict=True))) for part in self.parts
-        ]
+        frames = [part.to_frame().assign(**_revisions(part)) for part in self.parts]
         return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
 
     @property
@@ -76,5 +79,5 @@ class FreezeDiff(Result):
         return tuple(dict.fromkeys(name for part in self.parts for name in getattr(part, kind)))
 
 
-def _revisions(part: Diff) -> tuple[str, str]:
-    return str(part.before.revision), str(part.after.revision)
+def _revisions(part: Diff) -> dict[str, str]:
+    return dict(zip(_RELEASE_COLUMNS, map(str, (part.before.revision, part.after.revision)), strict=True))

@@ -14,8 +14,9 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import AsOf
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import STYLES, choice
+from gwcatdb.history.diff.comparison import diff_sides
 from gwcatdb.history.diff.freeze_result import FreezeDiff
-from gwcatdb.history.diff.result import Diff, diff_sides
+from gwcatdb.history.diff.result import Diff
 from gwcatdb.history.diff.sides import (
     FREEZE_PREFIX,
     Subject,

@@ -29,7 +29,7 @@ class _Pinned(Registry):
     """
 
     def combined_version(self, revision: Revision) -> ModelVersion | None:
-        return next((each for each in self.versions_scoring(revision) if each.settings.is_combined), None)
+        return next((each for each in self.versions_scoring(revision) if each.gives("combined_p_astro")), None)
 
     def versions_scoring(self, revision: Revision) -> list[ModelVersion]:
         return [run.version for run in self.runs if run.revision.id == revision.id]
@@ -72,9 +72,8 @@ def freeze_subject(database: Database, registry: Registry, name: str) -> Subject
     ]
     if options.get("unanimous"):
         remarks.append(f"{name} was frozen with --unanimous, but here one model's verdict lists an event.")
-    remarks += [
-        f"Segments that were stored after {name} change its events' detectors, and are not compared."
-    ] * has_new_segments
+    if has_new_segments:
+        remarks.append(f"Segments that were stored after {name} change its events' detectors, and are not compared.")
     for beside in (registry.revision(each["name"], allow_retracted=True) for each in manifest.get("beside", [])):
         if beside != registry.newest_revision(beside.release):
             remarks.append(f"{beside} stood beside {name}, and is not that release's newest now. It is not compared.")
@@ -146,7 +145,8 @@ def sides(
             list[str](),
         )
         if not _are_alike(*pairs[0]):
-            raise InputError(f"Of {listed(pairs[0])}, one gives a confidence and one a p_astro. Give two of a kind.")
+            gives = listed(f"{version} gives {version.outputs[0].name}" for version in pairs[0])
+            raise InputError(f"{gives}, which cannot be compared. Give two of a kind.")
     else:
         pairs, left_out = _usual_pairs(registry, subjects, revisions)
     before, after = tuple(pair[0] for pair in pairs), tuple(pair[1] for pair in pairs)
@@ -164,13 +164,13 @@ def _version(registry: Registry, subject: Subject, model: str, revision: Revisio
                 "Choose among those with --model for A and --against for B."
             )
         version = max(named, key=lambda each: each.number)
-    if not version.settings.is_combined:
+    if not version.outputs:
         version.require_confidence()
     return version
 
 
 def _are_alike(old: ModelVersion, new: ModelVersion) -> bool:
-    return old.settings.is_combined == new.settings.is_combined
+    return old.outputs[0].name == new.outputs[0].name
 
 
 def _usual_pairs(
@@ -187,7 +187,7 @@ def _usual_pairs(
     references = dict.fromkeys(
         tuple(str(version) if version in pinned else version.name for pinned in frozen)
         for version in scoring
-        if version.settings.gives_confidence or version.settings.is_combined
+        if version.outputs
     )
     pairs: dict[tuple[int, int], _Pair] = {}
     left_out = []

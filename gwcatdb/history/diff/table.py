@@ -4,26 +4,21 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE
+from gwcatdb.domain.columns import SCORE_COLUMNS, Column
 from gwcatdb.domain.names import split_reference
-from gwcatdb.domain.rounding import combined_p_astro_text, threshold_safe
-from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD
+from gwcatdb.domain.prose import listed
+from gwcatdb.domain.quantities import COMBINED_FIGURES
 from gwcatdb.history.diff.freeze_result import FreezeDiff
-from gwcatdb.history.diff.result import Diff
+from gwcatdb.history.diff.result import Diff, own_figures
 from gwcatdb.output.latex import Latex
 from gwcatdb.output.table import Field, Record, Table
-
-_COMBINED = (
-    ("combined_far_per_year", "FAR from all the searches together", float, "1/yr"),
-    ("combined_p_astro", "p_astro from all the searches together", float, None),
-    ("combined_far_bound", "< or > where the combined FAR is a bound", str, None),
-    ("combined_p_astro_bound", "< or > where the combined p_astro is a bound", str, None),
-)
 
 
 def changes_table(diff: Diff | FreezeDiff) -> Table:
     """A diff as a table. Causes are long and few, so the printed table gives each a number, and a note."""
     records, parts = diff.table.records(), diff.parts if isinstance(diff, FreezeDiff) else (diff,)
-    causes = dict.fromkeys(record["cause"] for record in records if not Diff.is_by_rate_alone(record))
+    printed, own = diff.records_to_print, own_figures(version for part in parts for version in part.after.versions)
+    causes = dict.fromkeys(record["cause"] for record in printed)
     numbers = {cause: n for n, cause in enumerate(causes, start=1)}
     fields = [
         Field("event", "Name of the event", heading="Candidate"),
@@ -31,8 +26,8 @@ def changes_table(diff: Diff | FreezeDiff) -> Table:
         Field("difference", "Whether the event was added, dropped or changed"),
         Field("model_before", "Model version before"),
         Field("model_after", "Model version after", heading="Model", show=_model_names),
-        _confidence("before"),
-        _confidence("after"),
+        _confidence("before", own),
+        _confidence("after", own),
         Field("confidence_change", "Confidence after, less confidence before", float),
         _part("data", "the new data under the old version, less the old data under it"),
         _part("model", "the new version on the new data, less the old version on them"),
@@ -47,13 +42,14 @@ def changes_table(diff: Diff | FreezeDiff) -> Table:
             for side in ("before", "after")
         ),
         *(Field(f"p_astro_bound_{side}", f"< or > where p_astro {side} is a bound") for side in ("before", "after")),
-        *(
-            Field(f"{name}_{side}", f"{description}, {side}", kind, unit=unit)
-            for name, description, kind, unit in _COMBINED
-            for side in ("before", "after")
-        ),
+        *(field for name in COMBINED_FIGURES for field in _on_each_side(SCORE_COLUMNS[name])),
         Field("combined_p_astro_change", "Combined p_astro after, less that before", float),
     ]
+    for column in own:
+        fields += [
+            *_on_each_side(column),
+            Field(f"{column.name}_change", f"{column.name} after, less that before", float),
+        ]
     if isinstance(diff, FreezeDiff):
         title, opening = diff.title, [f"{diff.title}.", *diff.remarks]
         for side in ("before", "after"):
@@ -72,7 +68,7 @@ def changes_table(diff: Diff | FreezeDiff) -> Table:
         data=records,
         notes=[f"({number}) {cause}." for cause, number in numbers.items()],
         when_empty=" ".join([*opening, *map(str.strip, nothing)]),
-        printed_records=[record for record in records if not Diff.is_by_rate_alone(record)],
+        printed_records=printed,
     )
 
 
@@ -84,20 +80,21 @@ def _caption(parts: Sequence[Diff], caveat: str) -> str:
         sentences.append("Only events that entered or left a list are shown.")
     # The caveat names those that are simulated.
     for revision in (each.after.revision for each in parts if each.after.revision.kind == "mock"):
-        sentences.append(f"The candidates{f' of {revision}' * (len(parts) > 1)} are those of a {revision.kind}.")
+        whose = f" of {revision}" if len(parts) > 1 else ""
+        sentences.append(f"The candidates{whose} are those of a {revision.kind}.")
     if versions := [version for each in parts for version in each.after.versions]:
         sentences += [
             "The part from the data is what the earlier model version makes of the later triggers; the rest is "
             "from the model. A change of coverage is not split.",
-            "A row of combined gives its p_astro in place of a confidence."
-            * any(each.settings.is_combined for each in versions),
-            *(
-                f"{each.after.revision}: " * (len(parts) > 1) + each.rate_sentence
-                for each in parts
-                if each.rate_sentence
-            ),
-            MEANING_OF_CONFIDENCE,
         ]
+        if any(version.gives("combined_p_astro") for version in versions):
+            sentences.append("A row of combined gives its p_astro in place of a confidence.")
+        for column in own_figures(versions):
+            names = dict.fromkeys(version.name for version in versions if version.gives(column.name))
+            sentences.append(f"A row of {listed(names)} gives its {column.name} in place of a confidence.")
+        for part in (part for part in parts if part.rate_sentence):
+            sentences.append(f"{part.after.revision}: {part.rate_sentence}" if len(parts) > 1 else part.rate_sentence)
+        sentences.append(MEANING_OF_CONFIDENCE)
     return " ".join(filter(None, [*sentences, caveat]))
 
 
@@ -107,15 +104,19 @@ def _model_names(record: Record) -> str | None:
     return ", ".join(dict.fromkeys(split_reference(version)[0] for version in versions)) or None
 
 
-def _confidence(side: str) -> Field:
-    name = f"confidence_{side}"
+def _confidence(side: str, own: Sequence[Column]) -> Field:
+    """The column that prints whatever a row's model ranks by."""
+    figures = [SCORE_COLUMNS["combined_p_astro"], SCORE_COLUMNS["confidence"], *own]
 
     def show(record: Record) -> str | None:
-        if (p_astro := record[f"combined_p_astro_{side}"]) is not None:
-            return combined_p_astro_text(p_astro, record[f"combined_p_astro_bound_{side}"])
-        return None if record[name] is None else threshold_safe(record[name], CONFIDENCE_THRESHOLD)
+        given = (column for column in figures if record.get(f"{column.name}_{side}") is not None)
+        return next((column.of(side).text(record) for column in given), None)
 
-    return Field(name, f"Confidence {side}", float, heading=("Conf.", side), show=show)
+    return Field(f"confidence_{side}", f"Confidence {side}", float, heading=("Conf.", side), show=show)
+
+
+def _on_each_side(column: Column) -> list[Field]:
+    return [Field.of(column.of(side), description=f"{column.description}, {side}") for side in ("before", "after")]
 
 
 def _verdict(side: str) -> Field:

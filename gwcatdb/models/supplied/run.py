@@ -2,13 +2,14 @@
 
 import sqlalchemy as sa
 
+from gwcatdb.candidates.loading import load_table
 from gwcatdb.db.registry import load_registry
 from gwcatdb.db.revisions import load_candidates
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.prose import command, counted, listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
-from gwcatdb.history.trigger_changes import EventChanges
+from gwcatdb.history.changes import Changes
 from gwcatdb.models.features import build_features
 from gwcatdb.models.loading import load_calibrator, load_loudest
 from gwcatdb.models.score_faults import score_faults
@@ -65,7 +66,9 @@ def _require_fresh(connection: sa.Connection, revision: Revision, version: Model
     registry = load_registry(connection)
     for run in registry.runs:
         if (run.version.id, run.scores_sha256) == (version.id, table.sha256) and run.revision.id != revision.id:
-            changes = EventChanges(connection, registry, run.revision, revision)
+            changes = Changes(
+                connection, *(load_table(connection, registry, each) for each in (run.revision, revision))
+            )
             if changed := changes.differing_in(version.inputs):
                 raise InputError(
                     f"{table.file} is the very table that scored {run.revision}, but {revision} has other triggers for "

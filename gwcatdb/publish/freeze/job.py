@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gwcatdb.candidates.beside import chosen_beside
+from gwcatdb.candidates.reviews import review_records
 from gwcatdb.db.changes import log_change
 from gwcatdb.db.database import Database
 from gwcatdb.db.followups import load_followups
@@ -18,7 +19,6 @@ from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.names import check_new_name
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import ScoreRun
-from gwcatdb.history.records import review_records
 from gwcatdb.ingest.mocks.simulated import is_built_in
 from gwcatdb.publish.freeze.archive import MAX_FREEZE_BYTES, Archive, pack_archive, sha256
 from gwcatdb.publish.freeze.contents import Contents, frozen_options, gather

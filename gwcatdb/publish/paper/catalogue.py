@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from gwcatdb.candidates.fields import OF_A_CANDIDATE
-from gwcatdb.candidates.table import Findings, Row
+from gwcatdb.candidates.table import CandidateTable
+from gwcatdb.domain.columns import COLUMNS, TEMPLATE_COLUMNS
 from gwcatdb.output.latex import Latex, join
 from gwcatdb.output.table import Field, Record, Table
 from gwcatdb.publish.paper import fields
@@ -13,88 +13,63 @@ from gwcatdb.publish.paper.search_letters import SearchLetters
 from gwcatdb.publish.report import Report
 
 
-def catalogue_table(report: Report, findings: Sequence[Findings]) -> Table:
+def catalogue_table(report: Report, tables: Sequence[CandidateTable]) -> Table:
     """The catalogue of these of the report's releases, in time order."""
-    records = [_record(report, row, each) for each in findings for row in each.catalogue]
-    rows, releases = [record["row"] for record in records], fields.names(report, findings)
-    letters, masses = SearchLetters(report, rows), fields.printed_masses(records)
-    is_combined = any(each.combined_run for each in findings)
-    criterion = Latex("a best%s %s of %s or more").fill(
-        " or combined" * is_combined, fields.P_ASTRO, report.options.p_astro_threshold
+    records = [fields.paper_record(report, row) for table in tables for row in table.catalogue]
+    releases, letters, masses = (
+        fields.names(report, tables),
+        SearchLetters(report, records),
+        fields.printed_masses(records),
     )
+    is_combined = any(table.combined_run for table in tables)
+    criterion = Latex("a %s %s of %s or more").fill(
+        "best or combined" if is_combined else "best", fields.P_ASTRO, report.options.p_astro_threshold
+    )
+    notes: list[str] = [letters.note]
+    if any(record["flag"] for record in records):
+        notes.append(Latex(r"$^\ddagger$Far outside the classifiers' training data."))
     return Table(
         name="catalogue",
         title=f"Catalogue of {releases}",
         caption=join(
             Latex("Candidates from %s with %s.").fill(releases, criterion),
-            "The best figures are those of any one search" + "; the combined ones use them all" * is_combined + ".",
-            any(len(each.retracted) for each in findings) and "Superevents that GraceDB has retracted are left out.",
+            f"The best figures are those of any one search{'; the combined ones use them all' if is_combined else ''}.",
+            any(len(table.retracted) for table in tables) and "Superevents that GraceDB has retracted are left out.",
             masses and Latex("The detector-frame %s is that of the template with the best FAR.").fill(masses),
         ),
         caveat=table_caveat(report, shows_beside=True),
         fields=_fields(report, records, letters),
         data=sorted(records, key=lambda record: record["gps_time"]),
-        notes=[
-            letters.note,
-            *[Latex(r"$^\ddagger$Far outside the classifiers' training data.")] * any(row.flag for row in rows),
-            *fields.observing_notes(rows),
-        ],
+        notes=[*notes, *fields.observing_notes(records)],
         when_empty=Latex("No candidate of %s has %s.").fill(releases, criterion),
     )
 
 
-def _record(report: Report, row: Row, findings: Findings) -> Record:
-    best = row.best_of_all
-    return {
-        "row": row,
-        "candidate": row.event,
-        "data": report.data_label(row),
-        "pipelines": row.pipelines,
-        "chirp_mass": row.chirp_mass,
-        "total_mass": row.total_mass,
-        "best_far_per_year": row.far_per_year,
-        "best_far_bound": row.far_bound,
-        "best_p_astro": best and best.p_astro,
-        "best_p_astro_bound": best and best.bound,
-        **row.combined,
-        "listed_as": findings.listed_as(row.candidate_id),
-        "flag": row.flag,
-        "review": report.review_status(row.event_id),
-        "gps_time": row.gps_time,
-        "release": row.revision.release,
-        "revision": row.revision.number,
-        "observing": row.observing,
-        **fields.beside_record(report, row),
-        **fields.data_source(findings.all_runs),
-    }
-
-
 def _fields(report: Report, records: Sequence[Record], letters: SearchLetters) -> list[Field]:
     def candidate(record: Record) -> Latex:
-        marks = r"\ddagger" * bool(record["flag"]) + fields.observing_mark(record["row"])
-        return fields.marked(record["candidate"], marks)
+        return fields.marked(record["candidate"], {r"\ddagger": record["flag"], r"\S": record["has_one_ligo"]})
 
-    best_far = fields.printed_far(fields.BEST_FAR, "best_far_bound", "Best")
-    best = Field("best_p_astro", "Highest p_astro of any search", float)
-    return [
+    laid_out = [
         replace(fields.CANDIDATE, show=candidate),
         fields.DATA,
-        OF_A_CANDIDATE["pipelines"],
+        Field.of(COLUMNS["pipelines"]),
         letters.field,
         *fields.mass_fields(records, "of the template with the lowest FAR"),
-        best_far,
+        fields.printed_far(COLUMNS["best_far_per_year"], "Best"),
         fields.printed_only(fields.combined_far_field()),
-        fields.printed_p_astro(report, best, "best_p_astro_bound", "Best"),
+        fields.printed_p_astro(report, COLUMNS["best_p_astro"], "Best"),
         fields.data_only(fields.combined_far_field()),
         fields.combined_p_astro_field(report),
         *fields.printed_beside(report),
-        Field("listed_as", "up, down, flagged or secure", heading="Listed"),
+        Field.of(COLUMNS["listed_as"], heading="Listed"),
         fields.REVIEW,
-        OF_A_CANDIDATE["best_far_bound"],
-        OF_A_CANDIDATE["best_p_astro_bound"],
+        Field.of(COLUMNS["best_far_bound"]),
+        Field.of(COLUMNS["best_p_astro_bound"]),
         *fields.COMBINED_BOUNDS,
         Field("flag", "Why it lies far outside the training data of the classifiers"),
         *fields.ORIGIN,
         fields.OBSERVING,
         *fields.beside_data(report),
     ]
+    placed = {field.name for field in laid_out}
+    return [*laid_out, *(Field.of(COLUMNS[name]) for name in TEMPLATE_COLUMNS if name not in placed)]

@@ -8,7 +8,7 @@ from gwcatdb.publish.report import Report
 def simulation_clause(report: Report) -> str:
     """What is simulated, without a capital or a full stop. Empty if nothing is."""
     simulated = [each for each in report.revisions if each.is_simulated]
-    whose = f" of {listed(map(report.name_of, simulated))}" * (len(simulated) < len(report.revisions))
+    whose = f" of {listed(map(report.name_of, simulated))}" if len(simulated) < len(report.revisions) else ""
     is_trained = {each.is_simulated for each in report.mocks}
     clauses = {
         f"the candidates{whose} are simulated": simulated,
@@ -19,19 +19,19 @@ def simulation_clause(report: Report) -> str:
 
 def flattery_sentence(report: Report) -> str:
     counts = [f"{count:,} candidates of {report.name_of(each)}" for each, count in report.n_trained_on.items()]
-    return f"The models were trained on {listed(counts)}, which flatters them." * bool(counts)
+    return f"The models were trained on {listed(counts)}, which flatters them." if counts else ""
 
 
 def beside_sentence(report: Report) -> str:
-    return f"What {listed(each.label for each in report.beside)} found is given too. {SAME_STRAIN}" * bool(
-        report.beside
-    )
+    if not report.beside:
+        return ""
+    return f"What {listed(other.label for other in report.beside)} found is given too. {SAME_STRAIN}"
 
 
 def table_caveat(report: Report, *, shows_confidence: bool = False, shows_beside: bool = False) -> str:
-    clauses = [simulation_clause(report), "confidence is not a probability of being real" * shows_confidence]
+    clauses = [simulation_clause(report), "confidence is not a probability of being real" if shows_confidence else ""]
     sentences = [sentence("; ".join(filter(None, clauses))), flattery_sentence(report)]
-    return " ".join(filter(None, [*sentences, beside_sentence(report) * shows_beside]))
+    return " ".join(filter(None, [*sentences, beside_sentence(report) if shows_beside else ""]))
 
 
 def sentence(clause: str) -> str:

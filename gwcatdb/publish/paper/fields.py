@@ -1,16 +1,16 @@
 """Columns and phrases that several of the paper's tables have."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from gwcatdb.candidates.fields import OF_A_CANDIDATE, evidence_fields
-from gwcatdb.candidates.table import Findings, Row
+from gwcatdb.candidates.fields import MODELS, TRAINED_ON, data_source, other_release_fields
+from gwcatdb.candidates.table import CandidateTable
+from gwcatdb.domain.columns import COLUMNS, SCORE_COLUMNS, SEARCH_COLUMNS, TEMPLATE_COLUMNS, Column
 from gwcatdb.domain.detectors import ONE_LIGO_NOTE
 from gwcatdb.domain.prose import listed
-from gwcatdb.domain.records import ModelVersion, ScoreRun
-from gwcatdb.domain.rounding import far_text
 from gwcatdb.domain.verdicts import LIST_VERDICTS
 from gwcatdb.output.latex import Latex, escape, join
 from gwcatdb.output.table import Field, Record
@@ -20,20 +20,16 @@ P_ASTRO, FAR = Latex(r"$p_\mathrm{astro}$"), Latex(r"FAR (yr$^{-1}$)")
 
 CANDIDATE = Field("candidate", "Name of the event", heading="Candidate")
 DATA = Field("data", "Observing run, or release", heading="Data")
-GPS_TIME, RELEASE, REVISION, OBSERVING = (OF_A_CANDIDATE[n] for n in ("gps_time", "release", "revision", "observing"))
-MAX_P_ASTRO = Field("max_p_astro", "Highest p_astro over the pipelines of the model", float)
-P_ASTRO_BOUND = Field("p_astro_bound", "< or > where p_astro is a bound")
-CONFIDENCE = Field("confidence", "Confidence", float)
+GPS_TIME, RELEASE, REVISION, OBSERVING = (
+    Field.of(COLUMNS[n]) for n in ("gps_time", "release", "revision", "observing")
+)
+MAX_P_ASTRO, CONFIDENCE = (Field.of(SCORE_COLUMNS[name]) for name in ("max_p_astro", "confidence"))
+P_ASTRO_BOUND = Field.of(SEARCH_COLUMNS["p_astro_bound"])
 REVIEW = Field("review", "Decision of the editors on the event", heading="Review")
-MODELS = Field("models", "Model versions, with their recipes")
-TRAINED_ON = Field("trained_on", "Mock that the models were trained on")
 #: Where a candidate and its scores come from, as the data files say it.
 ORIGIN = (GPS_TIME, RELEASE, REVISION, MODELS, TRAINED_ON)
-_COMBINED_P_ASTRO = Field("combined_p_astro", "p_astro from all the searches together", float)
-_COMBINED_FAR = Field("combined_far_per_year", "FAR from all the searches together", float, unit="1/yr")
-COMBINED_BOUNDS = (OF_A_CANDIDATE["combined_far_bound"], OF_A_CANDIDATE["combined_p_astro_bound"])
-COMBINED_DATA = (_COMBINED_P_ASTRO, _COMBINED_FAR, *COMBINED_BOUNDS)
-BEST_FAR = Field("best_far_per_year", "Lowest FAR of any search", float, unit="1/yr")
+COMBINED_BOUNDS = (Field.of(COLUMNS["combined_far_bound"]), Field.of(COLUMNS["combined_p_astro_bound"]))
+COMBINED_DATA = (Field.of(COLUMNS["combined_p_astro"]), Field.of(COLUMNS["combined_far_per_year"]), *COMBINED_BOUNDS)
 _MASS_HEADINGS = {"chirp_mass": Latex(r"$\mathcal{M}/M_\odot$"), "total_mass": Latex(r"$M/M_\odot$")}
 
 
@@ -46,8 +42,8 @@ def data_only(field: Field) -> Field:
     return replace(field, heading=None)
 
 
-def names(report: Report, findings: Iterable[Findings]) -> str:
-    return listed(report.name_of(each.revision) for each in findings)
+def names(report: Report, tables: Iterable[CandidateTable]) -> str:
+    return listed(report.name_of(table.revision) for table in tables)
 
 
 def list_criterion(report: Report, name: str, mark: str = "") -> Latex:
@@ -64,8 +60,9 @@ def mass_fields(records: Sequence[Record], whose: str) -> tuple[Field, Field]:
     """The chirp mass and the total mass. The second is printed only where some row has no other."""
     is_needed = any(record["chirp_mass"] is None and record["total_mass"] is not None for record in records)
     chirp, total = (
-        Field(name, f"Detector-frame {name.replace('_', ' ')} {whose}", float, heading, "solMass", 1)
-        for name, heading in _MASS_HEADINGS.items()
+        Field.of(column, description=f"{column.description} {whose}", heading=_MASS_HEADINGS[name], decimals=1)
+        for name, column in TEMPLATE_COLUMNS.items()
+        if name in _MASS_HEADINGS
     )
     return chirp, total if is_needed else data_only(total)
 
@@ -77,42 +74,41 @@ def printed_masses(records: Sequence[Record]) -> Latex:
     return Latex(listed(symbols[name] for name in shown if any(record[name] is not None for record in records)))
 
 
-def printed_far(field: Field, bound: str, heading: str) -> Field:
-    """A FAR per year, with the sign in the field `bound`."""
+def printed_far(column: Column, heading: str) -> Field:
+    """The field of a FAR per year."""
 
     def show(record: Record) -> Latex | None:
-        return None if record[field.name] is None else far_latex(record[field.name], record[bound])
+        text = column.text(record)
+        return _in_powers_of_ten(text) if text else None
 
-    return replace(field, heading=heading, show=show, group=FAR)
-
-
-def printed_p_astro(report: Report, field: Field, bound: str, heading: str) -> Field:
-    def show(record: Record) -> str | None:
-        return None if record[field.name] is None else report.options.show_p_astro(record[field.name], record[bound])
-
-    return replace(field, heading=heading, show=show, group=P_ASTRO)
+    return Field.of(column, heading=heading, show=show, group=FAR)
 
 
-def far_latex(far_per_year: float, bound: str | None) -> Latex:
-    mantissa, _, exponent = far_text(far_per_year, bound).partition("e")
+def printed_p_astro(report: Report, column: Column, heading: str) -> Field:
+    show = partial(column.text, thresholds=report.options.thresholds)
+    return Field.of(column, heading=heading, show=show, group=P_ASTRO)
+
+
+def _in_powers_of_ten(number: str) -> Latex:
+    mantissa, _, exponent = number.partition("e")
     return Latex(rf"${{{mantissa[0]}}}{mantissa[1:]}" + (rf"\times10^{{{int(exponent)}}}$" if exponent else "$"))
 
 
 def max_p_astro_field(report: Report) -> Field:
-    return printed_p_astro(report, MAX_P_ASTRO, "p_astro_bound", "Max.")
+    return printed_p_astro(report, SCORE_COLUMNS["max_p_astro"], "Max.")
 
 
 def best_far_field() -> Field:
     """The column of the best FAR, for a table that prints no other."""
-    return replace(printed_far(BEST_FAR, "best_far_bound", Latex(r"(yr$^{-1}$)")), group="Best FAR")
+    return replace(printed_far(COLUMNS["best_far_per_year"], Latex(r"(yr$^{-1}$)")), group="Best FAR")
 
 
 def combined_far_field() -> Field:
-    return printed_far(_COMBINED_FAR, "combined_far_bound", "Combined")
+    return printed_far(COLUMNS["combined_far_per_year"], "Combined")
 
 
 def combined_p_astro_field(report: Report, heading: str = "Combined") -> Field:
-    return replace(_COMBINED_P_ASTRO, heading=heading, show=report.options.show_combined_p_astro, group=P_ASTRO)
+    return printed_p_astro(report, COLUMNS["combined_p_astro"], heading)
 
 
 def under_confidence(report: Report, field: Field, heading: str) -> Field:
@@ -128,24 +124,29 @@ def emphasised(text: str, is_bold: bool) -> Latex:
     return Latex(r"{\fontseries{b}\selectfont %s}").fill(text) if is_bold else escape(text)
 
 
-def observing_mark(row: Row) -> str:
-    return r"\S" * row.has_one_ligo
+def observing_notes(rows: Iterable[Record]) -> list[Latex]:
+    return [Latex(r"$^\S$%s").fill(ONE_LIGO_NOTE)] if any(row["has_one_ligo"] for row in rows) else []
 
 
-def observing_notes(rows: Iterable[Row]) -> list[Latex]:
-    return [Latex(r"$^\S$%s").fill(ONE_LIGO_NOTE)] * any(row.has_one_ligo for row in rows)
-
-
-def beside_record(report: Report, row: Row) -> Record:
-    pairs = zip(report.beside, row.beside, strict=True)
-    return {f"{name}_{each.label}": value for each, said in pairs for name, value in said.items()}
+def paper_record(report: Report, row: Record) -> dict[str, Any]:
+    """A row of the table of candidates, with the columns that a paper names or words in its own way."""
+    said = zip(report.beside, row["beside"], strict=True)
+    return {
+        **row,
+        "candidate": row["event"],
+        "data": report.data_label(row),
+        "pipelines": row["seen_by"],
+        "review": report.review_status(row["event_id"]),
+        **{f"{name}_{other.label}": value for other, figures in said for name, value in figures.items()},
+        **data_source(row["table"].runs),
+    }
 
 
 def printed_beside(report: Report) -> list[Field]:
     """Each other release's p_astro, or else whether it lists the event."""
 
     def show(position: int, record: Record) -> str:
-        return report.options.show_evidence(record["row"].beside[position])
+        return report.options.show_evidence(record["beside"][position])
 
     return [
         Field(each.label, "", float, each.label, show=partial(show, n), is_data=False, group=P_ASTRO)
@@ -154,20 +155,7 @@ def printed_beside(report: Report) -> list[Field]:
 
 
 def beside_data(report: Report) -> list[Field]:
-    return [field for each in report.beside for field in evidence_fields(each)]
-
-
-def data_source(runs: Iterable[ScoreRun]) -> dict[str, str]:
-    """The fields `models` and `trained_on`."""
-    versions = [run.version for run in runs]
-    return {
-        "models": "; ".join(map(with_recipe, versions)),
-        "trained_on": "; ".join(dict.fromkeys(f"{each.training} ({each.training.kind})" for each in versions)),
-    }
-
-
-def with_recipe(version: ModelVersion) -> str:
-    return str(version) if version.settings.is_combined else f"{version} ({version.settings.recipe})"
+    return [field for each in report.beside for field in other_release_fields(each)]
 
 
 def typeset(text: str) -> str:
@@ -176,6 +164,7 @@ def typeset(text: str) -> str:
     return text if len(parts) == 1 else Latex(P_ASTRO.join(map(escape, parts)))
 
 
-def marked(text: object, marks: str) -> Latex:
-    """Text with superscript marks."""
-    return Latex(r"%s$^{" + marks + "}$").fill(text) if marks else join(text)
+def marked(text: object, marks: Mapping[str, object]) -> Latex:
+    """Text with those of these superscript marks whose condition holds."""
+    shown = "".join(mark for mark, holds in marks.items() if holds)
+    return Latex(r"%s$^{" + shown + "}$").fill(text) if shown else join(text)

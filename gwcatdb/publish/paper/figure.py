@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from gwcatdb.domain.thresholds import Thresholds
 from gwcatdb.domain.verdicts import LISTS, listed_as
 from gwcatdb.output.latex import Latex, join
 from gwcatdb.output.plotting import house_style, plain
@@ -36,7 +37,7 @@ def confidence_figure(report: Report) -> Figure | None:
     panels = list(zip(report.columns, points.panels, strict=True)) if points.looks else []
     if not (n_panels := len(panels) + bool(len(combined))):
         return None
-    numbers = {row.event_id: str(n) for n, row in enumerate(report.listed_events[:_MOST_NAMED], start=1)}
+    numbers = {row["event_id"]: str(n) for n, row in enumerate(report.listed_events[:_MOST_NAMED], start=1)}
     # In black, so that none is taken for a set of pipelines.
     lists = {
         name: replace(LIST_LOOKS[listed_as(name)], colour="black")
@@ -44,7 +45,8 @@ def confidence_figure(report: Report) -> Figure | None:
         if combined["listed_as"].eq(listed_as(name)).any()
     }
     handles = [_handle(look, seen) for seen, look in points.looks.items()]
-    handles += [Line2D([], [], ls="", marker="o", mfc="white", mec="black", label="FAR below 1 a year")] * bool(handles)
+    if handles:
+        handles.append(Line2D([], [], ls="", marker="o", mfc="white", mec="black", label="FAR below 1 a year"))
     handles += [_handle(look, name) for name, look in lists.items()]
     key, row_in = _key_columns(report, numbers), _ABOVE_IN + _AXES_IN[1] + _BELOW_IN
     key_in = _LINE_IN * max(map(len, key), default=0)
@@ -83,12 +85,12 @@ def confidence_figure(report: Report) -> Figure | None:
 
 
 def note_height_in(report: Report) -> float:
-    return _NOTE_IN * bool(simulation_clause(report))
+    return _NOTE_IN if simulation_clause(report) else 0.0
 
 
 def _key_columns(report: Report, numbers: Mapping[int, str]) -> list[list[str]]:
     named = report.listed_events[: len(numbers)]
-    names = [f"{numbers[row.event_id]:\u2007>2}  {report.in_prose(row.event, row.event_id)}" for row in named]
+    names = [f"{numbers[row['event_id']]:\u2007>2}  {report.in_prose(row['event'], row['event_id'])}" for row in named]
     if n_others := len(report.listed_events) - len(named):
         names.append(f"and {n_others:,} more")
     n_columns = max(1, min(_KEY_COLUMNS, _KEY_CHARACTERS // max(map(len, names), default=1)))
@@ -97,7 +99,7 @@ def _key_columns(report: Report, numbers: Mapping[int, str]) -> list[list[str]]:
 
 
 def figure_caption(report: Report) -> Latex:
-    is_combined = any(each.combined_run for each in report.findings)
+    is_combined = any(each.combined_run for each in report.candidate_tables)
     return join(
         report.columns
         and Latex(
@@ -108,9 +110,9 @@ def figure_caption(report: Report) -> Latex:
         and Latex("The %s shows the combined %s against the best of any search.").fill(
             "last panel" if report.columns else "plot", P_ASTRO
         ),
-        "Dashed lines are the thresholds"
-        + ", and numbers name the listed candidates" * bool(report.listed_events)
-        + ".",
+        "Dashed lines are the thresholds, and numbers name the listed candidates."
+        if report.listed_events
+        else "Dashed lines are the thresholds.",
     )
 
 
@@ -120,10 +122,18 @@ def _draw_model(
     points: pd.DataFrame,
     looks: Mapping[str, Look],
     numbers: Mapping[int, str],
-    thresholds: tuple[float, float],
+    thresholds: Thresholds,
 ) -> None:
     axes.set(title=plain(title), xlabel=r"Maximum $p_\mathrm{astro}$", ylabel="Confidence")
-    _draw(axes, points, points[["max_p_astro", "confidence"]], points["pipelines"], looks, numbers, thresholds[::-1])
+    _draw(
+        axes,
+        points,
+        points[["max_p_astro", "confidence"]],
+        points["pipelines"],
+        looks,
+        numbers,
+        (thresholds.p_astro, thresholds.confidence),
+    )
     corner = {"color": "0.35", "style": "italic", "transform": axes.transAxes}
     axes.text(0.015, 0.98, "up-ranked", corner, va="top")
     axes.text(0.985, 0.015, "down-ranked", corner, ha="right", va="bottom")

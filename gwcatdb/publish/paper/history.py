@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
+from gwcatdb.candidates.fields import TRAINED_ON
 from gwcatdb.domain.prose import counted, listed
-from gwcatdb.history.causes import FIRST_SCORE
+from gwcatdb.history.causes import Topic
 from gwcatdb.history.states import State
 from gwcatdb.output.latex import Latex
 from gwcatdb.output.table import Field, Record, Table
@@ -28,7 +29,7 @@ _DATA_FIELDS = (
     Field("cause", "What changed since the score before"),
     Field("is_retracted", "Whether the revision or the version is retracted", bool),
     Field("recipe", "Recipe of the model"),
-    fields.TRAINED_ON,
+    TRAINED_ON,
     *fields.COMBINED_DATA,
 )
 
@@ -43,9 +44,11 @@ def history_table(report: Report) -> Table:
         | {"candidate": each["event"], "verdict": each["shown_verdict"]}
         | {"trained_on": f"{each['trained_on']} ({each['training_data']})"}
         for row in report.listed_events
-        for each in sorted(report.histories[row.event_id], key=lambda score: score["model"])
+        for each in sorted(report.histories[row["event_id"]], key=lambda score: score["model"])
     ]
-    printed = [_record(report, state) for row in report.listed_events for state in report.states.get(row.event_id, ())]
+    printed = [
+        _record(report, state) for row in report.listed_events for state in report.states.get(row["event_id"], ())
+    ]
     long_causes = dict.fromkeys(each["cause"] for each in printed if len(each["cause"]) > _LONGEST_CAUSE)
     numbers = {cause: f"({number})" for number, cause in enumerate(long_causes, start=1)}
     notes = [fields.typeset(f"{number} {cause}.") for cause, number in numbers.items()]
@@ -53,7 +56,7 @@ def history_table(report: Report) -> Table:
         notes.append("A row that is not retracted is compared with the last such row.")
     if n_unchanged := len(report.listed_events) - len(report.states):
         notes.append(f"Left out, as unchanged: {counted(n_unchanged, 'listed candidate')}.")
-    title = f"Score history of the listed candidates from {fields.names(report, report.findings)}"
+    title = f"Score history of the listed candidates from {fields.names(report, report.candidate_tables)}"
     return Table(
         name="score-history",
         title=title,
@@ -76,7 +79,9 @@ def _record(report: Report, state: State) -> Record:
     judged = min(scores, key=lambda each: (each["confidence"] is None, each["shown_verdict"] not in ("up", "down")))
     names = {each.newest.name: each.printed_name for each in report.columns}
     rescored = [names.get(each["model"], each["model"]) for each in state.fresh]
-    is_partial = len(rescored) < len({each.name for each in report.versions}) and state.cause != FIRST_SCORE
+    is_partial = len(rescored) < len({each.name for each in report.versions}) and not state.cause.are_only(
+        Topic.FIRST_SCORE
+    )
     return {
         **combined,
         "candidate": judged["event"],
@@ -84,7 +89,7 @@ def _record(report: Report, state: State) -> Record:
         "p_astro_bound": judged["p_astro_bound"],
         "scores": state.scores,
         "verdict": state.verdict,
-        "cause": f"{listed(rescored)}: {state.cause}" if is_partial else state.cause,
+        "cause": f"{listed(rescored)}: {state.cause}" if is_partial else str(state.cause),
         "is_retracted": state.is_retracted,
         "review": "rejected" if report.is_rejected(judged["event_id"]) else None,
     }
@@ -92,7 +97,8 @@ def _record(report: Report, state: State) -> Record:
 
 def _printed_fields(report: Report, numbers: Mapping[str, str]) -> list[Field]:
     def cause(record: Record) -> str:
-        return fields.typeset(numbers.get(record["cause"], record["cause"]) + " (retracted)" * record["is_retracted"])
+        words = numbers.get(record["cause"], record["cause"])
+        return fields.typeset(f"{words} (retracted)" if record["is_retracted"] else words)
 
     def confidence(model: str, record: Record) -> Latex | None:
         if (score := record["scores"].get(model)) is None or score["confidence"] is None:

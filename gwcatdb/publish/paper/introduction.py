@@ -21,7 +21,7 @@ Tables = Mapping[str, Sequence[Table]]
 
 def introduction(report: Report, tables: Tables, *, has_figure: bool) -> list[Latex]:
     """The paragraphs that open the appendix."""
-    figure = Latex(r" (Fig.~\ref{fig:confidence})" * has_figure)
+    figure = Latex(r" (Fig.~\ref{fig:confidence})" if has_figure else "")
     paragraphs = [
         _catalogue(report, tables, Latex("") if report.columns else figure),
         _lists(report, tables, figure) if report.columns else Latex(""),
@@ -31,10 +31,12 @@ def introduction(report: Report, tables: Tables, *, has_figure: bool) -> list[La
 
 
 def _catalogue(report: Report, tables: Tables, figure: Latex) -> Latex:
-    counts, is_combined = totals(report), any(each.combined_run for each in report.findings)
-    is_given = any(each.triggers["p_astro"].notna().any() for each in report.findings)
-    retracted = list(dict.fromkeys(name for each in report.findings for name in each.retracted["event"]))
-    sources = ["one search"] * (is_given or not is_combined) + ["all the searches combined"] * is_combined
+    counts, is_combined = totals(report), any(each.combined_run for each in report.candidate_tables)
+    is_given = any(each.triggers["p_astro"].notna().any() for each in report.candidate_tables)
+    retracted = list(dict.fromkeys(name for each in report.candidate_tables for name in each.retracted["event"]))
+    sources = ["one search"] if is_given or not is_combined else []
+    if is_combined:
+        sources.append("all the searches combined")
     return join(
         Latex("Of the %s, %s a %s of %s or more in %s%s.").fill(
             counted(counts["Candidates"], "candidate"),
@@ -63,27 +65,27 @@ def _selection(report: Report, tables: Tables) -> Latex:
 
 def _lists(report: Report, tables: Tables, figure: Latex) -> Latex:
     counts = totals(report)
-    pipelines = sorted({name for each in report.columns for run in each.runs for name in run.version.pipelines})
+    pipelines = sorted({name for column in report.columns for run in column.runs for name in run.version.pipelines})
     opening = Latex(
         "Following Malz, Russell, Ashton and Colombo (arXiv:2607.07272), we give a confidence from %s to the %s found "
         "by %s, and compare it with the maximum %s of those searches%s."
     ).fill(
         listed(each.heading for each in report.columns),
         counted(counts["Scored"], "candidate"),
-        " or ".join(listed(map(printed_pipeline, pipelines)).rsplit(" and ", 1)),
+        listed(map(printed_pipeline, pipelines), word="or"),
         P_ASTRO,
         figure,
     )
-    if all(each.n_without_verdict == each.n_scored for each in report.findings):
+    if all(each.n_without_verdict == each.n_scored for each in report.candidate_tables):
         return join(
             opening, Latex("None has a known %s from them, so none can be up-ranked or down-ranked.").fill(P_ASTRO)
         )
 
-    def plain(name: str, count: int) -> Latex:
+    def plain(name: str, verb: str, count: int) -> Latex:
         if not count:
-            return join(f"No candidate is {name}{' by every model' * report.options.unanimous}.")
+            return join(f"No candidate is {name}{' by every model' if report.options.unanimous else ''}.")
         return Latex("We %s %s%s: %s.").fill(
-            name.removesuffix("ed"),
+            verb,
             counted(count, "candidate"),
             _references(tables, name),
             list_criterion(report, name),
@@ -100,9 +102,9 @@ def _lists(report: Report, tables: Tables, figure: Latex) -> Latex:
     secure = Latex("the combined %s is %s or more").fill(P_ASTRO, SECURE_P_ASTRO)
     return join(
         opening,
-        plain("up-ranked", counts["UpRanked"]),
+        plain("up-ranked", "up-rank", counts["UpRanked"]),
         set_apart("flagged", counts["Flagged"], "the triggers lie far outside the training data"),
-        plain("down-ranked", counts["DownRanked"]),
+        plain("down-ranked", "down-rank", counts["DownRanked"]),
         set_apart("secure", counts["Secure"], secure),
         pairs_sentence(report),
         *(
@@ -138,4 +140,5 @@ def _subject(count: int, singular: str, plural: str) -> str:
 def _references(tables: Tables, kind: str) -> Latex:
     """References to the tables of a kind, such as " (Tables 2 and 3)". Empty where none is printed."""
     labels = [rf"\ref{{tab:{each.name}}}" for each in tables.get(kind, ()) if each.shown_records]
-    return Latex(f" (Table{'s' * (len(labels) > 1)}~{listed(labels)})" * bool(labels))
+    word = "Tables" if len(labels) > 1 else "Table"
+    return Latex(f" ({word}~{listed(labels)})" if labels else "")

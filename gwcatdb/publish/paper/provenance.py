@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from importlib import metadata
 
-from gwcatdb.candidates.table import Findings
+from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import ModelVersion
@@ -20,7 +20,7 @@ _CHECKSUM = "SHA-256"
 
 def provenance_table(report: Report) -> Table:
     """The provenance, as a table. What holds for every release is said once."""
-    by_release = {report.name_of(each.revision): list(_facts(report, each)) for each in report.findings}
+    by_release = {report.name_of(each.revision): list(_facts(report, each)) for each in report.candidate_tables}
     first, *others = by_release.values()
     shared = [fact for fact in first if others and all(fact in facts for facts in others)]
     subjects = [(name, [fact for fact in facts if fact not in shared]) for name, facts in by_release.items()]
@@ -51,39 +51,39 @@ def provenance_table(report: Report) -> Table:
     )
 
 
-def _facts(report: Report, findings: Findings) -> Iterator[tuple[str, str]]:
-    revision, versions = findings.revision, [run.version for run in findings.all_runs]
+def _facts(report: Report, table: CandidateTable) -> Iterator[tuple[str, str]]:
+    revision, versions = table.revision, [run.version for run in table.runs]
     size = f"{counted(revision.n_triggers, 'trigger')} in {counted(revision.n_candidates, 'candidate')}"
-    yield "Revision", f"{revision}{f' ({revision.kind})' * revision.is_mock}: {size}"
+    yield "Revision", f"{revision} ({revision.kind}): {size}" if revision.is_mock else f"{revision}: {size}"
     yield _CHECKSUM, revision.content_sha256
     yield "Searches", listed(map(printed_pipeline, revision.coverage.pipelines))
     yield "FAR cut", describe_far_cut(revision.coverage.far_cut_hz)
     for making in dict.fromkeys(map(_making, versions)):
         yield "Models", f"{listed(each for each in versions if _making(each) == making)}: {making}"
-    yield from limits_by_topic(findings)
+    yield from limits_by_topic(table)
     if floors := dict.fromkeys(f"{each.lowest_confidence:.2f}" for each in versions if each.n_lost_signals):
         yield "Confidence", f"It starts at {listed(floors)}, the share of signals that the FAR cut loses."
-    if findings.runs and findings.n_unscored:
-        yield "No confidence", _unscored(report, findings)
-    if findings.n_without_verdict:
-        yield "No verdict", f"{counted(findings.n_without_verdict, 'candidate')}, for want of a known p_astro"
-    yield "Combined", report.combined_sentence(findings)
-    if findings.runs:
+    if table.confidence_runs and table.n_unscored:
+        yield "No confidence", _unscored(report, table)
+    if table.n_without_verdict:
+        yield "No verdict", f"{counted(table.n_without_verdict, 'candidate')}, for want of a known p_astro"
+    yield "Combined", report.combined_sentence(table)
+    if table.confidence_runs:
         yield "Against the mock", report.drifts[revision.id].brief
     if selection := report.selections.get(revision.id):
         yield "Selection", selection.sentence
 
 
 def _making(version: ModelVersion) -> str:
-    if version.settings.is_supplied:
+    if not version.can_run:
         return f"log-odds computed outside gwcatdb, calibrated on {version.training}"
-    recipe = "" if version.settings.is_combined else f"the {version.settings.recipe} recipe, "
+    recipe = f"the {version.recipe} recipe, " if version.recipe else ""
     return f"{recipe}trained on {version.training}"
 
 
-def _unscored(report: Report, findings: Findings) -> str:
-    text = f"{counted(findings.n_unscored, 'candidate')}, which no search of the classifiers found."
-    if names := [report.in_prose(row.event, row.event_id) for row in findings.unscored]:
+def _unscored(report: Report, table: CandidateTable) -> str:
+    text = f"{counted(table.n_unscored, 'candidate')}, which no search of the classifiers found."
+    if names := [report.in_prose(row["event"], row["event_id"]) for row in table.unscored]:
         threshold = report.options.p_astro_threshold
         text += f" Another search gives a p_astro of {threshold} or more to {listed(names, most=_MOST_NAMES)}."
     return text

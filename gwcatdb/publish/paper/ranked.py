@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from gwcatdb.candidates.fields import OF_A_CANDIDATE
-from gwcatdb.candidates.table import Findings, Row
+from gwcatdb.candidates.table import CandidateTable
+from gwcatdb.domain.columns import COLUMNS, SEARCH_COLUMNS, TEMPLATE_COLUMNS
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.thresholds import SECURE_P_ASTRO
 from gwcatdb.domain.verdicts import LISTS, TAKEN_FROM
@@ -18,11 +18,11 @@ from gwcatdb.publish.paper.search_letters import SearchLetters
 from gwcatdb.publish.report import Report
 
 
-def ranked_table(report: Report, name: str, findings: Sequence[Findings]) -> Table:
+def ranked_table(report: Report, name: str, tables: Sequence[CandidateTable]) -> Table:
     """One of the report's lists, for these of its releases, in time order."""
-    pairs = sorted(((row, each) for each in findings for row in each.lists[name]), key=lambda pair: pair[0].gps_time)
-    rows, records = [row for row, _ in pairs], [_record(report, row, each) for row, each in pairs]
-    title, letters = f"{LISTS[name]} candidates from {fields.names(report, findings)}", SearchLetters(report, rows)
+    rows = sorted((row for table in tables for row in table.lists[name]), key=lambda row: row["gps_time"])
+    records = [_record(report, row) for row in rows]
+    title, letters = f"{LISTS[name]} candidates from {fields.names(report, tables)}", SearchLetters(report, rows)
     return Table(
         name=name,
         title=title,
@@ -31,7 +31,7 @@ def ranked_table(report: Report, name: str, findings: Sequence[Findings]) -> Tab
         fields=_fields(report, name, records, letters),
         data=records,
         notes=[letters.note, *_notes(report, name, rows)],
-        when_empty=_nothing_listed(report, name, findings),
+        when_empty=_nothing_listed(report, name, tables),
     )
 
 
@@ -44,73 +44,60 @@ def _caption(report: Report, name: str, title: str, records: Sequence[Record]) -
         Latex("The pipeline%s of the maximum %s%s.").fill(
             Latex(" and the detector-frame %s are those").fill(masses) if masses else " is that",
             fields.P_ASTRO,
-            " among the searches of the models in bold" * report.models_differ_in_pipelines,
+            " among the searches of the models in bold" if report.models_differ_in_pipelines else "",
         ),
     )
 
 
-def _nothing_listed(report: Report, name: str, findings: Sequence[Findings]) -> Latex:
-    releases = fields.names(report, findings)
-    if all(each.n_without_verdict == each.n_scored for each in findings):
+def _nothing_listed(report: Report, name: str, tables: Sequence[CandidateTable]) -> Latex:
+    releases = fields.names(report, tables)
+    if all(table.n_without_verdict == table.n_scored for table in tables):
         return Latex("No scored candidate of %s has a known %s, so none can be %s.").fill(
             releases, fields.P_ASTRO, name
         )
-    moved = (other for other, source in TAKEN_FROM.items() if source == name and any(f.lists[other] for f in findings))
-    by = " by every model" * report.options.unanimous
-    return join(f"No candidate of {releases} is {name}{by}{''.join(f', but for {each} ones' for each in moved)}.")
+    moved = [other for other, source in TAKEN_FROM.items() if source == name and any(t.lists[other] for t in tables)]
+    by = " by every model" if report.options.unanimous else ""
+    return join(f"No candidate of {releases} is {name}{by}{''.join(f', but for {other} ones' for other in moved)}.")
 
 
-def _record(report: Report, row: Row, findings: Findings) -> dict[str, Any]:
-    assert row.best, "a verdict needs a p_astro"
-    record = {
-        "row": row,
-        "candidate": row.event,
-        "data": report.data_label(row),
-        "pipeline": printed_pipeline(row.best.pipeline),
-        "chirp_mass": row.best.chirp_mass,
-        "total_mass": row.best.total_mass,
-        "pipelines": row.pipelines,
-        "best_far_per_year": row.far_per_year,
-        "best_far_bound": row.far_bound,
-        "p_astro": row.best.p_astro,
-        "p_astro_bound": row.best.bound,
-        "outside_search": "; ".join(f"{printed_pipeline(c.pipeline)} {c.bound or ''}{c.p_astro}" for c in row.outside),
-        "flag": row.flag,
-        "unsteady": "; ".join(
-            each.model for each, cell in zip(report.columns, row.cells, strict=True) if cell.is_unsteady
-        ),
-        "review": report.review_status(row.event_id),
-        "superevent_status": row.superevent_status,
-        "gps_time": row.gps_time,
-        "release": row.revision.release,
-        "revision": row.revision.number,
-        "observing": row.observing,
-        **fields.beside_record(report, row),
-        **fields.data_source(findings.all_runs),
-        **row.combined,
+def _record(report: Report, row: Record) -> dict[str, Any]:
+    """Its pipeline, p_astro and masses are those of the trigger on which the verdict rests."""
+    leading, scores = row["leading"], list(zip(report.columns, row["scores"], strict=True))
+    outside = (f"{printed_pipeline(t['pipeline'])} {t['p_astro_bound'] or ''}{t['p_astro']}" for t in row["outside"])
+    record = fields.paper_record(report, row) | {
+        **{name: leading[name] for name in ("p_astro", "p_astro_bound", *TEMPLATE_COLUMNS)},
+        "pipeline": printed_pipeline(leading["pipeline"]),
+        "outside_search": "; ".join(outside),
+        "unsteady": "; ".join(column.model for column, score in scores if score["is_unsteady"]),
     }
-    for column, cell in zip(report.columns, row.cells, strict=True):
-        record[f"confidence_{column.model}"] = cell.confidence
-        record[f"low_{column.model}"], record[f"high_{column.model}"] = cell.confidence_low, cell.confidence_high
+    for column, score in scores:
+        record[f"confidence_{column.model}"] = score["confidence"]
+        record[f"low_{column.model}"], record[f"high_{column.model}"] = (
+            score["confidence_low"],
+            score["confidence_high"],
+        )
     return record
 
 
 def _fields(report: Report, name: str, records: Sequence[Record], letters: SearchLetters) -> list[Field]:
     def candidate(record: Record) -> Latex:
-        is_marked = record["flag"] and name != "flagged"
-        marks = r"\dagger" * bool(record["outside_search"]) + r"\ddagger" * bool(is_marked)
-        return fields.marked(record["candidate"], marks + fields.observing_mark(record["row"]))
+        marks = {
+            r"\dagger": record["outside"],
+            r"\ddagger": record["flag"] and name != "flagged",
+            r"\S": record["has_one_ligo"],
+        }
+        return fields.marked(record["candidate"], marks)
 
     def confidence(position: int, record: Record) -> Latex | None:
-        cell = record["row"].cells[position]
-        if cell.confidence is None:
+        score = record["scores"][position]
+        if score["confidence"] is None:
             return None
-        text = fields.emphasised(report.options.show_confidence(cell.confidence), record["row"].voters[position])
+        text = fields.emphasised(report.options.show_confidence(score["confidence"]), score["is_meant"])
         # The star hangs outside the column, so that the digits stay aligned.
-        return Latex(text + r"\rlap{$^\ast$}" * cell.is_unsteady)
+        return Latex(text + r"\rlap{$^\ast$}") if score["is_unsteady"] else text
 
     chirp_mass, total_mass = fields.mass_fields(records, "from that pipeline")
-    p_astro = Field("p_astro", "Highest p_astro over the pipelines of the models", float)
+    p_astro = replace(SEARCH_COLUMNS["p_astro"], description="Highest p_astro over the pipelines of the models")
     return [
         replace(fields.CANDIDATE, show=candidate),
         fields.DATA,
@@ -119,7 +106,7 @@ def _fields(report: Report, name: str, records: Sequence[Record], letters: Searc
         Field("pipeline", "Pipeline with the highest p_astro", heading="Pipeline"),
         chirp_mass,
         fields.printed_only(total_mass),
-        fields.printed_p_astro(report, p_astro, "p_astro_bound", "Max."),
+        fields.printed_p_astro(report, p_astro, "Max."),
         fields.printed_only(fields.combined_p_astro_field(report, "Comb.")),
         *fields.printed_beside(report),
         *(
@@ -144,25 +131,25 @@ def _fields(report: Report, name: str, records: Sequence[Record], letters: Searc
         *fields.COMBINED_DATA,
         fields.OBSERVING,
         *fields.beside_data(report),
-        OF_A_CANDIDATE["pipelines"],
-        fields.BEST_FAR,
-        OF_A_CANDIDATE["best_far_bound"],
+        Field.of(COLUMNS["pipelines"]),
+        Field.of(COLUMNS["best_far_per_year"]),
+        Field.of(COLUMNS["best_far_bound"]),
         fields.data_only(total_mass),
-        replace(OF_A_CANDIDATE["superevent_status"], heading="GraceDB"),
+        Field.of(COLUMNS["superevent_status"], heading="GraceDB"),
     ]
 
 
-def _notes(report: Report, name: str, rows: Sequence[Row]) -> list[str]:
+def _notes(report: Report, name: str, rows: Sequence[Record]) -> list[str]:
     notes: list[str] = []
-    if outside := sorted({printed_pipeline(claim.pipeline) for row in rows for claim in row.outside}):
+    if outside := sorted({printed_pipeline(trigger["pipeline"]) for row in rows for trigger in row["outside"]}):
         notes.append(
             Latex(r"$^\dagger$A search that the classifiers do not read (%s) gives a %s of %s or more.").fill(
                 ", ".join(outside), fields.P_ASTRO, report.options.p_astro_threshold
             )
         )
     notes += fields.observing_notes(rows)
-    if any(cell.is_unsteady for row in rows for cell in row.cells):
+    if any(score["is_unsteady"] for row in rows for score in row["scores"]):
         notes.append(Latex(r"$^\ast$The 90\% interval holds the threshold: another mock could change this verdict."))
-    mark = Latex(r"$^\ddagger$" * (name != "flagged"))
+    mark = Latex("" if name == "flagged" else r"$^\ddagger$")
     flag = Latex("%s%s lies far outside the training data: %s.")
-    return [*notes, *(flag.fill(mark, row.event, row.flag) for row in rows if row.flag)]
+    return [*notes, *(flag.fill(mark, row["event"], row["flag"]) for row in rows if row["flag"])]

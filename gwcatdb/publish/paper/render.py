@@ -6,8 +6,8 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from gwcatdb.candidates.export_table import WHOLE_FILE, whole_sheet
-from gwcatdb.candidates.table import Findings
+from gwcatdb.candidates.export_table import WHOLE_FILE, export_table
+from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.settings import TABLES
 from gwcatdb.domain.verdicts import LISTS
@@ -73,7 +73,7 @@ def render_tables(report: Report) -> dict[str, str | bytes]:
     files: dict[str, str | bytes] = {}
     for table in tracked(tables):
         files |= table_files(table, options.style, options.templates)
-    files[WHOLE_FILE] = frame_csv(whole_sheet(report.whole).frame)
+    files[WHOLE_FILE] = frame_csv(_all_candidates(report).frame)
     for name, figure in paper_figures(report).items():
         # The site draws its own plot of confidence, and shows the others as pictures.
         files |= figure_files(name, figure, ["pdf"] if name == "confidence" else ["pdf", "png"])
@@ -86,7 +86,7 @@ def render_tables(report: Report) -> dict[str, str | bytes]:
         report=report,
         tables=tables,
         files=set(files),
-        title=names(report, report.findings),
+        title=names(report, report.candidate_tables),
         introduction=introduction(report, by_kind, has_figure="confidence.pdf" in files),
         figure_trim_in=note_height_in(report),
         figure_caption=figure_caption(report),
@@ -97,6 +97,15 @@ def render_tables(report: Report) -> dict[str, str | bytes]:
 def awaiting_sentence(report: Report) -> str:
     names = report.awaiting_follow_up
     return f"Up-ranked candidates with no follow-up yet, or only a preview: {listed(names, most=40)}." if names else ""
+
+
+def _all_candidates(report: Report) -> Table:
+    models = []
+    for position, table in enumerate(report.candidate_tables):
+        others = (run for run in table.runs if run is not table.combined_run and not run.version.gives("confidence"))
+        confident = {column.model: column.runs[position].version for column in report.columns}
+        models.append(confident | {run.version.name: run.version for run in others})
+    return export_table(report.candidate_tables, models, report.reviews, report.posteriors, is_public=True)
 
 
 def _posteriors_table(report: Report) -> Table:
@@ -110,9 +119,9 @@ def _posteriors_table(report: Report) -> Table:
     )
 
 
-def _for_each_group(report: Report, make: Callable[[Sequence[Findings]], Table]) -> list[Table]:
+def _for_each_group(report: Report, make: Callable[[Sequence[CandidateTable]], Table]) -> list[Table]:
     suffixes, tables = slugs(report.groups), []
     for name, revisions in report.groups.items():
-        table = make([each for each in report.findings if each.revision in revisions])
+        table = make([each for each in report.candidate_tables if each.revision in revisions])
         tables.append(replace(table, name=f"{table.name}-{suffixes[name]}") if name else table)
     return tables

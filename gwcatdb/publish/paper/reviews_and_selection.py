@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from gwcatdb.analysis.selection.selection import Selection
+from gwcatdb.candidates.fields import TRAINED_ON, with_recipe
+from gwcatdb.domain.columns import SCORE_COLUMNS, SEARCH_COLUMNS
 from gwcatdb.domain.prose import counted
 from gwcatdb.domain.reviews import ABOUT_THE_EVENT
 from gwcatdb.domain.rounding import q_value_text
@@ -20,7 +22,7 @@ def reviews_table(report: Report) -> Table:
         for reviews in sorted(report.reviews.values(), key=lambda reviews: reviews[0]["event"])
         for review in reviews
     ]
-    title = f"Reviews of candidates from {fields.names(report, report.findings)}"
+    title = f"Reviews of candidates from {fields.names(report, report.candidate_tables)}"
     return Table(
         name="reviews",
         title=title,
@@ -38,7 +40,7 @@ def reviews_table(report: Report) -> Table:
 
 def selection_table(report: Report) -> Table:
     fdr = report.options.fdr or 0
-    event_ids = {key: value for each in report.findings for key, value in each.candidates["event_id"].items()}
+    event_ids = {key: value for each in report.candidate_tables for key, value in each.facts["event_id"].items()}
     records = [
         {
             **row,
@@ -48,7 +50,7 @@ def selection_table(report: Report) -> Table:
             "printed_release": report.name_of(each.run.revision),
             "release": each.run.revision.release,
             "revision": each.run.revision.number,
-            "model": fields.with_recipe(each.run.version),
+            "model": with_recipe(each.run.version),
             "trained_on": f"{each.run.version.training} ({each.run.version.training.kind})",
             "printed_q_value": q_value_text(row["q_value"], fdr),
         }
@@ -56,7 +58,7 @@ def selection_table(report: Report) -> Table:
         for row in Rows.from_frame(each.rows).records()
     ]
     rate = f"a false discovery rate of {100 * fdr:g}%"
-    title = f"Candidates from {fields.names(report, report.findings)} selected at {rate}"
+    title = f"Candidates from {fields.names(report, report.candidate_tables)} selected at {rate}"
     notes = [_selection_note(report, each) for each in report.selections.values()]
     is_flagged = any(record["outlier_reason"] for record in records)
     shows_confidence = any(record["confidence"] is not None for record in records)
@@ -67,7 +69,7 @@ def selection_table(report: Report) -> Table:
         caveat=table_caveat(report, shows_confidence=shows_confidence),
         fields=_selection_fields(report),
         data=records,
-        notes=[*notes, *[Latex(r"$^\ddagger$Far outside the training data.")] * is_flagged],
+        notes=[*notes, Latex(r"$^\ddagger$Far outside the training data.")] if is_flagged else notes,
         when_empty=join(
             f"No candidate is selected at {rate}.",
             *(note for note, each in zip(notes, report.selections.values(), strict=True) if not each.livetime_days),
@@ -81,8 +83,9 @@ def _selection_note(report: Report, selection: Selection) -> str:
         return f"Nothing can be selected from {release}, whose live time is not known."
     if selection.rows.empty:
         return f"{release}: none is selected."
+    method = ", by FAR alone" if selection.is_baseline else ""
     return (
-        f"{release}: {counted(len(selection.rows), 'candidate')}{', by FAR alone' * selection.is_baseline}. The "
+        f"{release}: {counted(len(selection.rows), 'candidate')}{method}. The "
         f"expected number of noise events is {selection.printed_noise}, for honest FARs over "
         f"{selection.livetime_days:,.4g} days. {selection.doubt}"
     ).strip()
@@ -92,18 +95,16 @@ def _selection_fields(report: Report) -> list[Field]:
     def confidence(record: Record) -> str | None:
         return None if record["confidence"] is None else report.options.show_confidence(record["confidence"])
 
-    lowest_far = Field("min_far_per_year", "Lowest FAR", float, unit="1/yr")
+    lowest_far = replace(SEARCH_COLUMNS["far_per_year"], name="min_far_per_year", description="Lowest FAR")
     printed = [
-        fields.printed_far(lowest_far, "far_bound", "Lowest"),
+        fields.printed_far(lowest_far, "Lowest"),
         fields.combined_far_field(),
         fields.max_p_astro_field(report),
         fields.combined_p_astro_field(report),
         replace(fields.CONFIDENCE, heading="Confidence", show=confidence),
     ]
     return [
-        replace(
-            fields.CANDIDATE, show=lambda r: fields.marked(r["candidate"], r"\ddagger" * bool(r["outlier_reason"]))
-        ),
+        replace(fields.CANDIDATE, show=lambda r: fields.marked(r["candidate"], {r"\ddagger": r["outlier_reason"]})),
         replace(fields.RELEASE, heading="Release", show=lambda record: record["printed_release"]),
         fields.REVISION,
         Field(
@@ -117,12 +118,12 @@ def _selection_fields(report: Report) -> list[Field]:
         fields.CONFIDENCE,
         fields.MAX_P_ASTRO,
         fields.P_ASTRO_BOUND,
-        lowest_far,
-        Field("far_bound", "< or > where the FAR is a bound"),
-        Field("outlier_reason", "Why it lies far outside the training data"),
+        Field.of(lowest_far),
+        Field.of(SEARCH_COLUMNS["far_bound"]),
+        Field.of(SCORE_COLUMNS["outlier_reason"]),
         fields.GPS_TIME,
         Field("model", "Model version, with its recipe"),
-        fields.TRAINED_ON,
+        TRAINED_ON,
         *fields.COMBINED_DATA,
         fields.REVIEW,
     ]

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from string import ascii_letters
 
-from gwcatdb.candidates.table import Row
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.output.latex import Latex
 from gwcatdb.output.table import Field, Record
@@ -16,9 +15,11 @@ class SearchLetters:
     A search has one letter throughout a report, and one place in a table's column.
     """
 
-    def __init__(self, report: Report, rows: Sequence[Row]) -> None:
+    def __init__(self, report: Report, rows: Sequence[Record]) -> None:
         letters = _letters(sorted({name for each in report.revisions for name in each.coverage.pipelines}))
-        self._letters = {name: letter for name, letter in letters.items() if any(name in row.searches for row in rows)}
+        self._letters = {
+            name: letter for name, letter in letters.items() if any(name in row["searches"] for row in rows)
+        }
 
     @property
     def field(self) -> Field:
@@ -29,11 +30,10 @@ class SearchLetters:
         key = ", ".join(f"{letter} = {printed_pipeline(name)}" for name, letter in self._letters.items())
         return f"{key}. The underlined search has the best FAR."
 
-    def _show(self, record: Record) -> Latex:
-        row = record["row"]
-        marks = {name: self._letters[name] for name in row.searches}
-        if row.far_per_year is not None:
-            marks[row.searches[0]] = rf"\underline{{{marks[row.searches[0]]}}}"
+    def _show(self, row: Record) -> Latex:
+        marks = {name: self._letters[name] for name in row["searches"]}
+        if row["best_far_per_year"] is not None:
+            marks[row["searches"][0]] = rf"\underline{{{marks[row['searches'][0]]}}}"
         return Latex("".join(rf"\makebox[0.95em]{{{marks.get(name, '')}}}" for name in self._letters))
 
 

@@ -7,16 +7,17 @@ import pandas as pd
 import sqlalchemy as sa
 
 from gwcatdb.db.revisions import candidates_of_events, triggers_of_events
+from gwcatdb.domain.columns import TEMPLATE_COLUMNS
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Record
-from gwcatdb.history.causes import FIRST_SCORE
+from gwcatdb.history.causes import Topic, only
 
 #: The revisions that one page shows are shared out from this total, within these limits.
 _TOTAL_SHOWN, _FEWEST_SHOWN, _MOST_SHOWN = 8_000, 4, 25
 _SHOWN_COLUMNS = (
-    "pipeline", "is_loudest", "gps_time", "far_hz", "far_bound", "snr", "p_astro", "p_astro_bound", "chirp_mass",
-    "total_mass", "dq_status", "triggered",
+    "pipeline", "is_loudest", "gps_time", "far_hz", "far_bound", "snr", "p_astro", "p_astro_bound",
+    *TEMPLATE_COLUMNS, "dq_status", "triggered",
 )  # fmt: skip
 
 
@@ -68,8 +69,9 @@ def after_gaps(scores: list[Record], left_out: Mapping[int, LeftOut]) -> list[Re
     """Where changes are left out, a model's first score may be among them, so none after them is called that."""
     for score in scores:
         gap = left_out.get(score["event_id"])
-        if gap and gap.n_changed and score["cause"] == FIRST_SCORE and score["candidate_id"] != gap.first_candidate_id:
-            score["cause"] = f"{FIRST_SCORE} shown"
+        is_after_gap = gap and gap.n_changed and score["candidate_id"] != gap.first_candidate_id
+        if is_after_gap and score["cause"].are_only(Topic.FIRST_SCORE):
+            score["cause"] = only(Topic.FIRST_SHOWN)
     return scores
 
 

@@ -5,34 +5,34 @@ from typing import Any
 
 import pandas as pd
 
-from gwcatdb.candidates.table import Row
 from gwcatdb.domain.rows import Record, records_by_index
 from gwcatdb.domain.thresholds import SECURE_P_ASTRO
 from gwcatdb.domain.verdicts import LISTS, listed_as
 from gwcatdb.publish.options import ReportOptions
+from gwcatdb.publish.report import Report
 from gwcatdb.publish.scatter import LIST_LOOKS, LOOKS, Look, combined_points, scatter
-from gwcatdb.publish.site.content import Entry, Site
+from gwcatdb.publish.site.event_content import EventContent
 from gwcatdb.publish.site.links import Links
 
 _LIST_NAMES: dict[str | None, str] = {listed_as(name): name for name in LISTS}
 
 
-def plot_data(site: Site, links: Links) -> dict[str, Any]:
+def plot_data(report: Report, shown_rows: Sequence[Record], links: Links) -> dict[str, Any]:
     """The `panels` of confidence with their `looks`, and the `combined` panel, or None, with its `list_looks`."""
-    report, options = site.report, site.report.options
-    points, rows = scatter(report), {entry.row.candidate_id: entry.row for entry in site.entries}
+    options = report.options
+    points, rows = scatter(report), {row["candidate_id"]: row for row in shown_rows}
 
-    def shown(frame: pd.DataFrame) -> list[tuple[Row, Record]]:
+    def shown(frame: pd.DataFrame) -> list[tuple[Record, Record]]:
         return [(rows[key], point) for key, point in records_by_index(frame[frame.index.isin(rows)]).items()]
 
-    def mark(row: Row, point: Record, x: str, y: str, figures: list[str]) -> dict[str, Any]:
-        name = report.in_prose(row.event, row.event_id)
+    def mark(row: Record, point: Record, x: str, y: str, figures: list[str]) -> dict[str, Any]:
+        name = report.in_prose(row["event"], row["event_id"])
         return {
             "x": point[x],
             "y": point[y],
             "name": name,
             "figures": figures,
-            "link": links.event(row.event_id),
+            "link": links.event(row["event_id"]),
             "list": _LIST_NAMES.get(point["listed_as"]),
             "outlined": bool(point.get("is_significant")),
         }
@@ -54,10 +54,9 @@ def plot_data(site: Site, links: Links) -> dict[str, Any]:
 
     by_list: dict[str | None, list[dict[str, Any]]] = {name: [] for name in LIST_LOOKS}
     for row, point in shown(combined_points(report)):
-        assert row.best_of_all
         figures = [
-            f"best p_astro {options.show_p_astro(row.best_of_all.p_astro, row.best_of_all.bound)}",
-            f"combined p_astro {options.show_combined_p_astro(row.combined)}",
+            f"best p_astro {options.show(row, 'best_p_astro')}",
+            f"combined p_astro {options.show_combined_p_astro(row)}",
         ]
         by_list[point["listed_as"]].append(mark(row, point, "best_p_astro", "combined_p_astro", figures))
     series = [_series(LIST_LOOKS[name], marks) for name, marks in by_list.items() if marks]
@@ -76,17 +75,16 @@ def _series(look: Look, marks: list[dict[str, Any]]) -> dict[str, Any]:
     return {"colour": look.colour, "symbol": look.symbol, "marks": marks}
 
 
-def history_data(site: Site, entries: Sequence[Entry]) -> dict[str, Any]:
+def history_data(event: EventContent, options: ReportOptions) -> dict[str, Any]:
     """What the plot of one event's history draws: a step for each revision, and one for each new scoring of it."""
-    scores, options = site.histories.get(entries[0].row.event_id, []), site.report.options
-    reported = {run.id for entry in entries for run in entry.findings.all_runs}
+    reported = {run.id for row in event.rows for run in row["table"].runs}
     steps: list[dict[str, Any]] = []
     series: dict[str, dict[str, Any]] = {}
-    for score in scores:
+    for score in event.scores:
         if not (figure := _history_figure(score, options)):
             continue
         if score["model"] not in series:
-            look, suffix = LOOKS[len(series) % len(LOOKS)], " (p_astro)" * (score["confidence"] is None)
+            look, suffix = LOOKS[len(series) % len(LOOKS)], " (p_astro)" if score["confidence"] is None else ""
             series[score["model"]] = {"name": score["model"] + suffix, **_series(look, [])}
         marks, revision = series[score["model"]]["marks"], f"{score['release']}@{score['revision']}"
         is_retracted = bool(score["is_retracted"])
@@ -94,8 +92,8 @@ def history_data(site: Site, entries: Sequence[Entry]) -> dict[str, Any]:
         if not is_same_step or (marks and marks[-1]["x"] == len(steps) - 1):
             steps.append({"name": revision, "retracted": is_retracted, "reported": False})
         steps[-1]["reported"] |= score["score_run_id"] in reported
-        name = f"{score['model']}@{score['version']}" + " (retracted)" * is_retracted
-        marks.append({"x": len(steps) - 1, "y": figure[0], "name": name, "figures": [figure[1], score["cause"]]})
+        name = f"{score['model']}@{score['version']}{' (retracted)' if is_retracted else ''}"
+        marks.append({"x": len(steps) - 1, "y": figure[0], "name": name, "figures": [figure[1], str(score["cause"])]})
     return {"steps": steps, "series": list(series.values()), "threshold": options.threshold}
 
 

@@ -1,19 +1,17 @@
 """Which stored spectrograms a site may show. A picture keeps the name and the template of the day it was drawn."""
 
 import logging
-from dataclasses import replace
 
 import sqlalchemy as sa
 
 from gwcatdb.candidates.published import is_withheld_name
-from gwcatdb.db.database import Database
+from gwcatdb.db.followups import load_spectrograms
 from gwcatdb.db.lookups import candidates_of, event_with_id
 from gwcatdb.db.registry import load_registry
 from gwcatdb.domain.followups import Spectrogram
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.registry import Registry
 from gwcatdb.followup.jobs.targets import load_target
-from gwcatdb.publish.site.content import Site
 
 log = logging.getLogger(__name__)
 
@@ -21,21 +19,22 @@ log = logging.getLogger(__name__)
 _FROM_TEMPLATE = "the search template"
 
 
-def with_publishable_spectrograms(database: Database, site: Site) -> Site:
-    """The site without the spectrograms that show a name or a template which only another release gave."""
-    public = site.report.registry
-    with database.reading() as connection:
-        shown = {
-            event_id: [each for each in own if not _shows_other_release(connection, public, each)]
-            for event_id, own in site.spectrograms.items()
-        }
-    if short := [own[0].event for event_id, own in site.spectrograms.items() if len(shown[event_id]) < len(own)]:
+def publishable_spectrograms(
+    connection: sa.Connection, public: Registry, event_ids: set[int]
+) -> dict[int, list[Spectrogram]]:
+    """These events' spectrograms, but for those that show a name or a template which only another release gave."""
+    stored = load_spectrograms(connection, public, event_ids)
+    shown = {
+        event_id: [picture for picture in own if not _shows_other_release(connection, public, picture)]
+        for event_id, own in stored.items()
+    }
+    if short := [own[0].event for event_id, own in stored.items() if len(shown[event_id]) < len(own)]:
         log.warning(
             "Spectrograms of %s are left out, since they show a name or a template that only another release gave. "
             "--history-from that release puts them in.",
             listed(short, most=10),
         )
-    return replace(site, spectrograms=shown)
+    return shown
 
 
 def _shows_other_release(connection: sa.Connection, public: Registry, picture: Spectrogram) -> bool:

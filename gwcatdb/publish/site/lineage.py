@@ -6,8 +6,9 @@ from functools import cached_property
 
 import sqlalchemy as sa
 
+from gwcatdb.candidates.loading import load_table
 from gwcatdb.candidates.published import published_registry
-from gwcatdb.candidates.table import Findings
+from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.db.registry import load_registry
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.records import Revision, ScoreRun
@@ -18,7 +19,7 @@ from gwcatdb.publish.report import Report
 class Lineage:
     """What led up to one of a report's revisions. It reads stored scores alone, and never a retracted revision."""
 
-    def __init__(self, connection: sa.Connection, report: Report, reported: Findings) -> None:
+    def __init__(self, connection: sa.Connection, report: Report, reported: CandidateTable) -> None:
         self._connection, self._report, self._reported = connection, report, reported
 
     def previous(self, revision: Revision) -> list[Revision]:
@@ -42,22 +43,20 @@ class Lineage:
                     line.append(before)
 
     def runs(self, revision: Revision) -> list[ScoreRun | None]:
-        """Its run for each of the reported revision's `all_runs`: a pinned version's, or else the current one."""
+        """Its run for each of the reported revision's `runs`: a pinned version's, or else the current one."""
         registry, models = self._report.registry, self._report.options.models
         pinned = {name for name, number in map(split_reference, models) if number is not None}
         return [
             (registry.run(revision, version) if version.name in pinned else None)
             or registry.current_run(revision, version.name)
-            for version in (run.version for run in self._reported.all_runs)
+            for version in (run.version for run in self._reported.runs)
         ]
 
-    def findings(self, revision: Revision) -> Findings | None:
-        """The revision's findings under those of the report's models that have scored it, or None if none has."""
+    def table(self, revision: Revision) -> CandidateTable | None:
+        """The revision under those of the report's models that have scored it, or None if none has."""
         if not (runs := list(filter(None, self.runs(revision)))):
             return None
-        combined = next((run for run in runs if run.version.settings.is_combined), None)
-        classifiers = [run for run in runs if run is not combined]
-        return Findings(self._connection, self._named, classifiers, combined, self._report.options)
+        return load_table(self._connection, self._named, revision, runs, self._report.options.thresholds)
 
     @cached_property
     def _named(self) -> Registry:
