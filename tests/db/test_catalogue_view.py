@@ -1,0 +1,187 @@
+"""The view `catalogue` says what `export` says, where each default model reads a pipeline of its own."""
+
+import itertools
+
+import psycopg
+import pytest
+
+from gwcatdb import Catalogue
+from tests.agreement.awkward import (
+    COVERAGE,
+    FAINT,
+    LOUD,
+    P_ASTROS,
+    candidate,
+    odd_candidates,
+    records,
+    report_of,
+    write_candidates,
+)
+from tests.network_states import add_network_states
+from tests.support import T0, missing_part
+
+PIPELINES = {"lr": "gstlal", "xgboost": "pycbc", "mlp": "mbta"}
+#: A FAR a year, an SNR and a p_astro, by the list in which a model puts them. The last is a signal by both.
+STRENGTHS = {"up": (*LOUD, "0.1"), "flagged": (1e-4, 900.0, "0.1"), "down": (*FAINT, "0.9"), None: (*LOUD, "0.9")}
+#: For each candidate that comes first in a scored release, the strength in each model's pipeline.
+MIXES = list(itertools.product(STRENGTHS, repeat=len(PIPELINES)))
+SCORED = ("plain", "with-combined", "paper", "misnamed", "retracted")
+#: A search that gave no FAR is stored as more than 1 Hz.
+NO_FAR = ">31557600"
+UNCOVERED = "gstlal.chirp_mass,gstlal.total_mass,pycbc.chirp_mass,pycbc.total_mass"
+#: The view's columns that `export` lacks.
+ONLY_IN_VIEW = {"is_mock", "is_simulated", "event_id", "candidate_id", "revision_id"}
+
+
+def scored_candidates():
+    mixes = [
+        [report_of(pipeline, *STRENGTHS[name]) for pipeline, name in zip(PIPELINES.values(), mix, strict=True)]
+        for mix in MIXES
+    ]
+    bounded = [candidate(p_astros, strength) for p_astros in P_ASTROS for strength in (LOUD, FAINT)]
+    without_far = [
+        [report_of("gstlal", NO_FAR, 9.0, "0.9")],
+        [report_of("gstlal", NO_FAR, 9.0, ">0.9"), report_of("mbta", *LOUD, "0.1")],
+    ]
+    return dict(enumerate([*mixes, *bounded, *odd_candidates(), *without_far]))
+
+
+def unscored_candidates():
+    def template(pipeline, far_per_year, mass, **others):
+        figures = {"chirp_mass": mass, "total_mass": mass and 3 * mass, "p_bns": mass and 1 / mass}
+        return report_of(pipeline, far_per_year, 9.0, "0.5") | figures | others
+
+    candidates = [
+        # By code point "2" comes before "_", and in English after it.
+        [template("deep_2", 1, 10, p_nsbh=0.1, p_bbh=0.2), template("deep2", 1, 20, p_nsbh=0.3, p_bbh=0.4)],
+        [template("gstlal", ">1", 10), template("mbta", "1", 20), template("pycbc", "<1", 30)],
+        [*(template(name, 0.1, 10) for name in ("cwb", "cwb_bbh", "mly", "olib")), template("pycbc", 1, 20)],
+        [template("gstlal", 0.1, None, p_bbh=0.9), template("pycbc", 1, 20)],
+        [template("gstlal", NO_FAR, 10), template("pycbc", ">1", None)],
+        [template("gstlal", 1, 10, p_astro=None, superevent_status="retracted")],
+        [template("gstlal", 1, 10, triggered="H1")],
+        # In turn, the segments do not know, have no detector on, and lack the one that triggered.
+        *[[template("gstlal", 1, 10, triggered="H1", observing="H1L1")]] * 3,
+    ]
+    return dict(enumerate(candidates))
+
+
+@pytest.fixture(scope="module")
+def on_sqlite(small_mock, tmp_path_factory):
+    """The `SCORED` releases have the same triggers, and differ in the versions that scored them."""
+    folder = tmp_path_factory.mktemp("views")
+    catalogue = Catalogue(folder / "catalogue.sqlite")
+    catalogue.ingest(small_mock.triggers, injections=small_mock.injections, release="mock")
+    file = write_candidates(folder / "scored.csv", scored_candidates())
+    for release in SCORED:
+        catalogue.ingest(file, release=release, **COVERAGE)
+    other_file = write_candidates(folder / "unscored.csv", unscored_candidates())
+    catalogue.ingest(other_file, release="unscored", uncovered=UNCOVERED)
+
+    def train(model, classifier="lr", **options):
+        catalogue.train(model, on="mock", classifier=classifier, for_release="plain", **options)
+
+    for model, pipeline in PIPELINES.items():
+        train(model, pipelines=pipeline)
+    catalogue.score(SCORED)
+    train("combined", "combined")
+    catalogue.score(SCORED[1:], models="combined")
+
+    train("lr", pipelines="gstlal", recipe="paper")
+    catalogue.score("paper", models="lr")
+
+    train("lr", "knn", pipelines="gstlal", recipe="paper")
+    train("xgboost", "combined")
+    train("combined", pipelines="gstlal")
+    catalogue.score("misnamed", models=["lr", "xgboost", "combined"])
+
+    train("mlp", pipelines="gstlal")
+    catalogue.score("retracted", models="mlp")
+    catalogue.retract("mlp@2", reason="Wrong pipeline")
+    catalogue.ingest(other_file, release="retracted", uncovered=UNCOVERED, allow_drop=True)
+    catalogue.retract("retracted@2", reason="Wrong file")
+
+    add_network_states(catalogue, {T0 + 7000: None, T0 + 8000: "", T0 + 9000: "L1V1"})
+    catalogue.review(T0, status="follow-up")
+    catalogue.review(T0, status="accepted")
+    catalogue.rename(T0, "renamed")
+    return catalogue
+
+
+@pytest.fixture(scope="module")
+def mixed(on_sqlite, backend, request):
+    """On PostgreSQL the database sorts text as English, as most do. The test server's others sort by code point."""
+    if backend == "sqlite":
+        return on_sqlite
+    server = request.getfixturevalue("postgresql")
+    try:
+        server.execute("CREATE DATABASE english TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'")
+    except (psycopg.errors.SyntaxError, psycopg.errors.FeatureNotSupported):
+        missing_part("PostgreSQL is older than 15, or was built without ICU")
+    on_sqlite.copy(server.url("english"))
+    catalogue = Catalogue(server.url("english"))
+    assert catalogue.sql("SELECT 'deep_2' < 'deep2'").iloc[0, 0]
+    return catalogue
+
+
+def view(catalogue, release):
+    return catalogue.sql("SELECT * FROM catalogue WHERE release = :release ORDER BY gps_time", {"release": release})
+
+
+@pytest.mark.parametrize("release", [*SCORED, "unscored"])
+def test_the_view_equals_the_export(mixed, release):
+    rows = view(mixed, release)
+    shared = [name for name in rows.columns if name not in ONLY_IN_VIEW]
+    assert records(rows[shared]) == records(mixed.export(release).rows[shared])
+
+
+@pytest.mark.parametrize(
+    ("release", "lr", "mlp", "expected"),
+    [
+        ("plain", "flagged", "down", "down"),
+        ("plain", "down", "flagged", "down"),
+        ("plain", "up", "down", "up"),
+        ("plain", "up", "flagged", "up"),
+        ("plain", "flagged", None, "flagged"),
+        ("plain", None, None, None),
+        # With xgboost's pipeline loud, the combined p_astro makes each down-ranking secure.
+        ("with-combined", None, "down", "secure"),
+        ("with-combined", "flagged", "down", "flagged"),
+        ("with-combined", "up", "down", "up"),
+        # There lr has the paper's recipe, which neither flags nor secures.
+        ("paper", "flagged", "down", "up"),
+        ("paper", "down", "down", "down"),
+        ("paper", "down", "flagged", "down"),
+        # There lr is a KNN, which gives no verdict, and `combined` is a classifier, which secures nothing.
+        ("misnamed", "up", None, None),
+        ("misnamed", "up", "down", "down"),
+        # The retracted mlp@2 read the pipeline of lr.
+        ("retracted", None, "up", "up"),
+    ],
+)
+def test_each_mix_of_verdicts_occurs_and_gives_its_list(mixed, release, lr, mlp, expected):
+    [row] = records(view(mixed, release).iloc[[MIXES.index((lr, None, mlp))]])
+    query = "SELECT * FROM current_scores WHERE candidate_id = :id AND verdict IN ('up', 'down')"
+    found = {
+        score["model"]: "flagged" if score["verdict"] == "up" and score["outlier_reason"] else score["verdict"]
+        for score in records(mixed.sql(query, {"id": row["candidate_id"]}))
+    }
+    is_knn = release == "misnamed"
+    assert [found.get(model) for model in PIPELINES] == [None if is_knn else lr, None, mlp]
+    assert row["listed_as"] == expected
+
+
+def test_the_other_awkward_cases_occur(mixed):
+    rows = records(view(mixed, "unscored"))
+    assert rows[0]["pipelines"] == "deep2,deep_2"
+    assert (rows[0]["event"], rows[0]["review"]) == ("renamed", "accepted")
+    assert [row["chirp_mass"] for row in rows[:5]] == [20, 30, 20, 20, 10]
+    assert [row["p_bbh"] for row in rows[:4]] == [0.4, None, None, 0.9]
+    assert [row["best_far_bound"] for row in rows[:5]] == [None, "<", None, None, ">"]
+    assert (rows[5]["best_p_astro"], rows[5]["superevent_status"]) == (None, "retracted")
+    assert [row["observing"] for row in rows[6:]] == [None, "H1L1", "H1L1", "H1L1V1"]
+
+    scored = view(mixed, "retracted")
+    assert (set(scored["revision"]), scored["best_far_per_year"].isna().sum()) == ({1}, 1)
+    assert set(scored["best_p_astro_bound"].dropna()) == {"<", ">"}
+    assert view(mixed, "misnamed")["combined_far_per_year"].isna().all()
