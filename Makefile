@@ -4,13 +4,17 @@ BIN := $(VENV)/bin
 # The tests already run a process on each core.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-.PHONY: demo test test-lowest lint bench
+.PHONY: demo test test-quick test-lowest lint bench
 
 demo: $(VENV)/installed
 	$(BIN)/gwcatdb demo --out demo
 
 test: $(VENV)/installed-dev
 	$(ONE_THREAD) $(BIN)/pytest -n auto --dist worksteal $(TESTS)
+
+# For use between commits: on SQLite alone, without the browser, TeX, other outside programs or the wheel.
+test-quick: $(VENV)/installed-dev
+	$(ONE_THREAD) $(BIN)/pytest --quick -n auto --dist worksteal $(TESTS)
 
 # Every requirement at the lowest version that pyproject.toml allows, in an environment of its own.
 test-lowest:

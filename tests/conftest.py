@@ -21,7 +21,7 @@ from gwcatdb.models.classifiers.xgboost import Trees
 from gwcatdb.simulation import PRESETS, simulate
 from tests.postgresql import running_server
 from tests.sky import write_sky
-from tests.support import ROOT, missing_part, scored, write_table
+from tests.support import ROOT, functions_used_by, missing_part, program, scored, write_table
 
 pytest_plugins = [
     f"tests.fixtures.{name}" for name in ("beside", "edited", "followups", "frozen", "models", "toy_mock")
@@ -33,9 +33,27 @@ hypothesis.settings.load_profile("seeded")
 gc.set_threshold(100_000)
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick", action="store_true", help="leave out what needs PostgreSQL, another outside program or the wheel"
+    )
+
+
+def is_quick(item):
+    """Whether a test does without PostgreSQL, the browser, the installed wheel and any other outside program."""
+    if hasattr(item, "callspec") and item.callspec.params.get("backend") == "postgresql":
+        return False
+    if {"postgresql", "browser", "installed"}.intersection(item.fixturenames):
+        return False
+    return program not in functions_used_by(item.function)
+
+
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items):
-    """The wheel's test is by far the longest. Last in line, it would leave the other cores idle."""
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        config.hook.pytest_deselected(items=[item for item in items if not is_quick(item)])
+        items[:] = [item for item in items if is_quick(item)]
+    # The wheel's test is by far the longest. Last in line, it would leave the other cores idle.
     items.sort(key=lambda item: item.path.name != "test_wheel.py")
 
 

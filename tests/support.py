@@ -1,6 +1,7 @@
 """What tests in several folders need, and is not a fixture."""
 
 import hashlib
+import inspect
 import io
 import os
 import shutil
@@ -28,7 +29,26 @@ def missing_part(reason):
 
 
 def program(name, package):
+    """The path of an outside program. `--quick` leaves out each test that calls this, itself or through a helper."""
     return shutil.which(name) or missing_part(f"{name} is not installed (Debian: {package})")
+
+
+def functions_used_by(test):
+    """The test, the suite's own functions that it names, and those that they name in turn."""
+    found, waiting = set(), [test]
+    while waiting:
+        function = inspect.unwrap(waiting.pop())
+        if function not in found and function.__module__.startswith("tests."):
+            found.add(function)
+            named = map(function.__globals__.get, _names_in(function.__code__))
+            waiting.extend(filter(inspect.isfunction, named))
+    return found
+
+
+def _names_in(code):
+    yield from code.co_names
+    for inner in filter(inspect.iscode, code.co_consts):
+        yield from _names_in(inner)
 
 
 def trigger(offset_s=0.0, pipeline="gstlal", **columns):
