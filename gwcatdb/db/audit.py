@@ -25,10 +25,9 @@ from gwcatdb.db.tables.detectors import network_states, segment_lists, segments
 from gwcatdb.db.tables.editorial import freezes, frozen_runs
 from gwcatdb.db.tables.followups import posterior_samples, posterior_summaries, posteriors
 from gwcatdb.db.tables.studies import studies, study_metrics
+from gwcatdb.db.views import view_names
 from gwcatdb.domain.prose import counted
 from gwcatdb.domain.segments import SegmentList, states_from
-
-_VIEWS = ("event_triggers", "score_history", "current_scores", "catalogue", "current_triggers", "event_listings")
 
 
 def structure_faults(connection: sa.Connection) -> Iterator[str]:
@@ -49,7 +48,7 @@ def structure_faults(connection: sa.Connection) -> Iterator[str]:
 def guard_faults(connection: sa.Connection) -> Iterator[str]:
     """Missing views, and tables that have lost their guard against changes."""
     views = sa.inspect(connection).get_view_names()
-    yield from (f"The view {name} is missing." for name in _VIEWS if name not in views)
+    yield from (f"The view {name} is missing." for name in view_names() if name not in views)
     for name in sorted(metadata.tables.keys() - guarded_tables(connection)):
         yield f"The table {name} has lost its guard against UPDATE and DELETE."
 

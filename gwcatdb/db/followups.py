@@ -74,7 +74,8 @@ def load_spectrograms(
     for (event_id, detector), (row, change) in sorted(newest.items()):
         png = connection.execute(sa.select(spectrograms.c.png).where(spectrograms.c.id == row.id)).scalar_one()
         name = registry.event_name(event_id, row.event)
-        found[event_id].append(Spectrogram(event_id, name, detector, row.caption, change, png))
+        may_show_template = row.posterior_id is None if row.shows_template is None else row.shows_template
+        found[event_id].append(Spectrogram(event_id, name, detector, row.caption, may_show_template, change, png))
     return dict(found)
 
 

@@ -219,11 +219,17 @@ def stored_renames(connection: sa.Connection, event: Event, last_change: int) ->
     return [dict(row) for row in connection.execute(query.order_by(event_names.c.number)).mappings()]
 
 
-def followup_changes(connection: sa.Connection, event: Event, last_change: int) -> list[dict[str, Any]]:
-    """The changes that stored a posterior or spectrograms of the event, each with its `summary`."""
-    ids = (sa.select(table.c.change_id).where(table.c.event_id == event.id) for table in (posteriors, spectrograms))
-    query = sa.select(*_STAMP, changes.c.summary).where(changes.c.id.in_(sa.union(*ids)), changes.c.id <= last_change)
-    return [dict(row) for row in connection.execute(query).mappings()]
+def stored_followups(
+    connection: sa.Connection, event: Event, last_change: int
+) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """The event's posteriors, with `file_name` and `is_preview`, and its spectrograms, with their `detector`."""
+
+    def records(table: sa.Table, *columns: str) -> list[dict[str, Any]]:
+        query = sa.select(*_STAMP, *table.c[columns]).join_from(table, changes).order_by(table.c.id)
+        rows = connection.execute(query.where(table.c.event_id == event.id, changes.c.id <= last_change))
+        return [dict(row) for row in rows.mappings()]
+
+    return records(posteriors, "file_name", "is_preview"), records(spectrograms, "detector")
 
 
 def _select_events(last_change: int) -> sa.Select[Any]:

@@ -28,8 +28,13 @@ def by_p_astro(triggers: Iterable[Record]) -> list[Record]:
 
 
 def by_far(triggers: Iterable[Record]) -> list[Record]:
-    """The triggers from the lowest FAR up: <1, then 1, then >1."""
-    return sorted(triggers, key=lambda each: (each["far_hz"], SIDES[each["far_bound"]], each["pipeline"]))
+    """The triggers from the lowest FAR up: <1, then 1, then >1. Those without one come last."""
+
+    def rank(trigger: Record) -> tuple[bool, float, int, str]:
+        far_hz, bound = trigger["far_hz"], trigger["far_bound"]
+        return lacks_far(far_hz, bound), far_hz, SIDES[bound], trigger["pipeline"]
+
+    return sorted(triggers, key=rank)
 
 
 def lowest_far(triggers: Iterable[Record]) -> tuple[float | None, str | None]:

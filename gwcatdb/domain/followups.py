@@ -98,12 +98,13 @@ class Posterior(Estimate):
 
 @dataclass(frozen=True)
 class Spectrogram:
-    """One detector's Q-transform around an event."""
+    """One detector's Q-transform around an event. Its track `may_show_template`, that of a search's trigger."""
 
     event_id: int
     event: str
     detector: str
     caption: str
+    may_show_template: bool
     change: Change
     png: bytes = field(repr=False)
 

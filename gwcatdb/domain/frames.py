@@ -92,16 +92,25 @@ def read_by(loudest: pd.DataFrame, pipelines: Iterable[str]) -> pd.DataFrame:
 def places(rows: pd.DataFrame) -> str:
     """Say where rows came from: "a.csv, rows 2, 5 and 9"."""
     return "; ".join(
-        f"{file}, row{'s' * (len(group) > 1)} {listed(group['row'].sort_values(), most=10)}"
+        f"{file}, {'rows' if len(group) > 1 else 'row'} {listed(group['row'].sort_values(), most=10)}"
         for file, group in rows[["file", "row"]].drop_duplicates().groupby("file", sort=False)
     )
+
+
+class RowError(InputError):
+    """A row is wrong. `cause` is the message without the file and the row."""
+
+    cause = ""
 
 
 def refuse_rows(rows: pd.DataFrame, cause: Callable[[pd.Series], str]) -> None:
     """If there are any `rows`, raise an error that names the first and gives its `cause`."""
     if len(rows):
         others = f" The same fault is in {counted(len(rows) - 1, 'other row')}." if len(rows) > 1 else ""
-        raise InputError(f"{places(rows.iloc[:1])}: {cause(rows.iloc[0])}{others}")
+        words = cause(rows.iloc[0])
+        error = RowError(f"{places(rows.iloc[:1])}: {words}{others}")
+        error.cause = words
+        raise error
 
 
 def trigger_frame(columns: pd.DataFrame, file: str | list[str], quote: Quote | None = None) -> pd.DataFrame:

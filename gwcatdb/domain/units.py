@@ -66,14 +66,24 @@ def describe_far_cut(far_cut_hz: float) -> str:
     for words, standard_hz in STANDARD_FAR_CUTS_HZ.items():
         if math.isclose(far_cut_hz, standard_hz):
             return words
-    per_day = round(far_cut_hz * SECONDS_PER_DAY)
-    is_daily = math.isclose(far_cut_hz * SECONDS_PER_DAY, per_day)
-    return f"{per_day} a day" if is_daily else f"{far_cut_hz * SECONDS_PER_YEAR:.6g} a year"
+    return " a ".join(_rate_and_period(far_cut_hz))
 
 
 def far_cut_option(far_cut_hz: float) -> str:
     """A FAR cut as `--far-cut` takes it without quotation marks: "2/day"."""
-    return re.sub(" an? ", "/", describe_far_cut(far_cut_hz)).replace("one/", "1/").replace("two/", "2/")
+    if far_cut_hz == NO_FAR_CUT:
+        return "none"
+    if math.isclose(far_cut_hz, 1 / SECONDS_PER_HOUR):
+        return "1/hour"
+    return "/".join(_rate_and_period(far_cut_hz))
+
+
+def _rate_and_period(far_hz: float) -> tuple[str, str]:
+    """A whole number a day, or else any number a year."""
+    per_day = round(far_hz * SECONDS_PER_DAY)
+    if math.isclose(far_hz * SECONDS_PER_DAY, per_day):
+        return str(per_day), "day"
+    return f"{far_hz * SECONDS_PER_YEAR:.6g}", "year"
 
 
 def tightest_far_cut_hz(highest_far_hz: float) -> float:

@@ -8,20 +8,21 @@ import sqlalchemy as sa
 from gwcatdb.candidates.reviews import review_records
 from gwcatdb.db.lookups import (
     candidates_of,
-    followup_changes,
     loudest_triggers,
     observing_of,
     pipelines_with_p_astro,
+    stored_followups,
     stored_renames,
     stored_retractions,
     view_records,
 )
 from gwcatdb.domain.best import bounds, max_p_astro
+from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Change, Event
 from gwcatdb.domain.registry import Registry
-from gwcatdb.domain.rows import Record
+from gwcatdb.domain.rows import Record, grouped
 from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD, USUAL_THRESHOLDS, Thresholds
-from gwcatdb.domain.units import NO_FAR_HZ
+from gwcatdb.domain.units import NO_FAR_HZ, lacks_far
 from gwcatdb.domain.verdicts import verdict
 from gwcatdb.history.causes import Topic, only
 from gwcatdb.history.gwosc_listings import list_retraction_records, listing_records
@@ -90,7 +91,8 @@ def score_records(
     latest: dict[tuple[int, str], Record] = {}
     for score in records:
         triggers, p_astro = loudest[score["candidate_id"]], score["max_p_astro"]
-        used = [triggers[name] for name in pipelines[score["score_run_id"]] if name in triggers]
+        own = (triggers[name] for name in pipelines[score["score_run_id"]] if name in triggers)
+        used = [trigger for trigger in own if not lacks_far(trigger["far_hz"], trigger["far_bound"])]
         if thresholds.p_astro != P_ASTRO_THRESHOLD:
             # Whether a bound or a gap settles the matter is stored for the usual threshold alone.
             p_astro = max_p_astro(used, giving(score["revision_id"]), thresholds.p_astro)
@@ -181,8 +183,13 @@ def _renames(connection: sa.Connection, registry: Registry, event: Event) -> Ite
 
 
 def _followups(connection: sa.Connection, registry: Registry, event: Event) -> Iterator[Record]:
-    for each in followup_changes(connection, event, registry.last_change):
-        yield each | {"kind": "followup", "note": each["summary"].removeprefix(f"{event.name}: ")}
+    posteriors, spectrograms = stored_followups(connection, event, registry.last_change)
+    for posterior in posteriors:
+        kind = "preview posterior" if posterior["is_preview"] else "posterior"
+        yield posterior | {"kind": "followup", "note": f"{kind} from {posterior['file_name']}"}
+    for pictures in grouped(spectrograms, "change").values():
+        detectors = listed(picture["detector"] for picture in pictures)
+        yield pictures[0] | {"kind": "followup", "note": f"spectrogram in {detectors}"}
 
 
 def _named(registry: Registry, record: Record) -> Record:

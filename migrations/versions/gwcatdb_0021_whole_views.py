@@ -1,6 +1,7 @@
 """Install every view from its whole text, and make `catalogue` agree with `export`.
 
-A candidate that one model flags and another down-ranks is `down`, and pipelines sort alike in every locale.
+A candidate that one model flags and another down-ranks is `down`, and pipelines sort alike in every locale. A trigger
+without a FAR is never the best, and lends no bound to a score.
 """
 
 from alembic import op
@@ -85,6 +86,7 @@ SELECT n.name AS event, c.gps_time, e.observing_run, rel.name AS "release", rev.
             SELECT json_extract(value, '$[0]')
             FROM json_each(m.inputs)
         )
+          AND NOT (t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>')
         ORDER BY t.p_astro DESC, CASE t.p_astro_bound WHEN '>' THEN 0 WHEN '<' THEN 2 ELSE 1 END
         LIMIT 1) AS max_p_astro_bound,
        s.combined_far_per_year, s.combined_p_astro, s.combined_far_bound, s.combined_p_astro_bound,
@@ -127,6 +129,7 @@ SELECT n.name AS event, c.gps_time, e.observing_run, rel.name AS "release", rev.
             SELECT value ->> 0
             FROM json_array_elements(m.inputs)
         )
+          AND NOT (t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>')
         ORDER BY t.p_astro DESC, CASE t.p_astro_bound WHEN '>' THEN 0 WHEN '<' THEN 2 ELSE 1 END
         LIMIT 1) AS max_p_astro_bound,
        s.combined_far_per_year, s.combined_p_astro, s.combined_far_bound, s.combined_p_astro_bound,
@@ -204,13 +207,15 @@ SELECT n.name AS event, rel.name AS "release", rev.number AS revision, c.gps_tim
        (SELECT t.chirp_mass FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.pipeline NOT IN ('cwb', 'cwb_bbh', 'mly', 'olib')
           AND t.chirp_mass IS NOT NULL
-        ORDER BY t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
+        ORDER BY t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>',
+                 t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
                  t.pipeline
         LIMIT 1) AS chirp_mass,
        (SELECT t.total_mass FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.pipeline NOT IN ('cwb', 'cwb_bbh', 'mly', 'olib')
           AND t.total_mass IS NOT NULL
-        ORDER BY t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
+        ORDER BY t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>',
+                 t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
                  t.pipeline
         LIMIT 1) AS total_mass,
        (SELECT min(CASE WHEN t.far_hz = 1 AND t.far_bound = '>' THEN NULL ELSE t.far_hz END) * 31557600
@@ -229,7 +234,8 @@ SELECT n.name AS event, rel.name AS "release", rev.number AS revision, c.gps_tim
        (SELECT r.status FROM reviews r WHERE r.event_id = e.id ORDER BY r.change_id DESC LIMIT 1) AS review,
        (SELECT CASE WHEN t.far_hz = 1 AND t.far_bound = '>' THEN NULL ELSE t.far_bound END FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest
-        ORDER BY t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END
+        ORDER BY t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>',
+                 t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END
         LIMIT 1) AS best_far_bound,
        (SELECT t.p_astro_bound FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.p_astro IS NOT NULL
@@ -240,19 +246,22 @@ SELECT n.name AS event, rel.name AS "release", rev.number AS revision, c.gps_tim
        (SELECT t.p_bns FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.pipeline NOT IN ('cwb', 'cwb_bbh', 'mly', 'olib')
           AND COALESCE(t.p_bns, t.p_nsbh, t.p_bbh) IS NOT NULL
-        ORDER BY t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
+        ORDER BY t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>',
+                 t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
                  t.pipeline
         LIMIT 1) AS p_bns,
        (SELECT t.p_nsbh FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.pipeline NOT IN ('cwb', 'cwb_bbh', 'mly', 'olib')
           AND COALESCE(t.p_bns, t.p_nsbh, t.p_bbh) IS NOT NULL
-        ORDER BY t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
+        ORDER BY t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>',
+                 t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
                  t.pipeline
         LIMIT 1) AS p_nsbh,
        (SELECT t.p_bbh FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.pipeline NOT IN ('cwb', 'cwb_bbh', 'mly', 'olib')
           AND COALESCE(t.p_bns, t.p_nsbh, t.p_bbh) IS NOT NULL
-        ORDER BY t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
+        ORDER BY t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>',
+                 t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
                  t.pipeline
         LIMIT 1) AS p_bbh,
        c.superevent_status
@@ -308,13 +317,15 @@ SELECT n.name AS event, rel.name AS "release", rev.number AS revision, c.gps_tim
        (SELECT t.chirp_mass FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.pipeline NOT IN ('cwb', 'cwb_bbh', 'mly', 'olib')
           AND t.chirp_mass IS NOT NULL
-        ORDER BY t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
+        ORDER BY t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>',
+                 t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
                  t.pipeline COLLATE "C"
         LIMIT 1) AS chirp_mass,
        (SELECT t.total_mass FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.pipeline NOT IN ('cwb', 'cwb_bbh', 'mly', 'olib')
           AND t.total_mass IS NOT NULL
-        ORDER BY t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
+        ORDER BY t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>',
+                 t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
                  t.pipeline COLLATE "C"
         LIMIT 1) AS total_mass,
        (SELECT min(CASE WHEN t.far_hz = 1 AND t.far_bound = '>' THEN NULL ELSE t.far_hz END) * 31557600
@@ -333,7 +344,8 @@ SELECT n.name AS event, rel.name AS "release", rev.number AS revision, c.gps_tim
        (SELECT r.status FROM reviews r WHERE r.event_id = e.id ORDER BY r.change_id DESC LIMIT 1) AS review,
        (SELECT CASE WHEN t.far_hz = 1 AND t.far_bound = '>' THEN NULL ELSE t.far_bound END FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest
-        ORDER BY t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END
+        ORDER BY t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>',
+                 t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END
         LIMIT 1) AS best_far_bound,
        (SELECT t.p_astro_bound FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.p_astro IS NOT NULL
@@ -344,19 +356,22 @@ SELECT n.name AS event, rel.name AS "release", rev.number AS revision, c.gps_tim
        (SELECT t.p_bns FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.pipeline NOT IN ('cwb', 'cwb_bbh', 'mly', 'olib')
           AND COALESCE(t.p_bns, t.p_nsbh, t.p_bbh) IS NOT NULL
-        ORDER BY t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
+        ORDER BY t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>',
+                 t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
                  t.pipeline COLLATE "C"
         LIMIT 1) AS p_bns,
        (SELECT t.p_nsbh FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.pipeline NOT IN ('cwb', 'cwb_bbh', 'mly', 'olib')
           AND COALESCE(t.p_bns, t.p_nsbh, t.p_bbh) IS NOT NULL
-        ORDER BY t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
+        ORDER BY t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>',
+                 t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
                  t.pipeline COLLATE "C"
         LIMIT 1) AS p_nsbh,
        (SELECT t.p_bbh FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.pipeline NOT IN ('cwb', 'cwb_bbh', 'mly', 'olib')
           AND COALESCE(t.p_bns, t.p_nsbh, t.p_bbh) IS NOT NULL
-        ORDER BY t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
+        ORDER BY t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>',
+                 t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
                  t.pipeline COLLATE "C"
         LIMIT 1) AS p_bbh,
        c.superevent_status

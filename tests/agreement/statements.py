@@ -300,8 +300,8 @@ def _hear_row_flag(ledger, source, scores, flag):
     ledger.say(source, subject, flag=flag)
 
 
-def hear_whole(ledger, source, rows):
-    """`rows` are those of `export`, or of a report's copy."""
+def hear_export(ledger, rows):
+    source = "export"
     for row in rows:
         for version in (each.split()[0] for each in (row["models"] or "").split("; ") if each):
             score, model = Score(row["event"], revision_of(row), version), model_of(version)
@@ -318,7 +318,6 @@ def hear_site(ledger, folder, events, revision, models):
     for name in LISTS:
         marked = {row["candidate"] for row in rows if name in row["verdict"].split(", ")}
         _hear_list(ledger, "site's table", events, revision, models, name, marked)
-        _hear_overview(ledger, folder, events, revision, models, name)
 
 
 def _hear_site_row(ledger, revision, models, row):
@@ -331,19 +330,6 @@ def _hear_site_row(ledger, revision, models, row):
         ledger.say(source, scores[0], best_p_astro=value, bound=bound or None)
     ledger.say(source, scores[0], far=row["best_far_per_year"][0], far_bound=row["best_far_per_year"][2])
     _hear_row_flag(ledger, source, scores, row["flag"])
-
-
-def _hear_overview(ledger, folder, events, revision, models, name):
-    source, table = "site's overview", page_table(folder / "index.html", f"{name.capitalize()} candidates")
-    rows = {row["Candidate"].rstrip("\N{DAGGER}"): row for row in table}
-    _hear_list(ledger, source, events, revision, models, name, set(rows))
-    for event, row in rows.items():
-        cells = [text for heading, text in row.items() if heading.startswith("Confidence")]
-        for model, text in zip(models, cells, strict=True):
-            score = Score(event, revision, version_meant(revision, model))
-            ledger.say(source, score, PRINTED, confidence=bound_and_value(text)[1])
-        for score in voters(ledger, event, revision, models, "down" if name == "down-ranked" else "up")[:1]:
-            ledger.say_p_astro(source, score, *bound_and_value(row["pastro"]), PRINTED)
 
 
 def _stored_verdict(words):
@@ -385,7 +371,7 @@ def hear_every_command(catalogue, triggers, folder):
         hear_flips(ledger, catalogue, {*triggers.held[old], *triggers.held[new]}, old, new)
     for old, new in (("A@1", "B@2"), ("C@1", "E@1")):
         hear_diff(ledger, catalogue, old, new)
-    hear_whole(ledger, "export", records(catalogue.export(list(STANDING)).rows))
+    hear_export(ledger, records(catalogue.export(list(STANDING)).rows))
     for revision in STANDING:
         hear_compare(ledger, catalogue, triggers.held[revision], revision, ["lr", "lr-paper"])
         for model in models_of(revision):
@@ -397,7 +383,6 @@ def hear_every_command(catalogue, triggers, folder):
         catalogue.report(revision, models=models, out=out, site=has_site, history_from=list("BCDE"), **SELECTION)
         hear_followup_list(ledger, catalogue, held, revision, models)
         hear_report(ledger, out, held, revision, models)
-        hear_whole(ledger, "report's export", csv_rows(out / "all-candidates.csv"))
         if has_site:
             hear_site(ledger, out, held, revision, models)
     _add_rankings(ledger)

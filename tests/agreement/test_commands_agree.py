@@ -22,9 +22,7 @@ SHOWN = {
     "report": {"version", "listed", "flag", "cause", "far_bound", *FIGURES, *BEST},
     "report's list": {"version", "confidence", "flag", *BEST},
     "export": {"version", "confidence", "flag"},
-    "report's export": {"version", "confidence", "flag"},
     "site's table": {"listed", "confidence", "flag", "far_bound", *BEST},
-    "site's overview": {"listed", "confidence", *BEST},
     "site's event page": {"version", "flag", "cause", *FIGURES, *BEST},
 }
 AWKWARD_CASES = {

@@ -26,11 +26,13 @@ def rows(*columns, **shared):
     return [trigger(60 * n, **shared | own) for n, own in enumerate(columns or [{}] * 4)]
 
 
-def draw(catalogue, offset_s, track):
+def draw(catalogue, offset_s, track, shows_template=False):
     with catalogue.database.writing() as connection:
         event, change_id = find_event(connection, T0 + offset_s), log_change(connection, "followup", "spectrogram")
         picture = {"detector": "H1", "strain_source": "strain.hdf5", "png": b"", "change_id": change_id}
-        add_spectrogram(connection, event, caption=f"Around {event.name}, with {track}.", **picture)
+        add_spectrogram(
+            connection, event, caption=f"Around {event.name}, with {track}.", shows_template=shows_template, **picture
+        )
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +54,7 @@ def embargoed(new_db, tiny_mock, tmp_path_factory):
             catalogue.train(model, on="mock", classifier="lr", for_release="hush-embargoed", recipe="paper")
         catalogue.score()
         draw(catalogue, 0, "no track")
-        draw(catalogue, 120, "the search template, of a hush mass")
+        draw(catalogue, 120, "the search template, of a hush mass", shows_template=None)
         ingest("hush-withdrawn", rows(snr=MARKED_SNR, dq_status="hush-flag"))
         catalogue.retract("hush-withdrawn@1", reason="hush-reason")
         ingest("oldest", rows({}, {"name": "S200101b"}, {}, {}, snr=6.0))
@@ -60,7 +62,7 @@ def embargoed(new_db, tiny_mock, tmp_path_factory):
         ingest("public", rows({}, {"name": "S200101b"}, {"alias": "S200101x"}, {}, snr=6.3), supersedes="older")
         catalogue.retract("public@1", reason="It mixed in hush-embargoed")
         ingest("public", rows({}, {"name": "S200101b"}, {"alias": "S200101c"}, {}))
-        draw(catalogue, 180, "the search template")
+        draw(catalogue, 180, "the search template", shows_template=True)
         listing = {"name": NAMES[3], "gps": T0 + 180, "version": 1, "catalog": "hush-list", "aliases": ["hush-listed"]}
         (listed := folder / "list.json").write_text(json.dumps({"results": [listing]}))
         later = write_table(folder / "hush-later.csv", rows(snr=MARKED_SNR))

@@ -124,6 +124,22 @@ def mixed(on_sqlite, backend, request):
     return catalogue
 
 
+def test_a_trigger_without_a_far_lends_no_bound_and_is_never_the_best(with_mock, tmp_path):
+    triggers = {
+        0: [report_of("gstlal", NO_FAR, 9.0, ">0.9"), report_of("mbta", *LOUD, "0.1")],
+        1: [report_of("gstlal", NO_FAR, 9.0, "0.1"), report_of("mbta", "<63115200", 7.0, "0.1") | {"chirp_mass": 5}],
+    }
+    with_mock.ingest(write_candidates(tmp_path / "a.csv", triggers), release="a", confirm="fars", **COVERAGE)
+    with_mock.train("lr", on="mock", classifier="lr", for_release="a")
+    with_mock.score("a")
+
+    [stored, _] = records(with_mock.sql("SELECT * FROM score_history ORDER BY gps_time"))
+    [told] = records(with_mock.history(T0).query("kind == 'score'"))
+    assert [(score["max_p_astro"], score["max_p_astro_bound"]) for score in (stored, told)] == [(0.1, None)] * 2
+    for rows in (view(with_mock, "a"), with_mock.export("a").rows):
+        assert rows.loc[1, ["best_far_per_year", "best_far_bound", "chirp_mass"]].tolist() == [63115200, "<", 5]
+
+
 def view(catalogue, release):
     return catalogue.sql("SELECT * FROM catalogue WHERE release = :release ORDER BY gps_time", {"release": release})
 

@@ -43,7 +43,8 @@ posterior_samples = sa.Table(
     required("content", sa.LargeBinary),
 )
 
-# `posterior_id` is the posterior that gave the track, if one did.
+# `posterior_id` is the posterior that gave the track, if one did, and `shows_template` says whether a search's
+# template did. That is null for a picture that was stored before it was recorded.
 spectrograms = sa.Table(
     "spectrograms",
     metadata,
@@ -55,4 +56,5 @@ spectrograms = sa.Table(
     required("caption", sa.Text),
     required("png", sa.LargeBinary),
     change_link(),
+    sa.Column("shows_template", sa.Boolean),
 )

@@ -41,17 +41,20 @@ SELECT n.name AS event, rel.name AS "release", rev.number AS revision, c.gps_tim
             ORDER BY t.pipeline  -- PostgreSQL: ORDER BY t.pipeline COLLATE "C"
         ) seen) AS pipelines,
 
-       -- As `template_mass` in domain/best.py. The searches that are left out have no templates.
+       -- As `template_value` in domain/best.py. The searches that are left out have no templates.
+       -- Here and below, as in `by_far`, a trigger without a FAR comes last.
        (SELECT t.chirp_mass FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.pipeline NOT IN ('cwb', 'cwb_bbh', 'mly', 'olib')
           AND t.chirp_mass IS NOT NULL
-        ORDER BY t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
+        ORDER BY t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>',
+                 t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
                  t.pipeline  -- PostgreSQL: t.pipeline COLLATE "C"
         LIMIT 1) AS chirp_mass,
        (SELECT t.total_mass FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.pipeline NOT IN ('cwb', 'cwb_bbh', 'mly', 'olib')
           AND t.total_mass IS NOT NULL
-        ORDER BY t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
+        ORDER BY t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>',
+                 t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
                  t.pipeline  -- PostgreSQL: t.pipeline COLLATE "C"
         LIMIT 1) AS total_mass,
 
@@ -77,7 +80,8 @@ SELECT n.name AS event, rel.name AS "release", rev.number AS revision, c.gps_tim
        -- As `by_far` and `by_p_astro` in domain/best.py: <x is below x, and x is below >x.
        (SELECT CASE WHEN t.far_hz = 1 AND t.far_bound = '>' THEN NULL ELSE t.far_bound END FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest
-        ORDER BY t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END
+        ORDER BY t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>',
+                 t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END
         LIMIT 1) AS best_far_bound,
        (SELECT t.p_astro_bound FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.p_astro IS NOT NULL
@@ -90,19 +94,22 @@ SELECT n.name AS event, rel.name AS "release", rev.number AS revision, c.gps_tim
        (SELECT t.p_bns FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.pipeline NOT IN ('cwb', 'cwb_bbh', 'mly', 'olib')
           AND COALESCE(t.p_bns, t.p_nsbh, t.p_bbh) IS NOT NULL
-        ORDER BY t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
+        ORDER BY t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>',
+                 t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
                  t.pipeline  -- PostgreSQL: t.pipeline COLLATE "C"
         LIMIT 1) AS p_bns,
        (SELECT t.p_nsbh FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.pipeline NOT IN ('cwb', 'cwb_bbh', 'mly', 'olib')
           AND COALESCE(t.p_bns, t.p_nsbh, t.p_bbh) IS NOT NULL
-        ORDER BY t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
+        ORDER BY t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>',
+                 t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
                  t.pipeline  -- PostgreSQL: t.pipeline COLLATE "C"
         LIMIT 1) AS p_nsbh,
        (SELECT t.p_bbh FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.pipeline NOT IN ('cwb', 'cwb_bbh', 'mly', 'olib')
           AND COALESCE(t.p_bns, t.p_nsbh, t.p_bbh) IS NOT NULL
-        ORDER BY t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
+        ORDER BY t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>',
+                 t.far_hz, CASE t.far_bound WHEN '<' THEN 0 WHEN '>' THEN 2 ELSE 1 END,
                  t.pipeline  -- PostgreSQL: t.pipeline COLLATE "C"
         LIMIT 1) AS p_bbh,
        c.superevent_status

@@ -24,6 +24,8 @@ SELECT n.name AS event, c.gps_time, e.observing_run, rel.name AS "release", rev.
             SELECT json_extract(value, '$[0]')  -- PostgreSQL: SELECT value ->> 0
             FROM json_each(m.inputs)            -- PostgreSQL: FROM json_array_elements(m.inputs)
         )
+          -- No model reads a trigger without a FAR, which is stored as "> 1 Hz".
+          AND NOT (t.far_hz = 1 AND COALESCE(t.far_bound, '') = '>')
         ORDER BY t.p_astro DESC, CASE t.p_astro_bound WHEN '>' THEN 0 WHEN '<' THEN 2 ELSE 1 END
         LIMIT 1) AS max_p_astro_bound,
        s.combined_far_per_year, s.combined_p_astro, s.combined_far_bound, s.combined_p_astro_bound,

@@ -43,6 +43,7 @@ class Scan:
     event: Event
     posterior: Posterior | None
     panels: Sequence[Panel]
+    shows_template: bool
 
 
 def spectrogram(
@@ -114,7 +115,7 @@ def scan(
         )
         for strain in strains
     ]
-    return Scan(event, posterior, panels)
+    return Scan(event, posterior, panels, shows_template=bool(merger and not posterior and chirp_mass is None))
 
 
 def _store(database: Database, scanned: Scan, pngs: Mapping[str, bytes]) -> None:
@@ -135,6 +136,7 @@ def _store(database: Database, scanned: Scan, pngs: Mapping[str, bytes]) -> None
                 detector=panel.transform.detector,
                 strain_source=panel.strain_source,
                 posterior_id=scanned.posterior.id if scanned.posterior else None,
+                shows_template=scanned.shows_template,
                 caption=panel.caption,
                 png=pngs[panel.transform.detector],
                 change_id=change_id,

@@ -7,7 +7,7 @@ import pandas as pd
 
 from gwcatdb.domain.coverage import Pair
 from gwcatdb.domain.errors import InputError, RefusedError, unknown_name
-from gwcatdb.domain.frames import trigger_frame
+from gwcatdb.domain.frames import RowError, trigger_frame
 from gwcatdb.domain.pipelines import printed_pipeline, stored_pipeline
 from gwcatdb.domain.quantities import QUANTITIES, bound_column
 from gwcatdb.domain.records import Revision
@@ -63,8 +63,8 @@ def _require_in_range(text: str, quantity: str, value: float) -> None:
     trigger = {"name": "any", "pipeline": "any", "far_hz": 1.0, "snr": 1.0, quantity: value}
     try:
         trigger_frame(pd.DataFrame([trigger]), "")
-    except InputError as error:
-        raise InputError(f"--set {text}: {str(error).partition(': ')[2]}") from None
+    except RowError as error:
+        raise InputError(f"--set {text}: {error.cause}") from None
 
 
 def altered(

@@ -15,9 +15,6 @@ from gwcatdb.followup.jobs.targets import load_target
 
 log = logging.getLogger(__name__)
 
-#: As a caption says that its track is not that of a posterior, or of a mass that the user gave.
-_FROM_TEMPLATE = "the search template"
-
 
 def publishable_spectrograms(
     connection: sa.Connection, public: Registry, event_ids: set[int]
@@ -41,7 +38,7 @@ def _shows_other_release(connection: sa.Connection, public: Registry, picture: S
     event = event_with_id(connection, picture.event_id, picture.change.id)
     if is_withheld_name(connection, public, event):
         return True
-    if _FROM_TEMPLATE not in picture.caption:
+    if not picture.may_show_template:
         return False
     whole = load_registry(connection, picture.change.id)
     own = whole.narrowed([each for each in whole.revisions if each.change.id not in public.withheld_changes])
