@@ -12,7 +12,7 @@ from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
 from gwcatdb.ingest.clustering import WINDOW_S, cluster, nearest
 from gwcatdb.models.combined.fit import CombinedFit, fit_combined
 from gwcatdb.models.combined.model import Combiner
-from gwcatdb.models.combined.scores import Combination
+from gwcatdb.models.combined.scores import combined_scores, fitted_rates
 from gwcatdb.models.combined.weights import injected_chirp_masses
 from gwcatdb.simulation import PRESETS, Preset, simulate
 
@@ -75,10 +75,9 @@ class Frames:
         """As `score` would store them, with the truth and the `best_far_per_year`."""
         own = self.loudest[self.loudest["pipeline"].isin({pair.pipeline for pair in model.inputs})]
         best = own.groupby("candidate_id")["far_hz"].min() * SECONDS_PER_YEAR
-        scores = Combination.fitted(model, own, self.truth.assign(superevent_status=None)).scores(
-            own, self.truth["gps_time"]
-        )
-        return scores.set_axis(best.index).assign(best_far_per_year=best).join(self.truth)
+        rates = fitted_rates(model, own, self.truth.assign(superevent_status=None))
+        scores = combined_scores(model, rates, own, self.truth["gps_time"])
+        return scores.assign(best_far_per_year=best).join(self.truth)
 
 
 @cache

@@ -9,16 +9,15 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from benchmarks.mock_arrays import O3B, print_table, simulated
-from gwcatdb.domain.methods import SUPPLIED
-from gwcatdb.domain.settings import SCORING_RULES, ModelSettings
 from gwcatdb.models.cut_and_caps import has_trigger, within_cut
+from gwcatdb.models.settings import supplied_settings
 from gwcatdb.models.supplied.calibrator import Calibrator
 from gwcatdb.simulation import PRESETS
 
 ALPHAS = (0.3, 0.4, 0.5, 0.7, 0.9)
 SEEDS = range(7100, 7120)
 PRESET = replace(PRESETS["mdc"], noise_scale=5)
-SETTINGS = ModelSettings(SUPPLIED, SUPPLIED, "basic", (), 0, {}, rules=SCORING_RULES)
+SETTINGS = supplied_settings()
 
 
 def missed_shares(seed: int) -> list[list[float]]:

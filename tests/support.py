@@ -14,7 +14,8 @@ import sqlalchemy as sa
 
 from gwcatdb.db.tables import metadata
 from gwcatdb.ingest.request import ingest_request
-from gwcatdb.workflows.curate import default_settings, ingest_and_score
+from gwcatdb.models.settings import default_settings
+from gwcatdb.workflows.curate import ingest_and_score
 
 ROOT = Path(__file__).parent.parent
 #: Inside O3b, at 2020-01-01 00:00:00 UTC.

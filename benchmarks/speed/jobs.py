@@ -19,7 +19,7 @@ from gwcatdb.db.registry import load_registry
 from gwcatdb.domain.settings import default_models
 from gwcatdb.models.conformal import Calibration
 from gwcatdb.models.features import build_features
-from gwcatdb.models.loading import load_loudest, load_predictor
+from gwcatdb.models.loading import load_loudest, load_model
 from gwcatdb.simulation import PRESETS, simulate
 
 RELEASE = "campaign"
@@ -91,7 +91,7 @@ def _models(db, done):
     copy_small_tables(done, db, ["changes", "score_runs"])
     with Catalogue(db).database.reading() as connection:
         runs = load_registry(connection).runs
-        return runs[0].revision, {run.id: load_predictor(connection, run.version) for run in runs}
+        return runs[0].revision, {run.id: load_model(connection, run.version).predictor for run in runs}
 
 
 def score_floor(db, done):

@@ -5,7 +5,7 @@ import typer
 
 from gwcatdb.cli import options
 from gwcatdb.cli.messages import print_result
-from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, DEFAULT_RECIPE
+from gwcatdb.domain.methods import DEFAULT_RECIPE, trainable_kinds
 from gwcatdb.domain.settings import DEFAULT_FEATURES, DEFAULT_SEED
 
 
@@ -19,7 +19,7 @@ def train(
     classifier: Annotated[
         str | None,
         typer.Option(
-            metavar="|".join([*CLASSIFIERS, COMBINED]),
+            metavar="|".join(trainable_kinds()),
             help="KNN gives no confidence, and combined gives a FAR and a p_astro.",
         ),
     ] = None,

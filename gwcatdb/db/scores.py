@@ -9,7 +9,7 @@ from gwcatdb.db.batches import key_batches
 from gwcatdb.db.bulk import insert_frame, read_frame
 from gwcatdb.db.changes import add_row
 from gwcatdb.db.tables import score_runs, scores, signal_rates, triggers
-from gwcatdb.domain.quantities import COMBINED_COLUMNS
+from gwcatdb.domain.methods import COMMON_COLUMNS
 from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 
@@ -25,6 +25,9 @@ def add_run(
     change_id: int,
 ) -> None:
     """Store one version's scores of one revision. The frame is indexed by candidate id."""
+    # Otherwise a slip in a model's code would store an empty figure, or one that no reader loads and no audit sees.
+    assert set(frame.columns) <= _column_names(version), f"{version} gives a column that is not among its outputs"
+    assert not version.outputs or version.outputs[0].name in frame, f"{version} does not give its first output"
     run_id = add_row(
         connection,
         score_runs,
@@ -42,10 +45,14 @@ def add_run(
 
 
 def load_scores(connection: sa.Connection, run: ScoreRun) -> pd.DataFrame:
-    """A run's scores, indexed by candidate id."""
-    unwanted = {"score_run_id", *(() if run.version.settings.is_combined else COMBINED_COLUMNS)}
-    query = sa.select(*(each for each in scores.c if each.name not in unwanted)).where(scores.c.score_run_id == run.id)
+    """A run's scores, indexed by candidate id: the columns that every run has, and its version's outputs."""
+    wanted = {"candidate_id", *_column_names(run.version)}
+    query = sa.select(*(column for column in scores.c if column.name in wanted)).where(scores.c.score_run_id == run.id)
     return read_frame(connection, query).set_index("candidate_id").sort_index()
+
+
+def _column_names(version: ModelVersion) -> set[str]:
+    return {*COMMON_COLUMNS, *(column.name for column in version.outputs)}
 
 
 def any_figure_reaches(

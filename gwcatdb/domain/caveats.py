@@ -24,7 +24,7 @@ def simulation_caveat(versions: Iterable[ModelVersion]) -> str:
         return ""
     mocks = sorted({str(version.training) for version in simulated})
     # We do not know what a classifier that runs elsewhere was trained on, only what calibrates it.
-    verbs = sorted({"calibrated" if version.settings.is_supplied else "trained" for version in simulated}, reverse=True)
+    verbs = sorted({"trained" if version.can_run else "calibrated" for version in simulated}, reverse=True)
     return (
         f"Scores from models {' or '.join(verbs)} on {listed(mocks)} rest on simulated training data: triggers from "
         "the gwcatdb simulator, not from the real pipelines."
@@ -52,4 +52,4 @@ def describe_versions(versions: Sequence[ModelVersion]) -> str:
     for version in versions:
         basis = f"{version.settings.recipe} recipe, trained on {version.training} ({version.training.kind})"
         sharing.setdefault(basis, []).append(version)
-    return "; ".join(f"{listed(each)}: {basis}" for basis, each in sharing.items())
+    return "; ".join(f"{listed(group)}: {basis}" for basis, group in sharing.items())

@@ -1,14 +1,51 @@
-"""The tables of classifiers and recipes. A line holds what `--help` and the look-ups need, and says where the rest is.
+"""The tables of kinds of model, of classifiers and of recipes.
 
-`code` is loaded only when a model is fitted or run, since it imports NumPy and more.
+A line holds what `--help` and the look-ups need, and says where the rest is. `code` is loaded only when a model is
+fitted or run, since it imports NumPy and more.
 """
 
 from dataclasses import dataclass
 
+from gwcatdb.domain.columns import SCORE_COLUMNS, Column
+from gwcatdb.domain.quantities import COMBINED_COLUMNS
+
+#: The options of `train` that a kind may take.
+CHOICES = ("recipe", "features", "pipelines", "seed", "tune")
+#: The one built-in mock whose weak noise is decimated.
+DECIMATED_MOCK = "simulated-sky"
+#: What the scores of every kind have, if only as empty columns, in the order in which an audit reports a difference.
+COMMON_COLUMNS = (
+    "confidence", "probability", "log_odds", "noise_p_value", "confidence_low", "confidence_high",
+    "max_p_astro", "min_far_hz", "n_pipelines", "was_trained_on", "outlier_reason",
+)  # fmt: skip
+
+_CONFIDENCE = tuple(SCORE_COLUMNS[name] for name in ("confidence", "confidence_low", "confidence_high"))
+_COMBINED_FIGURES = tuple(SCORE_COLUMNS[name] for name in dict.fromkeys(["combined_p_astro", *COMBINED_COLUMNS]))
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of model. `printed` is its name within a sentence, and `code` names its subclass of `Model`."""
+
+    printed: str
+    code: str
+    #: What its scores give beyond the log-odds and the probability. The first is the figure that it ranks by.
+    outputs: tuple[Column, ...]
+    #: Those of `CHOICES` that it takes. Without "pipelines" it reads every search.
+    choices: tuple[str, ...] = ("features", "pipelines")
+    #: False where the model runs elsewhere, and gwcatdb is given its log-odds.
+    can_run: bool = True
+    can_explain: bool = False
+    #: The built-in mock that `curate` keeps to for it, where it does not follow a recipe's.
+    own_mock: str | None = None
+    #: Where no model is named, the lowest `precedence` is meant, and among those the highest `merit`.
+    precedence: int = 3
+    merit: int = 0
+
 
 @dataclass(frozen=True)
 class Classifier:
-    """A kind of model. `code` names its subclass of `Member`, and `drift` prefers the highest `merit`."""
+    """What a recipe fits and calibrates. `code` names its subclass of `Member`, and `drift` prefers a high `merit`."""
 
     printed: str
     code: str
@@ -17,6 +54,18 @@ class Classifier:
 
     def __str__(self) -> str:
         return self.printed
+
+    @property
+    def kind(self) -> Kind:
+        return Kind(
+            self.printed,
+            "gwcatdb.models.classifiers.kind:ClassifierModel",
+            _CONFIDENCE if self.gives_confidence else (),
+            CHOICES,
+            can_explain=self.gives_confidence,
+            precedence=0,
+            merit=self.merit,
+        )
 
 
 @dataclass(frozen=True)
@@ -34,6 +83,21 @@ class Recipe:
     qualifies_verdicts: bool = True
 
 
+#: The kinds beside the classifiers, by the name that a version stores as its `classifier`.
+KINDS = {
+    "combined": Kind(
+        "combined",
+        "gwcatdb.models.combined.kind:CombinedModel",
+        _COMBINED_FIGURES,
+        choices=(),
+        can_explain=True,
+        own_mock=DECIMATED_MOCK,
+        precedence=2,
+    ),
+    "supplied": Kind(
+        "supplied", "gwcatdb.models.supplied.kind:SuppliedModel", _CONFIDENCE, can_run=False, precedence=1
+    ),
+}
 CLASSIFIERS = {
     "lr": Classifier("LR", "gwcatdb.models.classifiers.lr:Logistic", merit=1),
     "mlp": Classifier("MLP", "gwcatdb.models.classifiers.mlp:Perceptron", merit=2),
@@ -50,8 +114,28 @@ RECIPES = {
 #: The classifiers that `curate` trains and `report` shows.
 DEFAULT_CLASSIFIERS = ("lr", "xgboost", "mlp")
 DEFAULT_RECIPE = "stable"
-#: The fourth default model, and its kind. It is no classifier, and is the same under every recipe.
+#: The name of the fourth default model, whose scores are a revision's combined figures.
+COMBINED_MODEL = "combined"
 COMBINED = "combined"
-COMBINED_MOCK = "simulated-sky"
-#: The kind and the recipe of a user's own classifier, which runs elsewhere. We calibrate the log-odds that it supplies.
 SUPPLIED = "supplied"
+
+
+def kind_named(name: str) -> Kind:
+    """The line for a version's `classifier`.
+
+    An unknown name is taken for a later gwcatdb's classifier, whose stored scores can be looked up, but not computed.
+    """
+    if name in KINDS:
+        return KINDS[name]
+    return CLASSIFIERS.get(name, Classifier(name, code="", merit=-1)).kind
+
+
+def trainable_kinds() -> list[str]:
+    """What `train --classifier` takes."""
+    return [*CLASSIFIERS, *(name for name, kind in KINDS.items() if kind.can_run)]
+
+
+def every_output() -> dict[str, Column]:
+    """The outputs of all the kinds, by name, and in the order of `SCORE_COLUMNS` as far as that has them."""
+    given = {column.name: column for name in (*CLASSIFIERS, *KINDS) for column in kind_named(name).outputs}
+    return {name: column for name, column in (SCORE_COLUMNS | given).items() if name in given}

@@ -4,12 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from gwcatdb.domain.columns import SCORE_COLUMNS, Column
+from gwcatdb.domain.columns import Column
 from gwcatdb.domain.coverage import Coverage, Pair, describe_pairs, pipelines_of
 from gwcatdb.domain.errors import RefusedError
-from gwcatdb.domain.methods import CLASSIFIERS
 from gwcatdb.domain.prose import command
-from gwcatdb.domain.quantities import COMBINED_COLUMNS
 from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import ModelSettings
@@ -155,23 +153,24 @@ class ModelVersion(Result, Training):
     @property
     def outputs(self) -> tuple[Column, ...]:
         """What its scores give beyond the log-odds and the probability. The first is the figure that it ranks by."""
-        if self.settings.is_combined:
-            return tuple(SCORE_COLUMNS[name] for name in dict.fromkeys(["combined_p_astro", *COMBINED_COLUMNS]))
-        names = ("confidence", "confidence_low", "confidence_high") if self.settings.gives_confidence else ()
-        return tuple(SCORE_COLUMNS[name] for name in names)
+        return self.settings.kind.outputs
 
     def gives(self, output: str) -> bool:
-        return any(column.name == output for column in self.outputs)
+        return self.settings.gives(output)
 
     @property
     def can_run(self) -> bool:
         """Whether gwcatdb holds the model itself, and so can score any triggers with it."""
-        return not self.settings.is_supplied
+        return self.settings.kind.can_run
+
+    @property
+    def can_explain(self) -> bool:
+        return self.settings.kind.can_explain
 
     @property
     def recipe(self) -> str | None:
         """Its recipe, or None where its kind is made in only one way."""
-        return None if self.settings.is_combined else self.settings.recipe
+        return self.settings.recipe if self.settings.kind.choices else None
 
     def fits(self, coverage: Coverage) -> bool:
         """Whether training anew for this coverage would choose the inputs and the FAR cut that this version has."""
@@ -202,13 +201,13 @@ class ModelVersion(Result, Training):
         return "; ".join(filter(None, missing))
 
     def require_confidence(self) -> None:
-        if not self.settings.gives_confidence:
-            kind = CLASSIFIERS.get(self.settings.classifier, self.settings.classifier)
+        if not self.gives("confidence"):
+            kind = self.settings.kind.printed
             raise RefusedError(f"{self} is a {kind} model, which gives no confidence. Give another model.")
 
     def require_model(self, revision: Revision | None = None) -> None:
         """Refuse work that has to run the classifier, where we hold only its calibration."""
-        if self.settings.is_supplied:
+        if not self.can_run:
             raise RefusedError(
                 f"{self} runs outside gwcatdb, and has supplied no log-odds for {revision}. To store them:\n"
                 f"  {self.score_command(revision, str(self))}"
@@ -219,12 +218,15 @@ class ModelVersion(Result, Training):
 
     def score_command(self, revision: Revision, reference: str) -> str:
         """The command that scores a revision with this version, which `reference` means."""
-        return command("score", revision, "--model", reference, *["--scores", "FILE"] * self.settings.is_supplied)
+        words = ["score", revision, "--model", reference]
+        if not self.can_run:
+            words += ["--scores", "FILE"]
+        return command(*words)
 
     def train_command(self, revision: Revision) -> str:
         """The command that trains this version's like for another revision."""
         words = ["train", self.name, "--on", self.training, "--for", revision]
-        kind = ("--scores", "FILE") if self.settings.is_supplied else ("--classifier", self.settings.classifier)
+        kind = ("--classifier", self.settings.classifier) if self.can_run else ("--scores", "FILE")
         return command(*words, *kind, *self.settings.options())
 
 

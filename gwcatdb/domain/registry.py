@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from gwcatdb.domain.coverage import Coverage
 from gwcatdb.domain.errors import NotFoundError, RefusedError, unknown_name
 from gwcatdb.domain.listings import EventList
-from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, DEFAULT_RECIPE
+from gwcatdb.domain.methods import COMBINED_MODEL, DEFAULT_RECIPE
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import Event, ModelVersion, Revision, ScoreRun, Supersession
@@ -30,11 +30,10 @@ def _require_standing(subject: Revision | ModelVersion) -> None:
 def preferred_run(runs: Iterable[ScoreRun]) -> ScoreRun:
     """The run that is meant when no model is named: the default recipe's first, and then the best classifier's."""
 
-    def rank(run: ScoreRun) -> tuple[bool, bool, bool, int, bool]:
+    def rank(run: ScoreRun) -> tuple[int, bool, int, bool]:
         settings = run.version.settings
         is_named_otherwise = run.version.name != settings.classifier
-        merit = CLASSIFIERS[settings.classifier].merit if settings.classifier in CLASSIFIERS else -1
-        return settings.is_combined, settings.is_supplied, settings.recipe != DEFAULT_RECIPE, -merit, is_named_otherwise
+        return settings.kind.precedence, settings.recipe != DEFAULT_RECIPE, -settings.kind.merit, is_named_otherwise
 
     return min(runs, key=rank)
 
@@ -198,8 +197,8 @@ class Registry:
 
     def combined_run(self, revision: Revision) -> ScoreRun | None:
         """The run behind a revision's combined FAR and p_astro, if it has any."""
-        run = self.current_run(revision, COMBINED)
-        return run if run and run.version.settings.is_combined else None
+        run = self.current_run(revision, COMBINED_MODEL)
+        return run if run and run.version.gives("combined_p_astro") else None
 
     def combined_version(self, revision: Revision) -> ModelVersion | None:
         """The version behind a revision's combined figures, which is that of `combined_run`, if it has any.
@@ -208,8 +207,8 @@ class Registry:
         """
         if self.runs_of(revision):
             return run.version if (run := self.combined_run(revision)) else None
-        version = self.highest_fitting(COMBINED, revision.coverage)
-        return version if version and version.settings.is_combined else None
+        version = self.highest_fitting(COMBINED_MODEL, revision.coverage)
+        return version if version and version.gives("combined_p_astro") else None
 
     def runs_of(self, revision: Revision) -> list[ScoreRun]:
         """Each model's current run of this revision."""
@@ -256,9 +255,9 @@ class Registry:
             for name in self.model_names
             if (highest := self.highest_fitting(name, revision.coverage))
         ]
-        if supplied := [version for version in shown if version.settings.is_supplied]:
+        if supplied := [version for version in shown if not version.can_run]:
             log.warning("Left out, since gwcatdb holds only supplied log-odds and not the model: %s.", listed(supplied))
-        return [version.name for version in shown if not version.settings.is_supplied]
+        return [version.name for version in shown if version.can_run]
 
     def shown_run(self, reference: str | None, revision: Revision) -> ScoreRun:
         """The stored scores that a model's name means or, with no name, the preferred ones."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from gwcatdb.domain.coverage import Coverage, Pair
 from gwcatdb.domain.errors import InputError, RefusedError
-from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, DEFAULT_CLASSIFIERS, DEFAULT_RECIPE, RECIPES, SUPPLIED
+from gwcatdb.domain.methods import COMBINED, DEFAULT_CLASSIFIERS, DEFAULT_RECIPE, RECIPES, SUPPLIED, Kind, kind_named
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 
 #: The share of noise that `select` allows.
@@ -49,8 +49,20 @@ class ModelSettings:
     @classmethod
     def from_record(cls, record: Mapping[Any, Any]) -> "ModelSettings":
         """The settings in a database's row or a freeze's manifest, where JSON has turned the tuples into lists."""
-        given: Any = {each.name: record[each.name] for each in fields(cls) if each.name in record}
+        given: Any = {field.name: record[field.name] for field in fields(cls) if field.name in record}
         return cls(**given | {name: tuple(value) for name, value in given.items() if isinstance(value, list)})
+
+    @property
+    def kind(self) -> Kind:
+        """What a model with these settings gives, and what it can do."""
+        return kind_named(self.classifier)
+
+    def gives(self, output: str) -> bool:
+        return any(column.name == output for column in self.kind.outputs)
+
+    @property
+    def reads_every_search(self) -> bool:
+        return "pipelines" not in self.kind.choices
 
     @property
     def is_combined(self) -> bool:
@@ -62,7 +74,7 @@ class ModelSettings:
 
     @property
     def gives_confidence(self) -> bool:
-        return self.is_supplied or (not self.is_combined and CLASSIFIERS[self.classifier].gives_confidence)
+        return self.gives("confidence")
 
     @property
     def qualifies_verdicts(self) -> bool:
@@ -70,7 +82,8 @@ class ModelSettings:
 
     @property
     def printed_kind(self) -> str:
-        return str(CLASSIFIERS.get(self.classifier, self.classifier.capitalize()))
+        printed = self.kind.printed
+        return printed[:1].upper() + printed[1:]
 
     def require_known_rules(self) -> None:
         if unknown := set(self.rules) - set(SCORING_RULES):
@@ -78,13 +91,13 @@ class ModelSettings:
 
     def inputs(self, coverage: Coverage, mock: Coverage | None = None) -> tuple[Pair, ...]:
         """The inputs that these settings choose from what is covered, when they train on a mock that covers `mock`."""
-        if self.is_combined:
+        if self.reads_every_search:
             return coverage.combined_inputs(mock or coverage)
         return (coverage & (mock or coverage)).inputs(self.pipelines, self.features)
 
     def far_cut_hz(self, coverage: Coverage) -> float | None:
         """The FAR cut that these settings calibrate at, or None where the recipe takes no notice of one."""
-        heeds_far_cut = self.is_combined or self.is_supplied or RECIPES[self.recipe].heeds_far_cut
+        heeds_far_cut = "recipe" not in self.kind.choices or RECIPES[self.recipe].heeds_far_cut
         return coverage.far_cut_hz if heeds_far_cut else None
 
     def answers(self, asked: "ModelSettings") -> bool:
@@ -95,16 +108,20 @@ class ModelSettings:
     def options(self) -> list[str]:
         """The options of `train` and `curate` that ask for these settings, defaults left out."""
         options = {
-            "--recipe": (self.recipe, SUPPLIED if self.is_supplied else DEFAULT_RECIPE),
-            "--features": (self.features, DEFAULT_FEATURES),
-            "--pipelines": (",".join(self.pipelines), ",".join(DEFAULT_PIPELINES)),
-            "--seed": (str(self.seed), str(DEFAULT_SEED)),
+            "recipe": (self.recipe, DEFAULT_RECIPE),
+            "features": (self.features, DEFAULT_FEATURES),
+            "pipelines": (",".join(self.pipelines), ",".join(DEFAULT_PIPELINES)),
+            "seed": (str(self.seed), str(DEFAULT_SEED)),
         }
-        words = [word for name, (value, usual) in options.items() if value != usual for word in (name, value)]
-        return [] if self.is_combined else words + ["--tune"] * self.is_tuned
+        words = []
+        for name, (value, usual) in options.items():
+            if name in self.kind.choices and value != usual:
+                words += [f"--{name}", value]
+        if self.is_tuned:
+            words.append("--tune")
+        return words
 
 
-#: It reads every search, and its fit draws nothing at random, so there is nothing to choose.
 COMBINED_SETTINGS = ModelSettings(COMBINED, COMBINED, COMBINED, (), DEFAULT_SEED, {}, rules=SCORING_RULES)
 
 

@@ -70,7 +70,8 @@ def _status(registry: Registry, revision: Revision) -> str:
 
 def _scored_by(registry: Registry, revision: Revision) -> str | None:
     versions = (run.version for run in registry.runs if run.revision.id == revision.id)
-    return ", ".join(f"{version}{' (retracted)' * version.is_retracted}" for version in versions) or None
+    names = (f"{version} (retracted)" if version.is_retracted else str(version) for version in versions)
+    return ", ".join(names) or None
 
 
 def models(database: Database, as_of: AsOf) -> Rows:
@@ -88,7 +89,7 @@ def models(database: Database, as_of: AsOf) -> Rows:
             version.settings.features,
             len(version.inputs),
             None if version.far_cut_hz is None else describe_far_cut(version.far_cut_hz),
-            version.lowest_confidence if version.settings.gives_confidence else None,
+            version.lowest_confidence if version.gives("confidence") else None,
             version.settings.seed,
             version.n_calibration_signals,
             version.n_calibration_noise,

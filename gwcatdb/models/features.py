@@ -59,3 +59,16 @@ def build_features(loudest: pd.DataFrame, inputs: Sequence[Pair], rules: Collect
         is_set_aside[rows[from_pipeline[pipeline] & is_bound], column] = True
     matrix[is_set_aside] = 0
     return Features(candidate_ids, matrix, is_set_aside)
+
+
+class Triggers:
+    """Each pipeline's loudest trigger in some candidates. Models that read them alike share one matrix."""
+
+    def __init__(self, loudest: pd.DataFrame) -> None:
+        self.loudest = loudest
+        self._features: dict[tuple[object, ...], Features] = {}
+
+    def features(self, inputs: tuple[Pair, ...], rules: tuple[str, ...]) -> Features:
+        if (inputs, rules) not in self._features:
+            self._features[inputs, rules] = build_features(self.loudest, inputs, rules)
+        return self._features[inputs, rules]

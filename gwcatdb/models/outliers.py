@@ -1,13 +1,13 @@
 """Where a model's training triggers lie, and which candidates lie far outside that."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gwcatdb.arrays import Booleans, Floats
+from gwcatdb.arrays import Booleans, Floats, pack
 from gwcatdb.domain.coverage import Pair, pipelines_of
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.units import SECONDS_PER_YEAR
@@ -102,3 +102,13 @@ def _snr_limits(log_ifar: Floats, snr: Floats) -> Floats:
             usual[1] = snr[log_ifar > edges[band]].max()
         limits[band] = usual * [1 / _MARGIN, _MARGIN]
     return limits
+
+
+def with_open_envelope(parts: Mapping[str, bytes], inputs: Sequence[Pair]) -> dict[str, bytes]:
+    """A model's public parts, with an envelope that marks no outlier.
+
+    The real one is private, since it gives the mock's loudest and heaviest triggers.
+    """
+    blank = Envelope.fit(inputs, np.empty((0, len(inputs))))
+    limits = {name: np.broadcast_to([-np.inf, np.inf], array.shape) for name, array in vars(blank).items()}
+    return {**parts, "envelope.npz": pack(**limits)}

@@ -110,7 +110,7 @@ def _score_supplied(
         raise InputError("--scores holds one model's log-odds for one release. Name one RELEASE and one --model.")
     revision = registry.revision(releases[0])
     version = registry.scoring_version(models[0], revision)
-    if not version.settings.is_supplied:
+    if version.can_run:
         raise InputError(
             f"gwcatdb runs {version} itself. Leave out --scores, or name a model that `train --scores` made."
         )

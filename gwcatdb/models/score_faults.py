@@ -7,6 +7,7 @@ import pandas as pd
 
 from gwcatdb.domain.best import SIDES
 from gwcatdb.domain.errors import GwcatdbError
+from gwcatdb.domain.methods import COMMON_COLUMNS, every_output
 from gwcatdb.domain.prose import counted
 from gwcatdb.text import printable
 
@@ -15,14 +16,6 @@ TOLERANCE = 1e-9
 #: Log-odds are rounded to 9 decimals, and two neighbours among those differ by a hair more than 1e-9 as floats.
 _ALLOWED = TOLERANCE * 1.001
 _MOST_NAMED = 5
-
-#: The columns of a score that are compared, in the order in which a difference is reported.
-SCORE_NUMBERS = (
-    "confidence", "probability", "log_odds", "noise_p_value", "confidence_low", "confidence_high",
-    "max_p_astro", "min_far_hz", "n_pipelines", "was_trained_on",
-    "combined_far_per_year", "combined_p_astro", "signal_rate_per_year",
-)  # fmt: skip
-SCORE_BOUNDS = ("combined_far_bound", "combined_p_astro_bound")
 
 _MOST_SHOWN = 30
 _LONGEST_SHOWN = 500
@@ -39,12 +32,27 @@ class FaultsError(GwcatdbError):
         super().__init__("\n".join([heading, *(f"  {line}" for line in lines), remedy]))
 
 
+def compared_columns() -> dict[str, type]:
+    """The columns of a score that an audit compares, with their types, in the order in which it reports a difference.
+
+    They hold the outputs of every kind, so that a figure is also a fault under a model that gives none.
+    """
+    outputs = every_output().values()
+    numbers = [name for name in COMMON_COLUMNS if name != "outlier_reason"]
+    numbers += [column.name for column in outputs if column.kind is not str]
+    texts = [column.name for column in outputs if column.kind is str]
+    return {**dict.fromkeys(numbers, float), "was_trained_on": bool, **dict.fromkeys(texts, str)}
+
+
+def is_far(column: str) -> bool:
+    """Whether the tolerance is a share of this column's value, since a FAR can itself be below it."""
+    return column.endswith(("far_hz", "far_per_year"))
+
+
 def score_faults(stored: pd.DataFrame, computed: pd.DataFrame, describe: Callable[[int], str]) -> list[str]:
     """A sentence for each stored score that differs. Both are indexed alike, by ids that `describe` puts into words."""
-    ours, theirs = _numbers(computed), _numbers(stored)
-    # A FAR can itself be below the tolerance.
-    allowed = _ALLOWED * np.where(ours.columns.isin(["min_far_hz", "combined_far_per_year"]), ours.abs(), 1)
-    differs = ~(((ours - theirs).abs() <= allowed) | (ours.isna() & theirs.isna()))
+    ours, theirs = _comparable(computed).align(_comparable(stored))
+    differs = pd.DataFrame({name: _differs(ours[name], theirs[name]) for name in ours.columns})
     wrong = differs[differs.any(axis=1)]
     faults = [
         f"{describe(candidate)}: {column} is {_shown(theirs[column][candidate])}, "
@@ -56,12 +64,27 @@ def score_faults(stored: pd.DataFrame, computed: pd.DataFrame, describe: Callabl
     return faults
 
 
-def _numbers(scores: pd.DataFrame) -> pd.DataFrame:
+def _comparable(scores: pd.DataFrame) -> pd.DataFrame:
+    types, bounds = compared_columns(), {column.bound for column in every_output().values()}
+    scores = scores.reindex(columns=[*types, "outlier_reason"])
+    columns: dict[str, pd.Series] = {}
+    for name, kind in types.items():
+        if name in bounds:
+            columns[name] = scores[name].map(SIDES).fillna(0).astype("float64")
+        else:
+            columns[name] = scores[name].astype("str" if kind is str else "float64")
     # The wording of a reason may change between versions of gwcatdb, but not whether there is one.
-    scores = scores.reindex(columns=[*SCORE_NUMBERS, *SCORE_BOUNDS, "outlier_reason"])
-    sides = {name: scores[name].map(SIDES).fillna(0) for name in SCORE_BOUNDS}
-    return scores[list(SCORE_NUMBERS)].assign(**sides, is_outlier=scores["outlier_reason"].notna()).astype("float64")
+    return pd.DataFrame(columns).assign(is_outlier=scores["outlier_reason"].notna().astype("float64"))
 
 
-def _shown(value: float) -> str:
+def _differs(ours: pd.Series, theirs: pd.Series) -> pd.Series:
+    is_same = ours.eq(theirs) | (ours.isna() & theirs.isna())
+    if ours.dtype == "float64":
+        is_same |= (ours - theirs).abs() <= _ALLOWED * (ours.abs() if is_far(str(ours.name)) else 1)
+    return ~is_same
+
+
+def _shown(value: float | str) -> str:
+    if isinstance(value, str):
+        return f"'{value}'"
     return "empty" if np.isnan(value) else f"{value:.12g}"

@@ -1,7 +1,7 @@
 """A version's scores of many candidates, as a frame indexed by candidate id: computed, or stored, and judged."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
@@ -10,47 +10,43 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from gwcatdb.arrays import Integers
 from gwcatdb.db.database import Database
 from gwcatdb.db.revisions import load_candidates
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.best import bounds, max_p_astro
-from gwcatdb.domain.coverage import Pair, pipelines_of
+from gwcatdb.domain.coverage import pipelines_of
 from gwcatdb.domain.frames import read_by
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows, grouped
+from gwcatdb.domain.runs import nearest_run
 from gwcatdb.domain.settings import LOWER_BOUND_RULE
 from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
 from gwcatdb.domain.verdicts import is_secure, list_of, verdict
-from gwcatdb.models.classifiers.predictor import Predictor
-from gwcatdb.models.combined.scores import Combination
-from gwcatdb.models.features import build_features, columns_needed, is_evidence
-from gwcatdb.models.loading import load_combiner, load_loudest, load_predictor
-from gwcatdb.models.supplied.calibrator import Calibrator
+from gwcatdb.models.features import Triggers, columns_needed, is_evidence
+from gwcatdb.models.interface import Context, Model, RunState
+from gwcatdb.models.loading import load_loudest, load_model
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Supplied:
-    """A classifier that runs elsewhere, with the log-odds that it gave to one revision, by candidate id."""
+class Scorer:
+    """A model with the state of one run, which can score any of that revision's candidates."""
 
-    calibrator: Calibrator
-    log_odds: pd.Series
+    model: Model
+    state: RunState
+    is_training_mock: bool = False
 
-    @property
-    def inputs(self) -> Sequence[Pair]:
-        return self.calibrator.inputs
+    @classmethod
+    def of(cls, model: Model, state: RunState, revision: Revision, version: ModelVersion) -> "Scorer":
+        # A mock's events are its own, so no other release can hold a training candidate.
+        return cls(model, state, version.training.release_id == revision.release_id)
 
-    def scores(self, loudest: pd.DataFrame, keys: Integers | None) -> pd.DataFrame:
-        features = build_features(loudest, self.inputs, self.calibrator.settings.rules)
-        return self.calibrator.scores(features.matrix, keys, self.log_odds.reindex(features.candidate_ids).to_numpy())
-
-
-Scorer = Predictor | Combination | Supplied
+    def scores(self, triggers: Triggers, candidates: pd.DataFrame) -> pd.DataFrame:
+        return self.model.score(triggers, Context(candidates, self.is_training_mock), self.state)
 
 
 class ComputedRun(NamedTuple):
@@ -108,56 +104,37 @@ def best_figures(
 
 
 def score_triggers(
-    scorers: Sequence[Scorer], loudest: pd.DataFrame, giving: Collection[str], candidates: pd.DataFrame | None
+    scorers: Sequence[Scorer], loudest: pd.DataFrame, giving: Collection[str], candidates: pd.DataFrame
 ) -> list[pd.DataFrame]:
-    """The rows of a score run for each scorer.
-
-    `candidates` is by id, with `event_id` and `gps_time`. Classifiers do without it where none was trained on.
-    """
+    """The rows of a score run for each scorer. `candidates` is by id, with `event_id` and `gps_time`."""
     best_of = cache(lambda pipelines: best_figures(loudest, pipelines, giving))
-    read, frames = {}, []
+    triggers, frames = Triggers(loudest), []
     for scorer in scorers:
-        best = best_of(pipelines_of(scorer.inputs))
-        keys = None if candidates is None else candidates["event_id"].loc[best.index].to_numpy()
-        if isinstance(scorer, Supplied):
-            scores = scorer.scores(loudest, keys)
-        elif isinstance(scorer, Combination):
-            assert candidates is not None
-            scores = scorer.scores(loudest, candidates["gps_time"])
-        else:
-            if (key := (scorer.inputs, scorer.settings.rules)) not in read:
-                read[key] = scorer.features(loudest).matrix
-            scores = scorer.scores(read[key], keys)
-        frames.append(
-            pd.concat([scores.set_axis(best.index), best[["max_p_astro", "min_far_hz", "n_pipelines"]]], axis=1)
-        )
+        scores, best = scorer.scores(triggers, candidates), best_of(pipelines_of(scorer.model.inputs))
+        if not scores.index.equals(best.index):
+            raise ValueError("The model has not scored exactly the candidates that it reads, in order of id")
+        frames.append(pd.concat([scores, best[["max_p_astro", "min_far_hz", "n_pipelines"]]], axis=1))
     return frames
 
 
 def load_scorer(connection: sa.Connection, revision: Revision, version: ModelVersion, run: ScoreRun | None) -> Scorer:
-    """What scores some of a revision's candidates. `combined` takes the rates of its stored run, if it has one."""
-    if not version.settings.is_combined:
-        return load_predictor(connection, version)
+    """What scores any triggers as if they were this revision's, with the state of its stored run if it has one.
+
+    A model that runs elsewhere is refused.
+    """
+    version.require_model()
+    model = load_model(connection, version)
     if run:
-        return Combination(load_combiner(connection, version), run.rates, _is_own_mock(revision, version))
+        return Scorer.of(model, RunState(run.rates), revision, version)
     loudest, candidates = load_loudest(connection, revision, version.inputs), load_candidates(connection, revision)
-    return _new_combination(connection, revision, version, loudest, candidates)
+    return _prepared(model, revision, version, loudest, candidates)
 
 
-def _new_combination(
-    connection: sa.Connection,
-    revision: Revision,
-    version: ModelVersion,
-    loudest: pd.DataFrame,
-    candidates: pd.DataFrame,
-) -> Combination:
-    fitted = Combination.fitted(load_combiner(connection, version), loudest, candidates)
-    return replace(fitted, is_own_mock=_is_own_mock(revision, version))
-
-
-def _is_own_mock(revision: Revision, version: ModelVersion) -> bool:
-    """A mock's events are its own, so no other release can hold a training candidate."""
-    return version.training.release_id == revision.release_id
+def _prepared(
+    model: Model, revision: Revision, version: ModelVersion, loudest: pd.DataFrame, candidates: pd.DataFrame
+) -> Scorer:
+    scorer = Scorer.of(model, RunState(), revision, version)
+    return replace(scorer, state=model.prepare(Triggers(loudest), Context(candidates, scorer.is_training_mock)))
 
 
 def compute_scores(database: Database, revision: Revision, versions: Sequence[ModelVersion]) -> list[ComputedRun]:
@@ -167,18 +144,38 @@ def compute_scores(database: Database, revision: Revision, versions: Sequence[Mo
     log.info("Scoring %s with %s", revision, listed(versions))
     with database.reading() as connection:
         loudest = load_loudest(connection, revision, (pair for version in versions for pair in version.inputs))
-        are_needed = any(each.settings.is_combined or _is_own_mock(revision, each) for each in versions)
-        candidates = load_candidates(connection, revision) if are_needed else None
-        scorers: list[Scorer] = [
-            _new_combination(connection, revision, each, loudest, candidates)
-            if each.settings.is_combined and candidates is not None
-            else load_predictor(connection, each)
-            for each in versions
-        ]
-    for version in versions:
+        candidates = load_candidates(connection, revision)
+        models = [load_model(connection, version) for version in versions]
+    scorers = []
+    for model, version in zip(models, versions, strict=True):
         note_misread_bounds(version, loudest)
+        scorers.append(_prepared(model, revision, version, loudest, candidates))
     frames = score_triggers(scorers, loudest, giving_p_astro(loudest), candidates)
-    return [ComputedRun(frame, getattr(each, "rates", ())) for frame, each in zip(frames, scorers, strict=True)]
+    return [ComputedRun(frame, scorer.state.rates) for frame, scorer in zip(frames, scorers, strict=True)]
+
+
+def scores_for_livetime(
+    connection: sa.Connection,
+    run: ScoreRun,
+    loudest: pd.DataFrame,
+    candidates: pd.DataFrame,
+    livetime_s: float,
+    by_run_s: Mapping[str, float],
+) -> tuple[pd.DataFrame, tuple[SignalRate, ...]]:
+    """What the model of a stored run gives, by candidate id, at the rates of signals for this live time; and those.
+
+    `candidates` is as for `Context`. Where `by_run_s` has the live time of any observing run, each run is fitted
+    alone, and one that has none there keeps the rate of its span.
+    """
+    stored = load_scorer(connection, run.revision, run.version, run)
+    model, context = stored.model, Context(candidates, stored.is_training_mock)
+    if by_run_s:
+        rates: tuple[SignalRate, ...] = ()
+        for name, own in loudest.groupby(loudest["candidate_id"].map(candidates["gps_time"].map(nearest_run))):
+            rates += model.prepare(Triggers(own), context, by_run_s.get(str(name))).rates
+    else:
+        rates = model.prepare(Triggers(loudest), context, livetime_s).rates
+    return model.score(Triggers(loudest), context, RunState(rates)), rates
 
 
 def judged(

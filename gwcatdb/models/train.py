@@ -14,26 +14,21 @@ from gwcatdb.db.database import Database
 from gwcatdb.db.models import add_version
 from gwcatdb.db.registry import load_registry, read_registry, registry_or_empty
 from gwcatdb.domain.caveats import simulation_caveat
-from gwcatdb.domain.coverage import Coverage, Pair, describe_pairs, pipelines_of, wanted_inputs
+from gwcatdb.domain.coverage import Coverage
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, RECIPES
+from gwcatdb.domain.methods import COMBINED_MODEL, RECIPES, trainable_kinds
 from gwcatdb.domain.names import check_new_name, refuse_twin
-from gwcatdb.domain.pipelines import printed_pipeline
-from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision, TrainedModel
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import ModelSettings, default_models
-from gwcatdb.domain.units import NO_FAR_CUT, describe_far_cut
+from gwcatdb.domain.units import NO_FAR_CUT
 from gwcatdb.files import HeldTable
 from gwcatdb.ingest.mocks.simulated import training_mock
-from gwcatdb.models import recipes
-from gwcatdb.models.classifiers import member_class
-from gwcatdb.models.combined.fit import fit_combined
-from gwcatdb.models.loading import choose_inputs, load_loudest, load_mock, load_truth
-from gwcatdb.models.recipes import model_settings, supplied_settings
-from gwcatdb.models.recipes.tuning import tuned
-from gwcatdb.models.supplied.calibration import calibrate
+from gwcatdb.models.interface import model_class
+from gwcatdb.models.settings import choose_settings, supplied_settings
+from gwcatdb.models.training_data import TrainingData
 from gwcatdb.readers import read_event_rows
 from gwcatdb.readers.event_rows import EventRows
 
@@ -54,25 +49,8 @@ class Trained(Result):
         return simulation_caveat([self.version])
 
     def __str__(self) -> str:
-        version = self.version
-        state = "already " * (not self.is_new) + ("calibrated" if version.settings.is_supplied else "trained")
-        start = f"{version}: {state} on {version.training} ({version.training.kind})"
-        pipelines = listed(map(printed_pipeline, version.pipelines))
-        inputs = f"with {counted(len(version.inputs), 'input')} from {pipelines}"
-        if version.settings.is_combined:
-            return f"{start}, {inputs}. {version.remark}".strip()
-        if version.settings.is_supplied:
-            return (
-                f"{start} with {counted(version.n_calibration_signals, 'signal')} and "
-                f"{counted(version.n_calibration_noise, 'noise event')} from {version.scores_file}; test AUC "
-                f"{version.test_auc:.3f}. Confidence starts at {version.lowest_confidence:.3f}. It holds only if the "
-                f"classifier never saw those, and reads no trigger but those of {pipelines} within the FAR cut "
-                f"({describe_far_cut(version.far_cut_hz or NO_FAR_CUT)})."
-            )
-        tried = {name for point in member_class(version.settings.classifier).GRID for name in point}
-        sizes = (f"{name} {value}" for name, value in version.settings.hyperparameters.items() if name in tried)
-        found = f" Tuning chose {listed(sizes)}." if version.settings.is_tuned else ""
-        return f"{start} by the {version.settings.recipe} recipe, {inputs}; test AUC {version.test_auc:.3f}.{found}"
+        making = model_class(self.version.settings.classifier).describe_training(self.version)
+        return f"{self.version}: {making}" if self.is_new else f"{self.version}: already {making}"
 
 
 def train_requested(
@@ -87,11 +65,11 @@ def train_requested(
     """Fit a `classifier`, or calibrate the `scores` of one that runs elsewhere."""
     if (classifier is None) == (scores is None):
         raise InputError(
-            f"Give either --classifier, from {', '.join([*CLASSIFIERS, COMBINED])}, or --scores with the log-odds "
+            f"Give either --classifier, from {', '.join(trainable_kinds())}, or --scores with the log-odds "
             "that a classifier of your own gave to held-out candidates."
         )
     if scores is None:
-        return train(database, name, model_settings(str(classifier), **choices), on, for_release)
+        return train(database, name, choose_settings(str(classifier), **choices), on, for_release)
     return train(database, name, supplied_settings(**choices), on, for_release, read_event_rows(scores, "scores"))
 
 
@@ -105,7 +83,7 @@ def train(
 ) -> Trained:
     check_new_name("model", name)
     registry = registry_or_empty(database)
-    defaults = [COMBINED, *(each for recipe in RECIPES for each in default_models(recipe))]
+    defaults = [COMBINED_MODEL, *(model for recipe in RECIPES for model in default_models(recipe))]
     if supplied and name in defaults:
         raise InputError(f"{name} is one of the default models, whose place yours would take. Give it another name.")
     refuse_twin("model", name, [*filter(registry.standing_versions, registry.model_names), *defaults])
@@ -130,14 +108,12 @@ class Fitted:
     ):
         self._database, self._models, self.coverage, self._supplied = database, models, coverage, supplied
         missing = [name for name, version in self._reusable(read_registry(database)).items() if not version]
-        self._fitted, self._training_sets = {}, dict[tuple[object, ...], recipes.Mock]()
+        self._fitted: dict[str, TrainedModel] = {}
+        self._data: dict[tuple[object, ...], TrainingData] = {}
         with every_core():
             for position, name in enumerate(missing, start=1):
                 settings, mock = models[name]
-                inputs, cut_hz = choose_inputs(settings, mock, coverage), settings.far_cut_hz(mock.coverage & coverage)
-                log.info("Training %s on %s (%d of %d)", name, mock, position, len(missing))
-                fit = self._fit_combined if settings.is_combined else self._fit_classifier
-                self._fitted[name] = fit(settings, mock, inputs, cut_hz)
+                self._fitted[name] = self._fit(settings, mock, f"{name} on {mock} ({position} of {len(missing)})")
 
     def store(self) -> list[Trained]:
         """Store the fitted models, except those that another writer has stored meanwhile."""
@@ -162,49 +138,28 @@ class Fitted:
     def _reusable(self, registry: Registry) -> dict[str, ModelVersion | None]:
         found, sha256 = {}, self._supplied.sha256 if self._supplied else None
         for name, (settings, mock) in self._models.items():
-            each = registry.highest_fitting(name, self.coverage)
-            has_same_data = each and (each.training.id, each.scores_sha256) == (mock.id, sha256)
-            found[name] = each if each and has_same_data and each.settings.answers(settings) else None
+            version = registry.highest_fitting(name, self.coverage)
+            has_same_data = version and (version.training.id, version.scores_sha256) == (mock.id, sha256)
+            found[name] = version if version and has_same_data and version.settings.answers(settings) else None
         return found
 
-    def _fit_classifier(
-        self, settings: ModelSettings, mock: Revision, inputs: tuple[Pair, ...], cut_hz: float | None
-    ) -> TrainedModel:
-        if (key := (mock.id, inputs, cut_hz)) not in self._training_sets:
-            wanted = wanted_inputs(settings.pipelines, settings.features)
-            shared = mock.coverage & self.coverage
-            if settings.is_supplied and shared.pairs != mock.coverage.pairs:
-                readable = describe_pairs(
-                    sorted(pair for pair in shared.pairs if pair.pipeline in pipelines_of(inputs))
-                )
-                log.warning("Your classifier may read only what the release covers too: %s.", readable)
-            elif not settings.is_supplied and (left_out := shared.describe_missing(wanted)):
-                log.warning("Training without what is not covered: %s.", left_out)
-            with self._database.reading() as connection:
-                self._training_sets[key] = load_mock(connection, mock, inputs, cut_hz or NO_FAR_CUT)
-        rows = self._training_sets[key]
-        if self._supplied:
-            with self._database.reading() as connection:
-                figures = calibrate(connection, settings, mock, rows, self._supplied)
-        else:
-            recipes.procedure(settings.recipe).require_enough(rows)
-            settings = tuned(settings, rows) if settings.is_tuned else settings
-            figures = dict(vars(recipes.fit(settings, rows)))
-            figures["parts"] = figures.pop("predictor").to_parts()
-        return TrainedModel(settings, inputs, cut_hz, mock, library_versions=library_versions(), remark="", **figures)
-
-    def _fit_combined(
-        self, settings: ModelSettings, mock: Revision, inputs: tuple[Pair, ...], cut_hz: float | None
-    ) -> TrainedModel:
-        with self._database.reading() as connection:
-            loudest, truth = load_loudest(connection, mock, inputs), load_truth(connection, mock)
-        fit = fit_combined(loudest, truth, inputs, cut_hz or NO_FAR_CUT)
-        counts = fit.n_signals + fit.n_noise, fit.n_signals, 0, fit.n_noise
-        parts = fit.model.to_parts()
-        return TrainedModel(settings, inputs, cut_hz, mock, *counts, fit.auc, library_versions(), fit.remark, parts)
+    def _fit(self, settings: ModelSettings, mock: Revision, progress: str) -> TrainedModel:
+        kind, shared, supplied = model_class(settings.classifier), mock.coverage & self.coverage, self._supplied
+        inputs, cut_hz = kind.choose_inputs(settings, mock, self.coverage), settings.far_cut_hz(shared)
+        log.info("Training %s", progress)
+        if (key := (mock.id, inputs, cut_hz)) not in self._data:
+            self._data[key] = TrainingData(self._database, mock, inputs, cut_hz or NO_FAR_CUT, shared, supplied)
+            kind.warn_of_coverage(settings, self._data[key])
+        figures = dict(vars(kind.fit(settings, self._data[key])))
+        model = figures.pop("model")
+        if supplied:
+            figures |= {"scores_file": supplied.file, "scores_sha256": supplied.sha256}
+        return TrainedModel(
+            model.settings, inputs, cut_hz, mock, library_versions=library_versions(), parts=model.to_parts(), **figures
+        )
 
 
 def library_versions() -> dict[str, str]:
     """The versions of Python and of the libraries that a number can depend on."""
-    installed = {each.name: each.version for name in _LIBRARIES for each in metadata.distributions(name=name)}
+    installed = {found.name: found.version for name in _LIBRARIES for found in metadata.distributions(name=name)}
     return {"python": platform.python_version(), **installed}

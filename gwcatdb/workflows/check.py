@@ -28,9 +28,10 @@ from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import checked_seed
 from gwcatdb.ingest.candidates import is_loudest
-from gwcatdb.models.loading import load_calibrator, load_combiner, load_predictor
+from gwcatdb.models.interface import RunState
+from gwcatdb.models.loading import load_model
 from gwcatdb.models.score_faults import TOLERANCE, FaultsError, score_faults
-from gwcatdb.models.scoring import Scorer, Supplied, giving_p_astro, load_scorer, score_triggers
+from gwcatdb.models.scoring import Scorer, giving_p_astro, score_triggers
 from gwcatdb.publish.freeze.archive import sha256
 
 log = logging.getLogger(__name__)
@@ -108,7 +109,7 @@ def check(database: Database, *, sample: int, seed: int) -> Checked:
         raise FaultsError(heading, faults, _REMEDY)
     sizes = [run.n_scored for run in registry.runs]
     counts = len(registry.revisions), len(registry.versions), len(sizes), len(freezes), sum(sizes)
-    supplied = dict.fromkeys(str(run.version) for run in registry.runs if run.version.settings.is_supplied)
+    supplied = dict.fromkeys(str(run.version) for run in registry.runs if not run.version.can_run)
     return Checked(str(database), *counts, sum(min(size, sample) for size in sizes), tuple(supplied))
 
 
@@ -143,8 +144,9 @@ def _revision_faults(
     if len(mismarked):
         names = candidates["event"][mismarked["candidate_id"].unique()]
         yield f"In {revision}, a pipeline's loudest trigger is wrongly marked for {listed(names, most=5)}."
-    for run in (each for each in registry.runs if each.revision.id == revision.id):
-        yield from _run_faults(database, run, triggers[triggers["is_loudest"]], candidates, sample, rng)
+    for run in registry.runs:
+        if run.revision.id == revision.id:
+            yield from _run_faults(database, run, triggers[triggers["is_loudest"]], candidates, sample, rng)
 
 
 def _run_faults(
@@ -170,11 +172,8 @@ def _run_faults(
     chosen = loudest[loudest["candidate_id"].isin(rng.permutation(np.intersect1d(scorable, stored.index))[:sample])]
     try:
         with database.reading() as connection:
-            scorer: Scorer = (
-                Supplied(load_calibrator(connection, run.version), stored["log_odds"])
-                if run.version.settings.is_supplied
-                else load_scorer(connection, run.revision, run.version, run)
-            )
+            model = load_model(connection, run.version)
+        scorer = Scorer.of(model, RunState.stored(run.version.settings, run.rates, stored), run.revision, run.version)
         [computed] = score_triggers([scorer], chosen, giving_p_astro(loudest), candidates)
     except _DAMAGED_MODEL as error:
         yield _unusable(run.version, error)
@@ -187,23 +186,11 @@ def _run_faults(
 def _version_faults(database: Database, version: ModelVersion) -> Iterator[str]:
     try:
         with database.reading() as connection:
-            if version.settings.is_combined:
-                load_combiner(connection, version)
-                return
-            if version.settings.is_supplied:
-                n_members, repeats, calibrations = 1, 1, [load_calibrator(connection, version).calibration]
-            else:
-                predictor = load_predictor(connection, version)
-                n_members, repeats, calibrations = len(predictor.members), predictor.repeats, [*predictor.calibrations]
+            model = load_model(connection, version)
     except _DAMAGED_MODEL as error:
         yield _unusable(version, error)
         return
-    n_signals = sum(len(each.signals) for each in calibrations)
-    if (
-        not n_members
-        or len(calibrations) != n_members * version.settings.gives_confidence
-        or n_signals != version.n_calibration_signals * repeats
-    ):
+    if not model.is_whole(version):
         yield f"{version} has lost a member, or some of its calibration."
 
 

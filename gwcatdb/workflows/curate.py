@@ -13,22 +13,23 @@ from gwcatdb.db.models import add_training_choice
 from gwcatdb.db.registry import load_registry, registry_or_empty
 from gwcatdb.domain.coverage import Coverage
 from gwcatdb.domain.errors import RefusedError
-from gwcatdb.domain.methods import COMBINED, COMBINED_MOCK, DEFAULT_RECIPE, RECIPES
+from gwcatdb.domain.methods import RECIPES
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
-from gwcatdb.domain.settings import COMBINED_SETTINGS, ModelSettings, default_models
+from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.files import HeldTable
 from gwcatdb.ingest.job import store
 from gwcatdb.ingest.mocks.simulated import is_built_in, training_mock
 from gwcatdb.ingest.preparation import IngestRequest, prepare
 from gwcatdb.ingest.request import IngestOptions, ingest_request
 from gwcatdb.ingest.summary import IngestSummary
-from gwcatdb.models.recipes import model_settings, n_members
+from gwcatdb.models.recipes import n_members
 from gwcatdb.models.score import score
+from gwcatdb.models.settings import default_settings
 from gwcatdb.models.train import Fitted, Trained
 from gwcatdb.output.folder import require_room_for_report
 from gwcatdb.publish.job import WrittenReport, report
@@ -63,32 +64,26 @@ def curate(
     site: bool,
     **choices: Any,
 ) -> Curation:
-    """Ingest if there are files, train if needed, score and report. `choices` are the keywords of `model_settings`."""
+    """Ingest if there are files, train if needed, score and report. `choices` are the fields of `Choices`."""
     require_room_for_report(out)
     models = default_settings(**choices)
     has_options = any(isinstance(value, HeldTable) or value for value in options.values())
     subject = ingest_request(files, release, options) if files or has_options else release
     revision, ingested, trained = ingest_and_score(database, subject, models, on)
     # Starting a worker takes as long as the tables, so one writes them only if training has left it running.
-    has_workers = any(each.is_new and n_members(each.version.settings) > 1 for each in trained)
+    has_workers = any(model.is_new and n_members(model.version.settings) > 1 for model in trained)
     with every_core(None if site and has_workers else 1):
         return Curation(ingested, trained, report(database, [str(revision)], out, site, {"recipe": choices["recipe"]}))
 
 
-def default_settings(recipe: str = DEFAULT_RECIPE, **choices: Any) -> dict[str, ModelSettings]:
-    """The classifiers under these choices, and then `combined`, which has none."""
-    models = {name: model_settings(each, recipe=recipe, **choices) for name, each in default_models(recipe).items()}
-    return models | {COMBINED: COMBINED_SETTINGS}
-
-
 def default_mock(registry: Registry, settings: ModelSettings, on: str | None = None) -> str:
-    """The mock given now, or last, or else the model's own. Among the built-in ones, `combined` keeps to its own."""
-    chosen = on or registry.training_choice
-    if not settings.is_combined:
+    """The mock given now, or last, or else the model's own. A kind that has a built-in one takes no other of ours."""
+    chosen, own = on or registry.training_choice, settings.kind.own_mock
+    if own is None:
         return chosen or RECIPES[settings.recipe].default_mock
-    name = split_reference(chosen or COMBINED_MOCK)[0]
+    name = split_reference(chosen or own)[0]
     is_ours = name in BUILT_IN_MOCKS and all(map(is_built_in, registry.revisions_of(name)))
-    return chosen if chosen and not is_ours else COMBINED_MOCK
+    return chosen if chosen and not is_ours else own
 
 
 def ingest_and_score(
@@ -121,7 +116,7 @@ def ingest_and_score(
         prepared = prepare(database, subject)
         if subject.release not in mocks.values():
             for name, settings in models.items():
-                is_chosen = not settings.is_combined and settings.pipelines != DEFAULT_PIPELINES
+                is_chosen = not settings.reads_every_search and settings.pipelines != DEFAULT_PIPELINES
                 if is_chosen and mocks[name] in BUILT_IN_MOCKS and not registry.revisions_of(mocks[name]):
                     _require_simulated_pipelines(settings, prepared.content.coverage.pipelines)
             fitted = fit(prepared.content.coverage)
@@ -132,7 +127,7 @@ def ingest_and_score(
     trained = fitted.store()
     if on:
         _remember(database, training_mock(database, on), is_pinned=split_reference(on)[1] is not None)
-    score(database, [(revision, each.version) for each in trained])
+    score(database, [(revision, model.version) for model in trained])
     return revision, ingested, trained
 
 

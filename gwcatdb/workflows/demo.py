@@ -7,10 +7,11 @@ from gwcatdb.db.registry import registry_or_empty
 from gwcatdb.domain.settings import DEFAULT_SEED
 from gwcatdb.ingest.mocks.simulated import as_delivery, simulate_preset
 from gwcatdb.ingest.preparation import IngestRequest
+from gwcatdb.models.settings import default_settings
 from gwcatdb.output.folder import require_room_for_report
 from gwcatdb.publish.job import report
 from gwcatdb.simulation import PRESETS, reanalyse
-from gwcatdb.workflows.curate import Curation, default_settings, ingest_and_score
+from gwcatdb.workflows.curate import Curation, ingest_and_score
 
 _RELEASE = "demo"
 #: Any seed but the training mock's.

@@ -32,7 +32,7 @@ from gwcatdb.domain.result import Result
 from gwcatdb.domain.runs import observing_run
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.ingest.segments.livetime import Livetime, load_livetime
-from gwcatdb.models.loading import common_far_cut_hz, load_loudest, load_predictor, stored_log_odds
+from gwcatdb.models.loading import common_far_cut_hz, load_loudest, load_model, stored_log_odds
 
 KINDS = {
     "counts": "the counts of weak triggers",
@@ -93,12 +93,12 @@ def find_drift(
     def untestable(reason: str) -> Drift:
         return Drift(run, False, f"{revision} cannot be compared with {mock}: {reason}.", f"Not tested: {reason}.")
 
-    if version.settings.is_combined:
+    if not version.can_run:
+        return untestable(f"that needs the model itself, and {version} runs outside gwcatdb")
+    predictor = load_model(connection, version).mock_scorer()
+    if predictor is None:
         reason = f"that needs a classifier, and {version} is none"
         return Drift(run, False, f"{revision} is not compared with a mock: {reason}.", f"Not tested: {reason}.")
-    if version.settings.is_supplied:
-        return untestable(f"that needs the model itself, and {version} runs outside gwcatdb")
-    predictor = load_predictor(connection, version)
     if predictor.training.sample is None:
         return untestable(f"{version} keeps no sample of it")
     gps_times = load_candidates(connection, revision)["gps_time"].to_numpy()
@@ -177,15 +177,19 @@ def figures(check: Check, levels: Mapping[str, float]) -> str:
         worst = int(np.abs(check.shares.deviations).argmax())
         shares = f"{check.shares.catalogue[worst]:.0%}, against {check.shares.mock[worst]:.0%} in the mock"
         return f"{pattern_names(check)[worst]} in {shares}"
+    unit = " a year" if _is_far(check) else ""
     ours, theirs = (
-        listed(f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in side) + " a year" * _is_far(check)
+        listed(f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in side) + unit
         for side in spreads(check, _QUARTILES)
     )
     return f"quartiles {ours}, against {theirs} in the mock"
 
 
 def pattern_names(check: PatternCheck) -> list[str]:
-    names = [" + ".join(map(printed_pipeline, each)) + " alone" * (len(each) == 1) for each in check.patterns]
+    names = []
+    for pipelines in check.patterns:
+        name = " + ".join(map(printed_pipeline, pipelines))
+        names.append(f"{name} alone" if len(pipelines) == 1 else name)
     return [*names, "rarer patterns"][: len(check.shares.mock)]
 
 

@@ -13,8 +13,7 @@ from gwcatdb.analysis.explain.tables import basis
 from gwcatdb.arrays import Floats
 from gwcatdb.domain.caveats import describe_versions
 from gwcatdb.domain.rows import Rows
-from gwcatdb.models.classifiers.explanation import NO_TRIGGER, Explanations
-from gwcatdb.models.explanation import Breakdown
+from gwcatdb.models.explanation import NO_TRIGGER, Breakdown
 from gwcatdb.output.page import stamp
 from gwcatdb.output.palette import COLOURS
 from gwcatdb.output.plotting import figure_files, house_style, plain
@@ -43,7 +42,7 @@ def explanation_figures(explanations: Sequence[Breakdown], event: str | None) ->
     with house_style():
         if event:
             return {_stem("waterfall", event, each.version): waterfall(each, 0, event) for each in ranking}
-        by_input = [each for each in ranking if isinstance(each, Explanations)]
+        by_input = [explained for explained in ranking if explained.inputs]
         figures = {_stem("summary", revision, each.version): summary(each) for each in by_input}
         return figures | ({_stem("classifiers", revision): classifiers(by_input)} if by_input else {})
 
@@ -79,10 +78,10 @@ def waterfall(explained: Breakdown, row: int, event: str) -> Figure:
     return stamp(figure, f"{basis(explained)}.")
 
 
-def summary(explained: Explanations) -> Figure:
+def summary(explained: Breakdown) -> Figure:
     """A point for each candidate and input, coloured by the rank of its feature."""
     is_ranked = ~np.isnan(explained.log_odds)
-    contributions, values = explained.contributions[is_ranked], explained.values[is_ranked]
+    contributions, values = explained.contributions[is_ranked], explained.features[is_ranked]
     shown = np.argsort(np.abs(contributions).mean(axis=0), kind="stable")[-_MOST_INPUTS:]
     figure = Figure(figsize=(8, 1.9 + 0.42 * len(shown)))
     axes, scale = figure.add_subplot(), ScalarMappable(cmap="viridis")
@@ -103,7 +102,7 @@ def summary(explained: Explanations) -> Figure:
     return stamp(figure, f"{basis(explained)}.")
 
 
-def classifiers(explanations: Sequence[Explanations]) -> Figure:
+def classifiers(explanations: Sequence[Breakdown]) -> Figure:
     """Mean contributions, signed and in size, each over the version's largest so that their scales compare."""
     frames = {str(each.version): pd.DataFrame(each.contributions, columns=each.names) for each in explanations}
     signed = pd.DataFrame({name: frame.mean() for name, frame in frames.items()})

@@ -71,11 +71,7 @@ def explain(
         else:
             names = load_named_candidates(connection, registry, revision)["event"]
             events = dict(zip(names.index, names, strict=True))
-        versions = [
-            each
-            for each in registry.shown_versions(models, revision)
-            if models or each.settings.gives_confidence or each.settings.is_combined
-        ]
+        versions = [version for version in registry.shown_versions(models, revision) if models or version.can_explain]
         if not versions:
             raise RefusedError(
                 f"No model of {revision} gives a confidence. To train some:\n  {revision.curate_command()}"

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.rounding import threshold_safe
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD
-from gwcatdb.models.classifiers.explanation import Explanations
 from gwcatdb.models.explanation import Breakdown
 from gwcatdb.text import aligned
 
@@ -21,15 +21,9 @@ _CONTRIBUTION_COLUMNS = (
 _IMPORTANCE_COLUMNS = (*_BASIS_COLUMNS, "pipeline", "input", "candidates", "mean_abs_contribution", "mean_contribution")
 
 
-def background_name(explained: Breakdown) -> str:
-    if isinstance(explained, Explanations):
-        return str(explained.background or explained.version.training)
-    return explained.baseline_name
-
-
 def basis(explained: Breakdown) -> str:
     version = explained.version
-    recipe = "" if version.settings.is_combined else f"{version.settings.recipe} recipe, "
+    recipe = f"{version.recipe} recipe, " if version.recipe else ""
     return (
         f"{explained.revision}, by {version} ({recipe}trained on {version.training}, {version.training.kind}), "
         f"against {explained.baseline_name}"
@@ -42,7 +36,7 @@ def contribution_rows(explanations: Sequence[Breakdown], events: Mapping[int, st
     for explained in explanations:
         shared, names = _basis_record(explained), explained.names
         for row, candidate_id in enumerate(explained.candidate_ids):
-            of_inputs = _of_inputs(explained, row) if isinstance(explained, Explanations) else [{}] * len(names)
+            of_inputs = _of_inputs(explained, row) if explained.inputs else [{}] * len(names)
             for column, name in enumerate(names):
                 figures = of_inputs[column] | {
                     "contribution": explained.contributions[row, column],
@@ -53,19 +47,19 @@ def contribution_rows(explanations: Sequence[Breakdown], events: Mapping[int, st
                     shared
                     | {"event": events[candidate_id], "input": name, "value": explained.printed_value(row, column)}
                     | {
-                        key: each if isinstance(each, str) else float(each)
-                        for key, each in figures.items()
-                        if each == each
+                        key: value if isinstance(value, str) else float(value)
+                        for key, value in figures.items()
+                        if pd.notna(value)
                     }
                 )
     return Rows.from_records(_CONTRIBUTION_COLUMNS, records)
 
 
-def _of_inputs(explained: Explanations, row: int) -> list[dict[str, Any]]:
-    sums, confidence = explained.by_pipeline(row), explained.confidences[row]
+def _of_inputs(explained: Breakdown, row: int) -> list[dict[str, Any]]:
+    sums, confidence = explained.by_pipeline(row), explained.confidence(row)
     return [
         {"pipeline": pipeline, "feature": value, "pipeline_contribution": sums[pipeline], "confidence": confidence}
-        for (pipeline, _), value in zip(explained.inputs, explained.values[row], strict=True)
+        for (pipeline, _), value in zip(explained.inputs, explained.features[row], strict=True)
     ]
 
 
@@ -78,7 +72,7 @@ def importance_rows(explanations: Sequence[Breakdown]) -> Rows:
             continue
         sizes, means = np.abs(ranked).mean(axis=0), ranked.mean(axis=0)
         for column in np.argsort(-sizes, kind="stable"):
-            pipeline = explained.inputs[column].pipeline if isinstance(explained, Explanations) else None
+            pipeline = explained.inputs[column].pipeline if explained.inputs else None
             records.append(
                 _basis_record(explained)
                 | {"pipeline": pipeline, "input": explained.names[column], "candidates": len(ranked)}
@@ -90,18 +84,18 @@ def importance_rows(explanations: Sequence[Breakdown]) -> Rows:
 def event_text(explained: Breakdown, event: str) -> str:
     """One candidate's contributions, above the answer that they add up to."""
     heading, answer = f"{event} in {basis(explained)}", explained.sentence(0)
-    if isinstance(explained, Explanations):
-        answer = f"Confidence {threshold_safe(explained.confidences[0], CONFIDENCE_THRESHOLD)}. {answer}"
+    if (confidence := explained.confidence(0)) is not None:
+        answer = f"Confidence {threshold_safe(confidence, CONFIDENCE_THRESHOLD)}. {answer}"
     if np.isnan(explained.log_odds[0]):
         return f"{heading}\n{answer}"
     cells = [
         (name, explained.printed_value(0, column), f"{explained.contributions[0, column]:+.2f}")
         for column, name in enumerate(explained.names)
     ]
-    if isinstance(explained, Explanations):
+    if explained.inputs:
         heads, body = ("input", "pipeline"), []
         for pipeline, total in sorted(explained.by_pipeline(0).items(), key=lambda item: -abs(item[1])):
-            own = (each for each, pair in zip(cells, explained.inputs, strict=True) if pair.pipeline == pipeline)
+            own = (line for line, pair in zip(cells, explained.inputs, strict=True) if pair.pipeline == pipeline)
             body += [(printed_pipeline(pipeline), "", "", f"{total:+.2f}"), *((f"  {a}", b, c, "") for a, b, c in own)]
     else:
         heads, body = ("", "adds"), [(name, value, "", adds) for name, value, adds in cells]
@@ -131,6 +125,6 @@ def _basis_record(explained: Breakdown) -> dict[str, Any]:
     revision, version = explained.revision, explained.version
     values = (
         revision.release, revision.number, version.name, version.number, version.settings.recipe,
-        version.training.kind, background_name(explained),
+        version.training.kind, explained.background_name,
     )  # fmt: skip
     return dict(zip(_BASIS_COLUMNS, values, strict=True))

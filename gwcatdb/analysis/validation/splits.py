@@ -142,7 +142,7 @@ def _model_scores(settings: ModelSettings, mock: Mock, matrix: Floats) -> Scores
     with threadpool_limits(limits=1):
         scores = predictor.scores(matrix)
     probability = scores["probability"].to_numpy()
-    if not settings.gives_confidence:
+    if not settings.gives("confidence"):
         return Scores(probability, probability, None, None)
     log_odds, confidence, noise = scores[["log_odds", "confidence", "noise_p_value"]].to_numpy().T
     return Scores(log_odds, probability, confidence, noise)

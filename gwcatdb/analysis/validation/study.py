@@ -21,7 +21,8 @@ from gwcatdb.domain.studies import StudySettings, study_caveat
 from gwcatdb.domain.units import FAR_CUT_SLACK, NO_FAR_CUT, describe_far_cut
 from gwcatdb.models import recipes
 from gwcatdb.models.features import is_evidence
-from gwcatdb.models.loading import choose_inputs, load_loudest, load_mock
+from gwcatdb.models.interface import model_class
+from gwcatdb.models.loading import load_loudest, load_mock
 from gwcatdb.models.recipes import model_settings
 from gwcatdb.models.scoring import best_figures, giving_p_astro
 
@@ -84,8 +85,10 @@ def design_study(connection: sa.Connection, settings: StudySettings, subjects: S
                 f"{revision} has no labels, so it cannot test a model. Name a mock that was ingested with "
                 "--injections or a label column, or simulated-mdc. `gwcatdb compare` is for a real release."
             )
+    # Every classifier takes the same inputs.
+    first = next(iter(CLASSIFIERS))
     inputs = {
-        name: choose_inputs(_model(settings, next(iter(CLASSIFIERS)), name), mock, coverage)
+        name: model_class(first).choose_inputs(_model(settings, first, name), mock, coverage)
         for name in settings.feature_sets
     }
     widest = settings.feature_sets[-1]

@@ -85,8 +85,9 @@ def confidence_against_ifar(study: Study, *, only_bns: bool = False) -> Figure:
     is_signal, n_pipelines = sample.is_signal[test_rows][drawn], sample.n_pipelines[test_rows][drawn]
     log_ifar = np.minimum(sample.baselines["max_ifar"][test_rows][drawn], HIGHEST_LOG_IFAR)
     labels = (("Signal", is_signal, COLOURS[0], "o"), ("Noise", ~is_signal, COLOURS[5], "X"))
-    calibrated = [each.classifier for each in study.design.classifiers if each.gives_confidence]
-    figure, rows = _panels(study, [printed_method(method) + ", BNS" * only_bns for method in calibrated])
+    calibrated = [settings.classifier for settings in study.design.classifiers if settings.gives("confidence")]
+    suffix = ", BNS" if only_bns else ""
+    figure, rows = _panels(study, [printed_method(method) + suffix for method in calibrated])
     for features, panels in rows:
         for axes, method in zip(panels, calibrated, strict=True):
             confidence = study.first_split.confidences[features, method][drawn]

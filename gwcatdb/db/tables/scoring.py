@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from gwcatdb.db.tables.columns import change_link, id_column, link, metadata, required
+from gwcatdb.domain.methods import every_output
 
 # `pipelines` and `features` are what was asked for; `inputs` is what the coverage allowed.
 # `scores_file` and `scores_sha256`, here and in a run, are the table of log-odds of a classifier that runs elsewhere.
@@ -112,3 +113,8 @@ scores = sa.Table(
     sa.CheckConstraint("n_pipelines >= 1", name="has_a_trigger"),
     sqlite_with_rowid=False,
 )
+# A kind of model with an output of its own needs only the migration that adds the column.
+_SQL_TYPES = {float: sa.Double, int: sa.BigInteger, str: sa.Text}
+for _output in every_output().values():
+    if _output.name not in scores.c:
+        scores.append_column(sa.Column(_output.name, _SQL_TYPES[_output.kind]))

@@ -28,21 +28,22 @@ def lacking_inputs(loudest: pd.DataFrame, version: ModelVersion) -> Iterator[tup
     """
     for pair in version.inputs:
         stem = pair.quantity.rpartition("_")[0]
-        columns = [f"{stem}_{each}" for each in DETECTORS] if pair.quantity in DETECTOR_QUANTITIES else [pair.quantity]
+        columns = [f"{stem}_{name}" for name in DETECTORS] if pair.quantity in DETECTOR_QUANTITIES else [pair.quantity]
         lacking = loudest[(loudest["pipeline"] == pair.pipeline) & loudest[columns].isna().all(axis=1)]
         if len(lacking):
             yield pair, lacking
 
 
 def able_versions(versions: Sequence[ModelVersion], loudest: pd.DataFrame) -> list[ModelVersion]:
-    """The versions, without `combined` where it alone lacks an input of these triggers.
+    """The versions, without those that read every search where they alone lack an input of these triggers.
 
-    It reads masses that the others may not.
+    Those read masses that the others may not.
     """
-    able = [each for each in versions if not (each.settings.is_combined and any(lacking_inputs(loudest, each)))]
-    if not able or any(any(lacking_inputs(loudest, each)) for each in able):
+    lacking = [version for version in versions if any(lacking_inputs(loudest, version))]
+    able = [version for version in versions if version not in lacking]
+    if not able or not all(version.settings.reads_every_search for version in lacking):
         return list(versions)
-    for version in (each for each in versions if each not in able):
+    for version in lacking:
         needed = describe_pairs(pair for pair, _ in lacking_inputs(loudest, version))
         log.warning("%s is left out, since it needs %s.", version, needed)
     return able

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from gwcatdb.arrays import Booleans, Floats
 from gwcatdb.domain.coverage import Pair
+from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import DETECTORS, printed_quantity
@@ -17,11 +19,10 @@ from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD
 from gwcatdb.domain.units import NO_FAR_CUT, SECONDS_PER_YEAR, describe_far_cut
 from gwcatdb.domain.verdicts import NOISE_BY_BOTH, SIGNAL_BY_BOTH, verdict_words
 from gwcatdb.models.classifiers.predictor import Predictor
-from gwcatdb.models.classifiers.shapley import BACKGROUND_ROWS
+from gwcatdb.models.classifiers.shapley import BACKGROUND_ROWS, attribute
 from gwcatdb.models.cut_and_caps import has_trigger
-from gwcatdb.models.explanation import Breakdown, chief_causes
+from gwcatdb.models.explanation import NO_TRIGGER, Breakdown, Question, chief_causes
 
-NO_TRIGGER = "no trigger"
 _PRINTED_PER_DETECTOR = {"chisq": "chi-squared", "mass1": "mass 1", "mass2": "mass 2"}
 #: By the list that the version puts a candidate in, or else by its verdict in words.
 _OPENINGS = {
@@ -86,6 +87,42 @@ class Explanations(Breakdown):
     standings: Sequence[str | None]
     threshold: float
 
+    @classmethod
+    def of(cls, predictor: Predictor, question: Question) -> "Explanations":
+        version, loudest, scores = question.version, question.loudest, question.scores
+        if question.background_loudest is None:
+            reference = borderline_signals(predictor, question.threshold)
+        else:
+            reference = predictor.features(question.background_loudest).matrix
+        if not has_trigger(predictor.preparation.cut(reference)).any():
+            raise RefusedError(
+                f"{question.background or version} has no candidate that {version} ranks, to serve as a background. "
+                "Give --background another release."
+            )
+        features = predictor.features(loudest)
+        ids, matrix = features.candidate_ids, features.matrix
+        found = attribute(predictor, matrix, question.event_ids, reference)
+        far_column = predictor.preparation.far_column
+        is_absent = predictor.preparation.cut(matrix)[:, far_column] == 0
+        return cls(
+            revision=question.revision,
+            version=version,
+            candidate_ids=ids,
+            contributions=found.contributions,
+            baselines=found.baselines,
+            log_odds=found.log_odds,
+            combined=question.combined,
+            excuses=question.excuses,
+            background=question.background,
+            values=np.where(is_absent, np.nan, matrix),
+            is_beyond_cut=is_absent & (matrix[:, far_column] != 0),
+            is_set_aside=features.is_set_aside,
+            is_seen_outside=np.isin(ids, loudest["candidate_id"][~loudest["pipeline"].isin(version.pipelines)]),
+            confidences=scores["confidence"].to_numpy(),
+            standings=[None if pd.isna(word) else word for word in scores["list"].fillna(scores["verdict"])],
+            threshold=question.threshold,
+        )
+
     @property
     def inputs(self) -> tuple[Pair, ...]:
         return self.version.inputs
@@ -100,10 +137,16 @@ class Explanations(Breakdown):
             return f"a background from {self.background}"
         return f"the signals of {self.version.training} whose confidence is near {self.threshold}"
 
-    def by_pipeline(self, row: int) -> dict[str, float]:
-        """A row's contributions, summed over each pipeline's inputs."""
-        owners = np.array([pair.pipeline for pair in self.inputs])
-        return {name: float(self.contributions[row, owners == name].sum()) for name in self.version.pipelines}
+    @property
+    def background_name(self) -> str:
+        return str(self.background or self.version.training)
+
+    @property
+    def features(self) -> Floats:
+        return self.values
+
+    def confidence(self, row: int) -> float:
+        return float(self.confidences[row])
 
     def printed_value(self, row: int, column: int) -> str:
         """As `input_value`, but it tells a trigger that the cut removed from none at all."""
@@ -132,7 +175,7 @@ class Explanations(Breakdown):
         chief = " and ".join(chief_causes(self._moves(row, sign), sign))
         if self.background:
             side = f"{'above' if sign > 0 else 'below'} the average of {self.background}"
-            return f"{opening}: {rank}. It ranks {side}" + f", chiefly because {chief}" * bool(chief)
+            return f"{opening}: {rank}. It ranks {side}" + (f", chiefly because {chief}" if chief else "")
         return f"{opening}: {rank}, " + (f"chiefly because {chief}" if chief else "which is close to the threshold")
 
     def _moves(self, row: int, sign: int) -> dict[str, float]:
@@ -142,12 +185,14 @@ class Explanations(Breakdown):
         absent = [name for name in sums if np.isnan(self.values[row, columns[name][0]])]
         found = [name for name in sums if name not in absent]
         for name in found:
-            column = max(columns[name], key=lambda each: sign * self.contributions[row, each])
+            column = max(columns[name], key=lambda number: sign * self.contributions[row, number])
             what = self.names[column].removeprefix(f"{printed_pipeline(name)} ")
             moves[f"{printed_pipeline(name)}'s {what} is {self.printed_value(row, column)}"] = sums[name]
         if absent:
             cause = f"only {listed(map(printed_pipeline, found))} found it"
-            cause += " within the FAR cut" * bool(self.is_beyond_cut[row].any())
-            cause += " among the model's pipelines" * bool(self.is_seen_outside[row])
+            if self.is_beyond_cut[row].any():
+                cause += " within the FAR cut"
+            if self.is_seen_outside[row]:
+                cause += " among the model's pipelines"
             moves[cause] = sum(sums[name] for name in absent)
         return moves

@@ -182,8 +182,9 @@ class Predictor:
 
     @cached_property
     def _pooled(self) -> Calibration:
-        signals = np.sort(np.concatenate([each.signals for each in self.calibrations]))
-        return Calibration(signals, np.sort(np.concatenate([each.noise for each in self.calibrations])))
+        signals = np.sort(np.concatenate([calibration.signals for calibration in self.calibrations]))
+        noise = np.sort(np.concatenate([calibration.noise for calibration in self.calibrations]))
+        return Calibration(signals, noise)
 
     def to_parts(self) -> dict[str, bytes]:
         suffix = member_class(self.settings.classifier).SUFFIX
@@ -193,7 +194,7 @@ class Predictor:
             **({_CEILINGS_PART: pack_ceilings(self.ceilings)} if self.ceilings else {}),
             TRAINING_PART: self.training.to_bytes(),
             **{f"member-{n:03}.{suffix}": member.to_bytes() for n, member in enumerate(self.members)},
-            **{f"calibration-{n:03}.npz": pack(**vars(each)) for n, each in enumerate(self.calibrations)},
+            **{f"calibration-{n:03}.npz": pack(**vars(ranks)) for n, ranks in enumerate(self.calibrations)},
         }
 
     @classmethod
@@ -201,7 +202,6 @@ class Predictor:
         def numbered(prefix: str) -> list[bytes]:
             return [parts[name] for name in sorted(parts) if name.startswith(prefix)]
 
-        settings.require_known_rules()
         preparation: dict[str, Any] = unpack(parts["preparation.npz"])
         no_rows = TrainingRows(np.empty((0, len(inputs))), np.empty(0, np.int64), np.empty((0, 0), np.int64))
         has_ceilings = CLEAR_FAR in settings.hyperparameters

@@ -1,6 +1,5 @@
 """How `combined` moved a candidate's odds from those that its best FAR alone gives."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 
@@ -10,14 +9,12 @@ from gwcatdb.arrays import Booleans
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import printed_quantity
-from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.rounding import combined_p_astro_text, far_text
-from gwcatdb.domain.rows import Record
 from gwcatdb.domain.units import NO_FAR_CUT, describe_far_cut
 from gwcatdb.models.combined.model import FLOOR, Combiner
 from gwcatdb.models.combined.sightings import Sightings
 from gwcatdb.models.combined.terms import AGREEMENT, BEST_FAR, MASSES, OTHER_FARS, SEARCHES
-from gwcatdb.models.explanation import Breakdown, chief_causes
+from gwcatdb.models.explanation import Breakdown, Question, chief_causes
 
 _TOPICS = [SEARCHES, OTHER_FARS, MASSES, AGREEMENT, FLOOR]
 
@@ -35,30 +32,23 @@ class CombinedExplanations(Breakdown):
     has_others: Booleans
 
     @classmethod
-    def of(
-        cls,
-        revision: Revision,
-        version: ModelVersion,
-        model: Combiner,
-        seen: Sightings,
-        scores: Sequence[Record],
-        excuses: Sequence[str],
-    ) -> "CombinedExplanations":
+    def of(cls, model: Combiner, question: Question) -> "CombinedExplanations":
+        seen = Sightings.of(question.loudest, model.inputs)
         deciding, parts = model.parts_of_ratio(seen)
         blank = np.where(deciding.has_trigger, 0, np.nan)
         contributions = np.column_stack([blank + parts.get(topic, 0) for topic in _TOPICS])
-        baselines = blank + parts[BEST_FAR] + np.log([each["signal_rate_per_year"] for each in scores])
+        baselines = blank + parts[BEST_FAR] + np.log(question.scores["signal_rate_per_year"].to_numpy())
         log_odds = baselines + contributions.sum(axis=1)
         has_others = np.asarray((seen.is_seen & ~deciding.is_seen).any(axis=1))
         return cls(
-            revision,
-            version,
+            question.revision,
+            question.version,
             seen.candidate_ids,
             contributions,
             baselines,
             log_odds,
-            scores,
-            excuses,
+            question.combined,
+            question.excuses,
             deciding,
             has_others,
         )
@@ -77,7 +67,7 @@ class CombinedExplanations(Breakdown):
         return {
             SEARCHES: listed(map(printed_pipeline, compress(self.version.pipelines, is_seen))),
             OTHER_FARS: f"{listed(others)} per year" if others else "",
-            MASSES: listed(f"{each:.0f}" if each >= 100 else f"{each:.3g}" for each in masses),
+            MASSES: listed(f"{mass:.0f}" if mass >= 100 else f"{mass:.3g}" for mass in masses),
             AGREEMENT: f"within a factor of {masses.max() / masses.min():.2f}" if len(masses) > 1 else "",
             FLOOR: "reached" if self.contributions[row, column] > 0 else "",
         }[_TOPICS[column]] or "none"
@@ -93,10 +83,11 @@ class CombinedExplanations(Breakdown):
         best = int(self.seen.far_per_year[row].argmin())
         far = f"{printed_pipeline(self.version.pipelines[best])}'s FAR of {self._far(row, best)}"
         alone = combined_p_astro_text(float(np.exp(-np.logaddexp(0, -self.baselines[row]))))
-        alone += " or more" * bool(self.seen.far_side[row, best] < 0)
+        if self.seen.far_side[row, best] < 0:
+            alone += " or more"
         sign = 1 if self.log_odds[row] >= self.baselines[row] else -1
         chief = " and ".join(chief_causes(self._moves(row, sign), sign))
-        change = f", and its odds {'rise' if sign > 0 else 'fall'} chiefly because {chief}" * bool(chief)
+        change = f", and its odds {'rise' if sign > 0 else 'fall'} chiefly because {chief}" if chief else ""
         return f"{opening}: {far} per year alone gives {alone}{change}"
 
     def _far(self, row: int, search: int) -> str:
@@ -106,10 +97,13 @@ class CombinedExplanations(Breakdown):
         """Each cause in words, with what it adds. How many searches found it and their FARs are one cause."""
         value = {topic: self.printed_value(row, column) for column, topic in enumerate(_TOPICS)}
         moves = dict(zip(_TOPICS, self.contributions[row].tolist(), strict=True))
-        kind = next((printed_quantity(each.quantity) for each in self.version.inputs if each.quantity != "far_hz"), "")
+        kind = next((printed_quantity(pair.quantity) for pair in self.version.inputs if pair.quantity != "far_hz"), "")
         likeness = "a signal's" if sign > 0 else "that of noise"
-        finders = f"{'only ' * (sign < 0)}{value[SEARCHES]} found it"
-        finders += ", of the modelled searches and within the cut" * bool(sign < 0 and self.has_others[row])
+        finders = f"{value[SEARCHES]} found it"
+        if sign < 0:
+            finders = f"only {finders}"
+            if self.has_others[row]:
+                finders += ", of the modelled searches and within the cut"
         return {
             finders: moves[SEARCHES] + moves[OTHER_FARS],
             f"its {kind} ({value[MASSES]}) is like {likeness}": moves[MASSES],

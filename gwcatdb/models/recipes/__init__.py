@@ -6,12 +6,11 @@ from pkgutil import resolve_name
 from threadpoolctl import threadpool_limits
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, DEFAULT_RECIPE, RECIPES, SUPPLIED
+from gwcatdb.domain.methods import CLASSIFIERS, DEFAULT_RECIPE, RECIPES
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, parse_pipelines
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import FEATURE_SETS
 from gwcatdb.domain.settings import (
-    COMBINED_SETTINGS,
     DEFAULT_FEATURES,
     DEFAULT_SEED,
     SCORING_RULES,
@@ -23,7 +22,7 @@ from gwcatdb.models.classifiers import member_class
 from gwcatdb.models.cut_and_caps import cut_log_ifar
 from gwcatdb.models.recipes.common import Fit, Mock, Procedure
 
-__all__ = ["Fit", "Mock", "fit", "has_folds", "model_settings", "n_members", "procedure", "supplied_settings"]
+__all__ = ["Fit", "Mock", "fit", "has_folds", "model_settings", "n_members", "procedure"]
 
 
 def procedure(recipe: str) -> Procedure:
@@ -32,7 +31,7 @@ def procedure(recipe: str) -> Procedure:
 
 def has_folds(settings: ModelSettings) -> bool:
     """Whether a candidate of the training mock is scored only by members that did not see it."""
-    return not settings.is_supplied and procedure(settings.recipe).has_folds
+    return "recipe" in settings.kind.choices and procedure(settings.recipe).has_folds
 
 
 def n_members(settings: ModelSettings) -> int:
@@ -49,16 +48,8 @@ def model_settings(
     seed: int = DEFAULT_SEED,
     tune: bool = False,
 ) -> ModelSettings:
-    """Check a user's choices, and fill in the recipe's own and today's rules of scoring."""
-    classifier, recipe = choice("classifier", classifier, [*CLASSIFIERS, COMBINED]), choice("recipe", recipe, RECIPES)
-    if classifier == COMBINED:
-        given = recipe, features, parse_pipelines(pipelines), seed, tune
-        if given != (DEFAULT_RECIPE, DEFAULT_FEATURES, DEFAULT_PIPELINES, DEFAULT_SEED, False):
-            raise InputError(
-                "`combined` reads every search, and has no settings. Leave out --recipe, --features, --pipelines, "
-                "--seed and --tune."
-            )
-        return COMBINED_SETTINGS
+    """Check a user's choices for a classifier, and fill in the recipe's own and today's rules of scoring."""
+    classifier, recipe = choice("classifier", classifier, CLASSIFIERS), choice("recipe", recipe, RECIPES)
     if tune and not member_class(classifier).GRID:
         tunable = listed(name for name in CLASSIFIERS if member_class(name).GRID)
         raise InputError(f"--tune searches the settings of {tunable}, and {classifier} has none.")
@@ -73,18 +64,6 @@ def model_settings(
         rules=SCORING_RULES,
         derived_features=tuple(procedure(recipe).derived_features),
     )
-
-
-def supplied_settings(
-    *, recipe: str, features: str, pipelines: str | Iterable[str], seed: int, tune: bool
-) -> ModelSettings:
-    """The settings of a classifier that runs elsewhere. Its features and pipelines say which releases it suits."""
-    if (recipe.lower(), seed, tune) != (DEFAULT_RECIPE, DEFAULT_SEED, False):
-        raise InputError(
-            "With --scores, gwcatdb only calibrates your classifier. Leave out --recipe, --seed and --tune."
-        )
-    features = choice("feature set", features, FEATURE_SETS)
-    return ModelSettings(SUPPLIED, SUPPLIED, features, parse_pipelines(pipelines), seed, {}, rules=SCORING_RULES)
 
 
 def fit(settings: ModelSettings, mock: Mock) -> Fit:

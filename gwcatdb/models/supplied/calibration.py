@@ -1,23 +1,16 @@
-"""From the log-odds of a mock's held-out candidates to a model version."""
-
-from typing import Any
+"""From the log-odds of a mock's held-out candidates to a calibrator."""
 
 import numpy as np
 import pandas as pd
-import sqlalchemy as sa
 from scipy.special import bdtr
 
 from gwcatdb.arrays import Booleans
-from gwcatdb.db.revisions import load_candidates
 from gwcatdb.domain.errors import InputError, RefusedError
-from gwcatdb.domain.records import Revision
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.models.recipes.common import FEWEST_CALIBRATION_ROWS, FEWEST_NOISE_IN_CUT, Mock, auc
 from gwcatdb.models.supplied import scales, slips
 from gwcatdb.models.supplied.calibrator import Calibrator, ranked
-from gwcatdb.models.supplied.matching import match_rows
-from gwcatdb.readers.event_rows import EventRows
 
 #: A file with more of the mock's signals than this leaves too few to have been trained on.
 _MOST_HELD_OUT = 0.9
@@ -26,37 +19,23 @@ _LEAST_SHARE_OF_LOST = 0.5
 _BY_CHANCE = 1e-3
 
 
-def calibrate(
-    connection: sa.Connection, settings: ModelSettings, revision: Revision, mock: Mock, table: EventRows
-) -> dict[str, Any]:
-    """The `parts` of a version, and the figures of its `Training`. `mock` holds the rows of `revision`."""
-    by_event = match_rows(connection, revision, table.frame)
-    by_event.index = pd.Index(load_candidates(connection, revision)["event_id"])
+def calibrate(settings: ModelSettings, mock: Mock, file: str, by_event: pd.DataFrame) -> tuple[Calibrator, float]:
+    """A calibrator, and the AUC of the log-odds behind it. `by_event` has the file's rows, by the mock's keys."""
     given = by_event[by_event["row"].notna()]
     slips.require_numbers(given)
     log_odds = by_event["log_odds"].reindex(mock.keys).to_numpy()
     is_held_out, is_ranked = ~np.isnan(log_odds), ranked(mock.inputs, mock.matrix, mock.far_cut_hz)
-    _require_fair_sample(table.file, mock, is_held_out, is_ranked)
+    _require_fair_sample(file, mock, is_held_out, is_ranked)
     counting = is_held_out & is_ranked
     slips.require_blindness(given.drop(index=mock.keys[counting]), mock.inputs, mock.far_cut_hz)
     test_auc = auc(log_odds[counting], mock.is_signal[counting])
     if test_auc <= 0.5:
         raise InputError(
-            f"{table.file}: the log_odds rank signals no higher than noise (AUC {test_auc:.3f}). They must be the "
+            f"{file}: the log_odds rank signals no higher than noise (AUC {test_auc:.3f}). They must be the "
             "odds of a signal: check their sign, and that they are in step with the events."
         )
-    scales.require_log_odds(table.file, log_odds[counting], mock.is_signal[counting])
-    calibrator = Calibrator.fit(settings, mock, log_odds)
-    return {
-        "parts": calibrator.to_parts(),
-        "n_training": len(calibrator.training_keys),
-        "n_calibration_signals": len(calibrator.calibration.signals),
-        "n_lost_signals": int(np.isneginf(calibrator.calibration.signals).sum()),
-        "n_calibration_noise": len(calibrator.calibration.noise),
-        "test_auc": test_auc,
-        "scores_file": table.file,
-        "scores_sha256": table.sha256,
-    }
+    scales.require_log_odds(file, log_odds[counting], mock.is_signal[counting])
+    return Calibrator.fit(settings, mock, log_odds), test_auc
 
 
 def _require_fair_sample(file: str, mock: Mock, is_held_out: Booleans, is_ranked: Booleans) -> None:

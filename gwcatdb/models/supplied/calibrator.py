@@ -70,7 +70,6 @@ class Calibrator:
 
     @classmethod
     def from_parts(cls, settings: ModelSettings, inputs: Sequence[Pair], parts: Mapping[str, bytes]) -> "Calibrator":
-        settings.require_known_rules()
         keys: Any = unpack(parts[TRAINING_PART])["keys"] if TRAINING_PART in parts else np.empty(0, np.int64)
         return cls(
             settings=settings,

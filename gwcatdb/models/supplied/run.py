@@ -2,20 +2,21 @@
 
 import sqlalchemy as sa
 
-from gwcatdb.candidates.loading import load_table
 from gwcatdb.db.registry import load_registry
 from gwcatdb.db.revisions import load_candidates
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.prose import command, counted, listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
-from gwcatdb.history.changes import Changes
+from gwcatdb.models.changed_inputs import events_with_changed_inputs
 from gwcatdb.models.features import build_features
-from gwcatdb.models.loading import load_calibrator, load_loudest
+from gwcatdb.models.interface import RunState
+from gwcatdb.models.loading import load_loudest, load_model
 from gwcatdb.models.score_faults import score_faults
-from gwcatdb.models.scoring import ComputedRun, Supplied, best_figures, giving_p_astro, score_triggers
+from gwcatdb.models.scoring import ComputedRun, Scorer, best_figures, giving_p_astro, score_triggers
 from gwcatdb.models.supplied import scales, slips
 from gwcatdb.models.supplied.calibrator import ranked
+from gwcatdb.models.supplied.kind import SuppliedModel
 from gwcatdb.models.supplied.matching import match_rows
 from gwcatdb.readers.event_rows import EventRows
 
@@ -25,7 +26,9 @@ def supplied_run(connection: sa.Connection, revision: Revision, version: ModelVe
 
     Each candidate that gets a score needs a row. Any other may have one, which is ignored.
     """
-    calibrator, loudest = load_calibrator(connection, version), load_loudest(connection, revision, version.inputs)
+    model = load_model(connection, version)
+    assert isinstance(model, SuppliedModel)
+    calibrator, loudest = model.calibrator, load_loudest(connection, revision, version.inputs)
     rows = match_rows(connection, revision, table.frame)
     features = build_features(loudest, version.inputs, version.settings.rules)
     read = rows.loc[features.candidate_ids]
@@ -43,7 +46,8 @@ def supplied_run(connection: sa.Connection, revision: Revision, version: ModelVe
     is_significant = slips.is_significant(far_hz).to_numpy()
     scales.require_same_scale(table.file, log_odds.to_numpy(), is_significant, version, calibrator.calibration)
     _require_fresh(connection, revision, version, table)
-    scorer, candidates = Supplied(calibrator, read["log_odds"]), load_candidates(connection, revision)
+    scorer = Scorer.of(model, RunState(log_odds=read["log_odds"]), revision, version)
+    candidates = load_candidates(connection, revision)
     [scores] = score_triggers([scorer], loudest, giving_p_astro(loudest), candidates)
     return ComputedRun(scores, (), table.file, table.sha256)
 
@@ -65,13 +69,11 @@ def require_same_scores(connection: sa.Connection, run: ScoreRun, computed: Comp
 def _require_fresh(connection: sa.Connection, revision: Revision, version: ModelVersion, table: EventRows) -> None:
     registry = load_registry(connection)
     for run in registry.runs:
-        if (run.version.id, run.scores_sha256) == (version.id, table.sha256) and run.revision.id != revision.id:
-            changes = Changes(
-                connection, *(load_table(connection, registry, each) for each in (run.revision, revision))
+        if (run.version.id, run.scores_sha256) != (version.id, table.sha256) or run.revision.id == revision.id:
+            continue
+        if changed := events_with_changed_inputs(connection, registry, run.revision, revision, version.inputs):
+            raise InputError(
+                f"{table.file} is the very table that scored {run.revision}, but {revision} has other triggers for "
+                f"{listed(changed, most=5)}. Export it, and run your classifier again. If that truly gives the same "
+                "log-odds, add a column to the table, such as the revision."
             )
-            if changed := changes.differing_in(version.inputs):
-                raise InputError(
-                    f"{table.file} is the very table that scored {run.revision}, but {revision} has other triggers for "
-                    f"{listed(changes.events['event'][changed], most=5)}. Export it, and run your classifier again. If "
-                    "that truly gives the same log-odds, add a column to the table, such as the revision."
-                )

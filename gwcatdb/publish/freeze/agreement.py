@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -10,20 +11,17 @@ from gwcatdb.candidates.export_table import WHOLE_FILE
 from gwcatdb.domain import limits
 from gwcatdb.domain.coverage import Pair, pipelines_of
 from gwcatdb.domain.frames import read_by
-from gwcatdb.domain.methods import CLASSIFIERS, COMBINED, SUPPLIED
+from gwcatdb.domain.methods import COMMON_COLUMNS, every_output, kind_named
 from gwcatdb.domain.quantities import COMBINED_COLUMNS, QUANTITIES
 from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.settings import ModelSettings
-from gwcatdb.models.classifiers import member_class
-from gwcatdb.models.combined.model import Combiner
-from gwcatdb.models.combined.scores import Combination
 from gwcatdb.models.features import columns_needed
-from gwcatdb.models.score_faults import SCORE_BOUNDS, SCORE_NUMBERS, TOLERANCE, score_faults
-from gwcatdb.models.scoring import Scorer, Supplied, giving_p_astro, score_triggers
-from gwcatdb.models.supplied.calibrator import Calibrator
+from gwcatdb.models.interface import Model, RunState, model_class
+from gwcatdb.models.score_faults import TOLERANCE, compared_columns, is_far, score_faults
+from gwcatdb.models.scoring import Scorer, giving_p_astro, score_triggers
 from gwcatdb.publish.freeze.archive import MANIFEST, TABLES, Archive, MemberError
-from gwcatdb.publish.freeze.csv_files import CANDIDATES, SCORES, TRIGGERS, bare, read_sheet
-from gwcatdb.publish.freeze.models import ForeignModel, load_foreign_model
+from gwcatdb.publish.freeze.csv_files import CANDIDATES, SCORES, TRIGGERS, bare, possible_columns, read_sheet
+from gwcatdb.publish.freeze.models import load_foreign_model
 from gwcatdb.text import printable
 
 log = logging.getLogger(__name__)
@@ -34,12 +32,11 @@ _ROWS_PER_BATCH = 10_000
 _MOST_INPUTS = 1000
 _HISTORY_TABLE = "tables/score-history.csv"
 _CONFORMAL_COLUMNS = ["confidence", "confidence_low", "confidence_high", "noise_p_value"]
-_COMBINED_NUMBERS = ["combined_p_astro", "combined_far_per_year"]
 
 
 def is_withheld(model: Record) -> bool:
     """Whether a freeze leaves this model out, as it does one that may keep rows of its training mock."""
-    return model["classifier"] not in (COMBINED, SUPPLIED) and not member_class(model["classifier"]).IS_PUBLIC
+    return not model_class(model["classifier"]).is_public(ModelSettings.from_record(model))
 
 
 class FrozenRows:
@@ -47,8 +44,8 @@ class FrozenRows:
 
     def __init__(self, archive: Archive, manifest: Record) -> None:
         self.archive, self.manifest = archive, manifest
-        self.revisions = {each["id"]: each for each in manifest["revisions"]}
-        self.models = {each["id"]: each for each in manifest["models"]}
+        self.revisions = {revision["id"]: revision for revision in manifest["revisions"]}
+        self.models = {model["id"]: model for model in manifest["models"]}
         self.inputs = {key: _inputs(model) for key, model in self.models.items()}
         keys = {"candidate_id": int, "event": str, "revision": str}
         facts = {"revision_id": int, "event_id": int, "gps_time": float}
@@ -57,14 +54,17 @@ class FrozenRows:
         types: dict[str, type] = {name: float if name in QUANTITIES else str for name in needed}
         self.triggers = read_sheet(archive, TRIGGERS, types | keys | {"is_loudest": bool}, optional=True)
         self.triggers["pipeline"] = self.triggers["pipeline"].astype("str").str.lstrip("'")
-        types = (
-            dict.fromkeys(SCORE_NUMBERS, float)
-            | dict.fromkeys([*SCORE_BOUNDS, "model"], str)
-            | {"was_trained_on": bool}
-        )
-        if not any(model["classifier"] == COMBINED for model in self.models.values()):
-            types = {name: kind for name, kind in types.items() if name not in COMBINED_COLUMNS}
-        self.scores = read_sheet(archive, SCORES, types | keys | {"score_run_id": int}).set_index("candidate_id")
+        self.scores = self._read_scores(keys).set_index("candidate_id")
+
+    def _read_scores(self, keys: Mapping[str, type]) -> pd.DataFrame:
+        """The scores, which must have the outputs of the frozen models. Any other output that is there is read too."""
+        given = {column.name for model in self.models.values() for column in kind_named(model["classifier"]).outputs}
+        types = compared_columns()
+        needed = {name: kind for name, kind in types.items() if name in COMMON_COLUMNS or name in given}
+        scores = read_sheet(self.archive, SCORES, {**needed, "model": str, **keys, "score_run_id": int})
+        if others := possible_columns(self.archive, SCORES, [name for name in types if name not in needed]):
+            return scores.join(read_sheet(self.archive, SCORES, {name: types[name] for name in others}, optional=True))
+        return scores
 
     def faults(self) -> Iterator[str]:
         runs = self.manifest["runs"]
@@ -78,20 +78,20 @@ class FrozenRows:
         yield from self._label_faults(SCORES, self.scores)
         for revision in self.revisions.values():
             yield from self._count_faults(revision)
-        predictor, loaded_id = None, None
+        loaded, loaded_id = None, None
         for run in sorted(runs, key=lambda run: run["model_id"]):
             model = self.models[run["model_id"]]
             if model["id"] != loaded_id:
                 log.info("Scoring again with %s", printable(str(model["name"])))
-                predictor, loaded_id = self._predictor(model), model["id"]
-            yield from self._run_faults(run, predictor)
+                loaded, loaded_id = self._load(model), model["id"]
+            yield from self._run_faults(run, loaded)
         for name in self.manifest["tables"]:
             if name == _HISTORY_TABLE:
                 yield from self._history_faults()
             elif name.endswith(".csv"):
                 yield from self._table_faults(name)
 
-    def _predictor(self, model: Record) -> ForeignModel | None:
+    def _load(self, model: Record) -> Model | None:
         if is_withheld(model):
             return None
         return load_foreign_model(
@@ -112,7 +112,7 @@ class FrozenRows:
             if found != revision[stated]:
                 yield f"{sheet} has {found:,} rows of {revision['name']}, and should have {revision[stated]}."
 
-    def _run_faults(self, run: Record, predictor: ForeignModel | None) -> Iterator[str]:
+    def _run_faults(self, run: Record, loaded: Model | None) -> Iterator[str]:
         revision, model = self.revisions[run["revision_id"]], self.models[run["model_id"]]
         stored = self.scores[self.scores["score_run_id"] == run["id"]]
         loudest = self._loudest(revision, len(self.inputs[model["id"]]))
@@ -124,27 +124,24 @@ class FrozenRows:
             return f"{SCORES}: {event} in {revision['name']} under {model['name']}"
 
         if run["is_reported"]:
-            yield from (f"{describe(each)} has no score." for each in scorable.difference(stored.index)[:5])
+            yield from (f"{describe(candidate)} has no score." for candidate in scorable.difference(stored.index)[:5])
         if len(stored) != run["n_scores"] or (stored["model"].str.lstrip("'") != bare(model["name"])).any():
             yield f"{SCORES} should have {run['n_scores']} scores of {revision['name']} under {model['name']}."
         is_surplus = stored.index.duplicated() | ~stored.index.isin(scorable)
-        yield from (f"{describe(each)} has a score too many." for each in stored.index[is_surplus][:5])
+        yield from (f"{describe(candidate)} has a score too many." for candidate in stored.index[is_surplus][:5])
         stored = stored[~is_surplus].sort_index()
-        if predictor is None:
-            if stored.reindex(columns=_COMBINED_NUMBERS).notna().any(axis=None):
-                yield f"{SCORES} has combined figures under {model['name']}, which gives none."
-            # Otherwise any model could escape the test by being called KNN.
-            kind = CLASSIFIERS[model["classifier"]]
-            if not kind.gives_confidence and stored[_CONFORMAL_COLUMNS].notna().any(axis=None):
-                yield f"{SCORES} has confidences under {model['name']}, but a {kind} model gives none."
+        if loaded is None:
+            yield from _withheld_faults(model, stored)
             return
         giving = {*map(bare, revision["pipelines_with_p_astro"]), *giving_p_astro(loudest)}
-        scorer = _scorer(predictor, run, stored)
+        rates = (SignalRate(**rate) for rate in run.get("signal_rates", ()))
+        scorer = Scorer(loaded, RunState.stored(loaded.settings, rates, stored))
         for start in range(0, len(stored), _ROWS_PER_BATCH):
             batch = stored.iloc[start : start + _ROWS_PER_BATCH]
             triggers = loudest[loudest["candidate_id"].isin(batch.index)]
             [computed] = score_triggers([scorer], triggers, giving, self.candidates)
-            yield from score_faults(batch, computed, describe)
+            # What marks an outlier is private, so the frozen reasons are not read.
+            yield from score_faults(batch, computed.drop(columns="outlier_reason"), describe)
 
     def _loudest(self, revision: Record, n_inputs: int) -> pd.DataFrame:
         ids = self.candidates.index[self.candidates["revision_id"] == revision["id"]]
@@ -157,37 +154,53 @@ class FrozenRows:
 
         Each figure in a table must be one that a reported run of its column's model gave that event.
         """
-        runs: dict[tuple[str, str], list[int]] = {}
-        for run in (each for each in self.manifest["runs"] if each["is_reported"]):
+        # A model's name can make one column's name out of two figures, as `low` does that of `confidence_low`.
+        sources: dict[str, dict[str, list[int]]] = {}
+        for run in self.manifest["runs"]:
             version = self.models[run["model_id"]]["name"]
-            for label in ("", f"_{version}", f"_{version.rpartition('@')[0]}"):
-                runs.setdefault((f"confidence{label}", "confidence"), []).append(run["id"])
-            for column in _COMBINED_NUMBERS:
-                runs.setdefault((column, column), []).append(run["id"])
+            if run["is_reported"]:
+                for figure, label in product(_figures(), ("", f"_{version}", f"_{version.rpartition('@')[0]}")):
+                    sources.setdefault(figure + label, {}).setdefault(figure, []).append(run["id"])
         key = "event" if name == TABLES + WHOLE_FILE else "candidate"
-        for (column, figure), run_ids in runs.items():
-            table = read_sheet(self.archive, name, {key: str, column: float}, optional=True).dropna()
-            if len(table):
-                scores = self.scores[self.scores["score_run_id"].isin(run_ids)].reindex(columns=["event", figure])
-                yield from _unmatched(name, table[key], table[column], scores["event"], scores[figure])
+        events = read_sheet(self.archive, name, {key: str}, optional=True)
+        for column in possible_columns(self.archive, name, sources):
+            if compared_columns().get(column) is str:
+                continue
+            table = events.join(read_sheet(self.archive, name, {column: float}, optional=True)).dropna()
+            frozen = pd.concat(self._by_event(figure, run_ids) for figure, run_ids in sources[column].items())
+            yield from _unmatched(name, table[key], table[column], frozen.index, frozen)
+
+    def _by_event(self, figure: str, run_ids: list[int]) -> pd.Series:
+        scores = self.scores[self.scores["score_run_id"].isin(run_ids)]
+        return scores.reindex(columns=["event", figure]).set_index("event")[figure]
 
     def _history_faults(self) -> Iterator[str]:
         types = dict.fromkeys(["candidate", "release", "revision", "model", "version"], str)
-        scores = self.scores.reindex(columns=["event", "revision", "model", "confidence", *_COMBINED_NUMBERS])
+        labels = read_sheet(self.archive, _HISTORY_TABLE, types, optional=True)
+        scores = self.scores.reindex(columns=["event", "revision", "model", *_figures()])
         frozen = [f"{row[0]} in {row[1]} under {row[2]}" for row in scores.to_numpy()]
-        for figure in ("confidence", *_COMBINED_NUMBERS):
-            table = read_sheet(self.archive, _HISTORY_TABLE, {**types, figure: float}, optional=True).dropna(
-                subset=figure
-            )
+        for figure in possible_columns(self.archive, _HISTORY_TABLE, _figures()):
+            table = labels.join(read_sheet(self.archive, _HISTORY_TABLE, {figure: float}, optional=True))
+            table = table.dropna(subset=figure)
             shown = (f"{row[0]} in {row[1]}@{row[2]} under {row[3]}@{row[4]}" for row in table.to_numpy())
             yield from _unmatched(_HISTORY_TABLE, shown, table[figure], frozen, scores[figure])
 
 
-def _scorer(model: ForeignModel, run: Record, stored: pd.DataFrame) -> Scorer:
-    """The model, with what of its run cannot be computed again."""
-    if isinstance(model, Combiner):
-        return Combination(model, tuple(SignalRate(**each) for each in run.get("signal_rates", ())))
-    return Supplied(model, stored["log_odds"]) if isinstance(model, Calibrator) else model
+def _figures() -> list[str]:
+    """The outputs that are numbers, any of which a table may show."""
+    return [name for name, column in every_output().items() if column.kind is not str]
+
+
+def _withheld_faults(model: Record, stored: pd.DataFrame) -> Iterator[str]:
+    """Figures that the model's kind does not give. Otherwise any model could escape the test by being called KNN."""
+    settings = ModelSettings.from_record(model)
+    filled = {name for name in stored.columns if stored[name].notna().any() and not settings.gives(name)}
+    if filled.intersection(COMBINED_COLUMNS):
+        yield f"{SCORES} has combined figures under {model['name']}, which gives none."
+    if filled.intersection(_CONFORMAL_COLUMNS) and not settings.gives("confidence"):
+        yield f"{SCORES} has confidences under {model['name']}, but a {settings.kind.printed} model gives none."
+    for name in sorted(filled.intersection(every_output()).difference(COMBINED_COLUMNS, _CONFORMAL_COLUMNS)):
+        yield f"{SCORES} has {name} under {model['name']}, which gives none."
 
 
 def _unmatched(
@@ -196,10 +209,10 @@ def _unmatched(
     frozen: dict[str, list[float]] = {}
     for key, value in zip(frozen_keys, frozen_values, strict=True):
         frozen.setdefault(key, []).append(value)
+    is_relative = is_far(str(frozen_values.name))
     for key, value in zip(keys, values, strict=True):
-        # A FAR can itself be below the tolerance.
-        allowed = TOLERANCE * (abs(value) if values.name == "combined_far_per_year" else 1)
-        if not any(abs(value - each) <= allowed for each in frozen.get(key, ())):
+        allowed = TOLERANCE * (abs(value) if is_relative else 1)
+        if not any(value == score or abs(value - score) <= allowed for score in frozen.get(key, ())):
             yield f"{table}: {key} has {values.name} {value:.12g}, which is not its score in {SCORES}."
 
 

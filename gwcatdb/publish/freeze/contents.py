@@ -21,11 +21,11 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.files import encoded
+from gwcatdb.models.interface import model_class
 from gwcatdb.models.scoring import giving_p_astro
 from gwcatdb.models.train import library_versions
 from gwcatdb.publish.freeze import csv_files
 from gwcatdb.publish.freeze.archive import MANIFEST, README, TABLES, sha256
-from gwcatdb.publish.freeze.models import public_parts
 from gwcatdb.publish.options import ReportOptions
 from gwcatdb.publish.report import Report
 from gwcatdb.text import frame_csv
@@ -137,8 +137,9 @@ def frozen_options(asked: ReportOptions) -> dict[str, Any]:
 
 
 def _supplied_note(versions: Iterable[ModelVersion]) -> str:
-    names = listed(each for each in versions if each.settings.is_supplied)
-    return f"The classifier of {names} is not here: its log-odds were supplied from outside gwcatdb." * bool(names)
+    if names := listed(version for version in versions if not version.can_run):
+        return f"The classifier of {names} is not here: its log-odds were supplied from outside gwcatdb."
+    return ""
 
 
 def _refuse_training_mocks(runs: Sequence[ScoreRun]) -> None:
@@ -232,7 +233,7 @@ def _names_first(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _model_files(connection: sa.Connection, version: ModelVersion) -> dict[str, bytes]:
     # The folder goes by id, since a model's name is the user's text.
-    parts = public_parts(version.settings.classifier, load_parts(connection, version))
+    parts = model_class(version.settings.classifier).public_parts(version.settings, load_parts(connection, version))
     return {f"models/{version.id}/{name}": content for name, content in parts.items()}
 
 

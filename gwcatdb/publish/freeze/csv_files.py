@@ -1,7 +1,7 @@
 """The CSV files of a freeze. Numbers have all their digits, so they come back exactly."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 import pyarrow as pa
@@ -40,6 +40,12 @@ def read_sheet(archive: Archive, name: str, types: Mapping[str, type], *, option
     except pa.ArrowException as error:
         raise MemberError(f"{name} cannot be read: {error}") from None
     return table.to_pandas(use_threads=False)
+
+
+def possible_columns(archive: Archive, name: str, columns: Iterable[str]) -> list[str]:
+    """Those of these columns that a member may have, however its header is quoted. This is quicker than parsing."""
+    text = archive.read(name).replace(b'"', b"")
+    return [column for column in columns if column.replace('"', "").encode() in text]
 
 
 def bare(text: str) -> str:

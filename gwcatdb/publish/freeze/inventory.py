@@ -29,8 +29,9 @@ def inventory(archive: Archive, manifest: Record) -> dict[str, str]:
         "Names of source files": _some(files),
         "Training mocks, by name and checksum": _some(each["training_mock"]["name"] for each in models),
         "Reviews": f"{counted(len(reviews), 'decision')} on {counted(reviews['event'].nunique(), 'event')}"
-        * bool(len(reviews)),
-        "Reviews' notes": f"{len(noted):,}, on {_some(noted)}" * bool(len(noted)),
+        if len(reviews)
+        else "",
+        "Reviews' notes": f"{len(noted):,}, on {_some(noted)}" if len(noted) else "",
         "Login names": _some(reviews["user"].dropna()),
         "Posteriors": _some(read_sheet(archive, _POSTERIORS, {"candidate": str}, optional=True)["candidate"].dropna())
         if _POSTERIORS in archive.names
@@ -40,15 +41,16 @@ def inventory(archive: Archive, manifest: Record) -> dict[str, str]:
 
 
 def _revisions(records: Iterable[Record]) -> str:
-    return listed(
-        f"{each['name']} ({'retracted; ' * each['is_retracted']}{counted(each['n_candidates'], 'candidate')}, "
-        f"{counted(each['n_triggers'], 'trigger')})"
-        for each in records
-    )
+    described = []
+    for revision in records:
+        status = "retracted; " if revision["is_retracted"] else ""
+        sizes = f"{counted(revision['n_candidates'], 'candidate')}, {counted(revision['n_triggers'], 'trigger')}"
+        described.append(f"{revision['name']} ({status}{sizes})")
+    return listed(described)
 
 
 def _names(records: Iterable[Record]) -> str:
-    return listed(each["name"] + " (retracted)" * each["is_retracted"] for each in records)
+    return listed(f"{model['name']} (retracted)" if model["is_retracted"] else model["name"] for model in records)
 
 
 def _some(names: Iterable[str]) -> str:

@@ -1,8 +1,8 @@
-"""Models as a freeze holds them, and the checks that one from outside passes before it scores anything."""
+"""The checks that a model from a freeze passes before it scores anything."""
 
 import io
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,19 +10,9 @@ import numpy as np
 from gwcatdb.arrays import pack, require
 from gwcatdb.domain import limits
 from gwcatdb.domain.coverage import Pair
-from gwcatdb.domain.methods import COMBINED, SUPPLIED
 from gwcatdb.domain.settings import ModelSettings
-from gwcatdb.models.classifiers import Member, member_class
-from gwcatdb.models.classifiers.predictor import Predictor
-from gwcatdb.models.combined.model import Combiner
-from gwcatdb.models.outliers import Envelope
-from gwcatdb.models.supplied.calibrator import Calibrator
+from gwcatdb.models.interface import Model, model_class
 from gwcatdb.publish.freeze.archive import MAX_JSON_BYTES, Archive, MemberError
-
-ForeignModel = Predictor | Combiner | Calibrator
-
-#: What it takes to compute a score. Any other part stays private, as one that is added later will.
-_PUBLIC_PARTS = ("preparation.", "member-", "calibration-")
 
 # Together these bound the memory that scoring one batch takes, whatever shapes the file gives.
 _MOST_PARTS = 500
@@ -30,32 +20,21 @@ _MOST_MODEL_BYTES = 512 * limits.MEBIBYTE
 _WIDEST_ARRAY = 4096
 
 
-def public_parts(classifier: str, parts: Mapping[str, bytes]) -> dict[str, bytes]:
-    """The parts that hold no row of the training mock."""
-    if classifier == COMBINED:
-        return dict(parts)
-    if classifier == SUPPLIED:
-        return {name: parts[name] for name in sorted(parts) if name.startswith(_PUBLIC_PARTS)}
-    kind = member_class(classifier)
-    public = (name for name in sorted(parts) if kind.IS_PUBLIC and name.startswith(_PUBLIC_PARTS))
-    return dict(kind.published(name, parts[name]) if "member-" in name else (name, parts[name]) for name in public)
-
-
 def load_foreign_model(
-    archive: Archive, files: Sequence[str], settings: ModelSettings, inputs: Sequence[Pair]
-) -> ForeignModel:
+    archive: Archive, files: Sequence[str], settings: ModelSettings, inputs: tuple[Pair, ...]
+) -> Model:
     """A model from a freeze's files, each of which is checked before it is loaded."""
     if len(files) > _MOST_PARTS:
         raise MemberError(f"{files[0]} is one of more than {_MOST_PARTS} parts of one model.")
     parts, room = {}, _MOST_MODEL_BYTES
-    kind = Member if settings.is_combined or settings.is_supplied else member_class(settings.classifier)
+    kind = model_class(settings.classifier)
     for file in files:
         name = file.rpartition("/")[2]
-        has_own_format = kind.SUFFIX != "npz" and name.startswith("member-")
-        data = archive.read(file, min(room, MAX_JSON_BYTES) if has_own_format else room)
+        own_checker = kind.part_checker(settings, inputs, name)
+        data = archive.read(file, min(room, MAX_JSON_BYTES) if own_checker else room)
         try:
-            if has_own_format:
-                parts[name] = kind.checked(data, len(inputs) + len(settings.derived_features))
+            if own_checker:
+                parts[name] = own_checker(data)
                 room -= len(data)
             else:
                 arrays = Archive(data, most_bytes=room)
@@ -63,20 +42,8 @@ def load_foreign_model(
                 room -= arrays.unpacked_bytes
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise MemberError(f"{file} is not a part of a model that gwcatdb writes: {error}") from None
-    if settings.is_combined:
-        settings.require_known_rules()
-        return Combiner.from_parts(inputs, parts)
-    loader = Calibrator if settings.is_supplied else Predictor
-    return loader.from_parts(settings, inputs, parts | {"envelope.npz": _open_envelope(inputs)})
-
-
-def _open_envelope(inputs: Sequence[Pair]) -> bytes:
-    """An envelope that marks no outlier.
-
-    The real one is private, since it gives the mock's loudest and heaviest triggers.
-    """
-    blank = Envelope.fit(inputs, np.empty((0, len(inputs))))
-    return pack(**{name: np.broadcast_to([-np.inf, np.inf], each.shape) for name, each in vars(blank).items()})
+    settings.require_known_rules()
+    return kind.from_public_parts(settings, inputs, parts)
 
 
 def _checked_arrays(part: str, archive: Archive) -> bytes:

@@ -10,7 +10,7 @@ import numpy as np
 
 from gwcatdb.domain.caveats import supplied_caveat
 from gwcatdb.domain.errors import InputError, RefusedError
-from gwcatdb.domain.methods import SUPPLIED
+from gwcatdb.domain.methods import kind_named
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.result import Result
 from gwcatdb.models.score_faults import TOLERANCE, FaultsError
@@ -114,6 +114,7 @@ def _verified(data: bytes, archive: Archive, manifest: Record) -> Verified:
         log.warning("The members were put into a new ZIP file, so its SHA-256 is not the one that `freeze` printed.")
     withheld = {model["id"]: str(model["name"]) for model in manifest["models"] if is_withheld(model)}
     n_withheld = sum(run["n_scores"] for run in manifest["runs"] if run["model_id"] in withheld)
+    supplied = [str(model["name"]) for model in manifest["models"] if not kind_named(model["classifier"]).can_run]
     return Verified(
         name=str(manifest["name"]),
         sha256=container.sha256(data),
@@ -121,7 +122,7 @@ def _verified(data: bytes, archive: Archive, manifest: Record) -> Verified:
         n_scores=sum(run["n_scores"] for run in manifest["runs"]) - n_withheld,
         withheld=tuple(withheld.values()),
         n_withheld_scores=n_withheld,
-        supplied=tuple(str(model["name"]) for model in manifest["models"] if model["classifier"] == SUPPLIED),
+        supplied=tuple(supplied),
         caveat=printable(str(manifest["caveat"])),
     )
 
