@@ -75,11 +75,11 @@ class Registry:
 
     @property
     def list_names(self) -> list[str]:
-        return list(dict.fromkeys(each.name for each in self.lists))
+        return list(dict.fromkeys(listing.name for listing in self.lists))
 
     def successors(self, release: str) -> set[str]:
         """The releases that replace this one, directly or through others."""
-        direct = {each.release for each in self.supersessions if each.superseded == release}
+        direct = {link.release for link in self.supersessions if link.superseded == release}
         return direct.union(*map(self.successors, direct))
 
     def history_of(self, reported: Iterable[Revision], others: Iterable[str]) -> list[Revision]:
@@ -95,11 +95,11 @@ class Registry:
                 releases.add(name)
             elif self.is_release(name) or not self.lists_named(reference):
                 pinned.add(self.revision(reference, allow_retracted=True).id)
-        return [each for each in self.revisions if each.release in releases or each.id in pinned]
+        return [revision for revision in self.revisions if revision.release in releases or revision.id in pinned]
 
     def narrowed(self, revisions: Sequence[Revision]) -> "Registry":
         """A registry that holds these revisions alone, and only the versions that have scored them."""
-        ids, releases = {each.id for each in revisions}, {each.release for each in revisions}
+        ids, releases = {revision.id for revision in revisions}, {revision.release for revision in revisions}
         runs = tuple(run for run in self.runs if run.revision.id in ids)
         version_ids = {run.version.id for run in runs}
         return replace(
@@ -108,13 +108,13 @@ class Registry:
             versions=tuple(version for version in self.versions if version.id in version_ids),
             runs=runs,
             training_choice=None,
-            supersessions=tuple(each for each in self.supersessions if {each.release, each.superseded} <= releases),
-            withheld_changes=frozenset(each.change.id for each in self.revisions if each.id not in ids),
+            supersessions=tuple(link for link in self.supersessions if {link.release, link.superseded} <= releases),
+            withheld_changes=frozenset(revision.change.id for revision in self.revisions if revision.id not in ids),
         )
 
     def lists_named(self, name: str) -> list[EventList]:
         """Every list that was stored under a name, retracted ones too."""
-        return [each for each in self.lists if each.name == name]
+        return [listing for listing in self.lists if listing.name == name]
 
     def revisions_of(self, release: str) -> list[Revision]:
         """All of a release's revisions, retracted ones too."""
@@ -125,7 +125,7 @@ class Registry:
         return [version for version in self.versions if version.name == model]
 
     def newest_revision(self, release: str) -> Revision | None:
-        return next((each for each in reversed(self.revisions_of(release)) if not each.is_retracted), None)
+        return next((revision for revision in reversed(self.revisions_of(release)) if not revision.is_retracted), None)
 
     def revision(self, reference: str, *, allow_retracted: bool = False) -> Revision:
         """The revision that NAME@N states, or the newest of NAME."""
@@ -217,7 +217,9 @@ class Registry:
     def scored_revisions(self, release: str) -> list[Revision]:
         """A release's standing revisions that a standing version has scored. The last holds the current scores."""
         scored = {run.revision.id for run in self.runs if not run.version.is_retracted}
-        return [each for each in self.revisions_of(release) if each.id in scored and not each.is_retracted]
+        return [
+            revision for revision in self.revisions_of(release) if revision.id in scored and not revision.is_retracted
+        ]
 
     def current_runs(self, release: str) -> list[ScoreRun]:
         """The runs behind a release's current scores, which the view `current_scores` holds."""
@@ -283,9 +285,10 @@ class Registry:
             return revision in scored, revision == current, not is_superseded, revision.id
 
         ranked = sorted(
-            (each for each in self.revisions if each.id in revision_ids and not each.is_retracted), key=rank
+            (revision for revision in self.revisions if revision.id in revision_ids and not revision.is_retracted),
+            key=rank,
         )
-        return sorted({each.release: each for each in ranked}.values(), key=rank, reverse=True)
+        return sorted({revision.release: revision for revision in ranked}.values(), key=rank, reverse=True)
 
     def event_revision(self, event: Event, revision_ids: Container[int], release: str | None) -> Revision:
         """The revision that an event means: that of `release`, or else the first of `revisions_holding`."""
@@ -320,4 +323,8 @@ class Registry:
 
     def unlabelled_revisions(self) -> list[Revision]:
         """The newest revision of each release that has no labels, as a real one has not."""
-        return [each for each in map(self.newest_revision, self.release_names) if each and not each.is_labelled]
+        return [
+            revision
+            for revision in map(self.newest_revision, self.release_names)
+            if revision and not revision.is_labelled
+        ]

@@ -52,7 +52,7 @@ def releases(database: Database, as_of: AsOf) -> Rows:
             ",".join(revision.coverage.pipelines),
             describe_far_cut(revision.coverage.far_cut_hz),
             _scored_by(registry, revision),
-            ", ".join(each.release for each in registry.supersessions if each.superseded == name) or None,
+            ", ".join(link.release for link in registry.supersessions if link.superseded == name) or None,
             "; ".join(source.file_name for source in revision.sources),
             revision.change.made_at,
         )
@@ -140,12 +140,12 @@ def freezes(database: Database, as_of: AsOf) -> Rows:
     values = []
     with snapshot(database, as_of) as (connection, registry):
         changes = {change.id: change for change in load_changes(connection, registry.last_change)}
-        for each in load_freezes(connection).values():
-            if change := changes.get(each.change_id):
-                ids = reported_run_ids(connection, each)
+        for freeze in load_freezes(connection).values():
+            if change := changes.get(freeze.change_id):
+                ids = reported_run_ids(connection, freeze)
                 runs = [(run.revision, run.version, run.version.training) for run in registry.runs if run.id in ids]
                 names = ((str(revision), str(version), f"{mock} ({mock.kind})") for revision, version, mock in runs)
                 joined = ("; ".join(dict.fromkeys(column)) for column in zip(*names, strict=True))
                 stamp = change.id, change.made_at, change.user_name
-                values.append((each.name, *stamp, each.as_of_change_id, *joined, each.sha256))
+                values.append((freeze.name, *stamp, freeze.as_of_change_id, *joined, freeze.sha256))
     return Rows(_FREEZE_COLUMNS, values)

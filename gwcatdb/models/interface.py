@@ -167,7 +167,8 @@ class Model(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, settings: ModelSettings, mock: "TrainingData") -> FittedModel: ...
+    def fit(cls, settings: ModelSettings, mock: "TrainingData") -> FittedModel:
+        """Fit it to `mock.inputs`. The version records `mock.far_cut_hz`, so no trigger beyond that may count."""
 
     @classmethod
     def describe_training(cls, version: ModelVersion) -> str:

@@ -69,7 +69,9 @@ def choose_pairings(registry: Registry, releases: Sequence[str], models: Sequenc
                 if releases and models:
                     raise
                 version = None
-            passed_over += [each for each in registry.versions_named(reference) if not version or each.id > version.id]
+            passed_over += [
+                other for other in registry.versions_named(reference) if not version or other.id > version.id
+            ]
             if version:
                 pairings.append((revision, version))
         _note_skipped(revision, passed_over)
@@ -132,7 +134,7 @@ def _store(database: Database, computed: Sequence[tuple[Revision, ModelVersion, 
     """Store the runs that no other writer has stored meanwhile."""
     with database.writing() as connection:
         registry = load_registry(connection)
-        if not (computed := [each for each in computed if registry.run(*each[:2]) is None]):
+        if not (computed := [pending for pending in computed if registry.run(*pending[:2]) is None]):
             return registry
         for revision, version, _ in computed:
             # This refuses either half of a pairing that a colleague retracted while it was being scored.
@@ -153,12 +155,12 @@ def _usable_version(registry: Registry, reference: str, revision: Revision) -> M
 
 def _note_skipped(revision: Revision, versions: Sequence[ModelVersion]) -> None:
     by_reason: dict[str, list[ModelVersion]] = {}
-    for version in sorted(versions, key=lambda each: each.id):
+    for version in sorted(versions, key=lambda version: version.id):
         if not version.can_score(revision.coverage):
             reason = "needing more than it covers"
         else:
             reason = "needing --scores" if version.fits(revision.coverage) else "narrower than it allows"
         by_reason.setdefault(reason, []).append(version)
     if by_reason:
-        groups = (f"{listed(each, most=_MOST_NAMED)}, as {reason}" for reason, each in by_reason.items())
+        groups = (f"{listed(group, most=_MOST_NAMED)}, as {reason}" for reason, group in by_reason.items())
         log.warning("Skipped for %s: %s.", revision, "; ".join(groups))

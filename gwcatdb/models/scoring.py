@@ -95,7 +95,7 @@ def best_figures(
     is_gap = triggers["p_astro"].isna() & triggers["pipeline"].isin(giving)
     awkward = triggers["candidate_id"][is_gap | triggers["p_astro_bound"].notna() | triggers["far_bound"].notna()]
     records = grouped(Rows.from_frame(triggers[triggers["candidate_id"].isin(awkward)]).records(), "candidate_id")
-    maxima = [max_p_astro(each, giving, threshold) for each in records.values()]
+    maxima = [max_p_astro(own, giving, threshold) for own in records.values()]
     best.loc[list(records), "max_p_astro"] = np.array(maxima, dtype=np.float64)
     signs = pd.DataFrame(
         list(map(bounds, records.values())), list(records), ["p_astro_bound", "far_bound"], dtype="str"

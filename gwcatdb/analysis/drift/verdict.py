@@ -72,7 +72,7 @@ class Drift(Result):
     def rows(self) -> pd.DataFrame:
         """A row for each check."""
         alarms, levels = set(map(id, self.alarms)), self.levels
-        rows = [(kind_of(each), describe(each, levels), each.p_value, id(each) in alarms) for each in self.checks]
+        rows = [(kind_of(check), describe(check, levels), check.p_value, id(check) in alarms) for check in self.checks]
         return pd.DataFrame(rows, columns=["kind", "finding", "p_value", "differs"])
 
     @property
@@ -132,13 +132,13 @@ def find_drift(
         reason = "the list holds significant events only" if comparison.lacks_weak_triggers else "too little data"
         remarks += f" Not tested ({reason}): {listed(untested)}."
     sentence += f"{remarks} The comparison allows for up to {livetime}."
-    findings = tuple(describe(each, alarm_levels(checks)) for each in alarms)
+    findings = tuple(describe(check, alarm_levels(checks)) for check in alarms)
     return Drift(run, bool(alarms), sentence, brief + remarks, findings, checks, alarms, livetime)
 
 
 def _differences(alarms: Sequence[Check]) -> str:
-    counts = [printed_pipeline(each.pipeline) for each in alarms if isinstance(each, CountCheck)]
-    pairs = sorted({each.pair for each in alarms if isinstance(each, ValueCheck) and each.pair})
+    counts = [printed_pipeline(check.pipeline) for check in alarms if isinstance(check, CountCheck)]
+    pairs = sorted({check.pair for check in alarms if isinstance(check, ValueCheck) and check.pair})
     differences = [
         f"the count of weak triggers from {listed(counts)}" if counts else "",
         describe_pairs(pairs),

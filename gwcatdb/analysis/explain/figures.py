@@ -38,12 +38,17 @@ def explanation_files(
 
 def explanation_figures(explanations: Sequence[Breakdown], event: str | None) -> dict[str, Figure]:
     """For an event, each version's waterfall. For a release, each classifier's summary plot, and one of all."""
-    ranking, revision = [each for each in explanations if not np.isnan(each.log_odds).all()], explanations[0].revision
+    ranking, revision = (
+        [explained for explained in explanations if not np.isnan(explained.log_odds).all()],
+        explanations[0].revision,
+    )
     with house_style():
         if event:
-            return {_stem("waterfall", event, each.version): waterfall(each, 0, event) for each in ranking}
+            return {
+                _stem("waterfall", event, explained.version): waterfall(explained, 0, event) for explained in ranking
+            }
         by_input = [explained for explained in ranking if explained.inputs]
-        figures = {_stem("summary", revision, each.version): summary(each) for each in by_input}
+        figures = {_stem("summary", revision, explained.version): summary(explained) for explained in by_input}
         return figures | ({_stem("classifiers", revision): classifiers(by_input)} if by_input else {})
 
 
@@ -104,7 +109,10 @@ def summary(explained: Breakdown) -> Figure:
 
 def classifiers(explanations: Sequence[Breakdown]) -> Figure:
     """Mean contributions, signed and in size, each over the version's largest so that their scales compare."""
-    frames = {str(each.version): pd.DataFrame(each.contributions, columns=each.names) for each in explanations}
+    frames = {
+        str(explained.version): pd.DataFrame(explained.contributions, columns=explained.names)
+        for explained in explanations
+    }
     signed = pd.DataFrame({name: frame.mean() for name, frame in frames.items()})
     sizes = pd.DataFrame({name: frame.abs().mean() for name, frame in frames.items()})
     signed, sizes = signed / signed.abs().max(), sizes / sizes.max()
@@ -120,8 +128,8 @@ def classifiers(explanations: Sequence[Breakdown]) -> Figure:
         axes.set_xlabel(f"{label}, over the model's largest")
     panels[0].set_yticks(range(len(shown)), map(plain, shown))
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
-    backgrounds = " or ".join(dict.fromkeys(each.baseline_name for each in explanations))
-    versions = describe_versions([each.version for each in explanations])
+    backgrounds = " or ".join(dict.fromkeys(explained.baseline_name for explained in explanations))
+    versions = describe_versions([explained.version for explained in explanations])
     return stamp(figure, f"{explanations[0].revision}, against {backgrounds}. {versions}.")
 
 

@@ -95,9 +95,11 @@ def explain(
     return Explained(
         contributions=contributions.to_frame(),
         importance=importance.to_frame(),
-        sentences={str(each.version): each.sentence(0) for each in explanations if name},
+        sentences={str(explained.version): explained.sentence(0) for explained in explanations if name},
         files=files,
-        text="\n\n".join(tables.event_text(each, name) if name else tables.release_text(each) for each in explanations),
+        text="\n\n".join(
+            tables.event_text(explained, name) if name else tables.release_text(explained) for explained in explanations
+        ),
         caveat=caveat_on([revision], versions),
         draw=partial(_figures, explanations, name),
     )
@@ -110,10 +112,10 @@ def _figures(explanations: Sequence[Breakdown], event: str | None) -> "dict[str,
 
 
 def _with_scores(attempts: Sequence[Breakdown], subject: str) -> list[Breakdown]:
-    if unscored := [each.version for each in attempts if not len(each.candidate_ids)]:
+    if unscored := [explained.version for explained in attempts if not len(explained.candidate_ids)]:
         pipelines = sorted({printed_pipeline(name) for version in unscored for name in version.pipelines})
         cause = f"{subject} has no score from {listed(unscored)}: it has no FAR from {' or '.join(pipelines)}."
         if len(unscored) == len(attempts):
             raise RefusedError(f"{cause} `gwcatdb train --pipelines` makes a model of other pipelines.")
         log.warning(cause)
-    return [each for each in attempts if len(each.candidate_ids)]
+    return [explained for explained in attempts if len(explained.candidate_ids)]

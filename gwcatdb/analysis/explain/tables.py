@@ -113,7 +113,7 @@ def release_text(explained: Breakdown) -> str:
     records = importance_rows([explained]).records()
     lines = [("", "mean size", "mean")]
     lines += [
-        (each["input"], f"{each['mean_abs_contribution']:.2f}", f"{each['mean_contribution']:+.2f}") for each in records
+        (row["input"], f"{row['mean_abs_contribution']:.2f}", f"{row['mean_contribution']:+.2f}") for row in records
     ]
     n_last = int(np.isnan(explained.log_odds).sum())
     ending = f"Contributions to the log-odds of {len(explained.log_odds) - n_last:,} candidates."

@@ -97,12 +97,12 @@ def design_study(connection: sa.Connection, settings: StudySettings, subjects: S
     classifiers = tuple(_model(settings, name, widest) for name in CLASSIFIERS)
     cut_hz = classifiers[0].far_cut_hz(coverage) or NO_FAR_CUT
     has_p_astro = any(
-        all(Pair(pipeline, "p_astro") in each.coverage.pairs for each in (mock, test or mock))
+        all(Pair(pipeline, "p_astro") in revision.coverage.pairs for revision in (mock, test or mock))
         for pipeline in pipelines_of(inputs[widest])
     )
 
     def sample(revision: Revision) -> Sample:
-        mocks = {name: load_mock(connection, revision, each, cut_hz) for name, each in inputs.items()}
+        mocks = {name: load_mock(connection, revision, pairs, cut_hz) for name, pairs in inputs.items()}
         return _sample(connection, revision, mocks, cut_hz, has_p_astro)
 
     design = Design(classifiers, sample(mock), sample(test) if test else None)

@@ -85,24 +85,26 @@ def gather(connection: sa.Connection, name: str, report: Report, tables: Mapping
     scores |= {run: scores[run].loc[sorted(ids)] for run, ids in listed_ids.items() if run not in reported}
     held = {}
     for revision in dict.fromkeys(run.revision for run in runs):
-        ids = {each for run in runs if run.revision.id == revision.id for each in listed_ids.get(run.id, ())}
+        ids = {candidate for run in runs if run.revision.id == revision.id for candidate in listed_ids.get(run.id, ())}
         held[revision.id] = _load_revision(connection, report.registry, revision, None if revision.id in whole else ids)
 
     caveat = report.caveat
-    if unmentioned := simulation_caveat(each for each in versions if str(each.training) not in caveat):
+    if unmentioned := simulation_caveat(version for version in versions if str(version.training) not in caveat):
         caveat = f"{caveat} In the history tables: {unmentioned}".strip()
     data = _sheets(connection, report.registry, runs, scores, held)
     data |= {TABLES + file: encoded(content) for file, content in tables.items()}
     models = {version.id: _model_files(connection, version) for version in versions}
     described = {
-        "revisions": [each.record for each in held.values()],
+        "revisions": [revision.record for revision in held.values()],
         "models": [_model_record(version, list(models[version.id])) for version in versions],
         "runs": [_run_record(run, run.id in reported, len(scores[run.id])) for run in runs],
-        "beside": [_beside_record(each.revision) for each in report.beside],
+        "beside": [_beside_record(other.revision) for other in report.beside],
         "tables": [TABLES + file for file in tables],
     }
     options = frozen_options(report.options)
-    content_sha256 = sha256(_json([name, options, described, {file: sha256(each) for file, each in data.items()}]))
+    content_sha256 = sha256(
+        _json([name, options, described, {file: sha256(content) for file, content in data.items()}])
+    )
     manifest = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -211,8 +213,8 @@ def _sheets(
     scores: Mapping[int, pd.DataFrame],
     held: Mapping[int, _HeldRevision],
 ) -> dict[str, bytes]:
-    candidates = pd.concat(each.candidates for each in held.values())
-    triggers = pd.concat(each.triggers for each in held.values())
+    candidates = pd.concat(revision.candidates for revision in held.values())
+    triggers = pd.concat(revision.triggers for revision in held.values())
     labelled = pd.concat(
         scores[run.id].assign(score_run_id=run.id, revision=str(run.revision), model=str(run.version)) for run in runs
     ).join(candidates["event"])
@@ -220,7 +222,7 @@ def _sheets(
     frames = {
         csv_files.CANDIDATES: candidates.reset_index(),
         csv_files.TRIGGERS: triggers.dropna(axis="columns", how="all"),
-        csv_files.INJECTIONS: pd.concat(each.injections for each in held.values()),
+        csv_files.INJECTIONS: pd.concat(revision.injections for revision in held.values()),
         csv_files.SCORES: labelled.reset_index(),
         csv_files.REVIEWS: pd.DataFrame(reviews, columns=_REVIEW_COLUMNS),
     }

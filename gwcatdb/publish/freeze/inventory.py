@@ -18,16 +18,16 @@ def inventory(archive: Archive, manifest: Record) -> dict[str, str]:
     revisions, models, beside = manifest["revisions"], manifest["models"], manifest.get("beside", [])
     reviews = read_sheet(archive, REVIEWS, dict.fromkeys(["event", "user", "note"], str), optional=True)
     noted = reviews["event"][reviews["note"].notna()]
-    files = [source["file_name"] for each in (*revisions, *beside) for source in each["sources"]]
+    files = [source["file_name"] for revision in (*revisions, *beside) for source in revision["sources"]]
     files += [run["scores_file"] for run in manifest["runs"] if "scores_file" in run]
     lines = {
-        "Revisions": _revisions(each for each in revisions if each["is_whole"]),
-        "Models": _names(each for each in models if each["id"] in reported),
-        "Revisions in the history": _revisions(each for each in revisions if not each["is_whole"]),
-        "Models in the history": _names(each for each in models if each["id"] not in reported),
-        "Beside, for these events alone": listed(each["name"] for each in beside),
+        "Revisions": _revisions(revision for revision in revisions if revision["is_whole"]),
+        "Models": _names(model for model in models if model["id"] in reported),
+        "Revisions in the history": _revisions(revision for revision in revisions if not revision["is_whole"]),
+        "Models in the history": _names(model for model in models if model["id"] not in reported),
+        "Beside, for these events alone": listed(revision["name"] for revision in beside),
         "Names of source files": _some(files),
-        "Training mocks, by name and checksum": _some(each["training_mock"]["name"] for each in models),
+        "Training mocks, by name and checksum": _some(model["training_mock"]["name"] for model in models),
         "Reviews": f"{counted(len(reviews), 'decision')} on {counted(reviews['event'].nunique(), 'event')}"
         if len(reviews)
         else "",
