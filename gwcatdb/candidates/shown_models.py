@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import sqlalchemy as sa
 
 from gwcatdb.domain.errors import InputError, RefusedError
-from gwcatdb.domain.methods import COMBINED, DEFAULT_RECIPE, RECIPES
+from gwcatdb.domain.methods import COMBINED_MODEL, DEFAULT_RECIPE, RECIPES
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 from gwcatdb.domain.prose import command, listed
@@ -122,7 +122,7 @@ def _run(registry: Registry, revision: Revision, model: str, recipe: str, *, is_
         others = sorted(run.version.name for run in registry.runs_of(revision) if run.version.gives("confidence"))
         if _has_combined_alone(registry, revision):
             raise RefusedError(
-                f"{revision} has no search that {model} reads. Report on it alone, or give --model {COMBINED}."
+                f"{revision} has no search that {model} reads. Report on it alone, or give --model {COMBINED_MODEL}."
             )
         raise RefusedError(
             f"{revision} has no scores from {model}. To train and score the default models:\n"

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from gwcatdb.candidates.beside import OtherRelease
+from gwcatdb.candidates.judging import judged
 from gwcatdb.domain.best import by_far, by_p_astro, over_all_searches, reaches, template_value
 from gwcatdb.domain.columns import TEMPLATE_COLUMNS
 from gwcatdb.domain.detectors import ligo_off
@@ -23,13 +23,10 @@ from gwcatdb.domain.verdicts import (
     LIST_VERDICTS,
     LISTS,
     is_listed,
-    is_secure,
-    list_of,
     listed_as,
-    verdict,
     verdict_words,
 )
-from gwcatdb.models.scoring import best_figures, giving_p_astro, note_misread_bounds
+from gwcatdb.models.scoring import giving_p_astro
 
 #: What the table needs of each loudest trigger.
 TRIGGER_COLUMNS = (
@@ -89,7 +86,8 @@ class CandidateTable:
     def judged(self, version: ModelVersion) -> pd.DataFrame:
         """A version's scores, with the `best_figures` of its pipelines, and the `verdict` and `list` that follow."""
         if version.id not in self._judged:
-            self._judged[version.id] = self._judge(version)
+            scores, giving = self.scores[version.id], giving_p_astro(self.triggers)
+            self._judged[version.id] = judged(scores, version, self.triggers, giving, self.thresholds, self.combined)
         return self._judged[version.id]
 
     def by_voter(self, column: str) -> pd.DataFrame:
@@ -216,20 +214,6 @@ class CandidateTable:
     def _reaching_ids(self) -> pd.Index:
         is_high = self._reaches(self.triggers["p_astro"], self.triggers["p_astro_bound"])
         return pd.Index(self.triggers["candidate_id"][is_high].unique())
-
-    def _judge(self, version: ModelVersion) -> pd.DataFrame:
-        note_misread_bounds(version, self.triggers)
-        scores, thresholds = self.scores[version.id], self.thresholds
-        best = best_figures(self.triggers, version.pipelines, giving_p_astro(self.triggers), thresholds.p_astro)
-        scores = scores.assign(
-            confidence=scores.get("confidence", np.nan), **{name: best[name] for name in best.columns}
-        )
-        figures = zip(scores["max_p_astro"].tolist(), scores["confidence"].tolist(), strict=True)
-        verdicts = [verdict(*pair, thresholds.confidence, thresholds.p_astro) for pair in figures]
-        secure = self.combined.index[is_secure(self.combined["combined_p_astro"])]
-        marks = scores["outlier_reason"].notna().tolist(), scores.index.isin(secure).tolist()
-        lists = [list_of(version, *judgement) for judgement in zip(verdicts, *marks, strict=True)]
-        return scores.assign(verdict=pd.array(verdicts, dtype="str"), list=pd.array(lists, dtype="str"))
 
     def _score_records(self, version: ModelVersion, ids: list[int]) -> dict[int, Record]:
         scores, threshold = self.judged(version).reindex(ids), self.thresholds.confidence

@@ -1,12 +1,21 @@
 """Storing freezes, and reading them back. Nothing here loads pandas."""
 
+import hashlib
+import io
+import json
+import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import sqlalchemy as sa
 
 from gwcatdb.db.changes import add_row
+from gwcatdb.db.database import Database
 from gwcatdb.db.tables.editorial import freeze_files, freezes, frozen_runs
+from gwcatdb.domain.errors import DatabaseError, unknown_name
+
+MANIFEST = "manifest.json"
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,27 @@ def load_freezes(connection: sa.Connection) -> dict[str, StoredFreeze]:
 def load_file(connection: sa.Connection, freeze: StoredFreeze) -> bytes:
     """The freeze's file as it was first written, or nothing where a damaged database has lost it."""
     return connection.scalar(sa.select(freeze_files.c.content).where(freeze_files.c.freeze_id == freeze.id)) or b""
+
+
+def load_stored(database: Database, name: str) -> tuple[StoredFreeze, bytes]:
+    """A freeze's record and its file, once the file has passed its checksum."""
+    with database.reading() as connection:
+        freezes = load_freezes(connection)
+        if name not in freezes:
+            raise unknown_name("freeze", name, freezes, "`gwcatdb freezes` lists them.")
+        stored = freezes[name]
+        file = load_file(connection, stored)
+    if hashlib.sha256(file).hexdigest() != stored.sha256:
+        raise DatabaseError(
+            f"The freeze {name} in {database} does not match its checksum. Run `gwcatdb check`, and restore a backup."
+        )
+    return stored, file
+
+
+def stored_manifest(file: bytes) -> dict[str, Any]:
+    """The manifest in a file from `load_stored`. It is our own, so it needs none of the checks of `verify`."""
+    with zipfile.ZipFile(io.BytesIO(file)) as archive:
+        return json.loads(archive.read(MANIFEST))
 
 
 def add_freeze(connection: sa.Connection, file: bytes, is_reported: Mapping[int, bool], **values: object) -> None:

@@ -116,8 +116,6 @@ DEFAULT_CLASSIFIERS = ("lr", "xgboost", "mlp")
 DEFAULT_RECIPE = "stable"
 #: The name of the fourth default model, whose scores are a revision's combined figures.
 COMBINED_MODEL = "combined"
-COMBINED = "combined"
-SUPPLIED = "supplied"
 
 
 def kind_named(name: str) -> Kind:

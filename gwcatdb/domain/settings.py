@@ -6,7 +6,7 @@ from typing import Any
 
 from gwcatdb.domain.coverage import Coverage, Pair
 from gwcatdb.domain.errors import InputError, RefusedError
-from gwcatdb.domain.methods import COMBINED, DEFAULT_CLASSIFIERS, DEFAULT_RECIPE, RECIPES, SUPPLIED, Kind, kind_named
+from gwcatdb.domain.methods import DEFAULT_CLASSIFIERS, DEFAULT_RECIPE, RECIPES, Kind, kind_named
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 
 #: The share of noise that `select` allows.
@@ -65,14 +65,6 @@ class ModelSettings:
         return "pipelines" not in self.kind.choices
 
     @property
-    def is_combined(self) -> bool:
-        return self.classifier == COMBINED
-
-    @property
-    def is_supplied(self) -> bool:
-        return self.classifier == SUPPLIED
-
-    @property
     def gives_confidence(self) -> bool:
         return self.gives("confidence")
 
@@ -120,9 +112,6 @@ class ModelSettings:
         if self.is_tuned:
             words.append("--tune")
         return words
-
-
-COMBINED_SETTINGS = ModelSettings(COMBINED, COMBINED, COMBINED, (), DEFAULT_SEED, {}, rules=SCORING_RULES)
 
 
 def default_models(recipe: str = DEFAULT_RECIPE) -> dict[str, str]:

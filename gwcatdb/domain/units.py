@@ -22,6 +22,8 @@ STANDARD_FAR_CUTS_HZ = {
 WEAK_FAR_HZ = 13.2 / SECONDS_PER_YEAR
 #: A FAR that sits on a cut can cross it in the last bits when its unit is converted.
 FAR_CUT_SLACK = 1 + 1e-9
+#: A value that comes back in another unit can differ by this share, in its last bits, and has not changed.
+UNIT_ROUNDING = 1e-14
 #: Where a search gave no FAR, this one is stored as a lower bound, so that it ranks last. It is never shown.
 NO_FAR_HZ = 1.0
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from gwcatdb.domain.records import ModelVersion
-from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD, SECURE_P_ASTRO
+from gwcatdb.domain.thresholds import SECURE_P_ASTRO, USUAL_THRESHOLDS, Thresholds
 
 #: A report's lists, with their titles. A flagged candidate is up-ranked from far outside the training data, and a
 #: secure one is down-ranked although its combined p_astro is high.
@@ -19,10 +19,7 @@ SIGNAL_BY_BOTH, NOISE_BY_BOTH = "signal by both", "noise by both"
 
 
 def verdict(
-    max_p_astro: float | None,
-    confidence: float | None,
-    threshold: float = CONFIDENCE_THRESHOLD,
-    p_astro_threshold: float = P_ASTRO_THRESHOLD,
+    max_p_astro: float | None, confidence: float | None, thresholds: Thresholds = USUAL_THRESHOLDS
 ) -> str | None:
     """How a confidence stands to a p_astro: "up", "down" or "agree", or None where either is missing or NaN.
 
@@ -30,8 +27,8 @@ def verdict(
     """
     if max_p_astro is None or confidence is None or math.isnan(max_p_astro + confidence):
         return None
-    is_confident = confidence >= threshold
-    if is_confident == (max_p_astro >= p_astro_threshold):
+    is_confident = confidence >= thresholds.confidence
+    if is_confident == (max_p_astro >= thresholds.p_astro):
         return "agree"
     return "up" if is_confident else "down"
 

@@ -97,7 +97,7 @@ def score_records(
             # Whether a bound or a gap settles the matter is stored for the usual threshold alone.
             p_astro = max_p_astro(used, giving(score["revision_id"]), thresholds.p_astro)
         score["p_astro_bound"] = bounds(used)["p_astro_bound"]
-        score["shown_verdict"] = verdict(p_astro, score["confidence"], thresholds.confidence, thresholds.p_astro)
+        score["shown_verdict"] = verdict(p_astro, score["confidence"], thresholds)
         score["cause"] = only(Topic.FIRST_SCORE)
         if before := latest.get((score["event_id"], score["model"])):
             changes = trigger_changes(loudest[before["candidate_id"]], triggers, quantities)

@@ -9,16 +9,13 @@ from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.quantities import bound_column
 from gwcatdb.domain.records import ModelVersion, Pairing
 from gwcatdb.domain.rows import Record
-from gwcatdb.domain.units import describe_far_cut
+from gwcatdb.domain.units import UNIT_ROUNDING, describe_far_cut
 from gwcatdb.history.causes import Cause, Causes, CoverageStep, Topic, only
 
 #: One candidate's loudest triggers, by pipeline.
 Loudest = Mapping[str, Record]
 #: How they differ in another revision: each quantity that changed, or "added" or "dropped" in a quantity's place.
 TriggerChanges = frozenset[Pair]
-
-#: A value that comes back in another unit can differ by this share, in its last bits, and has not changed.
-_ROUNDING = 1e-14
 
 
 class Step:
@@ -87,7 +84,7 @@ def _differs(old: Record, new: Record, name: str) -> bool:
         return True
     was, now = old.get(name), new.get(name)
     if isinstance(was, float) and isinstance(now, float):
-        return not math.isclose(was, now, rel_tol=_ROUNDING)
+        return not math.isclose(was, now, rel_tol=UNIT_ROUNDING)
     return bool(was != now)
 
 
@@ -128,8 +125,7 @@ def _coverage_differences(before: ModelVersion, after: ModelVersion) -> tuple[Co
     """What one version takes and the other would have taken too, had it been covered."""
     differences: list[CoverageStep | str] = []
     for has, lacks, verb in ((after, before, "added"), (before, after, "dropped")):
-        # Settings that name no pipeline ask for every search.
-        wanted = lacks.settings.inputs(has.training.coverage) if lacks.settings.pipelines else has.inputs
+        wanted = has.inputs if lacks.settings.reads_every_search else lacks.settings.inputs(has.training.coverage)
         extra = [pair for pair in has.inputs if pair not in lacks.inputs and pair in wanted]
         whole = [pipeline for pipeline in pipelines_of(extra) if pipeline not in lacks.pipelines]
         differences += [CoverageStep(verb, pipeline, None) for pipeline in whole]

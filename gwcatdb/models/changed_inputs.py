@@ -11,10 +11,8 @@ from gwcatdb.domain.coverage import Pair
 from gwcatdb.domain.quantities import bound_column
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.units import UNIT_ROUNDING
 from gwcatdb.models.loading import load_loudest
-
-#: A value that comes back in another unit can differ by this share, in its last bits, and has not changed.
-_ROUNDING = 1e-14
 
 
 def events_with_changed_inputs(
@@ -29,7 +27,7 @@ def events_with_changed_inputs(
     )
     is_same = was.eq(now) | (was.isna() & now.isna())
     for name in was.select_dtypes("float").columns:
-        is_same[name] |= (was[name] - now[name]).abs() <= _ROUNDING * np.maximum(was[name].abs(), now[name].abs())
+        is_same[name] |= (was[name] - now[name]).abs() <= UNIT_ROUNDING * np.maximum(was[name].abs(), now[name].abs())
     return shared["event"][~is_same.all(axis=1).to_numpy()].tolist()
 
 

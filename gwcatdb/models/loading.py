@@ -11,7 +11,6 @@ from gwcatdb.db.models import load_parts
 from gwcatdb.db.revisions import load_candidates, load_triggers
 from gwcatdb.domain.coverage import Pair
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
-from gwcatdb.models.combined.model import Combiner
 from gwcatdb.models.features import build_features, columns_needed
 from gwcatdb.models.interface import Model, model_class
 from gwcatdb.models.recipes import Mock
@@ -35,11 +34,6 @@ def load_model(connection: sa.Connection, version: ModelVersion) -> Model:
     settings = version.settings
     settings.require_known_rules()
     return model_class(settings.classifier).from_parts(settings, version.inputs, load_parts(connection, version))
-
-
-def load_combiner(connection: sa.Connection, version: ModelVersion) -> Combiner:
-    version.settings.require_known_rules()
-    return Combiner.from_parts(version.inputs, load_parts(connection, version))
 
 
 def stored_log_odds(scores: pd.DataFrame) -> Floats:

@@ -12,19 +12,16 @@ import sqlalchemy as sa
 
 from gwcatdb.db.database import Database
 from gwcatdb.db.revisions import load_candidates
-from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.best import bounds, max_p_astro
 from gwcatdb.domain.coverage import pipelines_of
 from gwcatdb.domain.frames import read_by
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
-from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows, grouped
 from gwcatdb.domain.runs import nearest_run
 from gwcatdb.domain.settings import LOWER_BOUND_RULE
-from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
-from gwcatdb.domain.verdicts import is_secure, list_of, verdict
+from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD
 from gwcatdb.models.features import Triggers, columns_needed, is_evidence
 from gwcatdb.models.interface import Context, Model, RunState
 from gwcatdb.models.loading import load_loudest, load_model
@@ -176,44 +173,3 @@ def scores_for_livetime(
     else:
         rates = model.prepare(Triggers(loudest), context, livetime_s).rates
     return model.score(Triggers(loudest), context, RunState(rates)), rates
-
-
-def judged(
-    scores: pd.DataFrame,
-    version: ModelVersion,
-    loudest: pd.DataFrame,
-    giving: Collection[str],
-    threshold: float = CONFIDENCE_THRESHOLD,
-    p_astro_threshold: float = P_ASTRO_THRESHOLD,
-    *,
-    combined: pd.DataFrame | None = None,
-) -> pd.DataFrame:
-    """The scores with `best_figures`, and with the `verdict` and the `list` that this version gives each.
-
-    `combined` has the revision's scores from that model, which say what is secure.
-    """
-    note_misread_bounds(version, loudest)
-    best = best_figures(loudest, version.pipelines, giving, p_astro_threshold)
-    scores = scores.assign(confidence=scores.get("confidence", np.nan), **{name: best[name] for name in best.columns})
-    figures = zip(scores["max_p_astro"].tolist(), scores["confidence"].tolist(), strict=True)
-    verdicts = [verdict(p_astro, confidence, threshold, p_astro_threshold) for p_astro, confidence in figures]
-    secure = [] if combined is None else combined.index[is_secure(combined["combined_p_astro"])]
-    marks = scores["outlier_reason"].notna().tolist(), scores.index.isin(secure).tolist()
-    lists = [list_of(version, *each) for each in zip(verdicts, *marks, strict=True)]
-    return scores.assign(verdict=pd.array(verdicts, dtype="str"), list=pd.array(lists, dtype="str"))
-
-
-def judged_scores(
-    database: Database, registry: Registry, revision: Revision, versions: Sequence[ModelVersion]
-) -> list[pd.DataFrame]:
-    """Each version's stored scores, or else those that it would give, at the usual thresholds."""
-    combining = registry.combined_version(revision)
-    wanted = list({each.id: each for each in (*versions, combining) if each}.values())
-    with database.reading() as connection:
-        loudest = load_loudest(connection, revision)
-        scores = {each.id: load_scores(connection, run) for each in wanted if (run := registry.run(revision, each))}
-    if unscored := [each for each in wanted if each.id not in scores]:
-        computed = compute_scores(database, revision, unscored)
-        scores |= {version.id: each.scores for version, each in zip(unscored, computed, strict=True)}
-    giving, combined = giving_p_astro(loudest), scores[combining.id] if combining else None
-    return [judged(scores[each.id], each, loudest, giving, combined=combined) for each in versions]

@@ -265,7 +265,9 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         drifts, selections = {}, {}
         for table in tables:
             run = preferred_run(table.runs)
-            drifts[table.revision.id] = find_drift(connection, registry, run, options.livetime_days)
+            drifts[table.revision.id] = find_drift(
+                connection, registry, run, table.scores[run.version.id], options.livetime_days
+            )
             # As with `select --model`, naming other models alone asks for the baseline over their pipelines.
             if table.combined_run and (named or not options.models):
                 run = table.combined_run

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
@@ -14,16 +13,16 @@ from gwcatdb.db.database import Database
 from gwcatdb.db.registry import read_registry, snapshot
 from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.errors import RefusedError
-from gwcatdb.domain.methods import COMBINED, DEFAULT_RECIPE, RECIPES
+from gwcatdb.domain.methods import COMBINED_MODEL, DEFAULT_RECIPE, RECIPES
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
-from gwcatdb.domain.settings import COMBINED_SETTINGS, ModelSettings, default_models
+from gwcatdb.domain.settings import ModelSettings, default_models
 from gwcatdb.history.changes import Changes
 from gwcatdb.ingest.mocks.simulated import is_built_in, training_mock
-from gwcatdb.models.recipes import model_settings
 from gwcatdb.models.score import score
+from gwcatdb.models.settings import default_settings, is_same_kind, todays_settings
 from gwcatdb.models.train import Fitted
 from gwcatdb.publish.report import Report
 from gwcatdb.workflows.curate import default_mock
@@ -100,16 +99,16 @@ def _wanted(
         run.version.name: run.version for run in registry.runs_of(revision) or registry.current_runs(revision.release)
     }
     recipes = [recipe for recipe in RECIPES if current.keys() & default_models(recipe).keys()] or [DEFAULT_RECIPE]
-    models = {
-        name: model_settings(each, recipe=recipe) for recipe in recipes for name, each in default_models(recipe).items()
-    }
+    models = {name: settings for recipe in recipes for name, settings in default_settings(recipe).items()}
+    # The classifiers of every recipe come first.
+    models[COMBINED_MODEL] = models.pop(COMBINED_MODEL)
     if supplied := [name for name, version in current.items() if not version.can_run]:
         log.warning("Skipped for %s, as needing `score --scores`: %s.", revision, listed(supplied))
-    for name, usual in (models | {COMBINED: COMBINED_SETTINGS}).items():
+    for name, usual in models.items():
         if name in supplied:
             continue
         version = current.get(name)
-        if version and version.settings.is_combined != usual.is_combined:
+        if version and not is_same_kind(version.settings, usual):
             log.warning("Skipped for %s: %s is a model of your own, of another kind than the default.", revision, name)
             continue
         settings, reference = _like(version) if version else (usual, default_mock(registry, usual))
@@ -122,10 +121,8 @@ def _wanted(
 
 def _like(version: ModelVersion) -> tuple[ModelSettings, str]:
     """Today's settings for the same choices, and the same mock or today's edition of it."""
-    old, mock = version.settings, version.training
-    choices: dict[str, Any] = {name: getattr(old, name) for name in ("recipe", "features", "pipelines", "seed")}
-    settings = COMBINED_SETTINGS if old.is_combined else model_settings(old.classifier, tune=old.is_tuned, **choices)
-    return settings, mock.release if is_built_in(mock) else str(mock)
+    mock = version.training
+    return todays_settings(version.settings), mock.release if is_built_in(mock) else str(mock)
 
 
 def _table(connection: sa.Connection, names: Registry, scored: Registry, revision: Revision) -> CandidateTable | None:

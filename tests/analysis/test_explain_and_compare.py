@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gwcatdb.analysis.explain.revision import explain_revision
+from gwcatdb.analysis.explain.revision import load_question
 from gwcatdb.db.registry import load_registry
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.errors import GwcatdbError
@@ -16,13 +16,18 @@ from tests.sky import LONE, MARGINAL, UNSCORED
 pytestmark = pytest.mark.usefixtures("small_network")
 
 
+def explained(*arguments):
+    model, question = load_question(*arguments)
+    return model.explain(question)
+
+
 def test_contributions_add_up_to_the_stored_log_odds(sky):
     with sky.database.reading() as connection:
         registry = load_registry(connection)
         for model in ("lr", "mlp", "xgboost"):
             run = registry.current_run(registry.revision("winter"), model)
             stored = load_scores(connection, run)[::3]
-            found = explain_revision(connection, registry, run.revision, run.version, None, stored.index)
+            found = explained(connection, registry, run.revision, run.version, None, stored.index)
             np.testing.assert_allclose(found.baselines + found.contributions.sum(axis=1), stored["log_odds"], atol=2e-5)
             np.testing.assert_array_equal(found.confidences, stored["confidence"])
 
@@ -37,8 +42,7 @@ def test_a_mocks_own_candidates_are_explained_as_they_were_scored(mock_only, sky
         for run in (registry := load_registry(connection)).runs:
             stored = load_scores(connection, run)[:20]
             found, last = (
-                explain_revision(connection, registry, run.revision, run.version, None, stored.index[n:])
-                for n in (0, 19)
+                explained(connection, registry, run.revision, run.version, None, stored.index[n:]) for n in (0, 19)
             )
             np.testing.assert_allclose(found.baselines + found.contributions.sum(axis=1), stored["log_odds"], atol=1e-6)
             np.testing.assert_allclose(found.contributions[19:], last.contributions, atol=1e-9)

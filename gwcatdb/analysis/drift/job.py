@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from gwcatdb.analysis.drift.verdict import Drift, find_drift
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import snapshot
+from gwcatdb.db.scores import load_scores
 from gwcatdb.ingest.segments.livetime import check_livetime
 from gwcatdb.output.folder import write_output
 from gwcatdb.output.plotted import Plotted
@@ -30,7 +31,7 @@ def drift(
     check_livetime(livetime_days)
     with snapshot(database) as (connection, registry):
         run = registry.shown_run(model, registry.revision(release))
-        result = find_drift(connection, registry, run, livetime_days)
+        result = find_drift(connection, registry, run, load_scores(connection, run), livetime_days)
     if out:
         from gwcatdb.analysis.drift.page import PAGE, render_drift
 

@@ -20,7 +20,6 @@ from gwcatdb.analysis.drift.checks import (
 from gwcatdb.analysis.drift.distributions import quantiles
 from gwcatdb.arrays import Floats
 from gwcatdb.db.revisions import load_candidates, load_span_s
-from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.caveats import caveat_on
 from gwcatdb.domain.coverage import describe_pairs
 from gwcatdb.domain.pipelines import printed_pipeline
@@ -84,9 +83,9 @@ class Drift(Result):
 
 
 def find_drift(
-    connection: sa.Connection, registry: Registry, run: ScoreRun, livetime_days: float | None = None
+    connection: sa.Connection, registry: Registry, run: ScoreRun, scores: pd.DataFrame, livetime_days: float | None
 ) -> Drift:
-    """Compare a stored run's revision with its model's mock. What cannot be tested is said."""
+    """Compare the revision of a stored run, with these `scores`, to its model's mock. It says what it cannot test."""
     revision, version = run.revision, run.version
     mock = f"the {version.training.kind} {version.training}"
 
@@ -107,7 +106,7 @@ def find_drift(
     comparison = DriftTests(
         predictor,
         features.matrix,
-        stored_log_odds(load_scores(connection, run).loc[features.candidate_ids]),
+        stored_log_odds(scores.loc[features.candidate_ids]),
         far_cut_hz=common_far_cut_hz(run),
         livetime_s=(livetime.least_s, livetime.seconds),
         mock_span_s=load_span_s(connection, version.training),

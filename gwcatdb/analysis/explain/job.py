@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from gwcatdb.analysis.explain import tables
-from gwcatdb.analysis.explain.revision import explain_revision
+from gwcatdb.analysis.explain.revision import load_question
 from gwcatdb.candidates.find import find_candidate, find_event
 from gwcatdb.candidates.published import with_published_names
 from gwcatdb.db.database import Database
@@ -80,9 +80,10 @@ def explain(
         for version in versions:
             log.info("Explaining %s", version)
             combining = registry.combined_version(revision)
-            attempts.append(
-                explain_revision(connection, registry, revision, version, combining, events, background=reference)
+            model, question = load_question(
+                connection, registry, revision, version, combining, events, background=reference
             )
+            attempts.append(model.explain(question))
     explanations = _with_scores(attempts, f"{name} in {revision}" if name else str(revision))
     contributions, importance = tables.contribution_rows(explanations, events), tables.importance_rows(explanations)
     files = []

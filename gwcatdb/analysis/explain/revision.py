@@ -5,35 +5,18 @@ from collections.abc import Iterable
 import pandas as pd
 import sqlalchemy as sa
 
+from gwcatdb.candidates.judging import judged
 from gwcatdb.db.revisions import load_candidates
 from gwcatdb.db.segments import load_observing
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import records_by_index
-from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
-from gwcatdb.models.explanation import Breakdown, Question, silence_excuse
+from gwcatdb.domain.thresholds import USUAL_THRESHOLDS, Thresholds
+from gwcatdb.models.explanation import Question, silence_excuse
 from gwcatdb.models.interface import Model, model_class
 from gwcatdb.models.loading import load_loudest
-from gwcatdb.models.scoring import giving_p_astro, judged, load_scorer, note_misread_bounds, score_triggers
-
-
-def explain_revision(
-    connection: sa.Connection,
-    registry: Registry,
-    revision: Revision,
-    version: ModelVersion,
-    combining: ModelVersion | None,
-    candidate_ids: Iterable[int],
-    *,
-    background: Revision | None = None,
-    thresholds: tuple[float, float] = (CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD),
-) -> Breakdown:
-    """Explain those of the candidates that the version scores. `combining` says how rare such noise is."""
-    model, question = load_question(
-        connection, registry, revision, version, combining, candidate_ids, background=background, thresholds=thresholds
-    )
-    return model.explain(question)
+from gwcatdb.models.scoring import giving_p_astro, load_scorer, note_misread_bounds, score_triggers
 
 
 def load_question(
@@ -45,9 +28,12 @@ def load_question(
     candidate_ids: Iterable[int],
     *,
     background: Revision | None = None,
-    thresholds: tuple[float, float] = (CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD),
+    thresholds: Thresholds = USUAL_THRESHOLDS,
 ) -> tuple[Model, Question]:
-    """All that `explain_revision` reads. The slow part, `model.explain(question)`, can then run in any process."""
+    """All that it takes to explain those of the candidates that the version scores.
+
+    The slow part, `model.explain(question)`, can then run in any process. `combining` says how rare such noise is.
+    """
     _require_explainable(version)
     if version.gives("combined_p_astro"):
         combining = version
@@ -70,7 +56,7 @@ def load_question(
     if background:
         background_loudest = load_loudest(connection, background, version.inputs)
         note_misread_bounds(version, background_loudest)
-    scores = judged(frames[version.id], version, loudest, giving, *thresholds, combined=combined)
+    scores = judged(frames[version.id], version, loudest, giving, thresholds, combined)
     ids = scores.index.tolist()
     return scorers[0].model, Question(
         revision=revision,
@@ -80,7 +66,7 @@ def load_question(
         event_ids=candidates["event_id"].loc[ids].to_numpy(),
         combined=[by_candidate.get(candidate_id, {}) for candidate_id in ids],
         excuses=_excuses(version, loudest, load_observing(connection, registry, revision), ids),
-        threshold=thresholds[0],
+        threshold=thresholds.confidence,
         background=background,
         background_loudest=background_loudest,
     )

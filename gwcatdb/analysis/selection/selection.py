@@ -16,13 +16,11 @@ from gwcatdb.domain.records import ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.rounding import threshold_safe
-from gwcatdb.domain.runs import nearest_run
 from gwcatdb.domain.thresholds import USUAL_THRESHOLDS
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
 from gwcatdb.ingest.segments.livetime import Livetime, Source, check_livetime, load_livetime
-from gwcatdb.models.combined.model import Combiner
-from gwcatdb.models.combined.scores import Combination
-from gwcatdb.models.loading import common_far_cut_hz, load_combiner, stored_log_odds
+from gwcatdb.models.loading import common_far_cut_hz, stored_log_odds
+from gwcatdb.models.scoring import scores_for_livetime
 
 COLUMNS = (
     "candidate_id", "event", "gps_time", "q_value", "confidence", "p_astro_bound", "max_p_astro", "far_bound",
@@ -79,7 +77,7 @@ def select_from(
     check_target(fdr, livetime_days)
     revision, version = run.revision, run.version
     livetime = load_livetime(connection, registry, revision, livetime_days)
-    is_combined, loudest = version.gives("combined_p_astro"), table.triggers
+    is_combined = version.gives("combined_p_astro")
     rows = table.at(USUAL_THRESHOLDS).judged(version).join(table.facts)
     rows = rows.assign(candidate_id=rows.index, min_far_per_year=rows["min_far_hz"] * SECONDS_PER_YEAR)
     if not livetime.seconds:
@@ -97,11 +95,13 @@ def select_from(
     if is_combined:
         log_odds, method = stored_log_odds(rows), f"The baseline, by FAR alone, selects {baseline_count:,}."
         if livetime.source != "span":
-            refitted = _refitted(load_combiner(connection, version), loudest, rows, livetime)
-            log_odds = stored_log_odds(refitted.scores(loudest, rows["gps_time"]))
+            refitted, rates = scores_for_livetime(
+                connection, run, table.triggers, rows, livetime.seconds, livetime.by_run_s
+            )
+            log_odds = stored_log_odds(refitted)
             method += (
                 " For this live time the q-values, unlike the stored p_astro, take the significant signals to come at "
-                f"{listed(refitted.rates)}."
+                f"{listed(rates)}."
             )
         expected = noise_by_odds(log_odds)
     else:
@@ -147,15 +147,6 @@ def check_target(fdr: float, livetime_days: float | None) -> None:
     if not 0 < fdr < 1:
         raise InputError(f"--fdr is {fdr:g}, but must lie between 0 and 1: 0.1 allows one noise event in ten.")
     check_livetime(livetime_days)
-
-
-def _refitted(model: Combiner, loudest: pd.DataFrame, candidates: pd.DataFrame, livetime: Livetime) -> Combination:
-    """The model with the rates of signals for this live time. A run that has no segments keeps the rate of its span."""
-    if not livetime.by_run_s:
-        return Combination.fitted(model, loudest, candidates, livetime.seconds)
-    by_run = loudest.groupby(loudest["candidate_id"].map(candidates["gps_time"].map(nearest_run)))
-    fits = (Combination.fitted(model, own, candidates, livetime.by_run_s.get(str(run))) for run, own in by_run)
-    return Combination(model, tuple(rate for fit in fits for rate in fit.rates))
 
 
 def _nothing(run: ScoreRun, rows: pd.DataFrame, livetime: Livetime, cause: str) -> Selection:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from gwcatdb.db.database import Database
-from gwcatdb.db.freezes import reported_run_ids
+from gwcatdb.db.freezes import load_stored, reported_run_ids, stored_manifest
 from gwcatdb.db.segments import observing_differs
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.names import split_reference
@@ -51,18 +51,13 @@ def release_subject(registry: Registry, reference: str) -> Subject:
 
 
 def freeze_subject(database: Database, registry: Registry, name: str) -> Subject:
-    # These load all that writes a report, which a diff of two releases need not wait for.
-    from gwcatdb.publish.freeze.archive import Archive
-    from gwcatdb.publish.freeze.stored import load_stored
-    from gwcatdb.publish.freeze.verify import read_manifest
-
     stored, file = load_stored(database, name)
     with database.reading() as connection:
         run_ids = reported_run_ids(connection, stored)
         runs = tuple(run for run in registry.runs if run.id in run_ids)
         revisions = sorted({run.revision for run in runs}, key=lambda revision: revision.id)
         has_new_segments = observing_differs(connection, stored.as_of_change_id, registry, revisions)
-    manifest = read_manifest(Archive(file))
+    manifest = stored_manifest(file)
     options = manifest["report_options"]
     remarks = [
         f"{name} was frozen with --{option.replace('_', '-')} {options[option]}, but the verdicts here are at {usual}, "

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
+from gwcatdb.candidates.judging import judged
 from gwcatdb.db.lookups import pipelines_with_p_astro
 from gwcatdb.domain.coverage import Pair, describe_pairs
 from gwcatdb.domain.frames import with_far
@@ -16,7 +17,7 @@ from gwcatdb.domain.quantities import DETECTOR_QUANTITIES, DETECTORS
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.rows import records_by_index
 from gwcatdb.domain.units import FAR_CUT_SLACK, describe_far_cut
-from gwcatdb.models.scoring import Scorer, giving_p_astro, judged, score_triggers
+from gwcatdb.models.scoring import Scorer, giving_p_astro, score_triggers
 
 log = logging.getLogger(__name__)
 

@@ -38,11 +38,15 @@ _OPENINGS = {
 
 def input_name(pair: Pair) -> str:
     """An input for a reader: "GstLAL FAR", or "MBTA H1 SNR"."""
+    return f"{printed_pipeline(pair.pipeline)} {_quantity_name(pair)}"
+
+
+def _quantity_name(pair: Pair) -> str:
     quantity, _, detector = pair.quantity.rpartition("_")
     if detector not in DETECTORS:
-        return f"{printed_pipeline(pair.pipeline)} {printed_quantity(pair.quantity)}"
+        return printed_quantity(pair.quantity)
     printed = _PRINTED_PER_DETECTOR.get(quantity, printed_quantity(quantity))
-    return f"{printed_pipeline(pair.pipeline)} {detector.upper()} {printed}"
+    return f"{detector.upper()} {printed}"
 
 
 def input_value(pair: Pair, value: float) -> str:
@@ -186,7 +190,7 @@ class Explanations(Breakdown):
         found = [name for name in sums if name not in absent]
         for name in found:
             column = max(columns[name], key=lambda number: sign * self.contributions[row, number])
-            what = self.names[column].removeprefix(f"{printed_pipeline(name)} ")
+            what = _quantity_name(self.inputs[column])
             moves[f"{printed_pipeline(name)}'s {what} is {self.printed_value(row, column)}"] = sums[name]
         if absent:
             cause = f"only {listed(map(printed_pipeline, found))} found it"

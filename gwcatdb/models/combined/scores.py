@@ -1,7 +1,6 @@
 """The scores of `combined`: each candidate's FAR and p_astro, from a model and a revision's rates of signals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -66,18 +65,3 @@ def combined_scores(
         }
     )
     return scores.set_axis(pd.Index(seen.candidate_ids))
-
-
-@dataclass(frozen=True)
-class Combination:
-    model: Combiner
-    rates: tuple[SignalRate, ...]
-
-    @classmethod
-    def fitted(
-        cls, model: Combiner, loudest: pd.DataFrame, candidates: pd.DataFrame, livetime_s: float | None = None
-    ) -> "Combination":
-        return cls(model, fitted_rates(model, loudest, candidates, livetime_s))
-
-    def scores(self, loudest: pd.DataFrame, gps_times: pd.Series) -> pd.DataFrame:
-        return combined_scores(self.model, self.rates, loudest, gps_times)

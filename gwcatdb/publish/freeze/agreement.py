@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from gwcatdb.candidates.export_table import WHOLE_FILE
+from gwcatdb.db.freezes import MANIFEST
 from gwcatdb.domain import limits
 from gwcatdb.domain.coverage import Pair, pipelines_of
 from gwcatdb.domain.frames import read_by
@@ -19,7 +20,7 @@ from gwcatdb.models.features import columns_needed
 from gwcatdb.models.interface import Model, RunState, model_class
 from gwcatdb.models.score_faults import TOLERANCE, compared_columns, is_far, score_faults
 from gwcatdb.models.scoring import Scorer, giving_p_astro, score_triggers
-from gwcatdb.publish.freeze.archive import MANIFEST, TABLES, Archive, MemberError
+from gwcatdb.publish.freeze.archive import TABLES, Archive, MemberError
 from gwcatdb.publish.freeze.csv_files import CANDIDATES, SCORES, TRIGGERS, bare, possible_columns, read_sheet
 from gwcatdb.publish.freeze.models import load_foreign_model
 from gwcatdb.text import printable

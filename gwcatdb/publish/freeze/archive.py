@@ -12,7 +12,6 @@ from typing import BinaryIO
 from gwcatdb.domain import limits
 
 CHECKSUMS = "SHA256SUMS"
-MANIFEST = "manifest.json"
 README = "README.txt"
 TABLES = "tables/"
 

@@ -11,6 +11,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from gwcatdb.candidates.published import published_reviews
+from gwcatdb.db.freezes import MANIFEST
 from gwcatdb.db.models import load_parts
 from gwcatdb.db.revisions import load_injections, load_named_candidates, load_triggers
 from gwcatdb.db.scores import load_scores
@@ -25,7 +26,7 @@ from gwcatdb.models.interface import model_class
 from gwcatdb.models.scoring import giving_p_astro
 from gwcatdb.models.train import library_versions
 from gwcatdb.publish.freeze import csv_files
-from gwcatdb.publish.freeze.archive import MANIFEST, README, TABLES, sha256
+from gwcatdb.publish.freeze.archive import README, TABLES, sha256
 from gwcatdb.publish.options import ReportOptions
 from gwcatdb.publish.report import Report
 from gwcatdb.text import frame_csv
@@ -89,7 +90,7 @@ def gather(connection: sa.Connection, name: str, report: Report, tables: Mapping
         held[revision.id] = _load_revision(connection, report.registry, revision, None if revision.id in whole else ids)
 
     caveat = report.caveat
-    if unmentioned := simulation_caveat(version for version in versions if str(version.training) not in caveat):
+    if unmentioned := simulation_caveat(version for version in versions if version.training not in report.mocks):
         caveat = f"{caveat} In the history tables: {unmentioned}".strip()
     data = _sheets(connection, report.registry, runs, scores, held)
     data |= {TABLES + file: encoded(content) for file, content in tables.items()}

@@ -11,7 +11,7 @@ from gwcatdb.candidates.reviews import review_records
 from gwcatdb.db.changes import log_change
 from gwcatdb.db.database import Database
 from gwcatdb.db.followups import load_followups
-from gwcatdb.db.freezes import StoredFreeze, add_freeze, load_freezes, reported_run_ids
+from gwcatdb.db.freezes import StoredFreeze, add_freeze, load_freezes, load_stored, reported_run_ids
 from gwcatdb.db.registry import load_registry, snapshot
 from gwcatdb.db.revisions import load_candidates
 from gwcatdb.db.segments import observing_differs
@@ -22,7 +22,7 @@ from gwcatdb.domain.records import ScoreRun
 from gwcatdb.ingest.mocks.simulated import is_built_in
 from gwcatdb.publish.freeze.archive import MAX_FREEZE_BYTES, Archive, pack_archive, sha256
 from gwcatdb.publish.freeze.contents import Contents, frozen_options, gather
-from gwcatdb.publish.freeze.stored import Frozen, load_stored, require_file_name, require_place, save_file
+from gwcatdb.publish.freeze.stored import Frozen, require_file_name, require_place, save_file
 from gwcatdb.publish.freeze.verify import read_manifest, verify_bytes
 from gwcatdb.publish.job import ReportArguments, report_options
 from gwcatdb.publish.options import ReportOptions

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gwcatdb.db.database import Database
-from gwcatdb.db.freezes import StoredFreeze, load_file, load_freezes
-from gwcatdb.domain.errors import DatabaseError, InputError, RefusedError, unknown_name
+from gwcatdb.db.freezes import load_stored
+from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.result import Result
 from gwcatdb.files import require_writable_folder, write_files
 from gwcatdb.output.folder import write_output
-from gwcatdb.publish.freeze.archive import TABLES, Archive, MemberError, read_bounded, sha256
+from gwcatdb.publish.freeze.archive import TABLES, Archive, MemberError, read_bounded
 from gwcatdb.publish.freeze.inventory import inventory
 from gwcatdb.publish.freeze.verify import read_manifest
 
@@ -110,18 +110,3 @@ def require_place(out: Path, content_sha256: str) -> None:
     except (OSError, MemberError):
         pass
     raise RefusedError(f"{out} exists and is not this freeze, so it is left alone. Remove it, or give another --out.")
-
-
-def load_stored(database: Database, name: str) -> tuple[StoredFreeze, bytes]:
-    """A freeze's record and its file, once the file has passed its checksum."""
-    with database.reading() as connection:
-        freezes = load_freezes(connection)
-        if name not in freezes:
-            raise unknown_name("freeze", name, freezes, "`gwcatdb freezes` lists them.")
-        stored = freezes[name]
-        file = load_file(connection, stored)
-    if sha256(file) != stored.sha256:
-        raise DatabaseError(
-            f"The freeze {name} in {database} does not match its checksum. Run `gwcatdb check`, and restore a backup."
-        )
-    return stored, file

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gwcatdb.db.freezes import MANIFEST
 from gwcatdb.domain.caveats import supplied_caveat
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.methods import kind_named
@@ -17,7 +18,7 @@ from gwcatdb.models.score_faults import TOLERANCE, FaultsError
 from gwcatdb.models.train import library_versions
 from gwcatdb.publish.freeze import archive as container
 from gwcatdb.publish.freeze.agreement import FrozenRows, Record, is_withheld
-from gwcatdb.publish.freeze.archive import CHECKSUMS, MANIFEST, MAX_JSON_BYTES, README, Archive, MemberError
+from gwcatdb.publish.freeze.archive import CHECKSUMS, MAX_JSON_BYTES, README, Archive, MemberError
 from gwcatdb.publish.freeze.contents import FORMAT, FORMAT_VERSION
 from gwcatdb.publish.freeze.csv_files import SHEETS
 from gwcatdb.text import printable

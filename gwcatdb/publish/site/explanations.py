@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from gwcatdb.analysis.explain.revision import explain_revision
+from gwcatdb.analysis.explain.revision import load_question
 from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.db.database import Database
 from gwcatdb.domain.registry import Registry
@@ -21,19 +21,19 @@ def explain_candidates(
     explained: Explained = {candidate_id: [] for candidate_id in candidate_ids}
     for run in [*table.confidence_runs, *filter(None, [table.combined_run])]:
         places = {}
-        if run.version.can_run:
+        if run.version.can_explain:
             log.info("Explaining the scores of %s with %s", run.revision, run.version)
-            thresholds = table.thresholds.confidence, table.thresholds.p_astro
             with database.reading() as connection:
-                found = explain_revision(
+                model, question = load_question(
                     connection,
                     registry,
                     run.revision,
                     run.version,
                     table.combining,
                     candidate_ids,
-                    thresholds=thresholds,
+                    thresholds=table.thresholds,
                 )
+            found = model.explain(question)
             places = {key: (found, row) for row, key in enumerate(found.candidate_ids.tolist())}
         for candidate_id, own in explained.items():
             own.append(places.get(candidate_id))
