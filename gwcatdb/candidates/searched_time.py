@@ -39,7 +39,7 @@ class SearchedTime:
     def __str__(self) -> str:
         runs: dict[tuple[float, float], str] = {span: run for run, span in OBSERVING_RUNS.items()}
         names = (runs.get(span) or " to ".join(dict.fromkeys(map(_day, span))) for span in self.spans)
-        return listed(names, most=8) + ", except while a LIGO detector was off" * self.needs_both_ligo
+        return listed(names, most=8) + (", except while a LIGO detector was off" if self.needs_both_ligo else "")
 
 
 def searched_time(candidates: pd.DataFrame) -> SearchedTime:

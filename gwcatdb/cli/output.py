@@ -97,7 +97,9 @@ def _table_pieces(batches: Iterable[Rows]) -> Iterator[str]:
             for column, was in enumerate(is_numeric)
         ]
         lines = aligned([rows.columns, rule, *cells], is_numeric)[2 if number else 0 :]
-        yield "\n".join([*lines, *["(no rows)"] * (not cells), ""])
+        if not cells:
+            lines.append("(no rows)")
+        yield "\n".join([*lines, ""])
 
 
 def filled_table_text(columns: Sequence[str], records: Sequence[Mapping[str, Any]]) -> str:

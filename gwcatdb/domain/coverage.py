@@ -51,8 +51,11 @@ class Coverage:
         parts = {
             "gains": earlier.describe_missing(sorted(self.pairs)),
             "loses": self.describe_missing(sorted(earlier.pairs)),
-            "FAR cut": f"from {describe_far_cut(earlier.far_cut_hz)} to {describe_far_cut(self.far_cut_hz)}"
-            * (earlier.far_cut_hz != self.far_cut_hz),
+            "FAR cut": (
+                f"from {describe_far_cut(earlier.far_cut_hz)} to {describe_far_cut(self.far_cut_hz)}"
+                if earlier.far_cut_hz != self.far_cut_hz
+                else ""
+            ),
         }
         return "; ".join(f"{name} {text}" for name, text in parts.items() if text)
 

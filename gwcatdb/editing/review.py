@@ -38,7 +38,7 @@ class Review(Result):
     def __str__(self) -> str:
         reach = "Reports and freezes will show the note." if self.is_public else "The note is private."
         return (
-            f"{self.event}: {self.status}, {f'decided by {self.by} and ' * (self.by != self.user)}"
+            f"{self.event}: {self.status}, {f'decided by {self.by} and ' if self.by != self.user else ''}"
             f"{'recorded' if self.is_new else 'already recorded'} by {self.user} at "
             f"{self.recorded_at:%Y-%m-%d %H:%M:%S} UTC (change {self.change}).{f' {reach}' if self.note else ''}"
         )

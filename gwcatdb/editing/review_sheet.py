@@ -40,11 +40,13 @@ class Reviews(Result):
         records = Rows.from_frame(self.rows).records()
         public = [each for each in records if each["is_public"]]
         lines = [
-            f"  {each['event']}: {each['status']}" + f" (was {each['was']})" * bool(each["was"])
+            f"  {each['event']}: {each['status']}" + (f" (was {each['was']})" if each["was"] else "")
             for each in records[:_MOST_SHOWN]
         ]
-        lines += [f"  ... and {len(records) - _MOST_SHOWN:,} more"] * (len(records) > _MOST_SHOWN)
-        lines += ["Reports and freezes will show these notes, and no other of them:"] * bool(public)
+        if len(records) > _MOST_SHOWN:
+            lines.append(f"  ... and {len(records) - _MOST_SHOWN:,} more")
+        if public:
+            lines.append("Reports and freezes will show these notes, and no other of them:")
         lines += [f"  {each['event']}: {printable(each['note'])}" for each in public]
         return "\n".join([f"Recorded {counted(len(records), 'decision')}. Unchanged: {self.n_unchanged:,}.", *lines])
 

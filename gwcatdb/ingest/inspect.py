@@ -51,7 +51,7 @@ def inspect(file: Path | HeldTable, far_unit: str | None, pipeline: str | None) 
     delivery, is_unit_known = _read(file, far_unit, pipeline)
     [source] = delivery.sources
     unit = listed(delivery.far_units) if is_unit_known else "not stated"
-    lines, rows = [f"{source.file_name}: {source.format}{', simulated' * delivery.is_simulated}"], []
+    lines, rows = [f"{source.file_name}: {source.format}{', simulated' if delivery.is_simulated else ''}"], []
 
     def add_row(holds: str, times: pd.Series, **more: str) -> None:
         span = {"first_gps_time": float(times.min()), "last_gps_time": float(times.max())}
@@ -61,7 +61,7 @@ def inspect(file: Path | HeldTable, far_unit: str | None, pipeline: str | None) 
 
     if len(delivery.triggers):
         delivery, _ = with_one_cwb(without_row_numbers(delivery), Declared(), ())
-        report_slips(delivery, is_mock=makes_a_mock(delivery), kinds=["times", *["fars"] * is_unit_known])
+        report_slips(delivery, is_mock=makes_a_mock(delivery), kinds=["times", "fars"] if is_unit_known else ["times"])
         triggers = group_triggers(delivery.triggers, lambda _: None)
         check_overlaps(triggers, delivery.tables, is_confirmed=True)
         pairs = carried_pairs(triggers)
@@ -81,7 +81,8 @@ def inspect(file: Path | HeldTable, far_unit: str | None, pipeline: str | None) 
         times = pd.Series([listing.gps_time for listing in delivery.listings], dtype="float64")
         add_row("names", times)
         lines.append(f"Names: {counted(len(times), 'event version')}, {_span(times)}")
-        lines += [WHY_UNSCORED] * delivery.triggers.empty
+        if delivery.triggers.empty:
+            lines.append(WHY_UNSCORED)
     return Inspection(Rows.from_records(_COLUMNS, rows), "\n  ".join(lines))
 
 

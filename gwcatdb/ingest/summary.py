@@ -52,7 +52,8 @@ class IngestSummary(Result):
             "Retracted in GraceDB": self.n_retracted and counted(self.n_retracted, "event"),
             "Labels": labels,
             "Injections": revision.n_injections and f"{self.n_found_injections:,} of {revision.n_injections:,} found",
-            "FAR cut": describe_far_cut(revision.coverage.far_cut_hz) + " (declared)" * revision.far_cut_is_declared,
+            "FAR cut": describe_far_cut(revision.coverage.far_cut_hz)
+            + (" (declared)" if revision.far_cut_is_declared else ""),
             "Not covered": revision.coverage.describe_missing(wanted_inputs(DEFAULT_PIPELINES, DEFAULT_FEATURES)),
             "Other searches": listed(
                 printed_pipeline(p) for p in revision.coverage.pipelines if p not in DEFAULT_PIPELINES
@@ -61,7 +62,7 @@ class IngestSummary(Result):
         }
         if self.previous and self.is_new:
             change = revision.coverage.describe_change(self.previous.coverage)
-            details[f"Coverage since {self.previous}"] = change or "the same" * self.is_dry_run
+            details[f"Coverage since {self.previous}"] = change or ("the same" if self.is_dry_run else "")
         for name, names in vars(self.events).items() if self.events else ():
             details[f"Events {name}"] = listed(names, most=_MOST_NAMED) or "none"
         outcome = "unchanged" if not self.is_new else "would be stored" if self.is_dry_run else "stored"
@@ -70,4 +71,4 @@ class IngestSummary(Result):
             f"{counted(revision.n_candidates, 'event')}, {outcome}."
         )
         lines = [heading, *(f"  {name}: {text}" for name, text in details.items() if text)]
-        return "\n".join([*lines, *[DRY_RUN] * self.is_dry_run])
+        return "\n".join([*lines, DRY_RUN] if self.is_dry_run else lines)

@@ -16,7 +16,7 @@ def choose_groups(revisions: Sequence[Revision], options: ReportOptions) -> dict
     if not (options.split or options.groups):
         return {"": list(revisions)}
     releases = [each.release for each in revisions]
-    own = {each: each.release + f"-r{each.number}" * (releases.count(each.release) > 1) for each in revisions}
+    own = {each: each.release + (f"-r{each.number}" if releases.count(each.release) > 1 else "") for each in revisions}
     asked = [(name, _members(revisions, references)) for name, references in options.groups]
     grouped = [each for _, members in asked for each in members]
     if twice := [each for each in revisions if grouped.count(each) > 1]:

@@ -103,7 +103,7 @@ def _names(sources: Sequence[Path | HeldTable]) -> list[str]:
     return [
         (each.name if paths[each.name] == 1 and each.name else str(each))
         if isinstance(each, Path)
-        else held_name(each) + f" ({next(numbers)} of {n_held})" * (n_held > 1)
+        else held_name(each) + (f" ({next(numbers)} of {n_held})" if n_held > 1 else "")
         for each in sources
     ]
 

@@ -70,7 +70,7 @@ def _record(block: str, file: str, reading: Reading) -> Record:
         else:
             reading.leave_unread("detectors", [detector])
     is_filled = {key: any(cell.strip("0.") for cell in cells) for key, cells in lines.items()}
-    reading.leave_unread("keys", unread_figures(is_filled, (*_ACCOUNTED_FOR, *["far"] * is_stated)))
+    reading.leave_unread("keys", unread_figures(is_filled, (*_ACCOUNTED_FOR, *(["far"] if is_stated else []))))
     return record
 
 

@@ -76,4 +76,4 @@ def _far_bounds(columns: pd.DataFrame) -> pd.Series:
 
 
 def _where(rows: pd.DataFrame) -> str:
-    return f"{counted(len(rows), 'trigger')}: {places(rows.head(3))}{', among others' * (len(rows) > 3)}"
+    return f"{counted(len(rows), 'trigger')}: {places(rows.head(3))}{', among others' if len(rows) > 3 else ''}"

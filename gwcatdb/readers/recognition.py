@@ -95,7 +95,8 @@ def takes_pipeline(names: Sequence[str], request: Request) -> bool:
 def _as_read(names: Sequence[str], request: Request) -> list[str]:
     """The names of the columns that `read_table` will go by."""
     published = published_table(names) if request.role == "triggers" else None
-    return [*(published.names(names) if published else names), *["pipeline"] * takes_pipeline(names, request)]
+    ours = list(published.names(names) if published else names)
+    return [*ours, "pipeline"] if takes_pipeline(names, request) else ours
 
 
 def is_long(names: Sequence[str]) -> bool:

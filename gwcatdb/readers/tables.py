@@ -222,7 +222,7 @@ def _require(fields: list[KnownColumn], table: Table, request: Request, pipeline
     if missing := [printed for printed, choices in NEEDED[request.role].items() if not choices & given]:
         found = listed((repr(column.name) for column in table if column.name), most=40)
         whose = f" of {pipeline}" if pipeline and "far_hz" not in targets else ""
-        option = " If its rows are all of one search, --pipeline NAME names that." * ("pipeline" in missing)
+        option = " If its rows are all of one search, --pipeline NAME names that." if "pipeline" in missing else ""
         # With a pipeline or a FAR it was meant as triggers, and must not be passed over in a folder.
         raise (InputError if targets & {"pipeline", "far_hz"} else UnrecognisedError)(
             f"{request.file}: a table of {request.role} needs a column for {listed(missing)}{whose}. "

@@ -149,8 +149,8 @@ def report_beyond(triggers: pd.DataFrame, cut_hz: float, *, is_declared: bool) -
     if len(beyond := _beyond(triggers, cut_hz)):
         log.warning(
             "Beyond the %sFAR cut of %s, and kept: %s (%s). A model that heeds the cut does not read them.%s",
-            "declared " * is_declared, describe_far_cut(cut_hz), counted(len(beyond), "trigger"),
-            places(beyond.head(5)), " If the cut is another, declare it with --far-cut." * (not is_declared),
+            "declared " if is_declared else "", describe_far_cut(cut_hz), counted(len(beyond), "trigger"),
+            places(beyond.head(5)), "" if is_declared else " If the cut is another, declare it with --far-cut.",
         )  # fmt: skip
 
 

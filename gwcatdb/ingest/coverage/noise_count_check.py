@@ -31,7 +31,7 @@ def require_filled_cut(
             continue
         raise RefusedError(
             f"{places(weak if len(weak) else rows)}: a FAR cut of {describe_far_cut(cut_hz)} would give about "
-            f"{promised:,.0f} weak triggers{f' in {run}' * bool(run)} from noise alone, and these data have "
+            f"{promised:,.0f} weak triggers{f' in {run}' if run else ''} from noise alone, and these data have "
             f"{counted(len(weak), 'such trigger')}. What a tighter cut removed would count as missed. Check the FARs' "
             "unit, and then declare with --far-cut the tightest cut that any part of the release was made with, or "
             "give the parts releases of their own."

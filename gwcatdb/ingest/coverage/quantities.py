@@ -105,7 +105,7 @@ def _refuse_gaps(triggers: pd.DataFrame, pairs: list[Pair], uncovered: Collectio
         raise RefusedError(
             f"{places(rows)}: {describe_pairs(pairs)} is missing from {counted(len(rows), 'trigger')}, though others "
             "have it. The models would lose that input for every candidate. Fill it in or remove the "
-            f"row{'s' * (len(rows) > 1)} or, to go on without the input, declare --uncovered {names}."
+            f"{'rows' if len(rows) > 1 else 'row'} or, to go on without the input, declare --uncovered {names}."
         )
 
 

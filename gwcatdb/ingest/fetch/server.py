@@ -100,7 +100,9 @@ class Server:
                         total_bytes = response.raw.length_remaining or 0
                         return take(self._chunks(response, path, total_bytes, most_bytes), total_bytes)
                 is_throttled = response.status_code == _THROTTLED
-                cause = f"the server answered {response.status_code}" + ", as it is limiting requests" * is_throttled
+                cause = f"the server answered {response.status_code}"
+                if is_throttled:
+                    cause += ", as it is limiting requests"
                 with suppress(urllib3.exceptions.InvalidHeader):
                     asked_wait_s = retry.get_retry_after(response.raw)
             except requests.RequestException as error:

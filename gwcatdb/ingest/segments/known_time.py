@@ -34,7 +34,12 @@ class KnownRun:
         ]
         lacks = listed(f"{detector} ({days_text(days)})" for detector, days in self.lacking_days.items())
         unknown = f"Not known for {days_text(self.unknown_days)}, for want of a list from {lacks}."
-        return " ".join([f"{self.name}:", *[f"{', '.join(known)}."] * bool(known), *[unknown] * bool(lacks)])
+        sentences = [f"{self.name}:"]
+        if known:
+            sentences.append(f"{', '.join(known)}.")
+        if lacks:
+            sentences.append(unknown)
+        return " ".join(sentences)
 
 
 def days_text(days: float) -> str:

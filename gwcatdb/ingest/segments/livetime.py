@@ -98,7 +98,7 @@ def _from_segments(gps_times: Floats, states: pd.DataFrame) -> Livetime:
             clock = _Clock(states.iloc[:0], times, OBSERVING_RUNS[run])
         known_s[run], unknown_s[run] = clock.searched_s()
         least_s += clock.least_s()
-    remark = f" (segments were not used, since they have no detector observing at {listed(misfits)})" * bool(misfits)
+    remark = f" (segments were not used, since they have no detector observing at {listed(misfits)})" if misfits else ""
     by_run_s = {run: seconds + unknown_s[run] for run, seconds in known_s.items() if seconds}
     if not by_run_s:
         return _span(gps_times, remark)

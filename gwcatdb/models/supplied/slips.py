@@ -68,11 +68,13 @@ def require_blindness(blank: pd.DataFrame, inputs: Sequence[Pair], far_cut_hz: f
     pair = given.loc[[given["log_odds"].idxmin(), given["log_odds"].idxmax()]]
     pipelines = " or ".join(map(printed_pipeline, pipelines_of(inputs)))
     is_cut = far_cut_hz != NO_FAR_CUT
+    within = f" within the FAR cut of {describe_far_cut(far_cut_hz)}" if is_cut else ""
+    beyond = f"above {far_cut_hz * SECONDS_PER_YEAR:.10g} a year or " if is_cut else ""
     raise InputError(
         f"{places(pair)}: {listed(pair['event'])} have no trigger from {pipelines}"
-        f"{f' within the FAR cut of {describe_far_cut(far_cut_hz)}' * is_cut}, yet their log_odds differ. So the "
+        f"{within}, yet their log_odds differ. So the "
         "classifier has read triggers that the mock and the release do not both keep, and its confidence would be "
         "wrong. Before it scores, empty every column of a trigger that is from another search, or whose FAR is "
-        f"{f'above {far_cut_hz * SECONDS_PER_YEAR:.10g} a year or ' * is_cut}only a lower bound. If it reads more than "
+        f"{beyond}only a lower bound. If it reads more than "
         "triggers, then give one and the same log_odds to all the candidates that this leaves with none."
     )
