@@ -1,164 +1,218 @@
-"""What both pages on drift show: a card for each check, with a chart that the browser draws from percentages.
+"""A chart for each check of drift: alone as an image for a page, or with the others of its kind as a paper's figure.
 
-A site is published and its mock is not, so a chart holds the mock's quantiles and shares, and none of its rows.
+A site is published and its mock may be private, so a chart holds the mock's quantiles and shares, and none of its rows.
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import textwrap
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, Rectangle
+from matplotlib.ticker import MaxNLocator, NullLocator
 
-from gwcatdb.analysis.drift.checks import (
-    ALARM_RATE_PER_KIND,
-    STRONG_FAR_HZ,
-    WEAK_FACTOR,
-    Check,
-    CountCheck,
-    PatternCheck,
-    ValueCheck,
-    kind_of,
-)
-from gwcatdb.analysis.drift.distributions import TOLERATED_ERROR
-from gwcatdb.analysis.drift.verdict import KINDS, NOT_ASSURED, Drift, figures, pattern_names, spreads, subject
+from gwcatdb.analysis.drift.checks import Check, CountCheck, PatternCheck, ValueCheck, kind_of
+from gwcatdb.analysis.drift.verdict import KINDS, Drift, pattern_names, spreads, subject
 from gwcatdb.domain.quantities import printed_quantity
-from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
+from gwcatdb.output.palette import COLOURS
+from gwcatdb.output.plotting import figure_files, house_style, plain
 
+#: Of one kind. The `full` features give over a hundred checks, and each chart takes time.
+MOST_CHARTS = 24
+
+_RELEASE: dict[str, Any] = {"facecolor": COLOURS[0], "linewidth": 0}
+_MOCK: dict[str, Any] = {"facecolor": COLOURS[1], "edgecolor": "white", "hatch": "////", "linewidth": 0}
+_ALLOWED: dict[str, Any] = {"facecolor": COLOURS[6], "alpha": 0.3, "linewidth": 0}
+_ALARM = COLOURS[5]
+_STYLE: dict[str, float] = {
+    "font.size": 8.5,
+    "axes.spines.left": False,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "ytick.left": False,
+}
+#: In inches. At this width a chart fits a phone with its text at full size.
+_WIDTH, _ROW_HEIGHT, _AXIS_HEIGHT, _TITLE_HEIGHT = 3.2, 0.22, 0.42, 0.55
+#: As shares of the width, for the rows' names and half of the last tick's label.
+_LEFT_MARGINS, _RIGHT_MARGIN = {CountCheck: 0.27, PatternCheck: 0.03, ValueCheck: 0.18}, 0.08
+_LETTERS_PER_LINE = 42
 #: The ends of a box's whiskers, its sides and its median.
 _BOX = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
-_MOST_STEPS = 5
 _LOWEST_P_VALUE = 1e-9
 
 
-class Mark(NamedTuple):
-    """A stretch of the axis, or a point on it. `look` is its classes in drift.css."""
-
-    look: str
-    start: float
-    end: float
+def checks_by_kind(drift: Drift) -> dict[str, list[Check]]:
+    by_kind = {kind: [check for check in drift.checks if kind_of(check) == kind] for kind in KINDS}
+    return {kind: checks for kind, checks in by_kind.items() if checks}
 
 
-@dataclass(frozen=True)
-class Chart:
-    """One check's chart.
-
-    `lanes` has the marks of each row, by its name. The `ticks` are evenly spaced, from one end to the other.
-    """
-
-    lanes: dict[str, list[Mark]]
-    ticks: list[float]
-    label: str
-    is_log: bool = False
-
-    def percent(self, value: float) -> float:
-        low, high, at = map(math.log10 if self.is_log else float, (self.ticks[0], self.ticks[-1], value))
-        return round(100 * (at - low) / (high - low), 1)
+def charted(checks: Sequence[Check]) -> dict[str, Check]:
+    """Those of one kind's checks that get a chart, by its file's name: all, or those with the lowest p-values."""
+    worst = sorted(range(len(checks)), key=lambda position: checks[position].p_value)[:MOST_CHARTS]
+    return {f"{kind_of(checks[position])}-{position + 1}.svg": checks[position] for position in sorted(worst)}
 
 
-@dataclass(frozen=True)
-class Card:
-    title: str
-    figures: str
-    p_value: str
-    differs: bool
-    chart: Chart
+def outcome(check: Check, level: float) -> str:
+    """The p-value, beside the level below which it raises an alarm."""
+    p_value = f"p < {_LOWEST_P_VALUE:g}" if check.p_value < _LOWEST_P_VALUE else f"p = {check.p_value:#.2g}"
+    return f"{p_value}, alarm below {level:.2g}"
 
 
-def drift_body(drift: Drift) -> dict[str, Any]:
-    """What drift_body.html reads."""
-    alarms, levels = set(map(id, drift.alarms)), drift.levels
-
-    def card(check: Check) -> Card:
-        p_value = p_value_text(check.p_value)
-        return Card(subject(check), figures(check, levels), p_value, id(check) in alarms, _chart(check, levels))
-
-    return {
-        "drift": drift,
-        "cards": {kind: list(map(card, checks)) for kind, checks in by_kind(drift).items()},
-        "least_days": drift.livetime and drift.livetime.least_s / SECONDS_PER_DAY,
-        "KINDS": KINDS,
-        "NOT_ASSURED": NOT_ASSURED,
-        "ALARM_RATE": ALARM_RATE_PER_KIND,
-        "STRONG_FAR_PER_YEAR": STRONG_FAR_HZ * SECONDS_PER_YEAR,
-        "WEAK_FACTOR": WEAK_FACTOR,
-        "TOLERATED_ERROR": TOLERATED_ERROR,
-    }
+def chart_files(drift: Drift) -> dict[str, bytes]:
+    """Each chart as an SVG file with no title and no ground, by the name that `charted` gives it."""
+    figures = {}
+    with house_style(**_STYLE):
+        for kind, checks in checks_by_kind(drift).items():
+            for name, check in charted(checks).items():
+                figures[name] = _chart_alone(check, drift.levels[kind])
+    return {name: figure_files(name, figure, ["svg"])[f"{name}.svg"] for name, figure in figures.items()}
 
 
-def by_kind(drift: Drift) -> dict[str, list[Check]]:
-    return {kind: checks for kind in KINDS if (checks := [each for each in drift.checks if kind_of(each) == kind])}
+def drift_figures(drift: Drift) -> dict[str, Figure]:
+    """A figure for each kind of check that could be made."""
+    with house_style(**_STYLE):
+        return {
+            f"drift-{kind}": _figure_of_kind(drift, list(charted(checks).values()), drift.levels[kind])
+            for kind, checks in checks_by_kind(drift).items()
+        }
 
 
-def p_value_text(p_value: float) -> str:
-    return f"p < {_LOWEST_P_VALUE:g}" if p_value < _LOWEST_P_VALUE else f"p = {p_value:#.2g}"
+def _chart_alone(check: Check, level: float) -> Figure:
+    """With fixed margins, since fitting them would draw it twice."""
+    height = _height(check)
+    figure = Figure(figsize=(_WIDTH, height), layout="none", frameon=False)  # type: ignore[arg-type]
+    left, bottom = _LEFT_MARGINS[type(check)], _AXIS_HEIGHT / height
+    axes = figure.add_axes((left, bottom, 1 - left - _RIGHT_MARGIN, 1 - bottom), facecolor="none")
+    _plot(axes, check, level)
+    return figure
 
 
-def value_axis(check: ValueCheck) -> tuple[str, bool]:
-    """The label of a check's axis, and whether it is logarithmic."""
-    if check.pair is None:
-        return "Noise p-value", False
-    if check.pair.quantity == "far_hz":
-        return "FAR (per year)", True
-    is_positive = bool(min(check.values.min(), check.mock_values.min()) > 0)
-    return printed_quantity(check.pair.quantity), check.pair.quantity == "chirp_mass" and is_positive
+def _figure_of_kind(drift: Drift, checks: Sequence[Check], level: float) -> Figure:
+    columns = min(len(checks), 3)
+    rows = math.ceil(len(checks) / columns)
+    row_height = max(map(_height, checks)) + _TITLE_HEIGHT
+    # The legend needs the width of two charts.
+    figure = Figure(figsize=(_WIDTH * max(columns, 2), rows * row_height + 0.5))
+    alarms = set(map(id, drift.alarms))
+    for number, check in enumerate(checks, start=1):
+        axes = figure.add_subplot(rows, columns, number)
+        _plot(axes, check, level)
+        verdict, colour = ("differs", _ALARM) if id(check) in alarms else ("no alarm", "black")
+        axes.set_title(f"{plain(subject(check))}\n{verdict}: {outcome(check, level)}", fontsize=8, color=colour)
+    mock = drift.run.version.training
+    key = [Patch(**_RELEASE), Patch(**_MOCK)]
+    labels = [plain(drift.run.revision), plain(f"{mock} ({mock.kind})")]
+    if isinstance(checks[0], CountCheck):
+        key.append(Patch(**_ALLOWED))
+        labels.append("allowed by the test")
+        figure.supxlabel("FAR x time and the mock's rate are drawn with the signals added.", fontsize=8)
+    elif isinstance(checks[0], ValueCheck):
+        figure.supxlabel("Boxes span the quartiles, and whiskers reach from 10% to 90%.", fontsize=8)
+    figure.legend(key, labels, loc="outside upper center", ncols=len(key), frameon=False)
+    return figure
 
 
-def are_far_apart(checks: Sequence[CountCheck], level: float) -> bool:
-    """Whether these counts and their bands need a logarithmic axis, and can have one."""
-    counts = [count for check in checks for band in check.allowed(level) for count in (*band, check.observed)]
-    return 0 < 10 * min(counts) < max(counts)
+def _height(check: Check) -> float:
+    if isinstance(check, PatternCheck):
+        return _AXIS_HEIGHT + _ROW_HEIGHT * sum(len(lines) + 1 for lines in _pattern_lines(check))
+    return _AXIS_HEIGHT + 3 * _ROW_HEIGHT
 
 
-def _chart(check: Check, levels: Mapping[str, float]) -> Chart:
+def _plot(axes: Axes, check: Check, level: float) -> None:
     if isinstance(check, CountCheck):
-        return _count_chart(check, levels[kind_of(check)])
-    return _pattern_chart(check) if isinstance(check, PatternCheck) else _value_chart(check)
+        _plot_count(axes, check, level)
+    elif isinstance(check, PatternCheck):
+        _plot_patterns(axes, check)
+    else:
+        _plot_values(axes, check)
 
 
-def _count_chart(check: CountCheck, level: float) -> Chart:
-    by_far = check.by_far
-    marks = [Mark("allowed", *each) for each in check.allowed(level)]
-    marks.append(Mark("expected", by_far.least_noise + by_far.signals, by_far.most_noise + by_far.signals))
-    if by_mock := check.by_mock:
-        marks.append(Mark("mock-rate", *[by_mock.most_noise + by_mock.signals] * 2))
-    marks.append(Mark("observed", check.observed, check.observed))
-    if are_far_apart([check], level):
-        return _log_chart({"": marks}, "Weak triggers")
-    return Chart({"": marks}, _ticks([0, *(each.end for each in marks)]), "Weak triggers")
+def _plot_count(axes: Axes, check: CountCheck, level: float) -> None:
+    """The count, above what each account expects with the signals added, and across them the bands that pass."""
+    bands = check.allowed(level)
+    for low, high in bands:
+        axes.axvspan(low, high, **_ALLOWED)
+    axes.plot(check.observed, 0, "o", color=_RELEASE["facecolor"], clip_on=False)
+    accounts = {"FAR x time": check.by_far}
+    if check.by_mock:
+        accounts["mock's rate"] = check.by_mock
+    for row, account in enumerate(accounts.values(), start=1):
+        ends = account.least_noise + account.signals, account.most_noise + account.signals
+        axes.plot(ends, (row, row), "|-", color=_MOCK["facecolor"], markersize=9, markeredgewidth=1.5)
+    _name_rows(axes, ["release", *accounts])
+    counts = [check.observed, *bands[0], *bands[-1]]
+    if 0 < 10 * min(counts) < max(counts):
+        _set_log_axis(axes, "Weak triggers", counts)
+    else:
+        _set_linear_axis(axes, "Weak triggers", [0, *counts])
 
 
-def _pattern_chart(check: PatternCheck) -> Chart:
-    ours, theirs = 100 * check.shares.catalogue, 100 * check.shares.mock
-    lanes = {
-        name: [Mark("release share", 0, release), Mark("mock share", 0, mock)]
-        for name, release, mock in zip(pattern_names(check), ours, theirs, strict=True)
-    }
-    return Chart(lanes, _ticks([0, *ours, *theirs]), "Share of candidates (%)")
+def _plot_patterns(axes: Axes, check: PatternCheck) -> None:
+    """Each name stands above its bars, where a long one has room."""
+    release, mock = 100 * check.shares.catalogue, 100 * check.shares.mock
+    row = 0
+    for lines, in_release, in_mock in zip(_pattern_lines(check), release, mock, strict=True):
+        row += len(lines)
+        axes.text(0, row - 0.08, plain("\n".join(lines)), verticalalignment="bottom")
+        axes.add_artist(Rectangle((0, row), in_release, 0.4, **_RELEASE))
+        axes.add_artist(Rectangle((0, row + 0.4), in_mock, 0.4, **_MOCK))
+        row += 1
+    axes.set(yticks=[], ylim=(row, 0))
+    _set_linear_axis(axes, "Share of candidates (%)", [0, *release, *mock])
 
 
-def _value_chart(check: ValueCheck) -> Chart:
-    (label, is_log), sides = value_axis(check), spreads(check, _BOX)
-    lanes = {
-        side: [Mark(f"{side} whisker", low, high), Mark(f"{side} box", first, third), Mark("median", median, median)]
-        for side, (low, first, median, third, high) in zip(("release", "mock"), sides, strict=True)
-    }
-    values = np.concatenate(sides)
-    if is_log and values.max() > 30 * values.min():
-        return _log_chart(lanes, label)
-    return Chart(lanes, _ticks(values), label)
+def _pattern_lines(check: PatternCheck) -> list[list[str]]:
+    return [textwrap.wrap(name, _LETTERS_PER_LINE) for name in pattern_names(check)]
 
 
-def _log_chart(lanes: dict[str, list[Mark]], label: str) -> Chart:
-    exponents = np.log10([end for marks in lanes.values() for mark in marks for end in (mark.start, mark.end)])
-    return Chart(lanes, [10**each for each in _ticks(exponents, least_step=1)], label, is_log=True)
+def _plot_values(axes: Axes, check: ValueCheck) -> None:
+    quantiles = spreads(check, _BOX)
+    for row, (look, (low, first, median, third, high)) in enumerate(zip((_RELEASE, _MOCK), quantiles, strict=True)):
+        axes.plot((low, high), (row, row), color=look["facecolor"], zorder=0)
+        axes.add_artist(Rectangle((first, row - 0.25), third - first, 0.5, **look))
+        axes.plot((median, median), (row - 0.33, row + 0.33), color="black", clip_on=False)
+    _name_rows(axes, ["release", "mock"])
+    values = np.concatenate(quantiles).tolist()
+    if check.pair is None:
+        _set_linear_axis(axes, "Noise p-value", [0, 1])
+        return
+    quantity = check.pair.quantity
+    label = "FAR (per year)" if quantity == "far_hz" else printed_quantity(quantity)
+    if quantity in ("far_hz", "chirp_mass") and 0 < 30 * min(values) < max(values):
+        _set_log_axis(axes, label, values)
+    else:
+        _set_linear_axis(axes, label, values)
 
 
-def _ticks(values: Iterable[float], least_step: float = 0) -> list[float]:
-    """Round numbers that enclose these."""
-    low, *_, high = sorted(values)
-    rough = max((high - low) / _MOST_STEPS, least_step) or abs(high) or 1
-    power = 10.0 ** math.floor(math.log10(rough))
-    step = next(each * power for each in (1, 2, 5, 10) if each * power >= rough)
-    first = math.floor(low / step)
-    return [step * each for each in range(first, max(math.ceil(high / step), first + 1) + 1)]
+def _name_rows(axes: Axes, names: Sequence[str]) -> None:
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+
+
+def _set_linear_axis(axes: Axes, label: str, values: Sequence[float]) -> None:
+    _set_ticks(axes, label, MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(*_ends(values)))
+
+
+def _set_log_axis(axes: Axes, label: str, values: Sequence[float]) -> None:
+    axes.set_xscale("log")
+    axes.xaxis.set_minor_locator(NullLocator())
+    exponents = MaxNLocator(4, integer=True, min_n_ticks=1).tick_values(*np.log10(_ends(values)))
+    _set_ticks(axes, label, [10.0**exponent for exponent in exponents])
+
+
+def _ends(values: Sequence[float]) -> tuple[float, float]:
+    """The lowest and the highest, or some room round them where all tie, as they do on a cap."""
+    low, high = min(values), max(values)
+    if math.isclose(low, high, rel_tol=1e-4):
+        room = abs(high) / 2 or 1
+        return low - room, high + room
+    return low, high
+
+
+def _set_ticks(axes: Axes, label: str, ticks: Sequence[float]) -> None:
+    """The axis runs from the first to the last. Their labels are plain text, since mathematics is slow to set."""
+    axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.set(xlim=(ticks[0], ticks[-1]), xlabel=label)

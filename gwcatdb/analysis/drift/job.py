@@ -41,6 +41,6 @@ def drift(
 
 
 def _figures(result: Drift) -> "dict[str, Figure]":
-    from gwcatdb.analysis.drift.page import drift_figures
+    from gwcatdb.analysis.drift.charts import drift_figures
 
     return drift_figures(result)
