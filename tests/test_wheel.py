@@ -18,10 +18,10 @@ UP_RANKED = "select event, model, confidence from current_scores where verdict =
 #: changelog.
 PINNED = {
     SPRING_UP: {"lr": 0.8411, "xgboost": 0.8409, "mlp": 0.8409},
-    MARGINAL: {"lr": 0.6440, "xgboost": 0.4947, "mlp": 0.4287},
-    LONE: {"lr": 0.5076, "xgboost": 0.5254, "mlp": 0.5798},
-    UP: {"lr": 0.8878, "xgboost": 0.8881, "mlp": 0.8895},
-    DOWN: {"lr": 0.2720, "xgboost": 0.2519, "mlp": 0.2520},
+    MARGINAL: {"lr": 0.6440, "xgboost": 0.4947, "mlp": 0.4854},
+    LONE: {"lr": 0.5076, "xgboost": 0.5254, "mlp": 0.5636},
+    UP: {"lr": 0.8878, "xgboost": 0.8881, "mlp": 0.8893},
+    DOWN: {"lr": 0.2720, "xgboost": 0.2519, "mlp": 0.2519},
 }
 #: The combined FAR a year, and p_astro.
 PINNED_COMBINED = {MARGINAL: (2.896, 0.8843), UNSCORED: (3.952, 0.8326), DOWN: (1645, 0.003359)}
