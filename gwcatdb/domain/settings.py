@@ -65,10 +65,6 @@ class ModelSettings:
         return "pipelines" not in self.kind.choices
 
     @property
-    def gives_confidence(self) -> bool:
-        return self.gives("confidence")
-
-    @property
     def qualifies_verdicts(self) -> bool:
         return self.recipe not in RECIPES or RECIPES[self.recipe].qualifies_verdicts
 

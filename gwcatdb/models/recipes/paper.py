@@ -60,7 +60,7 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
     training, held_out, test = mock.take(rows.training), mock.take(rows.calibration), mock.take(rows.test)
     member = fit_member(settings, mock.inputs, training_task(settings, training))
     calibrations = []
-    if settings.gives_confidence:
+    if settings.gives("confidence"):
         # A row whose FARs are all lower bounds is ranked last, here as when it is scored.
         log_odds = np.where(has_trigger(held_out.matrix), member.log_odds(held_out.matrix), -np.inf)
         calibrations.append(Calibration.fit(log_odds, held_out.is_signal))

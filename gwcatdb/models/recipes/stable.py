@@ -89,7 +89,7 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
             # From the member's own rows alone, so that those it calibrates on stay unseen.
             ceilings.append(Ceiling.fit(settings, mock.inputs, member, task.matrix))
             out_of_fold[repeat, seen] = ceilings[-1].applied(within_cut[seen], out_of_fold[repeat, seen])
-        if settings.gives_confidence:
+        if settings.gives("confidence"):
             calibrations.append(Calibration.fit(out_of_fold[repeat, rows], mock.is_signal[rows]))
 
     by_key = np.argsort(mock.keys)
@@ -107,7 +107,7 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
         spread_factor=spread_factor(settings, mock),
         ceilings=tuple(ceilings),
     )
-    is_counted = settings.gives_confidence
+    is_counted = settings.gives("confidence")
     return Fit(
         predictor=predictor,
         n_training=len(mock.keys),
