@@ -3,6 +3,8 @@
 joblib is imported where it is used, since scoring needs none of it.
 """
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -27,6 +29,8 @@ Found = TypeVar("Found")
 _THREADED_LIBRARIES = ("sklearn.preprocessing", "xgboost")
 _LOOK_FOR_PARENT_S = 0.5
 _HAND_OVER_S = 0.02
+#: Each worker loads its own libraries, and a report has no work for more.
+_MOST_ASIDE = 8
 
 
 def every_core(n_workers: int | None = None) -> AbstractContextManager[object]:
@@ -42,9 +46,7 @@ def spread(function: Callable[[Given], Found], tasks: Sequence[Given]) -> Iterat
     A worker sees none of this process's state, so a task must hold all that it needs, and log nothing.
     """
     with _under_way(function, tasks, len(tasks)) as results:
-        for n_done, result in enumerate(results, start=1):
-            advance(n_done, len(tasks))
-            yield result
+        yield from _counted(results, len(tasks))
 
 
 @contextmanager
@@ -56,11 +58,17 @@ def starting_workers(n_tasks: int) -> Iterator[None]:
 
 
 @contextmanager
-def aside(function: Callable[[Given], Found], task: Given) -> Iterator[Callable[[], Found]]:
-    """Gives what fetches one task's result. Where `spread` would use workers, one works on it while the block runs."""
-    # Asked for one worker, joblib would use this process.
-    with _under_way(function, [task], 2) as results:
-        yield lambda: list(results).pop()
+def aside(function: Callable[[Given], Found], tasks: Sequence[Given]) -> Iterator[Callable[[], list[Found]]]:
+    """Gives what fetches the tasks' results. Where `spread` would use workers, they work while the block runs."""
+    # Blocks within each other share the workers only if they ask for as many. Otherwise one waits for the other.
+    with _under_way(function, tasks, _MOST_ASIDE) as results:
+        yield lambda: list(_counted(results, len(tasks)))
+
+
+def _counted(results: Iterator[Found], n_tasks: int) -> Iterator[Found]:
+    for n_done, result in enumerate(results, start=1):
+        advance(n_done, n_tasks)
+        yield result
 
 
 @contextmanager
@@ -116,6 +124,9 @@ def _start_worker(parent_id: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # As in `__main__`: there are next to no cycles to find, and the parent waits for a worker's last search for them.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     # A parent that is killed cannot stop its workers. On Windows a launcher stands between the two.
     if sys.platform != "win32":
         Thread(target=end_with_parent, daemon=True).start()

@@ -16,6 +16,7 @@ from gwcatdb.models.recipes import model_settings
 from gwcatdb.publish.options import ReportOptions
 from gwcatdb.publish.paper.render import render_tables
 from gwcatdb.publish.report import load_report
+from gwcatdb.publish.site.pages import render_site
 from tests.processes import PATIENCE_S
 
 #: Says when its workers have been started, and then gives them tasks that never end.
@@ -43,9 +44,18 @@ def test_results_keep_their_order_and_only_a_block_of_every_core_has_workers():
 
 def test_the_tables_are_the_same_bytes_from_a_worker(original):
     content = load_report(original.database, ["sky"], ReportOptions(models=("lr",)))
-    with every_core(2), aside(lambda each: (os.getpid(), render_tables(each)), content) as result:
-        worker, tables = result()
+    with every_core(2), aside(lambda each: (os.getpid(), render_tables(each)), [content]) as results:
+        [(worker, tables)] = results()
     assert (worker != os.getpid(), tables) == (True, render_tables(content))
+
+
+def test_the_site_is_the_same_bytes_from_workers(original, monkeypatch):
+    monkeypatch.setattr("gwcatdb.publish.site.pages._FEWEST_IN_A_BATCH", 5)
+    content = load_report(original.database, ["sky"], ReportOptions(models=("lr",)))
+    with every_core(2):
+        shared = render_site(original.database, content)
+    assert sum(path.startswith("events/") for path in shared) > 5
+    assert shared == render_site(original.database, content)
 
 
 @pytest.mark.parametrize("classifier", ["lr", "xgboost", "mlp"])

@@ -10,7 +10,7 @@ from typing import Any, TypedDict
 
 import pandas as pd
 
-from gwcatdb.cores import aside
+from gwcatdb.cores import aside, every_core
 from gwcatdb.db.database import Database
 from gwcatdb.domain.names import Names, as_names
 from gwcatdb.domain.records import AsOf
@@ -24,11 +24,13 @@ from gwcatdb.publish.paper import render
 from gwcatdb.publish.paper.catalogue import catalogue_table
 from gwcatdb.publish.paper.ranked import ranked_table
 from gwcatdb.publish.report import Report, load_report
-from gwcatdb.publish.site.content import load_contents
 from gwcatdb.publish.site.pages import PAGE, render_site
 from gwcatdb.publish.up_to_date import ReportNote
 
 log = logging.getLogger(__name__)
+
+#: Starting the workers takes as long as the pages of about this many candidates would save.
+_FEWEST_TO_START_WORKERS = 2_000
 
 
 class ReportArguments(TypedDict, total=False):
@@ -72,14 +74,21 @@ class WrittenReport(Plotted):
 
 
 def report(
-    database: Database, releases: Sequence[str], out: Path, site: bool, arguments: ReportArguments
+    database: Database,
+    releases: Sequence[str],
+    out: Path,
+    site: bool,
+    arguments: ReportArguments,
+    *,
+    has_workers: bool = False,
 ) -> WrittenReport:
+    """Write a report. `has_workers` says that an earlier step has left worker processes running."""
     require_writable_folder(out)
     content = load_report(database, releases, report_options(arguments))
     if (note := ReportNote(database, content, out, has_site=site)).holds():
         log.info("%s is up to date", out)
     else:
-        write_output(out, "report", _files(database, content, has_site=site))
+        write_output(out, "report", _files(database, content, has_site=site, has_workers=has_workers))
         note.keep()
     tables = [
         *(ranked_table(content, name, content.candidate_tables) for name in LISTS),
@@ -91,11 +100,15 @@ def report(
     return WrittenReport(page, summary=content.summary(), caveat=content.caveat, draw=draw, **frames)
 
 
-def _files(database: Database, content: Report, *, has_site: bool) -> Files:
-    with aside(render.render_tables, content) as tables:
-        site = render_site(load_contents(database, content)) if has_site else {}
+def _files(database: Database, content: Report, *, has_site: bool, has_workers: bool) -> Files:
+    is_large = sum(revision.n_candidates for revision in content.revisions) >= _FEWEST_TO_START_WORKERS
+    # A worker that is already running would keep a user's templates as it first read them.
+    is_shared = has_site and (has_workers or is_large) and content.options.templates is None
+    with every_core(None if is_shared else 1), aside(render.render_tables, [content]) as tables:
+        site = render_site(database, content) if has_site else {}
         log.info("Writing the tables")
-        return {**site, **tables()}
+        [paper] = tables()
+    return {**site, **paper}
 
 
 def report_options(arguments: ReportArguments) -> ReportOptions:

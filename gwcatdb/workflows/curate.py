@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gwcatdb.cores import every_core, starting_workers
+from gwcatdb.cores import starting_workers
 from gwcatdb.db.changes import log_change
 from gwcatdb.db.database import Database
 from gwcatdb.db.models import add_training_choice
@@ -70,10 +70,15 @@ def curate(
     has_options = any(isinstance(value, HeldTable) or value for value in options.values())
     subject = ingest_request(files, release, options) if files or has_options else release
     revision, ingested, trained = ingest_and_score(database, subject, models, on)
-    # Starting a worker takes as long as the tables, so one writes them only if training has left it running.
-    has_workers = any(model.is_new and n_members(model.version.settings) > 1 for model in trained)
-    with every_core(None if site and has_workers else 1):
-        return Curation(ingested, trained, report(database, [str(revision)], out, site, {"recipe": choices["recipe"]}))
+    written = report(
+        database, [str(revision)], out, site, {"recipe": choices["recipe"]}, has_workers=started_workers(trained)
+    )
+    return Curation(ingested, trained, written)
+
+
+def started_workers(trained: Sequence[Trained]) -> bool:
+    """Whether training these models has left worker processes running."""
+    return any(model.is_new and n_members(model.version.settings) > 1 for model in trained)
 
 
 def default_mock(registry: Registry, settings: ModelSettings, on: str | None = None) -> str:

@@ -11,7 +11,7 @@ from gwcatdb.models.settings import default_settings
 from gwcatdb.output.folder import require_room_for_report
 from gwcatdb.publish.job import report
 from gwcatdb.simulation import PRESETS, reanalyse
-from gwcatdb.workflows.curate import Curation, ingest_and_score
+from gwcatdb.workflows.curate import Curation, ingest_and_score, started_workers
 
 _RELEASE = "demo"
 #: Any seed but the training mock's.
@@ -30,4 +30,6 @@ def demo(out: Path) -> Curation:
         for delivery in ([second] if is_stored else [as_delivery(first, origin), second])
     ]
     (*_, trained), (_, ingested, _) = steps[0], steps[-1]
-    return Curation(ingested, trained, report(database, [_RELEASE], out, True, {}))
+    return Curation(
+        ingested, trained, report(database, [_RELEASE], out, True, {}, has_workers=started_workers(trained))
+    )

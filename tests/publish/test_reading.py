@@ -11,7 +11,7 @@ from gwcatdb.publish.options import ReportOptions
 from gwcatdb.publish.report import load_report
 from gwcatdb.publish.site.event_content import load_events
 from gwcatdb.publish.site.event_page import event_files
-from gwcatdb.publish.site.explanations import explain_candidates
+from gwcatdb.publish.site.explanations import Explained, answer, load_questions
 from gwcatdb.publish.site.site import Site
 
 pytestmark = pytest.mark.usefixtures("undrawn")
@@ -41,7 +41,8 @@ def test_one_events_page_is_drawn_without_the_rest_of_the_site(followed):
 
     with followed.database.reading() as connection:
         [event] = load_events(connection, report, table.rows([row["candidate_id"]])).values()
-    explained = explain_candidates(followed.database, report.registry, table, [row["candidate_id"]])
+    questions = load_questions(followed.database, report.registry, table, [row["candidate_id"]])
+    explained = Explained([row["candidate_id"]], {run_id: answer(asked) for run_id, asked in questions.items()})
     [(path, page)] = event_files(Site.of(report, [event]), event, explained).items()
 
     assert "What decided the scores" in page

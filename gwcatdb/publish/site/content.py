@@ -5,8 +5,6 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-import pandas as pd
-
 from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.db.database import Database
 from gwcatdb.db.models import load_parts
@@ -15,7 +13,6 @@ from gwcatdb.domain.verdicts import LISTS
 from gwcatdb.publish.report import Report
 from gwcatdb.publish.site.changes import Drop, RevisionChanges, load_changes
 from gwcatdb.publish.site.event_content import EventContent, load_events
-from gwcatdb.publish.site.explanations import Explained, explain_candidates
 
 #: An injection campaign would otherwise become a million files.
 MOST_CANDIDATES = 10_000
@@ -34,7 +31,6 @@ class Contents:
     report: Report
     rows: list[Record]
     events: dict[int, EventContent]
-    explained: Explained
     changes: list[RevisionChanges]
     drops: list[Drop]
     checksums: dict[int, dict[str, str]]
@@ -60,21 +56,29 @@ class Contents:
         ]
 
 
-def load_contents(database: Database, report: Report) -> Contents:
-    """Read every candidate's history and explanations.
+def leading_candidates(report: Report, table: CandidateTable, most: int) -> list[int]:
+    """The ids of those of most interest, up to the table's share of `most`.
 
-    Stored rows never change, so this can read in several short transactions and still agree with the report.
+    Listed candidates come first, then those of the catalogue, then the likeliest signals.
     """
-    total, rows = sum(revision.n_candidates for revision in report.revisions), []
-    explained: Explained = {}
-    for table in report.candidate_tables:
-        share, interest = table.revision.n_candidates / total, _interest(table)
-        shown, leading = (
-            sorted(interest.nlargest(math.ceil(share * most)).index)
-            for most in (MOST_CANDIDATES, min(MOST_EXPLAINED, MOST_CANDIDATES))
-        )
-        rows += table.rows(shown)
-        explained |= explain_candidates(database, report.registry, table, leading)
+    everyone, version = table.facts.index, table.combining or table.runs[0].version
+    figures = table.scores[version.id][version.outputs[0].name].reindex(everyone).fillna(0)
+    interest = 2 * everyone.isin(list(table.lists_by_candidate)) + everyone.isin(table.catalogue_ids) + figures
+    share = table.revision.n_candidates / sum(revision.n_candidates for revision in report.revisions)
+    return sorted(interest.nlargest(math.ceil(share * most)).index)
+
+
+def explained_candidates(report: Report, table: CandidateTable) -> list[int]:
+    return leading_candidates(report, table, min(MOST_EXPLAINED, MOST_CANDIDATES))
+
+
+def load_contents(database: Database, report: Report) -> Contents:
+    """Read the history of every candidate that gets a page.
+
+    Stored rows never change, so this can read in a transaction of its own and still agree with the report.
+    """
+    tables = report.candidate_tables
+    rows = [row for table in tables for row in table.rows(leading_candidates(report, table, MOST_CANDIDATES))]
     rows.sort(key=lambda row: row["gps_time"])
     with database.reading() as connection:
         changes, drops = load_changes(connection, report)
@@ -89,11 +93,4 @@ def load_contents(database: Database, report: Report) -> Contents:
             for version in report.registry.versions
             if version.id in version_ids
         }
-    return Contents(report, rows, events, explained, changes, drops, checksums)
-
-
-def _interest(table: CandidateTable) -> pd.Series:
-    """Listed candidates come first, then those of the catalogue, then the likeliest signals."""
-    everyone, version = table.facts.index, table.combining or table.runs[0].version
-    figures = table.scores[version.id][version.outputs[0].name].reindex(everyone).fillna(0)
-    return 2 * everyone.isin(list(table.lists_by_candidate)) + everyone.isin(table.catalogue_ids) + figures
+    return Contents(report, rows, events, changes, drops, checksums)

@@ -6,8 +6,6 @@ from typing import Any
 from gwcatdb.domain.followups import PREVIEW_CAVEAT, shown_posterior
 from gwcatdb.domain.rows import Record
 from gwcatdb.domain.verdicts import LISTS, NOISE_BY_BOTH, SIGNAL_BY_BOTH, listed_as, verdict_words
-from gwcatdb.followup.posterior_table import QUANTITIES, interval_texts, violin_figure
-from gwcatdb.output.plotting import figure_files
 from gwcatdb.publish.site.event_content import EventContent
 from gwcatdb.publish.site.explanations import Explained
 from gwcatdb.publish.site.plot_data import history_data
@@ -25,12 +23,18 @@ def event_files(site: Site, event: EventContent, explained: Explained) -> dict[s
         "site/event.html",
         root="../",
         event=event,
-        explanations=[explained.get(row["candidate_id"], []) for row in event.rows],
+        explanations=[explained.of(row) for row in event.rows],
         key=_key(event, event.rows, threshold),
         history_plot=history_data(event, site.report.options),
         **follow_up,
     )
     return {**images, path: page}
+
+
+def batch_files(batch: tuple[Site, Sequence[EventContent], Explained]) -> dict[str, str | bytes]:
+    """The files of several events: a task for one worker."""
+    site, events, explained = batch
+    return {path: content for event in events for path, content in event_files(site, event, explained).items()}
 
 
 def _key(event: EventContent, rows: Sequence[Record], threshold: float) -> list[str]:
@@ -49,6 +53,10 @@ def _follow_up(site: Site, event: EventContent, stem: str) -> tuple[dict[str, An
     images = {f"{stem}-spectrogram-{n}.png": picture.png for n, picture in enumerate(event.spectrograms, start=1)}
     context: dict[str, Any] = {"posteriors": posteriors, "stem": stem, "spectrograms": event.spectrograms}
     if shown := shown_posterior(posteriors):
+        # Few events have one, and a worker that draws no figure need not load matplotlib.
+        from gwcatdb.followup.posterior_table import QUANTITIES, interval_texts, violin_figure
+        from gwcatdb.output.plotting import figure_files
+
         context |= {
             "shown": shown,
             "QUANTITIES": QUANTITIES,

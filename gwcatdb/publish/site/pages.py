@@ -1,22 +1,27 @@
 """The site's pages, from the Jinja templates."""
 
 import logging
+import math
 from functools import partial
 
 from gwcatdb.candidates.export_table import WHOLE_FILE
+from gwcatdb.cores import aside
+from gwcatdb.db.database import Database
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.rows import Record
 from gwcatdb.history.causes import telling_causes
+from gwcatdb.models.explanation import Question
+from gwcatdb.models.interface import Model
 from gwcatdb.output.templating import reread
-from gwcatdb.progress import tracked
 from gwcatdb.publish.limitations import limits, models_sentence, pairs_sentence
 from gwcatdb.publish.paper.catalogue import catalogue_table
 from gwcatdb.publish.paper.render import awaiting_sentence, paper_tables
 from gwcatdb.publish.report import Report
 from gwcatdb.publish.site.assets import asset_files
-from gwcatdb.publish.site.content import Contents
-from gwcatdb.publish.site.drift import drift_pages
-from gwcatdb.publish.site.event_page import event_files
+from gwcatdb.publish.site.content import Contents, explained_candidates, load_contents
+from gwcatdb.publish.site.drift import drift_files
+from gwcatdb.publish.site.event_page import batch_files
+from gwcatdb.publish.site.explanations import Explained, answer, load_questions
 from gwcatdb.publish.site.list_page import list_page
 from gwcatdb.publish.site.plot_data import plot_data
 from gwcatdb.publish.site.site import Site
@@ -26,14 +31,38 @@ log = logging.getLogger(__name__)
 PAGE = "index.html"
 #: The overview stays quick to open. The data files hold every row.
 _MOST_ROWS = 500
+#: Each batch of events takes a copy of the report to its worker, so there are few.
+_MOST_BATCHES, _FEWEST_IN_A_BATCH = 8, 100
 
 
-def render_site(contents: Contents) -> dict[str, str | bytes]:
-    """Every file of the site, by its path from the root."""
-    log.info("Writing the pages")
-    report = contents.report
+def render_site(database: Database, report: Report) -> dict[str, str | bytes]:
+    """Every file of the site, by its path from the root. Where there are workers, they take the slow parts."""
     reread(report.options.templates)
-    site = Site.of(report, contents.events.values())
+    explained_ids: list[int] = []
+    questions: dict[int, tuple[Model, Question]] = {}
+    for table in report.candidate_tables:
+        ids = explained_candidates(report, table)
+        explained_ids += ids
+        questions |= load_questions(database, report.registry, table, ids)
+    with aside(answer, list(questions.values())) as answers:
+        contents = load_contents(database, report)
+        events = list(contents.events.values())
+        site = Site.of(report, events)
+        files = _other_pages(site, contents)
+        explained = Explained(explained_ids, dict(zip(questions, answers(), strict=True)))
+
+    log.info("Writing the pages")
+    size = max(_FEWEST_IN_A_BATCH, math.ceil(len(events) / _MOST_BATCHES))
+    batches = [(site, events[start : start + size], explained) for start in range(0, len(events), size)]
+    with aside(batch_files, batches) as pages:
+        for batch in pages():
+            files |= batch
+    return files
+
+
+def _other_pages(site: Site, contents: Contents) -> dict[str, str | bytes]:
+    """The overview, the list, the pages of drift, revisions and models, and the scripts and styles."""
+    report = site.report
     links, page = site.links, partial(site.page, contents=contents, MOST_ROWS=_MOST_ROWS)
     files = asset_files(report.options.templates)
     files[PAGE] = page(
@@ -50,9 +79,8 @@ def render_site(contents: Contents) -> dict[str, str | bytes]:
         awaiting=awaiting_sentence(report),
     )
     files["candidates.html"] = list_page(site, contents)
-    files |= drift_pages(report, links, page)
-    for event in tracked(contents.events.values()):
-        files |= event_files(site, event, contents.explained)
+    for drift in report.drifts.values():
+        files |= drift_files(site, drift)
     revisions, versions = _mentioned(contents)
     for revision in revisions:
         drops = [drop for drop in contents.drops if drop.by.id == revision.id]

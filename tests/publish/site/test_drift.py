@@ -7,12 +7,11 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from gwcatdb.analysis.drift.charts import MOST_CHARTS, drift_figures
+from gwcatdb.analysis.drift.charts import MOST_CHARTS, chart_files, drift_figures
 from gwcatdb.analysis.drift.checks import ValueCheck
 from gwcatdb.analysis.drift.page import drift_body
 from gwcatdb.publish.options import ReportOptions
 from gwcatdb.publish.report import load_report
-from gwcatdb.publish.site.drift import drift_images
 
 
 def visit(page, report, release):
@@ -64,7 +63,7 @@ def snr_check(drift, values, mock_values):
 
 def test_the_images_are_the_same_bytes_from_a_pickled_drift(report, drift):
     written = {path.name: path.read_bytes() for path in (report.page.parent / "drift/winter-r1").iterdir()}
-    assert drift_images(pickle.loads(pickle.dumps(drift))) == written
+    assert chart_files(pickle.loads(pickle.dumps(drift))) == written
 
 
 def test_a_box_has_the_quantiles_of_its_side(drift):
@@ -82,7 +81,7 @@ def test_a_chart_tells_nothing_of_the_mock_but_its_quantiles(drift):
     moved = np.where(is_quantile, values, values + 0.5)
     moved[[0, -1]] = 0.01, 900
     first, with_others_moved, with_all_moved = (
-        drift_images(replace(drift, checks=[snr_check(drift, values, mock_values)]))
+        chart_files(replace(drift, checks=[snr_check(drift, values, mock_values)]))
         for mock_values in (values, moved, values + 0.5)
     )
     assert first == with_others_moved != with_all_moved
@@ -98,5 +97,5 @@ def test_values_that_all_tie_are_drawn_within_the_axis(drift, value):
 def test_of_very_many_checks_the_worst_have_charts(drift, undrawn):
     check = snr_check(drift, np.arange(20.0), np.arange(20.0))
     many = replace(drift, checks=[replace(check, p_value=1 / number) for number in range(1, MOST_CHARTS + 3)])
-    cards = drift_body(many, {name: name for name in drift_images(many)})["cards"]["features"]
+    cards = drift_body(many, {name: name for name in chart_files(many)})["cards"]["features"]
     assert [card.chart for card in cards] == [None, None, *(f"features-{n}.svg" for n in range(3, MOST_CHARTS + 3))]
