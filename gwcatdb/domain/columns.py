@@ -73,7 +73,8 @@ def _by_name(*columns: Column) -> dict[str, Column]:
 
 _MASS = "solMass"
 _CLASSES = {"p_bns": "two neutron stars", "p_nsbh": "a neutron star and a black hole", "p_bbh": "two black holes"}
-#: What a candidate takes from the template with the lowest FAR that gives it. Every output shows these.
+#: What a candidate takes from the template with the lowest FAR that gives it. A line here is read from
+#: tables, stored and shown in every output, once a migration has added it to `triggers` and the views.
 TEMPLATE_COLUMNS = _by_name(
     Column("chirp_mass", "Detector-frame chirp mass", float, _MASS, printer=_decimals(2)),
     Column("total_mass", "Detector-frame total mass", float, _MASS, printer=_decimals(1)),

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gwcatdb.domain.columns import TEMPLATE_COLUMNS
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS
 from gwcatdb.domain.listings import Listing
@@ -27,7 +28,7 @@ TRIGGER_TEXT = (
     "pipeline", "name", "alias", "far_bound", "p_astro_bound", "dq_status", "triggered", "stated_observing",
     "superevent_status",
 )  # fmt: skip
-TRIGGER_NUMBERS = ("gps_time", *QUANTITIES, "label", *SOURCE_CLASSES)
+TRIGGER_NUMBERS = tuple(dict.fromkeys(["gps_time", *QUANTITIES, "label", *SOURCE_CLASSES, *TEMPLATE_COLUMNS]))
 TRIGGER_COLUMNS = (*TRIGGER_TEXT, *TRIGGER_NUMBERS)
 #: A row that lacks these is the same trigger as one that has them.
 TRIGGER_DETAILS = ("triggered", "stated_observing", "superevent_status", *SOURCE_CLASSES)
@@ -51,6 +52,7 @@ _CHECKS: dict[str | tuple[str, ...], _Check] = {
     ("p_astro", *SOURCE_CLASSES): (lambda values: values.between(0, 1), "must lie between 0 and 1"),
     "spin": (lambda values: values.between(-1, 1), "must lie between -1 and 1"),
     "label": (lambda values: values.isin([0, 1]), "must be 1 for a signal or 0 for noise"),
+    "": (lambda values: values.notna(), "must be a number"),
 }
 
 

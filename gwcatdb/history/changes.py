@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.db.lookups import loudest_triggers
 from gwcatdb.db.revisions import load_triggers
+from gwcatdb.domain.columns import TEMPLATE_COLUMNS
 from gwcatdb.domain.coverage import Pair, pipelines_of
 from gwcatdb.domain.frames import TRIGGER_DETAILS
 from gwcatdb.domain.quantities import NETWORK_QUANTITIES, QUANTITIES
@@ -108,7 +109,8 @@ class Changes:
         """Fill in `of_triggers` and `of_data` for the shared events, whose facts on each side these are."""
         pairs = self.before.revision.coverage.pairs | self.after.revision.coverage.pairs
         known = {*NETWORK_QUANTITIES, *(pair.quantity for pair in pairs)}
-        columns = [*(name for name in QUANTITIES if name in known), "gps_time", "dq_status", *TRIGGER_DETAILS]
+        quantities = dict.fromkeys([*(name for name in QUANTITIES if name in known), *TEMPLATE_COLUMNS])
+        columns = [*quantities, "gps_time", "dq_status", *TRIGGER_DETAILS]
         was, now = (
             _checksums(connection, table, columns).loc[facts["candidate_id"]].set_axis(self.shared)
             for table, facts in ((self.before, old), (self.after, new))

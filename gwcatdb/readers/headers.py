@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from gwcatdb.domain.columns import TEMPLATE_COLUMNS
 from gwcatdb.domain.frames import TRIGGER_DETAILS
 from gwcatdb.domain.pipelines import find_pipeline
 from gwcatdb.domain.quantities import DETECTOR_QUANTITIES, SOURCE_CLASSES
@@ -49,8 +50,8 @@ _SPELLINGS = {
     "instruments": "inst detectors",
     "stated_observing": "obs observing observingifos observingdetectors observinginstruments oninstruments",
     "superevent_status": "labels supereventlabels",
-    **dict.fromkeys(SOURCE_CLASSES, ""),
 }
+_SPELLINGS |= {name: "" for name in (*SOURCE_CLASSES, *TEMPLATE_COLUMNS) if name not in _SPELLINGS}
 _TARGETS = {"far": "far_hz", "ifar": "far_hz", "distance": "distance_mpc", "search": "pipeline"}
 _TARGETS |= dict.fromkeys(("utc", "time"), "gps_time") | {"instruments": "triggered"}
 #: yr-1, yr ^ -1, yr**(-1), {yr}$^{-1}$, yr<sup>-1</sup> and the like.

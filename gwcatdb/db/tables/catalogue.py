@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from gwcatdb.db.tables.columns import change_link, id_column, link, metadata, required, unchecked_link
+from gwcatdb.domain.columns import TEMPLATE_COLUMNS
 from gwcatdb.domain.quantities import INJECTION_QUANTITIES, QUANTITIES, SOURCE_CLASSES
 
 changes = sa.Table(
@@ -160,6 +161,7 @@ triggers = sa.Table(
     sa.Column("stated_observing", sa.Text),
     *(sa.Column(name, sa.Double) for name in SOURCE_CLASSES),
     sa.Column("superevent_status", sa.Text),
+    *(sa.Column(name, sa.Double) for name in TEMPLATE_COLUMNS if name not in QUANTITIES),
     sa.CheckConstraint("gps_time IS NOT NULL OR name IS NOT NULL", name="time_or_name"),
     sa.CheckConstraint("far_hz > 0", name="far_positive"),
     sa.CheckConstraint("snr > 0", name="snr_positive"),
