@@ -14,7 +14,6 @@ from gwcatdb.domain.best import reaches
 from gwcatdb.domain.caveats import simulated_candidates_caveat
 from gwcatdb.domain.columns import COLUMNS
 from gwcatdb.domain.prose import counted, listed
-from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD
 from gwcatdb.output.table import Field, Table
 
@@ -100,5 +99,4 @@ def _all(masks: Iterable[pd.Series]) -> pd.Series:
 
 
 def _is_likely(said: pd.DataFrame) -> pd.Series:
-    best = Rows.from_frame(said.rename(columns=lambda name: name.removeprefix("best_"))).records()
-    return pd.Series([reaches(each, P_ASTRO_THRESHOLD) for each in best], said.index, dtype=bool)
+    return reaches(said, P_ASTRO_THRESHOLD, "best_p_astro")

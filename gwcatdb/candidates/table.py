@@ -134,7 +134,7 @@ class CandidateTable:
     @cached_property
     def catalogue_ids(self) -> pd.Index:
         """The candidates whose best or combined p_astro reaches the threshold, unless GraceDB has retracted them."""
-        is_high = self._reaches(self.combined["combined_p_astro"], self.combined["combined_p_astro_bound"])
+        is_high = reaches(self.combined, self.thresholds.p_astro, "combined_p_astro")
         reaching = self._reaching_ids.union(self.combined.index[is_high])
         return self.facts.index[self.facts.index.isin(reaching) & self.facts["superevent_status"].isna()]
 
@@ -207,12 +207,9 @@ class CandidateTable:
     def _triggers_by_candidate(triggers: pd.DataFrame) -> dict[int, list[Record]]:
         return grouped(Rows.from_frame(triggers[["candidate_id", *TRIGGER_COLUMNS]]).records(), "candidate_id")
 
-    def _reaches(self, p_astro: pd.Series, bound: pd.Series) -> pd.Series:
-        return (p_astro >= self.thresholds.p_astro) & (bound != "<")
-
     @cached_property
     def _reaching_ids(self) -> pd.Index:
-        is_high = self._reaches(self.triggers["p_astro"], self.triggers["p_astro_bound"])
+        is_high = reaches(self.triggers, self.thresholds.p_astro)
         return pd.Index(self.triggers["candidate_id"][is_high].unique())
 
     def _score_records(self, version: ModelVersion, ids: list[int]) -> dict[int, Record]:

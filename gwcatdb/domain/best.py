@@ -5,6 +5,7 @@ Each function takes one candidate's loudest triggers as records, with None for a
 
 import math
 from collections.abc import Container, Iterable, Sequence
+from typing import Any
 
 from gwcatdb.domain.columns import TEMPLATE_COLUMNS
 from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES
@@ -90,9 +91,11 @@ def over_all_searches(triggers: Sequence[Record]) -> Record:
     }
 
 
-def reaches(trigger: Record, threshold: float) -> bool:
-    """Whether its p_astro is surely at the threshold or above."""
-    return trigger["p_astro"] is not None and trigger["p_astro"] >= threshold and trigger["p_astro_bound"] != "<"
+def reaches(trigger: Any, threshold: float, column: str = "p_astro") -> Any:
+    """Whether a p_astro is surely at the threshold or above, for one record or for each row of a frame."""
+    if trigger[column] is None:
+        return False
+    return (trigger[column] >= threshold) & (trigger[f"{column}_bound"] != "<")
 
 
 def max_p_astro(triggers: Sequence[Record], giving: Container[str], threshold: float) -> float | None:

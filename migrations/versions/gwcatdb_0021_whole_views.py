@@ -173,7 +173,7 @@ WHERE score_run_id IN (
 
 CATALOGUE_ON_SQLITE = """
 WITH standing AS (
-    SELECT run.id, run.revision_id, m.name AS model, m.number AS version, m.classifier, m.recipe
+    SELECT run.id, run.revision_id, m.name AS model, m.number AS version, m.recipe
     FROM score_runs run
     JOIN model_versions m ON m.id = run.model_version_id
     WHERE run.fits AND NOT EXISTS (SELECT 1 FROM retractions r WHERE r.model_version_id = m.id)
@@ -272,7 +272,7 @@ JOIN event_names n ON n.event_id = e.id AND NOT EXISTS (
 JOIN candidates c ON c.event_id = e.id
 JOIN revisions rev ON rev.id = c.revision_id
 JOIN releases rel ON rel.id = rev.release_id
-LEFT JOIN shown ON shown.revision_id = rev.id AND shown.model = 'combined' AND shown.classifier = 'combined'
+LEFT JOIN shown ON shown.revision_id = rev.id AND shown.model = 'combined'
 LEFT JOIN scores combined ON combined.score_run_id = shown.id AND combined.candidate_id = c.id
 WHERE rev.id IN (
     SELECT max(kept.id) FROM revisions kept
@@ -283,7 +283,7 @@ WHERE rev.id IN (
 
 CATALOGUE_ON_POSTGRESQL = """
 WITH standing AS (
-    SELECT run.id, run.revision_id, m.name AS model, m.number AS version, m.classifier, m.recipe
+    SELECT run.id, run.revision_id, m.name AS model, m.number AS version, m.recipe
     FROM score_runs run
     JOIN model_versions m ON m.id = run.model_version_id
     WHERE run.fits AND NOT EXISTS (SELECT 1 FROM retractions r WHERE r.model_version_id = m.id)
@@ -382,7 +382,7 @@ JOIN event_names n ON n.event_id = e.id AND NOT EXISTS (
 JOIN candidates c ON c.event_id = e.id
 JOIN revisions rev ON rev.id = c.revision_id
 JOIN releases rel ON rel.id = rev.release_id
-LEFT JOIN shown ON shown.revision_id = rev.id AND shown.model = 'combined' AND shown.classifier = 'combined'
+LEFT JOIN shown ON shown.revision_id = rev.id AND shown.model = 'combined'
 LEFT JOIN scores combined ON combined.score_run_id = shown.id AND combined.candidate_id = c.id
 WHERE rev.id IN (
     SELECT max(kept.id) FROM revisions kept

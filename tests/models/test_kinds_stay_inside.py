@@ -54,7 +54,7 @@ def questions_in_code(text):
 
 
 def questions_in_template(text):
-    compared = rf"{SETTING}\W*(==|!=|\bin\b|\bnot in\b|\beq\b|\bequalto\b)\W*\b({NAMES})\b"
+    compared = rf"{SETTING}\W*(=|<>|!=|\bIN\b|\bin\b|\bnot in\b|\beq\b|\bequalto\b)\W*\b({NAMES})\b"
     by_recipe = rf"\b(recipe|features)\W*(==|!=)\W*({'|'.join(KINDS)})\b"
     for number, line in enumerate(text.splitlines(), start=1):
         if re.search("|".join([FLAG, compared, by_recipe]), line):
@@ -68,8 +68,9 @@ def test_no_source_file_asks():
     assert not found, "\n".join(sorted(found))
 
 
-def test_no_template_asks():
+def test_no_template_or_view_asks():
     files = [file for file in (ROOT / "reports").rglob("*") if file.suffix in (".html", ".tex", ".js")]
+    files += PACKAGE.rglob("*.sql")
     assert len(files) > 10
     found = [f"{file.relative_to(ROOT)}:{line}" for file in files for line in questions_in_template(file.read_text())]
     assert not found, "\n".join(sorted(found))
@@ -100,6 +101,7 @@ def test_what_counts_as_asking_in_code(code, asks):
     [
         ("{% if settings.is_combined %}", True),
         ('{% if score.classifier == "combined" %}', True),
+        ("AND shown.classifier = 'combined'", True),
         ('{{ versions | selectattr("settings.classifier", "eq", "supplied") }}', True),
         ('{% set is_combined = shown | rejectattr("combined_p_astro", "none") | list %}', False),
     ],

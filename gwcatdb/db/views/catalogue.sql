@@ -3,7 +3,7 @@
 -- Each figure has a subquery of its own, so that a query pays only for the rows and columns that it asks for.
 -- Pipelines sort by code point, as in Python. Without COLLATE "C", PostgreSQL would follow the database's language.
 WITH standing AS (
-    SELECT run.id, run.revision_id, m.name AS model, m.number AS version, m.classifier, m.recipe
+    SELECT run.id, run.revision_id, m.name AS model, m.number AS version, m.recipe
     FROM score_runs run
     JOIN model_versions m ON m.id = run.model_version_id
     WHERE run.fits AND NOT EXISTS (SELECT 1 FROM retractions r WHERE r.model_version_id = m.id)
@@ -121,8 +121,8 @@ JOIN event_names n ON n.event_id = e.id AND NOT EXISTS (
 JOIN candidates c ON c.event_id = e.id
 JOIN revisions rev ON rev.id = c.revision_id
 JOIN releases rel ON rel.id = rev.release_id
--- A user may give the name `combined` to a model of another kind.
-LEFT JOIN shown ON shown.revision_id = rev.id AND shown.model = 'combined' AND shown.classifier = 'combined'
+-- If a user has given this name to a model that gives no combined figures, its scores have none either.
+LEFT JOIN shown ON shown.revision_id = rev.id AND shown.model = 'combined'
 LEFT JOIN scores combined ON combined.score_run_id = shown.id AND combined.candidate_id = c.id
 WHERE rev.id IN (
     SELECT max(kept.id) FROM revisions kept

@@ -123,7 +123,9 @@ def _store(database: Database, scanned: Scan, pngs: Mapping[str, bytes]) -> None
     event = scanned.event
     with database.writing() as connection:
         stored = load_spectrograms(connection, load_registry(connection), [event.id]).get(event.id, [])
-        known = {(each.caption, each.png) for each in stored}
+        known = {
+            (picture.caption, picture.png) for picture in stored if picture.may_show_template == scanned.shows_template
+        }
         new = [panel for panel in scanned.panels if (panel.caption, pngs[panel.transform.detector]) not in known]
         if not new:
             return

@@ -4,6 +4,7 @@ import pytest
 from gwcatdb.db.followups import load_spectrograms
 from gwcatdb.db.registry import load_registry
 from gwcatdb.followup.jobs.spectrogram import scan
+from tests.databases import tamper
 from tests.followup.support import binary, write_bilby
 from tests.manual import run_examples
 from tests.support import row_counts
@@ -38,6 +39,7 @@ def test_the_newest_is_shown_and_says_where_its_track_is_from(load, catalogue, e
     [first] = stored(catalogue)
     assert (first.detector, first.png) == ("H1", path.read_bytes())
     assert "search template" in first.caption
+    assert first.may_show_template
     before = row_counts(catalogue)
     catalogue.followup_spectrogram(EVENT, strain=strain[0])
     assert row_counts(catalogue) == before
@@ -48,6 +50,14 @@ def test_the_newest_is_shown_and_says_where_its_track_is_from(load, catalogue, e
     [second] = stored(catalogue)
     assert "maximum-likelihood point of the preview posterior" in second.caption
     assert stored(catalogue, first.change.id) == [first]
+
+
+def test_drawing_an_older_picture_again_records_that_it_shows_no_template(load, local, strain):
+    local.followup_spectrogram(EVENT, strain=strain[0], chirp_mass=31)
+    tamper(local, "UPDATE spectrograms SET shows_template = NULL")
+    assert [picture.may_show_template for picture in stored(local)] == [True]
+    local.followup_spectrogram(EVENT, strain=strain[0], chirp_mass=31)
+    assert [picture.may_show_template for picture in stored(local)] == [False]
 
 
 def test_without_strain_nothing_is_fetched(load, local, cli):
