@@ -65,6 +65,13 @@ def aside(function: Callable[[Given], Found], tasks: Sequence[Given]) -> Iterato
         yield lambda: list(_counted(results, len(tasks)))
 
 
+def n_workers_aside() -> int:
+    """How many tasks `aside` would run at once."""
+    import joblib
+
+    return min(int(joblib.effective_n_jobs(None)), _MOST_ASIDE)
+
+
 def _counted(results: Iterator[Found], n_tasks: int) -> Iterator[Found]:
     for n_done, result in enumerate(results, start=1):
         advance(n_done, n_tasks)

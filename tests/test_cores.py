@@ -49,8 +49,7 @@ def test_the_tables_are_the_same_bytes_from_a_worker(original):
     assert (worker != os.getpid(), tables) == (True, render_tables(content))
 
 
-def test_the_site_is_the_same_bytes_from_workers(original, monkeypatch):
-    monkeypatch.setattr("gwcatdb.publish.site.pages._FEWEST_IN_A_BATCH", 5)
+def test_the_site_is_the_same_bytes_from_workers(original):
     content = load_report(original.database, ["sky"], ReportOptions(models=("lr",)))
     with every_core(2):
         shared = render_site(original.database, content)

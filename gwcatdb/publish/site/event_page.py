@@ -6,6 +6,7 @@ from typing import Any
 from gwcatdb.domain.followups import PREVIEW_CAVEAT, shown_posterior
 from gwcatdb.domain.rows import Record
 from gwcatdb.domain.verdicts import LISTS, NOISE_BY_BOTH, SIGNAL_BY_BOTH, listed_as, verdict_words
+from gwcatdb.progress import tracked
 from gwcatdb.publish.site.event_content import EventContent
 from gwcatdb.publish.site.explanations import Explained
 from gwcatdb.publish.site.plot_data import history_data
@@ -34,7 +35,7 @@ def event_files(site: Site, event: EventContent, explained: Explained) -> dict[s
 def batch_files(batch: tuple[Site, Sequence[EventContent], Explained]) -> dict[str, str | bytes]:
     """The files of several events: a task for one worker."""
     site, events, explained = batch
-    return {path: content for event in events for path, content in event_files(site, event, explained).items()}
+    return {path: content for event in tracked(events) for path, content in event_files(site, event, explained).items()}
 
 
 def _key(event: EventContent, rows: Sequence[Record], threshold: float) -> list[str]:

@@ -1,11 +1,10 @@
 """The site's pages, from the Jinja templates."""
 
 import logging
-import math
 from functools import partial
 
 from gwcatdb.candidates.export_table import WHOLE_FILE
-from gwcatdb.cores import aside
+from gwcatdb.cores import aside, n_workers_aside
 from gwcatdb.db.database import Database
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.rows import Record
@@ -31,8 +30,6 @@ log = logging.getLogger(__name__)
 PAGE = "index.html"
 #: The overview stays quick to open. The data files hold every row.
 _MOST_ROWS = 500
-#: Each batch of events takes a copy of the report to its worker, so there are few.
-_MOST_BATCHES, _FEWEST_IN_A_BATCH = 8, 100
 
 
 def render_site(database: Database, report: Report) -> dict[str, str | bytes]:
@@ -52,11 +49,14 @@ def render_site(database: Database, report: Report) -> dict[str, str | bytes]:
         explained = Explained(explained_ids, dict(zip(questions, answers(), strict=True)))
 
     log.info("Writing the pages")
-    size = max(_FEWEST_IN_A_BATCH, math.ceil(len(events) / _MOST_BATCHES))
-    batches = [(site, events[start : start + size], explained) for start in range(0, len(events), size)]
-    with aside(batch_files, batches) as pages:
-        for batch in pages():
-            files |= batch
+    if (n_workers := n_workers_aside()) > 1:
+        # Each batch takes a copy of the report to its worker. With two for each, one that ends early has more to do.
+        batches = [(site, events[start :: 2 * n_workers], explained) for start in range(2 * n_workers)]
+        with aside(batch_files, batches) as pages:
+            for batch in pages():
+                files |= batch
+    else:
+        files |= batch_files((site, events, explained))
     return files
 
 
