@@ -131,11 +131,9 @@ def _not_found(connection: sa.Connection, name: str, last_change: int) -> NotFou
     else:
         order, far_hz = "most significant", lowest_fars_hz(connection, same_day, last_change)
         same_day.sort(key=lambda each: far_hz.get(each, math.inf))
-    others = (
-        f" That date also has {listed(same_day[1:], most=_MOST_LISTED)}, the {order} first."
-        if len(same_day) > 1
-        else ""
-    )
+    others = ""
+    if len(same_day) > 1:
+        others = f" That date also has {listed(same_day[1:], most=_MOST_LISTED)}, the {order} first."
     return NotFoundError(f"There is no event named '{name}'. Did you mean {same_day[0]}?{others} Give the whole name.")
 
 

@@ -36,14 +36,14 @@ def load_table(
     Only `for_export` reads every one of the `SEARCH_COLUMNS`, most of which nothing else shows.
     """
     versions = [run.version for run in runs]
+    run_by_version = {run.version.id: run for run in runs}
+    facts = load_named_candidates(connection, registry, revision)
     stored = [name for name in SEARCH_COLUMNS if name != "far_per_year"] if for_export else []
     return CandidateTable(
         revision=revision,
-        facts=load_named_candidates(connection, registry, revision).join(
-            load_detectors(connection, registry, revision)
-        ),
+        facts=facts.join(load_detectors(connection, registry, revision)),
         triggers=load_triggers(connection, revision, [*TRIGGER_COLUMNS, *stored], loudest_only=True),
-        scores={key: load_scores(connection, run) for key, run in {run.version.id: run for run in runs}.items()},
+        scores={version_id: load_scores(connection, run) for version_id, run in run_by_version.items()},
         runs=tuple(runs),
         voters=[version for version in versions if version.gives("confidence")] if voters is None else voters,
         combining=next((version for version in versions if version.gives("combined_p_astro")), None),

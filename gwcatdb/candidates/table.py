@@ -19,13 +19,7 @@ from gwcatdb.domain.quantities import COMBINED_FIGURES, SOURCE_CLASSES
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.rows import Record, Rows, grouped, records_by_index
 from gwcatdb.domain.thresholds import USUAL_THRESHOLDS, Thresholds
-from gwcatdb.domain.verdicts import (
-    LIST_VERDICTS,
-    LISTS,
-    is_listed,
-    listed_as,
-    verdict_words,
-)
+from gwcatdb.domain.verdicts import LIST_VERDICTS, LISTS, is_listed, listed_as, verdict_words
 from gwcatdb.models.scoring import giving_p_astro
 
 #: What the table needs of each loudest trigger.

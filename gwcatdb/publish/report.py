@@ -200,27 +200,24 @@ class Report:
         others = [name for name in dict.fromkeys(named) if name not in reported]
         lines = [f"The history also shows {listed(others)}."] if others else []
         by = ", each by every model" if self.options.unanimous else ""
+        threshold = self.options.p_astro_threshold
         for table in self.candidate_tables:
             counts = ", ".join(f"{len(rows):,} {name}" for name, rows in table.lists.items())
-            total, versions = (
-                counted(table.revision.n_candidates, "candidate"),
-                listed(run.version for run in table.confidence_runs),
-            )
+            total = counted(table.revision.n_candidates, "candidate")
+            versions = listed(run.version for run in table.confidence_runs)
             lines.append(
                 f"{table.revision}: {table.n_scored:,} of {total} scored with {versions}; {counts}{by}."
                 if versions
                 else f"{table.revision}: {total}, with no confidences."
             )
             if run := table.combined_run:
-                threshold = self.options.p_astro_threshold
                 lines.append(
                     f"  {run.version} gives {run.n_scored:,} a FAR and a p_astro. The catalogue has the "
                     f"{len(table.catalogue_ids):,} whose best or combined p_astro is {threshold} or more."
                 )
-            mend = (
-                "" if run or self.options.as_of is not None else f" `{command('refresh', table.revision)}` scores it."
-            )
-            lines.append(f"  {self.combined_sentence(table)}{mend}")
+            lines.append(f"  {self.combined_sentence(table)}")
+            if not run and self.options.as_of is None:
+                lines[-1] += f" `{command('refresh', table.revision)}` scores it."
             if len(table.retracted):
                 lines.append(
                     f"  Retracted in GraceDB, and so in no catalogue: {listed(table.retracted['event'], most=10)}"
@@ -228,10 +225,7 @@ class Report:
             if table.n_without_verdict:
                 lines.append(f"  Without a known p_astro, and so without a verdict: {table.n_without_verdict:,}")
             if table.unscored and not table.combined_run:
-                names, threshold = (
-                    listed((row["event"] for row in table.unscored), most=10),
-                    self.options.p_astro_threshold,
-                )
+                names = listed((row["event"] for row in table.unscored), most=10)
                 lines.append(f"  Not scored, though another search gives p_astro {threshold} or more: {names}")
             lines.append(f"  {self.drifts[table.revision.id].sentence}")
             if selection := self.selections.get(table.revision.id):
@@ -254,9 +248,8 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             [*(column.runs[position] for column in columns), *_other_runs(registry, revision, options.models)]
             for position, revision in enumerate(revisions)
         ]
-        beside = load_other_releases(
-            connection, registry, chosen_beside(registry, options.beside, revisions), revisions
-        )
+        others = chosen_beside(registry, options.beside, revisions)
+        beside = load_other_releases(connection, registry, others, revisions)
         registry = published_registry(connection, registry, revisions, options.history_from)
         tables = [
             load_table(connection, registry, revision, own, options.thresholds, beside=beside, for_export=True)

@@ -30,6 +30,5 @@ def demo(out: Path) -> Curation:
         for delivery in ([second] if is_stored else [as_delivery(first, origin), second])
     ]
     (*_, trained), (_, ingested, _) = steps[0], steps[-1]
-    return Curation(
-        ingested, trained, report(database, [_RELEASE], out, True, {}, has_workers=started_workers(trained))
-    )
+    written = report(database, [_RELEASE], out, True, {}, has_workers=started_workers(trained))
+    return Curation(ingested, trained, written)

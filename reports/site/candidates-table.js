@@ -27,9 +27,8 @@ function nameCell(_, row) {
 }
 
 function verdictCell(name, row) {
-  const verdict = valueOf(name, row);
-  const lists = verdict.split(", ").filter((each) => LIST_TONES.has(each));
-  return element("td", {}, ...(lists.length ? lists.map((each) => badge(LIST_TONES.get(each), each)) : [verdict]));
+  const lists = tags.verdict.values[row].filter((each) => LIST_TONES.has(each));
+  return element("td", {}, ...(lists.length ? lists.map((each) => badge(LIST_TONES.get(each), each)) : [valueOf(name, row)]));
 }
 
 function figureCell(name, row) {
@@ -40,8 +39,8 @@ function figureCell(name, row) {
 
 const textCell = (name, row) => element("td", { className: valueOf(name, row) ? "" : "empty" }, valueOf(name, row) ?? "–");
 // A line may break between two pipelines, and not at the hyphen within one.
-const pipelinesCell = (name, row) =>
-  element("td", {}, ...valueOf(name, row).split(" + ").flatMap((each, place) => [place && ", ", element("span", {}, each)]));
+const pipelinesCell = (_, row) =>
+  element("td", {}, ...tags.pipeline.values[row].flatMap((each, place) => [place && ", ", element("span", {}, each)]));
 const CELLS = { name: nameCell, verdict: verdictCell, text: textCell, pipelines: pipelinesCell };
 
 /** Shows the headings of this view under their groups' titles, and returns how to make each cell of a row. */

@@ -38,10 +38,8 @@ def explanation_files(
 
 def explanation_figures(explanations: Sequence[Breakdown], event: str | None) -> dict[str, Figure]:
     """For an event, each version's waterfall. For a release, each classifier's summary plot, and one of all."""
-    ranking, revision = (
-        [explained for explained in explanations if not np.isnan(explained.log_odds).all()],
-        explanations[0].revision,
-    )
+    ranking = [explained for explained in explanations if not np.isnan(explained.log_odds).all()]
+    revision = explanations[0].revision
     with house_style():
         if event:
             return {

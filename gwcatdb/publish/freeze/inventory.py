@@ -18,6 +18,7 @@ def inventory(archive: Archive, manifest: Record) -> dict[str, str]:
     revisions, models, beside = manifest["revisions"], manifest["models"], manifest.get("beside", [])
     reviews = read_sheet(archive, REVIEWS, dict.fromkeys(["event", "user", "note"], str), optional=True)
     noted = reviews["event"][reviews["note"].notna()]
+    decisions = f"{counted(len(reviews), 'decision')} on {counted(reviews['event'].nunique(), 'event')}"
     files = [source["file_name"] for revision in (*revisions, *beside) for source in revision["sources"]]
     files += [run["scores_file"] for run in manifest["runs"] if "scores_file" in run]
     lines = {
@@ -28,9 +29,7 @@ def inventory(archive: Archive, manifest: Record) -> dict[str, str]:
         "Beside, for these events alone": listed(revision["name"] for revision in beside),
         "Names of source files": _some(files),
         "Training mocks, by name and checksum": _some(model["training_mock"]["name"] for model in models),
-        "Reviews": f"{counted(len(reviews), 'decision')} on {counted(reviews['event'].nunique(), 'event')}"
-        if len(reviews)
-        else "",
+        "Reviews": decisions if len(reviews) else "",
         "Reviews' notes": f"{len(noted):,}, on {_some(noted)}" if len(noted) else "",
         "Login names": _some(reviews["user"].dropna()),
         "Posteriors": _some(read_sheet(archive, _POSTERIORS, {"candidate": str}, optional=True)["candidate"].dropna())

@@ -16,11 +16,9 @@ from gwcatdb.publish.report import Report
 def catalogue_table(report: Report, tables: Sequence[CandidateTable]) -> Table:
     """The catalogue of these of the report's releases, in time order."""
     records = [fields.paper_record(report, row) for table in tables for row in table.catalogue]
-    releases, letters, masses = (
-        fields.names(report, tables),
-        SearchLetters(report, records),
-        fields.printed_masses(records),
-    )
+    releases = fields.names(report, tables)
+    letters = SearchLetters(report, records)
+    masses = fields.printed_masses(records)
     is_combined = any(table.combined_run for table in tables)
     criterion = Latex("a %s %s of %s or more").fill(
         "best or combined" if is_combined else "best", fields.P_ASTRO, report.options.p_astro_threshold

@@ -125,15 +125,8 @@ def _draw_model(
     thresholds: Thresholds,
 ) -> None:
     axes.set(title=plain(title), xlabel=r"Maximum $p_\mathrm{astro}$", ylabel="Confidence")
-    _draw(
-        axes,
-        points,
-        points[["max_p_astro", "confidence"]],
-        points["pipelines"],
-        looks,
-        numbers,
-        (thresholds.p_astro, thresholds.confidence),
-    )
+    lines = thresholds.p_astro, thresholds.confidence
+    _draw(axes, points, points[["max_p_astro", "confidence"]], points["pipelines"], looks, numbers, lines)
     corner = {"color": "0.35", "style": "italic", "transform": axes.transAxes}
     axes.text(0.015, 0.98, "up-ranked", corner, va="top")
     axes.text(0.985, 0.015, "down-ranked", corner, ha="right", va="bottom")

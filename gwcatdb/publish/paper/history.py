@@ -79,9 +79,8 @@ def _record(report: Report, state: State) -> Record:
     judged = min(scores, key=lambda each: (each["confidence"] is None, each["shown_verdict"] not in ("up", "down")))
     names = {each.newest.name: each.printed_name for each in report.columns}
     rescored = [names.get(each["model"], each["model"]) for each in state.fresh]
-    is_partial = len(rescored) < len({each.name for each in report.versions}) and not state.cause.are_only(
-        Topic.FIRST_SCORE
-    )
+    is_first = state.cause.are_only(Topic.FIRST_SCORE)
+    is_partial = not is_first and len(rescored) < len({version.name for version in report.versions})
     return {
         **combined,
         "candidate": judged["event"],

@@ -72,10 +72,8 @@ def _record(report: Report, row: Record) -> dict[str, Any]:
     }
     for column, score in scores:
         record[f"confidence_{column.model}"] = score["confidence"]
-        record[f"low_{column.model}"], record[f"high_{column.model}"] = (
-            score["confidence_low"],
-            score["confidence_high"],
-        )
+        record[f"low_{column.model}"] = score["confidence_low"]
+        record[f"high_{column.model}"] = score["confidence_high"]
     return record
 
 
