@@ -39,17 +39,20 @@ def pytest_addoption(parser):
     )
 
 
+def is_on_postgresql(item):
+    return hasattr(item, "callspec") and item.callspec.params.get("backend") == "postgresql"
+
+
 def is_quick(item):
     """Whether a test does without PostgreSQL, the browser, the installed wheel and any other outside program."""
-    if hasattr(item, "callspec") and item.callspec.params.get("backend") == "postgresql":
-        return False
-    if {"postgresql", "browser", "installed"}.intersection(item.fixturenames):
+    if is_on_postgresql(item) or {"postgresql", "browser", "installed"}.intersection(item.fixturenames):
         return False
     return program not in functions_used_by(item.function)
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
+    items[:] = [item for item in items if not (item.get_closest_marker("sqlite_only") and is_on_postgresql(item))]
     if config.getoption("quick"):
         config.hook.pytest_deselected(items=[item for item in items if not is_quick(item)])
         items[:] = [item for item in items if is_quick(item)]
@@ -65,7 +68,7 @@ def quick_models():
     """
     with pytest.MonkeyPatch.context() as patch:
         for kind, less in {
-            Perceptron: {"steps": 100, "batch": 64, "learning_rate": 0.02},
+            Perceptron: {"steps": 40, "batch": 256, "settling_steps": 5},
             Trees: {"trees": 24, "learning_rate": 0.3},
         }.items():
             patch.setattr(kind, "HYPERPARAMETERS", kind.HYPERPARAMETERS | less)

@@ -10,7 +10,7 @@ from gwcatdb.domain.result import Result
 from tests.fixtures.beside import UP
 from tests.support import ROOT
 
-pytestmark = pytest.mark.parametrize("backend", ["sqlite"], indirect=True)
+pytestmark = pytest.mark.sqlite_only
 
 
 def result_types():

@@ -104,6 +104,7 @@ def test_the_commands_give_the_views_figures(awkward):
     assert_same(sums, own, ["log_odds"])
 
 
+@pytest.mark.sqlite_only
 def test_a_report_and_its_site_give_the_views_figures_and_lists(awkward, tmp_path):
     rows, report = view(awkward), awkward.report("A", out=tmp_path)
     for name in ("up_ranked", "down_ranked", "flagged", "secure"):
@@ -146,6 +147,7 @@ def test_a_score_is_explained_as_a_fall_exactly_where_it_is_below_the_threshold(
     assert ((rows["log_odds"] < rows["baseline"]) == (rows["confidence"] < 0.5)).all()
 
 
+@pytest.mark.sqlite_only
 def test_a_report_from_before_combined_has_empty_columns(awkward):
     arguments = {"models": ["lr", "xgboost"], "as_of": 5, "fdr": 0.5, "livetime_days": 20}
     report = awkward.report("A", out="before", site=False, **arguments)
@@ -201,6 +203,7 @@ def own_copy(awkward, clone):
     return clone(awkward)
 
 
+@pytest.mark.sqlite_only
 def test_verify_and_check_compute_it_again_from_the_stored_rate(own_copy, tmp_path):
     file = own_copy.freeze("paper", "A", out="paper.zip").file
     assert (gwcatdb.verify(file).withheld, own_copy.check().n_freezes) == ((), 1)

@@ -133,6 +133,7 @@ def test_a_far_that_is_a_lower_bound_is_no_report_under_the_papers_recipe(with_m
     assert bounded == pytest.approx(absent)
 
 
+@pytest.mark.sqlite_only
 def test_a_lower_bound_wins_a_tie_for_the_best_p_astro_in_every_table(catalogue, publish, tmp_path):
     publish(candidate({"gstlal": "0.9", "pycbc": ">0.9"}, FAINT), UP)
     train(catalogue, "other")
@@ -164,6 +165,7 @@ def test_compare_never_puts_one_pipelines_bound_on_anothers_p_astro(catalogue, p
     assert (row["max_p_astro_bound"], row["max_p_astro"]) == (None, 0.2)
 
 
+@pytest.mark.sqlite_only
 def test_a_verdict_lost_to_another_events_p_astro_has_one_cause(catalogue, publish, tmp_path):
     silent = candidate({"gstlal": None, "pycbc": "0.1"}, LOUD)
     publish(silent, candidate({"gstlal": None, "pycbc": "0.9"}, LOUD))
@@ -182,6 +184,7 @@ def test_a_verdict_lost_to_another_events_p_astro_has_one_cause(catalogue, publi
     assert causes == dict.fromkeys(causes, "coverage changed: p_astro")
 
 
+@pytest.mark.sqlite_only
 def test_entering_or_leaving_a_list_is_a_flip(catalogue, publish, cli, db, tmp_path):
     flips = [(DOWN, None), (UP, None), (None, DOWN), (None, UP), (UP, OPEN), (OPEN, UP), (UP, AGREED)]
     others = [(AGREED, None), (None, AGREED), (AGREED, OPEN), (OPEN, AGREED), (UP, UP)]

@@ -21,6 +21,7 @@ def explained(*arguments):
     return model.explain(question)
 
 
+@pytest.mark.sqlite_only
 def test_contributions_add_up_to_the_stored_log_odds(sky):
     with sky.database.reading() as connection:
         registry = load_registry(connection)

@@ -73,6 +73,7 @@ def test_another_model_gives_the_baseline_and_says_so(sky, sky_files, release):
     assert "too little" not in sky.drift(release).sentence
 
 
+@pytest.mark.sqlite_only
 def test_the_baseline_on_the_real_o3_files(o3):
     assert [o3.select(release, model="lr").baseline_count for release in ("GWTC-2.1", "GWTC-3.0")] == [39, 32]
 

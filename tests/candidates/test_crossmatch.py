@@ -14,7 +14,6 @@ from tests.publish.test_latex import compiled, squeezed
 from tests.sky import DAY_S, SPRING_S
 from tests.support import T0, members_of, trigger
 
-on_sqlite = pytest.mark.parametrize("backend", ["sqlite"], indirect=True)
 START, END = OBSERVING_RUNS["O3b"]
 
 
@@ -78,14 +77,14 @@ def test_not_listed_differs_from_not_searched(furnished, clone, table, cli):
     assert "no event in a time that both searched" in apart.summary
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize(("other", "message"), [("sky@1", "two different"), ("mock", "its own"), ("4OGC", "4-OGC")])
 def test_refusals(furnished, other, message):
     with pytest.raises(GwcatdbError, match=message):
         furnished.crossmatch("sky", other)
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_a_report_shows_the_other_release_and_the_detectors(furnished):
     report = furnished.report("sky", models="lr", beside="4-OGC", out="out")
     assert report.up_ranked["best_p_astro_4-OGC"].tolist() == [0.875]
@@ -109,6 +108,7 @@ def test_a_report_shows_the_other_release_and_the_detectors(furnished):
         assert squeezed(words) in text
 
 
+@pytest.mark.sqlite_only
 def test_a_freeze_pins_what_stands_beside(furnished, clone, table, undrawn):
     catalogue, arguments = clone(furnished), {"models": "lr", "out": "paper.zip"}
     frozen = catalogue.freeze("paper", "sky", beside="4-OGC", **arguments)
@@ -128,7 +128,7 @@ def test_a_freeze_pins_what_stands_beside(furnished, clone, table, undrawn):
     assert pd.read_csv("then/down-ranked.csv")["status_4-OGC"].tolist() == ["not listed"]
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_a_release_may_be_named_as_a_search_is(furnished, clone, table):
     catalogue = clone(furnished)
     catalogue.ingest(table(trigger(0.5, snr=11)), release="gstlal")

@@ -15,7 +15,6 @@ from tests.fixtures.beside import DOWN, QUIET, UNSCORED, UP
 from tests.support import members_of, row_counts, with_new_checksums, zipped
 
 pytestmark = pytest.mark.usefixtures("undrawn")
-on_sqlite = pytest.mark.parametrize("backend", ["sqlite"], indirect=True)
 
 
 def by_event(frame):
@@ -86,7 +85,7 @@ def read_back(file):
     return rows.replace("", None), str(table[far].unit).replace(" ", ""), provenance
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("suffix", [".ecsv", ".parquet", ".fits", ".vot", ".xlsx"])
 def test_each_format_holds_the_rows_with_units_and_provenance(furnished, suffix):
     exported = furnished.export(["sky", "4-OGC"], out=f"all{suffix}", public=True)
@@ -99,7 +98,7 @@ def test_each_format_holds_the_rows_with_units_and_provenance(furnished, suffix)
         assert words in provenance
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_a_note_stays_text_in_a_spreadsheet(furnished):
     furnished.export("sky", out="sky.xlsx", public=False)
     furnished.export("sky", out="sky.csv", public=False)
@@ -108,7 +107,7 @@ def test_a_note_stays_text_in_a_spreadsheet(furnished):
     assert pd.read_csv("sky.csv")["review_note"][0].startswith("'=hush")
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_verify_holds_the_frozen_copy_to_the_scores(furnished, clone):
     clone(furnished).freeze("paper", "sky", models="lr", out="paper.zip")
     members, name = members_of("paper.zip"), "tables/all-candidates.csv"
@@ -138,7 +137,7 @@ def test_nothing_private_is_in_a_public_copy_a_report_or_a_freeze(furnished, clo
     assert not rows.eq(getpass.getuser()).any(axis=None)
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_a_file_that_was_filled_in_or_is_anothers_is_never_lost(furnished):
     file = furnished.export("sky", out="sky.csv").file
     file.write_text(filled := file.read_text() + "edited")
@@ -149,7 +148,7 @@ def test_a_file_that_was_filled_in_or_is_anothers_is_never_lost(furnished):
         furnished.export("sky", out="mine.csv")
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_an_export_can_be_ingested_again(furnished, clone):
     catalogue = clone(furnished)
     catalogue.ingest(catalogue.export("sky", beside="4-OGC", out="sky.csv").file, release="again")
@@ -159,7 +158,7 @@ def test_an_export_can_be_ingested_again(furnished, clone):
     pd.testing.assert_frame_equal(again, first)
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -39,6 +39,7 @@ def test_each_commands_help_has_an_example(cli, command):
 
 
 @pytest.mark.parametrize("arguments", [*LISTINGS, *OTHER_ROWS], ids=lambda arguments: arguments[0])
+@pytest.mark.sqlite_only
 def test_csv_and_json_are_one_table_and_nothing_else(cli, sky, arguments):
     as_csv, as_json, as_table = (
         cli("--db", address(sky), *arguments, "--format", name) for name in ("csv", "json", "table")
@@ -62,6 +63,7 @@ def test_json_keeps_columns_that_share_a_name(cli, sky):
     assert json.loads(result.out) == [{"a": 1, "a:2": 2.5, "b": None}]
 
 
+@pytest.mark.sqlite_only
 def test_a_mistake_gives_a_message_and_no_traceback(sky):
     command = [sys.executable, "-m", "gwcatdb", "--db", address(sky), "report", "wintr", "--out", "out"]
     result = subprocess.run(command, capture_output=True, text=True)

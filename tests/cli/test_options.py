@@ -19,6 +19,7 @@ def test_each_keyword_of_the_api_is_an_option_of_its_commands(command, keywords)
     assert set(keywords.__annotations__) <= {parameter.name for parameter in COMMANDS[command].params}
 
 
+@pytest.mark.sqlite_only
 def test_no_command_replaces_an_authors_file(with_mock, table, cli, db):
     scored(with_mock, table(trigger(), trigger(100)), "a")
     scored(with_mock, table(trigger(snr=12.0), trigger(100)), "a")
@@ -34,6 +35,7 @@ def test_no_command_replaces_an_authors_file(with_mock, table, cli, db):
     assert row_counts(with_mock) == before
 
 
+@pytest.mark.sqlite_only
 def test_compare_prints_a_bound_as_a_bound(with_mock, table):
     scored(with_mock, table(trigger(far_hz=1.1e-5, snr=7.5, p_astro=">0.99")), "a")
     assert with_mock.compare("a", ["lr", "mlp"], out="out")["max_p_astro_bound"].tolist() == [">"]

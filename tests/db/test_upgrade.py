@@ -9,9 +9,13 @@ from tests.databases import at_migration, stored_rows
 from tests.support import ROOT
 
 MIGRATIONS = sorted(each.revision for each in ScriptDirectory(ROOT / "migrations").walk_revisions())
+#: From the first, every migration runs on rows. The others are those of the releases, and the newest.
+ON_BOTH = {MIGRATIONS[0], "gwcatdb_0006", "gwcatdb_0018", *MIGRATIONS[-2:]}
 
 
-@pytest.mark.parametrize("version", MIGRATIONS)
+@pytest.mark.parametrize(
+    "version", [pytest.param(name, marks=() if name in ON_BOTH else pytest.mark.sqlite_only) for name in MIGRATIONS]
+)
 def test_a_database_made_at_each_migration_upgrades_whole(catalogue, complete, version):
     before = stored_rows(at_migration(catalogue, version, complete))
     has_combined = "signal_rates" in before

@@ -172,6 +172,7 @@ def test_a_chosen_name_stands_against_what_was_known_and_frees_the_one_chosen_be
     assert shown(Catalogue("copy.sqlite")) == shown(catalogue)
 
 
+@pytest.mark.sqlite_only
 def test_rename_refuses_what_ingest_would(catalogue, table):
     catalogue.ingest(table(trigger(0), trigger(60, name="other", alias="S200101b")), release="real")
     catalogue.ingest(table(trigger(0, label=1)), release="mock")

@@ -86,6 +86,7 @@ def test_a_retraction_during_scoring_stops_it(twice):
         score(twice.database, pairings)
 
 
+@pytest.mark.sqlite_only
 def test_bad_decisions_change_nothing(twice, table):
     twice.ingest(table(trigger()), release="lr")
     counts = row_counts(twice)

@@ -16,8 +16,6 @@ from tests.agreement.awkward import records
 from tests.fixtures.beside import DOWN, PRIVATE_NOTE, QUIET, UNSCORED, UP
 from tests.support import T0, row_counts, trigger
 
-on_sqlite = pytest.mark.parametrize("backend", ["sqlite"], indirect=True)
-
 
 @pytest.fixture
 def catalogue(furnished, clone):
@@ -39,7 +37,7 @@ def latest(catalogue, event):
     return tuple(None if pd.isna(cell) else cell for cell in rows.iloc[0])
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("suffix", ["csv", "ecsv", "parquet", "fits", "vot", "xlsx"])
 @pytest.mark.parametrize("public", [False, True])
 def test_an_untouched_export_changes_nothing(furnished, suffix, public):
@@ -68,7 +66,7 @@ def test_a_filled_in_workbook(catalogue, cli):
     assert "Recorded 0 decisions. Unchanged: 4." in cli(*line).out
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_a_note_is_public_only_if_it_is_said_to_be(catalogue, sheet):
     edited = sheet.copy()
     edited.loc[DOWN, "review_note"] = "Between ourselves"
@@ -95,7 +93,7 @@ def test_a_stale_copy_never_undoes_a_colleagues_decision(catalogue, sheet, caplo
     assert catalogue.review_from(sheet, by="Data quality").rows["event"].tolist() == [UP, QUIET]
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_an_event_in_two_releases_needs_one_row_filled_in(catalogue):
     rows = catalogue.export(["sky", "4-OGC"]).rows
     first, second = rows.index[rows["event"] == UP]
@@ -106,7 +104,7 @@ def test_an_event_in_two_releases_needs_one_row_filled_in(catalogue):
     assert catalogue.review_from(rows).rows["status"].tolist() == ["rejected"]
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_a_table_of_ones_own(catalogue):
     Path("own.csv").write_text(f"Board meeting\n\nEvent;Status;Note\n{QUIET};REJECTED;loud, but a glitch\n;;\n")
     catalogue.review_from("own.csv")
@@ -121,7 +119,7 @@ def test_a_table_of_ones_own(catalogue):
     assert latest(catalogue, UP) == ("rejected", PRIVATE_NOTE, False, "Hush board")
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_a_private_note_that_a_file_has_mangled_is_neither_new_nor_published(catalogue):
     catalogue.review(QUIET, status="follow-up", note="\N{GREEK SMALL LETTER CHI} is bad, caf\xe9")
     text = catalogue.export("sky", out="sky.csv", public=False).file.read_text("utf-8")
@@ -132,7 +130,7 @@ def test_a_private_note_that_a_file_has_mangled_is_neither_new_nor_published(cat
     assert catalogue.review_from("saved.csv", public=True).rows["is_public"].tolist() == [False]
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_the_column_that_says_whether_a_note_is_public(catalogue, sheet):
     sheet.loc[[UP, DOWN], "review_is_public"] = [True, False]
     sheet.loc[QUIET, ["review", "review_note", "review_is_public"]] = ["rejected", "Ours", False]
@@ -142,7 +140,7 @@ def test_the_column_that_says_whether_a_note_is_public(catalogue, sheet):
     assert catalogue.review_from(sheet, public=True).rows.empty
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_a_table_that_is_given_again_or_by_another_login_overrules_nothing(catalogue, monkeypatch):
     ours = catalogue.export("sky").rows.set_index("event")
     ours.loc[QUIET, "review"] = "accepted"
@@ -156,7 +154,7 @@ def test_a_table_that_is_given_again_or_by_another_login_overrules_nothing(catal
         catalogue.review_from(ours, by="Board")
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_a_public_sheet_keeps_the_private_note_that_it_did_not_show(catalogue, caplog):
     sheet = catalogue.export("sky").rows.set_index("event")
     sheet.loc[[UP, DOWN], ["review", "review_note"]] = ["rejected", None]
@@ -179,7 +177,7 @@ def test_a_public_sheet_keeps_the_private_note_that_it_did_not_show(catalogue, c
     assert latest(catalogue, UP) == ("accepted", "A glitch", True, None)
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_a_note_that_changed_after_the_export(catalogue, sheet):
     catalogue.review(DOWN, status="accepted", note="Seen in Virgo")
     catalogue.review(UP, status="follow-up", note="Newer")
@@ -202,7 +200,7 @@ def saved(rows, file):
     return write_files(Path(), {file: file_writer(Path(file))(Table("catalogue", "Title", "", fields, rows))})[0]
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize(
     ("suffix", "is_public_export", "removed"),
     [
@@ -254,7 +252,7 @@ def test_no_sheet_erases_or_publishes_a_note_that_it_did_not_show(catalogue, tab
         assert catalogue.review_from(file, public=public).rows.empty
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -272,7 +270,7 @@ def test_a_bad_row_records_nothing(furnished, text, message):
         furnished.review_from("bad.csv")
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_one_decision_names_who_made_it(catalogue, cli):
     line = ("--db", catalogue.database, "review", QUIET, "--status", "accepted", "--by", "Editors")
     assert "decided by Editors and recorded by" in cli(*line).out

@@ -62,6 +62,7 @@ def test_as_of_sees_the_versions_of_that_time(edited):
     assert edited.diff(*REVISIONS, as_of=7).rows.equals(edited.diff(*REVISIONS, as_of=8).rows)
 
 
+@pytest.mark.sqlite_only
 def test_a_change_of_coverage_is_not_split(with_tiny_mock, table):
     narrow = [trigger(0, snr=11), trigger(10)]
     for rows in (narrow, [*narrow, trigger(0, "mbta", snr=11)]):

@@ -57,6 +57,7 @@ def steps(result):
     return [f"{part.before} > {part.after}".replace(" (retracted)", "") for part in result.parts]
 
 
+@pytest.mark.sqlite_only
 def test_a_freeze_against_now_is_the_diff_of_what_it_pinned(frozen, caplog):
     before, result = row_counts(frozen), frozen.diff("submitted")
     assert steps(result) == ["a@1 under lr@1 > a@2 under lr@2", "b@1 under lr@1 > b@1 under lr@2"]

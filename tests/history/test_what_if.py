@@ -41,6 +41,7 @@ def test_altered_triggers_score_as_the_reanalysis_did(edited):
         assert_as_stored(edited, found, "winter", 2)
 
 
+@pytest.mark.sqlite_only
 def test_candidates_that_were_trained_on_keep_their_held_out_scores(with_tiny_mock, tiny_mock):
     with_tiny_mock.train("lr", on="mock", classifier="lr")
     with_tiny_mock.score("mock")

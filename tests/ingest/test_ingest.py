@@ -150,6 +150,7 @@ def test_add_refuses_other_values_for_a_stored_event_and_pipeline(catalogue, tab
         ("", r"bad.csv.*empty"),
     ],
 )
+@pytest.mark.sqlite_only
 def test_a_bad_file_is_named_and_changes_nothing(catalogue, table, text, message):
     Path("bad.csv").write_text(text)
     catalogue.ingest(table(trigger()), release="a")

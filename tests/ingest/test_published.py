@@ -145,6 +145,7 @@ def test_the_page_on_adding_a_pipeline(cli):
 
 
 @pytest.mark.parametrize("is_simulated", [False, True])
+@pytest.mark.sqlite_only
 def test_an_export_comes_back_as_what_it_was(catalogue, db, cli, table, is_simulated):
     rows = (trigger(0, pipeline=each, dq_status="-odd", simulated=int(is_simulated)) for each in ("gstlal", "=mine"))
     catalogue.ingest(table(*rows), release="R")

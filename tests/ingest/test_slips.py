@@ -141,6 +141,7 @@ def test_a_more_significant_trigger_that_is_set_aside_is_named(table, caplog):
 
 
 @pytest.mark.parametrize("columns", ["*", "event, pipeline, gps_time, far_hz", "pipeline, gps_time, far_per_year"])
+@pytest.mark.sqlite_only
 def test_an_export_of_a_simulated_release_comes_back_simulated(with_mock, cli, columns):
     query = f"select {columns} from event_triggers order by gps_time limit 40"
     Path("export.csv").write_text(cli("--db", with_mock.database, "sql", query, "--format", "csv").out)

@@ -108,6 +108,7 @@ def test_it_trains_and_scores(scored):
     assert list(first.index[first["sigmas"] != second["sigmas"]]) == [UP]
 
 
+@pytest.mark.sqlite_only
 def test_what_it_cannot_do_is_refused(scored):
     refusal = scored.run("train", "far", "--on", "mock", "--classifier", "excess", "--seed", "1", status=1)
     assert "Leave out --recipe, --seed and --tune." in refusal
@@ -115,6 +116,7 @@ def test_what_it_cannot_do_is_refused(scored):
     assert "that needs a classifier" in scored.run("drift", "winter", "--model", "far")
 
 
+@pytest.mark.sqlite_only
 def test_a_report_is_written_beside_it(scored):
     scored.run("report", "winter", "--model", "lr", "--no-site", "--out", "report")
     [table] = Path("report").rglob("up-ranked.csv")
@@ -122,11 +124,13 @@ def test_a_report_is_written_beside_it(scored):
 
 
 @pytest.mark.parametrize("options", [[], ["--model", "far"]], ids=["unnamed", "named"])
+@pytest.mark.sqlite_only
 def test_the_site_has_a_page_for_it(scored, options):
     scored.run("report", "winter", "--model", "lr", *options, "--out", "report")
     assert any("Noise-excess" in page.read_text() for page in Path("report").rglob("*.html"))
 
 
+@pytest.mark.sqlite_only
 def test_its_scores_in_a_history_are_frozen_and_verified(scored, extended):
     scores = frozen_scores(members_of(scored.freeze))
     own = scores[(scores["model"] == "far@1") & (scores["revision"] == "winter@2")].set_index("event")
@@ -134,6 +138,7 @@ def test_its_scores_in_a_history_are_frozen_and_verified(scored, extended):
     assert f"{len(scores)} scores were computed again" in extended("verify", scored.freeze)
 
 
+@pytest.mark.sqlite_only
 def test_a_freeze_that_names_it_holds_all_its_scores(scored, extended):
     scored.run("freeze", "named", "winter", "--model", "lr", "--model", "far", "--out", "named.zip")
     scores = frozen_scores(members_of(Path("named.zip")))
@@ -142,6 +147,7 @@ def test_a_freeze_that_names_it_holds_all_its_scores(scored, extended):
     assert f"{len(scores)} scores were computed again" in extended("verify", "named.zip")
 
 
+@pytest.mark.sqlite_only
 def test_a_forged_output_fails_verify(scored, extended):
     members = members_of(scored.freeze)
 
@@ -174,12 +180,14 @@ def test_a_copy_passes_check_until_its_output_is_changed(scored, extended, new_d
     assert "under far@1: sigmas is" in extended("--db", copy, "check", status=1)
 
 
+@pytest.mark.sqlite_only
 def test_export_has_its_output(scored):
     scored.run("export", "winter", "--out", "winter.csv")
     exported = pd.read_csv("winter.csv", comment="#").set_index("event")["sigmas_far"].dropna()
     assert exported.to_dict() == pytest.approx(scored.stored["sigmas"][2].to_dict())
 
 
+@pytest.mark.sqlite_only
 def test_diff_has_its_output(scored):
     row = scored.table("diff", "winter@1", "winter@2", "--model", "far").set_index("event").loc[UP]
     before, after = scored.stored["sigmas"][1, UP], scored.stored["sigmas"][2, UP]

@@ -50,7 +50,7 @@ def test_it_is_trained_scored_explained_and_frozen(extended, classifier, recipe,
         assert np.load(io.BytesIO(members[files[0]]))["means"].shape == (2, 6 + (recipe == "ranged"))
 
 
-def test_it_is_evaluated_beside_the_others(extended):
+def test_it_is_evaluated_beside_the_others(extended, undrawn):
     evaluation = extended.evaluate("mock", recipe="ranged", splits=1, workers=1, out="study")
     aucs = evaluation.metrics.query("metric == 'auc'").set_index("method")["mean"]
     assert list(aucs.index) == ["lr", "mlp", "knn", "xgboost", "bayes", "max_ifar", "max_p_astro"]

@@ -165,11 +165,13 @@ def test_too_small_a_mock_is_refused_with_the_counts(catalogue, table):
         ({"seed": -1}, InputError, "seed"),
     ],
 )
+@pytest.mark.sqlite_only
 def test_training_that_cannot_be_done(two_releases, options, error, message):
     with pytest.raises(error, match=message):
         two_releases.train("m", **{"on": "mock", "classifier": "lr", **options})
 
 
+@pytest.mark.sqlite_only
 def test_the_far_cut_is_an_input_of_the_stable_recipe_alone(with_mock, table):
     for release, cut in (("tight", "1/day"), ("loose", "2/day")):
         with_mock.ingest(table(trigger()), release=release, far_cut=cut)

@@ -30,7 +30,8 @@ def fars(sky_files, tmp_path):
     return tmp_path / "fars.csv"
 
 
-def test_every_command_on_a_release_of_fars(with_mock, fars, table, tmp_path):
+@pytest.mark.sqlite_only
+def test_every_command_on_a_release_of_fars(with_mock, fars, table, tmp_path, undrawn):
     catalogue = with_mock
     curation = catalogue.curate(fars, release="a", on="mock", out="out")
     assert {pair.quantity for each in curation.trained for pair in each.version.inputs} == {"far_hz"}

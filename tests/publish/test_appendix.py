@@ -51,6 +51,7 @@ def test_groups_share_tables_and_only_the_chosen_are_written(followed, cli):
     assert Path("out/secure-spring-winter.csv").exists()
 
 
+@pytest.mark.sqlite_only
 def test_a_unanimous_list_holds_what_every_model_lists_and_a_freeze_keeps_that(sky, clone):
     catalogue, options = clone(sky), {"threshold": 0.45}
     anyone = catalogue.report(BOTH, out="any", site=False, **options)

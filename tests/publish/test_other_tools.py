@@ -98,7 +98,7 @@ def test_awkward_names_and_cells():
     assert "far_4-OGC" in AstropyTable.read(files["vot"]).colnames
 
 
-@pytest.mark.parametrize("backend", ["sqlite"], indirect=True)
+@pytest.mark.sqlite_only
 def test_an_export_a_crossmatch_and_a_report(furnished, undrawn):
     expected = {}
     for suffix in ("csv", "fits", "vot"):

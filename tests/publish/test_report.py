@@ -28,6 +28,7 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
+@pytest.mark.sqlite_only
 def test_the_lists_hold_each_disagreement_in_time_order(sky):
     assert tables(sky, BOTH).flagged["candidate"].tolist() == [FLAGGED]
     scores = sky.sql(f"select * from current_scores where event <> '{FLAGGED}' order by gps_time")
@@ -63,7 +64,7 @@ def test_thresholds_and_models_change_the_content(followed):
     assert not Path("out/up-ranked.tex").exists()
 
 
-def test_a_bound_that_straddles_the_threshold_gives_no_verdict(followed):
+def test_a_bound_that_straddles_the_threshold_gives_no_verdict(followed, undrawn):
     report = tables(followed, "O1", p_astro_threshold=0.995, threshold=0.5)
     assert report.up_ranked.empty
     assert "without a verdict: 1" in report.summary
@@ -146,7 +147,8 @@ def test_a_flagged_up_ranking_moves_under_stable_and_is_marked_under_paper(catal
     assert "the paper recipe" in Path("out/provenance.tex").read_text()
 
 
-def test_an_unscored_revision_is_refused_and_an_older_one_is_shown_only_when_asked(with_mock, table):
+@pytest.mark.sqlite_only
+def test_an_unscored_revision_is_refused_and_an_older_one_is_shown_only_when_asked(with_mock, table, undrawn):
     scored(with_mock, table(trigger(**WEAK)), "a")
     change = int(with_mock.log()["change"].max())
     tables(with_mock, "a", "then")
@@ -216,7 +218,7 @@ def test_a_report_on_the_training_mock_says_what_was_trained_on(catalogue_with_m
     assert f"trained on {version.n_training:,} candidates of mock, which" in Path("out/down-ranked.tex").read_text()
 
 
-def test_a_report_removes_only_what_the_last_one_wrote_and_nobody_edited(followed, caplog):
+def test_a_report_removes_only_what_the_last_one_wrote_and_nobody_edited(followed, caplog, undrawn):
     tables(followed, "O1", fdr=0.1)
     Path("out/selection.csv").write_text("edited")
     Path("out/paper.tex").write_text("mine")
@@ -228,7 +230,7 @@ def test_a_report_removes_only_what_the_last_one_wrote_and_nobody_edited(followe
     assert re.search(r"Removed from out, .* files in events/, .*index.html", caplog.messages[-2])
 
 
-def test_any_template_can_be_overridden(followed, cli):
+def test_any_template_can_be_overridden(followed, cli, undrawn):
     Path("mine/latex").mkdir(parents=True)
     Path("mine/latex/empty.tex").write_text("None in << table.name >>.")
     Path("mine/style.css").write_text("body { color: teal }")

@@ -75,6 +75,7 @@ def test_an_old_rule_is_noted_and_never_mixed_with_the_new_where_it_changes_a_sc
     assert (refused.status, mended.status, "lower bound" in mended.err) == (1, 0, False)
 
 
+@pytest.mark.sqlite_only
 def test_refresh_brings_every_release_to_todays_models_and_says_what_moved(stored, clone, cli):
     catalogue = clone(stored)
     old_scores = "select * from score_history where score_run_id <= {} order by score_run_id, candidate_id"

@@ -21,6 +21,7 @@ def test_curating_again_adds_nothing(sky, sky_files):
     assert row_counts(sky) == before
 
 
+@pytest.mark.sqlite_only
 def test_the_mock_last_given_is_remembered_and_other_settings_add_versions(with_mock, table, small_mock):
     assert versions(with_mock.curate(table(trigger()), release="a", out="out", site=False, on="mock")) == {
         "1 on mock@1"

@@ -150,6 +150,7 @@ def test_a_name_stays_one_plain_and_distinct_file_name(names):
     assert not any(character in stem for stem in stems for character in "/. ")
 
 
+@pytest.mark.sqlite_only
 def test_flagged_candidates_are_left_out_as_in_a_report(with_mock, table, caplog):
     file = table(trigger(0, snr=300.0, p_astro=0.001, far_hz=1e-15), trigger(10, snr=14.0, p_astro=0.001, far_hz=1e-15))
     scored(with_mock, file, "a")

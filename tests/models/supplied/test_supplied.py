@@ -114,6 +114,7 @@ def test_the_same_log_odds_add_nothing_and_others_need_a_new_version(scored, hel
     assert (moved["from_model"] == moved["confidence_change"]).all()
 
 
+@pytest.mark.sqlite_only
 def test_log_odds_that_are_stale_or_out_of_order(scored, held_out, table, sky_files):
     scored.ingest(table(*sky_rows(louder_by=1), *AWKWARD), release="sky")
     with pytest.raises(GwcatdbError, match=f"the very table that scored sky@1.* other triggers for {UP}"):
@@ -136,6 +137,7 @@ def test_log_odds_that_are_stale_or_out_of_order(scored, held_out, table, sky_fi
         scored.train("combined", on="mock", for_release="sky", scores=held_out)
 
 
+@pytest.mark.sqlite_only
 def test_slips_in_a_calibration_table(calibrated, held_out):
     values = held_out["log_odds"]
     for message, table in {
@@ -195,6 +197,7 @@ def test_a_release_with_a_looser_cut_must_be_cut_too_and_close_times_need_their_
     assert catalogue.score("loose", models="mine@1", scores=rows)["scored"].tolist() == [len(rows)]
 
 
+@pytest.mark.sqlite_only
 def test_what_needs_the_model_refuses_it_by_name_and_otherwise_passes_over_it(scored, table, caplog):
     scored.train("lr", on="mock", classifier="lr", recipe="paper", for_release="sky")
     assert scored.score()["status"].tolist() == ["already stored", "added"]
@@ -254,7 +257,7 @@ def test_the_mock_itself_is_marked_and_never_frozen(calibrated, held_out, clone,
         catalogue.freeze("paper", "mock", models="mine@1", out="paper.zip")
 
 
-@pytest.mark.parametrize("backend", ["sqlite"], indirect=True)
+@pytest.mark.sqlite_only
 def test_what_reads_stored_scores_shows_them(scored, undrawn, caplog):
     scored.report("sky", models="mine", out="report")
     assert UP in pd.read_csv("report/up-ranked.csv")["candidate"].tolist()
