@@ -88,6 +88,8 @@ def test_a_full_disk_under_postgresql(on_server, table):
 
 @pytest.mark.parametrize(("file_mode", "folder_mode"), [(0o444, 0o777), (0o666, 0o555)])
 def test_a_read_only_file_or_folder(original, file_mode, folder_mode):
+    # This loads the code, which the other user may have no right to read.
+    original.check()
     # Not under pytest's own folder, which no other user may enter.
     with tempfile.TemporaryDirectory() as folder:
         file = Path(shutil.copy(original.database.location.path, folder))

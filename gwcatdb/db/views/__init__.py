@@ -6,17 +6,17 @@ there. A migration installs its own copy of the text and never reads these files
 
 from pathlib import Path
 
-_FOLDER = Path(__file__).parent
+_TEXT_BY_NAME = {file.stem: file.read_text(encoding="utf-8") for file in Path(__file__).parent.glob("*.sql")}
 
 
 def view_names() -> list[str]:
-    return sorted(file.stem for file in _FOLDER.glob("*.sql"))
+    return sorted(_TEXT_BY_NAME)
 
 
 def view_query(name: str, dialect: str) -> str:
     """A view's query for "sqlite" or "postgresql", without its comments: the text to put in a migration."""
     lines = []
-    for line in (_FOLDER / f"{name}.sql").read_text(encoding="utf-8").splitlines():
+    for line in _TEXT_BY_NAME[name].splitlines():
         code, _, comment = line.partition("--")
         if dialect == "postgresql" and comment.startswith(" PostgreSQL: "):
             indent = code.removesuffix(code.lstrip())
