@@ -34,13 +34,24 @@ _DESCRIBING_ATTRIBUTES = ("description", "comment", "long_name", "title", "frame
 
 @dataclass
 class _Stored:
-    """A table whose columns are read only when called for. The lists name what it has that is never read."""
+    """A table whose columns are read only when called for.
+
+    `reframed` names the masses whose description changed their frame, or put it in doubt. The other lists name what
+    it has that is never read.
+    """
 
     columns: dict[str, Callable[[], Any]] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
+    reframed: list[str] = field(default_factory=list)
     pickled: list[str] = field(default_factory=list)
     nested: list[str] = field(default_factory=list)
     attributes: list[str] = field(default_factory=list)
+
+    def describe(self, name: str, description: str) -> None:
+        """Rename a mass for the frame that its description states."""
+        if (framed := with_frame(name, description)) != name:
+            self.columns[framed], self.units[framed] = self.columns.pop(name), self.units.get(name, "")
+            self.reframed.append(framed)
 
 
 class _Loader:
@@ -84,7 +95,7 @@ def _read(opened: Any, loader: _Loader, request: Request) -> Reading:
     columns = {path: table.columns for path, table in tables.items()}
     if request.role != "injections" and search_summary.recognises(columns):
         reading = search_summary.read(columns, request)
-        reading.leave_unread("columns", (repr(name) for each in columns.values() for name in each if "(source" in name))
+        reading.leave_unread("columns", (repr(name) for table in tables.values() for name in table.reframed))
         return reading
     headers = {path: [*table.columns, *table.pickled] for path, table in tables.items()}
     has_triggers = request.role == "triggers" and any(holds(names, request) for names in headers.values())
@@ -157,9 +168,9 @@ def _tables(opened: Any, loader: _Loader) -> dict[str, _Stored]:
                 _add_block(tables.setdefault(group, _Stored()), loader.column(dataset), block, loader)
         elif dataset.ndim == 1:
             table = tables.setdefault(group, _Stored())
-            name = with_frame(name, _description(dataset.attrs))
             table.columns[name] = partial(loader.column, dataset)
             table.units[name] = as_text(dataset.attrs.get("unit", dataset.attrs.get("units", "")))
+            table.describe(name, _description(dataset.attrs))
         elif len(dataset.shape) > 1:
             tables.setdefault(group, _Stored()).nested.append(name)
     for path, table in tables.items():
@@ -187,8 +198,7 @@ def _add_attributes(table: _Stored, attributes: Any) -> None:
         if name in static and np.shape(attributes[name]) == ():
             table.columns.setdefault(name, partial(repeated, name))
         elif name in table.columns and isinstance(attributes[name], str | bytes):
-            if (framed := with_frame(name, as_text(attributes[name]))) != name:
-                table.columns[framed], table.units[framed] = table.columns.pop(name), table.units.get(name, "")
+            table.describe(name, as_text(attributes[name]))
         else:
             table.attributes.append(as_text(name))
 

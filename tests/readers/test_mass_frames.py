@@ -11,7 +11,7 @@ from astropy.table import Column, QTable, Table
 from pyarrow import parquet
 
 from gwcatdb.readers import read
-from tests.readers.samples import compound
+from tests.readers.samples import compound, search_summary
 from tests.support import T0, trigger
 
 TRIGGER = {"gps_time": T0, "pipeline": "gstlal", "far_hz": 1e-9, "snr": 12.0}
@@ -192,3 +192,14 @@ def test_a_description_that_hints_at_the_source_frame_leaves_the_mass_unread(des
 def test_two_masses_that_give_a_source_frame_mass_are_in_that_frame(table, stated, chirp_mass):
     found = read([table(TRIGGER | stated | {"m1": 35, "m2": 34})]).triggers.fillna({"chirp_mass": 0, "mass1": 0})
     assert (found["chirp_mass"][0].round(2), found["mass1"][0]) == (chirp_mass, 35 if chirp_mass else 0)
+
+
+@pytest.mark.parametrize("dataset", ["search_summary", "gstlal"])
+def test_a_search_summary_names_the_mass_that_its_frame_leaves_unread(dataset, tmp_path, caplog):
+    path = tmp_path / "summary.h5"
+    path.write_bytes(search_summary())
+    with h5py.File(path, "a") as file:
+        file[dataset].attrs["mchirp"] = SOURCE
+    masses = read([path]).triggers["chirp_mass"].dropna().tolist()
+    assert masses == ([] if dataset == "gstlal" else [20])
+    assert "'mchirp (source frame)'" in caplog.text
