@@ -16,7 +16,8 @@ WRITERS = {
     "parquet": lambda frame, path: frame.to_parquet(path),
     "ecsv": lambda frame, path: Table.from_pandas(frame).write(path),
     "fits": lambda frame, path: Table.from_pandas(frame).write(path),
-    "vot": lambda frame, path: Table.from_pandas(frame).write(path, format="votable", tabledata_format="binary2"),
+    # The VOTable writer of astropy 7.0 takes no Path.
+    "vot": lambda frame, path: Table.from_pandas(frame).write(str(path), format="votable", tabledata_format="binary2"),
     "mrt": lambda frame, path: Table.from_pandas(frame).write(path, format="ascii.mrt"),
 }
 
