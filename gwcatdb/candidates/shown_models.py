@@ -12,7 +12,7 @@ from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
-from gwcatdb.domain.settings import SCORING_RULES, default_models
+from gwcatdb.domain.settings import default_models, todays_rules
 from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD
 from gwcatdb.models.loading import load_loudest
 from gwcatdb.models.scoring import note_misread_bounds
@@ -164,7 +164,8 @@ def _mixed_message(registry: Registry, columns: Sequence[ShownModel], stale_runs
             stale.setdefault(run.revision, []).append(column.newest)
     found = "; ".join(
         f"{run.revision} has {run.version} ({settings.classifier}, {settings.recipe} recipe, trained on "
-        f"{run.version.training}{'' if settings.rules == SCORING_RULES else ', by earlier rules'})"
+        f"{run.version.training}"
+        f"{'' if settings.rules == todays_rules(settings.classifier, settings.recipe) else ', by earlier rules'})"
         for run, settings in ((run, run.version.settings) for run in columns[0].runs)
     )
     commands = [line for revision, models in stale.items() for line in _mending_commands(registry, revision, models)]

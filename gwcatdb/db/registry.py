@@ -13,7 +13,7 @@ from gwcatdb.db.changes import load_changes, resolve_as_of
 from gwcatdb.db.database import Database
 from gwcatdb.db.event_lists import load_lists
 from gwcatdb.db.names import load_renamed
-from gwcatdb.domain.coverage import Coverage, Pair
+from gwcatdb.domain.coverage import Coverage, Gap, Pair
 from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.records import AsOf, Change, ModelVersion, Revision, ScoreRun, Source, Supersession
 from gwcatdb.domain.registry import Registry
@@ -59,6 +59,7 @@ def load_registry(connection: sa.Connection, as_of: AsOf = None) -> Registry:
             row,
             settings=ModelSettings.from_record(row._asdict()),
             inputs=tuple(Pair(*pair) for pair in row.inputs),
+            span_searches=tuple(map(tuple, row.span_searches)),
             far_cut_hz=(row.far_cut_hz or NO_FAR_CUT) if row.heeds_far_cut else None,
             training=revisions[row.training_revision_id],
             change=changes[row.change_id],
@@ -97,9 +98,11 @@ def _record(kind: type[_Record], row: sa.Row[Any], **others: Any) -> _Record:
 
 def _revisions(rows: _RowsOf, changes: dict[int, Change], retracted: set[int]) -> dict[int, Revision]:
     releases = {row.id: row for row in rows(tables.releases)}
-    pairs, sources = defaultdict(set), defaultdict(list)
+    pairs, gaps, sources = defaultdict(set), defaultdict(list), defaultdict(list)
     for row in rows(tables.covered_pairs):
         pairs[row.revision_id].add(Pair(row.pipeline, row.quantity))
+    for row in rows(tables.coverage_gaps):
+        gaps[row.revision_id].append(Gap(row.pipeline, row.gps_start, row.gps_end))
     for row in rows(tables.source_files):
         sources[row.revision_id].append(_record(Source, row))
     return {
@@ -108,7 +111,8 @@ def _revisions(rows: _RowsOf, changes: dict[int, Change], retracted: set[int]) -
             row,
             release=releases[row.release_id].name,
             is_mock=releases[row.release_id].is_mock,
-            coverage=Coverage(frozenset(pairs[row.id]), row.far_cut_hz or NO_FAR_CUT),
+            coverage=Coverage(frozenset(pairs[row.id]), row.far_cut_hz or NO_FAR_CUT, tuple(sorted(gaps[row.id]))),
+            far_factors=tuple(sorted(row.far_factors.items())),
             declared_pipelines=tuple(row.declared_pipelines),
             sources=tuple(sources[row.id]),
             change=changes[row.change_id],

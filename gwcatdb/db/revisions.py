@@ -47,6 +47,8 @@ def add_revision(
     insert_frame(connection, tables.source_files, sources.reset_index().assign(revision_id=revision_id))
     pairs = pd.DataFrame(sorted(content.coverage.pairs))
     insert_frame(connection, tables.covered_pairs, pairs.assign(revision_id=revision_id))
+    for gap in content.coverage.gaps:
+        connection.execute(tables.coverage_gaps.insert().values(revision_id=revision_id, **gap._asdict()))
 
     first_injection = _append(connection, tables.injections, content.injections.assign(revision_id=revision_id))
     candidates = content.candidates.assign(

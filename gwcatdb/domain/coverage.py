@@ -4,8 +4,10 @@ Not covered is not "not detected": a pipeline or quantity that a revision lacks 
 and never filled with zeros.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES, printed_pipeline
@@ -21,18 +23,49 @@ class Pair(NamedTuple):
     quantity: str
 
 
+class Gap(NamedTuple):
+    """A time in which one search did not run, while others did. It holds its start, and not its end."""
+
+    pipeline: str
+    gps_start: float
+    gps_end: float
+
+
+class Span(NamedTuple):
+    """A stretch of time in which the same searches ran. It holds its start, and not its end."""
+
+    gps_start: float
+    gps_end: float
+    searches: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Coverage:
-    """The pairs that a revision carries, and the FAR beyond which it keeps no trigger (inf for no cut)."""
+    """The pairs that a revision carries, and the FAR beyond which it keeps no trigger (inf for no cut).
+
+    Every search ran at all times but in its `gaps`, which are sorted.
+    """
 
     pairs: frozenset[Pair]
     far_cut_hz: float
+    gaps: tuple[Gap, ...] = ()
 
     @property
     def pipelines(self) -> tuple[str, ...]:
         return pipelines_of(self.pairs)
 
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        """All of time, in order, cut wherever a search starts or stops."""
+        edges = sorted({-math.inf, math.inf, *(edge for gap in self.gaps for edge in (gap.gps_start, gap.gps_end))})
+        return tuple(Span(start, end, self.searches_at(start)) for start, end in pairwise(edges))
+
+    def searches_at(self, gps_time: float) -> tuple[str, ...]:
+        absent = {gap.pipeline for gap in self.gaps if gap.gps_start <= gps_time < gap.gps_end}
+        return tuple(pipeline for pipeline in self.pipelines if pipeline not in absent)
+
     def __and__(self, other: "Coverage") -> "Coverage":
+        """What both carry, at whatever time."""
         return Coverage(self.pairs & other.pairs, min(self.far_cut_hz, other.far_cut_hz))
 
     def inputs(self, pipelines: Iterable[str], features: str) -> tuple[Pair, ...]:

@@ -73,7 +73,8 @@ class Recipe:
     """A way to train and calibrate any classifier. `code` names its `Procedure`.
 
     `curate` trains on `default_mock` until it is given another, and `evaluate` makes `default_splits`. Where it
-    `qualifies_verdicts`, a flagged candidate leaves the up-ranked list, and a secure one the down-ranked.
+    `qualifies_verdicts`, a flagged candidate leaves the up-ranked list, and a secure one the down-ranked. One that
+    `is_as_published` gets none of the rules of scoring that are our own method.
     """
 
     code: str
@@ -81,6 +82,7 @@ class Recipe:
     default_splits: int = 10
     heeds_far_cut: bool = True
     qualifies_verdicts: bool = True
+    is_as_published: bool = False
 
 
 #: The kinds beside the classifiers, by the name that a version stores as its `classifier`.
@@ -108,7 +110,12 @@ CLASSIFIERS = {
 RECIPES = {
     "stable": Recipe("gwcatdb.models.recipes.stable:PROCEDURE", "simulated-mdc-long"),
     "paper": Recipe(
-        "gwcatdb.models.recipes.paper:PROCEDURE", "simulated-mdc", 100, heeds_far_cut=False, qualifies_verdicts=False
+        "gwcatdb.models.recipes.paper:PROCEDURE",
+        "simulated-mdc",
+        100,
+        heeds_far_cut=False,
+        qualifies_verdicts=False,
+        is_as_published=True,
     ),
 }
 #: The classifiers that `curate` trains and `report` shows.

@@ -59,6 +59,8 @@ class Revision(Result):
     """One immutable state of a release, written NAME@N.
 
     `number` is the N, from 1. `n_signals` is None where it has no labels. `change` is the one that stored it.
+    `livetime_s` is the live time, where one was declared. `far_factors` has each search whose FARs were declared to be
+    too low, with the factor by which the stored ones have been raised.
     """
 
     id: int
@@ -78,6 +80,8 @@ class Revision(Result):
     sources: tuple[Source, ...]
     change: Change
     is_retracted: bool
+    livetime_s: float | None = None
+    far_factors: tuple[tuple[str, float], ...] = ()
 
     def __str__(self) -> str:
         return f"{self.release}@{self.number}"
@@ -103,6 +107,7 @@ class Training:
     `far_cut_hz` is the cut that it is calibrated at, or None where its recipe heeds none. Lost signals are the
     calibration signals which that cut left with no trigger. `remark` says what the mock could not teach it. A
     classifier that runs elsewhere has the name and the checksum of the table of log-odds that calibrated it.
+    `span_searches` are the smaller sets of its searches for which it has a further fit, for the spans that had no more.
     """
 
     settings: ModelSettings
@@ -118,6 +123,7 @@ class Training:
     remark: str
     scores_file: str | None = field(default=None, kw_only=True)
     scores_sha256: str | None = field(default=None, kw_only=True)
+    span_searches: tuple[tuple[str, ...], ...] = field(default=(), kw_only=True)
 
     @property
     def lowest_confidence(self) -> float:

@@ -28,8 +28,16 @@ LARGEST_SEED = 2**31 - 1
 
 #: A rule of scoring: a FAR that is only known to exceed a figure is no evidence, so its trigger is beyond any cut.
 LOWER_BOUND_RULE = "far_lower_bound_is_beyond_cut"
-#: The rules that a new version gets. A stored one keeps its own, so a rule that changes takes a new name.
-SCORING_RULES = (LOWER_BOUND_RULE,)
+#: A candidate is scored for the searches that ran at its time, and breaks are no part of the time searched.
+SPAN_RULE = "scores_each_span_for_its_searches"
+#: A real release is not scored if a search has far more weak triggers than its FARs allow.
+HONEST_FAR_RULE = "needs_honest_fars"
+#: The lists go by the best p_astro of all the searches, and `combined` adds to them.
+LIST_RULE = "lists_go_by_every_search"
+#: However many searches agree, the combined FAR gains only so much on the best.
+CAP_RULE = "gain_on_best_far_is_capped"
+#: Every rule that this gwcatdb knows. A stored version keeps its own, so a rule that changes takes a new name.
+SCORING_RULES = (LOWER_BOUND_RULE, SPAN_RULE, HONEST_FAR_RULE, LIST_RULE, CAP_RULE)
 
 
 @dataclass(frozen=True)
@@ -108,6 +116,20 @@ class ModelSettings:
         if self.is_tuned:
             words.append("--tune")
         return words
+
+
+def todays_rules(kind: str, recipe: str) -> tuple[str, ...]:
+    """The rules that a new version gets."""
+    if recipe in RECIPES and RECIPES[recipe].is_as_published:
+        return (LOWER_BOUND_RULE,)
+    rules = [LOWER_BOUND_RULE]
+    # A classifier that runs elsewhere cannot be trained again for each span.
+    if kind_named(kind).can_run:
+        rules.append(SPAN_RULE)
+    rules += [HONEST_FAR_RULE, LIST_RULE]
+    if any(column.name == "combined_far_per_year" for column in kind_named(kind).outputs):
+        rules.append(CAP_RULE)
+    return tuple(rules)
 
 
 def default_models(recipe: str = DEFAULT_RECIPE) -> dict[str, str]:

@@ -21,7 +21,7 @@ from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import FEATURE_SETS
 from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.records import ModelVersion, Revision
-from gwcatdb.domain.settings import DEFAULT_FEATURES, DEFAULT_SEED, SCORING_RULES, ModelSettings, checked_seed, choice
+from gwcatdb.domain.settings import DEFAULT_FEATURES, DEFAULT_SEED, ModelSettings, checked_seed, choice, todays_rules
 from gwcatdb.models.explanation import Breakdown, Question
 from gwcatdb.models.features import Triggers
 
@@ -124,7 +124,8 @@ class Model(ABC):
         else:
             features = choice("feature set", given.features, FEATURE_SETS)
         recipe = kind if "recipe" in refused else given.recipe
-        return ModelSettings(kind, recipe, features, pipelines, checked_seed(given.seed), {}, given.tune, SCORING_RULES)
+        seed, rules = checked_seed(given.seed), todays_rules(kind, recipe)
+        return ModelSettings(kind, recipe, features, pipelines, seed, {}, given.tune, rules)
 
     @classmethod
     def require_suitable(cls, settings: ModelSettings, mock: Revision, coverage: Coverage) -> None:

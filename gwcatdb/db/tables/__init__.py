@@ -8,6 +8,7 @@ from gwcatdb.db.tables.catalogue import (
     aliases,
     candidates,
     changes,
+    coverage_gaps,
     covered_pairs,
     event_names,
     events,

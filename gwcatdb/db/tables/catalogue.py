@@ -41,6 +41,8 @@ revisions = sa.Table(
     sa.Column("n_signals", sa.Integer),
     required("n_injections", sa.Integer),
     change_link(),
+    sa.Column("livetime_s", sa.Double),
+    required("far_factors", sa.JSON, server_default="{}"),
     sa.UniqueConstraint("release_id", "number"),
     sa.CheckConstraint("number >= 1", name="number_from_one"),
     sa.CheckConstraint("far_cut_hz > 0", name="far_cut_positive"),
@@ -63,6 +65,17 @@ covered_pairs = sa.Table(
     link("revision_id", "revisions", primary_key=True),
     required("pipeline", sa.Text, primary_key=True),
     required("quantity", sa.Text, primary_key=True),
+)
+
+# A search that has no row here ran throughout the revision.
+coverage_gaps = sa.Table(
+    "coverage_gaps",
+    metadata,
+    link("revision_id", "revisions", primary_key=True),
+    required("pipeline", sa.Text, primary_key=True),
+    required("gps_start", sa.Double, primary_key=True),
+    required("gps_end", sa.Double),
+    sa.CheckConstraint("gps_start < gps_end", name="ends_after_start"),
 )
 
 # `mock_release_id` is the timeline: null for the real sky, else the mock that the event belongs to.

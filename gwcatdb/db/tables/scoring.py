@@ -36,6 +36,7 @@ model_versions = sa.Table(
     required("remark", sa.Text, server_default=""),
     sa.Column("scores_file", sa.Text),
     sa.Column("scores_sha256", sa.Text),
+    required("span_searches", sa.JSON, server_default="[]"),
     sa.UniqueConstraint("name", "number"),
     sa.CheckConstraint("number >= 1", name="number_from_one"),
 )

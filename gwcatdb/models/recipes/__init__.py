@@ -13,10 +13,10 @@ from gwcatdb.domain.quantities import FEATURE_SETS
 from gwcatdb.domain.settings import (
     DEFAULT_FEATURES,
     DEFAULT_SEED,
-    SCORING_RULES,
     ModelSettings,
     checked_seed,
     choice,
+    todays_rules,
 )
 from gwcatdb.models.classifiers import member_class
 from gwcatdb.models.cut_and_caps import cut_log_ifar
@@ -61,7 +61,7 @@ def model_settings(
         seed=checked_seed(seed),
         hyperparameters=procedure(recipe).hyperparameters(classifier),
         is_tuned=tune,
-        rules=SCORING_RULES,
+        rules=todays_rules(classifier, recipe),
         derived_features=tuple(procedure(recipe).derived_features),
     )
 
