@@ -22,7 +22,7 @@ from gwcatdb.analysis.selection.q_values import baseline_noise, noise_by_odds, q
 from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.models.combined.fit import fit_combined
-from gwcatdb.models.combined.model import SIGNAL_SLOPE, Combiner
+from gwcatdb.models.combined.model import CAP, SIGNAL_SLOPE, Combiner
 from gwcatdb.models.combined.rate import rates_at, signal_rates
 from gwcatdb.models.combined.sightings import Sightings
 from gwcatdb.models.combined.weights import (
@@ -113,6 +113,37 @@ def test_a_lower_far_never_costs_and_a_lone_search_is_never_overruled(models, na
     assert (old.far_per_year <= 5 * 4 * before.best_far_per_year * (1 + 1e-12)).all()
 
 
+@pytest.mark.parametrize("name", ["whole", "one outside", "a user's", "too small"])
+def test_no_combined_far_is_below_a_thirtieth_of_the_best(models, name):
+    rng = np.random.default_rng(6)
+    fars = np.where(rng.random((5000, 4)) < 0.8, 10 ** rng.uniform(-2, 5, (5000, 1)), NONE)
+    fars = fars[np.isfinite(fars).any(axis=1)]
+    seen = sightings(fars, sides=rng.choice([-1, 0, 0, 0, 1], fars.shape) * np.isfinite(fars))
+    assert (models[name].rank(seen).far_per_year >= seen.best_far_per_year / 30).all()
+
+
+@pytest.mark.parametrize("name", ["whole", "one outside"])
+def test_the_ratio_stops_where_the_curve_of_noise_gives_the_capped_far(models, name):
+    # Generous weights reach the cap whatever the mock taught.
+    model = replace(models[name], weights=np.abs(models[name].weights) + 1)
+    edge, beyond_curve = sightings([300] * 4), sightings([[1e-2] * 4, [1e-3] * 4])
+    ranking, free = model.rank(edge), replace(model, caps_gain=False).rank(edge)
+    assert (ranking.far_per_year[0], ranking.far_side[0]) == (pytest.approx(10), 0)
+    assert free.far_per_year[0] < 10
+    of_noise = np.exp(np.interp(ranking.log_ratio, model.noise_log_ratios, model.noise_log_rates))
+    assert of_noise / 0.8 * 4 / model.is_modelled.sum() == pytest.approx(10)
+
+    parts = model.parts_of_ratio(edge)[1]
+    assert sum(parts.values()) == pytest.approx(ranking.log_ratio)
+    assert parts[CAP] == pytest.approx(ranking.log_ratio - free.log_ratio)
+    assert np.diff(model.rank(beyond_curve).log_ratio) == pytest.approx(np.log(10) * (1 - SIGNAL_SLOPE))
+    assert model.rank(beyond_curve).far_side.tolist() == [-1, -1]
+
+
+def test_the_cap_leaves_the_stored_part_as_it_was(models):
+    assert replace(models["whole"], caps_gain=False).to_parts() == models["whole"].to_parts()
+
+
 def test_masses_that_disagree_widely_cost(models):
     pairs = sightings([[0.5, 300, NONE, NONE]] * 4, [[3, 3, 0, 0], [3, 300, 0, 0], [60, 60, 0, 0], [60, 3, 0, 0]])
     assert (np.diff(models["whole"].rank(pairs).log_ratio)[::2] < -1).all()
@@ -130,7 +161,7 @@ def test_the_ratio_never_levels_off(models):
 
 def test_a_candidate_is_ranked_alike_alone_in_a_batch_and_after_storing(models):
     batch, model = random_sightings(np.random.default_rng(4), 300), models["one outside"]
-    whole, stored = model.rank(batch), Combiner.from_parts(O3B, model.to_parts())
+    whole, stored = model.rank(batch), Combiner.from_parts(O3B, model.to_parts(), caps_gain=True)
     for row in range(0, len(batch.mass), 7):
         alone = stored.rank(batch.rows(slice(row, row + 1)))
         assert (alone.log_ratio[0], alone.far_per_year[0]) == (whole.log_ratio[row], whole.far_per_year[row])

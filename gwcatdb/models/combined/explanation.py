@@ -11,12 +11,10 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import printed_quantity
 from gwcatdb.domain.rounding import combined_p_astro_text, far_text
 from gwcatdb.domain.units import NO_FAR_CUT, describe_far_cut
-from gwcatdb.models.combined.model import FLOOR, Combiner
+from gwcatdb.models.combined.model import CAP, FLOOR, LARGEST_GAIN, Combiner
 from gwcatdb.models.combined.sightings import Sightings
 from gwcatdb.models.combined.terms import AGREEMENT, BEST_FAR, MASSES, OTHER_FARS, SEARCHES
 from gwcatdb.models.explanation import Breakdown, Question, chief_causes
-
-_TOPICS = [SEARCHES, OTHER_FARS, MASSES, AGREEMENT, FLOOR]
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,7 @@ class CombinedExplanations(Breakdown):
     larger ratio.
     """
 
+    topics: list[str]
     seen: Sightings
     has_others: Booleans
 
@@ -36,7 +35,8 @@ class CombinedExplanations(Breakdown):
         seen = Sightings.of(question.loudest, model.inputs)
         deciding, parts = model.parts_of_ratio(seen)
         blank = np.where(deciding.has_trigger, 0, np.nan)
-        contributions = np.column_stack([blank + parts.get(topic, 0) for topic in _TOPICS])
+        topics = [SEARCHES, OTHER_FARS, MASSES, AGREEMENT, FLOOR, *([CAP] if model.caps_gain else [])]
+        contributions = np.column_stack([blank + parts.get(topic, 0) for topic in topics])
         baselines = blank + parts[BEST_FAR] + np.log(question.scores["signal_rate_per_year"].to_numpy())
         log_odds = baselines + contributions.sum(axis=1)
         has_others = np.asarray((seen.is_seen & ~deciding.is_seen).any(axis=1))
@@ -49,13 +49,14 @@ class CombinedExplanations(Breakdown):
             log_odds,
             question.combined,
             question.excuses,
+            topics,
             deciding,
             has_others,
         )
 
     @property
     def names(self) -> list[str]:
-        return _TOPICS
+        return self.topics
 
     @property
     def baseline_name(self) -> str:
@@ -70,7 +71,8 @@ class CombinedExplanations(Breakdown):
             MASSES: listed(f"{mass:.0f}" if mass >= 100 else f"{mass:.3g}" for mass in masses),
             AGREEMENT: f"within a factor of {masses.max() / masses.min():.2f}" if len(masses) > 1 else "",
             FLOOR: "reached" if self.contributions[row, column] > 0 else "",
-        }[_TOPICS[column]] or "none"
+            CAP: "reached" if self.contributions[row, column] < 0 else "",
+        }[self.topics[column]] or "none"
 
     def answer(self, row: int) -> str:
         p_astro, bound = self.combined[row]["combined_p_astro"], self.combined[row]["combined_p_astro_bound"]
@@ -88,6 +90,8 @@ class CombinedExplanations(Breakdown):
         sign = 1 if self.log_odds[row] >= self.baselines[row] else -1
         chief = " and ".join(chief_causes(self._moves(row, sign), sign))
         change = f", and its odds {'rise' if sign > 0 else 'fall'} chiefly because {chief}" if chief else ""
+        if CAP in self.topics and self.contributions[row, self.topics.index(CAP)] < 0:
+            change += f", up to the cap of a {LARGEST_GAIN}-fold gain on that FAR"
         return f"{opening}: {far} per year alone gives {alone}{change}"
 
     def _far(self, row: int, search: int) -> str:
@@ -95,8 +99,8 @@ class CombinedExplanations(Breakdown):
 
     def _moves(self, row: int, sign: int) -> dict[str, float]:
         """Each cause in words, with what it adds. How many searches found it and their FARs are one cause."""
-        value = {topic: self.printed_value(row, column) for column, topic in enumerate(_TOPICS)}
-        moves = dict(zip(_TOPICS, self.contributions[row].tolist(), strict=True))
+        value = {topic: self.printed_value(row, column) for column, topic in enumerate(self.topics)}
+        moves = dict(zip(self.topics, self.contributions[row].tolist(), strict=True))
         kind = next((printed_quantity(pair.quantity) for pair in self.version.inputs if pair.quantity != "far_hz"), "")
         likeness = "a signal's" if sign > 0 else "that of noise"
         finders = f"{value[SEARCHES]} found it"

@@ -43,7 +43,9 @@ class CombinedFit:
     remark: str
 
 
-def fit_combined(loudest: pd.DataFrame, truth: pd.DataFrame, inputs: Sequence[Pair], far_cut_hz: float) -> CombinedFit:
+def fit_combined(
+    loudest: pd.DataFrame, truth: pd.DataFrame, inputs: Sequence[Pair], far_cut_hz: float, *, caps_gain: bool = True
+) -> CombinedFit:
     """Fit `combined` to a mock.
 
     `loudest` has the triggers of all the mock's searches. `truth` has `is_signal` and the injected `chirp_mass`.
@@ -63,7 +65,7 @@ def fit_combined(loudest: pd.DataFrame, truth: pd.DataFrame, inputs: Sequence[Pa
     absent = [each for each in pipelines_of(inputs) if each not in in_mock]
     remarks = [_by_far_alone(cause, names) for cause, names in ((_LACKS, absent), (_TOO_SMALL, thin)) if names]
 
-    model = Combiner(tuple(inputs), is_modelled, cut_per_year, *np.empty((3, 0)))
+    model = Combiner(tuple(inputs), caps_gain, is_modelled, cut_per_year, *np.empty((3, 0)))
     if is_modelled.any():
         taught = [each.searches(is_modelled) for each in (signals, noise)]
         taught = [each.rows(each.has_trigger) for each in taught]

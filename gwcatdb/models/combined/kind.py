@@ -7,7 +7,7 @@ import pandas as pd
 
 from gwcatdb.domain.coverage import Coverage, Pair
 from gwcatdb.domain.records import Revision
-from gwcatdb.domain.settings import ModelSettings
+from gwcatdb.domain.settings import CAP_RULE, ModelSettings
 from gwcatdb.models.combined.explanation import CombinedExplanations
 from gwcatdb.models.combined.fit import fit_combined
 from gwcatdb.models.combined.model import Combiner
@@ -32,7 +32,8 @@ class CombinedModel(Model):
 
     @classmethod
     def fit(cls, settings: ModelSettings, mock: "TrainingData") -> FittedModel:
-        fit = fit_combined(mock.loudest(), mock.truth(), mock.inputs, mock.far_cut_hz)
+        caps_gain = CAP_RULE in settings.rules
+        fit = fit_combined(mock.loudest(), mock.truth(), mock.inputs, mock.far_cut_hz, caps_gain=caps_gain)
         return FittedModel(
             cls(settings, mock.inputs, fit.model),
             n_training=fit.n_signals + fit.n_noise,
@@ -48,7 +49,7 @@ class CombinedModel(Model):
 
     @classmethod
     def from_parts(cls, settings: ModelSettings, inputs: tuple[Pair, ...], parts: Parts) -> Self:
-        return cls(settings, inputs, Combiner.from_parts(inputs, parts))
+        return cls(settings, inputs, Combiner.from_parts(inputs, parts, caps_gain=CAP_RULE in settings.rules))
 
     @classmethod
     def is_public(cls, settings: ModelSettings) -> bool:

@@ -17,7 +17,9 @@ SIGNAL_SLOPE = 0.055
 RESERVED_SHARE = 0.2
 #: For p_astro, the ratio has a floor at that share of the one by FAR alone. It fades out above this best FAR.
 _FLOOR_FAR_PER_YEAR = 0.03
-FLOOR = "floor"
+#: Real noise is too scarce to vouch for a combined FAR that is more than this many times lower than the best FAR.
+LARGEST_GAIN = 30
+FLOOR, CAP = "floor", "cap"
 _PART = "member-combined.npz"
 #: Bounds the memory that the terms take.
 _ROWS_PER_BATCH = 20_000
@@ -42,10 +44,12 @@ class Combiner:
     """A fitted `combined`, which gives each candidate a likelihood ratio and a combined FAR.
 
     `is_modelled` marks the searches that the mock taught; the others count by their FARs alone. Noise with a log ratio
-    of `noise_log_ratios` or more, which rise, comes `exp(noise_log_rates)` times a year.
+    of `noise_log_ratios` or more, which rise, comes `exp(noise_log_rates)` times a year. `caps_gain` says whether
+    `LARGEST_GAIN` holds.
     """
 
     inputs: tuple[Pair, ...]
+    caps_gain: bool
     is_modelled: Booleans
     cut_per_year: float
     weights: Floats
@@ -70,7 +74,7 @@ class Combiner:
         log_ratio, far_per_year = np.full(len(has_none), -np.inf), np.full(len(has_none), np.inf)
         is_rarest = np.zeros(len(has_none), dtype=bool)
         if (rows := inside.has_trigger).any():
-            fitted = self.fitted_log_ratio(inside.rows(rows))
+            fitted = np.minimum(self.fitted_log_ratio(inside.rows(rows)), self._cap(inside.rows(rows)))
             log_ratio[rows] = np.maximum(fitted, _floor(inside.rows(rows)))
             of_noise = np.exp(np.interp(fitted, self.noise_log_ratios, self.noise_log_rates))
             of_best = n_modelled * inside.best_far_per_year[rows] / RESERVED_SHARE
@@ -78,19 +82,23 @@ class Combiner:
             is_rarest[rows] = fitted > self.noise_log_ratios[-1]
         log_ratio = np.maximum(log_ratio, log_ratio_by_far(outside.best_far_per_year, n_searches))
         far_per_year = np.minimum(far_per_year, n_searches * outside.best_far_per_year)
-        is_capped = (seen.far_side < 0).any(axis=1)
+        if self.caps_gain:
+            # The cap on the ratio leaves this to do where the curve is level, and for FARs beyond the cut.
+            best_far_per_year = np.where(has_none, sightings.best_far_per_year, seen.best_far_per_year)
+            far_per_year = np.maximum(far_per_year, best_far_per_year / LARGEST_GAIN)
+        is_bound = (seen.far_side < 0).any(axis=1)
         # A FAR that is only known to lie below a figure beyond the cut may be as low as any.
-        caps = np.where(sightings.far_side < 0, sightings.far_per_year, np.inf).min(axis=1, initial=np.inf)
-        is_open = has_none & np.isfinite(caps)
+        bounds = np.where(sightings.far_side < 0, sightings.far_per_year, np.inf).min(axis=1, initial=np.inf)
+        is_open = has_none & np.isfinite(bounds)
         return Ranking(
             log_ratio=np.where(is_open, np.inf, log_ratio),
-            ratio_side=np.where(has_none, -1, is_capped),
-            far_per_year=np.where(is_open, n_searches * caps / RESERVED_SHARE, far_per_year),
-            far_side=np.where(has_none & ~is_open, 1, -1 * (is_rarest | is_capped | is_open)),
+            ratio_side=np.where(has_none, -1, is_bound),
+            far_per_year=np.where(is_open, n_searches * bounds / RESERVED_SHARE, far_per_year),
+            far_side=np.where(has_none & ~is_open, 1, -1 * (is_rarest | is_bound | is_open)),
         )
 
     def fitted_log_ratio(self, inside: Sightings) -> Floats:
-        """The log ratio before its floor, of candidates that each have a trigger.
+        """The log ratio before its cap and floor, of candidates that each have a trigger.
 
         The modelled searches are the columns.
         """
@@ -105,7 +113,9 @@ class Combiner:
         parts = {BEST_FAR: np.where(is_inside, 0, by_far)}
         if is_inside.any():
             fitted = self._fitted_parts(inside := seen.searches(self.is_modelled).rows(is_inside))
-            for topic, values in (fitted | {FLOOR: np.maximum(_floor(inside) - sum(fitted.values()), 0)}).items():
+            fitted[CAP] = np.minimum(self._cap(inside) - sum(fitted.values()), 0)
+            fitted[FLOOR] = np.maximum(_floor(inside) - sum(fitted.values()), 0)
+            for topic, values in fitted.items():
                 parts.setdefault(topic, np.zeros(len(by_far)))[is_inside] = values
         deciding = seen.only(is_inside[:, np.newaxis] == self.is_modelled)
         return replace(deciding, mass=np.where(self.is_modelled, deciding.mass, np.nan)), parts
@@ -119,13 +129,27 @@ class Combiner:
             start += len(weights)
         return parts
 
+    def _cap(self, inside: Sightings) -> Floats:
+        """The log ratio at which the curve of noise gives the lowest combined FAR that each candidate may have.
+
+        Beyond the mock's rarest noise, the curve goes on as the ratio by FAR alone does.
+        """
+        if not self.caps_gain:
+            return np.full(len(inside.mass), np.inf)
+        share = (1 - RESERVED_SHARE) * self.is_modelled.mean()
+        log_rate = np.log(inside.best_far_per_year) + np.log(share / LARGEST_GAIN)
+        on_curve = np.interp(log_rate, self.noise_log_rates[::-1], self.noise_log_ratios[::-1])
+        return np.asarray(on_curve + (1 - SIGNAL_SLOPE) * np.maximum(self.noise_log_rates[-1] - log_rate, 0))
+
     def to_parts(self) -> dict[str, bytes]:
-        return {_PART: pack(**{name: value for name, value in vars(self).items() if name != "inputs"})}
+        """All but what the version's own record says."""
+        arrays = {name: value for name, value in vars(self).items() if name not in ("inputs", "caps_gain")}
+        return {_PART: pack(**arrays)}
 
     @classmethod
-    def from_parts(cls, inputs: Sequence[Pair], parts: Mapping[str, bytes]) -> "Combiner":
+    def from_parts(cls, inputs: Sequence[Pair], parts: Mapping[str, bytes], *, caps_gain: bool) -> "Combiner":
         arrays: dict[str, Any] = unpack(parts[_PART])
-        return cls(tuple(inputs), cut_per_year=float(arrays.pop("cut_per_year")), **arrays)
+        return cls(tuple(inputs), caps_gain, cut_per_year=float(arrays.pop("cut_per_year")), **arrays)
 
 
 def log_ratio_by_far(best_far_per_year: Floats, n_searches: int) -> Floats:
