@@ -124,9 +124,11 @@ def test_no_combined_far_is_below_a_thirtieth_of_the_best(models, name):
 
 @pytest.mark.parametrize("name", ["whole", "one outside"])
 def test_the_ratio_stops_where_the_curve_of_noise_gives_the_capped_far(models, name):
-    # Generous weights reach the cap whatever the mock taught.
-    model = replace(models[name], weights=np.abs(models[name].weights) + 1)
-    edge, beyond_curve = sightings([300] * 4), sightings([[1e-2] * 4, [1e-3] * 4])
+    # A large constant for three searches or more reaches the cap, whatever the mock taught.
+    weights = models[name].weights.copy()
+    weights[models[name].is_modelled.sum() + 1] += 20
+    model = replace(models[name], weights=weights)
+    edge, beyond_curve = sightings([300] * 4), sightings([[1e-10] * 4, [1e-11] * 4])
     ranking, free = model.rank(edge), replace(model, caps_gain=False).rank(edge)
     assert (ranking.far_per_year[0], ranking.far_side[0]) == (pytest.approx(10), 0)
     assert free.far_per_year[0] < 10
