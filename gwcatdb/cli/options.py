@@ -41,7 +41,10 @@ FarCut = Annotated[
 ]
 Uncovered = Annotated[
     str | None,
-    typer.Option(metavar="A.QUANTITY,B", help="Declare that these inputs, such as mbta.chirp_mass, are not covered."),
+    typer.Option(
+        metavar="A.QUANTITY,B@TIME",
+        help="Declare what is not covered: mbta.chirp_mass, mbta@O3a, or gstlal@START..END in GPS or UTC.",
+    ),
 ]
 Confirm = Annotated[
     str | None,

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from gwcatdb.domain.coverage import Coverage, Pair
+from gwcatdb.domain.coverage import Coverage, Gap, Pair
 from gwcatdb.domain.frames import INJECTION_COLUMNS, TRIGGER_COLUMNS, places
 from gwcatdb.domain.records import Source
 
@@ -18,18 +18,27 @@ class Declared:
     """What a user states about coverage, where the triggers cannot show it.
 
     In `uncovered`, a pipeline's FAR stands for the whole pipeline. `confirmed` are the checks that it overrules.
+    `pipelines` searched all the data, but for their `gaps`.
     """
 
     pipelines: tuple[str, ...] = ()
     far_cut_hz: float | None = None
     uncovered: tuple[Pair, ...] = ()
     confirmed: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+
+    @property
+    def uncovered_options(self) -> list[str]:
+        """What was given to `--uncovered`, so that a remedy which adds to it loses none of it."""
+        pairs = (".".join(pair).removesuffix(".far_hz") for pair in self.uncovered)
+        return [*pairs, *(gap.option for gap in self.gaps)]
 
     def respelt(self, old: str, new: str) -> "Declared":
         """A copy with one pipeline under another name."""
         pipelines = sorted({new if each == old else each for each in self.pipelines})
         uncovered = (Pair(new, pair.quantity) if pair.pipeline == old else pair for pair in self.uncovered)
-        return replace(self, pipelines=tuple(pipelines), uncovered=tuple(uncovered))
+        gaps = (gap._replace(pipeline=new) if gap.pipeline == old else gap for gap in self.gaps)
+        return replace(self, pipelines=tuple(pipelines), uncovered=tuple(uncovered), gaps=tuple(gaps))
 
 
 @dataclass(frozen=True)
@@ -72,6 +81,8 @@ class Content:
         """
         pairs = sorted(map(tuple, self.coverage.pairs))
         digest = hashlib.sha256(repr((pairs, self.coverage.far_cut_hz, self.is_simulated)).encode())
+        for gap in self.coverage.gaps:
+            digest.update(repr((gap.pipeline, float(gap.gps_start), float(gap.gps_end))).encode())
         frames = {
             "triggers": self.triggers[list(TRIGGER_COLUMNS)].drop(columns="label"),
             "candidates": self.candidates[["label"]],

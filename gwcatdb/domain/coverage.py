@@ -8,12 +8,19 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS, utc_day
 from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES, printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import FEATURE_SETS, needs_template, printed_quantity
+from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.domain.units import describe_far_cut
+
+_MIDWAYS = [(earlier[1] + later[0]) / 2 for earlier, later in pairwise(OBSERVING_RUNS.values())]
+#: All the time that is nearest to each run. A gap that reaches a run's start or end has its edge here, so that it holds
+#: the events of engineering runs too, and no row moves it.
+RUN_EDGES = dict(zip(OBSERVING_RUNS, pairwise([EARLIEST_GPS, *_MIDWAYS, LATEST_GPS]), strict=True))
 
 
 class Pair(NamedTuple):
@@ -29,6 +36,26 @@ class Gap(NamedTuple):
     pipeline: str
     gps_start: float
     gps_end: float
+
+    @property
+    def run(self) -> str | None:
+        """The observing run, if the gap is the whole of one."""
+        return next((run for run, edges in RUN_EDGES.items() if edges == (self.gps_start, self.gps_end)), None)
+
+    @property
+    def period(self) -> str:
+        """Its time in words: "in O3a", or "from 2020-01-14 to the end of O3b"."""
+        if self.run:
+            return f"in {self.run}"
+        starts = {start: f"the start of {run}" for run, (start, _) in RUN_EDGES.items()} | {EARLIEST_GPS: "the start"}
+        ends = {end: f"the end of {run}" for run, (_, end) in RUN_EDGES.items()} | {LATEST_GPS: "the end"}
+        start = starts.get(self.gps_start) or utc_day(self.gps_start)
+        return f"from {start} to {ends.get(self.gps_end) or utc_day(self.gps_end)}"
+
+    @property
+    def option(self) -> str:
+        """As `--uncovered` takes it."""
+        return f"{self.pipeline}@{self.run or f'{self.gps_start:.15g}..{self.gps_end:.15g}'}"
 
 
 class Span(NamedTuple):
@@ -84,6 +111,8 @@ class Coverage:
         parts = {
             "gains": earlier.describe_missing(sorted(self.pairs)),
             "loses": self.describe_missing(sorted(earlier.pairs)),
+            "has a gap of": describe_gaps(gap for gap in self.gaps if gap not in earlier.gaps),
+            "no longer has a gap of": describe_gaps(gap for gap in earlier.gaps if gap not in self.gaps),
             "FAR cut": (
                 f"from {describe_far_cut(earlier.far_cut_hz)} to {describe_far_cut(self.far_cut_hz)}"
                 if earlier.far_cut_hz != self.far_cut_hz
@@ -98,6 +127,16 @@ class Coverage:
         absent = [pipeline for pipeline in pipelines_of(missing) if pipeline not in self.pipelines]
         partial = describe_pairs(pair for pair in missing if pair.pipeline not in absent)
         return "; ".join(filter(None, [listed(map(printed_pipeline, absent)), partial]))
+
+
+def describe_gaps(gaps: Iterable[Gap]) -> str:
+    """Put gaps into words: "MBTA in O3a and GstLAL from 2020-01-14 to the end of O3b". Empty if there are none."""
+    return listed((f"{printed_pipeline(gap.pipeline)} {gap.period}" for gap in gaps), most=6)
+
+
+def chance_of_silence(share: Any, n_times: int) -> Any:
+    """At most the chance that so many times, spread evenly at random, leave a stretch of this share with none."""
+    return (n_times + 1) * (1 - share) ** n_times
 
 
 def wanted_inputs(pipelines: Iterable[str], features: str) -> tuple[Pair, ...]:

@@ -47,10 +47,16 @@ def utc_stamp(gps_time: float) -> str:
     return _day_stamp(days) + _minute_stamp(seconds // 60) + _TWO_DIGITS[seconds % 60 + in_leap]
 
 
+def utc_day(gps_time: float) -> str:
+    """The UTC date: 2027-01-02."""
+    stamp = utc_stamp(gps_time)
+    return f"20{stamp[:2]}-{stamp[2:4]}-{stamp[4:6]}"
+
+
 def utc_text(gps_time: float) -> str:
     """The UTC time for a message: 2027-01-02 13:00:00 UTC."""
     stamp = utc_stamp(gps_time)
-    return f"20{stamp[:2]}-{stamp[2:4]}-{stamp[4:6]} {stamp[7:9]}:{stamp[9:11]}:{stamp[11:]} UTC"
+    return f"{utc_day(gps_time)} {stamp[7:9]}:{stamp[9:11]}:{stamp[11:]} UTC"
 
 
 def gps_from_unix(unix_time: float) -> float:

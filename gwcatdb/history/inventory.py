@@ -7,6 +7,7 @@ from gwcatdb.db.database import Database
 from gwcatdb.db.freezes import load_freezes, reported_run_ids
 from gwcatdb.db.registry import read_registry, snapshot
 from gwcatdb.db.studies import load_metrics, load_studies
+from gwcatdb.domain.coverage import describe_gaps
 from gwcatdb.domain.errors import NotFoundError
 from gwcatdb.domain.records import AsOf, Revision
 from gwcatdb.domain.registry import Registry
@@ -17,7 +18,7 @@ from gwcatdb.domain.units import describe_far_cut
 _LOG_COLUMNS = ("change", "recorded_at", "user", "verb", "summary")
 _RELEASE_COLUMNS = (
     "release", "revision", "status", "kind", "triggers", "candidates", "signals", "injections", "pipelines", "far_cut",
-    "scored_by", "superseded_by", "files", "ingested_at",
+    "scored_by", "superseded_by", "files", "ingested_at", "gaps",
 )  # fmt: skip
 _MODEL_COLUMNS = (
     "model", "version", "status", "classifier", "recipe", "trained_on", "training_data", "pipelines", "features",
@@ -55,6 +56,7 @@ def releases(database: Database, as_of: AsOf) -> Rows:
             ", ".join(link.release for link in registry.supersessions if link.superseded == name) or None,
             "; ".join(source.file_name for source in revision.sources),
             revision.change.made_at,
+            describe_gaps(revision.coverage.gaps) or None,
         )
         for name in registry.release_names
         for revision in registry.revisions_of(name)

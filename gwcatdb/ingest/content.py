@@ -77,8 +77,7 @@ def carry_forward(
         is_simulated=base.is_simulated or delivery.is_simulated,
     )
     base_cut_hz = base.coverage.far_cut_hz if base.far_cut_is_declared else None
-    pipelines = tuple(sorted({*base.declared_pipelines, *declared.pipelines}))
-    return combined, replace(declared, pipelines=pipelines, far_cut_hz=declared.far_cut_hz or base_cut_hz)
+    return combined, replace(declared, far_cut_hz=declared.far_cut_hz or base_cut_hz)
 
 
 def _check_injections(triggers: pd.DataFrame, times: pd.Series, is_carried: pd.Series, time_offset_s: float) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from gwcatdb.domain.content import Declared
-from gwcatdb.domain.coverage import Coverage, Pair, pipelines_of, wanted_inputs
+from gwcatdb.domain.coverage import Coverage, Pair, describe_gaps, pipelines_of, wanted_inputs
 from gwcatdb.domain.frames import Delivery, with_far
-from gwcatdb.domain.gps import utc_stamp
+from gwcatdb.domain.gps import utc_day
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import DETECTOR_QUANTITIES, QUANTITIES, printed_quantity
@@ -25,6 +25,7 @@ from gwcatdb.ingest.checks.slips import report_slips
 from gwcatdb.ingest.coverage.far_cut import BulkCut, likeliest_cut
 from gwcatdb.ingest.coverage.quantities import carried_pairs
 from gwcatdb.ingest.coverage.searches import with_one_cwb
+from gwcatdb.ingest.coverage.silences import find_silences
 from gwcatdb.ingest.gwosc_listings import WHY_UNSCORED
 from gwcatdb.ingest.mocks.labels import makes_a_mock
 from gwcatdb.readers import read
@@ -104,9 +105,12 @@ def _coverage(triggers: pd.DataFrame, pairs: set[Pair], known_cut_hz: float | No
     coverage = Coverage(frozenset(pairs), cut.cut_hz)
     rival = f", or perhaps {describe_far_cut(cut.rival_hz)}; ingest needs --far-cut" if cut.rival_hz else ""
     n_tests = int(triggers["is_test"].eq(True).sum()) if "is_test" in triggers else 0
+    silences = find_silences(triggers, coverage.pipelines if is_unit_known else ())
     details = {
         "FAR cut": is_unit_known and describe_far_cut(cut.cut_hz) + rival,
         "Not covered": coverage.describe_missing(wanted_inputs(DEFAULT_PIPELINES, DEFAULT_FEATURES)),
+        "Did not run": describe_gaps(silences.plain),
+        "Perhaps did not run, which ingest will ask": describe_gaps(silences.doubtful),
         "Labelled triggers": int(triggers["label"].notna().sum()),
         "Test or MDC events, which only a mock takes": n_tests,
     }
@@ -123,6 +127,5 @@ def _span(times: pd.Series) -> str:
     if times.isna().all():
         return "with no times"
     first, last = times.min(), times.max()
-    days = (f"20{stamp[:2]}-{stamp[2:4]}-{stamp[4:6]}" for stamp in map(utc_stamp, (first, last)))
     runs = listed(run for run, span in OBSERVING_RUNS.items() if times.between(*span, inclusive="left").any())
-    return f"GPS {first:.2f} to {last:.2f} ({' to '.join(days)} UTC{f'; {runs}' if runs else ''})"
+    return f"GPS {first:.2f} to {last:.2f} ({utc_day(first)} to {utc_day(last)} UTC{f'; {runs}' if runs else ''})"

@@ -25,9 +25,10 @@ class Previous:
 
     @cached_property
     def triggers(self) -> pd.DataFrame:
-        """Its triggers' `candidate`, `pipeline`, `time`, `far_hz` and the network's other inputs."""
+        """Its triggers' `candidate`, `pipeline`, `time`, `far_hz`, `far_bound` and the network's other inputs."""
+        columns = ["pipeline", "far_hz", "far_bound", "gps_time", *NETWORK_INPUTS]
         with self.database.reading() as connection:
-            triggers = load_triggers(connection, self.revision, ["pipeline", "far_hz", "gps_time", *NETWORK_INPUTS])
+            triggers = load_triggers(connection, self.revision, columns)
             times = load_candidates(connection, self.revision)["gps_time"]
         triggers = triggers.rename(columns={"candidate_id": "candidate"})
         return triggers.assign(time=triggers["gps_time"].fillna(triggers["candidate"].map(times)))

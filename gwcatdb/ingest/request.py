@@ -1,13 +1,15 @@
 """From a user's files and options to what ingest stores."""
 
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import TypedDict
 
 from gwcatdb.db.database import Database
 from gwcatdb.domain.content import Declared
-from gwcatdb.domain.coverage import Pair
+from gwcatdb.domain.coverage import RUN_EDGES, Gap, Pair
 from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS, gps_from_unix
 from gwcatdb.domain.names import Names, as_names, check_new_name
 from gwcatdb.domain.pipelines import parse_pipelines, stored_pipeline
 from gwcatdb.domain.settings import CONFIRMABLE, choice, refuse_unknown_keywords
@@ -32,8 +34,8 @@ class IngestOptions(TypedDict, total=False):
 
     `far_unit` is "hz" or "per-year", for a FAR column that states none, and `pipeline` names the search of a table that
     has no such column. `searched` and `far_cut` (such as "2/day") declare the coverage, and filter nothing, and
-    `uncovered` names inputs to do without, such as "mbta.chirp_mass". `confirm` overrules the checks of "fars",
-    "times", "overlap" or "coverage".
+    `uncovered` names inputs to do without, such as "mbta.chirp_mass", or gaps, such as "mbta@O3a" or
+    "gstlal@2020-01-14..2020-03-01". `confirm` overrules the checks of "fars", "times", "overlap" or "coverage".
 
     `known_signals` are the real signals in a replay. `time_offset` is the seconds that the replay adds to the
     injections' times, and to those of `known_signals` unless `signal_offset` is given.
@@ -76,8 +78,9 @@ def ingest_request(files: Tables, release: str, options: IngestOptions) -> Inges
     """Check the options, then read the files."""
     declared = checked_declaration(release, options)
     paths, supersedes = user_tables(files), tuple(dict.fromkeys(as_names(options.get("supersedes") or ())))
-    # A supersession alone is recorded for the release as it stands.
-    add = options.get("add", False) or (bool(supersedes) and not paths)
+    # A supersession or a declaration alone is recorded for the release as it stands.
+    is_stated = bool(supersedes) or replace(declared, confirmed=()) != Declared()
+    add = options.get("add", False) or (is_stated and not paths)
     if not paths and not add:
         raise InputError("There is no trigger file to ingest. Give one or, to extend a stored release, --add.")
     delivery = read(
@@ -103,10 +106,12 @@ def checked_declaration(release: str, options: IngestOptions) -> Declared:
     refuse_unknown_keywords(options, IngestOptions)
     check_new_name("release", release)
     searched, far_cut = options.get("searched"), options.get("far_cut")
+    uncovered = _words(options.get("uncovered"))
     return Declared(
         pipelines=() if searched is None else parse_pipelines(searched),
         far_cut_hz=None if far_cut is None else parse_far_cut_hz(far_cut),
-        uncovered=tuple(map(_uncovered_pair, _words(options.get("uncovered")))),
+        uncovered=tuple(_uncovered_pair(each) for each in uncovered if "@" not in each),
+        gaps=tuple(_uncovered_gap(each) for each in uncovered if "@" in each),
         confirmed=tuple(choice("check to overrule", each, CONFIRMABLE) for each in _words(options.get("confirm"))),
     )
 
@@ -125,3 +130,26 @@ def _uncovered_pair(text: str) -> Pair:
     if not dot or not header or header.target not in ("far_hz", *NETWORK_INPUTS):
         raise InputError(f"--uncovered has '{text}'. Give a pipeline, or its SNR or a mass, as in mbta.chirp_mass.")
     return Pair(stored_pipeline(pipeline), header.target)
+
+
+def _uncovered_gap(text: str) -> Gap:
+    pipeline, _, period = text.rpartition("@")
+    runs = {run.lower(): edges for run, edges in RUN_EDGES.items()}
+    with suppress(ValueError):
+        if period.lower() in runs:
+            return Gap(stored_pipeline(pipeline), *runs[period.lower()])
+        first, last = period.split("..")
+        start, end = _gps_time(first) if first else EARLIEST_GPS, _gps_time(last) if last else LATEST_GPS
+        if EARLIEST_GPS <= start < end <= LATEST_GPS:
+            return Gap(stored_pipeline(pipeline), start, end)
+    raise InputError(
+        f"--uncovered has '{text}'. After the @ give an observing run ({', '.join(RUN_EDGES)}), or a start and a later "
+        "end, as GPS times or UTC dates: gstlal@2020-01-14..2020-03-01. Either may be left out."
+    )
+
+
+def _gps_time(text: str) -> float:
+    with suppress(ValueError):
+        return float(text)
+    moment = datetime.fromisoformat(text)
+    return gps_from_unix(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())

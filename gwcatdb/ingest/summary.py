@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from gwcatdb.domain.coverage import wanted_inputs
+from gwcatdb.domain.coverage import describe_gaps, wanted_inputs
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import Revision
@@ -37,7 +37,7 @@ class IngestSummary(Result):
     events: EventChanges | None = None
 
     def __str__(self) -> str:
-        revision = self.revision
+        revision, gaps = self.revision, self.revision.coverage.gaps
         pipelines = (f"{printed_pipeline(name)} {count:,}" for name, count in self.triggers_by_pipeline.items())
         events = f"{revision.n_candidates - self.n_new_events:,} known, {self.n_new_events:,} new"
         if self.n_dropped_events:
@@ -55,6 +55,9 @@ class IngestSummary(Result):
             "FAR cut": describe_far_cut(revision.coverage.far_cut_hz)
             + (" (declared)" if revision.far_cut_is_declared else ""),
             "Not covered": revision.coverage.describe_missing(wanted_inputs(DEFAULT_PIPELINES, DEFAULT_FEATURES)),
+            "Did not run": gaps
+            and f"{describe_gaps(gaps)}. If that is wrong, declare --searched "
+            + ",".join(dict.fromkeys(gap.pipeline for gap in gaps)),
             "Other searches": listed(
                 printed_pipeline(p) for p in revision.coverage.pipelines if p not in DEFAULT_PIPELINES
             ),

@@ -75,12 +75,6 @@ def test_declarations_filter_nothing_and_make_a_revision(catalogue, table):
     assert quantities(revision, "pycbc") == quantities(revision, "gstlal") == {"far_hz", "snr", "chirp_mass"}
 
 
-def test_both_o3_files_under_one_name_would_blank_mbta(o3_files):
-    with pytest.raises(RefusedError, match=r"O3a has no trigger from MBTA.*--searched gstlal,mbta,pycbc,pycbc_bbh"):
-        Catalogue().ingest(o3_files.values(), release="O3")
-    assert Catalogue().ingest(o3_files.values(), release="O3", searched="mbta").revision.n_candidates == 505 + 550
-
-
 EDITS = st.one_of(
     st.builds(
         lambda log_far, **columns: lambda rows, _: with_row(rows, far_hz=10**log_far, **columns),

@@ -12,9 +12,10 @@ from gwcatdb.domain.frames import places, with_far
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, UNMODELLED_PIPELINES, printed_pipeline
 from gwcatdb.domain.quantities import QUANTITIES, needs_template
 from gwcatdb.ingest.coverage.far_cut import FEWEST_FOR_A_BULK, inferred_far_cut_hz, later_far_cut_hz, report_beyond
+from gwcatdb.ingest.coverage.gaps import read_gaps
 from gwcatdb.ingest.coverage.noise_count_check import require_filled_cut
 from gwcatdb.ingest.coverage.quantities import covered_pairs
-from gwcatdb.ingest.coverage.searches import require_whole_searches
+from gwcatdb.ingest.coverage.searches import check_spellings, require_whole_searches
 from gwcatdb.ingest.previous_revision import Previous
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,9 @@ def read_coverage(triggers: pd.DataFrame, declared: Declared, previous: Previous
 
     ranked = with_far(triggers)
     cut_hz = declared.far_cut_hz or (later_far_cut_hz(ranked, previous) if previous else inferred_far_cut_hz(ranked))
-    require_whole_searches(triggers, cut_hz, searched, previous)
+    check_spellings(triggers, {*searched, *(last.coverage.pipelines if last else ())})
+    gaps = read_gaps(triggers, found | searched, declared, previous)
+    require_whole_searches(triggers, cut_hz, searched, gaps, previous)
     is_declared = declared.far_cut_hz is not None
     if not is_declared:
         require_filled_cut(triggers, cut_hz, searched, previous)
@@ -47,18 +50,22 @@ def read_coverage(triggers: pd.DataFrame, declared: Declared, previous: Previous
     is_declared |= bool(last and last.far_cut_is_declared and last.coverage.far_cut_hz == cut_hz)
     report_beyond(ranked, cut_hz, is_declared=is_declared)
     declared = replace(declared, pipelines=tuple(sorted(pipelines)), far_cut_hz=cut_hz if is_declared else None)
-    return Coverage(frozenset(pairs), cut_hz), declared
+    return Coverage(frozenset(pairs), cut_hz, gaps), declared
 
 
 def _still_searching(triggers: pd.DataFrame, found: set[str], previous: Previous) -> set[str]:
-    """The last revision's searches that had a trigger or none, so that having as few now is no sign of a change."""
+    """The last revision's searches that had a trigger or none, so that having as few now is no sign of a change.
+
+    What is added to a revision keeps all of its declared searches.
+    """
     last = previous.revision
     # Any other search that goes with one row is likelier to have been a slip in that row.
     usual = set(last.coverage.pipelines) & set(DEFAULT_PIPELINES)
     vanished = usual - found if len(triggers) < FEWEST_FOR_A_BULK else set()
-    return {
+    sparse = {
         each for each in {*last.declared_pipelines, *vanished} if (previous.triggers["pipeline"] == each).sum() <= 1
     }
+    return sparse | set(last.declared_pipelines if "is_carried" in triggers else ())
 
 
 def _usual_pairs(pipeline: str, pairs: set[Pair], found: set[str]) -> set[Pair]:
@@ -78,5 +85,5 @@ def _check_uncovered(triggers: pd.DataFrame, declared: Declared, known: set[str]
         if quantity == "far_hz" and len(rows := triggers[triggers["pipeline"] == pipeline]):
             raise InputError(
                 f"{places(rows)}: {printed_pipeline(pipeline)} has triggers, so it cannot be --uncovered. Remove its "
-                f"rows, or name one quantity, as in {pipeline}.chirp_mass."
+                f"rows, or name one quantity, as in {pipeline}.chirp_mass, or a time, as in {pipeline}@START..END."
             )

@@ -46,7 +46,7 @@ class _Counts(Counter[Pair]):
 def carried_pairs(triggers: pd.DataFrame) -> set[Pair]:
     """What the triggers carry by themselves, with notes on what they lack. Nothing is refused."""
     counts = _Counts.of(triggers)
-    _report_gaps(triggers, counts, pairs := counts.carried())
+    _report_lacking(triggers, counts, pairs := counts.carried())
     return pairs
 
 
@@ -68,7 +68,7 @@ def covered_pairs(triggers: pd.DataFrame, declared: Declared, previous: Previous
 
     lost = {*counts, *before} - pairs - set(uncovered)
     slips = sorted(pair for pair in lost if pair.quantity in NETWORK_INPUTS and is_slip(pair))
-    _refuse_gaps(triggers, slips, uncovered)
+    _refuse_lacking(triggers, slips, declared)
     if previous and "coverage" not in declared.confirmed and (gains := pairs - before):
         if narrow := _narrow_gains(gains, counts, earlier(), pipelines_of(before), is_small=is_small):
             log.warning(
@@ -77,7 +77,7 @@ def covered_pairs(triggers: pd.DataFrame, declared: Declared, previous: Previous
                 previous.revision, describe_pairs(narrow),
             )  # fmt: skip
         pairs -= set(narrow)
-    _report_gaps(triggers, counts, pairs)
+    _report_lacking(triggers, counts, pairs)
     return pairs
 
 
@@ -98,10 +98,10 @@ def _lacking(triggers: pd.DataFrame, pair: Pair) -> pd.DataFrame:
     return triggers[(triggers["pipeline"] == pair.pipeline) & triggers[pair.quantity].isna()]
 
 
-def _refuse_gaps(triggers: pd.DataFrame, pairs: list[Pair], uncovered: Collection[Pair]) -> None:
+def _refuse_lacking(triggers: pd.DataFrame, pairs: list[Pair], declared: Declared) -> None:
     if pairs:
         rows = pd.concat([_lacking(triggers, pair) for pair in pairs]).drop_duplicates(["file", "row"])
-        names = ",".join(".".join(pair).removesuffix(".far_hz") for pair in (*uncovered, *pairs))
+        names = ",".join([*declared.uncovered_options, *map(".".join, pairs)])
         raise RefusedError(
             f"{places(rows)}: {describe_pairs(pairs)} is missing from {counted(len(rows), 'trigger')}, though others "
             "have it. The models would lose that input for every candidate. Fill it in or remove the "
@@ -109,7 +109,7 @@ def _refuse_gaps(triggers: pd.DataFrame, pairs: list[Pair], uncovered: Collectio
         )
 
 
-def _report_gaps(triggers: pd.DataFrame, counts: _Counts, pairs: set[Pair]) -> None:
+def _report_lacking(triggers: pd.DataFrame, counts: _Counts, pairs: set[Pair]) -> None:
     for pair in (pair for pair in counts if pair not in pairs and not counts.is_whole(pair)):
         lacking = _lacking(triggers, pair)
         log.warning(

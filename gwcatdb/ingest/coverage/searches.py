@@ -1,4 +1,4 @@
-"""Whether each search in a set of triggers can be taken to have searched all of the data."""
+"""Whether each search in a set of triggers can be taken to have searched all the data outside its gaps."""
 
 import difflib
 import logging
@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from gwcatdb.domain.content import Declared
+from gwcatdb.domain.coverage import Gap
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.frames import Delivery, places
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, known_pipeline, pipeline_in, printed_pipeline
@@ -16,6 +17,7 @@ from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.domain.units import FAR_CUT_SLACK, WEAK_FAR_HZ, describe_far_cut
 from gwcatdb.ingest.clustering import WINDOW_S, nearest
 from gwcatdb.ingest.coverage.far_cut import FEWEST_FOR_A_BULK, has_bulk
+from gwcatdb.ingest.coverage.silences import lies_in
 from gwcatdb.ingest.previous_revision import Previous
 
 log = logging.getLogger(__name__)
@@ -28,7 +30,7 @@ _MISSED = "A search that did not run would be scored as one that found nothing."
 
 
 @dataclass(frozen=True)
-class _Gap:
+class _Lack:
     """A search that has too few triggers, or none, in an observing run. `run` is empty for the time outside any."""
 
     run: str
@@ -68,30 +70,34 @@ def _is_second_cwb(added: pd.DataFrame, cwb: pd.DataFrame) -> bool:
 
 
 def require_whole_searches(
-    triggers: pd.DataFrame, cut_hz: float, searched: Collection[str], previous: Previous | None
+    triggers: pd.DataFrame, cut_hz: float, searched: Collection[str], gaps: Collection[Gap], previous: Previous | None
 ) -> None:
-    """Refuse a search that seems to be a slip, unless it is known to have `searched` or the last revision had it so."""
-    _check_spellings(triggers, {*searched, *(previous.revision.coverage.pipelines if previous else ())})
-    gaps = [gap for gap in _gaps(triggers, cut_hz) if gap.pipeline not in searched]
-    if gaps and previous:
+    """Refuse a search with too few triggers outside its gaps, unless it has `searched` or had as few before."""
+    found, with_gaps = set(triggers["pipeline"].unique()), {gap.pipeline for gap in gaps}
+    lacks = list(_lacks(triggers, cut_hz, found - with_gaps - set(searched)))
+    for pipeline in sorted(found & with_gaps - set(searched)):
+        is_in_gap = lies_in(triggers["time"], [gap for gap in gaps if gap.pipeline == pipeline])
+        lacks += _lacks(triggers[~is_in_gap], cut_hz, {pipeline})
+    if lacks and previous:
         now, before = _shares(triggers), _shares(previous.triggers)
-        gaps = [gap for gap in gaps if not _was_so(gap, now, before)]
-    for gap in (gap for gap in gaps if gap.shortfall):
-        names = ",".join(sorted({*searched, *(each.pipeline for each in gaps)}))
-        rows = triggers[(triggers["pipeline"] == gap.pipeline) & (observing_runs(triggers) == gap.run)]
+        lacks = [lack for lack in lacks if not _was_so(lack, now, before)]
+    for lack in (lack for lack in lacks if lack.shortfall):
+        names = ",".join(sorted({*searched, *(each.pipeline for each in lacks)}))
+        rows = triggers[(triggers["pipeline"] == lack.pipeline) & (observing_runs(triggers) == lack.run)]
         raise RefusedError(
-            f"{places(rows)}: {printed_pipeline(gap.pipeline)} has {counted(len(rows), 'trigger')}"
-            f"{f' in {gap.run}' if gap.run else ''}, {gap.shortfall}. {_MISSED} Correct its name, or give those rows "
-            f"a release of their own. If it did search all these data, declare it with --searched {names} "
-            "and, if its triggers were cut more tightly, --far-cut."
+            f"{places(rows)}: {printed_pipeline(lack.pipeline)} has {counted(len(rows), 'trigger')}"
+            f"{f' in {lack.run}' if lack.run else ''}, {lack.shortfall}. {_MISSED} Correct its name, give those rows "
+            f"a release of their own, or declare when it did not run with --uncovered {lack.pipeline}@START..END. If "
+            f"it did search all these data, declare it with --searched {names} and, if its triggers were cut more "
+            "tightly, --far-cut."
         )
-    if gaps:
+    if lacks:
         runs = observing_runs(triggers)
-        blanks = (_blank_run(run, triggers[runs == run], gaps) for run in dict.fromkeys(gap.run for gap in gaps))
+        blanks = (_blank_run(run, triggers[runs == run], lacks) for run in dict.fromkeys(lack.run for lack in lacks))
         raise RefusedError(
-            f"{listed(blanks)}, though the rest of these data have. {_MISSED} Ingest each observing run as a release "
-            "of its own or, if every pipeline did search throughout, declare it with --searched "
-            f"{','.join(sorted(triggers['pipeline'].unique()))}."
+            f"{listed(blanks)}, though the rest of these data have. {_MISSED} If every pipeline did search throughout, "
+            f"declare it with --searched {','.join(sorted(found))}. If not, declare --uncovered "
+            f"{','.join(f'{lack.pipeline}@{lack.run}' for lack in lacks)}."
         )
 
 
@@ -100,20 +106,19 @@ def _shares(triggers: pd.DataFrame) -> pd.DataFrame:
     return pd.crosstab(observing_runs(triggers), triggers["pipeline"], normalize="index")
 
 
-def _was_so(gap: _Gap, now: pd.DataFrame, before: pd.DataFrame) -> bool:
-    """Whether the last revision had this gap too.
+def _was_so(lack: _Lack, now: pd.DataFrame, before: pd.DataFrame) -> bool:
+    """Whether the last revision had this lack too.
 
     Stored coverage is not judged again, unless the search's share has halved.
     """
-    is_stored = gap.run in before.index and gap.pipeline in before
-    return is_stored and bool(before[gap.pipeline][gap.run] <= 2 * now[gap.pipeline][gap.run])
+    is_stored = lack.run in before.index and lack.pipeline in before
+    return is_stored and bool(before[lack.pipeline][lack.run] <= 2 * now[lack.pipeline][lack.run])
 
 
-def _blank_run(run: str, rows: pd.DataFrame, gaps: list[_Gap]) -> str:
+def _blank_run(run: str, rows: pd.DataFrame, lacks: list[_Lack]) -> str:
     where = f" ({places(rows)})" if len(rows) < FEWEST_FOR_A_BULK else ""
-    return (
-        f"{run}{where} has no trigger from {listed(printed_pipeline(gap.pipeline) for gap in gaps if gap.run == run)}"
-    )
+    absent = listed(printed_pipeline(lack.pipeline) for lack in lacks if lack.run == run)
+    return f"{run}{where} has no trigger from {absent}"
 
 
 def observing_runs(triggers: pd.DataFrame) -> pd.Series:
@@ -124,20 +129,19 @@ def observing_runs(triggers: pd.DataFrame) -> pd.Series:
     return runs
 
 
-def _gaps(triggers: pd.DataFrame, cut_hz: float) -> Iterator[_Gap]:
-    everywhere, is_counted = set(triggers["pipeline"].unique()), has_bulk(triggers)
-    runs = observing_runs(triggers)
+def _lacks(triggers: pd.DataFrame, cut_hz: float, judged: set[str]) -> Iterator[_Lack]:
+    is_counted, runs = has_bulk(triggers), observing_runs(triggers)
     for run, rows in triggers[["pipeline", "far_hz", "time"]].groupby(runs):
         # Catalogues hold a few events from engineering runs, and a mock need not keep to any run.
         if run:
-            yield from (_Gap(str(run), each) for each in sorted(everywhere - set(rows["pipeline"].unique())))
+            yield from (_Lack(str(run), each) for each in sorted(judged - set(rows["pipeline"].unique())))
         if is_counted and len(rows) >= FEWEST_FOR_A_BULK:
-            yield from (_Gap(str(run), *each) for each in _shortfalls(rows, cut_hz))
+            yield from (_Lack(str(run), each, words) for each, words in _shortfalls(rows, cut_hz) if each in judged)
     if is_counted:
         totals = triggers["pipeline"].value_counts()
-        for pipeline in totals.index[totals == 1]:
+        for pipeline in sorted(judged & set(totals.index[totals == 1])):
             run = runs[triggers["pipeline"] == pipeline].item()
-            yield _Gap(run, pipeline, f"where another search has {totals.max():,}")
+            yield _Lack(run, pipeline, f"where another search has {totals.max():,}")
 
 
 def _shortfalls(rows: pd.DataFrame, cut_hz: float) -> Iterator[tuple[str, str]]:
@@ -160,7 +164,7 @@ def _shortfalls(rows: pd.DataFrame, cut_hz: float) -> Iterator[tuple[str, str]]:
             yield pipeline, f"where another search has {counts['within'].max():,} within the FAR cut"
 
 
-def _check_spellings(triggers: pd.DataFrame, settled: Collection[str]) -> None:
+def check_spellings(triggers: pd.DataFrame, settled: Collection[str]) -> None:
     """Refuse or note a search whose name seems to be a spelling of another's.
 
     Two searches find the loud signals together, and two spellings of one search never do.
