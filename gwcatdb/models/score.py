@@ -17,6 +17,7 @@ from gwcatdb.domain.records import ModelVersion, Pairing, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
 from gwcatdb.files import HeldTable
+from gwcatdb.models.honest_fars import needs_honest_fars, require_honest_fars, settle, stored_refusal
 from gwcatdb.models.scoring import ComputedRun, compute_scores
 
 log = logging.getLogger(__name__)
@@ -31,7 +32,8 @@ def score_releases(
     """A row for each score run, whether it is added or was stored already."""
     registry = read_registry(database)
     if scores is None:
-        runs = score(database, choose_pairings(registry, releases, models))
+        pairings = choose_pairings(registry, releases, models)
+        runs = score(database, _without_refused(database, registry, pairings, is_named=bool(releases and models)))
     else:
         runs = [_score_supplied(database, registry, releases, models, scores)]
     values = []
@@ -85,6 +87,23 @@ def choose_pairings(registry: Registry, releases: Sequence[str], models: Sequenc
     return list({(revision.id, version.id): (revision, version) for revision, version in pairings}.values())
 
 
+def _without_refused(
+    database: Database, registry: Registry, pairings: Sequence[Pairing], *, is_named: bool
+) -> list[Pairing]:
+    """Leave out what a release's FARs forbid, unless it was asked for by name or nothing else remains."""
+    kept, errors = list(pairings), []
+    for revision in dict.fromkeys(revision for revision, _ in pairings):
+        own = [(each, version) for each, version in pairings if each == revision and not registry.run(each, version)]
+        if strict := [pairing for pairing in own if needs_honest_fars(pairing[1].settings)]:
+            with database.reading() as connection:
+                error = stored_refusal(connection, revision)
+            if error:
+                errors.append(error)
+                kept = [pairing for pairing in kept if pairing not in strict]
+    settle(errors, is_fatal=is_named or not kept)
+    return kept
+
+
 def score(database: Database, pairings: Sequence[Pairing]) -> list[ScoreRun]:
     """Score what is not scored yet, and store it all in one transaction."""
     registry = read_registry(database)
@@ -118,6 +137,8 @@ def _score_supplied(
         )
     table = read_event_rows(scores, "scores")
     with database.reading() as connection:
+        if not registry.run(revision, version):
+            require_honest_fars(connection, revision, [version.settings])
         computed = supplied_run(connection, revision, version, table)
     if not registry.run(revision, version):
         registry = _store(database, [(revision, version, computed)])

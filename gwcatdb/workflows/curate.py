@@ -1,7 +1,7 @@
 """Curate: ingest if there are files, train if needed, score and report."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ from gwcatdb.ingest.mocks.simulated import is_built_in, training_mock
 from gwcatdb.ingest.preparation import IngestRequest, prepare
 from gwcatdb.ingest.request import IngestOptions, ingest_request
 from gwcatdb.ingest.summary import IngestSummary
+from gwcatdb.models.honest_fars import content_refusal, needs_honest_fars, settle, stored_refusal
 from gwcatdb.models.recipes import n_members
 from gwcatdb.models.score import score
 from gwcatdb.models.settings import default_settings
@@ -69,11 +70,33 @@ def curate(
     models = default_settings(**choices)
     has_options = any(isinstance(value, HeldTable) or value for value in options.values())
     subject = ingest_request(files, release, options) if files or has_options else release
-    revision, ingested, trained = ingest_and_score(database, subject, models, on)
+    words = ["curate", *map(_as_typed, files), "--release", release, *_option_words(options), "--out", out]
+    words += [*_option_words({"on": on, "no_site": not site}), *next(iter(models.values())).options()]
+    revision, ingested, trained = ingest_and_score(database, subject, models, on, words)
     written = report(
         database, [str(revision)], out, site, {"recipe": choices["recipe"]}, has_workers=started_workers(trained)
     )
     return Curation(ingested, trained, written)
+
+
+def _as_typed(value: object) -> str:
+    return "FILE" if isinstance(value, HeldTable) else str(value)
+
+
+def _option_words(options: Mapping[str, Any]) -> Iterator[str]:
+    """The options as they would be typed again, without the declarations on FARs, which a refusal adds."""
+    for name, value in options.items():
+        option = "--" + name.replace("_", "-")
+        if name in ("far_factor", "livetime_days") or isinstance(value, HeldTable) or not value:
+            continue
+        if value is True:
+            yield option
+        elif not isinstance(value, list | tuple | set):
+            yield from (option, str(value))
+        elif name == "supersedes":
+            yield from (word for each in value for word in (option, each))
+        else:
+            yield from (option, ",".join(map(_as_typed, value)))
 
 
 def started_workers(trained: Sequence[Trained]) -> bool:
@@ -92,14 +115,28 @@ def default_mock(registry: Registry, settings: ModelSettings, on: str | None = N
 
 
 def ingest_and_score(
-    database: Database, subject: IngestRequest | str, models: Mapping[str, ModelSettings], on: str | None
+    database: Database,
+    subject: IngestRequest | str,
+    models: Mapping[str, ModelSettings],
+    on: str | None,
+    words: Sequence[object] = (),
 ) -> tuple[Revision, IngestSummary | None, list[Trained]]:
     """Bring a new revision, or the stored one that `subject` names, to the point of being reported.
 
     The models are fitted before the revision is stored, so a refusal to train leaves no revision behind,
-    unless the release is its own training mock.
+    unless the release is its own training mock. `words` begin the commands that a refusal of its FARs gives.
     """
     registry = registry_or_empty(database)
+    prepared = prepare(database, subject) if isinstance(subject, IngestRequest) else None
+    if prepared:
+        error = content_refusal(database, prepared.request.release, prepared.content, words)
+    else:
+        stored = registry.revision(str(subject))
+        with database.reading() as connection:
+            error = stored_refusal(connection, stored, words)
+    if error:
+        models = {name: settings for name, settings in models.items() if not needs_honest_fars(settings)}
+        settle([error], is_fatal=not models)
     mocks = {name: default_mock(registry, settings, on) for name, settings in models.items()}
 
     def fit(coverage: Coverage) -> Fitted:
@@ -117,9 +154,8 @@ def ingest_and_score(
         return Fitted(database, requests, coverage)
 
     fitted, ingested = None, None
-    if isinstance(subject, IngestRequest):
-        prepared = prepare(database, subject)
-        if subject.release not in mocks.values():
+    if prepared:
+        if prepared.request.release not in mocks.values():
             for name, settings in models.items():
                 is_chosen = not settings.reads_every_search and settings.pipelines != DEFAULT_PIPELINES
                 if is_chosen and mocks[name] in BUILT_IN_MOCKS and not registry.revisions_of(mocks[name]):

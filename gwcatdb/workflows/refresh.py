@@ -21,6 +21,7 @@ from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import ModelSettings, default_models
 from gwcatdb.history.changes import Changes
 from gwcatdb.ingest.mocks.simulated import is_built_in, training_mock
+from gwcatdb.models.honest_fars import needs_honest_fars, settle, stored_refusal
 from gwcatdb.models.score import score
 from gwcatdb.models.settings import default_settings, is_same_kind, todays_settings
 from gwcatdb.models.train import Fitted
@@ -64,9 +65,14 @@ def refresh(database: Database, releases: Sequence[str]) -> Refreshed:
     revisions = list(dict.fromkeys(map(before.revision, releases))) or _usual_revisions(before)
     if not revisions:
         raise RefusedError("There is no real or scored release to refresh. `gwcatdb curate` makes one.")
+    with database.reading() as connection:
+        refused = {revision: error for revision in revisions if (error := stored_refusal(connection, revision))}
+    wanted = {revision: dict(_wanted(database, before, revision, revision in refused)) for revision in revisions}
+    revisions = [revision for revision in revisions if wanted[revision] or revision not in refused]
+    settle(list(refused.values()), is_fatal=not revisions)
     pairings = []
     for revision in revisions:
-        fitted = Fitted(database, dict(_wanted(database, before, revision)), revision.coverage)
+        fitted = Fitted(database, wanted[revision], revision.coverage)
         pairings += [(revision, each.version) for each in fitted.store()]
     runs = score(database, pairings)
     added = [run for run in runs if not before.run(run.revision, run.version)]
@@ -92,7 +98,7 @@ def _usual_revisions(registry: Registry) -> list[Revision]:
 
 
 def _wanted(
-    database: Database, registry: Registry, revision: Revision
+    database: Database, registry: Registry, revision: Revision, has_refused_fars: bool
 ) -> Iterator[tuple[str, tuple[ModelSettings, Revision]]]:
     """Each default model with today's settings. What the user chose for it, such as its seed or its mock, is kept."""
     current = {
@@ -112,6 +118,8 @@ def _wanted(
             log.warning("Skipped for %s: %s is a model of your own, of another kind than the default.", revision, name)
             continue
         settings, reference = _like(version) if version else (usual, default_mock(registry, usual))
+        if has_refused_fars and needs_honest_fars(settings):
+            continue
         mock = training_mock(database, reference)
         if settings.inputs(revision.coverage, mock.coverage):
             yield name, (settings, mock)

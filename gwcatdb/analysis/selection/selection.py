@@ -6,7 +6,6 @@ import pandas as pd
 import sqlalchemy as sa
 
 from gwcatdb.analysis.selection.q_values import baseline_noise, noise_by_odds, q_values
-from gwcatdb.arrays import Floats
 from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.domain.caveats import caveat_on
 from gwcatdb.domain.errors import InputError
@@ -17,20 +16,16 @@ from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.rounding import threshold_safe
 from gwcatdb.domain.thresholds import USUAL_THRESHOLDS
-from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
+from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.ingest.segments.livetime import Livetime, Source, check_livetime, load_livetime
-from gwcatdb.models.loading import common_far_cut_hz, stored_log_odds
+from gwcatdb.models.honest_fars import described, excesses
+from gwcatdb.models.loading import stored_log_odds
 from gwcatdb.models.scoring import scores_for_livetime
 
 COLUMNS = (
     "candidate_id", "event", "gps_time", "q_value", "confidence", "p_astro_bound", "max_p_astro", "far_bound",
     "min_far_per_year", "outlier_reason", *COMBINED_FIGURES,
 )  # fmt: skip
-#: A candidate is weak, and in a real list nearly always noise, within this factor of the cut or of two a day.
-_WEAK_FACTOR, _HIGHEST_WEAK_HZ = 5.0, 2 / SECONDS_PER_DAY
-#: Weak candidates beyond this many times their bound cannot be put down to chance, nor to a real list's signals.
-_SUSPECT_EXCESS = 1.5
-_FEWEST_SUSPECT = 30
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,11 +79,12 @@ def select_from(
         return _nothing(run, rows, livetime, f"{revision} spans no time")
 
     far_hz, n_pipelines = rows["assured_far_hz"].to_numpy(), len(version.pipelines)
-    excess = _weak_excess(far_hz[rows["label"] != 1], common_far_cut_hz(run), n_pipelines, livetime.seconds)
+    excess = excesses(table.triggers, table.facts, revision.coverage, livetime)
     if excess and not livetime_days:
-        cause = f"{revision} seems to have more than {livetime} (it has {excess})"
-        return _nothing(run, rows, livetime, cause)
-    expected = baseline_noise(far_hz, n_pipelines, livetime.seconds)
+        return _nothing(run, rows, livetime, f"In {livetime}, {revision} has {described(excess)}")
+    # Each search yields noise only while it runs.
+    missed_s = sum(livetime.in_gaps_s(revision.coverage, pipeline) for pipeline in version.pipelines)
+    expected = baseline_noise(far_hz, n_pipelines, livetime.seconds - missed_s / n_pipelines)
     # The expected noise counts on every candidate being ranked, so a retracted one is taken out only afterwards.
     is_standing = rows["superevent_status"].isna().to_numpy()
     baseline_count = int(((q_values(expected) <= fdr) & is_standing).sum())
@@ -119,11 +115,12 @@ def select_from(
         f"{f'with {version}' if is_combined else 'by FAR alone'}. Expected noise events among them: "
         f"{_noise_text(expected_noise)}.",
         method,
-        f"The figures assume honest FARs from {counted(n_pipelines, 'pipeline')} over {livetime}.",
+        f"The figures assume honest FARs from {counted(n_pipelines, 'pipeline')} over {livetime}"
+        f"{', less the gaps in their coverage' if missed_s else ''}.",
     ]
     if len(retracted):
         sentences.append(f"Left out, since GraceDB has retracted them: {listed(retracted, most=10)}.")
-    doubt = f"That looks doubtful: the release has {excess}. Unless the rest are signals, the q-values are too low"
+    doubt = f"That looks doubtful, and the q-values too low: the release has {described(excess)}"
     if excess:
         sentences.append(f"{doubt}; check --livetime-days.")
     return Selection(
@@ -152,13 +149,3 @@ def check_target(fdr: float, livetime_days: float | None) -> None:
 def _nothing(run: ScoreRun, rows: pd.DataFrame, livetime: Livetime, cause: str) -> Selection:
     sentence = f"{cause}, so nothing can be selected from it without --livetime-days."
     return Selection(run, rows.reindex(columns=COLUMNS).iloc[:0], 0.0, 0, True, 0.0, livetime.source, sentence)
-
-
-def _weak_excess(far_hz: Floats, far_cut_hz: float, n_pipelines: int, livetime_s: float) -> str:
-    """The figures, where there are far more weak candidates than the live time explains. Empty otherwise."""
-    highest_hz = min(far_cut_hz, _HIGHEST_WEAK_HZ)
-    n_weak = int(((far_hz > highest_hz / _WEAK_FACTOR) & (far_hz <= highest_hz)).sum())
-    bound = n_pipelines * livetime_s * highest_hz * (1 - 1 / _WEAK_FACTOR)
-    if n_weak < _FEWEST_SUSPECT or n_weak <= _SUSPECT_EXCESS * bound:
-        return ""
-    return f"{n_weak:,} weak candidates, where honest FARs give at most {bound:,.0f} noise events in that time"

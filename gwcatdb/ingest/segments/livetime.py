@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from gwcatdb.arrays import Floats
+from gwcatdb.arrays import Booleans, Floats
 from gwcatdb.db.revisions import load_candidates
 from gwcatdb.db.segments import load_network_states
+from gwcatdb.domain.coverage import Coverage
 from gwcatdb.domain.detectors import LIGO
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import counted, listed
@@ -21,7 +22,7 @@ from gwcatdb.domain.runs import OBSERVING_RUNS, nearest_run
 from gwcatdb.domain.units import SECONDS_PER_DAY
 from gwcatdb.ingest.segments.known_time import days_text
 
-Source = Literal["given", "segments", "segments and span", "span"]
+Source = Literal["given", "declared", "segments", "segments and span", "span"]
 
 #: Searches analyse only part of a run: in O3, two detectors or more were observing for most of it, not all.
 LEAST_ANALYSED_SHARE = 0.5
@@ -29,6 +30,8 @@ LEAST_ANALYSED_SHARE = 0.5
 _LEAST_SHARE_OF_STATED = 0.9
 #: A longer wait between candidates is a break in the search.
 _LONGEST_WAIT_S = 14 * SECONDS_PER_DAY
+#: In a sparse list, a break must also be this many median waits.
+_FEWEST_WAITS_IN_A_BREAK = 20
 #: In mean waits between candidates. A search of a whole run leaves more at one of its ends once in a thousand times.
 _FARTHEST_FROM_AN_END = 7
 #: With more of its candidates at times when no detector was observing, the segments are not those that were searched.
@@ -43,17 +46,38 @@ class Livetime:
 
     `seconds` is the longest that any pipeline may have searched, and `least_s` the shortest. `origin` continues "141.9
     days of live time, ...". `by_run_s` shares out a time that comes from segments, among the runs that have any.
+    `elapsed_s` is the time searched by each of the candidates' `gps_times`, without the breaks.
     """
 
     seconds: float
     least_s: float
     source: Source
     origin: str
+    gps_times: Floats = field(compare=False, repr=False)
+    elapsed_s: Floats = field(compare=False, repr=False)
     by_run_s: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def days(self) -> float:
         return self.seconds / SECONDS_PER_DAY
+
+    def between_s(self, gps_start: float, gps_end: float) -> float:
+        """The time searched between two moments."""
+        first, last = np.interp([gps_start, gps_end], self.gps_times, self.elapsed_s)
+        return max(float(last - first), 0.0)
+
+    def in_gaps_s(
+        self, coverage: Coverage, pipeline: str, gps_start: float = -math.inf, gps_end: float = math.inf
+    ) -> float:
+        """How much of the time searched, in all or between two moments, one search missed."""
+        gaps = (gap for gap in coverage.gaps if gap.pipeline == pipeline)
+        return sum(self.between_s(max(gap.gps_start, gps_start), min(gap.gps_end, gps_end)) for gap in gaps)
+
+    def stretches(self) -> list[tuple[float, float]]:
+        """The times of the first and the last candidate of each observing run, which a break also ends."""
+        runs = np.searchsorted([start for start, _ in OBSERVING_RUNS.values()], self.gps_times, "right")
+        ends = np.flatnonzero((np.diff(runs) > 0) | _is_break(np.diff(self.gps_times)))
+        return [(float(times[0]), float(times[-1])) for times in np.split(self.gps_times, ends + 1)]
 
     def __str__(self) -> str:
         return f"{self.days:,.{1 if self.days >= 1 else 5}f} days of live time, {self.origin}"
@@ -67,29 +91,52 @@ def check_livetime(livetime_days: float | None) -> None:
 def load_livetime(
     connection: sa.Connection, registry: Registry, revision: Revision, given_days: float | None
 ) -> Livetime:
-    """A revision's live time: that given, or else that of the segments which the registry sees, or else its span.
+    """A revision's live time: that given, or declared, or that of the segments which the registry sees, or its span.
 
     A mock has no segments.
     """
-    if given_days:
-        seconds = given_days * SECONDS_PER_DAY
-        return Livetime(seconds, _LEAST_SHARE_OF_STATED * seconds, "given", "as given")
-    gps_times = np.sort(load_candidates(connection, revision)["gps_time"].dropna().to_numpy())
-    states = load_network_states(connection, registry.last_change)
-    if revision.is_mock or states.empty or not np.diff(gps_times).any():
-        return _span(gps_times)
-    return _from_segments(gps_times, states)
+    states = None if revision.is_mock else load_network_states(connection, registry.last_change)
+    livetime = livetime_of(load_candidates(connection, revision)["gps_time"], states, revision.livetime_s)
+    return _stated(livetime, given_days * SECONDS_PER_DAY, "given") if given_days else livetime
+
+
+def livetime_of(times: pd.Series, states: pd.DataFrame | None, declared_s: float | None) -> Livetime:
+    """The live time of candidates at these GPS times, which need not be stored."""
+    gps_times = np.sort(times.dropna().to_numpy())
+    if states is None or states.empty or not np.diff(gps_times).any():
+        found = _span(gps_times)
+    else:
+        found = _from_segments(gps_times, states)
+    return _stated(found, declared_s, "declared") if declared_s else found
+
+
+def _stated(found: Livetime, seconds: float, source: Source) -> Livetime:
+    """A stated time is spread over the release as the time that was found is."""
+    elapsed_s = found.elapsed_s * seconds / (found.elapsed_s[-1] or 1)
+    return Livetime(seconds, _LEAST_SHARE_OF_STATED * seconds, source, f"as {source}", found.gps_times, elapsed_s)
 
 
 def _span(gps_times: Floats, remark: str = "") -> Livetime:
     seconds = float(np.ptp(gps_times)) if len(gps_times) else 0.0
     least_s = LEAST_ANALYSED_SHARE * float(np.minimum(np.diff(gps_times), _LONGEST_WAIT_S).sum())
-    return Livetime(seconds, least_s, "span", f"the span of the release{remark}")
+    elapsed_s = _elapsed_s(gps_times, np.diff(gps_times))
+    return Livetime(seconds, least_s, "span", f"the span of the release{remark}", gps_times, elapsed_s)
+
+
+def _is_break(waits_s: Floats) -> Booleans:
+    usual_s = np.median(waits_s) if len(waits_s) else 0
+    return np.asarray(waits_s > max(_LONGEST_WAIT_S, _FEWEST_WAITS_IN_A_BREAK * usual_s))
+
+
+def _elapsed_s(gps_times: Floats, searched_s: Floats) -> Floats:
+    """At each candidate, the sum of what was searched in the waits before it."""
+    return np.concatenate([[0.0], np.cumsum(np.where(_is_break(np.diff(gps_times)), 0, searched_s))])
 
 
 def _from_segments(gps_times: Floats, states: pd.DataFrame) -> Livetime:
     nearest = np.array([nearest_run(each) for each in gps_times.tolist()])
     known_s, unknown_s, least_s, misfits = dict[str, float](), dict[str, float](), 0.0, []
+    waits_s = np.diff(gps_times)
     for run in dict.fromkeys(nearest.tolist()):
         times = gps_times[nearest == run]
         clock = _Clock(states, times, OBSERVING_RUNS[run])
@@ -98,20 +145,23 @@ def _from_segments(gps_times: Floats, states: pd.DataFrame) -> Livetime:
             clock = _Clock(states.iloc[:0], times, OBSERVING_RUNS[run])
         known_s[run], unknown_s[run] = clock.searched_s()
         least_s += clock.least_s()
+        waits_s[np.flatnonzero(nearest == run)[:-1]] = clock.live_waits_s()
     remark = f" (segments were not used, since they have no detector observing at {listed(misfits)})" if misfits else ""
     by_run_s = {run: seconds + unknown_s[run] for run, seconds in known_s.items() if seconds}
     if not by_run_s:
         return _span(gps_times, remark)
     seconds = sum(known_s.values()) + sum(unknown_s.values())
     unlisted = [run for run in unknown_s if unknown_s[run] > _NEGLIGIBLE_SHARE * seconds]
+    elapsed_s = _elapsed_s(gps_times, waits_s)
     if not unlisted:
-        return Livetime(seconds, least_s, "segments", f"from the segments of {listed(by_run_s)}{remark}", by_run_s)
+        origin = f"from the segments of {listed(by_run_s)}{remark}"
+        return Livetime(seconds, least_s, "segments", origin, gps_times, elapsed_s, by_run_s)
     known, unknown = (days_text(sum(each.values()) / SECONDS_PER_DAY) for each in (known_s, unknown_s))
     origin = (
         f"with {known} from the segments of {listed(by_run_s)} and a span of {unknown} in {listed(unlisted)} "
         f"that they do not cover{remark}"
     )
-    return Livetime(seconds, least_s, "segments and span", origin, by_run_s)
+    return Livetime(seconds, least_s, "segments and span", origin, gps_times, elapsed_s, by_run_s)
 
 
 class _Clock:
@@ -130,6 +180,9 @@ class _Clock:
 
     def n_unobserved(self) -> int:
         return int((~self._is_live[np.searchsorted(self._edges, self._gps_times, "right") - 1]).sum())
+
+    def live_waits_s(self) -> Floats:
+        return np.diff(np.interp(self._gps_times, self._edges, self._elapsed_s(self._is_live)))
 
     def searched_s(self) -> tuple[float, float]:
         """The time with a detector observing, and that with no segments, in as much of the run as was searched.
