@@ -12,9 +12,19 @@ from gwcatdb.domain.coverage import Pair
 from gwcatdb.domain.methods import RECIPES
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.models.classifiers import Member, Task, member_class
+from gwcatdb.models.cut_and_caps import far_columns
 
-#: From the inputs and their matrix, after the FAR cut and the caps, to a value for each row.
+#: From the inputs and their matrix, after the FAR cut and the caps, to a value for each row, or to several.
 Derivation = Callable[[Sequence[Pair], Floats], Floats]
+SEEN = "seen_by_each_search"
+
+
+def seen_by_each_search(inputs: Sequence[Pair], matrix: Floats) -> Floats:
+    """For each pipeline, 1 where it has a trigger.
+
+    "No trigger" is zeros, so without this a line's one slope must serve both for being seen and for being significant.
+    """
+    return np.asarray(matrix[:, np.unique(far_columns(inputs))] != 0, dtype=float)
 
 
 @dataclass(frozen=True)
@@ -28,13 +38,26 @@ class _Widened(Member):
     def log_odds(self, matrix: Floats) -> Floats:
         return self.member.log_odds(_widened(self.settings, self.inputs, matrix))
 
+    def exact_contributions(self, rows: Floats, reference: Floats) -> Floats | None:
+        """Whether a search saw a candidate follows from its FAR alone, so in a linear model that term is the FAR's."""
+        if self.settings.derived_features != (SEEN,):
+            return None
+        values = self.member.exact_contributions(
+            _widened(self.settings, self.inputs, rows), _widened(self.settings, self.inputs, reference)
+        )
+        if values is None:
+            return None
+        of_inputs, of_seen = np.hsplit(values, [len(self.inputs)])
+        of_inputs[:, np.unique(far_columns(self.inputs))] += of_seen
+        return of_inputs
+
     def to_bytes(self) -> bytes:
         return self.member.to_bytes()
 
 
 def fit_members(settings: ModelSettings, inputs: Sequence[Pair], tasks: Sequence[Task]) -> list[Member]:
     """A member for each task, fitted side by side where there are cores for it."""
-    padding = 0, len(settings.derived_features)
+    padding = 0, n_columns(settings, inputs) - len(inputs)
     tasks = [
         replace(each, matrix=_widened(settings, inputs, each.matrix), is_rising=np.pad(each.is_rising, padding))
         for each in tasks
@@ -50,6 +73,11 @@ def fit_member(settings: ModelSettings, inputs: Sequence[Pair], task: Task) -> M
 def load_member(settings: ModelSettings, inputs: Sequence[Pair], data: bytes) -> Member:
     member = member_class(settings.classifier).from_bytes(data)
     return _Widened(member, settings, inputs) if settings.derived_features else member
+
+
+def n_columns(settings: ModelSettings, inputs: Sequence[Pair]) -> int:
+    """How many a member reads: the inputs, and what is derived from them."""
+    return _widened(settings, inputs, np.ones((1, len(inputs)))).shape[1] if settings.derived_features else len(inputs)
 
 
 def _widened(settings: ModelSettings, inputs: Sequence[Pair], matrix: Floats) -> Floats:

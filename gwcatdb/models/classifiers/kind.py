@@ -13,6 +13,7 @@ from gwcatdb.domain.records import ModelVersion
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.models import recipes
 from gwcatdb.models.classifiers import member_class
+from gwcatdb.models.classifiers.derived_features import n_columns
 from gwcatdb.models.classifiers.predictor import Predictor
 from gwcatdb.models.explanation import Breakdown, Question
 from gwcatdb.models.features import Triggers
@@ -96,7 +97,7 @@ class ClassifierModel(Model):
         member = member_class(settings.classifier)
         if member.SUFFIX == "npz" or not _is_member(name):
             return None
-        return partial(member.checked, n_columns=len(inputs) + len(settings.derived_features))
+        return partial(member.checked, n_columns=n_columns(settings, inputs))
 
     @classmethod
     def from_public_parts(cls, settings: ModelSettings, inputs: tuple[Pair, ...], parts: Parts) -> Self:

@@ -62,7 +62,7 @@ def model_settings(
         hyperparameters=procedure(recipe).hyperparameters(classifier),
         is_tuned=tune,
         rules=todays_rules(classifier, recipe),
-        derived_features=tuple(procedure(recipe).derived_features),
+        derived_features=procedure(recipe).derived_for(classifier),
     )
 
 

@@ -66,6 +66,11 @@ class Procedure:
     has_folds: bool
     #: More columns for the classifier, by name. Stored versions call them, so a released one never changes or goes.
     derived_features: Mapping[str, Derivation] = field(default_factory=dict)
+    #: The one classifier that gets a derived feature, where not all do.
+    only_for: Mapping[str, str] = field(default_factory=dict)
+
+    def derived_for(self, classifier: str) -> tuple[str, ...]:
+        return tuple(name for name in self.derived_features if self.only_for.get(name, classifier) == classifier)
 
 
 def auc(log_odds: Floats, is_signal: Booleans) -> float:

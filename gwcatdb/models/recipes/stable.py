@@ -8,7 +8,7 @@ from gwcatdb.domain.methods import CLASSIFIERS
 from gwcatdb.domain.settings import LARGEST_SEED, ModelSettings
 from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.models.classifiers import Task, member_class
-from gwcatdb.models.classifiers.derived_features import fit_members
+from gwcatdb.models.classifiers.derived_features import SEEN, fit_members, seen_by_each_search
 from gwcatdb.models.classifiers.loudness_ceiling import CLEAR_FAR, Ceiling
 from gwcatdb.models.classifiers.mock_sample import MockSample
 from gwcatdb.models.classifiers.predictor import Predictor, TrainingRows
@@ -151,4 +151,7 @@ PROCEDURE = Procedure(
     guarantee="aims to cover each label with probability 1 - alpha. The proven bound is 1 - 2 alpha, less a term "
     "that shrinks with the calibration set.",
     has_folds=True,
+    derived_features={SEEN: seen_by_each_search},
+    # Trees and a hidden layer tell a zero from a weak trigger by themselves.
+    only_for={SEEN: "lr"},
 )

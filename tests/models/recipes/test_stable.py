@@ -40,6 +40,24 @@ def test_a_lower_far_never_lowers_confidence(classifier, preset):
     assert change.max() > 0.01
 
 
+def test_lr_alone_has_a_term_for_being_seen_and_ranks_better_for_it():
+    settings = model_settings("lr")
+    assert settings.derived_features == ("seen_by_each_search",)
+    others = [model_settings("lr", recipe="paper"), model_settings("xgboost"), model_settings("mlp")]
+    assert [each.derived_features for each in others] == [()] * 3
+    without = recipes.fit(replace(settings, derived_features=()), mock())
+    assert fitted("lr").test_auc > without.test_auc + 0.005
+
+
+def test_a_far_that_comes_within_the_cut_does_not_lower_the_confidence_of_lr():
+    predictor, before = fitted("lr").predictor, mock(seed=1).matrix
+    after = before.copy()
+    after[:, FARS] = (before[:, FARS] > 0) * np.maximum(before[:, FARS], predictor.preparation.lowest_log_ifar)
+    change = predictor.scores(after)["confidence"] - predictor.scores(before)["confidence"]
+    assert change.min() >= 0
+    assert change.max() > 0.01
+
+
 @pytest.mark.parametrize("classifier", CALIBRATED)
 def test_clipped_and_unclipped_figures_score_alike_and_high(classifier):
     floor = np.log10(SECONDS_PER_YEAR / 1e-5)
