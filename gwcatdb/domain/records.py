@@ -1,13 +1,14 @@
 """What the database says about an event, a revision, a model version and a score run."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from gwcatdb.domain.columns import Column
 from gwcatdb.domain.coverage import Coverage, Pair, describe_pairs, pipelines_of
 from gwcatdb.domain.errors import RefusedError
-from gwcatdb.domain.prose import command
+from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import ModelSettings
@@ -179,10 +180,15 @@ class ModelVersion(Result, Training):
         return self.settings.recipe if self.settings.kind.choices else None
 
     def fits(self, coverage: Coverage) -> bool:
-        """Whether training anew for this coverage would choose the inputs and the FAR cut that this version has."""
+        """Whether training anew for this coverage would choose this version's inputs, FAR cut and further fits."""
         mock = self.training.coverage
         chosen = self.settings.inputs(coverage, mock), self.settings.far_cut_hz(coverage & mock)
-        return chosen == (self.inputs, self.far_cut_hz)
+        has_same_fits = self.settings.span_searches(self.inputs, coverage) == self.span_searches
+        return chosen == (self.inputs, self.far_cut_hz) and has_same_fits
+
+    def searches_off(self, searches: Collection[str]) -> str:
+        """In print, those of its searches that a span with these lacks."""
+        return listed(printed_pipeline(name) for name in self.pipelines if name not in searches)
 
     def can_score(self, coverage: Coverage) -> bool:
         """Whether all that it needs is covered. A version that can score and does not fit is narrower."""
@@ -197,6 +203,8 @@ class ModelVersion(Result, Training):
         unused = [describe_pairs(pair for pair in allowed if pair not in self.inputs)]
         if self.far_cut_hz is not None and self.far_cut_hz < shared.far_cut_hz:
             unused.append(f"triggers beyond its FAR cut of {describe_far_cut(self.far_cut_hz)}")
+        if not any(unused):
+            return f"was trained for a release with other gaps than {revision} has"
         return f"is narrower than {revision} allows: it leaves out {'; '.join(filter(None, unused))}"
 
     def _needs(self, coverage: Coverage) -> str:
@@ -204,6 +212,9 @@ class ModelVersion(Result, Training):
         if self.far_cut_hz is not None and self.far_cut_hz > coverage.far_cut_hz:
             ours, theirs = describe_far_cut(self.far_cut_hz), describe_far_cut(coverage.far_cut_hz)
             missing.append(f"triggers beyond a FAR of {theirs} (its own FAR cut is {ours})")
+        if not any(missing):
+            unfitted = set(self.settings.span_searches(self.inputs, coverage)) - set(self.span_searches)
+            missing = [f"{self.searches_off(searches)} for part of the time" for searches in sorted(unfitted)]
         return "; ".join(filter(None, missing))
 
     def require_confidence(self) -> None:

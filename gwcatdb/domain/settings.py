@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from gwcatdb.domain.coverage import Coverage, Pair
+from gwcatdb.domain.coverage import Coverage, Gap, Pair
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.methods import DEFAULT_CLASSIFIERS, DEFAULT_RECIPE, RECIPES, Kind, kind_named
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
+from gwcatdb.domain.runs import OBSERVING_RUNS
 
 #: The share of noise that `select` allows.
 DEFAULT_FDR = 0.1
@@ -96,6 +97,21 @@ class ModelSettings:
         heeds_far_cut = "recipe" not in self.kind.choices or RECIPES[self.recipe].heeds_far_cut
         return coverage.far_cut_hz if heeds_far_cut else None
 
+    def heeded_gaps(self, gaps: Iterable[Gap]) -> tuple[Gap, ...]:
+        """The gaps in which these settings do not read a search's silence.
+
+        Without `SPAN_RULE` they are those that hold a whole observing run, since no model ever scored across one.
+        """
+        if SPAN_RULE in self.rules:
+            return tuple(gaps)
+        runs = OBSERVING_RUNS.values()
+        return tuple(gap for gap in gaps if any(gap.gps_start <= start and end <= gap.gps_end for start, end in runs))
+
+    def span_searches(self, inputs: tuple[Pair, ...], coverage: Coverage) -> tuple[tuple[str, ...], ...]:
+        """The sets of searches, fewer than all of the inputs' and more than none, that some span of a coverage has."""
+        read = Coverage(frozenset(inputs), coverage.far_cut_hz, self.heeded_gaps(coverage.gaps))
+        return tuple(sorted({span.searches for span in read.spans} - {read.pipelines, ()}))
+
     def answers(self, asked: "ModelSettings") -> bool:
         """Whether a version with these settings is what was asked for. Tuning chooses hyperparameters' values."""
         is_retuned = self.is_tuned and self.hyperparameters.keys() >= asked.hyperparameters.keys()
@@ -122,14 +138,9 @@ def todays_rules(kind: str, recipe: str) -> tuple[str, ...]:
     """The rules that a new version gets."""
     if recipe in RECIPES and RECIPES[recipe].is_as_published:
         return (LOWER_BOUND_RULE,)
-    rules = [LOWER_BOUND_RULE]
-    # A classifier that runs elsewhere cannot be trained again for each span.
-    if kind_named(kind).can_run:
-        rules.append(SPAN_RULE)
-    rules += [HONEST_FAR_RULE, LIST_RULE]
     if any(column.name == "combined_far_per_year" for column in kind_named(kind).outputs):
-        rules.append(CAP_RULE)
-    return tuple(rules)
+        return SCORING_RULES
+    return tuple(rule for rule in SCORING_RULES if rule != CAP_RULE)
 
 
 def default_models(recipe: str = DEFAULT_RECIPE) -> dict[str, str]:

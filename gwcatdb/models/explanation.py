@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,8 @@ class Question:
     """Some candidates whose scores under one version are to be explained.
 
     `scores` is by candidate id, with the `verdict` and the `list` at `threshold`. `event_ids`, `combined` and `excuses`
-    are in step with it. `background` is the revision that sets the baseline, if the user chose one.
+    are in step with it. `background` is the revision that sets the baseline, if the user chose one. `searches_off` are
+    those that did not run at their times, in print. The `version` then has only the inputs of its fit for such spans.
     """
 
     revision: Revision
@@ -38,6 +39,7 @@ class Question:
     threshold: float
     background: Revision | None
     background_loudest: pd.DataFrame | None
+    searches_off: str = ""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Breakdown(ABC):
 
     There is a row for each candidate, in order of id, and a column for each of `names`. All three are NaN for one that
     is ranked last. `combined` has each one's score from that model, and is empty where it has none. `excuses` has
-    each one's `silence_excuse`.
+    each one's `silence_excuse`. `searches_off` is as in the question.
     """
 
     revision: Revision
@@ -57,6 +59,12 @@ class Breakdown(ABC):
     log_odds: Floats
     combined: Sequence[Record]
     excuses: Sequence[str]
+    searches_off: str = field(default="", kw_only=True)
+
+    @property
+    def fit_name(self) -> str:
+        """The version, and which of its fits this is."""
+        return f"{self.version} without {self.searches_off}" if self.searches_off else str(self.version)
 
     @property
     @abstractmethod
@@ -101,7 +109,10 @@ class Breakdown(ABC):
         """What decided a row's score, how rare such noise is, and what the model could not know."""
         score = self.combined[row]
         rarity = f"; {noise_phrase(score['combined_far_per_year'], score['combined_far_bound'])}" if score else ""
-        return f"{self.answer(row)}{rarity}. {self.excuses[row]}".rstrip()
+        span = (
+            f"The score takes no account of {self.searches_off}, which did not run then." if self.searches_off else ""
+        )
+        return " ".join(filter(None, [f"{self.answer(row)}{rarity}.", span, self.excuses[row]]))
 
 
 def silence_excuse(observing: str | None, silent: Sequence[str]) -> str:

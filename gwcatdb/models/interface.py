@@ -6,14 +6,14 @@ What the look-ups need, such as its outputs, is in the kind's line in `domain/me
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import pandas as pd
 
 from gwcatdb.arrays import Integers
-from gwcatdb.domain.coverage import Coverage, Pair, wanted_inputs
+from gwcatdb.domain.coverage import Coverage, Gap, Pair, wanted_inputs
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.methods import CHOICES, DECIMATED_MOCK, DEFAULT_RECIPE, kind_named
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, parse_pipelines, printed_pipeline
@@ -53,11 +53,13 @@ class Context:
     """What a model may know of candidates beside their triggers.
 
     `candidates` is by id, with each one's `event_id` and `gps_time`, and for `prepare` its `superevent_status` too.
-    `is_training_mock` says that they are from the release that the model learnt from.
+    `is_training_mock` says that they are from the release that the model learnt from. `gaps` are those of the revision
+    that the model heeds. Only `prepare` need look at them, since `score` is given the candidates of one fit.
     """
 
     candidates: pd.DataFrame
     is_training_mock: bool = False
+    gaps: tuple[Gap, ...] = ()
 
     def event_ids(self, candidate_ids: Integers) -> Integers:
         """The keys by which a model knows the rows that it was trained on."""
@@ -105,6 +107,8 @@ class Model(ABC):
 
     settings: ModelSettings
     inputs: tuple[Pair, ...]
+    #: Its further fits, for spans with fewer searches. `models/spans.py` stores and chooses them for every kind.
+    span_fits: tuple["Model", ...] = field(default=(), kw_only=True)
 
     # Training
 

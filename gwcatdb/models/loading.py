@@ -1,6 +1,7 @@
 """Stored revisions and models, as the arrays that the statistics take."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.models.features import build_features, columns_needed
 from gwcatdb.models.interface import Model, model_class
 from gwcatdb.models.recipes import Mock
+from gwcatdb.models.spans import load_fits
 
 
 def load_loudest(connection: sa.Connection, revision: Revision, inputs: Iterable[Pair] = ()) -> pd.DataFrame:
@@ -33,7 +35,8 @@ def load_model(connection: sa.Connection, version: ModelVersion) -> Model:
     """A version's fitted model, from its stored parts."""
     settings = version.settings
     settings.require_known_rules()
-    return model_class(settings.classifier).from_parts(settings, version.inputs, load_parts(connection, version))
+    load = partial(model_class(settings.classifier).from_parts, settings)
+    return load_fits(load, version.inputs, version.span_searches, load_parts(connection, version))
 
 
 def stored_log_odds(scores: pd.DataFrame) -> Floats:

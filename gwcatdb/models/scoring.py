@@ -13,18 +13,20 @@ import sqlalchemy as sa
 from gwcatdb.db.database import Database
 from gwcatdb.db.revisions import load_candidates
 from gwcatdb.domain.best import bounds, max_p_astro
-from gwcatdb.domain.coverage import pipelines_of
+from gwcatdb.domain.coverage import Gap, pipelines_of
 from gwcatdb.domain.frames import read_by
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.rows import Rows, grouped
 from gwcatdb.domain.runs import nearest_run
-from gwcatdb.domain.settings import LOWER_BOUND_RULE
+from gwcatdb.domain.settings import HONEST_FAR_RULE, LOWER_BOUND_RULE
 from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD
 from gwcatdb.models.features import Triggers, columns_needed, is_evidence
+from gwcatdb.models.honest_fars import require_honest_fars
 from gwcatdb.models.interface import Context, Model, RunState
 from gwcatdb.models.loading import load_loudest, load_model
+from gwcatdb.models.spans import by_fit
 
 log = logging.getLogger(__name__)
 
@@ -36,14 +38,29 @@ class Scorer:
     model: Model
     state: RunState
     is_training_mock: bool = False
+    gaps: tuple[Gap, ...] = ()
 
     @classmethod
     def of(cls, model: Model, state: RunState, revision: Revision, version: ModelVersion) -> "Scorer":
         # A mock's events are its own, so no other release can hold a training candidate.
-        return cls(model, state, version.training.release_id == revision.release_id)
+        is_training_mock = version.training.release_id == revision.release_id
+        return cls(model, state, is_training_mock, version.settings.heeded_gaps(revision.coverage.gaps))
+
+    def prepared(self, loudest: pd.DataFrame, candidates: pd.DataFrame, livetime_s: float | None) -> "Scorer":
+        """The scorer with the state that these triggers give."""
+        context = Context(candidates, self.is_training_mock, self.gaps)
+        return replace(self, state=self.model.prepare(Triggers(loudest), context, livetime_s))
+
+    def by_fit(self, loudest: pd.DataFrame, candidates: pd.DataFrame) -> list[tuple[Model, pd.DataFrame]]:
+        """Each of the model's fits that these triggers need, with the triggers of its own candidates."""
+        return list(by_fit(self.model, self.gaps, loudest, candidates["gps_time"]))
 
     def scores(self, triggers: Triggers, candidates: pd.DataFrame) -> pd.DataFrame:
-        return self.model.score(triggers, Context(candidates, self.is_training_mock), self.state)
+        context = Context(candidates, self.is_training_mock, self.gaps)
+        if not self.gaps:
+            return self.model.score(triggers, context, self.state)
+        fits = self.by_fit(triggers.loudest, candidates)
+        return pd.concat(fit.score(Triggers(own), context, self.state) for fit, own in fits).sort_index()
 
 
 class ComputedRun(NamedTuple):
@@ -123,6 +140,7 @@ def load_scorer(connection: sa.Connection, revision: Revision, version: ModelVer
     model = load_model(connection, version)
     if run:
         return Scorer.of(model, RunState(run.rates), revision, version)
+    require_honest_fars(connection, revision, [version.settings])
     loudest, candidates = load_loudest(connection, revision, version.inputs), load_candidates(connection, revision)
     return _prepared(model, revision, version, loudest, candidates)
 
@@ -130,8 +148,23 @@ def load_scorer(connection: sa.Connection, revision: Revision, version: ModelVer
 def _prepared(
     model: Model, revision: Revision, version: ModelVersion, loudest: pd.DataFrame, candidates: pd.DataFrame
 ) -> Scorer:
-    scorer = Scorer.of(model, RunState(), revision, version)
-    return replace(scorer, state=model.prepare(Triggers(loudest), Context(candidates, scorer.is_training_mock)))
+    livetime_s = revision.livetime_s if HONEST_FAR_RULE in version.settings.rules else None
+    return Scorer.of(model, RunState(), revision, version).prepared(loudest, candidates, livetime_s)
+
+
+def _note_unheeded_gaps(revision: Revision, versions: Sequence[ModelVersion]) -> None:
+    gaps = revision.coverage.gaps
+    unheeding = [
+        version
+        for version in versions
+        if any(gap.pipeline in version.pipelines and gap not in version.settings.heeded_gaps(gaps) for gap in gaps)
+    ]
+    if unheeding:
+        log.warning(
+            "Under %s, a search that was not running counts as one that found nothing. It does not under a new version "
+            "of the default recipe.",
+            listed(unheeding),
+        )
 
 
 def compute_scores(database: Database, revision: Revision, versions: Sequence[ModelVersion]) -> list[ComputedRun]:
@@ -140,9 +173,11 @@ def compute_scores(database: Database, revision: Revision, versions: Sequence[Mo
         version.require_model(revision)
     log.info("Scoring %s with %s", revision, listed(versions))
     with database.reading() as connection:
+        require_honest_fars(connection, revision, (version.settings for version in versions))
         loudest = load_loudest(connection, revision, (pair for version in versions for pair in version.inputs))
         candidates = load_candidates(connection, revision)
         models = [load_model(connection, version) for version in versions]
+    _note_unheeded_gaps(revision, versions)
     scorers = []
     for model, version in zip(models, versions, strict=True):
         note_misread_bounds(version, loudest)
@@ -165,11 +200,10 @@ def scores_for_livetime(
     alone, and one that has none there keeps the rate of its span.
     """
     stored = load_scorer(connection, run.revision, run.version, run)
-    model, context = stored.model, Context(candidates, stored.is_training_mock)
     if by_run_s:
         rates: tuple[SignalRate, ...] = ()
         for name, own in loudest.groupby(loudest["candidate_id"].map(candidates["gps_time"].map(nearest_run))):
-            rates += model.prepare(Triggers(own), context, by_run_s.get(str(name))).rates
+            rates += stored.prepared(own, candidates, by_run_s.get(str(name))).state.rates
     else:
-        rates = model.prepare(Triggers(loudest), context, livetime_s).rates
-    return model.score(Triggers(loudest), context, RunState(rates)), rates
+        rates = stored.prepared(loudest, candidates, livetime_s).state.rates
+    return replace(stored, state=RunState(rates)).scores(Triggers(loudest), candidates), rates

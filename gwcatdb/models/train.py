@@ -2,8 +2,8 @@
 
 import logging
 import platform
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,11 @@ from gwcatdb.db.database import Database
 from gwcatdb.db.models import add_version
 from gwcatdb.db.registry import load_registry, read_registry, registry_or_empty
 from gwcatdb.domain.caveats import simulation_caveat
-from gwcatdb.domain.coverage import Coverage
-from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.coverage import Coverage, Pair, pipelines_of
+from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.methods import COMBINED_MODEL, RECIPES, trainable_kinds
 from gwcatdb.domain.names import check_new_name, refuse_twin
+from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision, TrainedModel
 from gwcatdb.domain.registry import Registry
@@ -28,6 +29,7 @@ from gwcatdb.files import HeldTable
 from gwcatdb.ingest.mocks.simulated import training_mock
 from gwcatdb.models.interface import model_class
 from gwcatdb.models.settings import choose_settings, supplied_settings
+from gwcatdb.models.spans import inputs_of, joined_parts
 from gwcatdb.models.training_data import TrainingData
 from gwcatdb.readers import read_event_rows
 from gwcatdb.readers.event_rows import EventRows
@@ -50,6 +52,8 @@ class Trained(Result):
 
     def __str__(self) -> str:
         making = model_class(self.version.settings.classifier).describe_training(self.version)
+        if absences := [f"without {self.version.searches_off(own)}" for own in self.version.span_searches]:
+            making += f" It is also fitted {listed(absences)}."
         return f"{self.version}: {making}" if self.is_new else f"{self.version}: already {making}"
 
 
@@ -146,17 +150,44 @@ class Fitted:
     def _fit(self, settings: ModelSettings, mock: Revision, progress: str) -> TrainedModel:
         kind, shared, supplied = model_class(settings.classifier), mock.coverage & self.coverage, self._supplied
         inputs, cut_hz = kind.choose_inputs(settings, mock, self.coverage), settings.far_cut_hz(shared)
+        span_searches = settings.span_searches(inputs, self.coverage)
+        if span_searches and not settings.kind.can_run:
+            raise _cannot_fit_spans(inputs, span_searches)
         log.info("Training %s", progress)
-        if (key := (mock.id, inputs, cut_hz)) not in self._data:
-            self._data[key] = TrainingData(self._database, mock, inputs, cut_hz or NO_FAR_CUT, shared, supplied)
-            kind.warn_of_coverage(settings, self._data[key])
-        figures = dict(vars(kind.fit(settings, self._data[key])))
+
+        def data(own: tuple[Pair, ...]) -> TrainingData:
+            new = TrainingData(self._database, mock, own, cut_hz or NO_FAR_CUT, shared, supplied)
+            return self._data.setdefault((mock.id, own, cut_hz), new)
+
+        if (mock.id, inputs, cut_hz) not in self._data:
+            kind.warn_of_coverage(settings, data(inputs))
+        figures = dict(vars(kind.fit(settings, data(inputs))))
         model = figures.pop("model")
+        # A version has one set of hyperparameters, so those that tuning chose serve every span.
+        untuned = replace(model.settings, is_tuned=False)
+        span_fits = [kind.fit(untuned, data(inputs_of(searches, inputs))).model for searches in span_searches]
+        figures["parts"] = joined_parts([fit.to_parts() for fit in (model, *span_fits)])
         if supplied:
             figures |= {"scores_file": supplied.file, "scores_sha256": supplied.sha256}
         return TrainedModel(
-            model.settings, inputs, cut_hz, mock, library_versions=library_versions(), parts=model.to_parts(), **figures
+            model.settings,
+            inputs,
+            cut_hz,
+            mock,
+            library_versions=library_versions(),
+            span_searches=span_searches,
+            **figures,
         )
+
+
+def _cannot_fit_spans(inputs: Sequence[Pair], span_searches: Sequence[Sequence[str]]) -> RefusedError:
+    throughout = [name for name in pipelines_of(inputs) if all(name in searches for searches in span_searches)]
+    lacking = listed(printed_pipeline(name) for name in pipelines_of(inputs) if name not in throughout)
+    narrower = f", or train it on those that ran throughout, with --pipelines {','.join(throughout)}"
+    return RefusedError(
+        f"The release lacks {lacking} for part of the time, and your classifier would take that silence for evidence. "
+        f"Give each span a release of its own{narrower if throughout else ''}."
+    )
 
 
 def library_versions() -> dict[str, str]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gwcatdb.analysis.explain.revision import load_question
+from gwcatdb.analysis.explain.revision import answer, load_questions
 from gwcatdb.db.registry import load_registry
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.errors import GwcatdbError
@@ -17,8 +17,8 @@ pytestmark = pytest.mark.usefixtures("small_network")
 
 
 def explained(*arguments):
-    model, question = load_question(*arguments)
-    return model.explain(question)
+    [asked] = load_questions(*arguments)
+    return answer(asked)
 
 
 @pytest.mark.sqlite_only

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gwcatdb.analysis.explain.revision import load_question
+from gwcatdb.analysis.explain.revision import load_questions
 from gwcatdb.db.registry import snapshot
 from gwcatdb.db.revisions import load_candidates
 from gwcatdb.db.scores import add_run, load_scores
@@ -25,7 +25,7 @@ def test_an_explanation_needs_no_database_and_can_cross_processes(sky, name):
     with snapshot(sky.database) as (connection, registry):
         run = registry.current_run(registry.revision("winter"), name)
         stored = load_scores(connection, run)[:4]
-        loaded = load_question(connection, registry, run.revision, run.version, None, stored.index)
+        [loaded] = load_questions(connection, registry, run.revision, run.version, None, stored.index)
     model, question = pickle.loads(pickle.dumps(loaded))
     found = pickle.loads(pickle.dumps(model.explain(question)))
     np.testing.assert_allclose(found.baselines + found.contributions.sum(axis=1), stored["log_odds"], atol=2e-5)

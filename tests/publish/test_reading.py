@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
+from gwcatdb.analysis.explain.revision import answer
 from gwcatdb.publish.options import ReportOptions
 from gwcatdb.publish.report import load_report
 from gwcatdb.publish.site.event_content import load_events
 from gwcatdb.publish.site.event_page import event_files
-from gwcatdb.publish.site.explanations import Explained, answer, load_questions
+from gwcatdb.publish.site.explanations import Explained, site_questions
 from gwcatdb.publish.site.site import Site
 
 pytestmark = pytest.mark.usefixtures("undrawn")
@@ -41,8 +42,8 @@ def test_one_events_page_is_drawn_without_the_rest_of_the_site(followed):
 
     with followed.database.reading() as connection:
         [event] = load_events(connection, report, table.rows([row["candidate_id"]])).values()
-    questions = load_questions(followed.database, report.registry, table, [row["candidate_id"]])
-    explained = Explained([row["candidate_id"]], {run_id: answer(asked) for run_id, asked in questions.items()})
+    questions = site_questions(followed.database, report.registry, table, [row["candidate_id"]])
+    explained = Explained([row["candidate_id"]], map(answer, questions))
     [(path, page)] = event_files(Site.of(report, [event]), event, explained).items()
 
     assert "What decided the scores" in page

@@ -46,7 +46,10 @@ def explanation_figures(explanations: Sequence[Breakdown], event: str | None) ->
                 _stem("waterfall", event, explained.version): waterfall(explained, 0, event) for explained in ranking
             }
         by_input = [explained for explained in ranking if explained.inputs]
-        figures = {_stem("summary", revision, explained.version): summary(explained) for explained in by_input}
+        figures = {
+            _stem("summary", revision, *explained.fit_name.replace(",", "").split()): summary(explained)
+            for explained in by_input
+        }
         return figures | ({_stem("classifiers", revision): classifiers(by_input)} if by_input else {})
 
 
@@ -98,7 +101,7 @@ def summary(explained: Breakdown) -> Figure:
     axes.axvline(0, color="#444444", linewidth=0.8, zorder=0)
     axes.set_yticks(range(len(shown)), [plain(explained.names[column]) for column in shown])
     axes.set_xlabel("Contribution to the log-odds of a signal")
-    axes.set_title(plain(f"{explained.revision}, {explained.version}"), loc="left", fontsize=10)
+    axes.set_title(plain(f"{explained.revision}, {explained.fit_name}"), loc="left", fontsize=10)
     figure.legend(loc="outside upper right", frameon=False)
     bar = figure.colorbar(scale, ax=axes, label="Feature (for a FAR, its inverse)", aspect=35)
     bar.set_ticks([0, 1], labels=["Low", "High"])
@@ -108,8 +111,7 @@ def summary(explained: Breakdown) -> Figure:
 def classifiers(explanations: Sequence[Breakdown]) -> Figure:
     """Mean contributions, signed and in size, each over the version's largest so that their scales compare."""
     frames = {
-        str(explained.version): pd.DataFrame(explained.contributions, columns=explained.names)
-        for explained in explanations
+        explained.fit_name: pd.DataFrame(explained.contributions, columns=explained.names) for explained in explanations
     }
     signed = pd.DataFrame({name: frame.mean() for name, frame in frames.items()})
     sizes = pd.DataFrame({name: frame.abs().mean() for name, frame in frames.items()})
@@ -127,7 +129,7 @@ def classifiers(explanations: Sequence[Breakdown]) -> Figure:
     panels[0].set_yticks(range(len(shown)), map(plain, shown))
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
     backgrounds = " or ".join(dict.fromkeys(explained.baseline_name for explained in explanations))
-    versions = describe_versions([explained.version for explained in explanations])
+    versions = describe_versions(list({explained.version.id: explained.version for explained in explanations}.values()))
     return stamp(figure, f"{explanations[0].revision}, against {backgrounds}. {versions}.")
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from gwcatdb.analysis.explain import tables
-from gwcatdb.analysis.explain.revision import load_question
+from gwcatdb.analysis.explain.revision import answer, load_questions
 from gwcatdb.candidates.find import find_candidate, find_event
 from gwcatdb.candidates.published import with_published_names
 from gwcatdb.db.database import Database
@@ -76,14 +76,13 @@ def explain(
             raise RefusedError(
                 f"No model of {revision} gives a confidence. To train some:\n  {revision.curate_command()}"
             )
-        reference, attempts = registry.revision(background) if background else None, []
+        reference = registry.revision(background) if background else None
+        attempts: list[Breakdown] = []
         for version in versions:
             log.info("Explaining %s", version)
             combining = registry.combined_version(revision)
-            model, question = load_question(
-                connection, registry, revision, version, combining, events, background=reference
-            )
-            attempts.append(model.explain(question))
+            asked = load_questions(connection, registry, revision, version, combining, events, background=reference)
+            attempts += map(answer, asked)
     explanations = _with_scores(attempts, f"{name} in {revision}" if name else str(revision))
     contributions, importance = tables.contribution_rows(explanations, events), tables.importance_rows(explanations)
     files = []

@@ -1,6 +1,7 @@
 """Explaining a revision's candidates, for `explain` and for the site alike."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import pandas as pd
 import sqlalchemy as sa
@@ -13,13 +14,13 @@ from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import records_by_index
 from gwcatdb.domain.thresholds import USUAL_THRESHOLDS, Thresholds
-from gwcatdb.models.explanation import Question, silence_excuse
+from gwcatdb.models.explanation import Breakdown, Question, silence_excuse
 from gwcatdb.models.interface import Model, model_class
 from gwcatdb.models.loading import load_loudest
 from gwcatdb.models.scoring import giving_p_astro, load_scorer, note_misread_bounds, score_triggers
 
 
-def load_question(
+def load_questions(
     connection: sa.Connection,
     registry: Registry,
     revision: Revision,
@@ -29,10 +30,10 @@ def load_question(
     *,
     background: Revision | None = None,
     thresholds: Thresholds = USUAL_THRESHOLDS,
-) -> tuple[Model, Question]:
-    """All that it takes to explain those of the candidates that the version scores.
+) -> list[tuple[Model, Question]]:
+    """All that it takes to explain those of the candidates that the version scores, for each fit that they need.
 
-    The slow part, `model.explain(question)`, can then run in any process. `combining` says how rare such noise is.
+    The slow part, `answer`, can then run in any process. `combining` says how rare such noise is.
     """
     _require_explainable(version)
     if version.gives("combined_p_astro"):
@@ -57,19 +58,30 @@ def load_question(
         background_loudest = load_loudest(connection, background, version.inputs)
         note_misread_bounds(version, background_loudest)
     scores = judged(frames[version.id], version, loudest, giving, thresholds, combined)
-    ids = scores.index.tolist()
-    return scorers[0].model, Question(
-        revision=revision,
-        version=version,
-        loudest=loudest,
-        scores=scores,
-        event_ids=candidates["event_id"].loc[ids].to_numpy(),
-        combined=[by_candidate.get(candidate_id, {}) for candidate_id in ids],
-        excuses=_excuses(version, loudest, load_observing(connection, registry, revision), ids),
-        threshold=thresholds.confidence,
-        background=background,
-        background_loudest=background_loudest,
-    )
+    observing, asked = load_observing(connection, registry, revision), []
+    for fit, triggers in scorers[0].by_fit(loudest, candidates):
+        own = scores[scores.index.isin(triggers["candidate_id"])]
+        ids, narrowed = own.index.tolist(), replace(version, inputs=fit.inputs)
+        question = Question(
+            revision=revision,
+            version=narrowed,
+            loudest=triggers,
+            scores=own,
+            event_ids=candidates["event_id"].loc[ids].to_numpy(),
+            combined=[by_candidate.get(candidate_id, {}) for candidate_id in ids],
+            excuses=_excuses(narrowed, triggers, observing, ids),
+            threshold=thresholds.confidence,
+            background=background,
+            background_loudest=background_loudest,
+            searches_off=version.searches_off(narrowed.pipelines),
+        )
+        asked.append((fit, question))
+    return asked
+
+
+def answer(asked: tuple[Model, Question]) -> Breakdown:
+    model, question = asked
+    return replace(model.explain(question), searches_off=question.searches_off)
 
 
 def _require_explainable(version: ModelVersion) -> None:

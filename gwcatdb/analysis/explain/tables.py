@@ -18,15 +18,23 @@ _CONTRIBUTION_COLUMNS = (
     "event", *_BASIS_COLUMNS, "pipeline", "input", "value", "feature", "contribution", "pipeline_contribution",
     "baseline", "log_odds", "confidence",
 )  # fmt: skip
-_IMPORTANCE_COLUMNS = (*_BASIS_COLUMNS, "pipeline", "input", "candidates", "mean_abs_contribution", "mean_contribution")
+_IMPORTANCE_COLUMNS = (
+    *_BASIS_COLUMNS,
+    "pipeline",
+    "input",
+    "candidates",
+    "mean_abs_contribution",
+    "mean_contribution",
+    "searches_off",
+)
 
 
 def basis(explained: Breakdown) -> str:
     version = explained.version
     recipe = f"{version.recipe} recipe, " if version.recipe else ""
     return (
-        f"{explained.revision}, by {version} ({recipe}trained on {version.training}, {version.training.kind}), "
-        f"against {explained.baseline_name}"
+        f"{explained.revision}, by {explained.fit_name} ({recipe}trained on {version.training}, "
+        f"{version.training.kind}), against {explained.baseline_name}"
     )
 
 
@@ -77,6 +85,7 @@ def importance_rows(explanations: Sequence[Breakdown]) -> Rows:
                 _basis_record(explained)
                 | {"pipeline": pipeline, "input": explained.names[column], "candidates": len(ranked)}
                 | {"mean_abs_contribution": float(sizes[column]), "mean_contribution": float(means[column])}
+                | {"searches_off": explained.searches_off or None}
             )
     return Rows.from_records(_IMPORTANCE_COLUMNS, records)
 

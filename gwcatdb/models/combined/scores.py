@@ -9,7 +9,7 @@ from gwcatdb.domain.best import SIDES
 from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD
 from gwcatdb.models.combined.model import Combiner
-from gwcatdb.models.combined.rate import rates_at, signal_rates
+from gwcatdb.models.combined.rate import SpanYield, rates_at, signal_rates
 from gwcatdb.models.combined.sightings import Sightings
 
 _SIGNS = {side: sign for sign, side in SIDES.items()}
@@ -18,7 +18,13 @@ _BOUND_STEPS = 1000
 
 
 def fitted_rates(
-    model: Combiner, loudest: pd.DataFrame, candidates: pd.DataFrame, livetime_s: float | None = None
+    model: Combiner,
+    loudest: pd.DataFrame,
+    candidates: pd.DataFrame,
+    livetime_s: float | None = None,
+    spans: Sequence[SpanYield] = (SpanYield(),),
+    *,
+    heeds_breaks: bool = True,
 ) -> tuple[SignalRate, ...]:
     """The rates of signals that a whole revision gives.
 
@@ -28,7 +34,8 @@ def fitted_rates(
     own, n_searches = candidates.loc[seen.candidate_ids], len(model.is_modelled)
     # A retracted superevent is no signal, however loud, but its time was searched.
     far_per_year = np.where(own["superevent_status"].isna(), seen.best_far_per_year, np.inf)
-    return tuple(signal_rates(own["gps_time"].to_numpy(), far_per_year, n_searches, model.cut_per_year, livetime_s))
+    gps_times, cut = own["gps_time"].to_numpy(), model.cut_per_year
+    return tuple(signal_rates(gps_times, far_per_year, n_searches, cut, livetime_s, spans, heeds_breaks=heeds_breaks))
 
 
 def combined_scores(

@@ -10,7 +10,7 @@ import pandas as pd
 from gwcatdb.candidates.export_table import WHOLE_FILE
 from gwcatdb.db.freezes import MANIFEST
 from gwcatdb.domain import limits
-from gwcatdb.domain.coverage import Pair, pipelines_of
+from gwcatdb.domain.coverage import Gap, Pair, pipelines_of
 from gwcatdb.domain.frames import read_by
 from gwcatdb.domain.methods import COMMON_COLUMNS, every_output, kind_named
 from gwcatdb.domain.quantities import COMBINED_COLUMNS, QUANTITIES
@@ -95,9 +95,9 @@ class FrozenRows:
     def _load(self, model: Record) -> Model | None:
         if is_withheld(model):
             return None
-        return load_foreign_model(
-            self.archive, model["files"], ModelSettings.from_record(model), self.inputs[model["id"]]
-        )
+        settings, inputs = ModelSettings.from_record(model), self.inputs[model["id"]]
+        span_searches = [list(map(bare, searches)) for searches in model.get("span_searches", ())]
+        return load_foreign_model(self.archive, model["files"], settings, inputs, span_searches)
 
     def _label_faults(self, sheet: str, rows: pd.DataFrame) -> Iterator[str]:
         labels = ["event", "revision"]
@@ -136,7 +136,8 @@ class FrozenRows:
             return
         giving = {*map(bare, revision["pipelines_with_p_astro"]), *giving_p_astro(loudest)}
         rates = (SignalRate(**rate) for rate in run.get("signal_rates", ()))
-        scorer = Scorer(loaded, RunState.stored(loaded.settings, rates, stored))
+        gaps = loaded.settings.heeded_gaps(Gap(bare(name), start, end) for name, start, end in revision.get("gaps", ()))
+        scorer = Scorer(loaded, RunState.stored(loaded.settings, rates, stored), gaps=gaps)
         for start in range(0, len(stored), _ROWS_PER_BATCH):
             batch = stored.iloc[start : start + _ROWS_PER_BATCH]
             triggers = loudest[loudest["candidate_id"].isin(batch.index)]

@@ -24,6 +24,7 @@ from gwcatdb.domain.registry import Registry
 from gwcatdb.files import encoded
 from gwcatdb.models.interface import model_class
 from gwcatdb.models.scoring import giving_p_astro
+from gwcatdb.models.spans import joined_parts, parts_by_fit
 from gwcatdb.models.train import library_versions
 from gwcatdb.publish.freeze import csv_files
 from gwcatdb.publish.freeze.archive import README, TABLES, sha256
@@ -236,7 +237,9 @@ def _names_first(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _model_files(connection: sa.Connection, version: ModelVersion) -> dict[str, bytes]:
     # The folder goes by id, since a model's name is the user's text.
-    parts = model_class(version.settings.classifier).public_parts(version.settings, load_parts(connection, version))
+    kind, stored = model_class(version.settings.classifier), load_parts(connection, version)
+    fits = parts_by_fit(stored, len(version.span_searches))
+    parts = joined_parts([kind.public_parts(version.settings, own) for own in fits])
     return {f"models/{version.id}/{name}": content for name, content in parts.items()}
 
 

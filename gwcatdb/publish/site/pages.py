@@ -3,6 +3,7 @@
 import logging
 from functools import partial
 
+from gwcatdb.analysis.explain.revision import answer
 from gwcatdb.candidates.export_table import WHOLE_FILE
 from gwcatdb.cores import aside, n_workers_aside
 from gwcatdb.db.database import Database
@@ -20,7 +21,7 @@ from gwcatdb.publish.site.assets import asset_files
 from gwcatdb.publish.site.content import Contents, explained_candidates, load_contents
 from gwcatdb.publish.site.drift import drift_files
 from gwcatdb.publish.site.event_page import batch_files
-from gwcatdb.publish.site.explanations import Explained, answer, load_questions
+from gwcatdb.publish.site.explanations import Explained, site_questions
 from gwcatdb.publish.site.list_page import list_page
 from gwcatdb.publish.site.plot_data import plot_data
 from gwcatdb.publish.site.site import Site
@@ -36,17 +37,17 @@ def render_site(database: Database, report: Report) -> dict[str, str | bytes]:
     """Every file of the site, by its path from the root. Where there are workers, they take the slow parts."""
     reread(report.options.templates)
     explained_ids: list[int] = []
-    questions: dict[int, tuple[Model, Question]] = {}
+    questions: list[tuple[Model, Question]] = []
     for table in report.candidate_tables:
         ids = explained_candidates(report, table)
         explained_ids += ids
-        questions |= load_questions(database, report.registry, table, ids)
-    with aside(answer, list(questions.values())) as answers:
+        questions += site_questions(database, report.registry, table, ids)
+    with aside(answer, questions) as answers:
         contents = load_contents(database, report)
         events = list(contents.events.values())
         site = Site.of(report, events)
         files = _other_pages(site, contents)
-        explained = Explained(explained_ids, dict(zip(questions, answers(), strict=True)))
+        explained = Explained(explained_ids, answers())
 
     log.info("Writing the pages")
     if (n_workers := n_workers_aside()) > 1:
