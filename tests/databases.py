@@ -49,6 +49,8 @@ def at_migration(catalogue, version, source):
         old.reflect(connection, only=lambda name, _: name != "alembic_version")
         if "signal_rates" not in old.tables:
             _leave_out_combined(rows)
+        if "coverage_gaps" not in old.tables:
+            _leave_out_gaps(rows)
         if "event_lists" not in old.tables:
             # A name was stored only for the first list that gave it.
             names = {(row["event_id"], row["name"]): row for row in reversed(rows["listed_names"])}
@@ -61,13 +63,29 @@ def at_migration(catalogue, version, source):
     return catalogue
 
 
+def _leave_out_gaps(rows):
+    revisions = {row["revision_id"] for row in rows["coverage_gaps"]}
+    candidates = {row["id"] for row in rows["candidates"] if row["revision_id"] in revisions}
+    _leave_out(
+        rows,
+        ("revisions", "id", revisions),
+        *((name, "revision_id", revisions) for name in ("source_files", "covered_pairs", "candidates")),
+        ("triggers", "candidate_id", candidates),
+    )
+
+
 def _leave_out_combined(rows):
     versions = {row["id"] for row in rows["model_versions"] if row["classifier"] == "combined"}
     runs = {row["id"] for row in rows["score_runs"] if row["model_version_id"] in versions}
-    for name, key, ids in (
+    _leave_out(
+        rows,
         ("model_versions", "id", versions),
         ("model_parts", "model_version_id", versions),
         ("score_runs", "id", runs),
         ("scores", "score_run_id", runs),
-    ):
+    )
+
+
+def _leave_out(rows, *links):
+    for name, key, ids in links:
         rows[name] = [row for row in rows[name] if row[key] not in ids]

@@ -31,6 +31,8 @@ def fetch(
     searched: options.Searched = None,
     far_cut: options.FarCut = None,
     uncovered: options.Uncovered = None,
+    far_factor: options.FarFactor = None,
+    livetime_days: options.TrueLivetime = None,
     confirm: options.Confirm = None,
 ) -> None:
     """Download a published release, and ingest it.

@@ -16,6 +16,8 @@ def ingest(
     searched: options.Searched = None,
     far_cut: options.FarCut = None,
     uncovered: options.Uncovered = None,
+    far_factor: options.FarFactor = None,
+    livetime_days: options.TrueLivetime = None,
     confirm: options.Confirm = None,
     far_unit: options.FarUnit = None,
     pipeline: options.Pipeline = None,

@@ -46,6 +46,13 @@ Uncovered = Annotated[
         help="Declare what is not covered: mbta.chirp_mass, mbta@O3a, or gstlal@START..END in GPS or UTC.",
     ),
 ]
+FarFactor = Annotated[
+    str | None,
+    typer.Option(metavar="F|A=F,B=F", help="Declare that the files' FARs are too low by this factor, and raise them."),
+]
+TrueLivetime = Annotated[
+    str | None, typer.Option(metavar="DAYS|none", help="Declare the true live time, as of time slides.")
+]
 Confirm = Annotated[
     str | None,
     typer.Option(metavar="|".join(CONFIRMABLE), help="Declare that what looks like a slip is right as it stands."),

@@ -37,6 +37,8 @@ def add_revision(
         far_cut_hz=far_cut_hz if math.isfinite(far_cut_hz) else None,
         far_cut_is_declared=content.declared.far_cut_hz is not None,
         declared_pipelines=content.declared.pipelines,
+        far_factors=dict(content.declared.far_factors),
+        livetime_s=content.declared.livetime_s,
         n_triggers=len(content.triggers),
         n_candidates=len(content.candidates),
         n_signals=content.n_signals,

@@ -12,13 +12,17 @@ from gwcatdb.domain.coverage import Coverage, Gap, Pair
 from gwcatdb.domain.frames import INJECTION_COLUMNS, TRIGGER_COLUMNS, places
 from gwcatdb.domain.records import Source
 
+#: Stands for a search's name in a factor that is given for all of them.
+EVERY_SEARCH = ""
+
 
 @dataclass(frozen=True)
 class Declared:
-    """What a user states about coverage, where the triggers cannot show it.
+    """What a user states about coverage and FARs, where the triggers cannot show it.
 
     In `uncovered`, a pipeline's FAR stands for the whole pipeline. `confirmed` are the checks that it overrules.
-    `pipelines` searched all the data, but for their `gaps`.
+    `pipelines` searched all the data, but for their `gaps`. `far_factors` are how much too low each search's FARs are
+    in its files. A `livetime_s` of zero takes an earlier one back.
     """
 
     pipelines: tuple[str, ...] = ()
@@ -26,6 +30,8 @@ class Declared:
     uncovered: tuple[Pair, ...] = ()
     confirmed: tuple[str, ...] = ()
     gaps: tuple[Gap, ...] = ()
+    far_factors: tuple[tuple[str, float], ...] = ()
+    livetime_s: float | None = None
 
     @property
     def uncovered_options(self) -> list[str]:
@@ -38,7 +44,10 @@ class Declared:
         pipelines = sorted({new if each == old else each for each in self.pipelines})
         uncovered = (Pair(new, pair.quantity) if pair.pipeline == old else pair for pair in self.uncovered)
         gaps = (gap._replace(pipeline=new) if gap.pipeline == old else gap for gap in self.gaps)
-        return replace(self, pipelines=tuple(pipelines), uncovered=tuple(uncovered), gaps=tuple(gaps))
+        factors = tuple((new if name == old else name, factor) for name, factor in self.far_factors)
+        return replace(
+            self, pipelines=tuple(pipelines), uncovered=tuple(uncovered), gaps=tuple(gaps), far_factors=factors
+        )
 
 
 @dataclass(frozen=True)
@@ -83,6 +92,8 @@ class Content:
         digest = hashlib.sha256(repr((pairs, self.coverage.far_cut_hz, self.is_simulated)).encode())
         for gap in self.coverage.gaps:
             digest.update(repr((gap.pipeline, float(gap.gps_start), float(gap.gps_end))).encode())
+        if self.declared.far_factors or self.declared.livetime_s:
+            digest.update(repr((self.declared.far_factors, self.declared.livetime_s)).encode())
         frames = {
             "triggers": self.triggers[list(TRIGGER_COLUMNS)].drop(columns="label"),
             "candidates": self.candidates[["label"]],

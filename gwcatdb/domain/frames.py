@@ -86,6 +86,11 @@ def with_far(triggers: pd.DataFrame) -> pd.DataFrame:
     return triggers[~has_none] if has_none.any() else triggers
 
 
+def is_carried(rows: pd.DataFrame) -> pd.Series:
+    """Which rows `--add` has brought from the last revision."""
+    return rows.reindex(columns=["is_carried"])["is_carried"].eq(True)
+
+
 def read_by(loudest: pd.DataFrame, pipelines: Iterable[str]) -> pd.DataFrame:
     """The triggers that a model of these pipelines reads. One with no FAR would pass for weak, so it is left out."""
     return with_far(loudest[loudest["pipeline"].isin(list(pipelines))])

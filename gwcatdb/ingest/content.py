@@ -9,7 +9,7 @@ from gwcatdb.db.revisions import load_injections, load_triggers
 from gwcatdb.domain.content import Content, Declared
 from gwcatdb.domain.coverage import Coverage
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.frames import INJECTION_COLUMNS, TRIGGER_COLUMNS, Delivery
+from gwcatdb.domain.frames import INJECTION_COLUMNS, TRIGGER_COLUMNS, Delivery, is_carried
 from gwcatdb.domain.records import Revision
 from gwcatdb.ingest.candidates import StoredTime, group_triggers, summarise, trigger_times
 from gwcatdb.ingest.checks.overlaps import check_overlaps
@@ -40,10 +40,10 @@ def build_content(
     triggers = group_triggers(triggers, stored_time)
     check_overlaps(triggers, delivery.tables, is_confirmed="overlap" in declared.confirmed)
     injections = pd.DataFrame(columns=INJECTION_COLUMNS) if delivery.injections is None else delivery.injections
-    is_carried = injections.reindex(columns=["is_carried"])["is_carried"].eq(True)
+    was_stored = is_carried(injections)
     injections = injections[list(INJECTION_COLUMNS)].astype("float64").drop_duplicates()
     if len(injections):
-        _check_injections(triggers, injections["gps_time"], is_carried[injections.index], time_offset_s)
+        _check_injections(triggers, injections["gps_time"], was_stored[injections.index], time_offset_s)
     injections = injections.sort_values(list(INJECTION_COLUMNS), ignore_index=True)
     candidates = summarise(triggers).join(label_candidates(triggers, injections))
     if coverage is None:
@@ -59,15 +59,13 @@ def build_content(
     )
 
 
-def carry_forward(
-    connection: sa.Connection, base: Revision, delivery: Delivery, declared: Declared
-) -> tuple[Delivery, Declared]:
-    """Put all that `base` holds and declares in front of what is being added."""
+def carry_forward(connection: sa.Connection, base: Revision, delivery: Delivery) -> Delivery:
+    """Put all that `base` holds in front of what is being added."""
     carried = load_triggers(connection, base, ["id", *TRIGGER_COLUMNS]).sort_values("id", ignore_index=True)
     carried = carried[list(TRIGGER_COLUMNS)].assign(file=str(base), row=carried.index + 1, is_carried=True)
     if base.is_mock and not base.is_simulated and delivery.is_simulated:
         raise InputError(f"{base} is not simulated, and these files are. Give them a release of their own.")
-    combined = replace(
+    return replace(
         delivery,
         triggers=pd.concat([carried, delivery.triggers.assign(is_carried=False)], ignore_index=True),
         injections=pd.concat(
@@ -75,21 +73,20 @@ def carry_forward(
         ),
         sources=tuple(dict.fromkeys(base.sources + delivery.sources)),
         is_simulated=base.is_simulated or delivery.is_simulated,
+        far_cut_hz=base.coverage.far_cut_hz if base.far_cut_is_declared else None,
     )
-    base_cut_hz = base.coverage.far_cut_hz if base.far_cut_is_declared else None
-    return combined, replace(declared, far_cut_hz=declared.far_cut_hz or base_cut_hz)
 
 
-def _check_injections(triggers: pd.DataFrame, times: pd.Series, is_carried: pd.Series, time_offset_s: float) -> None:
+def _check_injections(triggers: pd.DataFrame, times: pd.Series, was_stored: pd.Series, time_offset_s: float) -> None:
     """Refuse injections that do not belong to the triggers.
 
     What is added must pass by itself: the carried rows match each other, and would hide any fault.
     """
     every_time = times.sort_values().to_numpy()
-    new_times = times[~is_carried & ~times.isin(times[is_carried])].sort_values().to_numpy()
+    new_times = times[~was_stored & ~times.isin(times[was_stored])].sort_values().to_numpy()
     if len(new_times):
         require_alignment(triggers, new_times, time_offset_s)
-    if "is_carried" in triggers and is_carried.any():
+    if "is_carried" in triggers and was_stored.any():
         refuse_new_stretch(triggers, every_time, has_new_injections=bool(len(new_times)))
     else:
         report_uninjected(triggers, every_time)

@@ -8,7 +8,7 @@ from gwcatdb.db.database import Database
 from gwcatdb.db.registry import registry_or_empty
 from gwcatdb.domain.content import Content, Declared
 from gwcatdb.domain.errors import InputError, RefusedError
-from gwcatdb.domain.frames import Delivery, places
+from gwcatdb.domain.frames import Delivery, is_carried, places
 from gwcatdb.domain.names import check_new_name, refuse_twin
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Revision
@@ -20,6 +20,7 @@ from gwcatdb.ingest.checks.slips import refuse_slips
 from gwcatdb.ingest.clustering import WINDOW_S
 from gwcatdb.ingest.content import build_content, carry_forward
 from gwcatdb.ingest.coverage.searches import with_one_cwb
+from gwcatdb.ingest.declared_fars import with_far_factors, with_livetime
 from gwcatdb.ingest.event_names import load_timeline
 from gwcatdb.ingest.gwosc_listings import WHY_UNSCORED
 from gwcatdb.ingest.mocks.labels import makes_a_mock
@@ -69,23 +70,27 @@ def prepare(database: Database, request: IngestRequest) -> Prepared:
     registry = registry_or_empty(database)
     refuse_twin_name(registry, request.release)
     base = registry.revision(request.release) if request.add else registry.newest_revision(request.release)
-    delivery, declared = _checked_delivery(database, registry, request, base), request.declared
-    has_another_cut = base and base.far_cut_is_declared and base.coverage.far_cut_hz != delivery.far_cut_hz
-    if not (declared.far_cut_hz or request.add or has_another_cut):
-        declared = replace(declared, far_cut_hz=delivery.far_cut_hz)
+    previous = Previous(database, base) if base else None
+    joins_mock = bool(base and base.is_mock)
+    delivery = without_row_numbers(request.delivery)
+    delivery = with_origin(database, registry, delivery, is_mock=joins_mock or makes_a_mock(delivery))
     if base and "is_exported" in delivery.triggers:
         with database.reading() as connection:
             delivery = with_stored_names(connection, registry, base, delivery)
     if base and request.add:
         with database.reading() as connection:
-            delivery, declared = carry_forward(connection, base, delivery, declared)
+            delivery = carry_forward(connection, base, delivery)
     delivery = _without_test_events(delivery)
     _require_triggers(delivery)
     stored = () if base is None else base.coverage.pipelines if request.add else base.declared_pipelines
-    delivery, declared = with_one_cwb(delivery, declared, stored)
+    delivery, declared = with_one_cwb(delivery, request.declared, stored)
+    delivery, declared = with_far_factors(delivery, declared, previous)
+    _check_new_rows(database, registry, request, base, delivery)
+    has_another_cut = base and base.far_cut_is_declared and base.coverage.far_cut_hz != delivery.far_cut_hz
+    if not (declared.far_cut_hz or has_another_cut):
+        declared = replace(declared, far_cut_hz=delivery.far_cut_hz)
     stored_time = _stored_times(database, registry, request.release)
-    previous = Previous(database, base) if base else None
-    content = build_content(delivery, declared, stored_time, request.time_offset_s, previous)
+    content = with_livetime(build_content(delivery, declared, stored_time, request.time_offset_s, previous), base)
     require_same_kind(registry, request.release, content)
     new_supersessions(registry, request.release, request.supersedes, is_mock=content.is_mock)
     _report_long_chains(content)
@@ -102,20 +107,16 @@ def refuse_twin_name(registry: Registry, release: str) -> None:
     refuse_twin("release", release, [*filter(registry.newest_revision, registry.release_names), *BUILT_IN_MOCKS])
 
 
-def _checked_delivery(
-    database: Database, registry: Registry, request: IngestRequest, base: Revision | None
-) -> Delivery:
-    """The delivery, checked before any stored rows join it.
-
-    What the files bring must pass by itself: rows that are carried forward would hide its faults.
-    """
-    joins_mock = bool(base and base.is_mock)
-    delivery = without_row_numbers(request.delivery)
-    delivery = with_origin(database, registry, delivery, is_mock=joins_mock or makes_a_mock(delivery))
-    is_mock = joins_mock or makes_a_mock(delivery)
+def _check_new_rows(
+    database: Database, registry: Registry, request: IngestRequest, base: Revision | None, delivery: Delivery
+) -> None:
+    """What the files bring must pass by itself: rows that are carried forward would hide its faults."""
+    if request.add:
+        new = delivery.triggers[~is_carried(delivery.triggers)].reset_index(drop=True)
+        delivery = replace(delivery, triggers=new, injections=request.delivery.injections)
+    is_mock = bool(base and base.is_mock) or makes_a_mock(delivery)
     known = known_in_mock(database, base if request.add else None) if is_mock else known_sky(database, registry)
     refuse_slips(delivery, request.declared.confirmed, replace(known, is_extended=request.add), is_mock=is_mock)
-    return delivery
 
 
 def _without_test_events(delivery: Delivery) -> Delivery:
@@ -127,8 +128,7 @@ def _without_test_events(delivery: Delivery) -> Delivery:
     if "is_test" not in triggers or makes_a_mock(delivery):
         return delivery
     is_test = triggers["is_test"].eq(True)
-    is_carried = triggers.reindex(columns=["is_carried"])["is_carried"].eq(True)
-    if is_test.any() and (is_test | is_carried).all():
+    if is_test.any() and (is_test | is_carried(triggers)).all():
         raise RefusedError(
             f"{places(triggers[is_test].head(1))}: these are test or MDC events, which never enter a real release. "
             "To load them as a mock, give --injections."

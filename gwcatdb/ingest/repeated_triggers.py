@@ -4,7 +4,7 @@ import logging
 
 import pandas as pd
 
-from gwcatdb.domain.frames import TRIGGER_DETAILS, TRIGGER_IDENTITY, places
+from gwcatdb.domain.frames import TRIGGER_DETAILS, TRIGGER_IDENTITY, is_carried, places
 
 log = logging.getLogger(__name__)
 
@@ -19,11 +19,10 @@ def with_shared_details(triggers: pd.DataFrame, may_repeat: pd.Series) -> pd.Dat
     if not given or not len(rows := rows[rows.duplicated(list(TRIGGER_IDENTITY), keep=False)]):
         return triggers
     trigger = rows.groupby(list(TRIGGER_IDENTITY), dropna=False, sort=False).ngroup()
-    is_carried = rows.reindex(columns=["is_carried"])["is_carried"].eq(True)
     for name in given:
         copies = rows[name].groupby(trigger)
         is_disputed = copies.transform("nunique") > 1
-        is_open = ~(is_disputed & (is_carried & rows[name].notna()).groupby(trigger).transform("any"))
+        is_open = ~(is_disputed & (is_carried(rows) & rows[name].notna()).groupby(trigger).transform("any"))
         if len(disputed := rows[is_disputed & is_open]):
             log.warning(
                 "Copies of one trigger disagree on %s, so it was left empty: %s.", name, places(disputed.head(4))

@@ -1,19 +1,21 @@
 """From a user's files and options to what ingest stores."""
 
+import math
+from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TypedDict
 
 from gwcatdb.db.database import Database
-from gwcatdb.domain.content import Declared
+from gwcatdb.domain.content import EVERY_SEARCH, Declared
 from gwcatdb.domain.coverage import RUN_EDGES, Gap, Pair
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS, gps_from_unix
 from gwcatdb.domain.names import Names, as_names, check_new_name
 from gwcatdb.domain.pipelines import parse_pipelines, stored_pipeline
 from gwcatdb.domain.settings import CONFIRMABLE, choice, refuse_unknown_keywords
-from gwcatdb.domain.units import parse_far_cut_hz
+from gwcatdb.domain.units import SECONDS_PER_DAY, parse_far_cut_hz
 from gwcatdb.files import Tables, user_tables
 from gwcatdb.ingest.dry_run import rehearsing
 from gwcatdb.ingest.gwosc_listings import NamesSummary, ingest_names
@@ -37,6 +39,9 @@ class IngestOptions(TypedDict, total=False):
     `uncovered` names inputs to do without, such as "mbta.chirp_mass", or gaps, such as "mbta@O3a" or
     "gstlal@2020-01-14..2020-03-01". `confirm` overrules the checks of "fars", "times", "overlap" or "coverage".
 
+    `far_factor` declares that FARs are too low by a factor: one number for every search, or {"gstlal": 12}, or
+    "gstlal=12". `livetime_days` declares the true live time, as of time slides, and "none" takes that back.
+
     `known_signals` are the real signals in a replay. `time_offset` is the seconds that the replay adds to the
     injections' times, and to those of `known_signals` unless `signal_offset` is given.
     """
@@ -47,6 +52,8 @@ class IngestOptions(TypedDict, total=False):
     searched: Names | None
     far_cut: str | None
     uncovered: Names | None
+    far_factor: float | str | Mapping[str, float] | None
+    livetime_days: float | str | None
     confirm: Names | None
     far_unit: str | None
     pipeline: str | None
@@ -113,7 +120,45 @@ def checked_declaration(release: str, options: IngestOptions) -> Declared:
         uncovered=tuple(_uncovered_pair(each) for each in uncovered if "@" not in each),
         gaps=tuple(_uncovered_gap(each) for each in uncovered if "@" in each),
         confirmed=tuple(choice("check to overrule", each, CONFIRMABLE) for each in _words(options.get("confirm"))),
+        far_factors=_far_factors(options.get("far_factor")),
+        livetime_s=_livetime_s(options.get("livetime_days")),
     )
+
+
+def _far_factors(given: float | str | Mapping[str, float] | None) -> tuple[tuple[str, float], ...]:
+    if given is None:
+        return ()
+    parts = [f"{name}={each}" for name, each in given.items()] if isinstance(given, Mapping) else str(given).split(",")
+    factors: dict[str, float] = {}
+    for part in parts:
+        name, _, number = part.rpartition("=")
+        search, factor = stored_pipeline(name) or EVERY_SEARCH, _number(number)
+        if not 1 <= factor < math.inf:
+            raise InputError(
+                f"--far-factor has '{part}'. Give how many times too low the FARs are, which is 1 or more: 12 for "
+                "every search, or gstlal=12,mbta=9."
+            )
+        if factors.setdefault(search, factor) != factor:
+            raise InputError(f"--far-factor has two factors for {search or 'every search'}. Give one.")
+    return tuple(factors.items())
+
+
+def _livetime_s(days: float | str | None) -> float | None:
+    if days is None:
+        return None
+    if str(days).lower() == "none":
+        return 0.0
+    if not 0 < (livetime_s := _number(str(days)) * SECONDS_PER_DAY) < math.inf:
+        raise InputError(f"--livetime-days is '{days}', but must be a number of days above zero, or none.")
+    return livetime_s
+
+
+def _number(text: str) -> float:
+    """NaN where the text is no number."""
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
 
 
 def _words(names: Names | None) -> list[str]:
@@ -149,7 +194,7 @@ def _uncovered_gap(text: str) -> Gap:
 
 
 def _gps_time(text: str) -> float:
-    with suppress(ValueError):
-        return float(text)
+    if not math.isnan(gps_time := _number(text)):
+        return gps_time
     moment = datetime.fromisoformat(text)
     return gps_from_unix(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())

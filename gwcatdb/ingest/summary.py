@@ -9,7 +9,7 @@ from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import DEFAULT_FEATURES
-from gwcatdb.domain.units import describe_far_cut
+from gwcatdb.domain.units import SECONDS_PER_DAY, describe_far_cut
 from gwcatdb.ingest.dry_run import DRY_RUN, EventChanges
 
 _MOST_NAMED = 10
@@ -54,6 +54,10 @@ class IngestSummary(Result):
             "Injections": revision.n_injections and f"{self.n_found_injections:,} of {revision.n_injections:,} found",
             "FAR cut": describe_far_cut(revision.coverage.far_cut_hz)
             + (" (declared)" if revision.far_cut_is_declared else ""),
+            "FARs raised, as declared": ", ".join(
+                f"{printed_pipeline(name)} by {factor:g}" for name, factor in revision.far_factors
+            ),
+            "Live time": revision.livetime_s and f"{revision.livetime_s / SECONDS_PER_DAY:g} days (declared)",
             "Not covered": revision.coverage.describe_missing(wanted_inputs(DEFAULT_PIPELINES, DEFAULT_FEATURES)),
             "Did not run": gaps
             and f"{describe_gaps(gaps)}. If that is wrong, declare --searched "

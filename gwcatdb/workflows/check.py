@@ -125,7 +125,7 @@ def _revision_faults(
         candidates=candidates,
         injections=injections,
         coverage=revision.coverage,
-        declared=Declared(),
+        declared=Declared(far_factors=revision.far_factors, livetime_s=revision.livetime_s),
         sources=revision.sources,
         is_simulated=revision.is_simulated,
     )

@@ -29,7 +29,9 @@ def read_coverage(triggers: pd.DataFrame, declared: Declared, previous: Previous
     searched -= {pair.pipeline for pair in declared.uncovered if pair.quantity == "far_hz"}
 
     ranked = with_far(triggers)
-    cut_hz = declared.far_cut_hz or (later_far_cut_hz(ranked, previous) if previous else inferred_far_cut_hz(ranked))
+    # Under other factors the last revision's cut is on another scale.
+    alike = previous if last and last.far_factors == declared.far_factors else None
+    cut_hz = declared.far_cut_hz or (later_far_cut_hz(ranked, alike) if alike else inferred_far_cut_hz(ranked))
     check_spellings(triggers, {*searched, *(last.coverage.pipelines if last else ())})
     gaps = read_gaps(triggers, found | searched, declared, previous)
     require_whole_searches(triggers, cut_hz, searched, gaps, previous)
