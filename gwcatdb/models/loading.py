@@ -10,8 +10,9 @@ import sqlalchemy as sa
 from gwcatdb.arrays import Floats
 from gwcatdb.db.models import load_parts
 from gwcatdb.db.revisions import load_candidates, load_triggers
-from gwcatdb.domain.coverage import Pair
+from gwcatdb.domain.coverage import Gap, Pair, pipelines_of
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
+from gwcatdb.ingest.coverage.silences import lies_in
 from gwcatdb.models.features import build_features, columns_needed
 from gwcatdb.models.interface import Model, model_class
 from gwcatdb.models.recipes import Mock
@@ -23,10 +24,19 @@ def load_loudest(connection: sa.Connection, revision: Revision, inputs: Iterable
     return load_triggers(connection, revision, columns_needed(inputs), loudest_only=True)
 
 
-def load_mock(connection: sa.Connection, mock: Revision, inputs: tuple[Pair, ...], far_cut_hz: float) -> Mock:
-    """The candidates that have a trigger from the inputs' pipelines, in time order, keyed by event id."""
-    features = build_features(load_loudest(connection, mock, inputs), inputs)
-    rows = load_candidates(connection, mock).loc[features.candidate_ids]
+def fully_searched(candidates: pd.DataFrame, inputs: Iterable[Pair], gaps: Iterable[Gap]) -> pd.Series:
+    """Whether all of the inputs' pipelines ran at each candidate's time. No model may learn from any other."""
+    pipelines = pipelines_of(inputs)
+    return ~lies_in(candidates["gps_time"], [gap for gap in gaps if gap.pipeline in pipelines])
+
+
+def load_mock(
+    connection: sa.Connection, mock: Revision, inputs: tuple[Pair, ...], far_cut_hz: float, gaps: Iterable[Gap] = ()
+) -> Mock:
+    """The `fully_searched` candidates that have a trigger from the inputs' pipelines, in time order, by event id."""
+    loudest, candidates = load_loudest(connection, mock, inputs), load_candidates(connection, mock)
+    features = build_features(loudest[loudest["candidate_id"].map(fully_searched(candidates, inputs, gaps))], inputs)
+    rows = candidates.loc[features.candidate_ids]
     is_signal = (rows["label"] == 1).to_numpy()
     return Mock(str(mock), inputs, features.matrix, is_signal, rows["event_id"].to_numpy(), far_cut_hz)
 

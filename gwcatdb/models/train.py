@@ -155,11 +155,13 @@ class Fitted:
             raise _cannot_fit_spans(inputs, span_searches)
         log.info("Training %s", progress)
 
-        def data(own: tuple[Pair, ...]) -> TrainingData:
-            new = TrainingData(self._database, mock, own, cut_hz or NO_FAR_CUT, shared, supplied)
-            return self._data.setdefault((mock.id, own, cut_hz), new)
+        gaps = settings.heeded_gaps(mock.coverage.gaps)
 
-        if (mock.id, inputs, cut_hz) not in self._data:
+        def data(own: tuple[Pair, ...]) -> TrainingData:
+            new = TrainingData(self._database, mock, own, cut_hz or NO_FAR_CUT, shared, supplied, gaps)
+            return self._data.setdefault((mock.id, own, cut_hz, gaps), new)
+
+        if (mock.id, inputs, cut_hz, gaps) not in self._data:
             kind.warn_of_coverage(settings, data(inputs))
         figures = dict(vars(kind.fit(settings, data(inputs))))
         model = figures.pop("model")

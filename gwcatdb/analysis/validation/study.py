@@ -102,7 +102,8 @@ def design_study(connection: sa.Connection, settings: StudySettings, subjects: S
     )
 
     def sample(revision: Revision) -> Sample:
-        mocks = {name: load_mock(connection, revision, pairs, cut_hz) for name, pairs in inputs.items()}
+        gaps = classifiers[0].heeded_gaps(revision.coverage.gaps)
+        mocks = {name: load_mock(connection, revision, pairs, cut_hz, gaps) for name, pairs in inputs.items()}
         return _sample(connection, revision, mocks, cut_hz, has_p_astro)
 
     design = Design(classifiers, sample(mock), sample(test) if test else None)
