@@ -14,6 +14,7 @@ from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import default_models, todays_rules
 from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD
+from gwcatdb.domain.verdicts import has_list_rule
 from gwcatdb.models.loading import load_loudest
 from gwcatdb.models.scoring import note_misread_bounds
 
@@ -139,12 +140,18 @@ def _run(registry: Registry, revision: Revision, model: str, recipe: str, *, is_
 def _stale_runs(connection: sa.Connection, column: ShownModel) -> list[ScoreRun]:
     """The column's runs that cannot stand beside its highest version's.
 
-    Other rules count only where they change a score.
+    Other rules count only where they change a score, or what a list means.
     """
 
     def making(version: ModelVersion) -> tuple[object, ...]:
         settings = version.settings
-        return settings.classifier, settings.recipe, settings.derived_features, version.training.id
+        return (
+            settings.classifier,
+            settings.recipe,
+            settings.derived_features,
+            version.training.id,
+            has_list_rule(version),
+        )
 
     return [
         run

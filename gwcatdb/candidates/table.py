@@ -3,14 +3,15 @@
 Every table, page and comparison is a view of it. It is made from frames, and reads no database.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
 from gwcatdb.candidates.beside import OtherRelease
-from gwcatdb.candidates.judging import judged
+from gwcatdb.candidates.judging import combined_lists, judged, reaching_ids
 from gwcatdb.domain.best import by_far, by_p_astro, over_all_searches, reaches, template_value
 from gwcatdb.domain.columns import TEMPLATE_COLUMNS
 from gwcatdb.domain.detectors import ligo_off
@@ -19,14 +20,14 @@ from gwcatdb.domain.quantities import COMBINED_FIGURES, SOURCE_CLASSES
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.rows import Record, Rows, grouped, records_by_index
 from gwcatdb.domain.thresholds import USUAL_THRESHOLDS, Thresholds
-from gwcatdb.domain.verdicts import LIST_VERDICTS, LISTS, is_listed, listed_as, verdict_words
+from gwcatdb.domain.verdicts import LIST_VERDICTS, listed_as, lists_by_combined, lists_of, verdict_words
 from gwcatdb.models.scoring import giving_p_astro
 
 #: What the table needs of each loudest trigger.
 TRIGGER_COLUMNS = (
     "pipeline", "far_hz", "far_bound", "snr", "p_astro", "p_astro_bound", *TEMPLATE_COLUMNS, *SOURCE_CLASSES,
 )  # fmt: skip
-_SCORE_IN_A_ROW = ["confidence", "confidence_low", "confidence_high", "outlier_reason", "verdict"]
+_SCORE_IN_A_ROW = ["confidence", "confidence_low", "confidence_high", "outlier_reason", "verdict", "found_elsewhere"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,8 +35,8 @@ class CandidateTable:
     """One revision's candidates under some model versions. Its frames are by candidate id, which is in time order.
 
     `facts` has each one's event, time, detectors, label and status, and `triggers` each search's loudest trigger.
-    `scores` is by version id, and `runs` are those of them that are stored. The `voters` are the versions whose
-    verdicts make the lists, and `combining` is that of the combined figures.
+    `scores` is by version id, and `runs` are those of them that are stored. The `voters` are the classifiers
+    whose verdicts make the lists, and `combining` is the version of the combined figures, which may add to them.
     """
 
     revision: Revision
@@ -81,8 +82,26 @@ class CandidateTable:
         """A version's scores, with the `best_figures` of its pipelines, and the `verdict` and `list` that follow."""
         if version.id not in self._judged:
             scores, giving = self.scores[version.id], giving_p_astro(self.triggers)
-            self._judged[version.id] = judged(scores, version, self.triggers, giving, self.thresholds, self.combined)
+            scores = judged(scores, version, self.triggers, giving, self.thresholds, self.combined)
+            if self._lists_by_combined(version):
+                scores["list"] = combined_lists(scores, self.triggers, self.thresholds)
+            self._judged[version.id] = scores
         return self._judged[version.id]
+
+    @property
+    def is_listed_by_combined(self) -> bool:
+        return self.combining is not None and self._lists_by_combined(self.combining)
+
+    @property
+    def listers(self) -> list[ModelVersion]:
+        """The versions that make the lists."""
+        return [*self.voters, *([self.combining] if self.combining and self.is_listed_by_combined else [])]
+
+    @cached_property
+    def can_list(self) -> bool:
+        """Whether any candidate has the figures that a list goes by."""
+        has_p_astro = any(self.judged(version)["max_p_astro"].notna().any() for version in self.listers)
+        return has_p_astro or bool(self.lists_by_candidate)
 
     def by_voter(self, column: str) -> pd.DataFrame:
         """One column of each voter's `judged` scores, by its position, with a row for every candidate."""
@@ -104,7 +123,8 @@ class CandidateTable:
 
     @cached_property
     def n_without_verdict(self) -> int:
-        return int((self.is_scored & self.by_voter("verdict").isna().all(axis=1)).sum())
+        is_open = self.by_voter("verdict").isna().all(axis=1) & ~self.facts.index.isin(list(self.lists_by_candidate))
+        return int((self.is_scored & is_open).sum())
 
     @cached_property
     def retracted(self) -> pd.DataFrame:
@@ -114,9 +134,13 @@ class CandidateTable:
     @cached_property
     def lists_by_candidate(self) -> dict[int, tuple[str, ...]]:
         """The lists of each candidate that is in any."""
-        found = {}
-        for candidate_id, *votes in self.by_voter("list").dropna(how="all").itertuples():
-            if names := tuple(name for name in LISTS if is_listed(name, votes, unanimous=self.thresholds.unanimous)):
+        found, votes = {}, self.by_voter("list")
+        flagging = [place for place, version in enumerate(self.voters) if version.settings.qualifies_verdicts]
+        is_flagged = self.by_voter("outlier_reason")[flagging].notna().any(axis=1)
+        votes = votes[votes.notna().any(axis=1) | votes.index.isin(list(self._combined_votes))]
+        for candidate_id, *own in votes.astype(object).where(votes.notna(), None).itertuples():
+            by_combined = [self._combined_votes.get(candidate_id)] if self.is_listed_by_combined else []
+            if names := lists_of(own, by_combined, is_flagged[candidate_id], unanimous=self.thresholds.unanimous):
                 found[candidate_id] = names
         return found
 
@@ -138,11 +162,13 @@ class CandidateTable:
 
     @cached_property
     def lists(self) -> dict[str, list[Record]]:
-        """The rows of each list, by its name."""
-        verdicts, lists = self.by_voter("verdict"), {}
+        """The rows of each list, by its name, in time order."""
+        votes, lists = self.by_voter("list"), {}
         for name, side in LIST_VERDICTS.items():
             members = [key for key, names in self.lists_by_candidate.items() if name in names]
-            lists[name] = self.rows(members, verdicts.loc[members] == side)
+            alike = [other for other, its_side in LIST_VERDICTS.items() if its_side == side]
+            by_combined = {key for key, vote in self._combined_votes.items() if vote in alike}
+            lists[name] = self.rows(members, votes.loc[members].isin(alike), by_combined)
         return lists
 
     @cached_property
@@ -151,7 +177,9 @@ class CandidateTable:
         ids = self.facts.index[~self.is_scored & self.facts.index.isin(self._reaching_ids)]
         return self.rows(ids, pd.DataFrame(False, ids, range(len(self.voters))))
 
-    def rows(self, candidate_ids: Iterable[int], is_meant: pd.DataFrame | None = None) -> list[Record]:
+    def rows(
+        self, candidate_ids: Iterable[int], is_meant: pd.DataFrame | None = None, by_combined: Container[int] = ()
+    ) -> list[Record]:
         """These candidates as plain records: the columns of `frame`, with None for a missing value, and more.
 
         | Key | Holds |
@@ -161,12 +189,14 @@ class CandidateTable:
         | `searches`, `seen_by` | The pipelines that found it: from the lowest FAR up, and in print |
         | `best_pipeline` | That of its best p_astro |
         | `scores` | Each voter's, with its verdict in `words`, `is_unsteady` and `is_meant` |
-        | `leading` | The trigger with the highest p_astro that the voters meant read or, unscored, of any search |
+        | `combined_list`, `by_combined` | The list that `combined` alone would put it in, and whether that is meant |
+        | `leading` | The trigger with the highest p_astro that the models meant read or, unscored, of any search |
         | `outside` | The triggers that they do not read, and whose p_astro reaches the threshold |
         | `flag` | Why it lies outside their training data |
         | `beside` | What each other release says of it |
 
         `is_meant` is laid out as `by_voter`, and has the voters that put a candidate in a list. By default all are.
+        `by_combined` has the candidates for which `combined` is meant too.
         """
         ids = list(candidate_ids)
         if not ids:
@@ -184,11 +214,12 @@ class CandidateTable:
                 "table": self,
                 "candidate_id": key,
                 "lists": self.lists_by_candidate.get(key, ()),
+                "combined_list": self._combined_votes.get(key),
                 "in_catalogue": key in in_catalogue,
                 "has_one_ligo": ligo_off(flat[key]["observing"]) is not None,
                 "beside": [said[key] for said in beside],
             }
-            rows.append(flat[key] | place | self._as_voters_see(triggers[key], own_scores))
+            rows.append(flat[key] | place | self._as_voters_see(triggers[key], own_scores, key in by_combined))
         return rows
 
     def _frame(self, triggers: Mapping[int, Sequence[Record]]) -> pd.DataFrame:
@@ -203,32 +234,44 @@ class CandidateTable:
 
     @cached_property
     def _reaching_ids(self) -> pd.Index:
-        is_high = reaches(self.triggers, self.thresholds.p_astro)
-        return pd.Index(self.triggers["candidate_id"][is_high].unique())
+        return reaching_ids(self.triggers, self.thresholds)
+
+    def _lists_by_combined(self, version: ModelVersion) -> bool:
+        # In an export, the published method's classifiers are shown without being voters.
+        classifiers = self.voters or [run.version for run in self.confidence_runs]
+        return lists_by_combined(version, classifiers, self.thresholds)
+
+    @cached_property
+    def _combined_votes(self) -> dict[Any, str]:
+        return self.judged(self.combining)["list"].dropna().to_dict() if self.combining else {}
 
     def _score_records(self, version: ModelVersion, ids: list[int]) -> dict[int, Record]:
         scores, threshold = self.judged(version).reindex(ids), self.thresholds.confidence
         is_unsteady = (scores["confidence_low"] < threshold) & (scores["confidence_high"] >= threshold)
         records = records_by_index(scores[_SCORE_IN_A_ROW].assign(is_unsteady=is_unsteady))
         for score in records.values():
-            score["words"] = verdict_words(score["verdict"], score["confidence"], threshold)
+            score["words"] = verdict_words(score["verdict"], score["confidence"], threshold, score["found_elsewhere"])
         return records
 
-    def _as_voters_see(self, triggers: Sequence[Record], scores: Sequence[Record]) -> Record:
+    def _as_voters_see(self, triggers: Sequence[Record], scores: Sequence[Record], by_combined: bool) -> Record:
         meant = [(version, score) for version, score in zip(self.voters, scores, strict=True) if score["is_meant"]]
         read = {pipeline for version, _ in meant for pipeline in version.pipelines}
+        if by_combined:
+            read = {trigger["pipeline"] for trigger in triggers}
         is_scored = any(score["confidence"] is not None for score in scores)
         ranked, searches = by_p_astro(triggers), tuple(trigger["pipeline"] for trigger in by_far(triggers))
         leading = next((trigger for trigger in ranked if trigger["pipeline"] in read or not is_scored), None)
         if leading:
             leading = leading | {name: template_value([leading], name) for name in TEMPLATE_COLUMNS}
-        reasons = dict.fromkeys(score["outlier_reason"] for _, score in meant if score["outlier_reason"])
+        heeded = (score for score in scores if score["is_meant"] or by_combined)
+        reasons = dict.fromkeys(score["outlier_reason"] for score in heeded if score["outlier_reason"])
         return {
             "is_scored": is_scored,
             "searches": searches,
             "seen_by": printed_pipelines(searches),
             "best_pipeline": ranked[0]["pipeline"] if ranked else None,
             "scores": scores,
+            "by_combined": by_combined,
             "leading": leading,
             "outside": [
                 trigger

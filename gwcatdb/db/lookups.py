@@ -15,7 +15,7 @@ from gwcatdb.db.tables.followups import posteriors, spectrograms
 from gwcatdb.db.tables.publications import event_lists, list_entries, list_retractions, listed_figures, listed_names
 from gwcatdb.domain.detectors import observing_from
 from gwcatdb.domain.naming import meant_event
-from gwcatdb.domain.records import Event, ScoreRun
+from gwcatdb.domain.records import Event
 from gwcatdb.domain.rows import grouped
 
 _NEIGHBOURS = 200
@@ -139,18 +139,6 @@ def pipelines_with_p_astro(connection: sa.Connection, revision_id: int) -> set[s
     """The pipelines that give a p_astro for any of their loudest triggers in a revision."""
     query = sa.select(triggers.c.pipeline).join(candidates).where(candidates.c.revision_id == revision_id)
     return set(connection.scalars(query.where(triggers.c.is_loudest, triggers.c.p_astro.is_not(None)).distinct()))
-
-
-def up_ranked_by(connection: sa.Connection, run: ScoreRun, last_change: int) -> dict[Event, str | None]:
-    """The events with this run's verdict "up", and how each lies outside the training data."""
-    history = sa.table("score_history", *map(sa.column, ("event_id", "score_run_id", "verdict", "outlier_reason")))
-    query = (
-        _select_events(last_change)
-        .add_columns(history.c.outlier_reason)
-        .join(history, history.c.event_id == events.c.id)
-    )
-    rows = connection.execute(query.where(history.c.score_run_id == run.id, history.c.verdict == "up"))
-    return {Event(*row[:-1]): row.outlier_reason for row in rows}
 
 
 def stored_reviews(connection: sa.Connection, event_ids: Iterable[int], last_change: int) -> list[dict[str, Any]]:

@@ -1,10 +1,13 @@
 """Whether confidence and p_astro agree, and the lists that follow. The views repeat these rules in SQL."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
+from gwcatdb.domain.methods import RECIPES
 from gwcatdb.domain.records import ModelVersion
+from gwcatdb.domain.rows import Record
+from gwcatdb.domain.settings import LIST_RULE
 from gwcatdb.domain.thresholds import SECURE_P_ASTRO, USUAL_THRESHOLDS, Thresholds
 
 #: A report's lists, with their titles. A flagged candidate is up-ranked from far outside the training data, and a
@@ -16,6 +19,8 @@ LIST_VERDICTS = {"up-ranked": "up", "down-ranked": "down", "flagged": "up", "sec
 TAKEN_FROM = {"flagged": "up-ranked", "secure": "down-ranked"}
 #: Where the confidence and p_astro lie on the same side of their thresholds.
 SIGNAL_BY_BOTH, NOISE_BY_BOTH = "signal by both", "noise by both"
+#: In place of "up" or "noise by both", where a search that the model does not read gives a high p_astro.
+FOUND_ELSEWHERE = "found by another search"
 
 
 def verdict(
@@ -33,8 +38,24 @@ def verdict(
     return "up" if is_confident else "down"
 
 
-def verdict_words(its_verdict: str | None, confidence: float, threshold: float) -> str | None:
+def has_list_rule(version: ModelVersion) -> bool:
+    return LIST_RULE in version.settings.rules
+
+
+def is_found_elsewhere(version: ModelVersion, max_p_astro: Any, best_reaches: Any, threshold: float) -> Any:
+    """Whether the version must allow that only a trigger which it does not read has a p_astro at the threshold.
+
+    It takes one score, or series of them. `best_reaches` is over all the searches.
+    """
+    return max_p_astro is not None and (max_p_astro < threshold) & best_reaches & has_list_rule(version)
+
+
+def verdict_words(
+    its_verdict: str | None, confidence: float, threshold: float, found_elsewhere: bool = False
+) -> str | None:
     """A verdict as tables and pages print it. "agree" does not say on what the two figures agree."""
+    if its_verdict and found_elsewhere:
+        return FOUND_ELSEWHERE
     if its_verdict != "agree":
         return its_verdict
     return SIGNAL_BY_BOTH if confidence >= threshold else NOISE_BY_BOTH
@@ -45,7 +66,7 @@ def unlisted_words(by_each_version: Iterable[str | None]) -> str:
     words = set(filter(None, by_each_version))
     if not words:
         return "no verdict"
-    return words.pop() if words in ({SIGNAL_BY_BOTH}, {NOISE_BY_BOTH}) else "models differ"
+    return words.pop() if words in ({SIGNAL_BY_BOTH}, {NOISE_BY_BOTH}, {FOUND_ELSEWHERE}) else "models differ"
 
 
 def is_secure(combined_p_astro: Any) -> Any:
@@ -56,16 +77,72 @@ def is_secure(combined_p_astro: Any) -> Any:
     return combined_p_astro >= SECURE_P_ASTRO
 
 
-def list_of(version: ModelVersion, its_verdict: str | None, is_outlier: bool, secure: bool = False) -> str | None:
-    """The list that one version's score puts a candidate in, if any."""
-    if its_verdict not in ("up", "down"):
+def list_of(
+    version: ModelVersion, its_verdict: str | None, is_outlier: bool, secure: bool, found_elsewhere: bool
+) -> str | None:
+    """The list that one classifier's score puts a candidate in, if any."""
+    if its_verdict not in ("up", "down") or found_elsewhere:
         return None
     name, is_qualified = ("flagged", is_outlier) if its_verdict == "up" else ("secure", secure)
     return name if is_qualified and version.settings.qualifies_verdicts else TAKEN_FROM[name]
 
 
-def is_listed(name: str, by_each_version: Collection[str | None], *, unanimous: bool = False) -> bool:
-    """Whether several versions together put a candidate in a list. One plain verdict outweighs qualified ones."""
+def lists_by_combined(version: ModelVersion, classifiers: Iterable[ModelVersion], thresholds: Thresholds) -> bool:
+    """Whether a version lists candidates by their combined p_astro. Beside the published method alone it does not."""
+    recipes = {each.settings.recipe for each in classifiers}
+    is_as_published = bool(recipes) and all(name in RECIPES and RECIPES[name].is_as_published for name in recipes)
+    return (
+        version.gives("combined_p_astro")
+        and has_list_rule(version)
+        and thresholds.with_combined
+        and not is_as_published
+    )
+
+
+def combined_list(
+    max_p_astro: float | None, best_reaches: bool, combined_p_astro: float | None, bound: str | None, threshold: float
+) -> str | None:
+    """The list that a combined p_astro puts a candidate in: only where it and the best are surely on opposite sides."""
+    if combined_p_astro is None:
+        return None
+    if best_reaches:
+        is_below = combined_p_astro <= threshold if bound == "<" else combined_p_astro < threshold and bound != ">"
+        return "down-ranked" if is_below else None
+    is_best_below = max_p_astro is not None and max_p_astro < threshold
+    return "up-ranked" if is_best_below and combined_p_astro >= threshold and bound != "<" else None
+
+
+def lists_of(
+    by_classifiers: Sequence[str | None], by_combined: Sequence[str | None], is_flagged: bool, *, unanimous: bool
+) -> tuple[str, ...]:
+    """The lists that several versions together put a candidate in. `by_combined` is empty where that has no say.
+
+    `combined` reads no SNR, and so cannot tell a loud glitch: it heeds the classifiers' flag. A secure candidate is
+    one that it does not down-rank, so there unanimity is the classifiers' alone.
+    """
+    heeding = ["flagged" if each == "up-ranked" and is_flagged else each for each in by_combined]
+    return tuple(
+        name
+        for name in LISTS
+        if _is_listed(name, [*by_classifiers, *(each for each in heeding if each or name != "secure")], unanimous)
+    )
+
+
+def expected_noise(rows: Iterable[Record]) -> tuple[float, float]:
+    """The least and the most noise that these candidates' combined p_astro expect. Bounds and gaps part the two."""
+    least = most = 0.0
+    for row in rows:
+        p_astro, bound = row["combined_p_astro"], row["combined_p_astro_bound"]
+        if row["superevent_status"]:
+            # What GraceDB has retracted is no signal, however loud.
+            p_astro, bound = 0.0, None
+        least += 0 if p_astro is None or bound == ">" else 1 - p_astro
+        most += 1 if p_astro is None or bound == "<" else 1 - p_astro
+    return least, most
+
+
+def _is_listed(name: str, by_each_version: Collection[str | None], unanimous: bool) -> bool:
+    """One plain verdict outweighs qualified ones."""
     if unanimous and any(LIST_VERDICTS.get(each or "") != LIST_VERDICTS[name] for each in by_each_version):
         return False
     return name in by_each_version and not (name in TAKEN_FROM and TAKEN_FROM[name] in by_each_version)

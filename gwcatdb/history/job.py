@@ -8,9 +8,12 @@ from gwcatdb.db.registry import snapshot
 from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.columns import TEMPLATE_COLUMNS
 from gwcatdb.domain.listings import SOURCE_MASSES
+from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import COMBINED_COLUMNS, SOURCE_CLASSES
 from gwcatdb.domain.records import AsOf
 from gwcatdb.domain.rows import Rows
+from gwcatdb.domain.verdicts import FOUND_ELSEWHERE
 from gwcatdb.history.records import history_records
 
 log = logging.getLogger(__name__)
@@ -35,6 +38,8 @@ def history(database: Database, event: str | float, as_of: AsOf) -> Rows:
     # In this table a score's bound is `max_p_astro_bound`.
     for score in (record for record in records if record["kind"] == "score"):
         score |= {"p_astro_bound": None, "cause": str(score["cause"])}
+        if score["words"] == FOUND_ELSEWHERE:
+            score["note"] = f"found by {listed(map(printed_pipeline, score['found_elsewhere']))}, which it did not read"
     run_ids = {record.get("score_run_id") for record in records}
     versions = [run.version for run in registry.runs if run.id in run_ids]
     figures = (version.outputs[0].name for version in versions if version.outputs)

@@ -16,14 +16,14 @@ from gwcatdb.db.lookups import (
     stored_retractions,
     view_records,
 )
-from gwcatdb.domain.best import bounds, max_p_astro
+from gwcatdb.domain.best import bounds, max_p_astro, reaches
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Change, Event
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Record, grouped
 from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD, USUAL_THRESHOLDS, Thresholds
 from gwcatdb.domain.units import NO_FAR_HZ, lacks_far
-from gwcatdb.domain.verdicts import verdict
+from gwcatdb.domain.verdicts import combined_list, is_found_elsewhere, verdict, verdict_words
 from gwcatdb.history.causes import Topic, only
 from gwcatdb.history.gwosc_listings import list_retraction_records, listing_records
 from gwcatdb.history.step import Step, trigger_changes
@@ -60,6 +60,7 @@ def score_records(
 
     `cause` is the `Causes` of its difference from the event's last score under that model name. `is_retracted` is
     true where the revision or the version is. `shown_verdict` is at these thresholds, and `verdict` at the usual ones.
+    `words` is the first as it is printed. `combined_list` is where a combined p_astro would put the event.
     """
     stamps = {
         run.id: _stamp("score", run.change)
@@ -98,6 +99,12 @@ def score_records(
             p_astro = max_p_astro(used, giving(score["revision_id"]), thresholds.p_astro)
         score["p_astro_bound"] = bounds(used)["p_astro_bound"]
         score["shown_verdict"] = verdict(p_astro, score["confidence"], thresholds)
+        finders = [name for name, trigger in triggers.items() if reaches(trigger, thresholds.p_astro)]
+        elsewhere = is_found_elsewhere(runs[score["score_run_id"]].version, p_astro, bool(finders), thresholds.p_astro)
+        score["found_elsewhere"] = sorted(finders) if elsewhere else []
+        score["words"] = verdict_words(score["shown_verdict"], score["confidence"], thresholds.confidence, elsewhere)
+        combined = score["combined_p_astro"], score["combined_p_astro_bound"]
+        score["combined_list"] = combined_list(p_astro, bool(finders), *combined, thresholds.p_astro)
         score["cause"] = only(Topic.FIRST_SCORE)
         if before := latest.get((score["event_id"], score["model"])):
             changes = trigger_changes(loudest[before["candidate_id"]], triggers, quantities)

@@ -10,7 +10,7 @@ from gwcatdb.domain.records import ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Record, grouped
 from gwcatdb.domain.thresholds import Thresholds
-from gwcatdb.domain.verdicts import LISTS, is_listed, is_secure, list_of, listed_as, unlisted_words, verdict_words
+from gwcatdb.domain.verdicts import is_secure, list_of, listed_as, lists_by_combined, lists_of, unlisted_words
 from gwcatdb.history.causes import Causes, Topic, only, telling_causes
 from gwcatdb.history.records import score_records
 
@@ -20,12 +20,13 @@ class State:
     """One step of an event's history: its scores in one revision, until a model scored it anew.
 
     Scores that were retracted make states of their own. `scores` has a record of `score_records` by model name, and
-    `fresh` those that are new in this state.
+    `fresh` those that are new in this state. `by_combined` says that the combined p_astro puts the event in a list.
     """
 
     scores: Mapping[str, Record]
     fresh: Sequence[Record]
     verdict: str
+    by_combined: bool
 
     @property
     def is_retracted(self) -> bool:
@@ -81,7 +82,7 @@ def _up_to(history: Sequence[Record], run_ids: Collection[int]) -> list[Record]:
 def _states(scores: Sequence[Record], runs: Mapping[int, ScoreRun], thresholds: Thresholds) -> list[State]:
     """An event's scores, gathered into states, in order.
 
-    Where any classifier has scored the event, a revision that only `combined` has scored is passed over.
+    Where any classifier has scored the event, a state with only `combined` is passed over, unless that lists it.
     """
     places, states = {_key(score): place for place, score in enumerate(scores)}, []
     for is_retracted, part in grouped(scores, "is_retracted").items():
@@ -89,9 +90,14 @@ def _states(scores: Sequence[Record], runs: Mapping[int, ScoreRun], thresholds: 
         for batch in _batches(part):
             earlier = {} if is_retracted else by_revision.get(batch[0]["revision_id"], {})
             by_revision[batch[0]["revision_id"]] = together = earlier | {score["model"]: score for score in batch}
-            states.append(State(together, batch, _verdict(list(together.values()), runs, thresholds)))
-    judged = [each for each in states if any(score["confidence"] is not None for score in each.scores.values())]
-    return sorted(judged or states, key=lambda state: places[_key(state.fresh[0])])
+            states.append(_state(together, batch, runs, thresholds))
+    if any(map(_has_confidence, states)):
+        states = [each for each in states if each.by_combined or _has_confidence(each)]
+    return sorted(states, key=lambda state: places[_key(state.fresh[0])])
+
+
+def _has_confidence(state: State) -> bool:
+    return any(score["confidence"] is not None for score in state.scores.values())
 
 
 def _changed(states: Sequence[State], thresholds: Thresholds) -> list[State]:
@@ -130,13 +136,21 @@ def _batches(history: Sequence[Record]) -> Iterator[list[Record]]:
         yield batch
 
 
-def _verdict(scores: Sequence[Record], runs: Mapping[int, ScoreRun], thresholds: Thresholds) -> str:
-    secure = any(is_secure(score["combined_p_astro"] or 0) for score in scores)
-    judged = [score for score in scores if score["confidence"] is not None]
-    lists = [
-        list_of(runs[each["score_run_id"]].version, each["shown_verdict"], bool(each["outlier_reason"]), secure)
-        for each in judged
+def _state(
+    scores: Mapping[str, Record], fresh: Sequence[Record], runs: Mapping[int, ScoreRun], thresholds: Thresholds
+) -> State:
+    secure = any(is_secure(score["combined_p_astro"] or 0) for score in scores.values())
+    given = [(runs[score["score_run_id"]].version, score) for score in scores.values()]
+    judged = [(version, score) for version, score in given if score["confidence"] is not None]
+    votes = [
+        list_of(version, score["shown_verdict"], bool(score["outlier_reason"]), secure, bool(score["found_elsewhere"]))
+        for version, score in judged
     ]
-    names = [listed_as(name) for name in LISTS if is_listed(name, lists, unanimous=thresholds.unanimous)]
-    words = (verdict_words(each["shown_verdict"], each["confidence"], thresholds.confidence) for each in judged)
-    return ", ".join(names) or unlisted_words(words)
+    classifiers = [version for version, _ in judged]
+    by_combined = [
+        score["combined_list"] for version, score in given if lists_by_combined(version, classifiers, thresholds)
+    ]
+    is_flagged = any(score["outlier_reason"] and version.settings.qualifies_verdicts for version, score in judged)
+    names = lists_of(votes, by_combined, is_flagged, unanimous=thresholds.unanimous)
+    words = ", ".join(map(listed_as, names)) or unlisted_words(score["words"] for _, score in judged)
+    return State(scores, fresh, words, by_combined=bool(names) and any(by_combined))

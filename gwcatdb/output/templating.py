@@ -18,7 +18,7 @@ from gwcatdb.domain.reviews import ABOUT_THE_EVENT
 from gwcatdb.domain.rounding import far_text, q_value_text
 from gwcatdb.domain.thresholds import SECURE_P_ASTRO
 from gwcatdb.domain.units import describe_far_cut
-from gwcatdb.domain.verdicts import LISTS, verdict_words
+from gwcatdb.domain.verdicts import FOUND_ELSEWHERE, LISTS, verdict_words
 from gwcatdb.files import user_path
 from gwcatdb.output import latex
 from gwcatdb.resources import resource_folder
@@ -29,10 +29,14 @@ def _figure(value: float | None, form: str, bound: str | None = None) -> str:
     return "\N{EN DASH}" if value is None or value != value else f"{bound or ''}{form % value}"
 
 
+def _with_p_astro(text: str) -> Markup:
+    return Markup("<i>p</i><sub>astro</sub>").join(text.split("p_astro"))
+
+
 @cache
 def _heading_cell(name: str) -> Markup:
     """Every event's page has the same few, so each is made once."""
-    text = Markup("<i>p</i><sub>astro</sub>").join(name.strip().split("p_astro"))
+    text = _with_p_astro(name.strip())
     return Markup('<th scope="col"{}>{}</th>').format(Markup(' class="number"' if name.startswith(" ") else ""), text)
 
 
@@ -47,6 +51,7 @@ _FILTERS: dict[str, Any] = {
     "inputs": describe_pairs,
     "listed": listed,
     "markup": latex.Latex,
+    "p_astro": _with_p_astro,
     "pipeline": printed_pipeline,
     "q_value": q_value_text,
     "thousands": "{:,}".format,
@@ -107,6 +112,7 @@ def _environment(folder: str | None, is_latex: bool) -> jinja2.Environment:
     environment.globals.update(
         TEMPLATE_COLUMNS=TEMPLATE_COLUMNS,
         LISTS=LISTS,
+        FOUND_ELSEWHERE=FOUND_ELSEWHERE,
         SECURE_P_ASTRO=SECURE_P_ASTRO,
         MEANING_OF_CONFIDENCE=MEANING_OF_CONFIDENCE,
         ABOUT_THE_EVENT=ABOUT_THE_EVENT,

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,14 +18,14 @@ from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.db.database import Database
 from gwcatdb.db.followups import load_followups
 from gwcatdb.db.registry import snapshot
-from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.followups import Posterior, shown_posterior
 from gwcatdb.domain.prose import command, counted, listed
 from gwcatdb.domain.rates import rates_sentence
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry, preferred_run
 from gwcatdb.domain.rows import Record, grouped
-from gwcatdb.domain.verdicts import LISTS
+from gwcatdb.domain.verdicts import LISTS, TAKEN_FROM, expected_noise, has_list_rule
 from gwcatdb.history.records import score_records
 from gwcatdb.history.states import State, load_states
 from gwcatdb.models.recipes import has_folds
@@ -114,12 +114,42 @@ class Report:
 
     @property
     def models_differ_in_pipelines(self) -> bool:
-        return any(len({run.version.pipelines for run in table.confidence_runs}) > 1 for table in self.candidate_tables)
+        return any(len({version.pipelines for version in table.listers}) > 1 for table in self.candidate_tables)
 
-    def rows(self, name: str) -> list[Record]:
-        """One of the lists, in time order across the releases."""
-        return sorted(
-            (row for table in self.candidate_tables for row in table.lists[name]), key=lambda row: row["gps_time"]
+    @property
+    def is_listed_by_combined(self) -> bool:
+        return any(table.is_listed_by_combined for table in self.candidate_tables)
+
+    @property
+    def has_list_rule(self) -> bool:
+        return any(has_list_rule(version) for table in self.candidate_tables for version in table.listers)
+
+    @property
+    def list_names(self) -> list[str]:
+        """The lists that it has. Only a classifier's verdict can be flagged or secure."""
+        if self.columns:
+            return list(LISTS)
+        return list(TAKEN_FROM.values()) if any(table.can_list for table in self.candidate_tables) else []
+
+    def rows(self, name: str, tables: Sequence[CandidateTable] = ()) -> list[Record]:
+        """One of the lists, across these releases or all: from the highest combined p_astro, or else in time order."""
+        rows = [row for table in tables or self.candidate_tables for row in table.lists[name]]
+        rows.sort(key=lambda row: row["gps_time"])
+        if self.has_list_rule:
+            rows.sort(key=lambda row: row["combined_p_astro"] or 0, reverse=True)
+        return rows
+
+    def noise_sentence(self, rows: Sequence[Record]) -> str:
+        """How a list's rows are ordered, and how many of them are noise. Empty where they are in time order."""
+        if not (self.has_list_rule and any(row["combined_p_astro"] is not None for row in rows)):
+            return ""
+        noise = " to ".join(dict.fromkeys(f"{count:,.1f}" for count in expected_noise(rows)))
+        retracted = ", with each retracted one counted in full" if any(row["superevent_status"] for row in rows) else ""
+        return (
+            f"They are in order of combined p_astro, by which {noise} of the {len(rows):,} are expected to be "
+            f"noise{retracted}."
+            if len(rows) > 1
+            else f"By its combined p_astro, {noise} of this one candidate is expected to be noise{retracted}."
         )
 
     @cached_property
@@ -202,13 +232,13 @@ class Report:
         by = ", each by every model" if self.options.unanimous else ""
         threshold = self.options.p_astro_threshold
         for table in self.candidate_tables:
-            counts = ", ".join(f"{len(rows):,} {name}" for name, rows in table.lists.items())
+            counts = ", ".join(f"{len(table.lists[name]):,} {name}" for name in self.list_names)
             total = counted(table.revision.n_candidates, "candidate")
             versions = listed(run.version for run in table.confidence_runs)
             lines.append(
                 f"{table.revision}: {table.n_scored:,} of {total} scored with {versions}; {counts}{by}."
                 if versions
-                else f"{table.revision}: {total}, with no confidences."
+                else f"{table.revision}: {total}, with no confidences{counts and f'; {counts}'}."
             )
             if run := table.combined_run:
                 lines.append(
@@ -241,9 +271,8 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             raise InputError("--livetime-days is one release's. Leave it out, or report on one release at a time.")
         groups = choose_groups(revisions, options)
         columns = choose_columns(connection, registry, revisions, options.models, options.recipe, options.threshold)
-        if not columns and (lists := [name for name in options.tables if name in (*LISTS, "score-history")]):
-            raise InputError(f"--table {lists[0]} needs a classifier's confidences, and this report has none.")
         named = named_combined(registry, options.models)
+        thresholds = replace(options.thresholds, with_combined=bool(named or not options.models))
         runs = [
             [*(column.runs[position] for column in columns), *_other_runs(registry, revision, options.models)]
             for position, revision in enumerate(revisions)
@@ -252,9 +281,12 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         beside = load_other_releases(connection, registry, others, revisions)
         registry = published_registry(connection, registry, revisions, options.history_from)
         tables = [
-            load_table(connection, registry, revision, own, options.thresholds, beside=beside, for_export=True)
+            load_table(connection, registry, revision, own, thresholds, beside=beside, for_export=True)
             for revision, own in zip(revisions, runs, strict=True)
         ]
+        _require_one_rule(tables)
+        # An earlier state of an event may have no confidence by which to tell that the recipe is the paper's.
+        thresholds = replace(thresholds, with_combined=any(table.is_listed_by_combined for table in tables))
         drifts, selections = {}, {}
         for table in tables:
             run = preferred_run(table.runs)
@@ -272,7 +304,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         event_ids = {event_id for table in tables for event_id in table.facts["event_id"].tolist()}
         histories = grouped(score_records(connection, registry, listed_ids, options.thresholds))
         reported = [run for table in tables for run in table.runs]
-        return Report(
+        report = Report(
             registry=registry,
             options=options,
             columns=columns,
@@ -281,10 +313,25 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             drifts=drifts,
             selections=selections,
             histories=histories,
-            states=load_states(connection, registry, histories, reported, options.thresholds),
+            states=load_states(connection, registry, histories, reported, thresholds),
             other_names=other_names(connection, registry, listed_rows),
             reviews=grouped(published_reviews(connection, registry, event_ids)),
             posteriors=load_followups(connection, registry, event_ids),
+        )
+    possible = [*report.list_names, "score-history"] if report.list_names else []
+    if lacking := [name for name in options.tables if name in (*LISTS, "score-history") and name not in possible]:
+        raise InputError(f"--table {lacking[0]} needs a classifier's confidences, and this report has none.")
+    return report
+
+
+def _require_one_rule(tables: Sequence[CandidateTable]) -> None:
+    """One caption could not describe lists to which `combined` adds in one release, and not in another."""
+    stale = [table for table in tables if table.combining and not table.is_listed_by_combined]
+    if stale and any(table.is_listed_by_combined for table in tables):
+        found = listed(f"{table.revision} has {table.combining}" for table in stale)
+        raise RefusedError(
+            f"The lists would mix models that cannot be compared: {found}, which by earlier rules lists no candidate. "
+            "To score every release alike:" + "".join(f"\n  {command('refresh', table.revision)}" for table in stale)
         )
 
 

@@ -6,6 +6,7 @@ from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.domain.best import SIDES
 from gwcatdb.domain.rows import Record, records_by_index
 from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD
+from gwcatdb.domain.verdicts import FOUND_ELSEWHERE
 
 _VERDICTS = ["up", "down", "split"]
 
@@ -13,6 +14,12 @@ _VERDICTS = ["up", "down", "split"]
 def side_by_side(table: CandidateTable, column: str) -> pd.DataFrame:
     """One column of each version's scores, by its name, with a row for each candidate that any of them scores."""
     return table.by_voter(column)[table.is_scored].set_axis(list(map(str, table.voters)), axis=1)
+
+
+def verdicts(table: CandidateTable) -> pd.DataFrame:
+    """The verdicts `side_by_side`, without the up-rankings that no list has, since another search found the event."""
+    found = side_by_side(table, "verdict")
+    return found.mask(found.eq("up") & side_by_side(table, "list").isna(), FOUND_ELSEWHERE)
 
 
 def is_split(table: CandidateTable) -> pd.Series:
@@ -36,9 +43,9 @@ def disagreements(table: CandidateTable) -> list[Record]:
     records: list[Record] = []
     for candidate in ids:
         scores = {name: own[candidate] for name, own in by_version.items() if candidate in own}
-        sides = {score["verdict"] for score in scores.values()} & {"up", "down"}
+        sides = {score["verdict"] for score in scores.values() if score["list"]}
         side = sides.pop() if len(sides) == 1 else "split"
-        voters = [name for name, score in scores.items() if score["verdict"] == side]
+        voters = [name for name, score in scores.items() if score["list"] and score["verdict"] == side]
         signs = [score["p_astro_bound"] for score in scores.values() if score["max_p_astro"] == p_astro[candidate]]
         records.append(
             {
@@ -56,4 +63,4 @@ def disagreements(table: CandidateTable) -> list[Record]:
 
 
 def _is_ranked(table: CandidateTable) -> pd.DataFrame:
-    return side_by_side(table, "verdict").isin(["up", "down"])
+    return verdicts(table).isin(["up", "down"])

@@ -5,12 +5,13 @@ from itertools import combinations
 import numpy as np
 from matplotlib.figure import Figure
 
-from gwcatdb.analysis.validation.agreement import disagreements, is_split, shown_p_astro, side_by_side
+from gwcatdb.analysis.validation.agreement import disagreements, is_split, shown_p_astro, side_by_side, verdicts
 from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.domain.caveats import describe_versions, simulation_caveat
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.rounding import bounded, threshold_safe
 from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
+from gwcatdb.domain.verdicts import FOUND_ELSEWHERE
 from gwcatdb.output.page import Plot, Section, page_files, stamp
 from gwcatdb.output.palette import COLOURS
 from gwcatdb.output.plotting import house_style, plain
@@ -51,7 +52,7 @@ def agreement_table(table: CandidateTable) -> Table:
 
 
 def quadrants_table(table: CandidateTable) -> Table:
-    confidence, verdict = side_by_side(table, "confidence"), side_by_side(table, "verdict")
+    confidence, verdict = side_by_side(table, "confidence"), verdicts(table)
     up, down, agree = verdict == "up", verdict == "down", verdict == "agree"
     counts = {
         ("both", "Both above"): agree & (confidence >= CONFIDENCE_THRESHOLD),
@@ -62,6 +63,8 @@ def quadrants_table(table: CandidateTable) -> Table:
         ("down_ranked_unique", "Unique"): down.mul(down.sum(axis=1) == 1, axis=0),
         ("no_p_astro", "No p_astro"): confidence.notna() & side_by_side(table, "max_p_astro").isna(),
     }
+    if (is_elsewhere := verdict == FOUND_ELSEWHERE).any(axis=None):
+        counts["found_elsewhere", "Found by another search"] = is_elsewhere
     records = [
         {"model": str(version), "recipe": version.settings.recipe, "training_data": version.training.kind}
         | {name: int(frame[str(version)].sum()) for (name, _), frame in counts.items()}
@@ -99,7 +102,7 @@ def comparison_files(table: CandidateTable) -> dict[str, str | bytes]:
 
 
 def comparison_summary(table: CandidateTable) -> str:
-    by_all, verdict = side_by_side(table, "confidence").notna().all(axis=1), side_by_side(table, "verdict")
+    by_all, verdict = side_by_side(table, "confidence").notna().all(axis=1), verdicts(table)
     agreed = by_all & ~is_split(table)
     return (
         f"{listed(table.voters)} put {int(agreed.sum()):,} of the {int(by_all.sum()):,} "

@@ -3,7 +3,8 @@
 -- Each figure has a subquery of its own, so that a query pays only for the rows and columns that it asks for.
 -- Pipelines sort by code point, as in Python. Without COLLATE "C", PostgreSQL would follow the database's language.
 WITH standing AS (
-    SELECT run.id, run.revision_id, m.name AS model, m.number AS version, m.recipe
+    SELECT run.id, run.revision_id, m.name AS model, m.number AS version, m.recipe, m.classifier,
+           CAST(m.rules AS TEXT) LIKE '%"lists_go_by_every_search"%' AS has_list_rule
     FROM score_runs run
     JOIN model_versions m ON m.id = run.model_version_id
     WHERE run.fits AND NOT EXISTS (SELECT 1 FROM retractions r WHERE r.model_version_id = m.id)
@@ -64,16 +65,38 @@ SELECT n.name AS event, rel.name AS "release", rev.number AS revision, c.gps_tim
        (SELECT max(t.p_astro) FROM triggers t WHERE t.candidate_id = c.id AND t.is_loudest) AS best_p_astro,
        combined.combined_far_per_year, combined.combined_p_astro,
 
-       -- As `list_of` and `is_listed` in domain/verdicts.py. Models that read different pipelines can put a candidate
-       -- in different lists, and it then shows the first in the order of `LISTS`, which the numbers follow.
+       -- As `list_of`, `combined_list` and `lists_of` in domain/verdicts.py. Models can put a candidate in different
+       -- lists, and it then shows the first in the order of `LISTS`, which the numbers follow.
        (SELECT CASE min(CASE
-                   WHEN s.max_p_astro < 0.5 AND s.confidence >= 0.5 THEN
+                   WHEN run.model = 'combined' THEN CASE
+                       -- As `lists_by_combined`. The default classifiers say if the method is the paper's, or else any.
+                       WHEN NOT run.has_list_rule OR s.combined_p_astro IS NULL OR 'paper' = (
+                           SELECT other.recipe FROM shown other
+                           WHERE other.revision_id = rev.id AND other.classifier NOT IN ('knn', 'combined')
+                           ORDER BY other.model NOT IN ('lr', 'xgboost', 'mlp'), other.recipe = 'paper' LIMIT 1
+                       ) THEN NULL
+                       -- No stored upper bound reaches 0.5.
+                       WHEN best.reaches THEN CASE
+                           WHEN s.combined_p_astro < 0.5 AND COALESCE(s.combined_p_astro_bound, '') <> '>' THEN 2
+                       END
+                       WHEN s.max_p_astro < 0.5 AND s.combined_p_astro >= 0.5 THEN CASE WHEN EXISTS (
+                           SELECT 1 FROM shown other JOIN scores flag ON flag.score_run_id = other.id
+                           WHERE flag.candidate_id = c.id AND other.revision_id = rev.id AND other.recipe <> 'paper'
+                             AND other.model IN ('lr', 'xgboost', 'mlp') AND flag.confidence IS NOT NULL
+                             AND flag.outlier_reason IS NOT NULL
+                       ) THEN 3 ELSE 1 END
+                   END
+                   WHEN s.max_p_astro < 0.5 AND s.confidence >= 0.5 AND NOT (run.has_list_rule AND best.reaches) THEN
                        CASE WHEN s.outlier_reason IS NOT NULL AND run.recipe <> 'paper' THEN 3 ELSE 1 END
                    WHEN s.max_p_astro >= 0.5 AND s.confidence < 0.5 THEN
                        CASE WHEN combined.combined_p_astro >= 0.9 AND run.recipe <> 'paper' THEN 4 ELSE 2 END
                END) WHEN 1 THEN 'up' WHEN 2 THEN 'down' WHEN 3 THEN 'flagged' WHEN 4 THEN 'secure' END
         FROM shown run JOIN scores s ON s.score_run_id = run.id
-        WHERE s.candidate_id = c.id AND run.revision_id = rev.id AND run.model IN ('lr', 'xgboost', 'mlp')
+        CROSS JOIN (SELECT EXISTS (
+            SELECT 1 FROM triggers t
+            WHERE t.candidate_id = c.id AND t.is_loudest AND t.p_astro >= 0.5 AND COALESCE(t.p_astro_bound, '') <> '<'
+        ) AS reaches) best
+        WHERE s.candidate_id = c.id AND run.revision_id = rev.id AND run.model IN ('lr', 'xgboost', 'mlp', 'combined')
        ) AS listed_as,
        (SELECT r.status FROM reviews r WHERE r.event_id = e.id ORDER BY r.change_id DESC LIMIT 1) AS review,
 

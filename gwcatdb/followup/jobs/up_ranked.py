@@ -6,14 +6,15 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from gwcatdb.candidates.find import find_event
-from gwcatdb.db.lookups import up_ranked_by
+from gwcatdb.db.lookups import event_with_id
 from gwcatdb.domain.caveats import simulation_caveat
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Event
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import default_models
-from gwcatdb.domain.verdicts import is_listed, list_of
+from gwcatdb.domain.thresholds import USUAL_THRESHOLDS, Thresholds
+from gwcatdb.domain.verdicts import has_list_rule
 
 log = logging.getLogger(__name__)
 
@@ -28,23 +29,29 @@ def chosen_events(
         if models:
             raise InputError("--model goes with --up-ranked.")
         return list(dict.fromkeys(find_event(connection, name, registry.last_change) for name in names)), ""
+    # Only this look-up needs pandas.
+    from gwcatdb.candidates.loading import load_table
+
     revision = registry.revision(release)
+    thresholds = Thresholds(with_combined=not models)
     scored = [run.version.name for run in registry.runs_of(revision) if run.version.gives("confidence")]
-    if not (models := models or [name for name in scored if name in default_models()] or scored):
+    models = models or [name for name in scored if name in default_models()] or scored
+    runs = [registry.shown_run(model, revision) for model in models]
+    for run in runs:
+        if run.version.gives("combined_p_astro") and has_list_rule(run.version):
+            thresholds = USUAL_THRESHOLDS
+        else:
+            run.version.require_confidence()
+    runs += filter(None, [registry.combined_run(revision)])
+    table = load_table(connection, registry, revision, runs, thresholds)
+    if not table.listers:
         raise RefusedError(
             f"{revision} has no scores, so nothing in it is up-ranked yet. To score it:\n  {revision.curate_command()}"
         )
-    runs = [registry.shown_run(model, revision) for model in models]
-    lists: dict[Event, set[str | None]] = {}
-    for run in runs:
-        run.version.require_confidence()
-        for event, outlier_reason in up_ranked_by(connection, run, registry.last_change).items():
-            lists.setdefault(event, set()).add(list_of(run.version, "up", outlier_reason is not None))
-    events = sorted(lists, key=lambda event: event.gps_time)
-    if flagged := [event.name for event in events if is_listed("flagged", lists[event])]:
+    if flagged := [row["event"] for row in table.lists["flagged"]]:
         log.warning(
             "Flagged as far outside the training data, and so left out: %s. To follow one up, name it.",
             listed(flagged, most=10),
         )
-    caveat = simulation_caveat(run.version for run in runs)
-    return [event for event in events if is_listed("up-ranked", lists[event])], caveat
+    events = [event_with_id(connection, row["event_id"], registry.last_change) for row in table.lists["up-ranked"]]
+    return events, simulation_caveat(table.listers)

@@ -117,14 +117,17 @@ def _under(
 def _causes_of_scores(
     changes: Changes, step: Step, before: pd.DataFrame, after: pd.DataFrame, has_same_list: pd.Series
 ) -> dict[int, Causes]:
-    """The causes of those that the model tells apart. With the same inputs, only being secure can move one's list."""
+    """The causes of those that the model tells apart.
+
+    With the same inputs, a list moves by being secure, or else by data that are no input: another search's p_astro.
+    """
     lacking = [table.revision for table in (changes.before, changes.after) if not table.combining]
     of_secure = only(Topic.NO_COMBINED, listed(lacking)) if lacking else only(Topic.COMBINED)
     found = {}
     for event, causes in changes.score_causes(step, before, after).items():
         if not causes.are_only(Topic.SAME_INPUTS):
             found[event] = causes
-        elif not has_same_list[event]:
+        elif not has_same_list[event] and "secure" in (before["list"][event], after["list"][event]):
             found[event] = of_secure
     return found
 

@@ -15,7 +15,7 @@ from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.rows import Record, Rows
-from gwcatdb.domain.verdicts import TAKEN_FROM
+from gwcatdb.domain.verdicts import FOUND_ELSEWHERE, LISTS, listed_as
 
 _COLUMNS = (
     "event", "gps_time", "difference", "model_before", "model_after", "confidence_before", "confidence_after",
@@ -83,7 +83,10 @@ class Diff(Result):
     @staticmethod
     def shown_verdict(row: Mapping[str, Any], side: str) -> str | None:
         """A row's verdict "before" or "after", for a reader, who must see a move between two lists."""
-        return row[f"list_{side}"] if row[f"list_{side}"] in TAKEN_FROM else row[f"verdict_{side}"]
+        its_list, verdict = row[f"list_{side}"], row[f"verdict_{side}"]
+        if its_list in LISTS:
+            return listed_as(its_list)
+        return FOUND_ELSEWHERE if verdict == "up" else verdict
 
     @property
     def own_figures(self) -> list[Column]:

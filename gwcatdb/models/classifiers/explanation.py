@@ -17,7 +17,7 @@ from gwcatdb.domain.records import Revision
 from gwcatdb.domain.rounding import combined_p_astro_text
 from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD
 from gwcatdb.domain.units import NO_FAR_CUT, SECONDS_PER_YEAR, describe_far_cut
-from gwcatdb.domain.verdicts import NOISE_BY_BOTH, SIGNAL_BY_BOTH, verdict_words
+from gwcatdb.domain.verdicts import FOUND_ELSEWHERE, NOISE_BY_BOTH, SIGNAL_BY_BOTH, verdict_words
 from gwcatdb.models.classifiers.predictor import Predictor
 from gwcatdb.models.classifiers.shapley import BACKGROUND_ROWS, attribute
 from gwcatdb.models.cut_and_caps import has_trigger
@@ -32,6 +32,7 @@ _OPENINGS = {
     "secure": "Down-ranked, but secure",
     SIGNAL_BY_BOTH: "Signal by both its confidence and its pipelines' p_astro",
     NOISE_BY_BOTH: "Noise by both its confidence and its pipelines' p_astro",
+    FOUND_ELSEWHERE: "Found by a search that this model does not read",
     None: "No verdict",
 }
 
@@ -108,6 +109,7 @@ class Explanations(Breakdown):
         found = attribute(predictor, matrix, question.event_ids, reference)
         far_column = predictor.preparation.far_column
         is_absent = predictor.preparation.cut(matrix)[:, far_column] == 0
+        standings = scores["list"].fillna(scores["verdict"].mask(scores["found_elsewhere"], FOUND_ELSEWHERE))
         return cls(
             revision=question.revision,
             version=version,
@@ -123,7 +125,7 @@ class Explanations(Breakdown):
             is_set_aside=features.is_set_aside,
             is_seen_outside=np.isin(ids, loudest["candidate_id"][~loudest["pipeline"].isin(version.pipelines)]),
             confidences=scores["confidence"].to_numpy(),
-            standings=[None if pd.isna(word) else word for word in scores["list"].fillna(scores["verdict"])],
+            standings=[None if pd.isna(word) else word for word in standings],
             threshold=question.threshold,
         )
 

@@ -47,12 +47,19 @@ def names(report: Report, tables: Iterable[CandidateTable]) -> str:
 
 
 def list_criterion(report: Report, name: str, mark: str = "") -> Latex:
-    """What puts a candidate into a list, as a clause. `mark` follows the word "confidence"."""
+    """What puts a candidate into a list, as a clause. `mark` follows each figure that can do so."""
     options = report.options
     sides = ("at least", "below") if LIST_VERDICTS[name] == "down" else ("below", "at least")
     which = "the" if len(report.columns) == 1 else "every" if options.unanimous else "a"
-    return Latex("the maximum %s is %s %s, but %s confidence%s is %s %s").fill(
-        P_ASTRO, sides[0], options.p_astro_threshold, which, mark, sides[1], options.threshold
+    figures = [escape(f"{which} confidence{mark} is {sides[1]} {options.threshold}")] if report.columns else []
+    if report.is_listed_by_combined and name != "secure":
+        figures.append(Latex("the combined %s%s is %s %s").fill(P_ASTRO, mark, sides[1], options.p_astro_threshold))
+    return Latex("the %s %s is %s %s, but %s").fill(
+        "maximum" if report.columns else "best",
+        P_ASTRO,
+        sides[0],
+        options.p_astro_threshold,
+        Latex((" and " if options.unanimous else " or ").join(figures)),
     )
 
 

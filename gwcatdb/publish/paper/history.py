@@ -61,7 +61,7 @@ def history_table(report: Report) -> Table:
         name="score-history",
         title=title,
         caption=f"{title}. Each row is one state of a candidate, oldest first, with the cause of the change.",
-        caveat=table_caveat(report, shows_confidence=True) if printed else "",
+        caveat=table_caveat(report, shows_confidence=bool(report.columns)) if printed else "",
         fields=[*_printed_fields(report, numbers), *_DATA_FIELDS],
         data=records,
         printed_records=printed,
@@ -76,7 +76,9 @@ def _record(report: Report, state: State) -> Record:
     scores = list(state.scores.values())
     combined = next((each for each in scores if each["combined_far_per_year"] is not None), scores[0])
     # Where the models read different pipelines, the p_astro is that of one which disputes it.
-    judged = min(scores, key=lambda each: (each["confidence"] is None, each["shown_verdict"] not in ("up", "down")))
+    judged = min(scores, key=lambda each: (each["confidence"] is None, each["words"] not in ("up", "down")))
+    if state.by_combined:
+        judged = combined
     names = {each.newest.name: each.printed_name for each in report.columns}
     rescored = [names.get(each["model"], each["model"]) for each in state.fresh]
     is_first = state.cause.are_only(Topic.FIRST_SCORE)
@@ -103,7 +105,7 @@ def _printed_fields(report: Report, numbers: Mapping[str, str]) -> list[Field]:
         if (score := record["scores"].get(model)) is None or score["confidence"] is None:
             return None
         text = report.options.show_confidence(score["confidence"])
-        return fields.emphasised(text, score["shown_verdict"] in ("up", "down"))
+        return fields.emphasised(text, score["words"] in ("up", "down"))
 
     # Two versions of one model are two states here, and not two columns.
     headings = {each.newest.name: each.printed_name for each in report.columns}

@@ -24,7 +24,7 @@ def introduction(report: Report, tables: Tables, *, has_figure: bool) -> list[La
     figure = Latex(r" (Fig.~\ref{fig:confidence})" if has_figure else "")
     paragraphs = [
         _catalogue(report, tables, Latex("") if report.columns else figure),
-        _lists(report, tables, figure) if report.columns else Latex(""),
+        _lists(report, tables, figure) if report.list_names else Latex(""),
         _caveats(report, tables),
     ]
     return list(filter(None, paragraphs))
@@ -76,7 +76,7 @@ def _lists(report: Report, tables: Tables, figure: Latex) -> Latex:
         P_ASTRO,
         figure,
     )
-    if all(each.n_without_verdict == each.n_scored for each in report.candidate_tables):
+    if not any(each.can_list for each in report.candidate_tables):
         return join(
             opening, Latex("None has a known %s from them, so none can be up-ranked or down-ranked.").fill(P_ASTRO)
         )
@@ -101,7 +101,10 @@ def _lists(report: Report, tables: Tables, figure: Latex) -> Latex:
 
     secure = Latex("the combined %s is %s or more").fill(P_ASTRO, SECURE_P_ASTRO)
     return join(
-        opening,
+        report.columns and opening,
+        report.columns
+        and report.is_listed_by_combined
+        and Latex("We also compare the combined %s with the maximum of all the searches.").fill(P_ASTRO),
         plain("up-ranked", "up-rank", counts["UpRanked"]),
         set_apart("flagged", counts["Flagged"], "the triggers lie far outside the training data"),
         plain("down-ranked", "down-rank", counts["DownRanked"]),

@@ -19,28 +19,30 @@ from gwcatdb.publish.report import Report
 
 
 def ranked_table(report: Report, name: str, tables: Sequence[CandidateTable]) -> Table:
-    """One of the report's lists, for these of its releases, in time order."""
-    rows = sorted((row for table in tables for row in table.lists[name]), key=lambda row: row["gps_time"])
+    """One of the report's lists, for these of its releases."""
+    rows = report.rows(name, tables)
     records = [_record(report, row) for row in rows]
     title, letters = f"{LISTS[name]} candidates from {fields.names(report, tables)}", SearchLetters(report, rows)
     return Table(
         name=name,
         title=title,
         caption=_caption(report, name, title, records),
-        caveat=table_caveat(report, shows_confidence=bool(rows), shows_beside=bool(rows)),
+        caveat=table_caveat(report, shows_confidence=bool(rows and report.columns), shows_beside=bool(rows)),
         fields=_fields(report, name, records, letters),
         data=records,
         notes=[letters.note, *_notes(report, name, rows)],
         when_empty=_nothing_listed(report, name, tables),
+        provenance=list(filter(None, [report.noise_sentence(rows)])),
     )
 
 
-def _caption(report: Report, name: str, title: str, records: Sequence[Record]) -> Latex:
+def _caption(report: Report, name: str, title: str, records: Sequence[dict[str, Any]]) -> Latex:
     masses = fields.printed_masses(records)
     return join(
         Latex("%s: %s.").fill(title, fields.list_criterion(report, name, " (bold)")),
         name == "flagged" and "Their triggers lie far outside the training data, so the scores cannot be trusted.",
         name == "secure" and Latex("Yet the combined %s is %s or more.").fill(fields.P_ASTRO, SECURE_P_ASTRO),
+        fields.typeset(report.noise_sentence(records)),
         Latex("The pipeline%s of the maximum %s%s.").fill(
             Latex(" and the detector-frame %s are those").fill(masses) if masses else " is that",
             fields.P_ASTRO,
@@ -51,7 +53,7 @@ def _caption(report: Report, name: str, title: str, records: Sequence[Record]) -
 
 def _nothing_listed(report: Report, name: str, tables: Sequence[CandidateTable]) -> Latex:
     releases = fields.names(report, tables)
-    if all(table.n_without_verdict == table.n_scored for table in tables):
+    if not any(table.can_list for table in tables):
         return Latex("No scored candidate of %s has a known %s, so none can be %s.").fill(
             releases, fields.P_ASTRO, name
         )
@@ -64,10 +66,12 @@ def _record(report: Report, row: Record) -> dict[str, Any]:
     """Its pipeline, p_astro and masses are those of the trigger on which the verdict rests."""
     leading, scores = row["leading"], list(zip(report.columns, row["scores"], strict=True))
     outside = (f"{printed_pipeline(t['pipeline'])} {t['p_astro_bound'] or ''}{t['p_astro']}" for t in row["outside"])
+    meant = (column.model for column, score in scores if score["is_meant"])
     record = fields.paper_record(report, row) | {
         **{name: leading[name] for name in ("p_astro", "p_astro_bound", *TEMPLATE_COLUMNS)},
         "pipeline": printed_pipeline(leading["pipeline"]),
         "outside_search": "; ".join(outside),
+        "listed_by": "; ".join([*meant, *([row["table"].combining.name] if row["by_combined"] else [])]),
         "unsteady": "; ".join(column.model for column, score in scores if score["is_unsteady"]),
     }
     for column, score in scores:
@@ -77,7 +81,7 @@ def _record(report: Report, row: Record) -> dict[str, Any]:
     return record
 
 
-def _fields(report: Report, name: str, records: Sequence[Record], letters: SearchLetters) -> list[Field]:
+def _fields(report: Report, name: str, records: Sequence[dict[str, Any]], letters: SearchLetters) -> list[Field]:
     def candidate(record: Record) -> Latex:
         marks = {
             r"\dagger": record["outside"],
@@ -94,7 +98,13 @@ def _fields(report: Report, name: str, records: Sequence[Record], letters: Searc
         # The star hangs outside the column, so that the digits stay aligned.
         return Latex(text + r"\rlap{$^\ast$}") if score["is_unsteady"] else text
 
+    def combined_p_astro(record: Record) -> Latex | None:
+        text = report.options.show_combined_p_astro(record)
+        return fields.emphasised(text, record["by_combined"]) if text else None
+
     chirp_mass, total_mass = fields.mass_fields(records, "from that pipeline")
+    combined, *other_combined = fields.COMBINED_DATA
+    noise = report.noise_sentence(records)
     p_astro = replace(SEARCH_COLUMNS["p_astro"], description="Highest p_astro over the pipelines of the models")
     return [
         replace(fields.CANDIDATE, show=candidate),
@@ -105,7 +115,7 @@ def _fields(report: Report, name: str, records: Sequence[Record], letters: Searc
         chirp_mass,
         fields.printed_only(total_mass),
         fields.printed_p_astro(report, p_astro, "Max."),
-        fields.printed_only(fields.combined_p_astro_field(report, "Comb.")),
+        replace(fields.combined_p_astro_field(report, "Comb."), show=combined_p_astro, is_data=False),
         *fields.printed_beside(report),
         *(
             fields.under_confidence(
@@ -126,7 +136,9 @@ def _fields(report: Report, name: str, records: Sequence[Record], letters: Searc
             for end, word in (("low", "Lower"), ("high", "Upper"))
         ),
         *fields.ORIGIN,
-        *fields.COMBINED_DATA,
+        # The machine-readable format has room for the expected noise only here.
+        replace(combined, description=f"{combined.description}. {noise}") if noise else combined,
+        *other_combined,
         fields.OBSERVING,
         *fields.beside_data(report),
         Field.of(COLUMNS["pipelines"]),
@@ -134,6 +146,7 @@ def _fields(report: Report, name: str, records: Sequence[Record], letters: Searc
         Field.of(COLUMNS["best_far_bound"]),
         fields.data_only(total_mass),
         Field.of(COLUMNS["superevent_status"], heading="GraceDB"),
+        Field("listed_by", "Models that put it in this list", is_data=report.has_list_rule),
     ]
 
 

@@ -47,7 +47,8 @@ def _tables_by_kind(report: Report) -> dict[str, list[Table]]:
         "posteriors": _posteriors_table,
         "provenance": provenance_table,
     }
-    is_usual: dict[str, object] = dict.fromkeys([*LISTS, "score-history"], report.columns)
+    is_usual: dict[str, object] = {name: name in report.list_names for name in LISTS}
+    is_usual |= {"score-history": report.list_names}
     is_usual |= {"selection": report.options.fdr, "reviews": report.reviews, "posteriors": report.posteriors}
     kinds = report.options.tables or [kind for kind in TABLES if is_usual.get(kind, True)]
     return {

@@ -5,7 +5,7 @@ from typing import Any
 
 from gwcatdb.domain.followups import PREVIEW_CAVEAT, shown_posterior
 from gwcatdb.domain.rows import Record
-from gwcatdb.domain.verdicts import LISTS, NOISE_BY_BOTH, SIGNAL_BY_BOTH, listed_as, verdict_words
+from gwcatdb.domain.verdicts import FOUND_ELSEWHERE, LISTS, NOISE_BY_BOTH, SIGNAL_BY_BOTH, listed_as
 from gwcatdb.progress import tracked
 from gwcatdb.publish.site.event_content import EventContent
 from gwcatdb.publish.site.explanations import Explained
@@ -15,9 +15,9 @@ from gwcatdb.publish.site.site import Site
 
 def event_files(site: Site, event: EventContent, explained: Explained) -> dict[str, str | bytes]:
     """By path from the site's root."""
-    path, threshold = site.links.event(event.id) or "", site.report.options.threshold
+    path = site.links.event(event.id) or ""
     if not event.rows:
-        key = _key(event, [event.row], threshold)
+        key = _key(event, [event.row])
         return {path: site.page("site/dropped.html", root="../", event=event, drop=event.drops[0], key=key)}
     follow_up, images = _follow_up(site, event, path.removesuffix(".html"))
     page = site.page(
@@ -25,7 +25,7 @@ def event_files(site: Site, event: EventContent, explained: Explained) -> dict[s
         root="../",
         event=event,
         explanations=[explained.of(row) for row in event.rows],
-        key=_key(event, event.rows, threshold),
+        key=_key(event, event.rows),
         history_plot=history_data(event, site.report.options),
         **follow_up,
     )
@@ -38,13 +38,13 @@ def batch_files(batch: tuple[Site, Sequence[EventContent], Explained]) -> dict[s
     return {path: content for event in tracked(events) for path, content in event_files(site, event, explained).items()}
 
 
-def _key(event: EventContent, rows: Sequence[Record], threshold: float) -> list[str]:
+def _key(event: EventContent, rows: Sequence[Record]) -> list[str]:
     """The words that an event's page uses, and so defines."""
-    used = {verdict_words(score["shown_verdict"], score["confidence"], threshold) for score in event.scores}
+    used = {score["words"] for score in event.scores}
     used |= {name for row in rows for name in row["lists"]}
     if any(row["in_catalogue"] for row in rows):
         used.add("catalogue")
-    words = ("catalogue", *LISTS, SIGNAL_BY_BOTH, NOISE_BY_BOTH)
+    words = ("catalogue", *LISTS, SIGNAL_BY_BOTH, NOISE_BY_BOTH, FOUND_ELSEWHERE)
     return [word for word in words if word in used or listed_as(word) in used]
 
 

@@ -56,7 +56,7 @@ class Lineage:
         """The revision under those of the report's models that have scored it, or None if none has."""
         if not (runs := list(filter(None, self.runs(revision)))):
             return None
-        return load_table(self._connection, self._named, revision, runs, self._report.options.thresholds)
+        return load_table(self._connection, self._named, revision, runs, self._reported.thresholds)
 
     @cached_property
     def _named(self) -> Registry:

@@ -42,10 +42,10 @@ class Standing(NamedTuple):
 
 
 def standing(row: Record) -> Standing:
-    if row["scores"] and not row["is_scored"]:
-        return Standing(("not scored",))
     if row["lists"]:
         return Standing(row["lists"])
+    if row["scores"] and not row["is_scored"]:
+        return Standing(("not scored",))
     words = unlisted_words(score["words"] for score in row["scores"])
     return Standing((words,), words == NOISE_BY_BOTH and row["in_catalogue"] and _is_below_threshold(row))
 
@@ -134,7 +134,7 @@ def _classifier_columns(report: Report, rows: Sequence[Record]) -> dict[str, Lis
         }
         for model in models:
             scores = [row["scores"][model] for row in rows]
-            tones = {n: score["verdict"] for n, score in enumerate(scores) if score["verdict"] in ("up", "down")}
+            tones = {n: score["words"] for n, score in enumerate(scores) if score["words"] in ("up", "down")}
             confidences = _figure(scores, SCORE_COLUMNS["confidence"], thresholds)
             columns[f"confidence_{report.columns[model].model}"] = confidences | {"tones": tones}
     return columns
