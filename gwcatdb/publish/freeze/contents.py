@@ -34,8 +34,8 @@ from gwcatdb.text import frame_csv
 
 FORMAT = "gwcatdb-freeze"
 #: Version 1 has no rules of scoring or derived features among a model's settings. Version 3 can hold `combined`,
-#: and version 4 a classifier that runs elsewhere.
-FORMAT_VERSION = 4
+#: version 4 a classifier that runs elsewhere, and version 5 gaps, with the further fits that score them.
+FORMAT_VERSION = 5
 
 _REVIEW_COLUMNS = ["event_id", "event", "change", "recorded_at", "status", "note"]
 _README = """\
@@ -189,6 +189,7 @@ def _load_revision(
         "coverage": sorted(revision.coverage.pairs),
         "far_cut_hz": _finite(revision.coverage.far_cut_hz),
         "pipelines_with_p_astro": sorted(with_p_astro),
+        **_given(gaps=revision.coverage.gaps, far_factors=dict(revision.far_factors), livetime_s=revision.livetime_s),
     }
     labels: dict[str, Any] = {"revision_id": revision.id, "revision": str(revision)}
     return _HeldRevision(
@@ -205,7 +206,8 @@ def _beside_record(revision: Revision) -> dict[str, Any]:
     Its figures for the frozen events are in the tables. Nothing else of it is published.
     """
     sources = [asdict(source) for source in revision.sources]
-    return {"id": revision.id, "name": str(revision), "content_sha256": revision.content_sha256, "sources": sources}
+    record = {"id": revision.id, "name": str(revision), "content_sha256": revision.content_sha256, "sources": sources}
+    return record | _given(far_factors=dict(revision.far_factors))
 
 
 def _sheets(
@@ -259,9 +261,9 @@ def _model_record(version: ModelVersion, files: list[str]) -> dict[str, Any]:
             "source_sha256": [source.sha256 for source in mock.sources if source.sha256],
         },
         "library_versions": version.library_versions,
-        **({"remark": version.remark} if version.remark else {}),
+        **_given(remark=version.remark, span_searches=version.span_searches),
         # Without the file's name, which like those of the mock's own files may be private.
-        **({"scores_sha256": version.scores_sha256} if version.scores_sha256 else {}),
+        **_given(scores_sha256=version.scores_sha256),
         "files": files,
     }
 
@@ -271,6 +273,11 @@ def _run_record(run: ScoreRun, is_reported: bool, n_scores: int) -> dict[str, An
     rates = {"signal_rates": list(map(asdict, run.rates))} if run.rates else {}
     source = {"scores_file": run.scores_file, "scores_sha256": run.scores_sha256} if run.scores_sha256 else {}
     return {**ids, "fits": run.fits, "is_reported": is_reported, "n_scores": n_scores, **rates, **source}
+
+
+def _given(**facts: object) -> dict[str, object]:
+    """The facts that are not empty. Leaving out the rest keeps the checksum of what an older gwcatdb froze."""
+    return {name: value for name, value in facts.items() if value}
 
 
 def _finite(value: float | None) -> float | None:

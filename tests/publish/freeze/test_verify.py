@@ -159,7 +159,7 @@ def test_other_forgeries(members, name, edit, expected):
         (lambda manifest: manifest.update(runs=[]), "no reported score run"),
         (lambda manifest: manifest.update(models=7), "does not describe"),
         (lambda manifest: manifest["models"][0].update(rules=["later"]), "Install a newer gwcatdb"),
-        (lambda manifest: manifest.update(format_version=5), "Install a newer gwcatdb"),
+        (lambda manifest: manifest.update(format_version=6), "Install a newer gwcatdb"),
     ],
 )
 def test_a_false_manifest(members, edit, expected):
