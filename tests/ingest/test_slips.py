@@ -101,7 +101,8 @@ def test_fars_that_were_rounded_to_zero_are_no_loud_triggers(winter, decimals):
 
 def test_whole_seconds_and_even_steps_pass(winter):
     assert Catalogue().ingest(saved(winter.assign(gps_time=winter["gps_time"].round())), release="a").is_new
-    assert Catalogue().ingest(saved(winter.assign(gps_time=1.26e9 + 1000 * winter.index)), release="b").is_new
+    stepped = saved(winter.assign(gps_time=1.26e9 + 1000 * winter.index))
+    assert Catalogue().ingest(stepped, release="b", searched="gstlal,mbta,pycbc,pycbc_bbh").is_new
 
 
 def test_row_numbers_are_no_names_but_a_date_is(catalogue, table, caplog):
