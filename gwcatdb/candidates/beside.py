@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gwcatdb.candidates.searched_time import SearchedTime
+from gwcatdb.domain.caveats import coverage_sentences
 from gwcatdb.domain.columns import COLUMNS, Column
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import listed
@@ -42,6 +43,9 @@ class OtherRelease:
     def on(self, candidates: pd.DataFrame, theirs: Revision) -> pd.DataFrame:
         """What it says of each of these candidates of another revision: a `status`, and its figures if it has any."""
         is_covered = self.searched.covers(candidates) & _share_a_sky(self.revision, theirs)
+        for span in self.revision.coverage.spans:
+            if not span.searches:
+                is_covered &= ~candidates["gps_time"].between(span.gps_start, span.gps_end, inclusive="left")
         standing = self.events[self.events["superevent_status"].isna()]
         is_listed, is_held = (candidates["event_id"].isin(each.index) for each in (standing, self.events))
         status = np.select([is_listed, is_held, is_covered], [LISTED, RETRACTED, NOT_LISTED], NOT_SEARCHED)
@@ -50,7 +54,9 @@ class OtherRelease:
 
     @property
     def sentence(self) -> str:
-        return f"By its candidates, {self.revision} searched {self.searched}."
+        return (
+            f"By its candidates, {self.revision} searched {self.searched}. {coverage_sentences(self.revision)}".strip()
+        )
 
 
 def chosen_beside(registry: Registry, references: Sequence[str], shown: Sequence[Revision]) -> list[Revision]:

@@ -8,7 +8,7 @@ import pandas as pd
 from gwcatdb.candidates.beside import SAME_STRAIN
 from gwcatdb.candidates.fields import MODELS, TRAINED_ON, data_source, other_release_fields, with_recipe
 from gwcatdb.candidates.table import CandidateTable
-from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE, caveat_on
+from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE, caveat_on, coverage_sentences
 from gwcatdb.domain.columns import COLUMNS, SCORE_COLUMNS, SEARCH_COLUMNS, Column
 from gwcatdb.domain.followups import PARAMETER_UNITS, REPORTED_PARAMETERS, Posterior, shown_posterior
 from gwcatdb.domain.pipelines import printed_pipeline
@@ -66,7 +66,7 @@ def export_table(
         *(() if is_public else _PRIVATE_REVIEW),
         *_model_fields(model_names),
         *(
-            Field.of(column.of(pipeline, printed_pipeline(pipeline)))
+            _search_field(column, pipeline, revisions)
             for pipeline in sorted({pipeline for figures in searches for _, pipeline in figures})
             for name, column in SEARCH_COLUMNS.items()
             if any((name, pipeline) in figures for figures in searches)
@@ -88,6 +88,7 @@ def export_table(
     has_confidence = any(table.confidence_runs for table in tables)
     provenance = [
         *map(origin_sentence, revisions),
+        *(f"In {each}: {coverage_sentences(each)}" for each in revisions if coverage_sentences(each)),
         *(_scoring_sentence(run) for table in tables for run in table.runs),
         *(f"Beside it: {origin_sentence(other.revision)} {other.sentence} {SAME_STRAIN}" for other in beside),
         tables_caveat(tables),
@@ -125,6 +126,15 @@ def search_figures(table: CandidateTable) -> dict[tuple[str, str], pd.Series]:
         names = [name for column in given for name in (column.name, column.bound) if name]
         figures |= {(name, str(pipeline)): triggers[name] for name in names}
     return figures
+
+
+def _search_field(column: Column, pipeline: str, revisions: Sequence[Revision]) -> Field:
+    """An empty FAR would read as a miss, so its description says when the search did not run."""
+    field = Field.of(column.of(pipeline, printed_pipeline(pipeline)))
+    gaps = [f"{gap.period} ({each})" for each in revisions for gap in each.coverage.gaps if gap.pipeline == pipeline]
+    if column.name != "far_per_year" or not gaps:
+        return field
+    return replace(field, description=f"{field.description}. It did not run {listed(gaps, most=4)}")
 
 
 def _model_columns(version: ModelVersion) -> dict[str, Column]:

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from gwcatdb.arrays import Floats
+from gwcatdb.domain.coverage import chance_of_silence
 from gwcatdb.domain.detectors import LIGO
-from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS, utc_stamp
+from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS, utc_day
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.runs import OBSERVING_RUNS, observing_run
 
@@ -38,7 +39,7 @@ class SearchedTime:
 
     def __str__(self) -> str:
         runs: dict[tuple[float, float], str] = {span: run for run, span in OBSERVING_RUNS.items()}
-        names = (runs.get(span) or " to ".join(dict.fromkeys(map(_day, span))) for span in self.spans)
+        names = (runs.get(span) or " to ".join(dict.fromkeys(map(utc_day, span))) for span in self.spans)
         return listed(names, most=8) + (", except while a LIGO detector was off" if self.needs_both_ligo else "")
 
 
@@ -58,16 +59,10 @@ def searched_time(candidates: pd.DataFrame) -> SearchedTime:
 
 def _without_gaps(times: Floats, start: float, end: float) -> list[tuple[float, float]]:
     marks = np.concatenate([[start], times, [end]])
-    # Of n times spread evenly at random, each of the n + 1 gaps exceeds a share s with chance (1 - s)^n.
-    longest_s = (end - start) * (1 - (_LEAST_CHANCE / (len(times) + 1)) ** (1 / len(times)))
-    stretches = np.split(marks, np.flatnonzero(np.diff(marks) > longest_s) + 1)
+    shares = np.diff(marks) / ((end - start) or 1)
+    stretches = np.split(marks, np.flatnonzero(chance_of_silence(shares, len(times)) < _LEAST_CHANCE) + 1)
     return [(float(each[0]), float(each[-1])) for each in stretches if len(each) > 1 or each[0] in times]
 
 
 def _lacks_a_ligo(detectors: pd.Series) -> pd.Series:
     return detectors.notna() & ~detectors.str.contains("".join(LIGO))
-
-
-def _day(gps_time: float) -> str:
-    stamp = utc_stamp(gps_time)
-    return f"20{stamp[:2]}-{stamp[2:4]}-{stamp[4:6]}"

@@ -1,14 +1,38 @@
-"""What must be said wherever a confidence is shown."""
+"""What must be said wherever a confidence, or what a revision covers, is shown."""
 
 from collections.abc import Iterable, Sequence
 
+from gwcatdb.domain.coverage import describe_gaps
+from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ModelVersion, Revision
+from gwcatdb.domain.units import SECONDS_PER_DAY
 
 MEANING_OF_CONFIDENCE = (
     "Confidence is not a probability of being real, and a cut on it does not fix purity: a cut at 0.5 drops, "
     "by construction, half of the signals that resemble the calibration set, counting any lost to a FAR cut."
 )
+
+
+def coverage_notes(revision: Revision, gps_time: float | None = None) -> dict[str, str]:
+    """By topic, a revision's gaps, or just those that hold this time, and what was declared of its FARs."""
+    gaps = (gap for gap in revision.coverage.gaps if gps_time is None or gap.gps_start <= gps_time < gap.gps_end)
+    factors = (f"{printed_pipeline(name)} by {factor:g}" for name, factor in revision.far_factors)
+    notes = {
+        "Did not run": describe_gaps(gaps),
+        "FARs raised, as declared": ", ".join(factors),
+        "Live time": f"{revision.livetime_s / SECONDS_PER_DAY:g} days (declared)" if revision.livetime_s else "",
+    }
+    return {topic: text for topic, text in notes.items() if text}
+
+
+def coverage_sentences(revision: Revision, gps_time: float | None = None) -> str:
+    return " ".join(f"{topic}: {text}." for topic, text in coverage_notes(revision, gps_time).items())
+
+
+def further_fits(version: ModelVersion) -> str:
+    """The fits that score the spans in which a search did not run. Empty if it has none."""
+    return "; ".join(f"without {version.searches_off(searches)}" for searches in version.span_searches)
 
 
 def simulated_candidates_caveat(revisions: Iterable[Revision]) -> str:

@@ -75,7 +75,11 @@ class Changes:
     def score_causes(self, step: Step, before: pd.DataFrame, after: pd.DataFrame) -> dict[int, Causes]:
         """Why each of these scores differs. Both frames have the same events, as `by_event` gives them."""
         were, are = records_by_index(before), records_by_index(after)
-        return {event: step.causes(self.of_triggers.get(event, frozenset()), were[event], are[event]) for event in were}
+        times = self.events["gps_time"].to_dict()
+        return {
+            event: step.causes(self.of_triggers.get(event, frozenset()), were[event], are[event], times[event])
+            for event in were
+        }
 
     def moves(self, pairs: Iterable[tuple[ModelVersion, ModelVersion]] = ()) -> list[Move]:
         """The events of either catalogue or of any list that moved or whose data differ, in order of id.

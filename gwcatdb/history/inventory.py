@@ -7,6 +7,7 @@ from gwcatdb.db.database import Database
 from gwcatdb.db.freezes import load_freezes, reported_run_ids
 from gwcatdb.db.registry import read_registry, snapshot
 from gwcatdb.db.studies import load_metrics, load_studies
+from gwcatdb.domain.caveats import further_fits
 from gwcatdb.domain.coverage import describe_gaps
 from gwcatdb.domain.errors import NotFoundError
 from gwcatdb.domain.records import AsOf, Revision
@@ -23,7 +24,7 @@ _RELEASE_COLUMNS = (
 _MODEL_COLUMNS = (
     "model", "version", "status", "classifier", "recipe", "trained_on", "training_data", "pipelines", "features",
     "inputs", "far_cut", "lowest_confidence", "seed", "calibration_signals", "calibration_noise", "test_auc",
-    "trained_at",
+    "trained_at", "further_fits",
 )  # fmt: skip
 _STUDY_COLUMNS = (
     "study", "recipe", "trained_on", "training_data", "tested_on", "test_data", "for_release", "features", "pipelines",
@@ -97,6 +98,7 @@ def models(database: Database, as_of: AsOf) -> Rows:
             version.n_calibration_noise,
             version.test_auc,
             version.change.made_at,
+            further_fits(version) or None,
         )
         for name in registry.model_names
         for version in registry.versions_of(name)

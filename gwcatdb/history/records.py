@@ -17,6 +17,7 @@ from gwcatdb.db.lookups import (
     view_records,
 )
 from gwcatdb.domain.best import bounds, max_p_astro, reaches
+from gwcatdb.domain.caveats import coverage_sentences
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Change, Event
 from gwcatdb.domain.registry import Registry
@@ -108,7 +109,8 @@ def score_records(
         score["cause"] = only(Topic.FIRST_SCORE)
         if before := latest.get((score["event_id"], score["model"])):
             changes = trigger_changes(loudest[before["candidate_id"]], triggers, quantities)
-            score["cause"] = step(before["score_run_id"], score["score_run_id"]).causes(changes, before, score)
+            its_step = step(before["score_run_id"], score["score_run_id"])
+            score["cause"] = its_step.causes(changes, before, score, score["gps_time"])
         latest[score["event_id"], score["model"]] = score
     return records
 
@@ -149,6 +151,7 @@ def history_records(connection: sa.Connection, registry: Registry, event: Event)
     triggers = [each | {"observing": observing[each["candidate_id"]]} for each in triggers]
     others = [
         *_drops(registry, revision_ids),
+        *_coverage(registry, revision_ids, event),
         *_supersessions(registry, {trigger["release"] for trigger in triggers}),
         *_renames(connection, registry, event),
         *(each | {"observing": observing[None]} for each in listing_records(connection, registry, event)),
@@ -175,6 +178,18 @@ def _drops(registry: Registry, holding_ids: Container[int]) -> Iterator[Record]:
                 }
                 # A drop that is withdrawn does not stand in for that of the next revision.
                 was_held = revision.is_retracted
+
+
+def _coverage(registry: Registry, holding_ids: Container[int], event: Event) -> Iterator[Record]:
+    """The searches that were not running at its time, whose silence is no miss, and what was declared of the FARs."""
+    for revision in registry.revisions:
+        if revision.id in holding_ids and (notes := coverage_sentences(revision, event.gps_time)):
+            yield _stamp("coverage", revision.change) | {
+                "release": revision.release,
+                "revision": revision.number,
+                "is_retracted": revision.is_retracted,
+                "note": f"In {revision}: {notes}",
+            }
 
 
 def _supersessions(registry: Registry, releases: Container[str]) -> Iterator[Record]:

@@ -38,13 +38,30 @@ class Step:
         self.compared = (*inputs, *(Pair(pipeline, "p_astro") for pipeline in pipelines_of(inputs)))
         pipelines = before.pipelines if before.pipelines == after.pipelines else ()
         self._moves_p_astro = {Pair(name, what) for name in pipelines for what in ("p_astro", "added", "dropped")}
+        shared = set(before.pipelines) & set(after.pipelines)
+        self._gaps = [
+            [gap for gap in version.settings.heeded_gaps(its_revision.coverage.gaps) if gap.pipeline in shared]
+            for its_revision, version in (old, new)
+        ]
         self._of_model = _model_causes(before, after)
         if not is_covered and all(cause.topic is not Topic.COVERAGE for cause in self._of_model):
             self._of_model.insert(0, Cause(Topic.COVERAGE, details=(f"{before} {before.why_unfit(revision)}",)))
 
-    def causes(self, changes: TriggerChanges, before: Record, after: Record) -> Causes:
+    def span_changes(self, gps_time: float) -> tuple[str, ...]:
+        """In words, each search that counts as running at this time on one side alone."""
+        was_off, is_off = (
+            {gap.pipeline for gap in gaps if gap.gps_start <= gps_time < gap.gps_end} for gaps in self._gaps
+        )
+        return tuple(
+            f"{printed_pipeline(name)} was {'not running' if name in is_off else 'running'}"
+            for name in sorted(was_off ^ is_off)
+        )
+
+    def causes(self, changes: TriggerChanges, before: Record, after: Record, gps_time: float) -> Causes:
         """Why one candidate's score went from `before` to `after`."""
         of_data = list(trigger_causes(changes, self.compared))
+        if spans := self.span_changes(gps_time):
+            of_data.append(Cause(Topic.COVERAGE, details=spans))
         if self._moves_p_astro and self._moves_p_astro.isdisjoint(changes) and _differs(before, after, "max_p_astro"):
             # Whether a pipeline gives p_astro anywhere in a revision decides if its silence leaves the maximum open.
             of_data.append(Cause(Topic.COVERAGE, details=("p_astro",)))
@@ -134,4 +151,6 @@ def _coverage_differences(before: ModelVersion, after: ModelVersion) -> tuple[Co
         differences.append(
             f"FAR cut from {describe_far_cut(before.far_cut_hz)} to {describe_far_cut(after.far_cut_hz)}"
         )
+    if before.pipelines == after.pipelines and before.span_searches != after.span_searches:
+        differences.append("other gaps")
     return tuple(differences)

@@ -95,7 +95,8 @@ def pairs_sentence(report: Report) -> str:
         times = [row["gps_time"] for row in table.lists["up-ranked"]]
         if len(times) < 2:
             continue
-        found = same_day_pairs(times, table.facts["gps_time"][table.is_scored].to_numpy())
+        could_be_listed = table.is_scored | (table.is_listed_by_combined & table.facts.index.isin(table.combined.index))
+        found = same_day_pairs(times, table.facts["gps_time"][could_be_listed].to_numpy())
         if found.n_pairs:
             sentences.append(
                 f"The {len(times):,} up-ranked candidates of {report.name_of(table.revision)} make "

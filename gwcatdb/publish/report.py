@@ -20,6 +20,7 @@ from gwcatdb.db.followups import load_followups
 from gwcatdb.db.registry import snapshot
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.followups import Posterior, shown_posterior
+from gwcatdb.domain.methods import RECIPES
 from gwcatdb.domain.prose import command, counted, listed
 from gwcatdb.domain.rates import rates_sentence
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
@@ -145,12 +146,10 @@ class Report:
             return ""
         noise = " to ".join(dict.fromkeys(f"{count:,.1f}" for count in expected_noise(rows)))
         retracted = ", with each retracted one counted in full" if any(row["superevent_status"] for row in rows) else ""
-        return (
-            f"They are in order of combined p_astro, by which {noise} of the {len(rows):,} are expected to be "
-            f"noise{retracted}."
-            if len(rows) > 1
-            else f"By its combined p_astro, {noise} of this one candidate is expected to be noise{retracted}."
+        opening, verb = (
+            ("In order of combined p_astro, by which", "are") if rows[1:] else ("By combined p_astro,", "is")
         )
+        return f"{opening} {noise} of {len(rows):,} {verb} expected to be noise{retracted}."
 
     @cached_property
     def listed_events(self) -> list[Record]:
@@ -272,7 +271,8 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         groups = choose_groups(revisions, options)
         columns = choose_columns(connection, registry, revisions, options.models, options.recipe, options.threshold)
         named = named_combined(registry, options.models)
-        thresholds = replace(options.thresholds, with_combined=bool(named or not options.models))
+        is_asked = bool(named) if options.models else not RECIPES[options.recipe].is_as_published
+        thresholds = replace(options.thresholds, with_combined=is_asked)
         runs = [
             [*(column.runs[position] for column in columns), *_other_runs(registry, revision, options.models)]
             for position, revision in enumerate(revisions)

@@ -232,6 +232,10 @@ class Triggers:
         """The standing revisions that hold the event, from the one that it means."""
         return sorted((each for each in STANDING if event in self.held[each]), key=preference, reverse=True)
 
+    def reaching(self):
+        held = ((event, revision, own) for revision, events in self.held.items() for event, own in events.items())
+        return {(event, revision) for event, revision, own in held if any(map(_reaches_half, own))}
+
     def read_by(self, event, revision, model):
         return [each for each in self.held[revision][event] if each["pipeline"] in MODELS[model][1]]
 

@@ -35,6 +35,19 @@ class Ledger:
 
     def __init__(self):
         self.said = defaultdict(list)
+        #: Each (event, revision) to which any search surely gives a p_astro of 0.5 or more.
+        self.reaching = set()
+
+    def is_found_elsewhere(self, score):
+        """Whether only a search outside the model does. The paper's recipe takes no notice."""
+        own = self.first(score, "max_p_astro")
+        is_stable = MODELS[model_of(score.version)][0] != "paper"
+        return is_stable and score[:2] in self.reaching and own is not None and own < 0.5
+
+    def ranking(self, score):
+        """Its verdict, where that lists it."""
+        verdict = self.first(score, "verdict")
+        return verdict if verdict in ("up", "down") and not self.is_found_elsewhere(score) else None
 
     def say(self, source, subject, tolerance=EXACT, **fields):
         for field, value in fields.items():
@@ -96,6 +109,7 @@ def hear_sql(ledger, catalogue):
 
 def hear_rules(ledger, triggers):
     """The choices that the manual lays down, and the p_astro that follows from the triggers."""
+    ledger.reaching = triggers.reaching()
     for event in triggers.events:
         ledger.say("the rules", (event,), revision=next(iter(triggers.holding(event)), "refused"))
     for revision, model in itertools.product(STANDING, MODELS):
@@ -202,12 +216,12 @@ def hear_flips(ledger, catalogue, events, old, new):
     }
     for event, model in itertools.product(events, MODELS):
         scores = [Score(event, revision, version_meant(revision, model)) for revision in (old, new)]
-        was, now = (ledger.first(score, "verdict") for score in scores)
+        was, now = map(ledger.ranking, scores)
         # Between the up-ranked and the flagged table, an event keeps its verdict and changes its list.
         is_reflagged = len({ledger.first(score, "flag") is None for score in scores}) > 1
         changes_list = was == now == "up" and is_reflagged and MODELS[model][0] != "paper"
         subject = event, model, f"from {old} ({was}) to {new} ({now})"
-        ledger.say("sql", subject, flip=changes_list or (was != now and bool({was, now} & {"up", "down"})))
+        ledger.say("sql", subject, flip=changes_list or was != now)
         ledger.say("diff", subject, flip=(event, model) in flipped)
 
 
@@ -256,7 +270,7 @@ def _hear_list(ledger, source, events, revision, models, name, listed):
 def voters(ledger, event, revision, models, verdict):
     """The scores with this verdict, from that of the model with the most pipelines."""
     scores = (Score(event, revision, version_meant(revision, model)) for model in models)
-    return [score for score in scores if ledger.first(score, "verdict") == verdict]
+    return [score for score in scores if ledger.ranking(score) == verdict]
 
 
 def lists_of(ledger, event, revision, models):
@@ -332,21 +346,27 @@ def _hear_site_row(ledger, revision, models, row):
     _hear_row_flag(ledger, source, scores, row["flag"])
 
 
-def _stored_verdict(words):
+def _hear_words(ledger, source, score, words):
     first = words and words.split()[0]
-    return {"up-ranked": "up", "down-ranked": "down", "signal": "agree", "noise": "agree"}.get(first)
+    ledger.say("sql", score, found_elsewhere=ledger.is_found_elsewhere(score))
+    ledger.say(source, score, found_elsewhere=first == "found")
+    if first != "found":
+        verdicts = {"up-ranked": "up", "down-ranked": "down", "signal": "agree", "noise": "agree"}
+        ledger.say(source, score, verdict=verdicts.get(first))
 
 
 def _hear_event_page(ledger, page, event, revision):
     source = "site's event page"
     for row in page_table(page, "Scores"):
-        version, verdict = row["Version"].split()[0], _stored_verdict(row["Verdict"])
+        version = row["Version"].split()[0]
+        _hear_words(ledger, source, Score(event, revision, version), row["Verdict"])
         ledger.say(source, (revision, model_of(version)), version=version)
         figures = {"confidence": bound_and_value(row["Confidence"])[1], "flag": row.get("Flag")}
-        ledger.say(source, Score(event, revision, version), PRINTED, **figures, verdict=verdict)
+        ledger.say(source, Score(event, revision, version), PRINTED, **figures)
     for row in page_table(page, "Score history"):
         score = Score(event, row["Release"], row["Model"].split()[0])
-        figures = {"confidence": bound_and_value(row["Confidence"])[1], "verdict": _stored_verdict(row["Verdict"])}
+        figures = {"confidence": bound_and_value(row["Confidence"])[1]}
+        _hear_words(ledger, source, score, row["Verdict"])
         ledger.say(source, score, PRINTED, **figures, cause=row["Cause"].removesuffix(" (retracted)"))
         ledger.say_p_astro(source, score, *bound_and_value(row["Maximum pastro"]), PRINTED)
 
@@ -355,7 +375,7 @@ def _add_rankings(ledger):
     """A verdict also answers `compare`, whose silence says only that a model neither up- nor down-ranks."""
     for (subject, field), statements in list(ledger.said.items()):
         if field == "verdict" and (subject, "is_ranked") in ledger.said:
-            ledger.say(statements[0][0], subject, is_ranked=statements[0][1] in ("up", "down"))
+            ledger.say(statements[0][0], subject, is_ranked=bool(ledger.ranking(subject)))
 
 
 def hear_every_command(catalogue, triggers, folder):

@@ -109,7 +109,10 @@ def test_a_report_and_its_site_give_the_views_figures_and_lists(awkward, tmp_pat
     rows, report = view(awkward), awkward.report("A", out=tmp_path)
     for name in ("up_ranked", "down_ranked", "flagged", "secure"):
         table = getattr(report, name).set_index("candidate")
-        assert table.index.tolist() == rows.index[rows["listed_as"] == name.removesuffix("_ranked")].tolist()
+        own = rows[rows["listed_as"] == name.removesuffix("_ranked")]
+        assert (
+            table.index.tolist() == own.sort_values("combined_p_astro", ascending=False, kind="stable").index.tolist()
+        )
         assert_same(table, rows)
     assert report.secure["combined_p_astro"].min() >= 0.9 > report.down_ranked["combined_p_astro"].max()
     by_best = (rows["best_p_astro"] >= 0.5) & (rows["best_p_astro_bound"] != "<")
@@ -122,19 +125,20 @@ def test_a_report_and_its_site_give_the_views_figures_and_lists(awkward, tmp_pat
         stored = rows.loc[row["candidate"]]
         assert row["combined_far_per_year"][0] == stored["combined_far_per_year"]
         assert (row["verdict"] == "secure") == (stored["listed_as"] == "secure")
-    assert "noise by both, but in the catalogue" in {row["verdict"] for row in site_candidates(tmp_path)}
+    assert "found by another search" in {row["verdict"] for row in site_candidates(tmp_path)}
     for row in page_table(tmp_path / "index.html", "Catalogue"):
         [stored] = records(rows.loc[[row["Candidate"].rstrip("\N{DOUBLE DAGGER}")]])
         expected = stored["combined_p_astro_bound"], stored["combined_p_astro"]
         assert bound_and_value(row["Combined pastro"]) == pytest.approx(expected, abs=1e-3)
 
+    by_lr = set(awkward.sql("SELECT event FROM current_scores WHERE model = 'lr' AND verdict <> 'agree'")["event"])
     links = {row["candidate"]: row["link"] for row in site_candidates(tmp_path)}
     for listed_as, opening in (
         ("down", "Down-ranked: "),
         ("secure", "Down-ranked, but secure: "),
         ("up", "Up-ranked: "),
     ):
-        event = rows.index[rows["listed_as"] == listed_as][0]
+        [event, *_] = sorted(by_lr & set(rows.index[rows["listed_as"] == listed_as]))
         sentences, page = awkward.explain(event).sentences, html.unescape((tmp_path / links[event]).read_text())
         assert [sentence in page for sentence in sentences.values()] == [True] * 4
         assert any(each.startswith(opening) and "; noise this strong comes " in each for each in sentences.values())
@@ -153,7 +157,8 @@ def test_a_report_from_before_combined_has_empty_columns(awkward):
     report = awkward.report("A", out="before", site=False, **arguments)
     assert (len(report.secure), len(report.catalogue) > 0, "has not scored it" in report.summary) == (0, True, True)
     assert pd.concat([report.catalogue, report.down_ranked])[FIGURES].isna().all(axis=None)
-    assert len(report.down_ranked) > len(awkward.report("A@1", out="after", site=False).down_ranked)
+    after = awkward.report("A@1", out="after", site=False, models=arguments["models"])
+    assert len(report.down_ranked) > len(after.down_ranked)
 
 
 def test_a_new_rate_is_a_cause_and_belongs_to_the_data(awkward, cli):

@@ -23,7 +23,7 @@ SHOWN = {
     "report's list": {"version", "confidence", "flag", *BEST},
     "export": {"version", "confidence", "flag"},
     "site's table": {"listed", "confidence", "flag", "far_bound", *BEST},
-    "site's event page": {"version", "flag", "cause", *FIGURES, *BEST},
+    "site's event page": {"version", "flag", "cause", "found_elsewhere", *FIGURES, *BEST},
 }
 AWKWARD_CASES = {
     *(
@@ -37,6 +37,7 @@ AWKWARD_CASES = {
     *(f"FAR given with {sign}" for sign in "<>"),
     *(f"revision chosen for being {reason}" for reason in ("scored", "current", "not superseded", "the latest")),
     *(f"verdict from {was} to {now}" for was, now in [("up", None), (None, "up")]),
+    *(f"{verdict}, but found by another search" for verdict in ("up", "agree")),
     "only in a retracted revision",
     "only in unscored revisions",
     "no trigger that a model reads",
@@ -51,6 +52,8 @@ def cases_of_score(ledger, triggers, score):
         yield "no trigger that a model reads"
     if ledger.first(score, "confidence") == 0.5:
         yield f"{verdict} at a confidence of 0.5"
+    if ledger.is_found_elsewhere(score):
+        yield f"{verdict}, but found by another search"
     if ledger.first(score, "flag"):
         yield f"flagged and {verdict} under {MODELS[model][0]}"
     yield from (f"FAR given with {each['far_bound']}" for each in read)

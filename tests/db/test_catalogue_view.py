@@ -17,6 +17,7 @@ from tests.agreement.awkward import (
     report_of,
     write_candidates,
 )
+from tests.agreement.earlier_rules import without_list_rule
 from tests.network_states import add_network_states
 from tests.support import T0, missing_part
 
@@ -25,7 +26,11 @@ PIPELINES = {"lr": "gstlal", "xgboost": "pycbc", "mlp": "mbta"}
 STRENGTHS = {"up": (*LOUD, "0.1"), "flagged": (1e-4, 900.0, "0.1"), "down": (*FAINT, "0.9"), None: (*LOUD, "0.9")}
 #: For each candidate that comes first in a scored release, the strength in each model's pipeline.
 MIXES = list(itertools.product(STRENGTHS, repeat=len(PIPELINES)))
-SCORED = ("plain", "with-combined", "paper", "misnamed", "retracted")
+#: Scored by versions from before the lists went by every search, which can put a candidate in any mix of lists.
+EARLIER = ("plain", "with-combined", "paper", "misnamed", "retracted")
+#: Scored by a `combined` that lists, and by the classifiers that each is named after.
+LATER = ("new", "old", "none", "renamed-paper", "default-paper", "one-paper")
+SCORED = (*EARLIER, *LATER)
 #: A search that gave no FAR is stored as more than 1 Hz.
 NO_FAR = ">31557600"
 UNCOVERED = "gstlal.chirp_mass,gstlal.total_mass,pycbc.chirp_mass,pycbc.total_mass"
@@ -81,23 +86,36 @@ def on_sqlite(small_mock, tmp_path_factory):
     def train(model, classifier="lr", **options):
         catalogue.train(model, on="mock", classifier=classifier, for_release="plain", **options)
 
+    with without_list_rule():
+        for model, pipeline in PIPELINES.items():
+            train(model, pipelines=pipeline)
+        catalogue.score([*EARLIER, "old"])
+        train("combined", "combined")
+        catalogue.score(EARLIER[1:], models="combined")
+
+        train("lr", pipelines="gstlal", recipe="paper")
+        catalogue.score(["paper", "default-paper", "one-paper"], models="lr")
+
+        train("lr", "knn", pipelines="gstlal", recipe="paper")
+        train("xgboost", "combined")
+        train("combined", pipelines="gstlal")
+        catalogue.score("misnamed", models=["lr", "xgboost", "combined"])
+
+        train("mlp", pipelines="gstlal")
+        catalogue.score("retracted", models="mlp")
+        catalogue.retract("mlp@2", reason="Wrong pipeline")
+
     for model, pipeline in PIPELINES.items():
         train(model, pipelines=pipeline)
-    catalogue.score(SCORED)
     train("combined", "combined")
-    catalogue.score(SCORED[1:], models="combined")
+    train("lr-paper", recipe="paper")
+    train("other")
+    catalogue.score(LATER, models="combined")
+    catalogue.score("new", models=list(PIPELINES))
+    catalogue.score("one-paper", models="mlp")
+    catalogue.score(["renamed-paper", "new"], models="lr-paper")
+    catalogue.score("default-paper", models="other")
 
-    train("lr", pipelines="gstlal", recipe="paper")
-    catalogue.score("paper", models="lr")
-
-    train("lr", "knn", pipelines="gstlal", recipe="paper")
-    train("xgboost", "combined")
-    train("combined", pipelines="gstlal")
-    catalogue.score("misnamed", models=["lr", "xgboost", "combined"])
-
-    train("mlp", pipelines="gstlal")
-    catalogue.score("retracted", models="mlp")
-    catalogue.retract("mlp@2", reason="Wrong pipeline")
     catalogue.ingest(other_file, release="retracted", uncovered=UNCOVERED, allow_drop=True)
     catalogue.retract("retracted@2", reason="Wrong file")
 
@@ -185,6 +203,21 @@ def test_each_mix_of_verdicts_occurs_and_gives_its_list(mixed, release, lr, mlp,
     is_knn = release == "misnamed"
     assert [found.get(model) for model in PIPELINES] == [None if is_knn else lr, None, mlp]
     assert row["listed_as"] == expected
+
+
+@pytest.mark.parametrize(
+    ("release", "expected"),
+    [
+        ("new", ["up", "flagged", "down", "secure"]),
+        ("old", ["up", "flagged", "down", "up"]),
+        ("none", ["up", "up", "down", None]),
+        ("renamed-paper", [None] * 4),
+    ],
+)
+def test_combined_lists_and_a_high_p_astro_of_any_search_bars_an_up_ranking(mixed, release, expected):
+    mixes = [("up",) * 3, ("flagged",) * 3, ("down",) * 3, ("up", None, "down")]
+    rows = records(view(mixed, release).iloc[list(map(MIXES.index, mixes))])
+    assert [row["listed_as"] for row in rows] == expected
 
 
 def test_the_other_awkward_cases_occur(mixed):

@@ -60,9 +60,10 @@ def test_a_unanimous_list_holds_what_every_model_lists_and_a_freeze_keeps_that(s
     for name, is_up in (("up_ranked", True), ("down_ranked", False)):
         rows = getattr(anyone, name)
         is_unanimous = (rows.filter(like="confidence_").ge(0.45) == is_up).all(axis=1)
+        is_unanimous &= rows["combined_p_astro"].ge(0.5) == is_up
         assert getattr(everyone, name)["candidate"].tolist() == rows["candidate"][is_unanimous].tolist()
         n_left_out += (~is_unanimous).sum()
-    assert n_left_out and "every confidence (bold) is below 0.45" in tex("down-ranked")
+    assert n_left_out and "every confidence (bold) is below 0.45 and the combined" in tex("down-ranked")
     choices = {"unanimous": True, "groups": {"O3": BOTH}, "tables": ["down-ranked"]}
     for _ in range(2):
         catalogue.freeze("f", BOTH, out="f.zip", **choices)
@@ -116,7 +117,7 @@ def test_the_history_ends_on_the_reported_scores_and_invents_no_change(mock_cata
     assert (rows[1][5], rows[1][7], rows[2][5:8]) == ("--", "--", reported)
     assert re.findall(r"\(\d\) (\w+): new version: seed", tex("score-history")) == ["XGBoost", "LR"]
     with pytest.raises(InputError, match="needs a classifier"):
-        catalogue.report("a", out="out", models="combined", tables="up-ranked")
+        catalogue.report("a", out="out", models="combined", tables="secure")
 
 
 def test_the_total_mass_stands_in_where_there_is_no_chirp_mass(mock_catalogue, table):

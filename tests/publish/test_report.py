@@ -29,8 +29,8 @@ def contents(folder):
 
 
 @pytest.mark.sqlite_only
-def test_the_lists_hold_each_disagreement_in_time_order(sky):
-    assert tables(sky, BOTH).flagged["candidate"].tolist() == [FLAGGED]
+def test_the_lists_hold_each_disagreement_of_the_classifiers_by_combined_p_astro(sky):
+    assert tables(sky, BOTH, models=["lr", "xgboost", "mlp"]).flagged["candidate"].tolist() == [FLAGGED]
     scores = sky.sql(f"select * from current_scores where event <> '{FLAGGED}' order by gps_time")
     combined, scores = (scores[scores["model"].eq("combined") == each] for each in (True, False))
     p_astro = combined.set_index("event")["combined_p_astro"]
@@ -38,6 +38,7 @@ def test_the_lists_hold_each_disagreement_in_time_order(sky):
     for name, direction in (("up-ranked", "up"), ("down-ranked", "down")):
         written = pd.read_csv(f"out/{name}.csv")
         listed = scores.loc[scores["verdict"].eq(direction) & ~is_secure, "event"].unique()
+        listed = p_astro[listed].sort_values(ascending=False).index
         assert len(listed) > 1
         assert written["candidate"].tolist() == listed.tolist()
         assert written["combined_p_astro"].tolist() == pytest.approx(p_astro[listed].tolist())
@@ -116,7 +117,7 @@ def test_a_row_shows_the_highest_p_astro_and_marks_an_outside_search(catalogue_w
         trigger(10, "pycbc_bbh", p_astro=0.49, chirp_mass=50.0),
     )
     scored(catalogue_with_mock, file, "a")
-    down = tables(catalogue_with_mock, "a", threshold=0.9).down_ranked
+    down = tables(catalogue_with_mock, "a", threshold=0.9, models="lr").down_ranked
     assert down["pipeline"].tolist() == ["PyCBC", "cWB"]
     assert down["chirp_mass"].fillna(0).tolist() == [40, 0]
     assert down["outside_search"].fillna("").tolist() == ["PyCBC-BBH 0.99", ""]
@@ -200,7 +201,7 @@ def test_models_with_different_pipelines_show_the_p_astro_that_was_disputed(cata
     catalogue, loud = catalogue_with_mock, {"far_hz": 1e-12, "snr": 15.0}
     catalogue.ingest(table(trigger(0, **loud, p_astro=0.2), trigger(0, "pycbc", **loud, p_astro=0.99)), release="a")
     catalogue.train("both", on="mock", classifier="lr", for_release="a")
-    catalogue.train("one", on="mock", classifier="lr", for_release="a", pipelines="gstlal")
+    catalogue.train("one", on="mock", classifier="lr", for_release="a", pipelines="gstlal", recipe="paper")
     catalogue.train("knn", on="mock", classifier="knn", for_release="a")
     catalogue.score()
     up = tables(catalogue, "a", models=["both", "one"]).up_ranked

@@ -94,6 +94,7 @@ def _under(
         if old.id != new.id:
             # The same inputs keep their stored score, so that a newer library's rounding is never put down to data.
             has_new_inputs = frame.index.isin(changes.differing_in(old.inputs)) | ~is_same["signal_rate_per_year"]
+            has_new_inputs |= frame["gps_time"].map(step.span_changes).astype(bool)
             under_old = before[figure]
             if has_new_inputs.any():
                 crossed = stored_or_computed_scores(database, registry, changes.after.revision, [old])[old.id]

@@ -51,15 +51,20 @@ def list_criterion(report: Report, name: str, mark: str = "") -> Latex:
     options = report.options
     sides = ("at least", "below") if LIST_VERDICTS[name] == "down" else ("below", "at least")
     which = "the" if len(report.columns) == 1 else "every" if options.unanimous else "a"
-    figures = [escape(f"{which} confidence{mark} is {sides[1]} {options.threshold}")] if report.columns else []
+    subjects: dict[float, list[str]] = {options.threshold: [f"{which} confidence"]} if report.columns else {}
     if report.is_listed_by_combined and name != "secure":
-        figures.append(Latex("the combined %s%s is %s %s").fill(P_ASTRO, mark, sides[1], options.p_astro_threshold))
+        subjects.setdefault(options.p_astro_threshold, []).append("the combined p_astro")
+    word = "and" if options.unanimous else "or"
+    clauses = (
+        f"{listed(own, word=word)}{mark} {'are' if own[1:] and options.unanimous else 'is'} {sides[1]} {threshold}"
+        for threshold, own in subjects.items()
+    )
     return Latex("the %s %s is %s %s, but %s").fill(
         "maximum" if report.columns else "best",
         P_ASTRO,
         sides[0],
         options.p_astro_threshold,
-        Latex((" and " if options.unanimous else " or ").join(figures)),
+        typeset(listed(clauses, word=word)),
     )
 
 

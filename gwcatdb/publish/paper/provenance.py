@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from importlib import metadata
 
 from gwcatdb.candidates.table import CandidateTable
+from gwcatdb.domain.caveats import coverage_notes, further_fits
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import ModelVersion
@@ -27,6 +28,7 @@ def provenance_table(report: Report) -> Table:
     subjects.append(("Both" if len(others) == 1 else "All", shared))
     for each in report.beside:
         facts = [("Revision", str(each.revision)), (_CHECKSUM, each.revision.content_sha256)]
+        facts += coverage_notes(each.revision).items()
         subjects.append((each.revision.release, [*facts, ("Searched", f"{each.searched}, to judge by its candidates")]))
     training = []
     for mock in report.mocks:
@@ -57,9 +59,12 @@ def _facts(report: Report, table: CandidateTable) -> Iterator[tuple[str, str]]:
     yield "Revision", f"{revision} ({revision.kind}): {size}" if revision.is_mock else f"{revision}: {size}"
     yield _CHECKSUM, revision.content_sha256
     yield "Searches", listed(map(printed_pipeline, revision.coverage.pipelines))
+    yield from coverage_notes(revision).items()
     yield "FAR cut", describe_far_cut(revision.coverage.far_cut_hz)
     for making in dict.fromkeys(map(_making, versions)):
         yield "Models", f"{listed(each for each in versions if _making(each) == making)}: {making}"
+    for fits in dict.fromkeys(filter(None, map(further_fits, versions))):
+        yield "Further fits", f"{listed(each for each in versions if further_fits(each) == fits)}: {fits}"
     yield from limits_by_topic(table)
     if floors := dict.fromkeys(f"{each.lowest_confidence:.2f}" for each in versions if each.n_lost_signals):
         yield "Confidence", f"It starts at {listed(floors)}, the share of signals that the FAR cut loses."
@@ -82,7 +87,8 @@ def _making(version: ModelVersion) -> str:
 
 
 def _unscored(report: Report, table: CandidateTable) -> str:
-    text = f"{counted(table.n_unscored, 'candidate')}, which no search of the classifiers found."
+    or_off = ", or at whose time none ran" if table.revision.coverage.gaps else ""
+    text = f"{counted(table.n_unscored, 'candidate')}, which no search of the classifiers found{or_off}."
     if names := [report.in_prose(row["event"], row["event_id"]) for row in table.unscored]:
         threshold = report.options.p_astro_threshold
         text += f" Another search gives a p_astro of {threshold} or more to {listed(names, most=_MOST_NAMES)}."

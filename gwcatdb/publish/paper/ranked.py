@@ -22,6 +22,7 @@ def ranked_table(report: Report, name: str, tables: Sequence[CandidateTable]) ->
     """One of the report's lists, for these of its releases."""
     rows = report.rows(name, tables)
     records = [_record(report, row) for row in rows]
+    noise = report.noise_sentence(rows)
     title, letters = f"{LISTS[name]} candidates from {fields.names(report, tables)}", SearchLetters(report, rows)
     return Table(
         name=name,
@@ -30,24 +31,28 @@ def ranked_table(report: Report, name: str, tables: Sequence[CandidateTable]) ->
         caveat=table_caveat(report, shows_confidence=bool(rows and report.columns), shows_beside=bool(rows)),
         fields=_fields(report, name, records, letters),
         data=records,
-        notes=[letters.note, *_notes(report, name, rows)],
+        notes=[letters.note, *([_whose_trigger(report, records)] if noise else []), *_notes(report, name, rows)],
         when_empty=_nothing_listed(report, name, tables),
-        provenance=list(filter(None, [report.noise_sentence(rows)])),
+        provenance=[noise] if noise else [],
     )
 
 
 def _caption(report: Report, name: str, title: str, records: Sequence[dict[str, Any]]) -> Latex:
-    masses = fields.printed_masses(records)
     return join(
         Latex("%s: %s.").fill(title, fields.list_criterion(report, name, " (bold)")),
         name == "flagged" and "Their triggers lie far outside the training data, so the scores cannot be trusted.",
         name == "secure" and Latex("Yet the combined %s is %s or more.").fill(fields.P_ASTRO, SECURE_P_ASTRO),
-        fields.typeset(report.noise_sentence(records)),
-        Latex("The pipeline%s of the maximum %s%s.").fill(
-            Latex(" and the detector-frame %s are those").fill(masses) if masses else " is that",
-            fields.P_ASTRO,
-            " among the searches of the models in bold" if report.models_differ_in_pipelines else "",
-        ),
+        fields.typeset(report.noise_sentence(records)) or _whose_trigger(report, records),
+    )
+
+
+def _whose_trigger(report: Report, records: Sequence[Record]) -> Latex:
+    """It is a note where the caption has the expected noise instead."""
+    masses = fields.printed_masses(records)
+    return Latex("The pipeline%s of the maximum %s%s.").fill(
+        Latex(" and the detector-frame %s are those").fill(masses) if masses else " is that",
+        fields.P_ASTRO,
+        " among the searches of the models in bold" if report.models_differ_in_pipelines else "",
     )
 
 

@@ -20,6 +20,7 @@ class SearchLetters:
         self._letters = {
             name: letter for name, letter in letters.items() if any(name in row["searches"] for row in rows)
         }
+        self._has_gaps = any(map(self._not_running, rows))
 
     @property
     def field(self) -> Field:
@@ -28,10 +29,16 @@ class SearchLetters:
     @property
     def note(self) -> str:
         key = ", ".join(f"{letter} = {printed_pipeline(name)}" for name, letter in self._letters.items())
-        return f"{key}. The underlined search has the best FAR."
+        gaps = " A dot marks one that was not running." if self._has_gaps else ""
+        return f"{key}. The underlined search has the best FAR.{gaps}"
+
+    def _not_running(self, row: Record) -> set[str]:
+        coverage = row["table"].revision.coverage
+        return self._letters.keys() & set(coverage.pipelines) - set(coverage.searches_at(row["gps_time"]))
 
     def _show(self, row: Record) -> Latex:
-        marks = {name: self._letters[name] for name in row["searches"]}
+        marks = dict.fromkeys(self._not_running(row), r"$\cdot$")
+        marks |= {name: self._letters[name] for name in row["searches"]}
         if row["best_far_per_year"] is not None:
             marks[row["searches"][0]] = rf"\underline{{{marks[row['searches'][0]]}}}"
         return Latex("".join(rf"\makebox[0.95em]{{{marks.get(name, '')}}}" for name in self._letters))
