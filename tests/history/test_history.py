@@ -33,7 +33,7 @@ def test_each_score_names_its_cause(edited):
         "first score",
         "same inputs",
         "same inputs",
-        "new version: recipe",
+        "new version: recipe, rules of scoring",
     ]
     assert "GstLAL p_astro changed" in causes(edited, LOUD, "mlp")[1][1]
 

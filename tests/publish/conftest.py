@@ -42,7 +42,7 @@ def followed(mock_catalogue, sky_files, tmp_path_factory):
 def awkward(mock_catalogue, tmp_path_factory):
     """A long list, outside any observing run, whose release, model and review are full of markup."""
     catalogue = mock_catalogue()
-    rows = [trigger(-6e7 + 10 * n, far_hz=1.1e-5, snr=7.5, p_astro=0.9) for n in range(70)]
+    rows = [trigger(-6e7 + DAY_S * n, far_hz=1.1e-5, snr=7.5, p_astro=0.9) for n in range(70)]
     rows[0]["name"] = NOTE[:39]
     catalogue.ingest(write_table(tmp_path_factory.mktemp("awkward") / "<b>&.csv", rows), release=RELEASE)
     catalogue.train(MODEL, on="mock", classifier="lr", for_release=RELEASE)

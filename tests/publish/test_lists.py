@@ -183,13 +183,13 @@ def test_releases_under_different_rules_are_refused_with_a_remedy(listed, clone,
 def test_a_search_that_was_not_running_is_never_said_to_have_missed(listed, clone, tmp_path):
     catalogue, file = clone(listed), write_candidates(tmp_path / "a.csv", dict(enumerate(CANDIDATES.values())))
     gap = f"gstlal@{T0 + 1500:.0f}..{T0 + 2500:.0f}"
-    catalogue.ingest(file, release="new", **COVERAGE, uncovered=gap, far_factor="mbta=2", livetime_days=3)
+    catalogue.ingest(file, release="new", **COVERAGE, uncovered=gap, far_factor="pycbc=2", livetime_days=3)
     for model in ("lr", "combined"):
         catalogue.train(model, on="mock", classifier=model, for_release="new")
     catalogue.score("new", models=["lr", "combined"])
     catalogue.report("new", models=["lr", "combined"], out="out", beside="old")
 
-    notes = ["GstLAL from 2020-01-01 to 2020-01-01", "MBTA by 2", "3 days (declared)"]
+    notes = ["GstLAL from 2020-01-01 to 2020-01-01", "PyCBC by 2", "3 days (declared)"]
     event = EVENTS["down by combined"]
     [link] = (row["link"] for row in site_candidates(Path("out")) if row["candidate"] == event)
     [told] = catalogue.history(event).query("kind == 'coverage'")["note"]

@@ -84,7 +84,7 @@ def test_a_release_that_no_classifier_reads_is_curated_reported_and_frozen(mock_
     rows = [trigger(9e4 * n, "mine", far_hz=10.0**-n, p_astro=0.3) for n in range(6, 12)]
     curation = mock_only.curate(table(*rows), release="a", on="mock", out="out")
     assert [each.version.name for each in curation.trained] == ["combined"]
-    assert len(curation.report.catalogue) == 5
+    assert len(curation.report.catalogue) == len(curation.report.up_ranked) == 5
     assert "Combined p_astro" in next(Path("out/events").iterdir()).read_text()
     assert verify(mock_only.freeze("paper", "a", fdr=0.1, out="paper.zip").file).n_scores == 6
 
@@ -116,4 +116,4 @@ def test_explanations_allow_for_triggers_that_do_not_count_and_for_bounds(table)
     )
     assert "only PyCBC found it, of the modelled searches and within the cut" in outside
     assert re.search(r"PyCBC's FAR of <0.032 per year alone gives 0.9\d\d or more", bounded)
-    assert "Noise by both its confidence and its pipelines' p_astro, though its combined p_astro is 1.000" in agreed
+    assert "Found by a search that this model does not read: " in agreed and "Noise by both" not in agreed
