@@ -8,31 +8,16 @@ import numpy as np
 from gwcatdb.simulation.arrays import Flags, Floats
 from gwcatdb.simulation.network import DETECTOR_THRESHOLD_SNR, above_threshold, draw_response, network_snr, with_noise
 from gwcatdb.simulation.presets import Preset
-from gwcatdb.simulation.searches import Search, along
+from gwcatdb.simulation.searches import Curve, Search, along
 from gwcatdb.simulation.templates import best_template, draw_from_bank
 from gwcatdb.simulation.triggers import Triggers
 
-#: Pipelines that respond to the same noise -> the share of each one's noise that this makes up.
-#: The first of a group sets the masses.
-_SHARED_NOISE = {
-    ("mbta", "pycbc"): 0.2,
-    ("pycbc", "gstlal"): 0.055,
-    ("mbta", "gstlal"): 0.015,
-    ("pycbc", "mbta", "gstlal"): 0.01,
-    ("cwb", "gstlal"): 0.02,
-    ("pycbc_bbh", "pycbc"): 0.05,
-    ("pycbc_bbh", "gstlal"): 0.022,
-    ("pycbc_bbh", "mbta"): 0.004,
-    # O3 has too little such noise to count. Were there none here, a model would take any three triggers for a
-    # signal, so it is as large a part of the pairs' as it is above.
-    ("pycbc_bbh", "pycbc", "gstlal"): 0.012,
-    ("pycbc_bbh", "pycbc", "mbta"): 0.003,
-    ("pycbc_bbh", "gstlal", "mbta"): 0.002,
-    ("pycbc_bbh", "pycbc", "gstlal", "mbta"): 0.003,
-}
 #: Each pipeline's FAR for shared noise lies within this factor of a common one, uniform in its logarithm.
 _FAR_SPREAD = 5.0
 _MEAN_INVERSE_FACTOR = (_FAR_SPREAD - 1 / _FAR_SPREAD) / (2 * np.log(_FAR_SPREAD))
+#: Each pipeline ranks Gaussian noise as it does a weak signal. This is the scatter in the log of its FAR.
+_GAUSSIAN_SCATTER = 1.8
+_GAUSSIAN_TOTAL_MASS: Curve = ((0, 12), (0.25, 22), (0.5, 45), (0.75, 85), (1, 200))
 _DECIMATION_STEPS_PER_DECADE = 4
 
 _OVERRATED_LOWEST_LOG_IFAR = 7.0
@@ -69,21 +54,38 @@ def noise_triggers(preset: Preset, first_origin: int, rng: np.random.Generator) 
 
 def _honest_bursts(preset: Preset, rng: np.random.Generator) -> Iterator[_Bursts]:
     searches = {search.pipeline: search for search in preset.searches}
-    scale = preset.shared_noise_scale
-    shared = {group: scale * share for group, share in _SHARED_NOISE.items() if searches.keys() >= set(group)}
 
     def draw_fars_hz(share: float, highest_hz: float) -> Floats:
         count = rng.poisson(share * preset.noise_scale * highest_hz * preset.seconds)
         return highest_hz * (1 - rng.random(count))
 
-    for group, share in shared.items():
+    for group, share in preset.shared_noise_groups.items():
         # Drawn far enough beyond the cut that the factors leave each pipeline's FARs uniform within it.
         common_hz = draw_fars_hz(share / _MEAN_INVERSE_FACTOR, _FAR_SPREAD * preset.far_cut_hz)
         factors = _FAR_SPREAD ** rng.uniform(-1, 1, (len(group), len(common_hz)))
         yield _Bursts([searches[pipeline] for pipeline in group], -np.log10(common_hz * factors))
+    if gaussian_share := preset.shared_noise_scale * preset.gaussian_noise_share:
+        fars_hz = [draw_fars_hz(gaussian_share, preset.far_cut_hz) for _ in searches]
+        yield _gaussian_bursts(preset.searches, fars_hz, rng)
     for pipeline, search in searches.items():
-        own_share = 1 - sum(share for group, share in shared.items() if pipeline in group)
-        yield _Bursts([search], -np.log10(draw_fars_hz(own_share, preset.far_cut_hz))[np.newaxis])
+        own_fars_hz = draw_fars_hz(preset.own_noise_share(pipeline), preset.far_cut_hz)
+        yield _Bursts([search], -np.log10(own_fars_hz)[np.newaxis])
+
+
+def _gaussian_bursts(searches: Sequence[Search], fars_hz: Sequence[Floats], rng: np.random.Generator) -> _Bursts:
+    """Bursts that every search ranks, each with its own scatter about a common FAR. `fars_hz` has each search's draw.
+
+    Weaker bursts are commoner, so one that a search reports at a given FAR has had luck there: the others' logs of the
+    FAR are higher by the variance of the scatter. A burst is kept by the search that ranks it best, so it counts once.
+    """
+    kept = []
+    for own, own_fars_hz in enumerate(fars_hz):
+        scatter = rng.normal(0, _GAUSSIAN_SCATTER, (len(searches), len(own_fars_hz)))
+        scatter[own] -= _GAUSSIAN_SCATTER**2
+        all_fars_hz = own_fars_hz * np.exp(scatter - scatter[own])
+        kept.append(all_fars_hz[:, all_fars_hz.argmin(axis=0) == own])
+    gaussian = [replace(search, noise_total_mass=_GAUSSIAN_TOTAL_MASS, glitch_share=0) for search in searches]
+    return _Bursts(gaussian, -np.log10(np.hstack(kept)))
 
 
 def _decimated_bursts(preset: Preset, rng: np.random.Generator) -> Iterator[_Bursts]:

@@ -6,10 +6,27 @@ from dataclasses import dataclass, replace
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR
-from gwcatdb.simulation.searches import CWB, GSTLAL, MBTA, PYCBC, PYCBC_BBH, Search
+from gwcatdb.simulation.searches import CWB, GSTLAL, MBTA, OFFLINE_SEARCHES, PYCBC, PYCBC_BBH, Search
 
-#: Not far beyond this, PyCBC would share more noise than it has.
-_MOST_SHARED_NOISE_SCALE = 3
+#: Pipelines that respond to the same noise, with the share of each one's noise that this makes up.
+#: The first of a group sets the masses.
+SharedNoise = tuple[tuple[tuple[str, ...], float], ...]
+_CHALLENGES_SHARED_NOISE: SharedNoise = (
+    (("mbta", "pycbc"), 0.2),
+    (("pycbc", "gstlal"), 0.055),
+    (("mbta", "gstlal"), 0.015),
+    (("pycbc", "mbta", "gstlal"), 0.01),
+    (("cwb", "gstlal"), 0.02),
+)
+#: Beside the Gaussian part: what searches share because their banks or their statistics are alike.
+_OFFLINE_SHARED_NOISE: SharedNoise = (
+    (("mbta", "pycbc"), 0.15),
+    (("pycbc", "gstlal"), 0.04),
+    (("pycbc", "mbta", "gstlal"), 0.01),
+    (("cwb", "gstlal"), 0.02),
+    (("pycbc_bbh", "pycbc"), 0.07),
+    (("pycbc_bbh", "gstlal"), 0.012),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +50,10 @@ class Preset:
     noise_scale: float = 1.0
     #: Further noise triggers, of all pipelines together, with FARs far lower than their rate deserves.
     overrated_noise_per_day: float = 0.0
-    #: Scales the share of noise that several pipelines respond to, up to 3. Each one's count stays as it is.
+    shared_noise: SharedNoise = _CHALLENGES_SHARED_NOISE
+    #: The share of each pipeline's noise that is Gaussian and like a pair of black holes, so that all respond to it.
+    gaussian_noise_share: float = 0.0
+    #: Scales both kinds of shared noise. Each pipeline's count stays as it is.
     shared_noise_scale: float = 1.0
     #: Below the cut, for this many decades, each decade of lowest FAR has as much noise as the one above it, as in
     #: a search's decimated time slides. That gives rare noise in a small mock, whose counts then exceed FAR x time.
@@ -44,16 +64,33 @@ class Preset:
         for name in ("days", "far_cut_hz", "depth", "noise_scale"):
             if not 0 < (value := getattr(self, name)) < math.inf:
                 raise InputError(f"A mock's {name} is {value}, but must be finite and above zero.")
-        for name in ("injections_per_day", "overrated_noise_per_day", "decimated_decades"):
+        for name in ("injections_per_day", "overrated_noise_per_day", "decimated_decades", "shared_noise_scale"):
             if not 0 <= (value := getattr(self, name)) < math.inf:
                 raise InputError(f"A mock's {name} is {value}, but must be finite and not negative.")
-        for name, most in (("shared_noise_scale", _MOST_SHARED_NOISE_SCALE), ("common_misfit_share", 1)):
-            if not 0 <= (value := getattr(self, name)) <= most:
-                raise InputError(f"A mock's {name} is {value}, but must lie between 0 and {most}.")
+        for name in ("gaussian_noise_share", "common_misfit_share"):
+            if not 0 <= (value := getattr(self, name)) <= 1:
+                raise InputError(f"A mock's {name} is {value}, but must lie between 0 and 1.")
+        for search in self.searches:
+            if self.own_noise_share(search.pipeline) < 0:
+                raise InputError(
+                    f"A mock's shared_noise_scale is {self.shared_noise_scale}, at which {search.pipeline} would share "
+                    "more noise than it has. Lower it, or the shares that it scales."
+                )
 
     @property
     def seconds(self) -> float:
         return self.days * SECONDS_PER_DAY
+
+    @property
+    def shared_noise_groups(self) -> dict[tuple[str, ...], float]:
+        """The groups of `shared_noise` whose pipelines all run, with their shares as scaled."""
+        pipelines = {search.pipeline for search in self.searches}
+        return {group: self.shared_noise_scale * share for group, share in self.shared_noise if pipelines >= set(group)}
+
+    def own_noise_share(self, pipeline: str) -> float:
+        """The share of a pipeline's noise that no other responds to."""
+        in_groups = sum(share for group, share in self.shared_noise_groups.items() if pipeline in group)
+        return 1 - in_groups - self.shared_noise_scale * self.gaussian_noise_share
 
     @property
     def source_shares(self) -> tuple[float, ...]:
@@ -98,20 +135,25 @@ PRESETS = {
         far_cut_hz=2 / SECONDS_PER_DAY,
         injections_per_day=3.8,
         source_mix=(2, 5, 93),
+        common_misfit_share=0.96,
+        shared_noise=_OFFLINE_SHARED_NOISE,
+        gaussian_noise_share=0.1,
+        searches=OFFLINE_SEARCHES,
     ),
 }
 # The stable recipe's default. Its noise is as from 14 time slides, so that 3,000 noise events of two pipelines
 # survive a cut of one a day.
 PRESETS["mdc-long"] = replace(PRESETS["mdc"], days=120, noise_scale=14)
-# What `combined` trains on: the catalogue's sources, and more shared noise than was fitted, as a hedge.
+# What `combined` trains on: the catalogue's sources and searches, with PyCBC-BBH. O3 has only some forty weak
+# candidates that searches share, so it has a quarter more shared noise than was fitted, as a hedge.
 PRESETS["sky"] = replace(
     PRESETS["catalogue"],
     days=15,
     far_cut_hz=1 / SECONDS_PER_HOUR,
-    injections_per_day=2400,
-    shared_noise_scale=1.5,
+    injections_per_day=1800,
+    shared_noise_scale=1.25,
     decimated_decades=7,
-    searches=(CWB, GSTLAL, MBTA, PYCBC, PYCBC_BBH),
+    searches=(*OFFLINE_SEARCHES, PYCBC_BBH),
 )
 
 #: Release names that need no ingest, with their presets: each is simulated when it is first asked for.

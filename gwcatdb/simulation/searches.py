@@ -4,7 +4,7 @@ The law takes a ranking SNR: the network SNR, divided by a misfit of 1 or more, 
 detector triggered, and scattered. A signal goes through it forwards, and noise backwards from its FAR.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -73,8 +73,8 @@ class Search:
         return gain + rng.normal(0, self.ranking_scatter, len(gain))
 
 
-# The matched-filter laws and noise masses follow the GWTC-2.1 and GWTC-3 candidates. Those hold no cWB,
-# whose only fitted figure is the share of signals that it finds.
+# The searches of the mock data challenges. The matched-filter laws and noise masses follow the GWTC-2.1 and GWTC-3
+# candidates. Those hold no cWB, whose only fitted figure is the share of signals that it finds.
 CWB = Search(
     pipeline="cwb",
     efficiency=0.9,
@@ -131,16 +131,49 @@ PYCBC = Search(
     glitch_share=0.02,
     glitch_index=10,
 )
+
+# The offline searches. How they treat signals is fitted to the LVK's sensitivity injections in O3, and to how often
+# they agree on O4's confident events. Their noise masses leave room for the Gaussian noise that all of them share.
+OFFLINE_SEARCHES = (
+    replace(
+        CWB,
+        efficiency=0.86,
+        recovered_snr=((1.2, 0.35), (3, 0.58), (10, 0.78), (30, 1.0)),
+        law=((4, -3), (7, 3.5), (8.1, 5), (9.85, 7.5), (10.7, 9.5), (12.7, 11)),
+        gain_per_mass_decade=0.63,
+    ),
+    replace(
+        GSTLAL,
+        efficiency=0.98,
+        law=((4, -3), (7.3, 3.5), (8.4, 5), (9.35, 7.5), (10, 9.5), (10.8, 12), (12.8, 20), (15.8, 33), (19.8, 43)),
+        misfit_share=0.42,
+    ),
+    replace(
+        MBTA,
+        efficiency=0.98,
+        law=((4, -6), (7.3, 3.5), (8.55, 5), (9.8, 7.5), (12.05, 9.5), (19.5, 19.5)),
+        gain_per_mass_decade=0.37,
+        misfit_share=0.42,
+        noise_total_mass=((0, 2), (0.28, 2.8), (0.56, 4.7), (0.82, 10.5), (0.96, 29), (1, 160)),
+    ),
+    replace(
+        PYCBC,
+        efficiency=0.98,
+        law=((4, -6), (7.3, 3.5), (8.35, 5), (9.25, 7.5), (10, 9.5), (10.7, 11), (12.7, 12.5)),
+        misfit_share=0.44,
+        noise_total_mass=((0, 2), (0.1, 3.2), (0.28, 4.2), (0.58, 7.2), (0.84, 15), (0.96, 40), (1, 160)),
+    ),
+)
 # Its bank holds black holes alone, so it has fewer templates, and a signal needs less SNR for the same FAR.
 PYCBC_BBH = Search(
     pipeline="pycbc_bbh",
-    efficiency=0.97,
+    efficiency=0.99,
     recovered_snr=((3.5, 0), (5, 0.97), (30, 0.97)),
-    law=((4, -6), (6.5, 3.5), (7.5, 5), (8.2, 6.5), (9.3, 8.8), (10.5, 11), (13, 12.5)),
+    law=((4, -6), (6.5, 3.5), (7.5, 5), (8.85, 7.5), (10.05, 9.5), (10.95, 11), (13.35, 12.5)),
     log_ifar_ceiling=12.4,
     ranking_scatter=0.45,
     gain_per_mass_decade=0,
-    misfit_share=0.6,
+    misfit_share=0.31,
     noise_total_mass=((0, 11), (0.05, 20), (0.25, 55), (0.5, 97), (0.75, 190), (0.95, 440), (1, 600)),
     single_detector_share=0,
     glitch_share=0.14,

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import registry_or_empty
+from gwcatdb.domain.content import Declared
 from gwcatdb.domain.frames import Delivery, injection_frame, trigger_frame
 from gwcatdb.domain.records import Revision, Source
 from gwcatdb.domain.settings import DEFAULT_SEED, checked_seed, choice
@@ -17,7 +18,7 @@ from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 log = logging.getLogger(__name__)
 
 #: Raise a built-in mock's number whenever its triggers change, so that upgraded databases get the new ones too.
-EDITIONS = {"simulated-mdc": 2, "simulated-mdc-long": 2, "simulated-llpic": 1, "simulated-sky": 1}
+EDITIONS = {"simulated-mdc": 2, "simulated-mdc-long": 2, "simulated-llpic": 1, "simulated-sky": 2}
 _FORMAT = "simulation"
 
 
@@ -55,5 +56,7 @@ def training_mock(database: Database, reference: str) -> Revision:
         if all(is_built_in(each) and each.sources[0].file_name != origin for each in stored):
             log.info("Simulating the training mock %s", reference)
             delivery = as_delivery(simulate_preset(preset, DEFAULT_SEED), origin)
-            ingest(database, IngestRequest(reference, delivery, allow_drop=True))
+            # Simulated searches run throughout, so no gap is looked for.
+            declared = Declared(pipelines=tuple(sorted(delivery.triggers["pipeline"].unique())))
+            ingest(database, IngestRequest(reference, delivery, declared, allow_drop=True))
     return registry_or_empty(database).revision(reference)

@@ -27,6 +27,8 @@ _NOISE_KNOTS = 200
 #: Penalties on the squares of the weights, and of the bends of a curve.
 _RIDGE, _STIFFNESS = 1.0, 3.0
 _ITERATIONS = 2000
+#: Below this best FAR a candidate counts in proportion to it, down to this share.
+_DOUBTFUL_PER_YEAR, _LEAST_COUNT = 3.0, 0.02
 #: These reach captions and freezes, so they give no figure of a mock that may be private.
 _LACKS, _TOO_SMALL = "the mock has no such search", "the mock is too small at this FAR cut"
 _NO_MASS = "No mass is used, since the mock's injections lack masses, or lack most of the kinds that the sky has."
@@ -111,6 +113,8 @@ def _fit_weights(
     centres = [log_far[~is_signal][band].mean() for band in bands]
     log_usual = np.interp(log_far, centres, np.log([rates[band].mean() for band in bands]))
     counts = np.concatenate([signal_weights, rates / np.exp(log_usual[~is_signal])])
+    # The terms cannot fit every FAR at once. They must fit where p_astro is in doubt, not where most of the mock is.
+    counts *= np.clip(both.best_far_per_year / _DOUBTFUL_PER_YEAR, _LEAST_COUNT, 1)
     offset = log_ratio_by_far(both.best_far_per_year, both.mass.shape[1]) + np.log(n_significant) + log_usual
 
     found = list(terms(both, mass_knots(inputs)))
