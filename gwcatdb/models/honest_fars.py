@@ -16,7 +16,7 @@ from gwcatdb.db.segments import load_network_states
 from gwcatdb.domain.content import Content
 from gwcatdb.domain.coverage import Coverage
 from gwcatdb.domain.errors import RefusedError
-from gwcatdb.domain.gps import utc_text
+from gwcatdb.domain.gps import utc_day
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import Revision
@@ -90,7 +90,7 @@ def weak_counts(
     stretches = livetime.stretches()
     for start, end in stretches:
         in_run = triggers[triggers["gps_time"].between(start, end)]
-        when = f" from {utc_text(start)[:10]} to {utc_text(end)[:10]}" if len(stretches) > 1 else ""
+        when = f" from {utc_day(start)} to {utc_day(end)}" if len(stretches) > 1 else ""
         for ceiling_hz in sorted({min(each, coverage.far_cut_hz) for each in _CEILINGS_HZ}, reverse=True):
             counts, weak_ids = [], set()
             for pipeline, own in in_run[in_run["far_hz"] <= ceiling_hz * FAR_CUT_SLACK].groupby("pipeline"):
@@ -203,10 +203,10 @@ def content_refusal(database: Database, release: str, content: Content, words: S
     if database.exists() and not content.is_mock:
         with database.reading() as connection:
             states = load_network_states(connection, load_registry(connection).last_change)
-    livetime = livetime_of(content.candidates["gps_time"], states, None)
+    livetime = livetime_of(content.candidates["gps_time"], states, content.declared.livetime_s)
     loudest = content.triggers[content.triggers["is_loudest"]].rename(columns={"candidate": "candidate_id"})
     found = excesses(loudest, content.candidates, content.coverage, livetime)
-    return refusal(release, found, livetime, (), words) if found else None
+    return refusal(release, found, livetime, content.declared.far_factors, words) if found else None
 
 
 def require_honest_fars(connection: sa.Connection, revision: Revision, models: Iterable[ModelSettings]) -> None:

@@ -38,6 +38,8 @@ from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 
 log = logging.getLogger(__name__)
 
+_ON_FARS = ("far_factor", "livetime_days")
+
 
 @dataclass(frozen=True, repr=False)
 class Curation(Result):
@@ -68,7 +70,10 @@ def curate(
     """Ingest if there are files, train if needed, score and report. `choices` are the fields of `Choices`."""
     require_room_for_report(out)
     models = default_settings(**choices)
-    has_options = any(isinstance(value, HeldTable) or value for value in options.values())
+    # A declaration of zero is one too.
+    has_options = any(options.get(name) is not None for name in _ON_FARS) or any(
+        isinstance(value, HeldTable) or value for value in options.values()
+    )
     subject = ingest_request(files, release, options) if files or has_options else release
     words = ["curate", *map(_as_typed, files), "--release", release, *_option_words(options), "--out", out]
     words += [*_option_words({"on": on, "no_site": not site}), *next(iter(models.values())).options()]
@@ -87,7 +92,7 @@ def _option_words(options: Mapping[str, Any]) -> Iterator[str]:
     """The options as they would be typed again, without the declarations on FARs, which a refusal adds."""
     for name, value in options.items():
         option = "--" + name.replace("_", "-")
-        if name in ("far_factor", "livetime_days") or isinstance(value, HeldTable) or not value:
+        if name in _ON_FARS or isinstance(value, HeldTable) or not value:
             continue
         if value is True:
             yield option

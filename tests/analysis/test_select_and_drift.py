@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from gwcatdb import Catalogue
+from gwcatdb.analysis.drift.checks import kind_of
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.ingest.mocks.simulated import write_simulation
@@ -37,11 +38,11 @@ def scored(noisy_mock):
     """Makes a release that `lr`, or the models given, have scored, in the test's own copy of that database."""
     catalogue = Catalogue(shutil.copy(noisy_mock, "catalogue.sqlite"))
 
-    def add(release, rows, models=("lr",), **options):
+    def add(release, rows, models=("lr",), recipe="stable", **options):
         pd.DataFrame(rows).to_csv("rows.csv", index=False)
         catalogue.ingest("rows.csv", release=release, **options)
         for model in models:
-            catalogue.train(model, on="mock", classifier=model, for_release=release)
+            catalogue.train(model, on="mock", classifier=model, for_release=release, recipe=recipe)
         catalogue.score(release, models=models)
         return catalogue
 
@@ -156,11 +157,66 @@ def test_each_run_takes_its_own_live_time_from_the_segments(scored, run):
 def test_a_span_that_cannot_explain_the_weak_candidates_is_refused(scored):
     """As with time slides: forty triggers of one a day, in under an hour."""
     rows = [trigger(60 * n, far_hz=1e-5) for n in range(40)]
-    catalogue = scored("slides", rows)
-    with pytest.raises(RefusedError, match=r"40 weak candidates.*--livetime-days"):
+    catalogue = scored("slides", rows, recipe="paper")
+    with pytest.raises(RefusedError, match=r"for GstLAL \(40\).*--livetime-days"):
         catalogue.select("slides")
     assert catalogue.select("slides", livetime_days=50).rows.empty
+    assert scored("declared", rows, livetime_days=50).select("declared").livetime_source == "declared"
     assert len(scored("injected", [row | {"label": 1} for row in rows]).select("injected").rows) == 40
+
+
+def later_half_removed(run):
+    return run[(run["pipeline"] != "gstlal") | (run["gps_time"] < run["gps_time"].median())]
+
+
+def test_each_search_counts_for_its_own_time(scored, run):
+    catalogue = scored("gap", later_half_removed(run), ["lr", "combined"])
+    selection, drift = catalogue.select("gap", model="lr"), catalogue.drift("gap")
+    [gap] = selection.run.revision.coverage.gaps
+    days = 3 * selection.livetime_days - (run["gps_time"].max() - gap.gps_start) / 86400
+    assert selection.expected_noise == pytest.approx(selection.rows["min_far_per_year"].max() * days / 365.25, rel=0.01)
+    assert not drift.differs
+    counts = {(each.pipeline, each.scope): each.by_far.most_noise for each in drift.checks if kind_of(each) == "counts"}
+    assert ("gstlal", "without GstLAL") not in counts
+    assert counts["gstlal", ""] == pytest.approx(0.9 * (gap.gps_start - run["gps_time"].min()) / 86400, rel=0.01)
+    [late] = [each for each in drift.checks if kind_of(each) == "patterns" and each.scope and each.group == "marginal"]
+    assert {pipeline for pattern in late.patterns for pipeline in pattern} == {"mbta", "pycbc"}
+
+
+@pytest.mark.parametrize("options", [{"searched": "gstlal"}, {"recipe": "paper"}], ids=["overruled", "unheeded"])
+def test_a_silence_that_the_scores_count_as_evidence_is_a_difference(scored, run, options):
+    drift = scored("half", later_half_removed(run), **options).drift("half")
+    assert re.search(r"differs .* from GstLAL \(from 2019-06-\d+ to the end of O3a\)", drift.sentence)
+
+
+def test_an_outside_search_with_too_many_weak_triggers_is_a_difference(scored, run):
+    rng, start = np.random.default_rng(0), run["gps_time"].min()
+    outside = {"gps_time": start + rng.uniform(0, 149 * 86400, 900), "far_hz": rng.uniform(0, 1 / 86400, 900)}
+    rows = pd.concat([run, pd.DataFrame(outside).assign(pipeline="ias", snr=8.0, p_astro=0.2)])
+    assert "in: the count of weak triggers from ias." in scored("both", rows, recipe="paper").drift("both").sentence
+
+
+def test_only_a_labelled_mock_may_have_the_noise_of_the_training_mock(scored):
+    slides = simulate(dataclasses.replace(TRAINING, days=4), 1)
+    catalogue = scored("slides", slides.triggers, recipe="paper")
+    assert "the count of weak triggers from" in catalogue.drift("slides").sentence
+    catalogue.ingest(slides.triggers, injections=slides.injections, release="labelled")
+    catalogue.score("labelled")
+    assert "counts" not in map(kind_of, catalogue.drift("labelled").alarms)
+
+
+def test_the_combined_fars_are_tested_on_the_release_itself(scored, run):
+    catalogue = scored("run", run, ["lr", "combined"])
+    for model in ("lr", "combined"):
+        assert "at about the rate that their combined FARs state" in catalogue.drift("run", model=model).brief
+    # Each search keeps its honest count, but every noise event of one is also the others'.
+    is_signal = run["gps_time"].round().isin(run["gps_time"][run["far_hz"] < 3e-8].round())
+    noise = run[~is_signal & (run["pipeline"] == "gstlal")]
+    shared = pd.concat([run[is_signal], noise, *(noise.assign(pipeline=each) for each in ("mbta", "pycbc"))])
+    drift = scored("shared", shared, ["combined"]).drift("shared", out="out")
+    assert drift.differs
+    assert "differs from what its FARs state in: the rate of candidates by combined FAR" in drift.sentence
+    assert drift.consequence in Path("out/drift.html").read_text()
 
 
 def test_the_commands(scored, run, cli):
@@ -175,7 +231,7 @@ def test_the_commands(scored, run, cli):
     result = cli("--db", db, "drift", "louder", "--out", "drift")
     assert "differs from the simulated mock mock@1 in: the SNR of MBTA" in result.out
     assert "MBTA SNR, marginal candidates" in Path("drift/drift.html").read_text()
-    assert len(list(Path("drift").glob("*.png"))) == 4
+    assert len(list(Path("drift").glob("*.png"))) == 5
 
 
 def test_no_difference_from_the_simulator_is_called_circular_for_o3_alone(scored, run):

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from gwcatdb.analysis.drift.checks import Check, CountCheck, PatternCheck, ValueCheck, kind_of
+from gwcatdb.analysis.drift.checks import Check, CombinedCheck, CountCheck, PatternCheck, ValueCheck, kind_of
 from gwcatdb.analysis.drift.verdict import KINDS, Drift, pattern_names, spreads, subject
 from gwcatdb.domain.quantities import printed_quantity
 from gwcatdb.output.palette import COLOURS
@@ -37,8 +37,9 @@ _STYLE: dict[str, float] = {
 #: In inches. At this width a chart fits a phone with its text at full size.
 _WIDTH, _ROW_HEIGHT, _AXIS_HEIGHT, _TITLE_HEIGHT = 3.2, 0.22, 0.42, 0.55
 #: As shares of the width, for the rows' names and half of the last tick's label.
-_LEFT_MARGINS, _RIGHT_MARGIN = {CountCheck: 0.27, PatternCheck: 0.03, ValueCheck: 0.18}, 0.08
-_LETTERS_PER_LINE = 42
+_LEFT_MARGINS = {CountCheck: 0.27, CombinedCheck: 0.27, PatternCheck: 0.03, ValueCheck: 0.18}
+_RIGHT_MARGIN = 0.08
+_LETTERS_PER_LINE, _LETTERS_PER_TITLE_LINE = 42, 48
 #: The ends of a box's whiskers, its sides and its median.
 _BOX = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 _LOWEST_P_VALUE = 1e-9
@@ -101,14 +102,16 @@ def _figure_of_kind(drift: Drift, checks: Sequence[Check], level: float) -> Figu
         axes = figure.add_subplot(rows, columns, number)
         _plot(axes, check, level)
         verdict, colour = ("differs", _ALARM) if id(check) in alarms else ("no alarm", "black")
-        axes.set_title(f"{plain(subject(check))}\n{verdict}: {outcome(check, level)}", fontsize=8, color=colour)
+        title = plain(textwrap.fill(subject(check), _LETTERS_PER_TITLE_LINE))
+        axes.set_title(f"{title}\n{verdict}: {outcome(check, level)}", fontsize=8, color=colour)
     mock = drift.run.version.training
     key = [Patch(**_RELEASE), Patch(**_MOCK)]
     labels = [plain(drift.run.revision), plain(f"{mock} ({mock.kind})")]
     if isinstance(checks[0], CountCheck):
         key.append(Patch(**_ALLOWED))
-        labels.append("allowed by the test")
-        figure.supxlabel("FAR x time and the mock's rate are drawn with the signals added.", fontsize=8)
+        labels[1:] = "expected, with the signals added", "allowed by the test"
+        signals = "their combined p_astro" if isinstance(checks[0], CombinedCheck) else f"the {mock.kind} {mock}"
+        figure.supxlabel(plain(f"The signals are estimated from {signals}."), fontsize=8)
     elif isinstance(checks[0], ValueCheck):
         figure.supxlabel("Boxes span the quartiles, and whiskers reach from 10% to 90%.", fontsize=8)
     figure.legend(key, labels, loc="outside upper center", ncols=len(key), frameon=False)
@@ -144,10 +147,11 @@ def _plot_count(axes: Axes, check: CountCheck, level: float) -> None:
         axes.plot(ends, (row, row), "|-", color=_MOCK["facecolor"], markersize=9, markeredgewidth=1.5)
     _name_rows(axes, ["release", *accounts])
     counts = [check.observed, *bands[0], *bands[-1]]
+    label = "Candidates" if isinstance(check, CombinedCheck) else "Weak triggers"
     if 0 < 10 * min(counts) < max(counts):
-        _set_log_axis(axes, "Weak triggers", counts)
+        _set_log_axis(axes, label, counts)
     else:
-        _set_linear_axis(axes, "Weak triggers", [0, *counts])
+        _set_linear_axis(axes, label, [0, *counts])
 
 
 def _plot_patterns(axes: Axes, check: PatternCheck) -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -11,24 +11,23 @@ from scipy.special import ndtr
 from gwcatdb.analysis.drift.distributions import TOLERATED_ERROR, Shares, compare_kinds, compare_values
 from gwcatdb.arrays import Booleans, Floats, Integers
 from gwcatdb.domain.coverage import Pair, pipelines_of
-from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_YEAR, WEAK_FAR_HZ
+from gwcatdb.domain.units import FAR_CUT_SLACK, SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_YEAR, WEAK_FAR_HZ
 from gwcatdb.models.classifiers.predictor import Predictor
 from gwcatdb.models.conformal import Calibration
 from gwcatdb.models.cut_and_caps import has_trigger, lowest_far_hz, within_cut
+from gwcatdb.models.honest_fars import WEAK_FACTOR
 
-#: Each of the four kinds of check may raise a false alarm this often, shared equally among its tests.
+#: Each kind of check may raise a false alarm this often, shared equally among its tests.
 ALARM_RATE_PER_KIND = 0.01
 #: A candidate is strong below this FAR, and marginal above it.
 STRONG_FAR_HZ = 2 / SECONDS_PER_YEAR
-#: A trigger is weak within this factor of the cut.
-WEAK_FACTOR = 10.0
-_LOOSEST_CUT_HZ = 1 / SECONDS_PER_HOUR
+LOOSEST_CUT_HZ = 1 / SECONDS_PER_HOUR
 #: Every list of all candidates reaches this far, and none of significant events does.
 _TIGHTEST_USUAL_CUT_HZ = 1 / SECONDS_PER_DAY
 #: A list with less than this share of the weak triggers that its FARs promise was cut on significance.
 _LEAST_SHARE_OF_WEAK = 0.2
 _FEWEST_CANDIDATES = 16
-_FEWEST_EXPECTED = 5
+FEWEST_EXPECTED = 5
 #: The relative error allowed in the mock's estimate of how many weak triggers are signals.
 _SIGNAL_COUNT_ERROR = 0.1
 
@@ -64,10 +63,16 @@ class ExpectedCount:
 
 
 @dataclass(frozen=True)
-class CountCheck:
+class _Scoped:
+    #: The part of the release that is tested, in words, where that is not the whole.
+    scope: str = field(default="", kw_only=True)
+
+
+@dataclass(frozen=True)
+class CountCheck(_Scoped):
     """A test of how many weak triggers one pipeline has.
 
-    They pass if either account explains them: FAR x time, or the mock's own rate.
+    They pass if either account explains them: FAR x time, or for a labelled mock the training mock's own rate.
     """
 
     pipeline: str
@@ -87,7 +92,12 @@ class CountCheck:
 
 
 @dataclass(frozen=True)
-class ValueCheck:
+class CombinedCheck(CountCheck):
+    """A test of how many candidates have a combined FAR in one decade."""
+
+
+@dataclass(frozen=True)
+class ValueCheck(_Scoped):
     """A test of the spread of one input in one group of candidates or, without a pair, of the noise p-values."""
 
     pair: Pair | None
@@ -99,7 +109,7 @@ class ValueCheck:
 
 
 @dataclass(frozen=True)
-class PatternCheck:
+class PatternCheck(_Scoped):
     """A test of which pipelines trigger together. A last bin beyond `patterns` holds the rare ones."""
 
     group: str
@@ -114,7 +124,7 @@ Check = CountCheck | ValueCheck | PatternCheck
 def kind_of(check: Check) -> str:
     if isinstance(check, ValueCheck):
         return "features" if check.pair else "p-values"
-    return "counts" if isinstance(check, CountCheck) else "patterns"
+    return {CountCheck: "counts", CombinedCheck: "combined", PatternCheck: "patterns"}[type(check)]
 
 
 def alarm_levels(checks: Sequence[Check]) -> dict[str, float]:
@@ -131,7 +141,8 @@ def failed(checks: Sequence[Check]) -> list[Check]:
 class DriftTests:
     """A catalogue beside the sample that a model keeps of its mock, both within one FAR cut.
 
-    `livetime_s` gives the shortest and the longest live time that the catalogue may have.
+    `livetime_s` gives the shortest and the longest live time that the catalogue may have. `mock_span_s` is given
+    only for a catalogue that is a labelled mock too, and so may have as much noise as the model's.
     """
 
     def __init__(
@@ -142,13 +153,13 @@ class DriftTests:
         *,
         far_cut_hz: float,
         livetime_s: tuple[float, float],
-        mock_span_s: float,
+        mock_span_s: float = 0.0,
     ) -> None:
         sample = predictor.training.sample
         if sample is None:
             raise ValueError("The model keeps no sample of its mock.")
         self.predictor, self.inputs, self.pipelines = predictor, predictor.inputs, pipelines_of(predictor.inputs)
-        self.far_cut_hz, self.livetime_s, self.mock_span_s = min(far_cut_hz, _LOOSEST_CUT_HZ), livetime_s, mock_span_s
+        self.far_cut_hz, self.livetime_s, self.mock_span_s = min(far_cut_hz, LOOSEST_CUT_HZ), livetime_s, mock_span_s
         as_scored = predictor.preparation.cut(matrix)
         matrix, mock_matrix = (within_cut(self.inputs, each, self.far_cut_hz) for each in (matrix, sample.matrix))
         # A model that heeds no cut has scored triggers that the mock's side of the comparison lacks.
@@ -165,14 +176,8 @@ class DriftTests:
     @cached_property
     def lacks_weak_triggers(self) -> bool:
         """Whether the list holds significant events only, whatever FAR cut its triggers happen to pass."""
-        if self.far_cut_hz <= WEAK_FAR_HZ:
-            return True
-        observed, promised = self._weak_totals(self.far_cut_hz)
-        if promised < _FEWEST_EXPECTED or observed >= _LEAST_SHARE_OF_WEAK * promised:
-            return False
-        # A full list that stops short of its supposed cut is no such list: it differs from the mock.
-        observed, promised = self._weak_totals(min(self.far_cut_hz, _TIGHTEST_USUAL_CUT_HZ))
-        return observed < max(_LEAST_SHARE_OF_WEAK * promised, _FEWEST_EXPECTED)
+        log_ifars = np.concatenate([self._log_ifar(self.matrix, pipeline) for pipeline in self.pipelines])
+        return lacks_weak(10**-log_ifars, self.far_cut_hz, len(self.pipelines) * self.livetime_s[0])
 
     @cached_property
     def signal_share(self) -> float:
@@ -203,27 +208,21 @@ class DriftTests:
         share = self.signal_share
         return len(self.matrix) * np.where(is_signal, share / is_signal.sum(), (1 - share) / (~is_signal).sum())
 
-    def _weak_totals(self, far_cut_hz: float) -> tuple[int, float]:
-        """How many triggers would be weak under this cut, and how many the shortest live time promises."""
-        matrix = within_cut(self.inputs, self.matrix, far_cut_hz)
-        observed = sum(int(self._is_weak(matrix, pipeline, far_cut_hz).sum()) for pipeline in self.pipelines)
-        return observed, len(self.pipelines) * _weak_rate_hz(far_cut_hz) * self.livetime_s[0]
-
     def _log_ifar(self, matrix: Floats, pipeline: str) -> Floats:
         return matrix[:, self.inputs.index(Pair(pipeline, "far_hz"))]
 
-    def _is_weak(self, matrix: Floats, pipeline: str, far_cut_hz: float) -> Booleans:
+    def _is_weak(self, matrix: Floats, pipeline: str) -> Booleans:
         log_ifar = self._log_ifar(matrix, pipeline)
-        return np.asarray((log_ifar > 0) & (log_ifar < np.log10(WEAK_FACTOR / far_cut_hz)))
+        return np.asarray((log_ifar > 0) & (log_ifar < np.log10(WEAK_FACTOR / self.far_cut_hz)))
 
     def _count_checks(self) -> Iterator[CountCheck]:
         weights = self._weights(self.mock.is_signal)
-        least, most = (_weak_rate_hz(self.far_cut_hz) * seconds for seconds in self.livetime_s)
+        least, most = (weak_rate_hz(self.far_cut_hz) * seconds for seconds in self.livetime_s)
         for pipeline in self.pipelines if most else ():
-            observed = int(self._is_weak(self.matrix, pipeline, self.far_cut_hz).sum())
-            is_weak = self._is_weak(self.mock_matrix, pipeline, self.far_cut_hz)
+            observed = int(self._is_weak(self.matrix, pipeline).sum())
+            is_weak = self._is_weak(self.mock_matrix, pipeline)
             signals = float(weights[is_weak & self.mock.is_signal].sum())
-            if max(observed, most + signals) < _FEWEST_EXPECTED:
+            if max(observed, most + signals) < FEWEST_EXPECTED:
                 continue
             by_mock = None
             if (n_mock := int((is_weak & ~self.mock.is_signal).sum())) and self.mock_span_s:
@@ -262,7 +261,24 @@ class DriftTests:
             yield ValueCheck(None, "all", as_p_value(self.log_odds), as_p_value(mock_log_odds), weights, spread.p_value)
 
 
-def _weak_rate_hz(far_cut_hz: float) -> float:
+def lacks_weak(far_hz: Floats, far_cut_hz: float, searched_s: float) -> bool:
+    """Whether these FARs are of significant events only. `searched_s` is the least time, summed over their searches."""
+
+    def weak_and_promised(cut_hz: float) -> tuple[int, float]:
+        is_weak = (far_hz > cut_hz / WEAK_FACTOR) & (far_hz <= cut_hz * FAR_CUT_SLACK)
+        return int(is_weak.sum()), weak_rate_hz(cut_hz) * searched_s
+
+    if far_cut_hz <= WEAK_FAR_HZ:
+        return True
+    observed, promised = weak_and_promised(far_cut_hz)
+    if promised < FEWEST_EXPECTED or observed >= _LEAST_SHARE_OF_WEAK * promised:
+        return False
+    # A full list that stops short of its supposed cut is no such list: it differs from the mock.
+    observed, promised = weak_and_promised(min(far_cut_hz, _TIGHTEST_USUAL_CUT_HZ))
+    return observed < max(_LEAST_SHARE_OF_WEAK * promised, FEWEST_EXPECTED)
+
+
+def weak_rate_hz(far_cut_hz: float) -> float:
     return far_cut_hz * (1 - 1 / WEAK_FACTOR)
 
 

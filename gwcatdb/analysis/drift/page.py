@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from gwcatdb.analysis.drift.charts import MOST_CHARTS, chart_files, charted, checks_by_kind, drift_figures, outcome
-from gwcatdb.analysis.drift.checks import ALARM_RATE_PER_KIND, STRONG_FAR_HZ, WEAK_FACTOR
+from gwcatdb.analysis.drift.checks import ALARM_RATE_PER_KIND, STRONG_FAR_HZ
+from gwcatdb.analysis.drift.combined_rate import LEAST_SHARE_OF_STATED
 from gwcatdb.analysis.drift.distributions import TOLERATED_ERROR
-from gwcatdb.analysis.drift.verdict import KINDS, NOT_ASSURED, Drift, figures, subject
+from gwcatdb.analysis.drift.verdict import KINDS, Drift, figures, subject
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
+from gwcatdb.models.honest_fars import WEAK_FACTOR
 from gwcatdb.output.plotting import figure_files
 from gwcatdb.output.templating import render_page
 
@@ -60,7 +62,7 @@ def drift_body(drift: Drift, addresses: Mapping[str, str]) -> dict[str, Any]:
         "least_days": drift.livetime and drift.livetime.least_s / SECONDS_PER_DAY,
         "KINDS": KINDS,
         "MOST_CHARTS": MOST_CHARTS,
-        "NOT_ASSURED": NOT_ASSURED,
+        "LEAST_SHARE_OF_STATED": LEAST_SHARE_OF_STATED,
         "ALARM_RATE": ALARM_RATE_PER_KIND,
         "STRONG_FAR_PER_YEAR": STRONG_FAR_HZ * SECONDS_PER_YEAR,
         "WEAK_FACTOR": WEAK_FACTOR,

@@ -1,7 +1,8 @@
 """A plain verdict on whether a release resembles the mock that its model was trained on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,17 +10,21 @@ import sqlalchemy as sa
 
 from gwcatdb.analysis.drift.checks import (
     Check,
+    CombinedCheck,
     CountCheck,
-    DriftTests,
     PatternCheck,
     ValueCheck,
     alarm_levels,
     failed,
     kind_of,
 )
+from gwcatdb.analysis.drift.combined_rate import combined_checks
 from gwcatdb.analysis.drift.distributions import quantiles
+from gwcatdb.analysis.drift.search_faults import excess_checks, silence_checks
+from gwcatdb.analysis.drift.spans import comparisons
 from gwcatdb.arrays import Floats
 from gwcatdb.db.revisions import load_candidates, load_span_s
+from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.caveats import caveat_on
 from gwcatdb.domain.coverage import describe_pairs
 from gwcatdb.domain.pipelines import printed_pipeline
@@ -31,21 +36,23 @@ from gwcatdb.domain.result import Result
 from gwcatdb.domain.runs import observing_run
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.ingest.segments.livetime import Livetime, load_livetime
-from gwcatdb.models.loading import common_far_cut_hz, load_loudest, load_model, stored_log_odds
+from gwcatdb.models.loading import common_far_cut_hz, load_loudest, load_model
 
 KINDS = {
     "counts": "the counts of weak triggers",
     "features": "the feature distributions",
     "patterns": "which pipelines trigger together",
     "p-values": "the noise p-values",
+    "combined": "the rate of candidates by combined FAR",
 }
-NOT_ASSURED = "The coverage that confidence promises is therefore not assured for it."
+_CIRCULAR = "That is circular for O3, to which the simulator's noise was fitted, and so is no test of it."
+_AS_STATED = "Weak candidates come at about the rate that their combined FARs state."
 _QUARTILES = np.array([0.25, 0.5, 0.75])
 
 
 @dataclass(frozen=True, repr=False)
 class Drift(Result):
-    """Whether a scored revision resembles the mock that its model was trained on.
+    """Whether a scored revision resembles the mock that its model was trained on, and bears out its combined FARs.
 
     `differs` is the verdict, and is also false where nothing could be tested. `findings` has a line for each
     difference, and `sentence` also says what could not be tested. `brief` is the verdict alone, without the names of
@@ -68,6 +75,11 @@ class Drift(Result):
         return alarm_levels(self.checks)
 
     @property
+    def consequence(self) -> str:
+        """What the alarms put in doubt, in a sentence or two. Empty if there are none."""
+        return _consequence(self.alarms)
+
+    @property
     def rows(self) -> pd.DataFrame:
         """A row for each check."""
         alarms, levels = set(map(id, self.alarms)), self.levels
@@ -83,71 +95,125 @@ class Drift(Result):
 
 
 def find_drift(
-    connection: sa.Connection, registry: Registry, run: ScoreRun, scores: pd.DataFrame, livetime_days: float | None
+    connection: sa.Connection,
+    registry: Registry,
+    run: ScoreRun,
+    scores: pd.DataFrame,
+    livetime_days: float | None,
+    combined: ScoreRun | None = None,
 ) -> Drift:
-    """Compare the revision of a stored run, with these `scores`, to its model's mock. It says what it cannot test."""
-    revision, version = run.revision, run.version
-    mock = f"the {version.training.kind} {version.training}"
+    """Compare the revision of a stored run, with these `scores`, to its model's mock, and test its combined FARs.
 
-    def untestable(reason: str) -> Drift:
-        return Drift(run, False, f"{revision} cannot be compared with {mock}: {reason}.", f"Not tested: {reason}.")
-
-    if not version.can_run:
-        return untestable(f"that needs the model itself, and {version} runs outside gwcatdb")
-    predictor = load_model(connection, version).mock_scorer()
-    if predictor is None:
-        reason = f"that needs a classifier, and {version} is none"
-        return Drift(run, False, f"{revision} is not compared with a mock: {reason}.", f"Not tested: {reason}.")
-    if predictor.training.sample is None:
-        return untestable(f"{version} keeps no sample of it")
-    gps_times = load_candidates(connection, revision)["gps_time"].to_numpy()
-    features = predictor.features(load_loudest(connection, revision, version.inputs))
+    Those are by default the run's own, or else the revision's current ones. It says what it cannot test.
+    """
+    revision = run.revision
     livetime = load_livetime(connection, registry, revision, livetime_days)
-    comparison = DriftTests(
-        predictor,
-        features.matrix,
-        stored_log_odds(scores.loc[features.candidate_ids]),
-        far_cut_hz=common_far_cut_hz(run),
-        livetime_s=(livetime.least_s, livetime.seconds),
-        mock_span_s=load_span_s(connection, version.training),
-    )
-    checks = comparison.checks()
-    if not checks:
-        candidates = counted(len(comparison.matrix), "scored candidate")
-        return untestable(f"with {candidates} within the FAR cut, there is too little to test")
-    alarms, remarks = failed(checks), ""
+    candidates, loudest = load_candidates(connection, revision), load_loudest(connection, revision, run.version.inputs)
+    loudest = loudest.assign(time=loudest["candidate_id"].map(candidates["gps_time"]))
+    of_mock, untested = _against_mock(connection, run, loudest, scores, livetime)
+    counts = [*of_mock, *silence_checks(run, loudest, livetime)]
+    counts += excess_checks(revision, loudest, candidates, livetime, failed(counts))
+    combined = combined or (run if run.version.gives("combined_p_astro") else registry.combined_run(revision))
+    rates: list[CombinedCheck] = []
+    if combined:
+        rates = combined_checks(load_scores(connection, combined), common_far_cut_hz(combined), livetime.range_s())
+    checks = [*counts, *rates]
+    alarms, mock = failed(checks), _mock_in_words(run)
     if alarms:
         differences = _differences(alarms)
-        sentence = f"{revision} differs from {mock} in: {differences}. {NOT_ASSURED}"
+        # Only a difference from the classifier's own mock is put down to that.
+        other = mock if of_mock and failed(counts) else "what its FARs state"
+        sentence = f"{revision} differs from {other} in: {differences}. {_consequence(alarms)}"
         brief = f"It differs in: {differences}."
-    else:
-        tested = listed(words for kind, words in KINDS.items() if kind in map(kind_of, checks))
+    elif of_mock:
+        tested = listed(words for kind, words in KINDS.items() if kind in map(kind_of, of_mock))
         sentence, brief = f"No difference was found between {revision} and {mock}, in {tested}.", "No difference found."
-    is_from_o3 = not revision.is_mock and {"O3a", "O3b"} & set(map(observing_run, gps_times.tolist()))
-    if is_from_o3 and version.training.is_simulated and not alarms:
-        remarks += " That is circular for O3, to which the simulator's noise was fitted, and so is no test of it."
-    kinds = [kind for kind in KINDS if kind != "p-values" or predictor.calibrations]
-    if untested := [KINDS[kind] for kind in kinds if kind not in map(kind_of, checks)]:
-        reason = "the list holds significant events only" if comparison.lacks_weak_triggers else "too little data"
-        remarks += f" Not tested ({reason}): {listed(untested)}."
-    sentence += f"{remarks} The comparison allows for up to {livetime}."
+        is_from_o3 = not revision.is_mock and {"O3a", "O3b"} & set(map(observing_run, candidates["gps_time"].tolist()))
+        if is_from_o3 and run.version.training.is_simulated:
+            sentence, brief = f"{sentence} {_CIRCULAR}", f"{brief} {_CIRCULAR}"
+    else:
+        sentence = brief = ""
+    as_stated = _AS_STATED if rates and not alarms else ""
+    time = f"The comparison allows for up to {livetime}." if checks else ""
+    sentence = " ".join(filter(None, [sentence, untested.sentence, as_stated, time]))
+    brief = " ".join(filter(None, [brief, untested.brief, as_stated]))
     findings = tuple(describe(check, alarm_levels(checks)) for check in alarms)
-    return Drift(run, bool(alarms), sentence, brief + remarks, findings, checks, alarms, livetime)
+    return Drift(run, bool(alarms), sentence, brief, findings, checks, alarms, livetime if checks else None)
+
+
+class _Untested(NamedTuple):
+    sentence: str
+    brief: str
+
+
+def _mock_in_words(run: ScoreRun) -> str:
+    return f"the {run.version.training.kind} {run.version.training}"
+
+
+def _against_mock(
+    connection: sa.Connection, run: ScoreRun, loudest: pd.DataFrame, scores: pd.DataFrame, livetime: Livetime
+) -> tuple[list[Check], _Untested]:
+    """The checks against the model's mock, and what could not be tested."""
+    revision, version = run.revision, run.version
+
+    def untestable(reason: str, words: str = f"cannot be compared with {_mock_in_words(run)}") -> _Untested:
+        return _Untested(f"{revision} {words}: {reason}.", f"Not tested: {reason}.")
+
+    if not version.can_run:
+        return [], untestable(f"that needs the model itself, and {version} runs outside gwcatdb")
+    model = load_model(connection, version)
+    if (predictor := model.mock_scorer()) is None:
+        return [], untestable(f"that needs a classifier, and {version} is none", "is not compared with a mock")
+    if predictor.training.sample is None:
+        return [], untestable(f"{version} keeps no sample of it")
+    mock_span_s = load_span_s(connection, version.training) if revision.is_labelled else 0.0
+    spans = dict(comparisons(run, model, loudest, scores, livetime, mock_span_s))
+    by_scope = {scope: tests.checks() for scope, tests in spans.items()}
+    checks = [replace(check, scope=scope) for scope, own in by_scope.items() for check in own]
+    if not checks:
+        candidates = counted(sum(len(tests.matrix) for tests in spans.values()), "scored candidate")
+        return [], untestable(f"with {candidates} within the FAR cut, there is too little to test")
+    remarks = []
+    kinds = [kind for kind in KINDS if kind != "combined" and (kind != "p-values" or predictor.calibrations)]
+    if untested := [KINDS[kind] for kind in kinds if kind not in map(kind_of, checks)]:
+        is_selection = all(tests.lacks_weak_triggers for tests in spans.values())
+        reason = "the list holds significant events only" if is_selection else "too little data"
+        remarks.append(f"Not tested ({reason}): {listed(untested)}.")
+    if short := [f"the time {scope or 'with every search'}" for scope, own in by_scope.items() if not own]:
+        remarks.append(f"Not tested (too little data): {listed(short)}.")
+    return checks, _Untested(" ".join(remarks), " ".join(remarks))
+
+
+def _consequence(alarms: Sequence[Check]) -> str:
+    kinds = set(map(kind_of, alarms))
+    of_confidence = "The coverage that confidence promises is therefore not assured for it." if kinds - {"combined"} else ""
+    of_combined = "Its combined FARs and p_astro are not assured." if "combined" in kinds else ""
+    return f"{of_confidence} {of_combined}".strip()
 
 
 def _differences(alarms: Sequence[Check]) -> str:
-    counts = [printed_pipeline(check.pipeline) for check in alarms if isinstance(check, CountCheck)]
+    counts = [
+        printed_pipeline(check.pipeline) + (f" ({check.scope})" if check.scope else "")
+        for check in alarms
+        if type(check) is CountCheck
+    ]
     pairs = sorted({check.pair for check in alarms if isinstance(check, ValueCheck) and check.pair})
     differences = [
         f"the count of weak triggers from {listed(counts)}" if counts else "",
         describe_pairs(pairs),
-        *(KINDS[kind] for kind in ("patterns", "p-values") if kind in map(kind_of, alarms)),
+        *(KINDS[kind] for kind in ("patterns", "p-values", "combined") if kind in map(kind_of, alarms)),
     ]
     return "; ".join(filter(None, differences))
 
 
 def subject(check: Check) -> str:
     """What a check looks at."""
+    return ", ".join(filter(None, [_quantity(check), check.scope]))
+
+
+def _quantity(check: Check) -> str:
+    if isinstance(check, CombinedCheck):
+        return "Combined FAR"
     if isinstance(check, CountCheck):
         return f"{printed_pipeline(check.pipeline)} weak triggers"
     if isinstance(check, PatternCheck):

@@ -11,6 +11,7 @@ from gwcatdb.domain.caveats import caveat_on
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import COMBINED_FIGURES
+from gwcatdb.domain.rates import listed_rates
 from gwcatdb.domain.records import ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
@@ -18,7 +19,7 @@ from gwcatdb.domain.rounding import threshold_safe
 from gwcatdb.domain.thresholds import USUAL_THRESHOLDS
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.ingest.segments.livetime import Livetime, Source, check_livetime, load_livetime
-from gwcatdb.models.honest_fars import described, excesses
+from gwcatdb.models.honest_fars import described, excesses, needs_honest_fars
 from gwcatdb.models.loading import stored_log_odds
 from gwcatdb.models.scoring import scores_for_livetime
 
@@ -90,14 +91,15 @@ def select_from(
     baseline_count = int(((q_values(expected) <= fdr) & is_standing).sum())
     if is_combined:
         log_odds, method = stored_log_odds(rows), f"The baseline, by FAR alone, selects {baseline_count:,}."
-        if livetime.source != "span":
+        stored_source = "declared" if needs_honest_fars(version.settings) and revision.livetime_s else "span"
+        if livetime.source != stored_source:
             refitted, rates = scores_for_livetime(
                 connection, run, table.triggers, rows, livetime.seconds, livetime.by_run_s
             )
             log_odds = stored_log_odds(refitted)
             method += (
                 " For this live time the q-values, unlike the stored p_astro, take the significant signals to come at "
-                f"{listed(rates)}."
+                f"{listed_rates(rates)}."
             )
         expected = noise_by_odds(log_odds)
     else:

@@ -1,7 +1,7 @@
 """The time that a release searched. Too short a time would understate its noise, so what is in doubt is counted."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from gwcatdb.arrays import Booleans, Floats
 from gwcatdb.db.revisions import load_candidates
 from gwcatdb.db.segments import load_network_states
-from gwcatdb.domain.coverage import Coverage
+from gwcatdb.domain.coverage import RUN_EDGES, Coverage
 from gwcatdb.domain.detectors import LIGO
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import counted, listed
@@ -73,9 +73,15 @@ class Livetime:
         gaps = (gap for gap in coverage.gaps if gap.pipeline == pipeline)
         return sum(self.between_s(max(gap.gps_start, gps_start), min(gap.gps_end, gps_end)) for gap in gaps)
 
+    def range_s(self, periods: Iterable[tuple[float, float]] = ((-math.inf, math.inf),)) -> tuple[float, float]:
+        """The shortest and the longest time that a search may have had in these periods, by default in all."""
+        searched_s = sum(self.between_s(*period) for period in periods)
+        share = searched_s / self.elapsed_s[-1] if self.elapsed_s[-1] else 1.0
+        return share * self.least_s, searched_s if self.source == "span" else share * self.seconds
+
     def stretches(self) -> list[tuple[float, float]]:
         """The times of the first and the last candidate of each observing run, which a break also ends."""
-        runs = np.searchsorted([start for start, _ in OBSERVING_RUNS.values()], self.gps_times, "right")
+        runs = np.searchsorted([start for start, _ in RUN_EDGES.values()], self.gps_times, "right")
         ends = np.flatnonzero((np.diff(runs) > 0) | _is_break(np.diff(self.gps_times)))
         return [(float(times[0]), float(times[-1])) for times in np.split(self.gps_times, ends + 1)]
 
