@@ -139,7 +139,8 @@ def _table(connection: sa.Connection, names: Registry, scored: Registry, revisio
     for recipe in RECIPES:
         if shown := [run for run in runs if run.version.name in default_models(recipe)]:
             return load_table(connection, names, revision, [*shown, *filter(None, [scored.combined_run(revision)])])
-    return None
+    combined = scored.combined_run(revision)
+    return load_table(connection, names, revision, [combined]) if combined and not runs else None
 
 
 def _list_moves(changes: Changes) -> list[_ListMove]:

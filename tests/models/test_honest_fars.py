@@ -134,7 +134,7 @@ def test_a_stored_release_that_fails_is_scored_by_no_new_version_and_stops_no_ot
     event = with_mock.sql("select event from event_triggers where release = 'bad'").iloc[0, 0]
     for refused in (
         lambda: with_mock.curate(release="bad", out="report"),
-        lambda: with_mock.explain(event, release="bad", model="lr"),
+        lambda: with_mock.explain(event, release="bad", models="lr"),
         lambda: with_mock.diff("good", "bad"),
         lambda: with_mock.refresh("bad"),
         lambda: with_mock.score(["bad", "other"], models="lr"),
@@ -166,9 +166,13 @@ def test_the_paper_recipe_still_scores_it_but_without_combined(with_mock, bad_fi
 
 @pytest.mark.sqlite_only
 def test_simulated_triggers_are_refused_unless_they_have_labels(with_mock):
-    slides = simulate(replace(O3_SIZED, days=10, noise_scale=15), 1)
-    with_mock.train("lr", on="mock", classifier="lr", for_release=with_mock.ingest(
-        slides.triggers.assign(simulated=True), release="unlabelled").revision.release)
+    slides = simulate(replace(O3_SIZED, days=10, noise_scale=15, injections_per_day=50), 1)
+    with_mock.train(
+        "lr",
+        on="mock",
+        classifier="lr",
+        for_release=with_mock.ingest(slides.triggers.assign(simulated=True), release="unlabelled").revision.release,
+    )
     with pytest.raises(RefusedError, match="cannot be scored"):
         with_mock.score("unlabelled")
     with_mock.ingest(slides.triggers, injections=slides.injections, release="labelled")
@@ -179,7 +183,7 @@ def test_simulated_triggers_are_refused_unless_they_have_labels(with_mock):
 def test_supplied_scores_are_refused_too(with_mock, bad_file):
     with_mock.ingest(bad_file, release="bad")
     rows = with_mock.export("mock").rows
-    held_out = rows[["event"]].assign(log_odds=-np.log(rows["best_far_per_year"]))
+    held_out = rows[["event"]].assign(log_odds=-np.log(rows["best_far_per_year"]))[::2]
     with_mock.train("mine", on="mock", for_release="bad", scores=held_out)
     with pytest.raises(RefusedError, match="cannot be scored"):
         with_mock.score("bad", models="mine", scores=held_out)

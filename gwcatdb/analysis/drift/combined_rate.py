@@ -14,13 +14,14 @@ LEAST_SHARE_OF_STATED = 0.6
 def combined_checks(scores: pd.DataFrame, far_cut_hz: float, livetime_s: tuple[float, float]) -> list[CombinedCheck]:
     """A check for each decade of combined FAR below the cut, down to where most candidates are signals.
 
-    `scores` are those of a whole release under `combined`, and need not be stored. `livetime_s` gives the shortest and
+    `scores` are the rows of a run of `combined`, which need not be stored. `livetime_s` gives the shortest and
     the longest live time that it may have.
     """
     ranked = scores[scores["combined_far_bound"] != ">"]
     far_hz, p_astro = ranked["combined_far_per_year"].to_numpy() / SECONDS_PER_YEAR, ranked["probability"].to_numpy()
     (least_s, most_s), top_hz = livetime_s, min(far_cut_hz, LOOSEST_CUT_HZ)
-    if not most_s or lacks_weak(far_hz, top_hz, least_s):
+    # By the searches' own FARs, since a model that overrated every candidate would make any list look significant.
+    if not most_s or lacks_weak(ranked["min_far_hz"].to_numpy(), top_hz, least_s):
         return []
     checks = []
     while top_hz > WEAK_FAR_HZ:

@@ -1,21 +1,14 @@
 """The counts that need no mock: a search that falls silent, or has more weak triggers than its FARs allow."""
 
-
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import pandas as pd
 
-from gwcatdb.analysis.drift.checks import LOOSEST_CUT_HZ, Check, CountCheck, DriftTests, ExpectedCount, weak_rate_hz
-from gwcatdb.domain.pipelines import printed_pipeline
-from gwcatdb.domain.prose import listed
+from gwcatdb.analysis.drift.checks import LOOSEST_CUT_HZ, Check, CountCheck, ExpectedCount, weak_rate_hz
 from gwcatdb.domain.records import Revision, ScoreRun
 from gwcatdb.ingest.coverage.silences import find_silences
 from gwcatdb.ingest.segments.livetime import Livetime
 from gwcatdb.models.honest_fars import excesses
-from gwcatdb.models.interface import Model
-from gwcatdb.models.loading import common_far_cut_hz, stored_log_odds
-from gwcatdb.models.spans import fit_for
 
 
 def silence_checks(run: ScoreRun, loudest: pd.DataFrame, livetime: Livetime) -> Iterator[CountCheck]:
@@ -33,10 +26,12 @@ def silence_checks(run: ScoreRun, loudest: pd.DataFrame, livetime: Livetime) -> 
 def excess_checks(
     revision: Revision, loudest: pd.DataFrame, candidates: pd.DataFrame, livetime: Livetime, alarms: Sequence[Check]
 ) -> list[CountCheck]:
-    """A count for each search whose FARs are not honest, even one that the model does not read, if no alarm names it."""
+    """A count for each search whose FARs are not honest, read by the model or not, that no alarm names yet."""
     named = {alarm.pipeline for alarm in alarms if isinstance(alarm, CountCheck)}
     return [
-        CountCheck(each.pipeline, each.observed, ExpectedCount(0, each.noise, each.signals), None, scope=each.when.strip())
+        CountCheck(
+            each.pipeline, each.observed, ExpectedCount(0, each.noise, each.signals), None, scope=each.when.strip()
+        )
         for each in ([] if revision.is_labelled else excesses(loudest, candidates, revision.coverage, livetime))
         if each.pipeline not in named
     ]

@@ -1,17 +1,15 @@
 """A release beside a mock, span by span: candidates are compared only with the searches that ran at their time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import pandas as pd
 
-from gwcatdb.analysis.drift.checks import LOOSEST_CUT_HZ, Check, CountCheck, DriftTests, ExpectedCount, weak_rate_hz
+from gwcatdb.analysis.drift.checks import DriftTests
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
-from gwcatdb.domain.records import Revision, ScoreRun
-from gwcatdb.ingest.coverage.silences import find_silences
+from gwcatdb.domain.records import ScoreRun
 from gwcatdb.ingest.segments.livetime import Livetime
-from gwcatdb.models.honest_fars import excesses
 from gwcatdb.models.interface import Model
 from gwcatdb.models.loading import common_far_cut_hz, stored_log_odds
 from gwcatdb.models.spans import fit_for
@@ -41,5 +39,3 @@ def comparisons(
             mock_span_s=mock_span_s,
         )
         yield f"without {listed(absent)}" if absent else "", tests
-
-

@@ -186,7 +186,9 @@ def _against_mock(
 
 def _consequence(alarms: Sequence[Check]) -> str:
     kinds = set(map(kind_of, alarms))
-    of_confidence = "The coverage that confidence promises is therefore not assured for it." if kinds - {"combined"} else ""
+    of_confidence = (
+        "The coverage that confidence promises is therefore not assured for it." if kinds - {"combined"} else ""
+    )
     of_combined = "Its combined FARs and p_astro are not assured." if "combined" in kinds else ""
     return f"{of_confidence} {of_combined}".strip()
 
