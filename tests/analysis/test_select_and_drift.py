@@ -38,11 +38,11 @@ def scored(noisy_mock):
     """Makes a release that `lr`, or the models given, have scored, in the test's own copy of that database."""
     catalogue = Catalogue(shutil.copy(noisy_mock, "catalogue.sqlite"))
 
-    def add(release, rows, models=("lr",), recipe="stable", **options):
+    def add(release, rows, models=("lr",), recipe="stable", on="mock", **options):
         pd.DataFrame(rows).to_csv("rows.csv", index=False)
         catalogue.ingest("rows.csv", release=release, **options)
         for model in models:
-            catalogue.train(model, on="mock", classifier=model, for_release=release, recipe=recipe)
+            catalogue.train(model, on=on, classifier=model, for_release=release, recipe=recipe)
         catalogue.score(release, models=models)
         return catalogue
 
@@ -213,7 +213,7 @@ def test_the_combined_fars_are_tested_on_the_release_itself(scored, run):
     is_signal = run["gps_time"].round().isin(run["gps_time"][run["far_hz"] < 3e-8].round())
     noise = run[~is_signal & (run["pipeline"] == "gstlal")]
     shared = pd.concat([run[is_signal], noise, *(noise.assign(pipeline=each) for each in ("mbta", "pycbc"))])
-    drift = scored("shared", shared, ["combined"]).drift("shared", out="out")
+    drift = scored("shared", shared, ["combined"], on="simulated-sky").drift("shared", out="out")
     assert drift.differs
     assert "differs from what its FARs state in: the rate of candidates by combined FAR" in drift.sentence
     assert drift.consequence in Path("out/drift.html").read_text()

@@ -16,6 +16,7 @@ from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.ingest.segments.livetime import livetime_of
 from gwcatdb.models.honest_fars import excesses
 from gwcatdb.simulation import simulate
+from tests.models.supplied.test_supplied import log_odds
 from tests.sky import DAY_S
 from tests.support import row_counts, scored
 
@@ -180,10 +181,9 @@ def test_simulated_triggers_are_refused_unless_they_have_labels(with_mock):
 
 
 @pytest.mark.sqlite_only
-def test_supplied_scores_are_refused_too(with_mock, bad_file):
-    with_mock.ingest(bad_file, release="bad")
-    rows = with_mock.export("mock").rows
-    held_out = rows[["event"]].assign(log_odds=-np.log(rows["best_far_per_year"]))[::2]
+def test_supplied_scores_are_refused_too(with_mock):
+    with_mock.ingest(pd.concat([noise(), noise("mbta"), noise("pycbc", 6, per_day=6)]), release="bad")
+    held_out = log_odds(with_mock, "mock")[::2]
     with_mock.train("mine", on="mock", for_release="bad", scores=held_out)
     with pytest.raises(RefusedError, match="cannot be scored"):
         with_mock.score("bad", models="mine", scores=held_out)
