@@ -33,11 +33,17 @@ class Declared:
     far_factors: tuple[tuple[str, float], ...] = ()
     livetime_s: float | None = None
 
-    @property
-    def uncovered_options(self) -> list[str]:
-        """What was given to `--uncovered`, so that a remedy which adds to it loses none of it."""
+    def uncovered_option(self, more: Iterable[str]) -> str:
+        """`--uncovered` with more in it, for a remedy. It replaces the one given, so it loses none of that."""
         pairs = (".".join(pair).removesuffix(".far_hz") for pair in self.uncovered)
-        return [*pairs, *(gap.option for gap in self.gaps)]
+        words = dict.fromkeys([*pairs, *(gap.option for gap in self.gaps), *more])
+        return f"--uncovered {','.join(words)}" if words else ""
+
+    def searched_option(self, more: Iterable[str], gaps: Iterable[Gap]) -> str:
+        """`--searched` with more in it. That would take back those searches' gaps, so it declares them too."""
+        names = sorted({*self.pipelines, *more})
+        kept = self.uncovered_option(gap.option for gap in gaps if gap.pipeline in names)
+        return f"--searched {','.join(names)} {kept}".strip()
 
     def respelt(self, old: str, new: str) -> "Declared":
         """A copy with one pipeline under another name."""

@@ -48,7 +48,14 @@ def read_gaps(
                 f"{gap.pipeline}."
             )
     if doubts:
-        raise RefusedError(_question(triggers, doubts, declared, is_plain=set(doubts) <= set(found.plain)))
+        is_plain = set(doubts) <= set(found.plain)
+        why = "--searched was declared for other data" if is_plain else "One row decides whether that is a gap"
+        raise RefusedError(
+            f"{places(_beside(triggers, doubts[0]))}: there is no trigger of {describe_gaps(doubts)}, while other "
+            f"searches go on. {why}, and the scores of that time depend on it. If it ran then, declare "
+            f"{declared.searched_option((gap.pipeline for gap in doubts), [*known, *gaps])}. If not, "
+            f"{declared.uncovered_option(gap.option for gap in doubts)}."
+        )
     return _merged([*known, *gaps])
 
 
@@ -89,14 +96,7 @@ def _check_declared(triggers: pd.DataFrame, pipelines: Collection[str], gap: Gap
         )
 
 
-def _question(triggers: pd.DataFrame, doubts: list[Gap], declared: Declared, *, is_plain: bool) -> str:
-    first = doubts[0]
-    own = triggers[triggers["pipeline"] == first.pipeline]
-    beside = pd.concat([own[own["time"] < first.gps_start].tail(1), own[own["time"] >= first.gps_end].head(1)])
-    why = "It was declared to have searched, but not for these data" if is_plain else "One row decides if that is a gap"
-    searched = ",".join(sorted({*declared.pipelines, *(gap.pipeline for gap in doubts)}))
-    uncovered = ",".join([*declared.uncovered_options, *(gap.option for gap in doubts)])
-    return (
-        f"{places(beside)}: there is no trigger of {describe_gaps(doubts)}, while other searches go on. {why}, and the "
-        f"scores of that time depend on it. If it ran, declare --searched {searched}. If not, --uncovered {uncovered}."
-    )
+def _beside(triggers: pd.DataFrame, gap: Gap) -> pd.DataFrame:
+    """The search's triggers at each end of the gap."""
+    own = triggers[triggers["pipeline"] == gap.pipeline]
+    return pd.concat([own[own["time"] < gap.gps_start].tail(1), own[own["time"] >= gap.gps_end].head(1)])

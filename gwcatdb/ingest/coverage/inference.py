@@ -34,7 +34,7 @@ def read_coverage(triggers: pd.DataFrame, declared: Declared, previous: Previous
     cut_hz = declared.far_cut_hz or (later_far_cut_hz(ranked, alike) if alike else inferred_far_cut_hz(ranked))
     check_spellings(triggers, {*searched, *(last.coverage.pipelines if last else ())})
     gaps = read_gaps(triggers, found | searched, declared, previous)
-    require_whole_searches(triggers, cut_hz, searched, gaps, previous)
+    require_whole_searches(triggers, cut_hz, replace(declared, pipelines=tuple(searched)), gaps, previous)
     is_declared = declared.far_cut_hz is not None
     if not is_declared:
         require_filled_cut(triggers, cut_hz, searched, previous)

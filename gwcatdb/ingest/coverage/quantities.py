@@ -101,11 +101,11 @@ def _lacking(triggers: pd.DataFrame, pair: Pair) -> pd.DataFrame:
 def _refuse_lacking(triggers: pd.DataFrame, pairs: list[Pair], declared: Declared) -> None:
     if pairs:
         rows = pd.concat([_lacking(triggers, pair) for pair in pairs]).drop_duplicates(["file", "row"])
-        names = ",".join([*declared.uncovered_options, *map(".".join, pairs)])
+        option = declared.uncovered_option(map(".".join, pairs))
         raise RefusedError(
             f"{places(rows)}: {describe_pairs(pairs)} is missing from {counted(len(rows), 'trigger')}, though others "
             "have it. The models would lose that input for every candidate. Fill it in or remove the "
-            f"{'rows' if len(rows) > 1 else 'row'} or, to go on without the input, declare --uncovered {names}."
+            f"{'rows' if len(rows) > 1 else 'row'} or, to go on without the input, declare {option}."
         )
 
 

@@ -70,34 +70,34 @@ def _is_second_cwb(added: pd.DataFrame, cwb: pd.DataFrame) -> bool:
 
 
 def require_whole_searches(
-    triggers: pd.DataFrame, cut_hz: float, searched: Collection[str], gaps: Collection[Gap], previous: Previous | None
+    triggers: pd.DataFrame, cut_hz: float, declared: Declared, gaps: Collection[Gap], previous: Previous | None
 ) -> None:
-    """Refuse a search with too few triggers outside its gaps, unless it has `searched` or had as few before."""
-    found, with_gaps = set(triggers["pipeline"].unique()), {gap.pipeline for gap in gaps}
-    lacks = list(_lacks(triggers, cut_hz, found - with_gaps - set(searched)))
-    for pipeline in sorted(found & with_gaps - set(searched)):
+    """Refuse a search with too few triggers outside its gaps, unless it is declared or had as few before."""
+    found = set(triggers["pipeline"].unique()) - set(declared.pipelines)
+    with_gaps = {gap.pipeline for gap in gaps}
+    lacks = list(_lacks(triggers, cut_hz, found - with_gaps))
+    for pipeline in sorted(found & with_gaps):
         is_in_gap = lies_in(triggers["time"], [gap for gap in gaps if gap.pipeline == pipeline])
         lacks += _lacks(triggers[~is_in_gap], cut_hz, {pipeline})
     if lacks and previous:
         now, before = _shares(triggers), _shares(previous.triggers)
         lacks = [lack for lack in lacks if not _was_so(lack, now, before)]
+    searched = declared.searched_option((lack.pipeline for lack in lacks), gaps)
     for lack in (lack for lack in lacks if lack.shortfall):
-        names = ",".join(sorted({*searched, *(each.pipeline for each in lacks)}))
         rows = triggers[(triggers["pipeline"] == lack.pipeline) & (observing_runs(triggers) == lack.run)]
         raise RefusedError(
             f"{places(rows)}: {printed_pipeline(lack.pipeline)} has {counted(len(rows), 'trigger')}"
             f"{f' in {lack.run}' if lack.run else ''}, {lack.shortfall}. {_MISSED} Correct its name, give those rows "
             f"a release of their own, or declare when it did not run with --uncovered {lack.pipeline}@START..END. If "
-            f"it did search all these data, declare it with --searched {names} and, if its triggers were cut more "
+            f"it did search all these data, declare it with {searched} and, if its triggers were cut more "
             "tightly, --far-cut."
         )
     if lacks:
         runs = observing_runs(triggers)
         blanks = (_blank_run(run, triggers[runs == run], lacks) for run in dict.fromkeys(lack.run for lack in lacks))
         raise RefusedError(
-            f"{listed(blanks)}, though the rest of these data have. {_MISSED} If every pipeline did search throughout, "
-            f"declare it with --searched {','.join(sorted(found))}. If not, declare --uncovered "
-            f"{','.join(f'{lack.pipeline}@{lack.run}' for lack in lacks)}."
+            f"{listed(blanks)}, though the rest of these data have. {_MISSED} If it did search then, declare "
+            f"{searched}. If not, {declared.uncovered_option(f'{lack.pipeline}@{lack.run}' for lack in lacks)}."
         )
 
 
