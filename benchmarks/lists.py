@@ -1,4 +1,4 @@
-"""Measure how much of each model's up-ranked list is noise, and how much its caption expects, on simulated catalogues.
+"""Measure how much of each model's lists is noise, and how much its caption expects, on simulated catalogues.
 
 python benchmarks/lists.py [--catalogues N] [--first-seed N]
 """
@@ -42,8 +42,8 @@ def catalogue(seed: int) -> Frames:
     return replace(frames, loudest=frames.loudest.assign(p_astro=simulation.triggers["p_astro"], p_astro_bound=None))
 
 
-def up_ranked(frames: Frames, coverage: str) -> dict[str, pd.DataFrame]:
-    """Each model's up-ranked candidates, and a report's, with their combined figures and the truth."""
+def listed(frames: Frames, coverage: str) -> dict[tuple[str, str], pd.DataFrame]:
+    """By list and model, the listed candidates with their combined figures and the truth."""
     searches = pipelines_of(COVERAGES[coverage])
     frames = frames.where(frames.loudest["pipeline"].isin(searches))
     loudest, giving = frames.loudest, giving_p_astro(frames.loudest)
@@ -58,27 +58,30 @@ def up_ranked(frames: Frames, coverage: str) -> dict[str, pd.DataFrame]:
         is_flagged[scores.index[scores["outlier_reason"].notna()]] = True
     best = best_figures(loudest, searches, giving)["max_p_astro"]
     votes["combined"] = combined_lists(combined.assign(max_p_astro=best), loudest, USUAL_THRESHOLDS)
-    in_report = [
-        key
+    in_report = {
+        key: lists_of(own, [by_combined], is_flagged[key], unanimous=False)
         for key, *own, by_combined in votes.dropna(how="all").fillna("").itertuples()
-        if "up-ranked" in lists_of(own, [by_combined], is_flagged[key], unanimous=False)
-    ]
-    return {name: combined[votes[name] == "up-ranked"] for name in votes} | {REPORT: combined.loc[in_report]}
+    }
+    found = {("up-ranked", model): combined[votes[model] == "up-ranked"] for model in votes}
+    for name in ("up-ranked", "down-ranked", "secure"):
+        found[name, REPORT] = combined.loc[[key for key, names in in_report.items() if name in names]]
+    return found
 
 
 def shares(catalogues: list[Frames], coverage: str) -> Iterator[dict[str, object]]:
     """The shares are of all the catalogues' lists together, since one list holds only a few candidates."""
     lists = defaultdict(list)
     for frames in catalogues:
-        for name, rows in up_ranked(frames, coverage).items():
+        for name, rows in listed(frames, coverage).items():
             lists[name].append(rows)
-    for name, parts in lists.items():
+    for (name, model), parts in lists.items():
         rows = pd.concat(parts)
         share, expected = 1 - rows["is_signal"].mean(), np.mean(expected_noise(Rows.from_frame(rows).records()))
         yield {
             "Coverage": coverage,
-            "Model": name,
-            "Up-ranked in a catalogue": f"{len(rows) / len(catalogues):.1f}",
+            "List": name,
+            "Model": model,
+            "Candidates in a catalogue": f"{len(rows) / len(catalogues):.1f}",
             "Noise": f"{share:.2f} ± {np.sqrt(share * (1 - share) / len(rows)):.2f}" if len(rows) else "none",
             "Expected": f"{expected / len(rows):.2f}" if len(rows) else "none",
         }
@@ -91,7 +94,7 @@ def main() -> None:
     arguments = parser.parse_args()
     catalogues = [catalogue(arguments.first_seed + number) for number in range(arguments.catalogues)]
     print_table(
-        f"The up-ranked lists of {len(catalogues)} simulated catalogues. Targets: at most 0.40 of that of `combined` "
+        f"The lists of {len(catalogues)} simulated catalogues. Targets: at most 0.40 of what `combined` up-ranks "
         "is noise, and every expected share is within 0.1 of the truth.",
         (row for coverage in COVERAGES for row in shares(catalogues, coverage)),
     )

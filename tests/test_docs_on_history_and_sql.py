@@ -75,7 +75,7 @@ def test_every_question_gets_its_answer(edited, sky):
         "one pipeline": has_events(events("model == 'xgboost' and n_pipelines == 1 and max_p_astro >= 0.5")),
         "too close": has_events(events("confidence_low < 0.5 <= confidence_high")),
         "decision": lambda found: (
-            has_events(events("verdict in ('up', 'down')"))(found)
+            has_events(edited.export("winter").rows.dropna(subset="listed_as")["event"])(found)
             and found["status"].dropna().tolist() == ["follow-up"]
         ),
         "retracted": lambda found: found[["name", "number"]].to_numpy().tolist() == [["xgboost", 2]],

@@ -113,6 +113,8 @@ def figure_caption(report: Report) -> Latex:
         "Dashed lines are the thresholds, and numbers name the listed candidates."
         if report.listed_events
         else "Dashed lines are the thresholds.",
+        any(table.judged(each)["found_elsewhere"].any() for table in report.candidate_tables for each in table.voters)
+        and Latex("A classifier does not up-rank what another search gives a %s above the threshold.").fill(P_ASTRO),
     )
 
 
