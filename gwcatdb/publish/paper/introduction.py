@@ -11,7 +11,7 @@ from gwcatdb.output.latex import Latex, join
 from gwcatdb.output.table import Table
 from gwcatdb.publish.limitations import pairs_sentence
 from gwcatdb.publish.paper.caveats import beside_sentence, flattery_sentence, sentence, simulation_clause
-from gwcatdb.publish.paper.fields import P_ASTRO, list_criterion
+from gwcatdb.publish.paper.fields import P_ASTRO, list_criterion, typeset
 from gwcatdb.publish.paper.macros import totals
 from gwcatdb.publish.report import Report
 
@@ -123,14 +123,18 @@ def _lists(report: Report, tables: Tables, figure: Latex) -> Latex:
 
 
 def _caveats(report: Report, tables: Tables) -> Latex:
-    differing = [report.name_of(each) for each in report.revisions if report.drifts[each.id].differs]
+    differing: dict[str, list[str]] = {}
+    for revision in report.revisions:
+        if (drift := report.drifts[revision.id]).differs:
+            differing.setdefault(drift.consequence, []).append(report.name_of(revision))
     return join(
         sentence(simulation_clause(report)),
         flattery_sentence(report),
         report.columns and MEANING_OF_CONFIDENCE,
-        differing
-        and f"The triggers of {listed(differing)} differ from those of the training data, so the coverage that "
-        "confidence promises is not assured.",
+        *(
+            typeset(f"The triggers of {listed(names)} differ from what the models expect. {consequence}")
+            for consequence, names in differing.items()
+        ),
         beside_sentence(report),
         Latex(r"Table~\ref{tab:provenance} records the data and the models, and what they do not cover."),
     )

@@ -39,7 +39,7 @@ def test_the_overview_names_the_unscored_and_what_the_numbers_rest_on(report):
     for words in (
         "simulated-winter.csv", "simulated training data", "cWB and MBTA", "Confidence starts at 0.",
         "one a day in the release, and one an hour in its mock",
-        "no follow-up yet", 'winter <a href="drift/winter-r1.html">differs from the mock',
+        "no follow-up yet", 'winter <a href="drift/winter-r1.html">differs from what the models expect',
     ):  # fmt: skip
         assert words in text
 
