@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 from mock_arrays import O3_FOLDER, print_table
 
-from gwcatdb.domain.units import SECONDS_PER_DAY
+from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_HOUR
 from gwcatdb.ingest.clustering import cluster
 from gwcatdb.ingest.coverage.silences import find_silences
 from gwcatdb.simulation import PRESETS, simulate
 
-PRESET = replace(PRESETS["catalogue"], searches=PRESETS["sky"].searches)
+PRESET = replace(PRESETS["catalogue"], searches=PRESETS["sky"].searches, far_cut_hz=1 / SECONDS_PER_HOUR)
 Edit = Callable[[pd.DataFrame], pd.DataFrame]
 
 
@@ -27,8 +27,8 @@ def o3a_segments(detector: str) -> np.ndarray:
     return np.loadtxt(O3_FOLDER.parent / "segments" / f"o3a_{detector}_times.dat")[:, :2].ravel()
 
 
-def daily(triggers: pd.DataFrame) -> pd.DataFrame:
-    return triggers[triggers["far_hz"] <= 1 / SECONDS_PER_DAY]
+def cut(triggers: pd.DataFrame, per_day: int) -> pd.DataFrame:
+    return triggers[triggers["far_hz"] <= per_day / SECONDS_PER_DAY]
 
 
 def with_o3a_duty(triggers: pd.DataFrame) -> pd.DataFrame:
@@ -44,20 +44,20 @@ def without(days: float, *, is_alone: bool) -> Edit:
     def edit(triggers: pd.DataFrame) -> pd.DataFrame:
         is_then = (triggers["time"] - PRESET.gps_start).div(SECONDS_PER_DAY).between(50, 50 + days)
         stops = triggers["pipeline"] == "mbta" if is_alone else triggers["pipeline"] != "gstlal"
-        return daily(with_o3a_duty(triggers[~(is_then & stops)]))
+        return with_o3a_duty(cut(triggers[~(is_then & stops)], 1))
 
     return edit
 
 
 WHOLE: dict[str, Edit] = {
-    "Two a day": lambda triggers: triggers,
-    "Two a day, O3a's duty": with_o3a_duty,
-    "One a day, O3a's duty": lambda triggers: daily(with_o3a_duty(triggers)),
+    "One a day": lambda triggers: with_o3a_duty(cut(triggers, 1)),
+    "Two a day": lambda triggers: with_o3a_duty(cut(triggers, 2)),
+    "One an hour": with_o3a_duty,
 }
 STOPPED = {
     f"{who} for {days} days": without(days, is_alone=who == "MBTA")
     for who in ("MBTA", "All but GstLAL")
-    for days in (14, 28, 42, 70)
+    for days in (14, 28, 42)
 }
 
 
@@ -76,11 +76,11 @@ def outcomes(edits: dict[str, Edit], seeds: range) -> Iterator[dict[str, object]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--releases", type=int, default=3000, help="how many without a gap")
-    parser.add_argument("--first-seed", type=int, default=100_000)
+    parser.add_argument("--releases", type=int, default=2000, help="how many without a gap")
+    parser.add_argument("--first-seed", type=int, default=200_000)
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.releases)
-    print_table("Simulated releases in which every search ran throughout", outcomes(WHOLE, seeds))
+    print_table("Simulated releases with O3a's duty and no stop", outcomes(WHOLE, seeds))
     print_table("Simulated releases at one a day, with O3a's duty and a stop", outcomes(STOPPED, seeds[:100]))
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from gwcatdb.domain.coverage import describe_gaps, wanted_inputs
+from gwcatdb.domain.caveats import coverage_notes
+from gwcatdb.domain.coverage import wanted_inputs
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import DEFAULT_FEATURES
-from gwcatdb.domain.units import SECONDS_PER_DAY, describe_far_cut
+from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.ingest.dry_run import DRY_RUN, EventChanges
 
 _MOST_NAMED = 10
@@ -37,7 +38,7 @@ class IngestSummary(Result):
     events: EventChanges | None = None
 
     def __str__(self) -> str:
-        revision, gaps = self.revision, self.revision.coverage.gaps
+        revision = self.revision
         pipelines = (f"{printed_pipeline(name)} {count:,}" for name, count in self.triggers_by_pipeline.items())
         events = f"{revision.n_candidates - self.n_new_events:,} known, {self.n_new_events:,} new"
         if self.n_dropped_events:
@@ -45,6 +46,9 @@ class IngestSummary(Result):
         labels = ""
         if revision.n_signals is not None:
             labels = f"{counted(revision.n_signals, 'signal')}, {revision.n_candidates - revision.n_signals:,} noise"
+        notes = coverage_notes(revision)
+        if absent := sorted({gap.pipeline for gap in revision.coverage.gaps}):
+            notes["Did not run"] += f". If that is wrong, declare --searched {','.join(absent)}"
         details = {
             "Triggers": ", ".join(pipelines),
             "Events": events if self.is_new else "",
@@ -54,14 +58,8 @@ class IngestSummary(Result):
             "Injections": revision.n_injections and f"{self.n_found_injections:,} of {revision.n_injections:,} found",
             "FAR cut": describe_far_cut(revision.coverage.far_cut_hz)
             + (" (declared)" if revision.far_cut_is_declared else ""),
-            "FARs raised, as declared": ", ".join(
-                f"{printed_pipeline(name)} by {factor:g}" for name, factor in revision.far_factors
-            ),
-            "Live time": revision.livetime_s and f"{revision.livetime_s / SECONDS_PER_DAY:g} days (declared)",
+            **notes,
             "Not covered": revision.coverage.describe_missing(wanted_inputs(DEFAULT_PIPELINES, DEFAULT_FEATURES)),
-            "Did not run": gaps
-            and f"{describe_gaps(gaps)}. If that is wrong, declare --searched "
-            + ",".join(dict.fromkeys(gap.pipeline for gap in gaps)),
             "Other searches": listed(
                 printed_pipeline(p) for p in revision.coverage.pipelines if p not in DEFAULT_PIPELINES
             ),

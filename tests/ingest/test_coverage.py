@@ -18,8 +18,8 @@ from tests.support import row_counts, scored, trigger
 
 COLUMNS = ["gps_time", "pipeline", "far_hz", "snr", "p_astro", "chirp_mass"]
 #: A simulated run of O3's size, cut at one an hour. It lacks the mark, so that it stands for a real release.
-RUN = simulate(dataclasses.replace(PRESETS["catalogue"], far_cut_hz=1 / 3600), 5).triggers[COLUMNS]
-RUN = RUN[RUN["pipeline"] != "cwb"]
+RUN = simulate(dataclasses.replace(PRESETS["catalogue"], far_cut_hz=1 / 3600, injections_per_day=1.25), 5).triggers
+RUN = RUN.loc[RUN["pipeline"] != "cwb", COLUMNS]
 START = RUN["gps_time"].min()
 
 

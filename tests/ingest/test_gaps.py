@@ -95,6 +95,11 @@ def test_a_break_of_every_search_and_a_burst_of_one_are_no_gaps():
     assert gaps_of(pd.concat([WHOLE, burst])) == ()
 
 
+def test_a_few_days_without_a_detector_are_no_gap_at_a_loose_cut():
+    dense = pd.concat(noise(seed) for seed in range(10)).assign(far_hz=lambda rows: 10 * rows["far_hz"])
+    assert [len(gaps_of(without(("mbta", 50, last_day), rows=dense))) for last_day in (55, 58)] == [0, 1]
+
+
 def test_a_list_of_significant_events_has_no_gap_and_asks_about_a_whole_run():
     rng = np.random.default_rng(2)
     earlier = noise(3, OBSERVING_RUNS["O3a"][0], ("gstlal", "pycbc"))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from gwcatdb.domain.coverage import RUN_EDGES, Gap, chance_of_silence
 from gwcatdb.domain.frames import with_far
-from gwcatdb.domain.units import WEAK_FAR_HZ
+from gwcatdb.domain.units import SECONDS_PER_DAY, WEAK_FAR_HZ
 from gwcatdb.ingest.coverage.far_cut import has_bulk
 
 #: The chance of a false gap in a release whose searches share one duty. Real ones do not, so it leaves room.
@@ -18,6 +18,9 @@ _CHANCE = 2e-4
 _FEWEST_WEAK = 25
 #: A burst of another search's glitches is many candidates in no time, so a gap must also last this many median waits.
 _FEWEST_WAITS = 10
+#: A LIGO detector is often off for a few days, which is a search's ordinary duty. So a gap lasts a week or, in shorter
+#: data, this share of them.
+_SHORTEST_S, _LEAST_SHARE = 7 * SECONDS_PER_DAY, 0.1
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,7 @@ def _long_silences(
     silence = is_own.cumsum()[~is_own]
     counts = np.column_stack([np.bincount(silence[each], minlength=len(own) + 1) for each in witnesses.T])
     waits_s = np.diff([times["min"].min(), *own["min"], times["max"].max()])
-    shortest_s = _FEWEST_WAITS * np.median(waits_s[1:-1])
+    shortest_s = max(_FEWEST_WAITS * np.median(waits_s[1:-1]), min(_SHORTEST_S, _LEAST_SHARE * waits_s.sum()))
 
     def is_too_long(n_missed: np.ndarray, n_own: int) -> np.ndarray:
         # With this share the chance is just above the exact one, for own and missed candidates in random order.
@@ -98,7 +101,8 @@ def _long_silences(
     # Without the one trigger between them, two silences would be one.
     joined = counts[:-1] + counts[1:]
     is_near = is_too_long(joined + 1, len(own)) & (waits_s[:-1] + waits_s[1:] > shortest_s)
-    is_much = 4 * counts.sum(axis=1) > joined.sum(axis=1).max()
+    # Of those two, one may be an ordinary wait, which is left out of the question.
+    is_much = 4 * counts.sum(axis=1) > joined[is_near].sum(axis=1).max(initial=0)
     is_doubtful = (np.append(is_near, False) | np.append(False, is_near)) & is_much
 
     # Candidates are over a second apart, so these whole seconds part those that the search saw from the rest.
