@@ -1,6 +1,6 @@
-"""Measure `combined` and `select` on simulated catalogues, and the steadiness of `combined` on O3.
+"""Measure `combined` and `select` on simulated catalogues, and `combined` on real candidates of O3 and O4.
 
-python benchmarks/combined.py [--catalogues N] [--o3 FOLDER]
+python benchmarks/combined.py [--catalogues N] [--data FOLDER]
 """
 
 import argparse
@@ -10,23 +10,39 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from combined_arrays import NEUTRON_STAR_MOCK, O3_SIZED, O3A, O3B, O4, ONE_A_DAY_HZ, Frames, trained, training_frames
+from combined_arrays import (
+    NEUTRON_STAR_MOCK,
+    O3_SIZED,
+    O3A,
+    O3B,
+    O4,
+    ONE_A_DAY_HZ,
+    Frames,
+    inputs_of,
+    trained,
+    training_frames,
+)
 from mock_arrays import O3_FOLDER, print_table
 
 from gwcatdb.analysis.selection.q_values import baseline_noise, noise_by_odds, q_values
 from gwcatdb.domain.pipelines import stored_pipeline
+from gwcatdb.domain.quantities import chirp_mass_of
 from gwcatdb.domain.units import SECONDS_PER_HOUR, SECONDS_PER_YEAR
 from gwcatdb.models.combined.fit import fit_combined
 from gwcatdb.models.combined.model import Combiner
+from gwcatdb.models.combined.sightings import Sightings
 from gwcatdb.models.loading import stored_log_odds
 from gwcatdb.simulation import PRESETS, Preset
 
 FDR = 0.1
 #: The design was fixed on lower seeds.
-FIRST_SEED = 30_000
+FIRST_SEED = 40_000
 HOURLY_HZ = 1 / SECONDS_PER_HOUR
 YEARS = O3_SIZED.seconds / SECONDS_PER_YEAR
 COVERAGES = {"O3b": O3B, "O3a": O3A, "O4": O4}
+CATALOGUE = PRESETS["catalogue"]
+#: As in O4a.
+O4_SIGNALS_PER_YEAR = 130
 
 Row = dict[str, object]
 
@@ -75,6 +91,8 @@ def calibration(case: str, catalogues: list[pd.DataFrame]) -> Row:
     row: Row = {"Case": case} | {f"{step / 5:g} to {(step + 1) / 5:g}": "none" for step in range(5)}
     for step, gap in gaps:
         row[f"{step / 5:g} to {(step + 1) / 5:g}"] = f"{gap.mean():+.3f} ± {gap.sem():.3f}"
+    doubtful = (is_signal - p_astro)[p_astro.between(0.2, 0.9)]
+    row["0.2 to 0.9"] = f"{doubtful.mean():+.3f} ± {doubtful.sem():.3f}"
     return row | {"Sum over signals": f"{p_astro.sum() / is_signal.sum():.3f}"}
 
 
@@ -114,13 +132,17 @@ def on_simulations(count: int) -> None:
     seeds = range(FIRST_SEED, FIRST_SEED + count)
     hourly = [Frames.simulated(replace(O3_SIZED, far_cut_hz=HOURLY_HZ), seed) for seed in seeds]
     daily = [each.where(each.loudest["far_hz"] <= ONE_A_DAY_HZ) for each in hourly]
-    models = {name: trained(inputs).model for name, inputs in COVERAGES.items()} | other_models()
+    models = {name: trained(inputs).model for name, inputs in COVERAGES.items()}
+    models |= {f"{name}, without the cap": replace(model, caps_gain=False) for name, model in models.items()}
+    models |= other_models()
     scored = {name: [each.scored(model) for each in daily] for name, model in models.items()}
     by_hour = trained(O3B, HOURLY_HZ).model
     models["O3b, cut at one an hour"], scored["O3b, cut at one an hour"] = (
         by_hour,
         [each.scored(by_hour) for each in hourly],
     )
+    models["`catalogue`"] = trained(O4, CATALOGUE.far_cut_hz).model
+    scored["`catalogue`"] = [Frames.simulated(CATALOGUE, seed).scored(models["`catalogue`"]) for seed in seeds]
     reduced = [significant_events(each, models["O3b"]).scored(models["O3b"]) for each in daily]
 
     cases = scored | {"O3b, events below 2 a year": reduced}
@@ -161,12 +183,46 @@ def on_o3(folder: Path, seeds: Iterable[int] = range(FIRST_SEED, FIRST_SEED + 10
         }
 
 
+def at_the_edge() -> Iterator[Row]:
+    """Four searches at 700 a year each, under a cut of two a day."""
+    model = trained(O4, CATALOGUE.far_cut_hz).model
+    for chirp_mass in (1.2, 10, 30, 60):
+        masses = np.array([[np.nan, chirp_mass, chirp_mass, chirp_mass]])
+        ranking = model.rank(Sightings(np.arange(1), np.full((1, 4), 700.0), np.zeros((1, 4), np.int64), masses))
+        odds = O4_SIGNALS_PER_YEAR * np.exp(ranking.log_ratio[0])
+        yield {
+            "Chirp mass": chirp_mass,
+            "Combined FAR": f"{ranking.far_per_year[0]:.0f}",
+            "Combined p_astro": f"{odds / (1 + odds):.3f}",
+        }
+
+
+def on_o4(folder: Path) -> Iterator[Row]:
+    """The file has no template masses. The inferred chirp mass stands in, which flatters their agreement."""
+    searches = ["cwb", "gstlal", "mbta", "pycbc"]
+    events = pd.read_csv(folder / "o4-confident-by-pipeline.csv")
+    fars = events[[f"far_per_year_{search}" for search in searches]].fillna(np.inf).to_numpy()
+    inferred = chirp_mass_of(events["pe_mass1_source"], events["pe_mass2_source"]) * (1 + events["pe_redshift"])
+    stand_ins = np.where(np.isfinite(fars), np.outer(inferred, [np.nan, 1, 1, 1]), np.nan)
+    for mass, masses in ((None, np.full(fars.shape, np.nan)), ("chirp_mass", stand_ins)):
+        seen = Sightings(np.arange(len(fars)), fars, np.zeros(fars.shape, np.int64), masses)
+        model = trained(inputs_of(searches, mass), CATALOGUE.far_cut_hz).model
+        capped, free = (each.rank(seen).far_per_year for each in (model, replace(model, caps_gain=False)))
+        yield {
+            "Masses": "inferred" if mass else "none",
+            "Largest": f"{(seen.best_far_per_year / capped).max():.1f}",
+            "Without the cap": f"{(seen.best_far_per_year / free).max():.1f}",
+        }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--catalogues", type=int, default=200, help="how many for each case")
-    parser.add_argument("--o3", type=Path, default=O3_FOLDER, help="the folder of the two O3 trigger files")
+    parser.add_argument("--catalogues", type=int, default=400, help="how many for each case")
+    parser.add_argument("--data", type=Path, default=O3_FOLDER.parent, help="the folder that holds o3 and o4")
     arguments = parser.parse_args()
-    print_table("The real O3 candidates", on_o3(arguments.o3))
+    print_table("The real O3 candidates", on_o3(arguments.data / "o3"))
+    print_table("Best FAR over combined FAR, of O4's confident events", on_o4(arguments.data / "o4"))
+    print_table("Four searches at 700 a year each", at_the_edge())
     on_simulations(arguments.catalogues)
 
 
