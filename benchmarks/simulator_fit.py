@@ -7,6 +7,7 @@ import argparse
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -21,12 +22,25 @@ from sklearn.preprocessing import StandardScaler
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.quantities import FEATURE_SETS
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
-from gwcatdb.simulation import PRESETS, Preset, simulate
+from gwcatdb.simulation import PRESETS, Preset, network, simulate
 
 MATCHED_FILTERS = ["gstlal", "mbta", "pycbc"]
 LLPIC_FOUND_BY = {"GMP": 240, "GM": 78, "G": 70, "GP": 26, "P": 24, "M": 23, "MP": 13}
 #: The catalogue preset at the cut of the O3 candidate lists, and long enough to measure.
 O3_LIKE = replace(PRESETS["catalogue"], days=3000, far_cut_hz=1 / SECONDS_PER_DAY)
+#: The sky's searches with many signals and little noise.
+INJECTED = replace(PRESETS["sky"], far_cut_hz=2 / SECONDS_PER_DAY, injections_per_day=4000, decimated_decades=0)
+#: For each search, the ranges over four populations of the LVK's O3 injections: the power of the FAR with which its
+#: volume grows from 0.01 to 1 a year and from 1 to 365, and its share of all that is found below 1 a year.
+O3_INJECTIONS = {
+    "cwb": ((0.044, 0.075), None, (0.36, 0.55)),
+    "gstlal": ((0.034, 0.041), (0.045, 0.047), (0.89, 0.93)),
+    "mbta": ((0.126, 0.155), (0.050, 0.062), (0.61, 0.72)),
+    "pycbc": ((0.037, 0.052), (0.036, 0.045), (0.65, 0.81)),
+    "pycbc_bbh": ((0.059, 0.070), (0.052, 0.060), (0.86, 0.93)),
+}
+#: Of O4's 153 confident events, the shares that one to four searches have below a FAR, per year.
+O4_SEEN_BY = {np.inf: (0.02, 0.03, 0.23, 0.72), 1: (0.15, 0.10, 0.29, 0.46)}
 
 
 @dataclass(frozen=True)
@@ -53,6 +67,16 @@ def share(name: str, value: float, target: float, source: str) -> Figure:
     return Figure(name, value, target, min(0.03, target / 3), source, ".1%")
 
 
+def ranged(name: str, value: float, limits: tuple[float, float], format: str) -> Figure:
+    return Figure(name, value, np.mean(limits), np.ptp(limits) / 2, "injections", format)
+
+
+def sampled(name: str, value: float, target: float, total: int, source: str) -> Figure:
+    """A share of so few real candidates that it is met within two standard errors."""
+    count = max(target * total, 1)
+    return Figure(name, value, target, 2 * np.sqrt(count * (1 - target)) / total, source, ".2%")
+
+
 class Mock:
     """A simulation, clustered and labelled by time."""
 
@@ -73,6 +97,13 @@ class Mock:
         """The share of each set of matched-filter pipelines, such as "GM", among chosen candidates."""
         seen = self.log_ifar.loc[chosen, MATCHED_FILTERS].notna()
         return seen[seen.any(axis=1)].dot(np.array(list("GMP"), dtype=object)).value_counts(normalize=True)
+
+    def fars_per_year(self, lightest: float, heaviest: float = np.inf) -> pd.DataFrame:
+        """Each search's FAR for the signals whose source-frame total mass lies in a range."""
+        masses = self.injections.assign(mass=self.injections["mass1_source"] + self.injections["mass2_source"])
+        rows = pd.merge_asof(self.triggers, masses[["gps_time", "mass"]], "gps_time", direction="nearest", tolerance=1)
+        chosen = rows["candidate"][rows["mass"].between(lightest, heaviest)].unique()
+        return SECONDS_PER_YEAR * 10 ** -self.log_ifar.loc[chosen]
 
     def below_one_a_year(self, chosen: pd.Series) -> float:
         return float((self.log_ifar[chosen].max(axis=1) > np.log10(SECONDS_PER_YEAR)).mean())
@@ -165,15 +196,46 @@ def bbh_search_figures(seed: int) -> Iterator[Figure]:
         )
     seen = mock.log_ifar.loc[noise["candidate"], MATCHED_FILTERS].notna()
     yield share("PyCBC-BBH noise: seen by G, M or P too", seen.any(axis=1).mean(), 14 / 239, "O3")
-    masses = mock.injections[["gps_time"]].assign(
-        mass=mock.injections["mass1_source"] + mock.injections["mass2_source"]
-    )
-    found = mock.triggers[mock.triggers["log_ifar"] > np.log10(SECONDS_PER_YEAR)]
-    found = pd.merge_asof(found, masses, on="gps_time", direction="nearest", tolerance=1)
     for low, high, target in ((20, 40, 1.07), (60, 80, 1.06), (100, 130, 1.03)):
-        counts = found["pipeline"][found["mass"].between(low, high)].value_counts()
+        counts = (mock.fars_per_year(low, high) < 1).sum()
         name = f"PyCBC-BBH signals of {low} to {high} solar masses, over GstLAL's"
         yield Figure(name, counts["pycbc_bbh"] / counts["gstlal"], target, 0.1, "volumes", ".2f")
+
+
+def injection_figures(seed: int) -> Iterator[Figure]:
+    # The real populations lie about total masses of 30 to 70.
+    fars = Mock(INJECTED, seed).fars_per_year(25, 80)
+    for pipeline, (*powers, shares) in O3_INJECTIONS.items():
+        name, own = printed_pipeline(pipeline), fars[pipeline]
+        for (low, high), limits in zip(((0.01, 1), (1, 365)), powers, strict=True):
+            if limits:
+                power = np.log((own < high).sum() / (own < low).sum()) / np.log(high / low)
+                yield ranged(f"{name} signals: power of the FAR, {low} to {high} a year", power, limits, ".3f")
+        found = (own < 1).sum() / (fars < 1).any(axis=1).sum()
+        yield ranged(f"{name} signals: share of all below 1 a year", found, shares, ".2f")
+
+
+def o4_figures(seed: int) -> Iterator[Figure]:
+    # The real events are those of times when both LIGO detectors were on.
+    with patch.object(network, "_DUTY", {(1, 1, 1): 0.75, (1, 1, 0): 0.25}):
+        fars = Mock(INJECTED, seed).fars_per_year(15).drop(columns="pycbc_bbh")
+    confident = fars[(fars < 1).any(axis=1)]
+    for far, targets in O4_SEEN_BY.items():
+        for count, target in enumerate(targets, 1):
+            name = f"Confident signals: seen by {count}, " + ("at any FAR" if far > 1 else "below 1 a year")
+            yield sampled(name, ((confident < far).sum(axis=1) == count).mean(), target, 153, "O4")
+
+
+def weak_candidate_figures(seed: int) -> Iterator[Figure]:
+    """Signals are among them, at O3's rate. O3a's list has no MBTA."""
+    log_ifar = Mock(replace(O3_LIKE, searches=PRESETS["sky"].searches, injections_per_day=1.25), seed).log_ifar
+    shares = np.zeros(5)
+    for lacks, total in ((["cwb", "mbta"], 419), (["cwb"], 469)):
+        listed = log_ifar.drop(columns=lacks)
+        counts = listed[listed.max(axis=1) < np.log10(SECONDS_PER_YEAR / 30)].count(axis=1)
+        shares += np.bincount(counts, minlength=5) / len(counts) * total / 888
+    for count, target in ((2, 39), (3, 3), (4, 0)):
+        yield sampled(f"Candidates above 30 a year: seen by {count}", shares[count], target / 888, 888, "O3")
 
 
 def catalogue_figures(seed: int) -> Iterator[Figure]:
@@ -203,7 +265,8 @@ def main() -> None:
     # The paper's classifiers keep scikit-learn's limit on iterations.
     warnings.simplefilter("ignore", ConvergenceWarning)
     print("| Figure | Target | Tolerance | Simulated | Verdict | Source |\n|---|--:|--:|--:|---|---|")
-    for figures in (mdc_figures, llpic_figures, o3_figures, bbh_search_figures, catalogue_figures):
+    searches = o3_figures, bbh_search_figures, injection_figures, o4_figures, weak_candidate_figures
+    for figures in (mdc_figures, llpic_figures, *searches, catalogue_figures):
         for repeats in zip(*map(figures, seeds), strict=True):
             print(table_row(repeats), flush=True)
 

@@ -142,6 +142,15 @@ def test_the_ratio_stops_where_the_curve_of_noise_gives_the_capped_far(models, n
     assert model.rank(beyond_curve).far_side.tolist() == [-1, -1]
 
 
+@pytest.mark.parametrize("chirp_mass", [1.2, 30, 60])
+def test_four_searches_at_the_edge_of_the_cut_are_weak_even_without_the_cap(chirp_mass):
+    model = replace(trained(O4, 2 * ONE_A_DAY_HZ).model, caps_gain=False)
+    ranking = model.rank(sightings([700] * 4, [np.nan, chirp_mass, chirp_mass, chirp_mass]))
+    assert ranking.far_per_year[0] > 700 / 30
+    # The odds, at O4a's rate of signals.
+    assert 130 * np.exp(ranking.log_ratio[0]) < 0.2
+
+
 def test_the_cap_leaves_the_stored_part_as_it_was(models):
     assert replace(models["whole"], caps_gain=False).to_parts() == models["whole"].to_parts()
 

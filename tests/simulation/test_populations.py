@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from benchmarks.simulator_fit import injection_figures, o4_figures, weak_candidate_figures
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
 from gwcatdb.simulation import PRESETS, simulate
 from gwcatdb.simulation.network import HORIZON_PER_RANGE, draw_response
@@ -124,6 +125,23 @@ def test_pycbc_bbh_finds_black_holes_alone_and_has_honest_noise_like_that_of_o3(
     assert clear.query("pipeline == 'pycbc_bbh'")["mass2_source"].min() > 3
     counts = clear.query("mass2_source > 10")["pipeline"].value_counts()
     assert counts["pycbc_bbh"] / counts["gstlal"] == pytest.approx(1.05, abs=0.15)
+
+
+@pytest.mark.parametrize(("figures", "slack"), [(injection_figures, 0.1), (o4_figures, 0), (weak_candidate_figures, 0)])
+def test_the_offline_searches_find_and_agree_as_the_real_ones_do(figures, slack):
+    for figure in figures(3):
+        assert abs(figure.value - figure.target) <= figure.tolerance + slack * figure.target, figure.name
+
+
+def test_every_search_shares_the_gaussian_noise_and_keeps_its_fars_honest():
+    changes = {"days": 200, "injections_per_day": 0, "shared_noise": (), "gaussian_noise_share": 1}
+    preset = replace(PRESETS["catalogue"], noise_scale=20, **changes)
+    triggers, expected = matched_triggers(preset), 20 * 2 * 200
+    for _, far_hz in triggers.groupby("pipeline")["far_hz"]:
+        assert len(far_hz) == pytest.approx(expected, abs=4 * np.sqrt(expected))
+        assert stats.kstest(far_hz / preset.far_cut_hz, "uniform").pvalue > 1e-3
+    with_cwb = triggers.groupby("candidate").size()[triggers.query("pipeline == 'cwb'")["candidate"]]
+    assert set(with_cwb) == {1, 2, 3, 4}
 
 
 def test_decimated_noise_fills_each_decade_alike_and_is_honest_beyond_the_last():
