@@ -145,13 +145,13 @@ PRESETS = {
 # survive a cut of one a day.
 PRESETS["mdc-long"] = replace(PRESETS["mdc"], days=120, noise_scale=14)
 # What `combined` trains on: the catalogue's sources and searches, with PyCBC-BBH. O3 has only some forty weak
-# candidates that searches share, so it has a quarter more shared noise than was fitted, as a hedge.
+# candidates that searches share, so as a hedge it has more shared noise than was fitted, by that count's error.
 PRESETS["sky"] = replace(
     PRESETS["catalogue"],
     days=15,
     far_cut_hz=1 / SECONDS_PER_HOUR,
     injections_per_day=1800,
-    shared_noise_scale=1.25,
+    shared_noise_scale=1.15,
     decimated_decades=7,
     searches=(*OFFLINE_SEARCHES, PYCBC_BBH),
 )
