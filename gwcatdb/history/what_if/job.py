@@ -167,7 +167,10 @@ def _warn_of_unread(values: Mapping[Pair, float], versions: Sequence[ModelVersio
 def _warn_of_coverage(found: set[str], revision: Revision, versions: Sequence[ModelVersion]) -> None:
     read = {pipeline for version in versions for pipeline in version.pipelines}
     if silent := listed(map(printed_pipeline, sorted(read - found))):
-        log.warning("The file has no trigger from %s. As in %s, that counts as having found nothing.", silent, revision)
+        when = ", except in a gap" if revision.coverage.gaps else ""
+        log.warning(
+            "The file has no trigger from %s. As in %s, that counts as having found nothing%s.", silent, revision, when
+        )
     if unread := listed(map(printed_pipeline, sorted(found - read))):
         log.warning("None of these models reads %s, so those triggers are left out.", unread)
 
