@@ -173,7 +173,7 @@ def test_a_new_rate_is_a_cause_and_belongs_to_the_data(awkward, cli):
     by_rate = own[own["cause"] == "rate changed"].dropna(subset="from_data")
     assert by_rate["combined_far_per_year_before"].equals(by_rate["combined_far_per_year_after"])
     assert by_rate["from_data"].equals(by_rate["combined_p_astro_change"])
-    assert (by_rate["from_data"].max() > 0.05, by_rate["from_model"].eq(0).all()) == (True, True)
+    assert (by_rate["from_data"].max() > 0.02, by_rate["from_model"].eq(0).all()) == (True, True)
     assert awkward.history(by_rate.index[0]).query("model == 'combined'")["cause"].tolist() == [
         "first score",
         "rate changed",

@@ -215,8 +215,9 @@ def test_each_mix_of_verdicts_occurs_and_gives_its_list(mixed, release, lr, mlp,
     ],
 )
 def test_combined_lists_and_a_high_p_astro_of_any_search_bars_an_up_ranking(mixed, release, expected):
-    mixes = [("up",) * 3, ("flagged",) * 3, ("down",) * 3, ("up", None, "down")]
-    rows = records(view(mixed, release).iloc[list(map(MIXES.index, mixes))])
+    loud, flagged, split = map(MIXES.index, [("up",) * 3, ("flagged",) * 3, ("up", None, "down")])
+    faint_in_cwb_alone = len(MIXES) + 2 * len(P_ASTROS) - 1
+    rows = records(view(mixed, release).iloc[[loud, flagged, faint_in_cwb_alone, split]])
     assert [row["listed_as"] for row in rows] == expected
 
 

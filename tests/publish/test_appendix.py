@@ -53,17 +53,21 @@ def test_groups_share_tables_and_only_the_chosen_are_written(followed, cli):
 
 @pytest.mark.sqlite_only
 def test_a_unanimous_list_holds_what_every_model_lists_and_a_freeze_keeps_that(sky, clone):
-    catalogue, options = clone(sky), {"threshold": 0.45}
+    catalogue = clone(sky)
+    # The models fall on both sides of this for the down-ranked candidate that they like best.
+    confidences = catalogue.report(BOTH, out="any", site=False).down_ranked.filter(like="confidence_")
+    threshold = float(confidences.mean(axis=1).max())
+    options = {"threshold": threshold}
     anyone = catalogue.report(BOTH, out="any", site=False, **options)
     everyone = catalogue.report(BOTH, out="out", site=False, unanimous=True, **options)
     n_left_out = 0
     for name, is_up in (("up_ranked", True), ("down_ranked", False)):
         rows = getattr(anyone, name)
-        is_unanimous = (rows.filter(like="confidence_").ge(0.45) == is_up).all(axis=1)
+        is_unanimous = (rows.filter(like="confidence_").ge(threshold) == is_up).all(axis=1)
         is_unanimous &= rows["combined_p_astro"].ge(0.5) == is_up
         assert getattr(everyone, name)["candidate"].tolist() == rows["candidate"][is_unanimous].tolist()
         n_left_out += (~is_unanimous).sum()
-    assert n_left_out and "every confidence (bold) is below 0.45 and the combined" in tex("down-ranked")
+    assert n_left_out and f"every confidence (bold) is below {threshold} and the combined" in tex("down-ranked")
     choices = {"unanimous": True, "groups": {"O3": BOTH}, "tables": ["down-ranked"]}
     for _ in range(2):
         catalogue.freeze("f", BOTH, out="f.zip", **choices)
