@@ -16,7 +16,7 @@ from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.ingest.mocks.simulated import write_simulation
 from gwcatdb.publish.options import ReportOptions
 from gwcatdb.publish.report import load_report
-from gwcatdb.simulation import PRESETS, simulate
+from gwcatdb.simulation import Preset, simulate
 from tests.manual import run_examples
 from tests.mocks import TRAINING
 from tests.segments import write_network
@@ -51,8 +51,9 @@ def scored(noisy_mock):
 
 @pytest.fixture(scope="module")
 def run():
-    """The triggers of a simulated observing run, from three pipelines, with a cut of one a day and no masses."""
-    triggers = simulate(dataclasses.replace(PRESETS["catalogue"], far_cut_hz=1 / 86400), 1).triggers
+    """The triggers of a simulated observing run, from three of the MDC's searches, cut at one a day, with no masses."""
+    sky = {"injections_per_day": 3.8, "source_mix": (2, 5, 93)}
+    triggers = simulate(Preset(days=150, gps_start=OBSERVING_RUNS["O3a"][0], far_cut_hz=1 / 86400, **sky), 1).triggers
     return triggers.loc[triggers["pipeline"] != "cwb", ["gps_time", "pipeline", "far_hz", "snr", "p_astro"]]
 
 

@@ -82,7 +82,8 @@ def select_from(
     far_hz, n_pipelines = rows["assured_far_hz"].to_numpy(), len(version.pipelines)
     excess = excesses(table.triggers, table.facts, revision.coverage, livetime)
     if excess and not livetime_days:
-        return _nothing(run, rows, livetime, f"In {livetime}, {revision} has {described(excess)}")
+        cause = f"In {livetime}, {revision} has {described(excess)}"
+        return _nothing(run, rows, livetime, cause, " If the FARs are too low, `curate --far-factor` declares that.")
     # Each search yields noise only while it runs.
     missed_s = sum(livetime.in_gaps_s(revision.coverage, pipeline) for pipeline in version.pipelines)
     expected = baseline_noise(far_hz, n_pipelines, livetime.seconds - missed_s / n_pipelines)
@@ -148,6 +149,6 @@ def check_target(fdr: float, livetime_days: float | None) -> None:
     check_livetime(livetime_days)
 
 
-def _nothing(run: ScoreRun, rows: pd.DataFrame, livetime: Livetime, cause: str) -> Selection:
-    sentence = f"{cause}, so nothing can be selected from it without --livetime-days."
+def _nothing(run: ScoreRun, rows: pd.DataFrame, livetime: Livetime, cause: str, remedy: str = "") -> Selection:
+    sentence = f"{cause}, so nothing can be selected from it without --livetime-days.{remedy}"
     return Selection(run, rows.reindex(columns=COLUMNS).iloc[:0], 0.0, 0, True, 0.0, livetime.source, sentence)
