@@ -56,7 +56,8 @@ def alarm_rates(n_mocks: int, classifier: str) -> Iterator[dict[str, object]]:
                     model.log_odds(mock.matrix),
                     far_cut_hz=setting.far_cut_hz,
                     livetime_s=(LEAST_ANALYSED_SHARE * preset.seconds, preset.seconds),
-                    mock_span_s=PRESETS["mdc-long"].seconds,
+                    # Time slides pass only as a labelled mock. The rest are tested as a real release is.
+                    mock_span_s=PRESETS["mdc-long"].seconds if preset.noise_scale > 1 else 0,
                 )
                 kinds = set(map(kind_of, failed(comparison.checks())))
                 alarms[setting].update([*kinds, *["Any alarm"] * bool(kinds)])

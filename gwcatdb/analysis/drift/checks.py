@@ -26,7 +26,7 @@ LOOSEST_CUT_HZ = 1 / SECONDS_PER_HOUR
 _TIGHTEST_USUAL_CUT_HZ = 1 / SECONDS_PER_DAY
 #: A list with less than this share of the weak triggers that its FARs promise was cut on significance.
 _LEAST_SHARE_OF_WEAK = 0.2
-_FEWEST_CANDIDATES = 16
+FEWEST_CANDIDATES = 16
 FEWEST_EXPECTED = 5
 #: The relative error allowed in the mock's estimate of how many weak triggers are signals.
 _SIGNAL_COUNT_ERROR = 0.1
@@ -171,7 +171,7 @@ class DriftTests:
 
     @property
     def is_possible(self) -> bool:
-        return len(self.matrix) >= _FEWEST_CANDIDATES and 0 < self.mock.is_signal.sum() < len(self.mock.is_signal)
+        return len(self.matrix) >= FEWEST_CANDIDATES and 0 < self.mock.is_signal.sum() < len(self.mock.is_signal)
 
     @cached_property
     def lacks_weak_triggers(self) -> bool:

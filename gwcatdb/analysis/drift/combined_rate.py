@@ -3,7 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from gwcatdb.analysis.drift.checks import FEWEST_EXPECTED, LOOSEST_CUT_HZ, CombinedCheck, ExpectedCount, lacks_weak
+from gwcatdb.analysis.drift.checks import (
+    FEWEST_CANDIDATES,
+    FEWEST_EXPECTED,
+    LOOSEST_CUT_HZ,
+    CombinedCheck,
+    ExpectedCount,
+    lacks_weak,
+)
 from gwcatdb.domain.units import SECONDS_PER_YEAR, WEAK_FAR_HZ
 from gwcatdb.models.honest_fars import WEAK_FACTOR
 
@@ -21,7 +28,7 @@ def combined_checks(scores: pd.DataFrame, far_cut_hz: float, livetime_s: tuple[f
     far_hz, p_astro = ranked["combined_far_per_year"].to_numpy() / SECONDS_PER_YEAR, ranked["probability"].to_numpy()
     (least_s, most_s), top_hz = livetime_s, min(far_cut_hz, LOOSEST_CUT_HZ)
     # By the searches' own FARs, since a model that overrated every candidate would make any list look significant.
-    if not most_s or lacks_weak(ranked["min_far_hz"].to_numpy(), top_hz, least_s):
+    if len(ranked) < FEWEST_CANDIDATES or not most_s or lacks_weak(ranked["min_far_hz"].to_numpy(), top_hz, least_s):
         return []
     checks = []
     while top_hz > WEAK_FAR_HZ:

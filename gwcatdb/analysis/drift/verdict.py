@@ -111,28 +111,15 @@ def find_drift(
     candidates, loudest = load_candidates(connection, revision), load_loudest(connection, revision, run.version.inputs)
     loudest = loudest.assign(time=loudest["candidate_id"].map(candidates["gps_time"]))
     of_mock, untested = _against_mock(connection, run, loudest, scores, livetime)
-    counts = [*of_mock, *silence_checks(run, loudest, livetime)]
-    counts += excess_checks(revision, loudest, candidates, livetime, failed(counts))
+    checks = [*of_mock, *silence_checks(run, loudest, livetime)]
+    checks += excess_checks(revision, loudest, candidates, livetime, failed(checks))
     combined = combined or (run if run.version.gives("combined_p_astro") else registry.combined_run(revision))
     rates: list[CombinedCheck] = []
     if combined:
         rates = combined_checks(load_scores(connection, combined), common_far_cut_hz(combined), livetime.range_s())
-    checks = [*counts, *rates]
-    alarms, mock = failed(checks), _mock_in_words(run)
-    if alarms:
-        differences = _differences(alarms)
-        # Only a difference from the classifier's own mock is put down to that.
-        other = mock if of_mock and failed(counts) else "what its FARs state"
-        sentence = f"{revision} differs from {other} in: {differences}. {_consequence(alarms)}"
-        brief = f"It differs in: {differences}."
-    elif of_mock:
-        tested = listed(words for kind, words in KINDS.items() if kind in map(kind_of, of_mock))
-        sentence, brief = f"No difference was found between {revision} and {mock}, in {tested}.", "No difference found."
-        is_from_o3 = not revision.is_mock and {"O3a", "O3b"} & set(map(observing_run, candidates["gps_time"].tolist()))
-        if is_from_o3 and run.version.training.is_simulated:
-            sentence, brief = f"{sentence} {_CIRCULAR}", f"{brief} {_CIRCULAR}"
-    else:
-        sentence = brief = ""
+    checks += rates
+    alarms = failed(checks)
+    sentence, brief = _verdict(run, alarms, of_mock, candidates["gps_time"])
     as_stated = _AS_STATED if rates and not alarms else ""
     time = f"The comparison allows for up to {livetime}." if checks else ""
     sentence = " ".join(filter(None, [sentence, untested.sentence, as_stated, time]))
@@ -141,9 +128,27 @@ def find_drift(
     return Drift(run, bool(alarms), sentence, brief, findings, checks, alarms, livetime if checks else None)
 
 
-class _Untested(NamedTuple):
+class _Words(NamedTuple):
     sentence: str
     brief: str
+
+
+def _verdict(run: ScoreRun, alarms: Sequence[Check], of_mock: Sequence[Check], gps_times: pd.Series) -> _Words:
+    """What differs or, if anything was compared with the mock, that nothing does."""
+    revision, mock = run.revision, _mock_in_words(run)
+    if alarms:
+        # The combined FARs are tested on the release itself, and not against the classifier's mock.
+        other = mock if of_mock and set(map(kind_of, alarms)) != {"combined"} else "what its FARs state"
+        where = f"in: {_differences(alarms)}."
+        return _Words(f"{revision} differs from {other} {where} {_consequence(alarms)}", f"It differs {where}")
+    if not of_mock:
+        return _Words("", "")
+    tested = listed(words for kind, words in KINDS.items() if kind in map(kind_of, of_mock))
+    is_from_o3 = not revision.is_mock and {"O3a", "O3b"} & set(map(observing_run, gps_times.tolist()))
+    remark = f" {_CIRCULAR}" if is_from_o3 and run.version.training.is_simulated else ""
+    return _Words(
+        f"No difference was found between {revision} and {mock}, in {tested}.{remark}", f"No difference found.{remark}"
+    )
 
 
 def _mock_in_words(run: ScoreRun) -> str:
@@ -152,12 +157,12 @@ def _mock_in_words(run: ScoreRun) -> str:
 
 def _against_mock(
     connection: sa.Connection, run: ScoreRun, loudest: pd.DataFrame, scores: pd.DataFrame, livetime: Livetime
-) -> tuple[list[Check], _Untested]:
+) -> tuple[list[Check], _Words]:
     """The checks against the model's mock, and what could not be tested."""
     revision, version = run.revision, run.version
 
-    def untestable(reason: str, words: str = f"cannot be compared with {_mock_in_words(run)}") -> _Untested:
-        return _Untested(f"{revision} {words}: {reason}.", f"Not tested: {reason}.")
+    def untestable(reason: str, words: str = f"cannot be compared with {_mock_in_words(run)}") -> _Words:
+        return _Words(f"{revision} {words}: {reason}.", f"Not tested: {reason}.")
 
     if not version.can_run:
         return [], untestable(f"that needs the model itself, and {version} runs outside gwcatdb")
@@ -181,7 +186,7 @@ def _against_mock(
         remarks.append(f"Not tested ({reason}): {listed(untested)}.")
     if short := [f"the time {scope or 'with every search'}" for scope, own in by_scope.items() if not own]:
         remarks.append(f"Not tested (too little data): {listed(short)}.")
-    return checks, _Untested(" ".join(remarks), " ".join(remarks))
+    return checks, _Words(" ".join(remarks), " ".join(remarks))
 
 
 def _consequence(alarms: Sequence[Check]) -> str:
