@@ -79,7 +79,8 @@ def on_sqlite(small_mock, tmp_path_factory):
     catalogue.ingest(small_mock.triggers, injections=small_mock.injections, release="mock")
     file = write_candidates(folder / "scored.csv", scored_candidates())
     for release in SCORED:
-        catalogue.ingest(file, release=release, **COVERAGE)
+        # Over so long a time the rate of signals is low enough for `combined` to down-rank.
+        catalogue.ingest(file, release=release, livetime_days=1000 if release in LATER else None, **COVERAGE)
     other_file = write_candidates(folder / "unscored.csv", unscored_candidates())
     catalogue.ingest(other_file, release="unscored", uncovered=UNCOVERED)
 
