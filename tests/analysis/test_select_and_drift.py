@@ -210,10 +210,10 @@ def test_the_combined_fars_are_tested_on_the_release_itself(scored, run):
     catalogue = scored("run", run, ["lr", "combined"])
     for model in ("lr", "combined"):
         assert "at about the rate that their combined FARs state" in catalogue.drift("run", model=model).brief
-    # Each search has half as much noise again, which is too little to refuse, and all of it is the others' too.
+    # Each search has 1.8 times its noise, which is too little to refuse, and all of it is the others' too.
     is_signal = run["gps_time"].round().isin(run["gps_time"][run["far_hz"] < 3e-8].round())
     noise = run[~is_signal & (run["pipeline"] == "gstlal")]
-    noise = pd.concat([noise, noise[::2].assign(gps_time=noise["gps_time"] + 1000)])
+    noise = pd.concat([noise, noise.assign(gps_time=noise["gps_time"] + 1000).sample(frac=0.8, random_state=0)])
     shared = pd.concat([run[is_signal], noise, *(noise.assign(pipeline=each) for each in ("mbta", "pycbc"))])
     drift = scored("shared", shared, ["combined"], on="simulated-sky").drift("shared", out="out")
     assert drift.differs
