@@ -89,7 +89,7 @@ def shares(catalogues: list[Frames], coverage: str) -> Iterator[dict[str, object
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--catalogues", type=int, default=200)
+    parser.add_argument("--catalogues", type=int, default=400)
     parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
     arguments = parser.parse_args()
     catalogues = [catalogue(arguments.first_seed + number) for number in range(arguments.catalogues)]
