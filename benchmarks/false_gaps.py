@@ -76,7 +76,7 @@ def outcomes(edits: dict[str, Edit], seeds: range) -> Iterator[dict[str, object]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--releases", type=int, default=2000, help="how many without a gap")
+    parser.add_argument("--releases", type=int, default=3000, help="how many without a gap")
     parser.add_argument("--first-seed", type=int, default=200_000)
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.releases)
