@@ -102,7 +102,10 @@ Tables = Annotated[
     typer.Option("--table", metavar="NAME", help=f"Write only these, in this order: {', '.join(TABLES)}. Repeat it."),
 ]
 Unanimous = Annotated[
-    bool, typer.Option("--unanimous", help="List a candidate only where every model disagrees with its p_astro.")
+    bool,
+    typer.Option(
+        "--unanimous", help="List a candidate only where every model, combined too, disagrees with its p_astro."
+    ),
 ]
 Threshold = Annotated[float, typer.Option(metavar="X", help="The confidence from which a model sides with a signal.")]
 PAstroThreshold = Annotated[float, typer.Option(metavar="X", help="The p_astro from which the pipelines do.")]
