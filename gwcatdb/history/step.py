@@ -16,6 +16,7 @@ from gwcatdb.history.causes import Cause, Causes, CoverageStep, Topic, only
 Loudest = Mapping[str, Record]
 #: How they differ in another revision: each quantity that changed, or "added" or "dropped" in a quantity's place.
 TriggerChanges = frozenset[Pair]
+_OTHER_GAPS = "other gaps"
 
 
 class Step:
@@ -59,16 +60,17 @@ class Step:
 
     def causes(self, changes: TriggerChanges, before: Record, after: Record, gps_time: float) -> Causes:
         """Why one candidate's score went from `before` to `after`."""
-        of_data = list(trigger_causes(changes, self.compared))
+        of_data, of_model = list(trigger_causes(changes, self.compared)), self._of_model
         if spans := self.span_changes(gps_time):
             of_data.append(Cause(Topic.COVERAGE, details=spans))
+            of_model = [cause for cause in of_model if cause.details != (_OTHER_GAPS,)]
         if self._moves_p_astro and self._moves_p_astro.isdisjoint(changes) and _differs(before, after, "max_p_astro"):
             # Whether a pipeline gives p_astro anywhere in a revision decides if its silence leaves the maximum open.
             of_data.append(Cause(Topic.COVERAGE, details=("p_astro",)))
         if len({score.get("signal_rate_per_year") for score in (before, after)} - {None}) > 1:
             of_data.append(Cause(Topic.RATE))
-        if of_data or self._of_model:
-            return Causes([*of_data, *self._of_model] if self.can_split else [*self._of_model, *of_data])
+        if of_data or of_model:
+            return Causes([*of_data, *of_model] if self.can_split else [*of_model, *of_data])
         has_moved = any(_differs(before, after, name) for name in self.figures)
         return only(self._otherwise if has_moved else Topic.SAME_INPUTS)
 
@@ -152,5 +154,5 @@ def _coverage_differences(before: ModelVersion, after: ModelVersion) -> tuple[Co
             f"FAR cut from {describe_far_cut(before.far_cut_hz)} to {describe_far_cut(after.far_cut_hz)}"
         )
     if before.pipelines == after.pipelines and before.span_searches != after.span_searches:
-        differences.append("other gaps")
+        differences.append(_OTHER_GAPS)
     return tuple(differences)

@@ -203,5 +203,6 @@ def test_a_search_that_was_not_running_is_never_said_to_have_missed(listed, clon
     assert pd.read_csv("out/provenance.csv").query("item == 'Further fits'")["value"].item().endswith("without GstLAL")
 
     cause = "coverage changed: GstLAL was not running"
-    assert cause in catalogue.history(event).query("model == 'combined' and revision == 2")["cause"].item()
+    told = catalogue.history(event).query("model == 'combined' and revision == 2")["cause"].item()
+    assert cause in told and "other gaps" not in told
     assert cause in catalogue.diff("new@1", "new@2", model="combined").to_frame().set_index("event")["cause"][event]
