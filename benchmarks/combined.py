@@ -96,6 +96,15 @@ def calibration(case: str, catalogues: list[pd.DataFrame]) -> Row:
     return row | {"Sum over signals": f"{p_astro.sum() / is_signal.sum():.3f}"}
 
 
+def lifted(catalogues: list[pd.DataFrame]) -> str:
+    """The calibration of the few candidates that owe a place in the catalogue to agreement alone."""
+    scores = pd.concat(catalogues).query("best_far_per_year > 30 and combined_p_astro >= 0.5")
+    return (
+        f"In `catalogue`, {len(scores)} candidates above 30 a year reach 0.5. Their mean p_astro is "
+        f"{scores['combined_p_astro'].mean():.2f}, and {scores['is_signal'].mean():.0%} are signals."
+    )
+
+
 def false_alarms(case: str, catalogues: list[pd.DataFrame]) -> Row:
     scores = pd.concat(catalogues)
     row: Row = {"Case": case}
@@ -152,6 +161,7 @@ def on_simulations(count: int) -> None:
         for short, whole in zip(reduced, scored["O3b"], strict=True)
     )
     print(f"\nReduced to its events below 2 a year, a list's p_astro move by {np.sqrt((moves**2).mean()):.4f} rms.")
+    print(f"\n{lifted(scored['`catalogue`'])}")
     print_table("Noise below a combined FAR, over FAR x time", (false_alarms(*each) for each in scored.items()))
 
     def selections() -> Iterator[Row]:

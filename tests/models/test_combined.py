@@ -85,6 +85,13 @@ def test_the_figures_are_calibrated(models, name):
     assert (p_astro[scores["best_far_per_year"] < 0.01] >= 0.9).mean() > 0.995
 
 
+def test_p_astro_is_neither_timid_nor_bold_on_the_catalogue_preset():
+    preset = replace(PRESETS["catalogue"], days=6000, gps_start=LONG.gps_start)
+    scores = Frames.simulated(preset, 77).scored(trained(O4, preset.far_cut_hz).model)
+    doubtful = scores[scores["combined_p_astro"].between(0.2, 0.9)]
+    assert doubtful["is_signal"].mean() == pytest.approx(doubtful["combined_p_astro"].mean(), abs=0.04)
+
+
 @pytest.mark.parametrize(
     ("changes", "least_gain", "most_noise"), [({}, 1.04, 0.1), ({"shared_noise_scale": 2.5}, 1.02, 0.12)]
 )
