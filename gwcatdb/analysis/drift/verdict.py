@@ -161,14 +161,15 @@ def _against_mock(
     """The checks against the model's mock, and what could not be tested."""
     revision, version = run.revision, run.version
 
-    def untestable(reason: str, words: str = f"cannot be compared with {_mock_in_words(run)}") -> _Words:
-        return _Words(f"{revision} {words}: {reason}.", f"Not tested: {reason}.")
+    def untestable(reason: str) -> _Words:
+        return _Words(f"{revision} cannot be compared with {_mock_in_words(run)}: {reason}.", f"Not tested: {reason}.")
 
     if not version.can_run:
         return [], untestable(f"that needs the model itself, and {version} runs outside gwcatdb")
     model = load_model(connection, version)
     if (predictor := model.mock_scorer()) is None:
-        return [], untestable(f"that needs a classifier, and {version} is none", "is not compared with a mock")
+        reason = f"compared with a mock: that needs a classifier, and {version} is none."
+        return [], _Words(f"{revision} is not {reason}", f"Not {reason}")
     if predictor.training.sample is None:
         return [], untestable(f"{version} keeps no sample of it")
     mock_span_s = load_span_s(connection, version.training) if revision.is_labelled else 0.0
