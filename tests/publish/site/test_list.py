@@ -157,12 +157,12 @@ def test_the_confidence_filter_is_of_a_named_model_and_an_old_address_means_any(
 
 def test_a_name_finds_its_event_first(page, edited):
     visit(page, edited)
-    page.get_by_label("Search").fill("gw200101")
+    page.get_by_role("searchbox", name="Search").fill("gw200101")
     expect(names(page)).to_have_text([ALIASED, EXACT, ABOVE, BELOW, MIXED, NO_FAR])
     assert "also GW200101" in cells(page, ALIASED)["candidate"]
     page.get_by_role("combobox", name="Review").select_option("rejected")
     expect(page.locator("#notices")).to_contain_text(f"{ALIASED} has that name, but the filters leave it out")
-    page.get_by_label("Search").fill(DROPPED)
+    page.get_by_role("searchbox", name="Search").fill(DROPPED)
     page.locator("#notices a").click()
     expect(page.locator("h1")).to_contain_text(DROPPED)
 
@@ -195,7 +195,7 @@ def test_an_address_from_an_earlier_site_still_works(page, report):
 def test_back_undoes_a_filter_and_the_skip_link_keeps_the_view(page, report):
     visit(page, report, "release=spring@1")
     count = page.locator("#count")
-    page.get_by_label("Search").press_sequentially("GW190502")
+    page.get_by_role("searchbox", name="Search").press_sequentially("GW190502")
     expect(count).to_have_text("1 of 231 candidates.")
     shared = page.url
     page.get_by_role("link", name="Skip to the content").press("Enter")
@@ -205,7 +205,7 @@ def test_back_undoes_a_filter_and_the_skip_link_keeps_the_view(page, report):
     expect(count).to_have_text("1 of 231 candidates.")
     page.go_back()
     expect(count).to_contain_text(f"{N_CANDIDATES['spring']} of 231")
-    expect(page.get_by_label("Search")).to_have_value("")
+    expect(page.get_by_role("searchbox", name="Search")).to_have_value("")
     page.get_by_role("button", name="Release: spring").click()
     expect(count).to_contain_text(re.compile("^231 candidates"))
 

@@ -60,7 +60,7 @@ def test_hovering_names_an_event_and_a_click_opens_it(page, report):
 def test_a_number_can_be_followed_to_its_source(page, report, followed):
     visit(page, report, "index.html")
     page.get_by_role("link", name="All candidates").click()
-    page.get_by_label("Search").fill("gw190503_12")
+    page.get_by_role("searchbox", name="Search").fill("gw190503_12")
     expect(names(page)).to_have_count(1)
     names(page).click()
     [score] = followed.history(SPRING_DOWN).query("model == 'lr'").itertuples()
