@@ -79,10 +79,11 @@ def choose_columns(
 
 def _require_telling_threshold(versions: Sequence[ModelVersion], threshold: float) -> None:
     """Every candidate reaches a threshold at or below the lowest confidence, so it would tell none apart."""
-    highest = max(versions, key=lambda version: version.lowest_confidence)
-    if threshold <= highest.lowest_confidence and threshold != CONFIDENCE_THRESHOLD:
+    highest = max(versions, key=lambda version: version.floors[-1])
+    if threshold <= highest.floors[-1] and threshold != CONFIDENCE_THRESHOLD:
+        where = "in one span " if highest.floors[-1] > highest.floors[0] else ""
         raise InputError(
-            f"--threshold is {threshold}, but {highest} gives no confidence below {highest.lowest_confidence:.3f}, "
+            f"--threshold is {threshold}, but {where}{highest} gives no confidence below {highest.floors[-1]:.3f}, "
             "the share of signals that its FAR cut loses. Every candidate with a low p_astro would be up-ranked. "
             "Give a higher threshold."
         )

@@ -60,6 +60,7 @@ def load_registry(connection: sa.Connection, as_of: AsOf = None) -> Registry:
             settings=ModelSettings.from_record(row._asdict()),
             inputs=tuple(Pair(*pair) for pair in row.inputs),
             span_searches=tuple(map(tuple, row.span_searches)),
+            span_floors=tuple(row.span_floors),
             far_cut_hz=(row.far_cut_hz or NO_FAR_CUT) if row.heeds_far_cut else None,
             training=revisions[row.training_revision_id],
             change=changes[row.change_id],

@@ -101,6 +101,11 @@ class Revision(Result):
         return "simulated mock" if self.is_simulated else "mock" if self.is_mock else "real"
 
 
+def confidence_floor(n_lost_signals: int, n_calibration_signals: int) -> float:
+    """About the share of lost signals, which every candidate outranks."""
+    return (1 + n_lost_signals) / (1 + n_calibration_signals)
+
+
 @dataclass(frozen=True)
 class Training:
     """How a model was made: its settings, its inputs, and the mock revision `training` that it learnt from.
@@ -109,6 +114,7 @@ class Training:
     calibration signals which that cut left with no trigger. `remark` says what the mock could not teach it. A
     classifier that runs elsewhere has the name and the checksum of the table of log-odds that calibrated it.
     `span_searches` are the smaller sets of its searches for which it has a further fit, for the spans that had no more.
+    The counts and the AUC are those of its main fit. `span_floors` has each further fit's lowest confidence.
     """
 
     settings: ModelSettings
@@ -125,11 +131,17 @@ class Training:
     scores_file: str | None = field(default=None, kw_only=True)
     scores_sha256: str | None = field(default=None, kw_only=True)
     span_searches: tuple[tuple[str, ...], ...] = field(default=(), kw_only=True)
+    span_floors: tuple[float, ...] = field(default=(), kw_only=True)
 
     @property
     def lowest_confidence(self) -> float:
-        """The lowest confidence that it gives: about the share of lost signals, which every candidate outranks."""
-        return (1 + self.n_lost_signals) / (1 + self.n_calibration_signals)
+        """The lowest confidence that its main fit gives."""
+        return confidence_floor(self.n_lost_signals, self.n_calibration_signals)
+
+    @property
+    def floors(self) -> list[float]:
+        """The lowest confidence of each of its fits, in rising order."""
+        return sorted([self.lowest_confidence, *self.span_floors])
 
 
 @dataclass(frozen=True)

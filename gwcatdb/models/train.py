@@ -20,7 +20,7 @@ from gwcatdb.domain.methods import COMBINED_MODEL, RECIPES, trainable_kinds
 from gwcatdb.domain.names import check_new_name, refuse_twin
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
-from gwcatdb.domain.records import ModelVersion, Revision, TrainedModel
+from gwcatdb.domain.records import ModelVersion, Revision, TrainedModel, confidence_floor
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import ModelSettings, default_models
@@ -167,8 +167,11 @@ class Fitted:
         model = figures.pop("model")
         # A version has one set of hyperparameters, so those that tuning chose serve every span.
         untuned = replace(model.settings, is_tuned=False)
-        span_fits = [kind.fit(untuned, data(inputs_of(searches, inputs))).model for searches in span_searches]
-        figures["parts"] = joined_parts([fit.to_parts() for fit in (model, *span_fits)])
+        span_fits = [kind.fit(untuned, data(inputs_of(searches, inputs))) for searches in span_searches]
+        figures["parts"] = joined_parts([model.to_parts(), *(fit.model.to_parts() for fit in span_fits)])
+        figures["span_floors"] = tuple(
+            confidence_floor(fit.n_lost_signals, fit.n_calibration_signals) for fit in span_fits
+        )
         if supplied:
             figures |= {"scores_file": supplied.file, "scores_sha256": supplied.sha256}
         return TrainedModel(

@@ -36,7 +36,7 @@ def models_sentence(tables: Sequence[CandidateTable]) -> str:
     if combined:
         sentences.append(f"The combined figures are those of {listed(combined)}.")
     floors = {
-        f"{run.version.lowest_confidence:.2f} in {table.revision}": None
+        " to ".join(dict.fromkeys(f"{run.version.floors[end]:.2f}" for end in (0, -1))) + f" in {table.revision}": None
         for table in tables
         for run in table.confidence_runs
         if run.version.n_lost_signals

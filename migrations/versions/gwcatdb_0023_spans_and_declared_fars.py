@@ -15,6 +15,7 @@ def upgrade() -> None:
     op.add_column("revisions", sa.Column("livetime_s", sa.Double()))
     op.add_column("revisions", sa.Column("far_factors", sa.JSON(), nullable=False, server_default="{}"))
     op.add_column("model_versions", sa.Column("span_searches", sa.JSON(), nullable=False, server_default="[]"))
+    op.add_column("model_versions", sa.Column("span_floors", sa.JSON(), nullable=False, server_default="[]"))
     op.create_table(
         "coverage_gaps",
         sa.Column("revision_id", ID, sa.ForeignKey("revisions.id"), primary_key=True),

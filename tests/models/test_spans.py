@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import gwcatdb
-from gwcatdb.domain.errors import RefusedError
+from gwcatdb.domain.errors import InputError, RefusedError
 from tests.sky import DAY_S, LOUD
 from tests.support import T0, column, scored
 
@@ -76,6 +76,13 @@ def test_a_version_fits_only_the_spans_that_it_was_trained_for(mock_only, halves
     assert str(trained).endswith("It is also fitted without GstLAL.")
     mock_only.score(["silent", "gap"], models="lr")
     assert column(mock_only, "select distinct version from current_scores where release = 'silent'") == [1]
+
+    # A threshold that only one span's candidates all reach would up-rank every one of those.
+    lowest = "select min(confidence) from current_scores where release = 'gap' and gps_time {} " + str(STOP)
+    low, high = trained.version.floors
+    assert low <= min(column(mock_only, lowest.format(side))[0] for side in "<>") < high
+    with pytest.raises(InputError, match=f"in one span lr@2 gives no confidence below {high:.3f}"):
+        mock_only.report("gap", models="lr", threshold=(low + high) / 2, out="report")
 
     # With none of its searches running, a model gives no score.
     mock_only.train("lone", on="mock", for_release="gap", classifier="lr", pipelines="gstlal")

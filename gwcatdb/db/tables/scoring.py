@@ -37,6 +37,7 @@ model_versions = sa.Table(
     sa.Column("scores_file", sa.Text),
     sa.Column("scores_sha256", sa.Text),
     required("span_searches", sa.JSON, server_default="[]"),
+    required("span_floors", sa.JSON, server_default="[]"),
     sa.UniqueConstraint("name", "number"),
     sa.CheckConstraint("number >= 1", name="number_from_one"),
 )

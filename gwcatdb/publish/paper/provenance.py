@@ -66,7 +66,7 @@ def _facts(report: Report, table: CandidateTable) -> Iterator[tuple[str, str]]:
     for fits in dict.fromkeys(filter(None, map(further_fits, versions))):
         yield "Further fits", f"{listed(each for each in versions if further_fits(each) == fits)}: {fits}"
     yield from limits_by_topic(table)
-    if floors := dict.fromkeys(f"{each.lowest_confidence:.2f}" for each in versions if each.n_lost_signals):
+    if floors := dict.fromkeys(f"{floor:.2f}" for each in versions if each.n_lost_signals for floor in each.floors):
         yield "Confidence", f"It starts at {listed(floors)}, the share of signals that the FAR cut loses."
     if table.confidence_runs and table.n_unscored:
         yield "No confidence", _unscored(report, table)
