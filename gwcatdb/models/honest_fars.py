@@ -1,32 +1,20 @@
 """Whether each search's FARs are honest: it may not have far more weak triggers than they allow."""
 
-import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-import sqlalchemy as sa
 
 from gwcatdb.arrays import Floats
-from gwcatdb.db.database import Database
-from gwcatdb.db.registry import load_registry
-from gwcatdb.db.revisions import load_candidates
-from gwcatdb.db.segments import load_network_states
-from gwcatdb.domain.content import Content
 from gwcatdb.domain.coverage import Coverage
-from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.gps import utc_day
 from gwcatdb.domain.pipelines import printed_pipeline
-from gwcatdb.domain.prose import command, listed
-from gwcatdb.domain.records import Revision
+from gwcatdb.domain.prose import listed
 from gwcatdb.domain.settings import HONEST_FAR_RULE, ModelSettings
-from gwcatdb.domain.units import FAR_CUT_SLACK, SECONDS_PER_DAY, SECONDS_PER_HOUR, WEAK_FAR_HZ
-from gwcatdb.ingest.segments.livetime import Livetime, livetime_of, load_livetime
+from gwcatdb.domain.units import FAR_CUT_SLACK, SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_YEAR, WEAK_FAR_HZ
+from gwcatdb.ingest.segments.livetime import Livetime
 from gwcatdb.models.features import is_evidence
-from gwcatdb.models.loading import load_loudest
-
-log = logging.getLogger(__name__)
 
 #: A trigger is weak within this factor of the FAR at which its search's noise stops.
 WEAK_FACTOR = 10.0
@@ -36,6 +24,8 @@ _MOST_EXCESS, _CHANCE = 2.0, 1e-6
 _FEWEST_CANDIDATES, _FEWEST_TRIGGERS = 30, 10
 #: Signals spread almost evenly over log FAR: each decade holds about this share of the number that are stronger.
 _SIGNALS_PER_DECADE = 0.15
+#: Below 1 a year, MBTA's rise this fast. Below this FAR, they may also pile up at the lowest that a search can give.
+_SIGNALS_PER_STRONGER_DECADE, _STRONGEST_TESTED_HZ = 0.4, 0.3 / SECONDS_PER_YEAR
 #: Searches thin out their weakest triggers, which would hide an excess among those that matter. So both are tried.
 _CEILINGS_HZ = (1 / SECONDS_PER_HOUR, 2 / SECONDS_PER_DAY)
 
@@ -44,7 +34,9 @@ _CEILINGS_HZ = (1 / SECONDS_PER_HOUR, 2 / SECONDS_PER_DAY)
 class WeakCount:
     """One search's weak triggers in one run, and the noise and the signals expected among them.
 
-    `when` has the run's dates, if the release has others.
+    `when` has the run's dates, if the release has others. It `is_partial` if it is of a stronger decade than the
+    search's fullest, where an excess means that only some of its FARs are too low. It `is_general` if every search has
+    about as large a factor, as in time slides.
     """
 
     pipeline: str
@@ -52,6 +44,8 @@ class WeakCount:
     noise: float
     signals: float
     when: str = ""
+    is_partial: bool = False
+    is_general: bool = False
 
     @property
     def factor(self) -> float:
@@ -66,7 +60,7 @@ class WeakCount:
         return self.observed > _MOST_EXCESS * expected and pdtrc(self.observed - 1, expected) < _CHANCE
 
     def __str__(self) -> str:
-        return f"{_rounded(self.factor)} for {printed_pipeline(self.pipeline)} ({self.observed:,}{self.when})"
+        return f"{rounded(self.factor)} for {printed_pipeline(self.pipeline)} ({self.observed:,}{self.when})"
 
 
 def described(found: Sequence[WeakCount]) -> str:
@@ -86,13 +80,14 @@ def weak_counts(
     """
     triggers = loudest.loc[is_evidence(loudest), ["candidate_id", "pipeline", "far_hz", "far_bound"]]
     triggers = triggers.join(candidates[["gps_time", "label"]], on="candidate_id").query("label != 1")
-    triggers = triggers.assign(best_hz=triggers.groupby("candidate_id")["far_hz"].transform("min"))
+    by_candidate = triggers.groupby("candidate_id")["far_hz"]
+    triggers = triggers.assign(best_hz=by_candidate.transform("min"), n_searches=by_candidate.transform("size"))
     stretches = livetime.stretches()
     for start, end in stretches:
         in_run = triggers[triggers["gps_time"].between(start, end)]
         when = f" from {utc_day(start)} to {utc_day(end)}" if len(stretches) > 1 else ""
         for ceiling_hz in sorted({min(each, coverage.far_cut_hz) for each in _CEILINGS_HZ}, reverse=True):
-            counts, weak_ids = [], set()
+            counts, partial, weak_ids = [], [], set()
             for pipeline, own in in_run[in_run["far_hz"] <= ceiling_hz * FAR_CUT_SLACK].groupby("pipeline"):
                 weak, top_hz = _weak_triggers(own)
                 weak_ids.update(weak["candidate_id"].tolist())
@@ -103,8 +98,29 @@ def weak_counts(
                     n_confirmed = (weak["best_hz"] <= min(bottom_hz, WEAK_FAR_HZ)).sum()
                     signals = float(max(n_confirmed, _SIGNALS_PER_DECADE * (own["far_hz"] <= bottom_hz).sum()))
                     counts.append(WeakCount(str(pipeline), len(weak), (top_hz - bottom_hz) * seconds, signals, when))
+                    partial += _stronger_counts(str(pipeline), own, top_hz, seconds, when)
             if len(weak_ids) >= _FEWEST_CANDIDATES:
-                yield from counts
+                factors = [count.factor for count in counts]
+                for count in counts:
+                    yield replace(count, is_general=min(factors) > max(factors) / _MOST_EXCESS)
+                yield from sorted(partial, key=lambda count: -count.factor)
+
+
+def _stronger_counts(pipeline: str, own: pd.DataFrame, top_hz: float, seconds: float, when: str) -> list[WeakCount]:
+    """Decades below the fullest, in half steps. Where files of different units were joined, the noise of one is there.
+
+    Many of these triggers are signals, so any that another search saw too may be one.
+    """
+    counts = []
+    while (top_hz := top_hz / np.sqrt(WEAK_FACTOR)) >= _STRONGEST_TESTED_HZ:
+        bottom_hz = top_hz / WEAK_FACTOR
+        inside = own[own["far_hz"].between(bottom_hz, top_hz, inclusive="right") & own["far_bound"].isna()]
+        n_stronger = (own["far_hz"] <= bottom_hz).sum()
+        signals = float(max((inside["n_searches"] > 1).sum(), _SIGNALS_PER_STRONGER_DECADE * n_stronger))
+        if len(inside) >= _FEWEST_TRIGGERS:
+            noise = (top_hz - bottom_hz) * seconds
+            counts.append(WeakCount(pipeline, len(inside), noise, signals, when, is_partial=True))
+    return counts
 
 
 def _weak_triggers(own: pd.DataFrame) -> tuple[pd.DataFrame, float]:
@@ -137,86 +153,12 @@ def excesses(
 ) -> list[WeakCount]:
     """For each search that fails, the count that does so in its worst run."""
     by_run: dict[tuple[str, str], WeakCount] = {}
-    for count in weak_counts(loudest, candidates, coverage, livetime):
+    for count in sorted(weak_counts(loudest, candidates, coverage, livetime), key=lambda count: count.is_partial):
         if count.is_excessive:
             by_run.setdefault((count.pipeline, count.when), count)
     worst = {count.pipeline: count for count in sorted(by_run.values(), key=lambda count: count.factor)}
     return [worst[pipeline] for pipeline in sorted(worst)]
 
 
-def refusal(
-    subject: object,
-    found: Sequence[WeakCount],
-    livetime: Livetime,
-    far_factors: Iterable[tuple[str, float]],
-    words: Sequence[object],
-) -> RefusedError:
-    """The error, with a command for each declaration that settles it. `words` begin those commands."""
-    declared = dict(far_factors)
-    raised = declared | {
-        count.pipeline: float(_rounded(declared.get(count.pipeline, 1) * count.factor)) for count in found
-    }
-    kept_days = livetime.days if livetime.source == "declared" else None
-    longer_days = float(_rounded(livetime.days * max(count.factor for count in found)))
-    apart = " A factor holds for every run, so give a run that differs a release of its own." if found[0].when else ""
-    return RefusedError(
-        f"{subject} cannot be scored, since its noise would pass for signals. In {livetime}, it has "
-        f"{described(found)}. If the FARs' unit is wrong, correct that.{apart} If they are too low, declare the "
-        f"factor, which makes a new revision:\n  {_declaring(words, raised, kept_days)}\n"
-        "If these are time slides, declare their true live time, of which this is only an estimate:\n"
-        f"  {_declaring(words, declared, longer_days)}"
-    )
-
-
-def _declaring(words: Sequence[object], far_factors: Mapping[str, float], livetime_days: float | None) -> str:
-    if far_factors:
-        words = [*words, "--far-factor", ",".join(f"{name}={factor:g}" for name, factor in sorted(far_factors.items()))]
-    if livetime_days:
-        words = [*words, "--livetime-days", f"{livetime_days:g}"]
-    return command(*words)
-
-
-def _rounded(number: float) -> str:
+def rounded(number: float) -> str:
     return np.format_float_positional(number, precision=2, fractional=False, trim="-")
-
-
-def stored_refusal(connection: sa.Connection, revision: Revision, words: Sequence[object] = ()) -> RefusedError | None:
-    """Why a stored revision may not be scored, if it may not. A labelled mock always may.
-
-    `words` begin the commands that settle it, by default those of `ingest`.
-    """
-    if revision.is_labelled:
-        return None
-    livetime = load_livetime(connection, load_registry(connection), revision, None)
-    loudest, candidates = load_loudest(connection, revision), load_candidates(connection, revision)
-    if found := excesses(loudest, candidates, revision.coverage, livetime):
-        words = words or ("ingest", "--release", revision.release)
-        return refusal(revision, found, livetime, revision.far_factors, words)
-    return None
-
-
-def content_refusal(database: Database, release: str, content: Content, words: Sequence[object]) -> RefusedError | None:
-    """The same of a revision that is not stored yet."""
-    if content.n_signals is not None:
-        return None
-    states = None
-    if database.exists() and not content.is_mock:
-        with database.reading() as connection:
-            states = load_network_states(connection, load_registry(connection).last_change)
-    livetime = livetime_of(content.candidates["gps_time"], states, content.declared.livetime_s)
-    loudest = content.triggers[content.triggers["is_loudest"]].rename(columns={"candidate": "candidate_id"})
-    found = excesses(loudest, content.candidates, content.coverage, livetime)
-    return refusal(release, found, livetime, content.declared.far_factors, words) if found else None
-
-
-def require_honest_fars(connection: sa.Connection, revision: Revision, models: Iterable[ModelSettings]) -> None:
-    if any(map(needs_honest_fars, models)) and (error := stored_refusal(connection, revision)):
-        raise error
-
-
-def settle(errors: Sequence[RefusedError], *, is_fatal: bool) -> None:
-    """Raise these refusals as one or, where other work goes on, note them."""
-    if errors and is_fatal:
-        raise RefusedError("\n".join(map(str, errors)))
-    for error in errors:
-        log.warning("Skipped, under every model that needs honest FARs: %s", error)

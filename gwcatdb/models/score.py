@@ -17,7 +17,8 @@ from gwcatdb.domain.records import ModelVersion, Pairing, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
 from gwcatdb.files import HeldTable
-from gwcatdb.models.honest_fars import needs_honest_fars, require_honest_fars, settle, stored_refusal
+from gwcatdb.models.honest_fars import needs_honest_fars
+from gwcatdb.models.refusals import require_scorable, settle, stored_refusal
 from gwcatdb.models.scoring import ComputedRun, compute_scores
 
 log = logging.getLogger(__name__)
@@ -138,7 +139,7 @@ def _score_supplied(
     table = read_event_rows(scores, "scores")
     with database.reading() as connection:
         if not registry.run(revision, version):
-            require_honest_fars(connection, revision, [version.settings])
+            require_scorable(connection, revision, [version.settings])
         computed = supplied_run(connection, revision, version, table)
     if not registry.run(revision, version):
         registry = _store(database, [(revision, version, computed)])

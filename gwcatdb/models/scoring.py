@@ -23,9 +23,9 @@ from gwcatdb.domain.runs import nearest_run
 from gwcatdb.domain.settings import HONEST_FAR_RULE, LOWER_BOUND_RULE
 from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD
 from gwcatdb.models.features import Triggers, columns_needed, is_evidence
-from gwcatdb.models.honest_fars import require_honest_fars
 from gwcatdb.models.interface import Context, Model, RunState
 from gwcatdb.models.loading import load_loudest, load_model
+from gwcatdb.models.refusals import require_scorable
 from gwcatdb.models.spans import by_fit
 
 log = logging.getLogger(__name__)
@@ -140,7 +140,7 @@ def load_scorer(connection: sa.Connection, revision: Revision, version: ModelVer
     model = load_model(connection, version)
     if run:
         return Scorer.of(model, RunState(run.rates), revision, version)
-    require_honest_fars(connection, revision, [version.settings])
+    require_scorable(connection, revision, [version.settings])
     loudest, candidates = load_loudest(connection, revision, version.inputs), load_candidates(connection, revision)
     return _prepared(model, revision, version, loudest, candidates)
 
@@ -173,7 +173,7 @@ def compute_scores(database: Database, revision: Revision, versions: Sequence[Mo
         version.require_model(revision)
     log.info("Scoring %s with %s", revision, listed(versions))
     with database.reading() as connection:
-        require_honest_fars(connection, revision, (version.settings for version in versions))
+        require_scorable(connection, revision, (version.settings for version in versions))
         loudest = load_loudest(connection, revision, (pair for version in versions for pair in version.inputs))
         candidates = load_candidates(connection, revision)
         models = [load_model(connection, version) for version in versions]

@@ -27,8 +27,9 @@ from gwcatdb.ingest.mocks.simulated import is_built_in, training_mock
 from gwcatdb.ingest.preparation import IngestRequest, prepare
 from gwcatdb.ingest.request import IngestOptions, ingest_request
 from gwcatdb.ingest.summary import IngestSummary
-from gwcatdb.models.honest_fars import content_refusal, needs_honest_fars, settle, stored_refusal
+from gwcatdb.models.honest_fars import needs_honest_fars
 from gwcatdb.models.recipes import n_members
+from gwcatdb.models.refusals import content_refusal, settle, stored_refusal
 from gwcatdb.models.score import score
 from gwcatdb.models.settings import default_settings
 from gwcatdb.models.train import Fitted, Trained

@@ -21,7 +21,8 @@ from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import ModelSettings, default_models
 from gwcatdb.history.changes import Changes
 from gwcatdb.ingest.mocks.simulated import is_built_in, training_mock
-from gwcatdb.models.honest_fars import needs_honest_fars, settle, stored_refusal
+from gwcatdb.models.honest_fars import needs_honest_fars
+from gwcatdb.models.refusals import settle, stored_refusal
 from gwcatdb.models.score import score
 from gwcatdb.models.settings import default_settings, is_same_kind, todays_settings
 from gwcatdb.models.train import Fitted
@@ -98,7 +99,7 @@ def _usual_revisions(registry: Registry) -> list[Revision]:
 
 
 def _wanted(
-    database: Database, registry: Registry, revision: Revision, has_refused_fars: bool
+    database: Database, registry: Registry, revision: Revision, is_refused: bool
 ) -> Iterator[tuple[str, tuple[ModelSettings, Revision]]]:
     """Each default model with today's settings. What the user chose for it, such as its seed or its mock, is kept."""
     current = {
@@ -118,7 +119,7 @@ def _wanted(
             log.warning("Skipped for %s: %s is a model of your own, of another kind than the default.", revision, name)
             continue
         settings, reference = _like(version) if version else (usual, default_mock(registry, usual))
-        if has_refused_fars and needs_honest_fars(settings):
+        if is_refused and needs_honest_fars(settings):
             continue
         mock = training_mock(database, reference)
         if settings.inputs(revision.coverage, mock.coverage):

@@ -67,6 +67,13 @@ def test_neither_good_runs_nor_the_breaks_between_them_hide_a_bad_one():
     assert factors(noise(), noise(start=O3B, too_low_by=3, per_day=3), noise(start=O4A)) == near(gstlal=3)
 
 
+@pytest.mark.parametrize("factor", [30, 365])
+def test_an_honest_part_of_a_run_hides_no_other(factor):
+    honest, slipped = noise(days=80), noise(too_low_by=factor, start=O3A + 80 * DAY_S, days=60)
+    [found] = factors(honest, slipped, noise("mbta")).items()
+    assert (found[0], factor / 10 < found[1] < factor) == ("gstlal", True)
+
+
 def test_a_gap_is_no_part_of_a_search_s_time():
     parts = noise(), noise("mbta", 3, days=70, per_day=3)
     assert factors(*parts) == {}
@@ -107,16 +114,22 @@ def bad_file():
     return "bad.csv"
 
 
+@pytest.fixture
+def slides_file():
+    pd.concat([noise(name, 6, per_day=6) for name in ("gstlal", "pycbc")]).to_csv("slides.csv", index=False)
+    return "slides.csv"
+
+
 def remedies(message):
     return [shlex.split(line)[1:] for line in str(message).splitlines() if line.startswith("  gwcatdb ")]
 
 
 @pytest.mark.sqlite_only
 @pytest.mark.parametrize("which", [0, 1], ids=["factor", "live-time"])
-def test_a_refused_curate_changes_nothing_and_its_remedies_run(with_mock, bad_file, cli, undrawn, which):
+def test_a_refused_curate_changes_nothing_and_its_remedies_run(with_mock, slides_file, cli, undrawn, which):
     db, before = ("--db", with_mock.database), row_counts(with_mock)
     options = "--on", "mock", "--searched", "gstlal,pycbc", "--seed", "3", "--no-site"
-    result = cli(*db, "curate", bad_file, "--release", "my run", "--out", "report", *options)
+    result = cli(*db, "curate", slides_file, "--release", "my run", "--out", "report", *options)
     assert result.status
     assert "for PyCBC" in result.err
     assert (row_counts(with_mock), Path("report").exists()) == (before, False)
@@ -124,6 +137,37 @@ def test_a_refused_curate_changes_nothing_and_its_remedies_run(with_mock, bad_fi
     assert set(options) <= set(remedy)
     assert cli(*db, *remedy).status == 0
     assert with_mock.select("my run").rows.empty
+
+
+def test_a_refusal_offers_only_what_can_be_right(bad_file, slides_file):
+    def refused(file, **options):
+        with pytest.raises(RefusedError, match="cannot be scored") as error:
+            Catalogue().curate(file, release="run", out="report", **options)
+        return error.value
+
+    # One search's excess is not from time slides, and a cut on the old scale would throw most triggers away.
+    [by_factor] = remedies(refused(bad_file, far_cut="1/day"))
+    assert ("--far-factor" in by_factor, "--far-cut" in by_factor, "1/day" in by_factor) == (True, False, False)
+    assert "--far-cut" in remedies(refused(slides_file, far_cut="1/day"))[1]
+
+    Catalogue().ingest(noise(days=80), release="run")
+    added = refused(noise(too_low_by=30, start=O3A + 80 * DAY_S, days=60), add=True, far_cut="1/day")
+    assert ("Only some of its FARs seem too low" in str(added), remedies(added)) == (True, [])
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("which", [0, 1], ids=["gap", "searched"])
+def test_a_revision_from_before_gaps_is_scored_once_its_silence_is_settled(with_mock, cli, monkeypatch, which):
+    with monkeypatch.context() as as_released:
+        as_released.setattr("gwcatdb.ingest.coverage.inference.read_gaps", lambda *_: ())
+        with_mock.ingest(pd.concat([noise(days=70), noise("pycbc")]), release="old")
+    with pytest.raises(RefusedError, match="no trigger of GstLAL from 2019-06-09 to the end of O3a") as error:
+        with_mock.refresh("old")
+    for remedy in remedies(error.value)[: which + 1]:
+        assert cli("--db", with_mock.database, *remedy).status == 0
+    trained = with_mock.train("lr", on="mock", for_release="old", classifier="lr")
+    assert trained.version.span_searches == [(("pycbc",),), ()][which]
+    assert with_mock.score("old")["scored"].tolist() == [210]
 
 
 def test_a_stored_release_that_fails_is_scored_by_no_new_version_and_stops_no_other(with_mock, bad_file, cli, caplog):

@@ -41,14 +41,14 @@ class SpanYield(NamedTuple):
 def signals_found(loudest: pd.DataFrame, truth: pd.DataFrame, searches: Sequence[str]) -> float:
     """How many of a mock's signals, weighted to the sky's masses, these searches find below 1 a year.
 
-    It is NaN if the mock lacks one of them, or they find none.
+    A search that the mock lacks adds nothing. It is NaN if they find none.
     """
     masses = truth["chirp_mass"][truth["is_signal"]]
     weights = population_weights(masses.to_numpy())
     significant = loudest[loudest["far_hz"] * SECONDS_PER_YEAR < SIGNIFICANT_PER_YEAR]
     is_found = masses.index.isin(read_by(significant, searches)["candidate_id"])
     found = float(is_found.sum() if weights is None else weights[is_found].sum())
-    return found if found and set(searches) <= set(loudest["pipeline"].unique()) else np.nan
+    return found or np.nan
 
 
 def signal_rates(
