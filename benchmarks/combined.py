@@ -36,7 +36,7 @@ from gwcatdb.simulation import PRESETS, Preset
 
 FDR = 0.1
 #: The design was fixed on lower seeds.
-FIRST_SEED = 40_000
+FIRST_SEED = 50_000
 HOURLY_HZ = 1 / SECONDS_PER_HOUR
 YEARS = O3_SIZED.seconds / SECONDS_PER_YEAR
 COVERAGES = {"O3b": O3B, "O3a": O3A, "O4": O4}

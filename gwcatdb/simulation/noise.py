@@ -64,11 +64,11 @@ def _honest_bursts(preset: Preset, rng: np.random.Generator) -> Iterator[_Bursts
         common_hz = draw_fars_hz(share / _MEAN_INVERSE_FACTOR, _FAR_SPREAD * preset.far_cut_hz)
         factors = _FAR_SPREAD ** rng.uniform(-1, 1, (len(group), len(common_hz)))
         yield _Bursts([searches[pipeline] for pipeline in group], -np.log10(common_hz * factors))
-    if gaussian_share := preset.shared_noise_scale * preset.gaussian_noise_share:
-        fars_hz = [draw_fars_hz(gaussian_share, preset.far_cut_hz) for _ in searches]
-        yield _gaussian_bursts(preset.searches, fars_hz, rng)
-    for pipeline, search in searches.items():
-        own_fars_hz = draw_fars_hz(preset.own_noise_share(pipeline), preset.far_cut_hz)
+    if responding := [search for search in preset.searches if search.gaussian_noise_share]:
+        shares = (preset.shared_noise_scale * search.gaussian_noise_share for search in responding)
+        yield _gaussian_bursts(responding, [draw_fars_hz(share, preset.far_cut_hz) for share in shares], rng)
+    for search in preset.searches:
+        own_fars_hz = draw_fars_hz(preset.own_noise_share(search), preset.far_cut_hz)
         yield _Bursts([search], -np.log10(own_fars_hz)[np.newaxis])
 
 
@@ -76,13 +76,15 @@ def _gaussian_bursts(searches: Sequence[Search], fars_hz: Sequence[Floats], rng:
     """Bursts that every search ranks, each with its own scatter about a common FAR. `fars_hz` has each search's draw.
 
     Weaker bursts are commoner, so one that a search reports at a given FAR has had luck there: the others' logs of the
-    FAR are higher by the variance of the scatter. A burst is kept by the search that ranks it best, so it counts once.
+    FAR are higher by the variance of the scatter. The same bursts make up a smaller share of a search's noise only
+    if it gives them FARs that much higher. A burst is kept by the search that ranks it best, so it counts once.
     """
+    shares = np.array([[search.gaussian_noise_share] for search in searches])
     kept = []
     for own, own_fars_hz in enumerate(fars_hz):
         scatter = rng.normal(0, _GAUSSIAN_SCATTER, (len(searches), len(own_fars_hz)))
         scatter[own] -= _GAUSSIAN_SCATTER**2
-        all_fars_hz = own_fars_hz * np.exp(scatter - scatter[own])
+        all_fars_hz = own_fars_hz * np.exp(scatter - scatter[own]) * shares[own] / shares
         kept.append(all_fars_hz[:, all_fars_hz.argmin(axis=0) == own])
     gaussian = [replace(search, noise_total_mass=_GAUSSIAN_TOTAL_MASS, glitch_share=0) for search in searches]
     return _Bursts(gaussian, -np.log10(np.hstack(kept)))

@@ -20,12 +20,11 @@ _CHALLENGES_SHARED_NOISE: SharedNoise = (
 )
 #: Beside the Gaussian part: what searches share because their banks or their statistics are alike.
 _OFFLINE_SHARED_NOISE: SharedNoise = (
-    (("mbta", "pycbc"), 0.15),
-    (("pycbc", "gstlal"), 0.04),
-    (("pycbc", "mbta", "gstlal"), 0.01),
+    (("mbta", "pycbc"), 0.18),
+    (("pycbc", "gstlal"), 0.06),
+    (("pycbc", "mbta", "gstlal"), 0.02),
     (("cwb", "gstlal"), 0.02),
     (("pycbc_bbh", "pycbc"), 0.07),
-    (("pycbc_bbh", "gstlal"), 0.012),
 )
 
 
@@ -51,9 +50,7 @@ class Preset:
     #: Further noise triggers, of all pipelines together, with FARs far lower than their rate deserves.
     overrated_noise_per_day: float = 0.0
     shared_noise: SharedNoise = _CHALLENGES_SHARED_NOISE
-    #: The share of each pipeline's noise that is Gaussian and like a pair of black holes, so that all respond to it.
-    gaussian_noise_share: float = 0.0
-    #: Scales both kinds of shared noise. Each pipeline's count stays as it is.
+    #: Scales `shared_noise`, and each search's `gaussian_noise_share`. Each pipeline's count stays as it is.
     shared_noise_scale: float = 1.0
     #: Below the cut, for this many decades, each decade of lowest FAR has as much noise as the one above it, as in
     #: a search's decimated time slides. That gives rare noise in a small mock, whose counts then exceed FAR x time.
@@ -67,11 +64,12 @@ class Preset:
         for name in ("injections_per_day", "overrated_noise_per_day", "decimated_decades", "shared_noise_scale"):
             if not 0 <= (value := getattr(self, name)) < math.inf:
                 raise InputError(f"A mock's {name} is {value}, but must be finite and not negative.")
-        for name in ("gaussian_noise_share", "common_misfit_share"):
-            if not 0 <= (value := getattr(self, name)) <= 1:
+        shares = [("gaussian_noise_share", search.gaussian_noise_share) for search in self.searches]
+        for name, value in (("common_misfit_share", self.common_misfit_share), *shares):
+            if not 0 <= value <= 1:
                 raise InputError(f"A mock's {name} is {value}, but must lie between 0 and 1.")
         for search in self.searches:
-            if self.own_noise_share(search.pipeline) < 0:
+            if self.own_noise_share(search) < 0:
                 raise InputError(
                     f"A mock's shared_noise_scale is {self.shared_noise_scale}, at which {search.pipeline} would share "
                     "more noise than it has. Lower it, or the shares that it scales."
@@ -87,10 +85,10 @@ class Preset:
         pipelines = {search.pipeline for search in self.searches}
         return {group: self.shared_noise_scale * share for group, share in self.shared_noise if pipelines >= set(group)}
 
-    def own_noise_share(self, pipeline: str) -> float:
+    def own_noise_share(self, search: Search) -> float:
         """The share of a pipeline's noise that no other responds to."""
-        in_groups = sum(share for group, share in self.shared_noise_groups.items() if pipeline in group)
-        return 1 - in_groups - self.shared_noise_scale * self.gaussian_noise_share
+        in_groups = sum(share for group, share in self.shared_noise_groups.items() if search.pipeline in group)
+        return 1 - in_groups - self.shared_noise_scale * search.gaussian_noise_share
 
     @property
     def source_shares(self) -> tuple[float, ...]:
@@ -137,7 +135,6 @@ PRESETS = {
         source_mix=(2, 5, 93),
         common_misfit_share=0.96,
         shared_noise=_OFFLINE_SHARED_NOISE,
-        gaussian_noise_share=0.1,
         searches=OFFLINE_SEARCHES,
     ),
 }

@@ -56,6 +56,9 @@ class Search:
     #: The share of its noise that is glitches, and the Pareto index of their misfit: the lower, the louder.
     glitch_share: float
     glitch_index: float
+    #: The share of its noise that is Gaussian and like a pair of black holes, so that other searches respond to it too.
+    #: Such a burst is ranked as a weak signal is, so the share is larger in a search that gives those lower FARs.
+    gaussian_noise_share: float = 0.0
 
     def log_ifar(self, snr: Floats, total_mass: Floats, is_single: Flags, rng: np.random.Generator) -> Floats:
         """Draw the log10 IFAR of triggers whose SNR is already divided by their misfit."""
@@ -133,7 +136,7 @@ PYCBC = Search(
 )
 
 # The offline searches. How they treat signals is fitted to the LVK's sensitivity injections in O3, and to how often
-# they agree on O4's confident events. Their noise masses leave room for the Gaussian noise that all of them share.
+# they agree on O4's confident events.
 OFFLINE_SEARCHES = (
     replace(
         CWB,
@@ -141,12 +144,14 @@ OFFLINE_SEARCHES = (
         recovered_snr=((1.2, 0.35), (3, 0.58), (10, 0.78), (30, 1.0)),
         law=((4, -3), (7, 3.5), (8.1, 5), (9.85, 7.5), (10.7, 9.5), (12.7, 11)),
         gain_per_mass_decade=0.63,
+        gaussian_noise_share=0.025,
     ),
     replace(
         GSTLAL,
         efficiency=0.98,
         law=((4, -3), (7.3, 3.5), (8.4, 5), (9.35, 7.5), (10, 9.5), (10.8, 12), (12.8, 20), (15.8, 33), (19.8, 43)),
         misfit_share=0.42,
+        gaussian_noise_share=0.12,
     ),
     replace(
         MBTA,
@@ -154,14 +159,14 @@ OFFLINE_SEARCHES = (
         law=((4, -6), (7.3, 3.5), (8.55, 5), (9.8, 7.5), (12.05, 9.5), (19.5, 19.5)),
         gain_per_mass_decade=0.37,
         misfit_share=0.42,
-        noise_total_mass=((0, 2), (0.28, 2.8), (0.56, 4.7), (0.82, 10.5), (0.96, 29), (1, 160)),
+        gaussian_noise_share=0.02,
     ),
     replace(
         PYCBC,
         efficiency=0.98,
         law=((4, -6), (7.3, 3.5), (8.35, 5), (9.25, 7.5), (10, 9.5), (10.7, 11), (12.7, 12.5)),
         misfit_share=0.44,
-        noise_total_mass=((0, 2), (0.1, 3.2), (0.28, 4.2), (0.58, 7.2), (0.84, 15), (0.96, 40), (1, 160)),
+        gaussian_noise_share=0.015,
     ),
 )
 # Its bank holds black holes alone, so it has fewer templates, and a signal needs less SNR for the same FAR.
@@ -178,4 +183,5 @@ PYCBC_BBH = Search(
     single_detector_share=0,
     glitch_share=0.14,
     glitch_index=6,
+    gaussian_noise_share=0.15,
 )

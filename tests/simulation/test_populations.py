@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from benchmarks.combined_arrays import training_frames
 from benchmarks.simulator_fit import injection_figures, o4_figures, weak_candidate_figures
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
 from gwcatdb.simulation import PRESETS, simulate
@@ -134,7 +135,10 @@ def test_the_offline_searches_find_and_agree_as_the_real_ones_do(figures, slack)
 
 
 def test_every_search_shares_the_gaussian_noise_and_keeps_its_fars_honest():
-    changes = {"days": 200, "injections_per_day": 0, "shared_noise": (), "gaussian_noise_share": 1}
+    searches = tuple(
+        replace(each, gaussian_noise_share=7 * each.gaussian_noise_share) for each in PRESETS["catalogue"].searches
+    )
+    changes = {"days": 200, "injections_per_day": 0, "shared_noise": (), "searches": searches}
     preset = replace(PRESETS["catalogue"], noise_scale=20, **changes)
     triggers, expected = matched_triggers(preset), 20 * 2 * 200
     for _, far_hz in triggers.groupby("pipeline")["far_hz"]:
@@ -142,6 +146,16 @@ def test_every_search_shares_the_gaussian_noise_and_keeps_its_fars_honest():
         assert stats.kstest(far_hz / preset.far_cut_hz, "uniform").pvalue > 1e-3
     with_cwb = triggers.groupby("candidate").size()[triggers.query("pipeline == 'cwb'")["candidate"]]
     assert set(with_cwb) == {1, 2, 3, 4}
+
+
+@pytest.mark.parametrize("other", ["cwb", "mbta", "pycbc", "pycbc_bbh"])
+def test_the_searches_rank_gaussian_noise_about_as_they_rank_weak_signals(other):
+    mock = training_frames()
+    log_far = np.log10(mock.loudest.pivot(index="candidate_id", columns="pipeline", values="far_hz") * SECONDS_PER_YEAR)
+    is_heavy = mock.loudest.groupby("candidate_id")["total_mass"].median().between(12, 200)
+    weak = log_far[is_heavy & log_far["gstlal"].between(0, 1.5) & (log_far.count(axis=1) > 3)]
+    by_kind = (weak[other] - weak["gstlal"]).groupby(mock.truth["is_signal"]).median()
+    assert by_kind[False] == pytest.approx(by_kind[True], abs=0.4)
 
 
 def test_decimated_noise_fills_each_decade_alike_and_is_honest_beyond_the_last():

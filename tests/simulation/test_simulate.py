@@ -11,6 +11,7 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.frames import injection_frame, trigger_frame
 from gwcatdb.domain.quantities import DETECTOR_QUANTITIES, DETECTORS, INJECTION_QUANTITIES, needs_template
 from gwcatdb.simulation import PRESETS, reanalyse, simulate
+from gwcatdb.simulation.searches import CWB
 
 SHORT = replace(PRESETS["mdc"], days=3)
 
@@ -121,7 +122,7 @@ def test_sparse_mocks_are_valid(changes):
         ({"injections_per_day": -1}, 0, "injections_per_day is -1"),
         ({"days": 0.1, "injections_per_day": 50_000}, 0, "do not fit into 0.1 days"),
         ({"common_misfit_share": 1.5}, 0, "common_misfit_share is 1.5"),
-        ({"gaussian_noise_share": -0.1}, 0, "gaussian_noise_share is -0.1"),
+        ({"searches": (replace(CWB, gaussian_noise_share=-0.1),)}, 0, "gaussian_noise_share is -0.1"),
         ({"shared_noise_scale": 4}, 0, "shared_noise_scale is 4, at which pycbc would share more noise than it has"),
         ({"decimated_decades": -1}, 0, "decimated_decades is -1"),
         ({}, -1, "seed is -1"),

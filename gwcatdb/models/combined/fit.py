@@ -13,10 +13,11 @@ from gwcatdb.domain.coverage import Pair, pipelines_of
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.units import SECONDS_PER_YEAR
+from gwcatdb.models.combined.limits import weight_limits
 from gwcatdb.models.combined.model import Combiner, log_ratio_by_far
 from gwcatdb.models.combined.rate import SIGNIFICANT_PER_YEAR
 from gwcatdb.models.combined.sightings import Sightings
-from gwcatdb.models.combined.terms import Term, mass_knots, terms
+from gwcatdb.models.combined.terms import Term, design_matrix, mass_knots, terms
 from gwcatdb.models.combined.weights import noise_rates, population_weights
 
 #: A search is modelled if the mock has this many of its noise triggers within the cut, and signals below 1 a year.
@@ -26,7 +27,9 @@ _RAREST_NOISE = 10
 _NOISE_KNOTS = 200
 #: Penalties on the squares of the weights, and of the bends of a curve.
 _RIDGE, _STIFFNESS = 1.0, 3.0
-_ITERATIONS = 2000
+_ITERATIONS = 500
+#: A limit with less room than this is holding the weights.
+_AT_LIMIT = 1e-6
 #: Below this best FAR a candidate counts in proportion to it, down to this share.
 _DOUBTFUL_PER_YEAR, _LEAST_COUNT = 3.0, 0.02
 #: These reach captions and freezes, so they give no figure of a mock that may be private.
@@ -79,7 +82,7 @@ def fit_combined(
         own_rates = np.asarray(rates[taught[1].candidate_ids], np.float64)
         # One thread gives the same model on any number of cores.
         with threadpool_limits(limits=1):
-            weights, pulls = _fit_weights(inputs, taught[0], shares, taught[1], own_rates)
+            weights, pulls = _fit_weights(inputs, cut_per_year, taught[0], shares, taught[1], own_rates)
         model = replace(model, weights=weights)
         model = _with_noise(model, model.fitted_log_ratio(taught[1]) + pulls, own_rates)
     own_rates = np.asarray(rates[noise.candidate_ids], np.float64)
@@ -93,14 +96,15 @@ def _by_far_alone(cause: str, searches: Sequence[str]) -> str:
 
 
 def _fit_weights(
-    inputs: Sequence[Pair], signals: Sightings, shares: Floats, noise: Sightings, rates: Floats
+    inputs: Sequence[Pair], cut_per_year: float, signals: Sightings, shares: Floats, noise: Sightings, rates: Floats
 ) -> tuple[Floats, Floats]:
     """Logistic regression of signals against noise, in which the offset undoes the rates at which each was drawn.
 
     It also gives how far each noise event has pulled its own log ratio down, by one Newton step of leaving it out.
     New noise has no such pull, and would otherwise outrank the mock's.
     """
-    from scipy.optimize import minimize
+    from scipy.linalg import null_space
+    from scipy.optimize import LinearConstraint, minimize
     from scipy.special import expit
 
     both = Sightings(*(np.concatenate(pair) for pair in zip(vars(signals).values(), vars(noise).values(), strict=True)))
@@ -117,26 +121,30 @@ def _fit_weights(
     counts *= np.clip(both.best_far_per_year / _DOUBTFUL_PER_YEAR, _LEAST_COUNT, 1)
     offset = log_ratio_by_far(both.best_far_per_year, both.mass.shape[1]) + np.log(n_significant) + log_usual
 
-    found = list(terms(both, mass_knots(inputs)))
-    design, penalty = np.hstack([term.columns for term in found]), _penalty(found)
-    # L-BFGS takes far fewer steps where the loss is about as steep along every weight.
-    scale = 1 / np.sqrt(counts * expit(offset) * expit(-offset) @ design**2 + penalty.diagonal())
+    knots = mass_knots(inputs)
+    design, penalty = design_matrix(both, knots), _penalty(list(terms(both.rows(slice(1)), knots)))
+    rows, floors = weight_limits(both, knots, cut_per_year)
+    # The search takes far fewer steps where the loss is about as steep in every direction.
+    steepness = design.T * (counts * expit(offset) * expit(-offset)) @ design + penalty
+    to_weights = np.linalg.inv(np.linalg.cholesky(steepness)).T
 
     def loss(scaled: Floats) -> tuple[float, Floats]:
-        weights = scaled * scale
+        weights = to_weights @ scaled
         log_odds = design @ weights + offset
         value = counts @ (np.logaddexp(0, log_odds) - is_signal * log_odds) + weights @ penalty @ weights / 2
-        return value, ((counts * (expit(log_odds) - is_signal)) @ design + penalty @ weights) * scale
+        return value, ((counts * (expit(log_odds) - is_signal)) @ design + penalty @ weights) @ to_weights
 
-    limits = np.array([(term.lowest, term.highest) for term in found for _ in term.columns.T])
-    options = {"maxiter": _ITERATIONS, "ftol": 1e-11, "maxcor": 30}
-    bounds = limits / scale[:, np.newaxis]
-    best = minimize(loss, np.zeros(len(scale)), jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
-    weights = np.clip(best * scale, *limits.T)
+    limits, options = LinearConstraint(rows @ to_weights, floors), {"maxiter": _ITERATIONS, "ftol": 1e-8}
+    best = minimize(loss, np.zeros(len(penalty)), jac=True, method="SLSQP", constraints=limits, options=options)
+    if not best.success:
+        raise RuntimeError(f"The fit of `combined` did not converge: {best.message}")
+    weights = to_weights @ best.x
 
-    is_free, chance = (weights > limits[:, 0]) & (weights < limits[:, 1]), expit(design @ weights + offset)
-    free, curvature = design[:, is_free], counts * chance * (1 - chance)
-    reach = (free @ np.linalg.inv(free.T * curvature @ free + penalty[is_free][:, is_free]) * free).sum(axis=1)
+    # The directions in which no limit holds the weights.
+    held = rows[rows @ weights - floors < _AT_LIMIT]
+    directions, chance = null_space(held.T @ held), expit(design @ weights + offset)
+    free, curvature = design @ directions, counts * chance * (1 - chance)
+    reach = (free @ np.linalg.inv(free.T * curvature @ free + directions.T @ penalty @ directions) * free).sum(axis=1)
     return weights, (counts * chance * reach / (1 - curvature * reach))[~is_signal]
 
 

@@ -14,8 +14,8 @@ from gwcatdb.models.combined.sightings import Sightings
 
 BEST_FAR, SEARCHES, OTHER_FARS, MASSES, AGREEMENT = "best FAR", "searches", "other FARs", "masses", "mass agreement"
 
-#: In minus the log of the FAR, from 10,000 a year down to 0.01.
-_FAR_KNOTS = -np.log([1e4, 1e2, 1, 1e-2])
+FAR_KNOTS_PER_YEAR = np.array([1e4, 1e2, 1, 1e-2])
+_FAR_KNOTS = -np.log(FAR_KNOTS_PER_YEAR)
 #: The log ratio rises with minus the log of the best FAR at a slope of nearly 1, plus a weight of at least this.
 _LEAST_SLOPE_CHANGE = -0.7
 #: Of the standard deviation of the searches' log masses.
@@ -74,6 +74,10 @@ def terms(seen: Sightings, knots: Floats) -> Iterator[Term]:
     yield Term(MASSES, (count > 1) * of_all, is_curve=True)
     yield Term(AGREEMENT, _segments(spread, _SPREAD_KNOTS), highest=0)
     yield Term(AGREEMENT, _segments(spread, _UNRELATED_SPREADS), highest=_UNRELATED_SLOPE)
+
+
+def design_matrix(seen: Sightings, knots: Floats) -> Floats:
+    return np.hstack([term.columns for term in terms(seen, knots)])
 
 
 def _segments(values: Floats, knots: Floats) -> Floats:
