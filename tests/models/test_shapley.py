@@ -60,7 +60,18 @@ def test_values_are_shapleys_and_add_up_to_the_score(toy_mock, classifier, recip
     for row in [np.flatnonzero(scores.notna())[0], 60, 61]:
         numbers = np.flatnonzero(predictor.members_for(keys)[:, row])
         expected = [of_member(predictor, number, within_cut[[row]], reference) for number in numbers]
-        assert found.contributions[row] == pytest.approx(np.mean(expected, axis=0), abs=1e-4)
+        # With a term for being seen, only each search's sum is Shapley's.
+        groups = (2, 2) if (classifier, recipe) == ("lr", "stable") else (4, 1)
+        ours, shapleys = (each.reshape(groups).sum(axis=1) for each in (found.contributions[row], np.mean(expected, 0)))
+        assert ours == pytest.approx(shapleys, abs=1e-4)
+
+
+def test_under_lr_a_missing_search_counts_against_a_candidate_and_once(toy_mock):
+    predictor = recipes.fit(model_settings("lr"), toy_mock(far_cut_hz=1 / 86400)).predictor
+    matrix = np.array([[6.0, 9, 0, 0], [0, 0, 6, 9]])
+    first, second = attribute(predictor, matrix, np.full(2, -1), predictor.training.background).contributions
+    for of_far, of_snr in (first[2:], second[:2]):
+        assert (of_far < -0.1, of_snr) == (True, pytest.approx(0, abs=1e-9))
 
 
 @pytest.mark.parametrize(("depth", "n_inputs"), [(1, 3), (4, 6), (8, 9)])

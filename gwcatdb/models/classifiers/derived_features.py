@@ -39,17 +39,26 @@ class _Widened(Member):
         return self.member.log_odds(_widened(self.settings, self.inputs, matrix))
 
     def exact_contributions(self, rows: Floats, reference: Floats) -> Floats | None:
-        """Whether a search saw a candidate follows from its FAR alone, so in a linear model that term is the FAR's."""
+        """In a linear model, all that comes of being seen or not goes to the search's FAR.
+
+        Its large term for being seen offsets the step from zeros to usual values, and neither means anything alone. So
+        each input adds only by how it differs from the usual value of a trigger.
+        """
         if self.settings.derived_features != (SEEN,):
             return None
-        values = self.member.exact_contributions(
-            _widened(self.settings, self.inputs, rows), _widened(self.settings, self.inputs, reference)
+        far = far_columns(self.inputs)
+        usual = reference.sum(axis=0) / np.maximum(np.count_nonzero(reference[:, far], axis=0), 1)
+        filled = [np.where(matrix[:, far] != 0, matrix, usual) for matrix in (rows, reference)]
+        whole, own = (
+            self.member.exact_contributions(*(_widened(self.settings, self.inputs, matrix) for matrix in pair))
+            for pair in ((rows, reference), filled)
         )
-        if values is None:
+        if whole is None or own is None:
             return None
-        of_inputs, of_seen = np.hsplit(values, [len(self.inputs)])
-        of_inputs[:, np.unique(far_columns(self.inputs))] += of_seen
-        return of_inputs
+        of_inputs, of_seen = np.hsplit(whole, [len(far)])
+        values, each_far = own[:, : len(far)], np.unique(far)
+        values[:, each_far] += of_seen + (of_inputs - values) @ np.equal.outer(far, each_far)
+        return values
 
     def to_bytes(self) -> bytes:
         return self.member.to_bytes()
