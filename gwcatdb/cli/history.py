@@ -35,7 +35,7 @@ _HISTORY_SECTIONS = {
         "Scores",
         ("change", "recorded_at", "release", "revision", "model", "version", "trained_on", "probability", "confidence",
          "interval", "max_p_astro", "verdict", "combined_far_per_year", "combined_p_astro", "remark", "cause",
-         "outlier_reason"),
+         "note", "outlier_reason"),
     ),
     "review": ("Reviews", ("change", "recorded_at", "user", "decided_by", "status", "note", "remark")),
     "rename": ("Renames", ("change", "recorded_at", "user", "note")),

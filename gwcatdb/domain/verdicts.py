@@ -4,7 +4,6 @@ import math
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from gwcatdb.domain.methods import RECIPES
 from gwcatdb.domain.records import ModelVersion
 from gwcatdb.domain.rows import Record
 from gwcatdb.domain.settings import LIST_RULE
@@ -88,15 +87,12 @@ def list_of(
 
 
 def lists_by_combined(version: ModelVersion, classifiers: Iterable[ModelVersion], thresholds: Thresholds) -> bool:
-    """Whether a version lists candidates by their combined p_astro. Beside the published method alone it does not."""
-    recipes = {each.settings.recipe for each in classifiers}
-    is_as_published = bool(recipes) and all(name in RECIPES and RECIPES[name].is_as_published for name in recipes)
-    return (
-        version.gives("combined_p_astro")
-        and has_list_rule(version)
-        and thresholds.with_combined
-        and not is_as_published
-    )
+    """Whether a version lists candidates by their combined p_astro.
+
+    It does not beside a classifier that lists by other rules, as the paper's do: that may up-rank what it down-ranks.
+    """
+    has_rule = all(map(has_list_rule, [version, *classifiers]))
+    return version.gives("combined_p_astro") and has_rule and thresholds.with_combined
 
 
 def combined_list(

@@ -13,7 +13,7 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import COMBINED_COLUMNS, SOURCE_CLASSES
 from gwcatdb.domain.records import AsOf
 from gwcatdb.domain.rows import Rows
-from gwcatdb.domain.verdicts import FOUND_ELSEWHERE
+from gwcatdb.domain.verdicts import FOUND_ELSEWHERE, has_list_rule
 from gwcatdb.history.records import history_records
 
 log = logging.getLogger(__name__)
@@ -35,11 +35,14 @@ def history(database: Database, event: str | float, as_of: AsOf) -> Rows:
         records = history_records(connection, registry, found)
     if not any(record["kind"] == "trigger" for record in records):
         log.warning(only_a_name(found))
+    version_of = {run.id: run.version for run in registry.runs}
     # In this table a score's bound is `max_p_astro_bound`.
     for score in (record for record in records if record["kind"] == "score"):
         score |= {"p_astro_bound": None, "cause": str(score["cause"])}
         if score["words"] == FOUND_ELSEWHERE:
             score["note"] = f"found by {listed(map(printed_pipeline, score['found_elsewhere']))}, which it did not read"
+        elif score["combined_list"] and has_list_rule(version_of[score["score_run_id"]]):
+            score["note"] = f"{score['combined_list']} by its combined p_astro"
     run_ids = {record.get("score_run_id") for record in records}
     versions = [run.version for run in registry.runs if run.id in run_ids]
     figures = (version.outputs[0].name for version in versions if version.outputs)

@@ -59,11 +59,11 @@ SELECT n.name AS event, rel.name AS "release", rev.number AS revision, c.gps_tim
        combined.combined_far_per_year, combined.combined_p_astro,
        (SELECT CASE min(CASE
                    WHEN run.model = 'combined' THEN CASE
-                       WHEN NOT run.has_list_rule OR s.combined_p_astro IS NULL OR 'paper' = (
-                           SELECT other.recipe FROM shown other
+                       WHEN NOT run.has_list_rule OR s.combined_p_astro IS NULL OR NOT COALESCE((
+                           SELECT other.has_list_rule FROM shown other
                            WHERE other.revision_id = rev.id AND other.classifier NOT IN ('knn', 'combined')
-                           ORDER BY other.model NOT IN ('lr', 'xgboost', 'mlp'), other.recipe = 'paper' LIMIT 1
-                       ) THEN NULL
+                           ORDER BY other.model NOT IN ('lr', 'xgboost', 'mlp'), other.has_list_rule LIMIT 1
+                       ), TRUE) THEN NULL
                        WHEN best.reaches THEN CASE
                            WHEN s.combined_p_astro < 0.5 AND COALESCE(s.combined_p_astro_bound, '') <> '>' THEN 2
                        END
@@ -190,11 +190,11 @@ SELECT n.name AS event, rel.name AS "release", rev.number AS revision, c.gps_tim
        combined.combined_far_per_year, combined.combined_p_astro,
        (SELECT CASE min(CASE
                    WHEN run.model = 'combined' THEN CASE
-                       WHEN NOT run.has_list_rule OR s.combined_p_astro IS NULL OR 'paper' = (
-                           SELECT other.recipe FROM shown other
+                       WHEN NOT run.has_list_rule OR s.combined_p_astro IS NULL OR NOT COALESCE((
+                           SELECT other.has_list_rule FROM shown other
                            WHERE other.revision_id = rev.id AND other.classifier NOT IN ('knn', 'combined')
-                           ORDER BY other.model NOT IN ('lr', 'xgboost', 'mlp'), other.recipe = 'paper' LIMIT 1
-                       ) THEN NULL
+                           ORDER BY other.model NOT IN ('lr', 'xgboost', 'mlp'), other.has_list_rule LIMIT 1
+                       ), TRUE) THEN NULL
                        WHEN best.reaches THEN CASE
                            WHEN s.combined_p_astro < 0.5 AND COALESCE(s.combined_p_astro_bound, '') <> '>' THEN 2
                        END

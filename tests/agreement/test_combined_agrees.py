@@ -161,6 +161,15 @@ def test_a_report_from_before_combined_has_empty_columns(awkward):
     assert len(report.down_ranked) > len(after.down_ranked)
 
 
+def test_a_new_classifier_does_not_hide_that_combined_made_a_candidate_secure(awkward, clone):
+    catalogue = clone(awkward)
+    catalogue.train("lr", on="mock", classifier="lr", for_release="A", seed=5)
+    catalogue.score("A@2", models="lr")
+    changes = catalogue.diff("A@1", "A@2", model="lr").to_frame()
+    secured = changes.query("list_before == 'down-ranked' and list_after == 'secure'")
+    assert set(secured["cause"]) == {"new version: seed; combined p_astro changed"}
+
+
 def test_a_new_rate_is_a_cause_and_belongs_to_the_data(awkward, cli):
     rates = awkward.sql("SELECT * FROM signal_rates ORDER BY score_run_id")
     assert rates["shipped_for"].isna().all()

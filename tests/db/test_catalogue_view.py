@@ -210,7 +210,7 @@ def test_each_mix_of_verdicts_occurs_and_gives_its_list(mixed, release, lr, mlp,
     ("release", "expected"),
     [
         ("new", ["up", "flagged", "down", "secure"]),
-        ("old", ["up", "flagged", "down", "up"]),
+        ("old", ["up", "flagged", None, "up"]),
         ("none", ["up", "up", "down", None]),
         ("renamed-paper", [None] * 4),
     ],

@@ -16,7 +16,7 @@ from tests.agreement.earlier_rules import without_list_rule
 from tests.agreement.pages import page_table, site_candidates
 from tests.support import T0, column
 
-pytestmark = pytest.mark.usefixtures("undrawn")
+pytestmark = [pytest.mark.usefixtures("undrawn"), pytest.mark.sqlite_only]
 
 CANDIDATES = {
     "up by combined": [report_of("pycbc_bbh", 0.05, 9.0, "0.3")],
@@ -52,7 +52,7 @@ def listed(small_mock, tmp_path_factory):
     catalogue = Catalogue(folder / "catalogue.sqlite")
     catalogue.ingest(small_mock.triggers, injections=small_mock.injections, release="mock")
     file = write_candidates(folder / "triggers.csv", dict(enumerate(CANDIDATES.values())))
-    for release in ("old", "new", "half", "paper", "alone"):
+    for release in ("old", "new", "half", "other half", "paper", "alone"):
         catalogue.ingest(file, release=release, **COVERAGE)
 
     def train(releases, *models, **options):
@@ -62,11 +62,11 @@ def listed(small_mock, tmp_path_factory):
         catalogue.score(releases, models=models)
 
     with without_list_rule():
-        train(["old"], "lr", "xgboost", "mlp")
+        train(["old", "other half"], "lr", "xgboost", "mlp")
         train(["old", "half"], "combined")
     train(["new", "half"], "lr", "xgboost", "mlp")
     train(["paper"], "lr-paper", "xgboost-paper", "mlp-paper", recipe="paper")
-    train(["new", "paper", "alone"], "combined")
+    train(["new", "other half", "paper", "alone"], "combined")
     return catalogue
 
 
@@ -91,6 +91,7 @@ def tex(name):
         ("new", {"unanimous": True}, BY_CLASSIFIERS),
         ("half", {}, BY_CLASSIFIERS),
         ("old", {}, AS_BEFORE),
+        ("other half", {}, AS_BEFORE),
         (
             "alone",
             {"models": "combined"},
@@ -147,6 +148,25 @@ def test_a_list_is_ordered_counts_its_noise_and_names_who_listed_each_row(listed
         [told] = listed.history(event).query("release == 'new' and model == 'lr'").itertuples()
         assert (told.verdict, told.note) == (verdict, "found by PyCBC-BBH, which it did not read")
     assert labels(listed.compare("new", ["lr", "mlp"])["candidate"]) == {"up by all", "down by all", "flagged"}
+
+
+def test_a_history_says_what_the_lists_go_by(listed, cli):
+    def told(label):
+        return cli("--db", listed.database, "history", EVENTS[label]).out
+
+    assert "found by PyCBC-BBH, which it did not read" in told("loud elsewhere")
+    assert "down-ranked by its combined p_astro" in told("down by combined")
+    scores = listed.history(EVENTS["up by combined"]).query("model == 'combined'")
+    assert set(zip(scores["version"], scores["note"].fillna(""), strict=True)) == {
+        (1, ""),
+        (2, "up-ranked by its combined p_astro"),
+    }
+
+    listed.report("new", out="out", site=False, history_from="old")
+    rows = tex("score-history").split("\n")
+    [before, after] = [row for row in rows if row.startswith(EVENTS["down by combined"].replace("_", r"\_"))]
+    assert ("fontseries" in before, "fontseries" in after) == (False, True)
+    assert "The maximum beside it is over every search" in tex("score-history")
 
 
 def test_combined_alone_has_two_lists_and_a_site_and_freezes(listed, clone):

@@ -69,12 +69,12 @@ SELECT n.name AS event, rel.name AS "release", rev.number AS revision, c.gps_tim
        -- lists, and it then shows the first in the order of `LISTS`, which the numbers follow.
        (SELECT CASE min(CASE
                    WHEN run.model = 'combined' THEN CASE
-                       -- As `lists_by_combined`. The default classifiers say if the method is the paper's, or else any.
-                       WHEN NOT run.has_list_rule OR s.combined_p_astro IS NULL OR 'paper' = (
-                           SELECT other.recipe FROM shown other
+                       -- As `lists_by_combined`. The default classifiers must all have the rule, or else the others.
+                       WHEN NOT run.has_list_rule OR s.combined_p_astro IS NULL OR NOT COALESCE((
+                           SELECT other.has_list_rule FROM shown other
                            WHERE other.revision_id = rev.id AND other.classifier NOT IN ('knn', 'combined')
-                           ORDER BY other.model NOT IN ('lr', 'xgboost', 'mlp'), other.recipe = 'paper' LIMIT 1
-                       ) THEN NULL
+                           ORDER BY other.model NOT IN ('lr', 'xgboost', 'mlp'), other.has_list_rule LIMIT 1
+                       ), TRUE) THEN NULL
                        -- No stored upper bound reaches 0.5.
                        WHEN best.reaches THEN CASE
                            WHEN s.combined_p_astro < 0.5 AND COALESCE(s.combined_p_astro_bound, '') <> '>' THEN 2

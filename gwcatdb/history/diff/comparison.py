@@ -21,6 +21,7 @@ from gwcatdb.history.step import Step
 log = logging.getLogger(__name__)
 
 _FIGURES = ("confidence", "max_p_astro", "p_astro_bound", "verdict", "list", *COMBINED_COLUMNS)
+_DOWN_LISTS = ("down-ranked", "secure")
 
 
 def diff_sides(
@@ -106,7 +107,10 @@ def _under(
 
     is_shared = frame["difference"] == "changed"
     has_moved = is_shared & (~is_same.all(axis=1) | frame.index.isin(changes.differing_in(step.compared)))
-    causes = _causes_of_scores(changes, step, before[has_moved], after[has_moved], is_same["list"])
+    # Between two recipes that both have a secure list, only the combined p_astro moves a down-ranked candidate.
+    is_down = before["list"].isin(_DOWN_LISTS) & after["list"].isin(_DOWN_LISTS)
+    is_by_combined = is_down & ~is_same["list"] & (old.settings.qualifies_verdicts and new.settings.qualifies_verdicts)
+    causes = _causes_of_scores(changes, step, before[has_moved], after[has_moved], is_by_combined)
     words = {event: _data_words(own) for event, own in changes.of_data.items()}
     words |= {event: str(own) for event, own in causes.items()}
     was, now = before["combined_p_astro"], after["combined_p_astro"]
@@ -116,7 +120,7 @@ def _under(
 
 
 def _causes_of_scores(
-    changes: Changes, step: Step, before: pd.DataFrame, after: pd.DataFrame, has_same_list: pd.Series
+    changes: Changes, step: Step, before: pd.DataFrame, after: pd.DataFrame, is_by_combined: pd.Series
 ) -> dict[int, Causes]:
     """The causes of those that the model tells apart.
 
@@ -126,10 +130,9 @@ def _causes_of_scores(
     of_secure = only(Topic.NO_COMBINED, listed(lacking)) if lacking else only(Topic.COMBINED)
     found = {}
     for event, causes in changes.score_causes(step, before, after).items():
-        if not causes.are_only(Topic.SAME_INPUTS):
-            found[event] = causes
-        elif not has_same_list[event] and "secure" in (before["list"][event], after["list"][event]):
-            found[event] = of_secure
+        own = [] if causes.are_only(Topic.SAME_INPUTS) else list(causes)
+        if own := [*own, *(of_secure if is_by_combined[event] else ())]:
+            found[event] = Causes(own)
     return found
 
 

@@ -123,6 +123,16 @@ def combined_p_astro_field(report: Report, heading: str = "Combined") -> Field:
     return printed_p_astro(report, COLUMNS["combined_p_astro"], heading)
 
 
+def listing_p_astro_field(report: Report) -> Field:
+    """The combined p_astro, in bold where it is what lists the row."""
+
+    def show(record: Record) -> Latex | None:
+        text = report.options.show_combined_p_astro(record)
+        return emphasised(text, record["by_combined"]) if text else None
+
+    return replace(combined_p_astro_field(report, "Comb."), show=show, is_data=False)
+
+
 def under_confidence(report: Report, field: Field, heading: str) -> Field:
     """A model's column. Where every model is named after one recipe, as in LR-paper, that is said once above them."""
     recipe = report.columns[0].newest.settings.recipe

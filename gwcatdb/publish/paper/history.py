@@ -54,6 +54,13 @@ def history_table(report: Report) -> Table:
     notes = [fields.typeset(f"{number} {cause}.") for cause, number in numbers.items()]
     if any(each["is_retracted"] for each in printed):
         notes.append("A row that is not retracted is compared with the last such row.")
+    if report.columns and any(each["by_combined"] for each in printed):
+        notes.append(
+            fields.typeset(
+                "A combined p_astro in bold lists the candidate. The maximum beside it is over every search, and in "
+                "other rows over those that the classifiers read."
+            )
+        )
     if n_unchanged := len(report.listed_events) - len(report.states):
         notes.append(f"Left out, as unchanged: {counted(n_unchanged, 'listed candidate')}.")
     title = f"Score history of the listed candidates from {fields.names(report, report.candidate_tables)}"
@@ -90,6 +97,7 @@ def _record(report: Report, state: State) -> Record:
         "p_astro_bound": judged["p_astro_bound"],
         "scores": state.scores,
         "verdict": state.verdict,
+        "by_combined": state.by_combined,
         "cause": f"{listed(rescored)}: {state.cause}" if is_partial else str(state.cause),
         "is_retracted": state.is_retracted,
         "review": "rejected" if report.is_rejected(judged["event_id"]) else None,
@@ -114,7 +122,7 @@ def _printed_fields(report: Report, numbers: Mapping[str, str]) -> list[Field]:
         replace(fields.RELEASE, heading="Release"),
         replace(fields.REVISION, heading="Rev."),
         fields.max_p_astro_field(report),
-        fields.combined_p_astro_field(report, "Comb."),
+        fields.listing_p_astro_field(report),
         *(
             fields.under_confidence(report, Field(model, "", float, show=partial(confidence, model)), heading)
             for model, heading in headings.items()

@@ -103,10 +103,6 @@ def _fields(report: Report, name: str, records: Sequence[dict[str, Any]], letter
         # The star hangs outside the column, so that the digits stay aligned.
         return Latex(text + r"\rlap{$^\ast$}") if score["is_unsteady"] else text
 
-    def combined_p_astro(record: Record) -> Latex | None:
-        text = report.options.show_combined_p_astro(record)
-        return fields.emphasised(text, record["by_combined"]) if text else None
-
     chirp_mass, total_mass = fields.mass_fields(records, "from that pipeline")
     combined, *other_combined = fields.COMBINED_DATA
     noise = report.noise_sentence(records)
@@ -120,7 +116,7 @@ def _fields(report: Report, name: str, records: Sequence[dict[str, Any]], letter
         chirp_mass,
         fields.printed_only(total_mass),
         fields.printed_p_astro(report, p_astro, "Max."),
-        replace(fields.combined_p_astro_field(report, "Comb."), show=combined_p_astro, is_data=False),
+        fields.listing_p_astro_field(report),
         *fields.printed_beside(report),
         *(
             fields.under_confidence(
