@@ -25,7 +25,7 @@ def main(folder):
     for _ in range(2):
         subprocess.run(["pdflatex", "-halt-on-error", "appendix"], cwd=folder, check=True, capture_output=True)
     crop = ["-r", "120", "-x", "65", "-y", "90", "-W", "866", "-H", "647"]
-    first_table = ["-f", "3", "-l", "3", "-singlefile"]
+    first_table = ["-f", "2", "-l", "2", "-singlefile"]
     subprocess.run(["pdftoppm", "-png", *first_table, *crop, folder / "appendix.pdf", IMAGES / "appendix"], check=True)
 
 

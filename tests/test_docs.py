@@ -38,9 +38,9 @@ def test_the_tutorial_and_the_readmes_rows(cli, monkeypatch, undrawn):
     printed = cli("sql", query).out.replace("_practice", "_demo")
     assert printed.split("\n", 2)[2].split() == rows.split("\n", 2)[2].split()
 
-    assert "has 1,643 triggers, which fall into 1,319 candidates" in text_of("docs/tutorial.md")
-    assert "1,643, in 1,319 candidates" in cli("inspect", "run/triggers.csv").out
-    assert "190720_065005_practice" in Path("paper/up-ranked.csv").read_text()
+    assert "has 1,589 triggers, which fall into 1,258 candidates" in text_of("docs/tutorial.md")
+    assert "1,589, in 1,258 candidates" in cli("inspect", "run/triggers.csv").out
+    assert "190823_003511_practice" in Path("paper/up-ranked.csv").read_text()
     submitted, again, revised = (
         {path.name: path.read_bytes() for path in Path(folder).iterdir()}
         for folder in ("paper", "paper-again", "revised")

@@ -17,14 +17,14 @@ UP_RANKED = "select event, model, confidence from current_scores where verdict =
 #: Confidences of the full-size default models. A change that moves one moves users' numbers, and belongs in the
 #: changelog.
 PINNED = {
-    SPRING_UP: {"lr": 0.8411, "xgboost": 0.8409, "mlp": 0.8409},
-    MARGINAL: {"lr": 0.6440, "xgboost": 0.4947, "mlp": 0.4854},
-    LONE: {"lr": 0.5076, "xgboost": 0.5254, "mlp": 0.5636},
-    UP: {"lr": 0.8878, "xgboost": 0.8881, "mlp": 0.8893},
-    DOWN: {"lr": 0.2720, "xgboost": 0.2519, "mlp": 0.2519},
+    SPRING_UP: {"lr": 0.8408, "xgboost": 0.8409, "mlp": 0.8409},
+    MARGINAL: {"lr": 0.5408, "xgboost": 0.4947, "mlp": 0.4854},
+    LONE: {"lr": 0.5426, "xgboost": 0.5254, "mlp": 0.5636},
+    UP: {"lr": 0.8885, "xgboost": 0.8881, "mlp": 0.8893},
+    DOWN: {"lr": 0.2519, "xgboost": 0.2519, "mlp": 0.2519},
 }
 #: The combined FAR a year, and p_astro.
-PINNED_COMBINED = {MARGINAL: (2.896, 0.8843), UNSCORED: (3.952, 0.8326), DOWN: (1645, 0.003359)}
+PINNED_COMBINED = {MARGINAL: (8.324, 0.6592), UNSCORED: (3.669, 0.8124), DOWN: (1558, 0.004285)}
 #: LR has one optimum. In the others, another processor's rounding may move a split or the path of the descent.
 TOLERANCES = {"lr": 0.001, "xgboost": 0.01, "mlp": 0.01}
 

@@ -56,7 +56,7 @@ class _Widened(Member):
         if whole is None or own is None:
             return None
         of_inputs, of_seen = np.hsplit(whole, [len(far)])
-        values, each_far = own[:, : len(far)], np.unique(far)
+        values, each_far = np.where(rows[:, far] != 0, own[:, : len(far)], 0), np.unique(far)
         values[:, each_far] += of_seen + (of_inputs - values) @ np.equal.outer(far, each_far)
         return values
 
