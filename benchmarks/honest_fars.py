@@ -40,6 +40,7 @@ def honest_lists(loudest: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     daily = loudest[loudest["far_hz"] <= 1 / SECONDS_PER_DAY]
     for _, own in daily.groupby("pipeline"):
         yield "Each search alone", own
+        yield "The same, with a floor", own.assign(far_hz=own["far_hz"].clip(0.1 / SECONDS_PER_YEAR))
     best_per_year = daily.groupby("candidate_id")["far_hz"].transform("min") * SECONDS_PER_YEAR
     for limit in (2, 0.01):
         yield "Significant events", daily[best_per_year < limit]
@@ -75,12 +76,28 @@ def true_refusals(n_releases: int) -> Iterator[dict[str, object]]:
         yield {"Days": days, "Times O3's signals": times_o3} | shares
 
 
+def partial_refusals(n_releases: int) -> Iterator[dict[str, object]]:
+    """GstLAL's FARs are in a wrong unit for the last part of 150 days, in a list that was cut at one a day."""
+    units = {"Per month": 12, "Per day": 365.25, "Hz": SECONDS_PER_YEAR}
+    releases = list(runs(150, 1, n_releases, O3_SIZED))
+    for share in (0.1, 0.2, 0.5, 0.8):
+        refused = dict.fromkeys(units, 0)
+        for run in releases:
+            times, far_hz = run.loudest["candidate_id"].map(run.truth["gps_time"]), run.loudest["far_hz"]
+            is_wrong = (run.loudest["pipeline"] == "gstlal") & (times > times.max() - share * 150 * SECONDS_PER_DAY)
+            for unit, factor in units.items():
+                as_read = run.loudest.assign(far_hz=far_hz.mask(is_wrong, far_hz / factor))
+                refused[unit] += is_refused(as_read, run.truth)
+        yield {"Share of the run": share} | {unit: f"{count / n_releases:.0%}" for unit, count in refused.items()}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--releases", type=int, default=40, help="how many runs of each kind")
     n_releases = parser.parse_args().releases
     print_table("Honest lists that are refused", false_refusals(n_releases))
     print_table("Refusals where one search's FARs are too low by a factor", true_refusals(n_releases))
+    print_table("Refusals where a part of one search's FARs is wrongly read as per year", partial_refusals(n_releases))
 
 
 if __name__ == "__main__":

@@ -11,10 +11,12 @@ from gwcatdb.db.database import Database
 from gwcatdb.db.publications import add_supersessions
 from gwcatdb.db.registry import load_registry
 from gwcatdb.db.revisions import add_release, add_revision, load_candidates
+from gwcatdb.domain.content import Content
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
+from gwcatdb.ingest.coverage.gaps import unrecorded_gaps
 from gwcatdb.ingest.dry_run import event_changes
 from gwcatdb.ingest.event_matching import match_events
 from gwcatdb.ingest.event_names import Matches, load_timeline, store_matches
@@ -39,7 +41,7 @@ def store(database: Database, prepared: Prepared) -> IngestSummary:
     with database.writing() as connection:
         registry = load_registry(connection)
         newest = registry.newest_revision(request.release)
-        if newest and newest.content_sha256 == content.sha256:
+        if newest and _is_unchanged(newest, content):
             _write_publications(connection, registry, prepared, newest.release_id, newest.change.id, None)
             return _summary(prepared, newest, None, 0)
         if newest == prepared.base:
@@ -49,6 +51,13 @@ def store(database: Database, prepared: Prepared) -> IngestSummary:
             return summary
     # Another writer got in first, so the coverage that was kept and the rows that were carried are out of date.
     return ingest(database, request)
+
+
+def _is_unchanged(newest: Revision, content: Content) -> bool:
+    """The checksum leaves out `--searched`, which makes a new revision only where it explains a silence."""
+    if newest.content_sha256 != content.sha256:
+        return False
+    return content.declared.pipelines == newest.declared_pipelines or not unrecorded_gaps(content.triggers, newest)
 
 
 def _write(connection: sa.Connection, registry: Registry, prepared: Prepared) -> IngestSummary:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from gwcatdb.domain.gps import utc_day
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.settings import HONEST_FAR_RULE, ModelSettings
-from gwcatdb.domain.units import FAR_CUT_SLACK, SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_YEAR, WEAK_FAR_HZ
+from gwcatdb.domain.units import FAR_CUT_SLACK, SECONDS_PER_DAY, SECONDS_PER_HOUR, WEAK_FAR_HZ
 from gwcatdb.ingest.segments.livetime import Livetime
 from gwcatdb.models.features import is_evidence
 
@@ -24,8 +25,8 @@ _MOST_EXCESS, _CHANCE = 2.0, 1e-6
 _FEWEST_CANDIDATES, _FEWEST_TRIGGERS = 30, 10
 #: Signals spread almost evenly over log FAR: each decade holds about this share of the number that are stronger.
 _SIGNALS_PER_DECADE = 0.15
-#: Below 1 a year, MBTA's rise this fast. Below this FAR, they may also pile up at the lowest that a search can give.
-_SIGNALS_PER_STRONGER_DECADE, _STRONGEST_TESTED_HZ = 0.4, 0.3 / SECONDS_PER_YEAR
+#: A run is cut into this many, to find a part whose FARs alone are too low. In O3 each has about ten weak triggers.
+_SLICES = 16
 #: Searches thin out their weakest triggers, which would hide an excess among those that matter. So both are tried.
 _CEILINGS_HZ = (1 / SECONDS_PER_HOUR, 2 / SECONDS_PER_DAY)
 
@@ -34,9 +35,8 @@ _CEILINGS_HZ = (1 / SECONDS_PER_HOUR, 2 / SECONDS_PER_DAY)
 class WeakCount:
     """One search's weak triggers in one run, and the noise and the signals expected among them.
 
-    `when` has the run's dates, if the release has others. It `is_partial` if it is of a stronger decade than the
-    search's fullest, where an excess means that only some of its FARs are too low. It `is_general` if every search has
-    about as large a factor, as in time slides.
+    It `is_partial` if it is of only a part of the run. `when` has the dates of that part, or of the run if the release
+    has others. It `is_general` if every search has about as large a factor, as in time slides.
     """
 
     pipeline: str
@@ -80,47 +80,61 @@ def weak_counts(
     """
     triggers = loudest.loc[is_evidence(loudest), ["candidate_id", "pipeline", "far_hz", "far_bound"]]
     triggers = triggers.join(candidates[["gps_time", "label"]], on="candidate_id").query("label != 1")
-    by_candidate = triggers.groupby("candidate_id")["far_hz"]
-    triggers = triggers.assign(best_hz=by_candidate.transform("min"), n_searches=by_candidate.transform("size"))
+    triggers = triggers.assign(best_hz=triggers.groupby("candidate_id")["far_hz"].transform("min"))
     stretches = livetime.stretches()
     for start, end in stretches:
+        edges = np.linspace(start, end, _SLICES + 1)
+        slices = list(pairwise(edges))
+        live_s = np.array([livetime.between_s(*each) for each in slices])
         in_run = triggers[triggers["gps_time"].between(start, end)]
-        when = f" from {utc_day(start)} to {utc_day(end)}" if len(stretches) > 1 else ""
+        in_run = in_run.assign(slice=np.digitize(in_run["gps_time"], edges[1:-1]))
+        when = _dates(start, end) if len(stretches) > 1 else ""
         for ceiling_hz in sorted({min(each, coverage.far_cut_hz) for each in _CEILINGS_HZ}, reverse=True):
-            counts, partial, weak_ids = [], [], set()
-            for pipeline, own in in_run[in_run["far_hz"] <= ceiling_hz * FAR_CUT_SLACK].groupby("pipeline"):
-                weak, top_hz = _weak_triggers(own)
-                weak_ids.update(weak["candidate_id"].tolist())
-                seconds = livetime.between_s(start, end) - livetime.in_gaps_s(coverage, str(pipeline), start, end)
-                if len(weak) >= _FEWEST_TRIGGERS and seconds > 0:
-                    bottom_hz = top_hz / WEAK_FACTOR
-                    # A list of significant events keeps the weak triggers that other searches had of them.
-                    n_confirmed = (weak["best_hz"] <= min(bottom_hz, WEAK_FAR_HZ)).sum()
-                    signals = float(max(n_confirmed, _SIGNALS_PER_DECADE * (own["far_hz"] <= bottom_hz).sum()))
-                    counts.append(WeakCount(str(pipeline), len(weak), (top_hz - bottom_hz) * seconds, signals, when))
-                    partial += _stronger_counts(str(pipeline), own, top_hz, seconds, when)
+            counts, weak_ids = [], set()
+            for name, own in in_run[in_run["far_hz"] <= ceiling_hz * FAR_CUT_SLACK].groupby("pipeline"):
+                slices_s = live_s - np.array([livetime.in_gaps_s(coverage, str(name), *each) for each in slices])
+                for weak, count in (_count(own, slices_s.sum(), when), _count_of_part(own, slices_s)):
+                    weak_ids.update(weak["candidate_id"].tolist())
+                    counts += [count] if count else []
             if len(weak_ids) >= _FEWEST_CANDIDATES:
-                factors = [count.factor for count in counts]
+                factors = [count.factor for count in counts if not count.is_partial]
                 for count in counts:
-                    yield replace(count, is_general=min(factors) > max(factors) / _MOST_EXCESS)
-                yield from sorted(partial, key=lambda count: -count.factor)
+                    yield replace(count, is_general=not count.is_partial and min(factors) > max(factors) / _MOST_EXCESS)
 
 
-def _stronger_counts(pipeline: str, own: pd.DataFrame, top_hz: float, seconds: float, when: str) -> list[WeakCount]:
-    """Decades below the fullest, in half steps. Where files of different units were joined, the noise of one is there.
+def _dates(gps_start: float, gps_end: float) -> str:
+    return f" from {utc_day(gps_start)} to {utc_day(gps_end)}"
 
-    Many of these triggers are signals, so any that another search saw too may be one.
+
+def _count(own: pd.DataFrame, seconds: float, when: str = "") -> tuple[pd.DataFrame, WeakCount | None]:
+    """One search's weak triggers, and their count if it can be tested."""
+    weak, top_hz = _weak_triggers(own)
+    if len(weak) < _FEWEST_TRIGGERS or seconds <= 0:
+        return weak, None
+    bottom_hz = top_hz / WEAK_FACTOR
+    # A list of significant events keeps the weak triggers that other searches had of them.
+    n_confirmed = (weak["best_hz"] <= min(bottom_hz, WEAK_FAR_HZ)).sum()
+    signals = float(max(n_confirmed, _SIGNALS_PER_DECADE * (own["far_hz"] <= bottom_hz).sum()))
+    return weak, WeakCount(weak["pipeline"].iloc[0], len(weak), (top_hz - bottom_hz) * seconds, signals, when)
+
+
+def _count_of_part(own: pd.DataFrame, slices_s: Floats) -> tuple[pd.DataFrame, WeakCount | None]:
+    """The same of the slices of a run in which the search's noise stops at a far lower FAR than in the rest.
+
+    That is what joining files of different units gives. Signals, however they pile up, come as often in the rest.
     """
-    counts = []
-    while (top_hz := top_hz / np.sqrt(WEAK_FACTOR)) >= _STRONGEST_TESTED_HZ:
-        bottom_hz = top_hz / WEAK_FACTOR
-        inside = own[own["far_hz"].between(bottom_hz, top_hz, inclusive="right") & own["far_bound"].isna()]
-        n_stronger = (own["far_hz"] <= bottom_hz).sum()
-        signals = float(max((inside["n_searches"] > 1).sum(), _SIGNALS_PER_STRONGER_DECADE * n_stronger))
-        if len(inside) >= _FEWEST_TRIGGERS:
-            noise = (top_hz - bottom_hz) * seconds
-            counts.append(WeakCount(pipeline, len(inside), noise, signals, when, is_partial=True))
-    return counts
+    valued = own[own["far_bound"].isna()]
+    tops_hz = valued.groupby("slice")["far_hz"].agg(_top_of_fullest_decade)
+    low = tops_hz.index[tops_hz < tops_hz.max() / np.sqrt(WEAK_FACTOR)]
+    part_s, rest = slices_s[low].sum(), valued[~valued["slice"].isin(low)]
+    rest_s = slices_s.sum() - part_s
+    weak, count = _count(own[own["slice"].isin(low)], part_s)
+    if not (count and _count(rest, rest_s)[1]):
+        return weak.iloc[:0], None
+    top_hz = weak["far_hz"].max()
+    as_in_rest = rest["far_hz"].between(top_hz / WEAK_FACTOR, top_hz).sum() * part_s / rest_s
+    signals, when = max(count.signals, as_in_rest - count.noise), _dates(*weak["gps_time"].agg(["min", "max"]))
+    return weak, replace(count, signals=signals, when=when, is_partial=True)
 
 
 def _weak_triggers(own: pd.DataFrame) -> tuple[pd.DataFrame, float]:
@@ -129,14 +143,18 @@ def _weak_triggers(own: pd.DataFrame) -> tuple[pd.DataFrame, float]:
     Noise is even in FAR, so that is where it stops, whatever the search's own cut and however wrong its FARs.
     """
     valued = own[own["far_bound"].isna()]
-    far_hz = np.sort(valued["far_hz"].to_numpy())
-    if not len(far_hz):
+    if valued.empty:
         return valued, 0.0
-    n_in_decade = np.searchsorted(far_hz, far_hz, "right") - np.searchsorted(far_hz, far_hz / WEAK_FACTOR, "right")
-    top_hz = float(far_hz[n_in_decade.argmax()])
+    top_hz = _top_of_fullest_decade(valued["far_hz"])
     weak = valued[valued["far_hz"].between(top_hz / WEAK_FACTOR, top_hz, inclusive="right")]
     is_noise = top_hz > WEAK_FAR_HZ or _is_even(weak["far_hz"].to_numpy(), len(own))
     return weak if is_noise else weak.iloc[:0], top_hz
+
+
+def _top_of_fullest_decade(fars_hz: pd.Series) -> float:
+    far_hz = np.sort(fars_hz.to_numpy())
+    n_in_decade = np.searchsorted(far_hz, far_hz, "right") - np.searchsorted(far_hz, far_hz / WEAK_FACTOR, "right")
+    return float(far_hz[n_in_decade.argmax()])
 
 
 def _is_even(far_hz: Floats, n_in_all: int) -> bool:
@@ -151,12 +169,13 @@ def _is_even(far_hz: Floats, n_in_all: int) -> bool:
 def excesses(
     loudest: pd.DataFrame, candidates: pd.DataFrame, coverage: Coverage, livetime: Livetime
 ) -> list[WeakCount]:
-    """For each search that fails, the count that does so in its worst run."""
+    """For each search that fails, the count that does so in a part of a run, or else in its worst run."""
     by_run: dict[tuple[str, str], WeakCount] = {}
-    for count in sorted(weak_counts(loudest, candidates, coverage, livetime), key=lambda count: count.is_partial):
+    for count in weak_counts(loudest, candidates, coverage, livetime):
         if count.is_excessive:
             by_run.setdefault((count.pipeline, count.when), count)
-    worst = {count.pipeline: count for count in sorted(by_run.values(), key=lambda count: count.factor)}
+    ranked = sorted(by_run.values(), key=lambda count: (count.is_partial, count.factor))
+    worst = {count.pipeline: count for count in ranked}
     return [worst[pipeline] for pipeline in sorted(worst)]
 
 

@@ -18,7 +18,7 @@ from gwcatdb.domain.frames import is_carried
 from gwcatdb.domain.prose import command
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.settings import ModelSettings
-from gwcatdb.ingest.coverage.silences import find_silences
+from gwcatdb.ingest.coverage.gaps import unrecorded_gaps
 from gwcatdb.ingest.declared_fars import far_factor_option
 from gwcatdb.ingest.segments.livetime import Livetime, livetime_of, load_livetime
 from gwcatdb.models.honest_fars import WeakCount, described, excesses, needs_honest_fars, rounded
@@ -42,10 +42,10 @@ def _far_refusal(
     text = (
         f"{subject} cannot be scored, since its noise would pass for signals. In {livetime}, it has {described(found)}."
     )
-    if any(count.is_partial for count in found):
+    if is_partial := any(count.is_partial for count in found):
         text += " Only some of its FARs seem too low, as where files of different units were joined."
     text += " If the FARs' unit is wrong, correct that."
-    if any(count.pipeline in carried for count in found):
+    if is_partial or any(count.pipeline in carried for count in found):
         text += " A factor holds for all of a search's triggers, so give data that need another a release of their own."
     else:
         if found[0].when:
@@ -88,17 +88,16 @@ def stored_refusal(connection: sa.Connection, revision: Revision, words: Sequenc
 
 
 def _gap_refusal(revision: Revision, triggers: pd.DataFrame, candidates: pd.DataFrame) -> RefusedError | None:
-    """A revision that was stored before ingest looked for gaps may have one, whose silence would count as evidence."""
+    """The silence of a gap that is not recorded would count as evidence."""
     times = triggers["gps_time"].fillna(triggers["candidate_id"].map(candidates["gps_time"]))
     triggers = triggers.assign(candidate=triggers["candidate_id"], time=times)
-    undeclared = [name for name in revision.coverage.pipelines if name not in revision.declared_pipelines]
-    if revision.coverage.gaps or not (gaps := find_silences(triggers, undeclared).plain):
+    if not (gaps := unrecorded_gaps(triggers, revision)):
         return None
     searched = ",".join(sorted({*revision.declared_pipelines, *(gap.pipeline for gap in gaps)}))
     return RefusedError(
         f"{revision} cannot be scored, since it has no trigger of {describe_gaps(gaps)}, and does not record that as a "
         f"gap. To record it, in a new revision:\n  {command('ingest', '--release', revision.release, '--add')}\n"
-        f"If the search did run, and found nothing, then also declare that:\n  "
+        f"If the search did run, and found nothing, declare that instead:\n  "
         f"{command('ingest', '--release', revision.release, '--searched', searched)}"
     )
 

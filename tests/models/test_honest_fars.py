@@ -67,11 +67,16 @@ def test_neither_good_runs_nor_the_breaks_between_them_hide_a_bad_one():
     assert factors(noise(), noise(start=O3B, too_low_by=3, per_day=3), noise(start=O4A)) == near(gstlal=3)
 
 
-@pytest.mark.parametrize("factor", [30, 365])
-def test_an_honest_part_of_a_run_hides_no_other(factor):
-    honest, slipped = noise(days=80), noise(too_low_by=factor, start=O3A + 80 * DAY_S, days=60)
-    [found] = factors(honest, slipped, noise("mbta")).items()
-    assert (found[0], factor / 10 < found[1] < factor) == ("gstlal", True)
+@pytest.mark.parametrize("days", [25, 60, 70, 80, 115])
+@pytest.mark.parametrize("factor", [12, 365, 365.25 * DAY_S])
+def test_an_honest_part_of_a_run_hides_no_other(factor, days):
+    honest, slipped = noise(days=140 - days), noise(too_low_by=factor, start=O3A + (140 - days) * DAY_S, days=days)
+    assert factors(honest, slipped, noise("mbta")) == pytest.approx({"gstlal": factor}, rel=0.35)
+
+
+def test_a_search_may_change_its_cut_or_have_a_bad_fortnight():
+    assert factors(noise(days=70, per_day=20), noise(start=O3A + 70 * DAY_S, days=70), far_cut_hz=1 / 3600) == {}
+    assert factors(noise(), noise(start=O3A + 60 * DAY_S, too_low_by=4, days=14, per_day=4)) == {}
 
 
 def test_a_gap_is_no_part_of_a_search_s_time():
@@ -95,6 +100,14 @@ def test_signals_pass_at_any_rate_and_in_any_list():
 
 def test_fars_that_pile_up_at_a_floor_are_no_noise():
     assert factors(noise().assign(far_hz=np.linspace(3e-13, 3.3e-13, 140))) == {}
+
+
+@pytest.mark.parametrize("floor_per_year", [1e-4, 0.1, 1])
+@pytest.mark.parametrize("injections_per_day", [1.25, 12])
+def test_one_search_alone_may_give_its_signals_a_floor(injections_per_day, floor_per_year):
+    triggers = simulate(replace(O3_SIZED, injections_per_day=injections_per_day), 2).triggers
+    for _, own in triggers.groupby("pipeline"):
+        assert factors(own.assign(far_hz=own["far_hz"].clip(floor_per_year / 365.25 / DAY_S))) == {}
 
 
 def test_the_real_lists(shared_data, o3_files):
@@ -153,6 +166,10 @@ def test_a_refusal_offers_only_what_can_be_right(bad_file, slides_file):
     Catalogue().ingest(noise(days=80), release="run")
     added = refused(noise(too_low_by=30, start=O3A + 80 * DAY_S, days=60), add=True, far_cut="1/day")
     assert ("Only some of its FARs seem too low" in str(added), remedies(added)) == (True, [])
+    # No one factor suits two parts, whichever is the larger.
+    pd.concat([noise(days=30), noise(too_low_by=365, start=O3A + 30 * DAY_S, days=110)]).to_csv("mix.csv", index=False)
+    joined = refused("mix.csv", far_cut="1/day")
+    assert ("from 2019-05-" in str(joined), remedies(joined)) == (True, [])
 
 
 @pytest.mark.sqlite_only
@@ -163,8 +180,8 @@ def test_a_revision_from_before_gaps_is_scored_once_its_silence_is_settled(with_
         with_mock.ingest(pd.concat([noise(days=70), noise("pycbc")]), release="old")
     with pytest.raises(RefusedError, match="no trigger of GstLAL from 2019-06-09 to the end of O3a") as error:
         with_mock.refresh("old")
-    for remedy in remedies(error.value)[: which + 1]:
-        assert cli("--db", with_mock.database, *remedy).status == 0
+    assert cli("--db", with_mock.database, *remedies(error.value)[which]).status == 0
+    assert "old@2 (real): 210 triggers in 210 events, unchanged" in str(with_mock.ingest(release="old", add=True))
     trained = with_mock.train("lr", on="mock", for_release="old", classifier="lr")
     assert trained.version.span_searches == [(("pycbc",),), ()][which]
     assert with_mock.score("old")["scored"].tolist() == [210]

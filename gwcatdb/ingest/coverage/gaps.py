@@ -1,6 +1,6 @@
 """A revision's gaps: those that are declared, those that the last revision had, and those that its triggers show."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import pandas as pd
 
@@ -10,6 +10,7 @@ from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.frames import places
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted
+from gwcatdb.domain.records import Revision
 from gwcatdb.ingest.coverage.far_cut import FEWEST_PLAIN
 from gwcatdb.ingest.coverage.silences import find_silences, lies_in
 from gwcatdb.ingest.previous_revision import Previous
@@ -57,6 +58,12 @@ def read_gaps(
             f"{declared.uncovered_option(gap.option for gap in doubts)}."
         )
     return _merged([*known, *gaps])
+
+
+def unrecorded_gaps(triggers: pd.DataFrame, revision: Revision) -> Sequence[Gap]:
+    """Those that ingest would find in the triggers of a revision that was stored before it looked for gaps."""
+    undeclared = [name for name in revision.coverage.pipelines if name not in revision.declared_pipelines]
+    return () if revision.coverage.gaps else find_silences(triggers, undeclared).plain
 
 
 def _overlaps(gap: Gap, others: Iterable[Gap]) -> bool:
