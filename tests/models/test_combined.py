@@ -68,6 +68,7 @@ def models():
         "whole": trained(O3B).model,
         "one outside": model_without("pycbc_bbh").model,
         "a user's": trained(O3B, preset=NEUTRON_STAR_MOCK).model,
+        "no cut": trained(O3B, np.inf).model,
         "too small": trained(O3B, preset=small).model,
     }
 
@@ -121,7 +122,7 @@ def test_a_lower_far_never_costs_and_a_lone_search_is_never_overruled(models, na
     assert (old.far_per_year <= 5 * 4 * before.best_far_per_year * (1 + 1e-12)).all()
 
 
-@pytest.mark.parametrize("name", ["whole", "one outside", "a user's", "too small"])
+@pytest.mark.parametrize("name", ["whole", "one outside", "a user's", "too small", "no cut"])
 def test_a_further_search_that_finds_the_same_mass_never_costs(models, name):
     rng = np.random.default_rng(4)
     more = random_sightings(rng, 20_000)

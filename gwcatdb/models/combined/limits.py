@@ -28,10 +28,12 @@ def _gains_of_confirming(seen: Sightings, knots: Floats, cut_per_year: float) ->
     ones. The terms are linear between their knots, so a gain at every knot is a gain everywhere.
     """
     has_mass = np.isfinite(seen.mass).any(axis=0)
+    # A release may have no cut, and an infinite FAR stands for no trigger.
+    weakest_per_year = min(cut_per_year, FAR_KNOTS_PER_YEAR.max())
     best_fars, masses = np.transpose(list(product(np.minimum(FAR_KNOTS_PER_YEAR, cut_per_year), np.exp(knots))))
 
     def terms_if(finders: Booleans) -> Floats:
-        far_per_year = np.tile(np.where(finders, cut_per_year, np.inf), (len(masses), 1))
+        far_per_year = np.tile(np.where(finders, weakest_per_year, np.inf), (len(masses), 1))
         far_per_year[:, finders.argmax()] = best_fars
         mass = np.where(finders & has_mass, masses[:, np.newaxis], np.nan)
         return design_matrix(Sightings(np.arange(len(mass)), far_per_year, np.zeros(mass.shape, np.int64), mass), knots)
