@@ -22,13 +22,11 @@ from gwcatdb.db.database import Database
 from gwcatdb.db.followups import load_followups
 from gwcatdb.db.registry import snapshot
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.methods import DEFAULT_RECIPE
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import AsOf, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.rows import Record, grouped
-from gwcatdb.domain.settings import default_models
 from gwcatdb.ingest.mocks.simulated import training_mock
 from gwcatdb.output.folder import require_free, write_output
 from gwcatdb.output.single_file import file_writer
@@ -121,8 +119,7 @@ def _as_scored(
     runs = [
         run for run in registry.runs_of(revision) if run.version.outputs and not run.version.gives("combined_p_astro")
     ]
-    confident = {run.version.name: run.version for run in runs if run.version.gives("confidence")}
-    voters = [confident[name] for name in default_models(DEFAULT_RECIPE) if name in confident]
+    voters = registry.voters(revision)
     if combined := registry.combined_run(revision):
         runs.append(combined)
     return load_table(connection, registry, revision, runs, voters=voters, beside=beside, for_export=True)

@@ -14,6 +14,7 @@ from gwcatdb.domain.methods import COMBINED_MODEL, DEFAULT_RECIPE
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import Event, ModelVersion, Revision, ScoreRun, Supersession
+from gwcatdb.domain.settings import default_models
 
 log = logging.getLogger(__name__)
 
@@ -213,6 +214,11 @@ class Registry:
     def runs_of(self, revision: Revision) -> list[ScoreRun]:
         """Each model's current run of this revision."""
         return [run for model in self.model_names if (run := self.current_run(revision, model))]
+
+    def voters(self, revision: Revision) -> list[ModelVersion]:
+        """The default classifiers that have scored the revision, which make its lists unless others are asked for."""
+        runs = (self.current_run(revision, model) for model in default_models(DEFAULT_RECIPE))
+        return [run.version for run in runs if run and run.version.gives("confidence")]
 
     def scored_revisions(self, release: str) -> list[Revision]:
         """A release's standing revisions that a standing version has scored. The last holds the current scores."""

@@ -11,9 +11,11 @@ from gwcatdb.domain.listings import SOURCE_MASSES
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import COMBINED_COLUMNS, SOURCE_CLASSES
-from gwcatdb.domain.records import AsOf
+from gwcatdb.domain.records import AsOf, ScoreRun
+from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
-from gwcatdb.domain.verdicts import FOUND_ELSEWHERE, has_list_rule
+from gwcatdb.domain.thresholds import USUAL_THRESHOLDS
+from gwcatdb.domain.verdicts import FOUND_ELSEWHERE, lists_by_combined
 from gwcatdb.history.records import history_records
 
 log = logging.getLogger(__name__)
@@ -35,16 +37,22 @@ def history(database: Database, event: str | float, as_of: AsOf) -> Rows:
         records = history_records(connection, registry, found)
     if not any(record["kind"] == "trigger" for record in records):
         log.warning(only_a_name(found))
-    version_of = {run.id: run.version for run in registry.runs}
+    runs = {run.id: run for run in registry.runs}
     # In this table a score's bound is `max_p_astro_bound`.
     for score in (record for record in records if record["kind"] == "score"):
         score |= {"p_astro_bound": None, "cause": str(score["cause"])}
         if score["words"] == FOUND_ELSEWHERE:
             score["note"] = f"found by {listed(map(printed_pipeline, score['found_elsewhere']))}, which it did not read"
-        elif score["combined_list"] and has_list_rule(version_of[score["score_run_id"]]):
+        elif score["combined_list"] and _makes_lists(registry, runs[score["score_run_id"]]):
             score["note"] = f"{score['combined_list']} by its combined p_astro"
     run_ids = {record.get("score_run_id") for record in records}
     versions = [run.version for run in registry.runs if run.id in run_ids]
     figures = (version.outputs[0].name for version in versions if version.outputs)
     columns = dict.fromkeys([*_COLUMNS, *TEMPLATE_COLUMNS, *figures])
     return Rows.from_records(list(columns), records, simulation_caveat(versions))
+
+
+def _makes_lists(registry: Registry, run: ScoreRun) -> bool:
+    """Whether a run of `combined` lists candidates, beside the classifiers that its revision now has."""
+    others = [each.version for each in registry.runs_of(run.revision) if each.version.gives("confidence")]
+    return lists_by_combined(run.version, registry.voters(run.revision) or others, USUAL_THRESHOLDS)

@@ -157,10 +157,9 @@ def test_a_history_says_what_the_lists_go_by(listed, cli):
     assert "found by PyCBC-BBH, which it did not read" in told("loud elsewhere")
     assert "down-ranked by its combined p_astro" in told("down by combined")
     scores = listed.history(EVENTS["up by combined"]).query("model == 'combined'")
-    assert set(zip(scores["version"], scores["note"].fillna(""), strict=True)) == {
-        (1, ""),
-        (2, "up-ranked by its combined p_astro"),
-    }
+    assert scores.set_index("release")["note"].dropna().to_dict() == dict.fromkeys(
+        ("new", "alone"), "up-ranked by its combined p_astro"
+    )
 
     listed.report("new", out="out", site=False, history_from="old")
     rows = tex("score-history").split("\n")
