@@ -291,7 +291,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         for table in tables:
             run = preferred_run(table.runs)
             drifts[table.revision.id] = find_drift(
-                connection, registry, run, table.scores[run.version.id], options.livetime_days, table.combined_run
+                connection, registry, run, table.scores, options.livetime_days, table.combined_run
             )
             # As with `select --model`, naming other models alone asks for the baseline over their pipelines.
             if table.combined_run and (named or not options.models):

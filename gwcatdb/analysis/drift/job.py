@@ -31,7 +31,7 @@ def drift(
     check_livetime(livetime_days)
     with snapshot(database) as (connection, registry):
         run = registry.shown_run(model, registry.revision(release))
-        result = find_drift(connection, registry, run, load_scores(connection, run), livetime_days)
+        result = find_drift(connection, registry, run, {run.version.id: load_scores(connection, run)}, livetime_days)
     if out:
         from gwcatdb.analysis.drift.page import PAGE, render_drift
 

@@ -98,25 +98,27 @@ def find_drift(
     connection: sa.Connection,
     registry: Registry,
     run: ScoreRun,
-    scores: pd.DataFrame,
+    scores: Mapping[int, pd.DataFrame],
     livetime_days: float | None,
     combined: ScoreRun | None = None,
 ) -> Drift:
-    """Compare the revision of a stored run, with these `scores`, to its model's mock, and test its combined FARs.
+    """Compare the revision of a stored run to its model's mock, and test its combined FARs.
 
     Those are by default the run's own, or else the revision's current ones. It says what it cannot test.
+    `scores` has those that are read already, by version id, the run's among them.
     """
     revision = run.revision
     livetime = load_livetime(connection, registry, revision, livetime_days)
     candidates, loudest = load_candidates(connection, revision), load_loudest(connection, revision, run.version.inputs)
     loudest = loudest.assign(time=loudest["candidate_id"].map(candidates["gps_time"]))
-    of_mock, untested = _against_mock(connection, run, loudest, scores, livetime)
+    of_mock, untested = _against_mock(connection, run, loudest, scores[run.version.id], livetime)
     checks = [*of_mock, *silence_checks(run, loudest, livetime)]
     checks += excess_checks(revision, loudest, candidates, livetime, failed(checks))
     combined = combined or (run if run.version.gives("combined_p_astro") else registry.combined_run(revision))
     rates: list[CombinedCheck] = []
     if combined:
-        rates = combined_checks(load_scores(connection, combined), common_far_cut_hz(combined), livetime.range_s())
+        own = scores[combined.version.id] if combined.version.id in scores else load_scores(connection, combined)
+        rates = combined_checks(own, common_far_cut_hz(combined), livetime.range_s())
     checks += rates
     alarms = failed(checks)
     sentence, brief = _verdict(run, alarms, of_mock, candidates["gps_time"])
