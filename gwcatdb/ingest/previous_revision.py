@@ -29,6 +29,10 @@ class Previous:
         columns = ["pipeline", "far_hz", "far_bound", "gps_time", *NETWORK_INPUTS]
         with self.database.reading() as connection:
             triggers = load_triggers(connection, self.revision, columns)
-            times = load_candidates(connection, self.revision)["gps_time"]
-        triggers = triggers.rename(columns={"candidate_id": "candidate"})
-        return triggers.assign(time=triggers["gps_time"].fillna(triggers["candidate"].map(times)))
+            return as_grouped(triggers, load_candidates(connection, self.revision))
+
+
+def as_grouped(triggers: pd.DataFrame, candidates: pd.DataFrame) -> pd.DataFrame:
+    """Stored triggers with the `candidate` and the `time` that ingest's checks read."""
+    triggers = triggers.rename(columns={"candidate_id": "candidate"})
+    return triggers.assign(time=triggers["gps_time"].fillna(triggers["candidate"].map(candidates["gps_time"])))

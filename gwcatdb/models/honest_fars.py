@@ -95,7 +95,8 @@ def weak_counts(
                 slices_s = live_s - np.array([livetime.in_gaps_s(coverage, str(name), *each) for each in slices])
                 for weak, count in (_count(own, slices_s.sum(), when), _count_of_part(own, slices_s)):
                     weak_ids.update(weak["candidate_id"].tolist())
-                    counts += [count] if count else []
+                    if count:
+                        counts.append(count)
             if len(weak_ids) >= _FEWEST_CANDIDATES:
                 factors = [count.factor for count in counts if not count.is_partial]
                 for count in counts:

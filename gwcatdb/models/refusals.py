@@ -20,6 +20,7 @@ from gwcatdb.domain.records import Revision
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.ingest.coverage.gaps import unrecorded_gaps
 from gwcatdb.ingest.declared_fars import far_factor_option
+from gwcatdb.ingest.previous_revision import as_grouped
 from gwcatdb.ingest.segments.livetime import Livetime, livetime_of, load_livetime
 from gwcatdb.models.honest_fars import WeakCount, described, excesses, needs_honest_fars, rounded
 
@@ -84,13 +85,11 @@ def stored_refusal(connection: sa.Connection, revision: Revision, words: Sequenc
     if found := excesses(triggers[triggers["is_loudest"]], candidates, revision.coverage, livetime):
         words = words or ("ingest", "--release", revision.release)
         return _far_refusal(revision, found, livetime, revision.far_factors, words)
-    return _gap_refusal(revision, triggers, candidates)
+    return _gap_refusal(revision, as_grouped(triggers, candidates))
 
 
-def _gap_refusal(revision: Revision, triggers: pd.DataFrame, candidates: pd.DataFrame) -> RefusedError | None:
+def _gap_refusal(revision: Revision, triggers: pd.DataFrame) -> RefusedError | None:
     """The silence of a gap that is not recorded would count as evidence."""
-    times = triggers["gps_time"].fillna(triggers["candidate_id"].map(candidates["gps_time"]))
-    triggers = triggers.assign(candidate=triggers["candidate_id"], time=times)
     if not (gaps := unrecorded_gaps(triggers, revision)):
         return None
     searched = ",".join(sorted({*revision.declared_pipelines, *(gap.pipeline for gap in gaps)}))
@@ -112,9 +111,11 @@ def content_refusal(database: Database, release: str, content: Content, words: S
             states = load_network_states(connection, load_registry(connection).last_change)
     livetime = livetime_of(content.candidates["gps_time"], states, content.declared.livetime_s)
     loudest = content.triggers[content.triggers["is_loudest"]].rename(columns={"candidate": "candidate_id"})
-    found = excesses(loudest, content.candidates, content.coverage, livetime)
-    carried = set(loudest["pipeline"][is_carried(loudest)]) if not is_carried(loudest).all() else set()
-    return _far_refusal(release, found, livetime, content.declared.far_factors, words, carried) if found else None
+    if not (found := excesses(loudest, content.candidates, content.coverage, livetime)):
+        return None
+    is_old = is_carried(loudest)
+    carried = set() if is_old.all() else set(loudest["pipeline"][is_old])
+    return _far_refusal(release, found, livetime, content.declared.far_factors, words, carried)
 
 
 def require_scorable(connection: sa.Connection, revision: Revision, models: Iterable[ModelSettings]) -> None:

@@ -13,6 +13,7 @@ from gwcatdb.domain.records import ModelVersion
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD
+from gwcatdb.domain.verdicts import LIST_VERDICTS
 from gwcatdb.history.causes import Causes, Topic, only
 from gwcatdb.history.changes import Changes
 from gwcatdb.history.diff.result import Diff, Side, diff_columns
@@ -21,7 +22,6 @@ from gwcatdb.history.step import Step
 log = logging.getLogger(__name__)
 
 _FIGURES = ("confidence", "max_p_astro", "p_astro_bound", "verdict", "list", *COMBINED_COLUMNS)
-_DOWN_LISTS = ("down-ranked", "secure")
 
 
 def diff_sides(
@@ -108,7 +108,7 @@ def _under(
     is_shared = frame["difference"] == "changed"
     has_moved = is_shared & (~is_same.all(axis=1) | frame.index.isin(changes.differing_in(step.compared)))
     # Between two recipes that both have a secure list, only the combined p_astro moves a down-ranked candidate.
-    is_down = before["list"].isin(_DOWN_LISTS) & after["list"].isin(_DOWN_LISTS)
+    is_down = before["list"].map(LIST_VERDICTS).eq("down") & after["list"].map(LIST_VERDICTS).eq("down")
     is_by_combined = is_down & ~is_same["list"] & (old.settings.qualifies_verdicts and new.settings.qualifies_verdicts)
     causes = _causes_of_scores(changes, step, before[has_moved], after[has_moved], is_by_combined)
     words = {event: _data_words(own) for event, own in changes.of_data.items()}
