@@ -96,6 +96,13 @@ def calibration(case: str, catalogues: list[pd.DataFrame]) -> Row:
     return row | {"Sum over signals": f"{p_astro.sum() / is_signal.sum():.3f}"}
 
 
+def by_number_of_searches(case: str, catalogues: list[pd.DataFrame]) -> Row:
+    scores = pd.concat(catalogues).query("0.2 <= combined_p_astro <= 0.9")
+    gaps = (scores["is_signal"] - scores["combined_p_astro"]).groupby(scores["n_searches"].to_numpy())
+    cells = {str(count): f"{gap.mean():+.3f} ± {gap.sem():.3f}" for count, gap in gaps}
+    return {"Case": case} | dict.fromkeys("1234", "none") | cells
+
+
 def lifted(catalogues: list[pd.DataFrame]) -> str:
     """The calibration of the few candidates that owe a place in the catalogue to agreement alone."""
     scores = pd.concat(catalogues).query("best_far_per_year > 30 and combined_p_astro >= 0.5")
@@ -162,6 +169,10 @@ def on_simulations(count: int) -> None:
     )
     print(f"\nReduced to its events below 2 a year, a list's p_astro move by {np.sqrt((moves**2).mean()):.4f} rms.")
     print(f"\n{lifted(scored['`catalogue`'])}")
+    print_table(
+        "Share of signals less the mean p_astro between 0.2 and 0.9, by how many searches found them",
+        (by_number_of_searches(name, scored[name]) for name in COVERAGES),
+    )
     print_table("Noise below a combined FAR, over FAR x time", (false_alarms(*each) for each in scored.items()))
 
     def selections() -> Iterator[Row]:

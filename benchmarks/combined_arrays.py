@@ -72,12 +72,12 @@ class Frames:
         return replace(self, loudest=self.loudest[is_kept])
 
     def scored(self, model: Combiner) -> pd.DataFrame:
-        """As `score` would store them, with the truth and the `best_far_per_year`."""
+        """As `score` would store them, with the truth, the `best_far_per_year` and `n_searches`."""
         own = self.loudest[self.loudest["pipeline"].isin({pair.pipeline for pair in model.inputs})]
         best = own.groupby("candidate_id")["far_hz"].min() * SECONDS_PER_YEAR
         rates = fitted_rates(model, own, self.truth.assign(superevent_status=None))
         scores = combined_scores(model, rates, own, self.truth["gps_time"])
-        return scores.assign(best_far_per_year=best).join(self.truth)
+        return scores.assign(best_far_per_year=best, n_searches=own.groupby("candidate_id").size()).join(self.truth)
 
 
 @cache
