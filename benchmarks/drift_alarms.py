@@ -11,8 +11,7 @@ from dataclasses import replace
 import combined_arrays
 from mock_arrays import O3B, UNCUT, default_model, print_table, simulated
 
-from gwcatdb.analysis.drift.checks import DriftTests, failed, kind_of
-from gwcatdb.analysis.drift.combined_rate import combined_checks
+from gwcatdb.analysis.drift.checks import DriftTests, combined_checks, failed, kind_of
 from gwcatdb.analysis.drift.verdict import KINDS
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
 from gwcatdb.ingest.segments.livetime import LEAST_ANALYSED_SHARE

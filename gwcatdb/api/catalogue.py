@@ -53,6 +53,7 @@ if TYPE_CHECKING:
     from gwcatdb.history.diff.freeze_result import FreezeDiff
     from gwcatdb.history.diff.result import Diff
     from gwcatdb.history.what_if.alterations import Alterations
+    from gwcatdb.ingest.campaigns.job import CampaignSummary
     from gwcatdb.ingest.fetch.job import FetchOptions
     from gwcatdb.ingest.gwosc_listings import NamesSummary
     from gwcatdb.ingest.request import IngestOptions
@@ -64,6 +65,7 @@ if TYPE_CHECKING:
     from gwcatdb.workflows.check import Checked
     from gwcatdb.workflows.curate import Curation
     from gwcatdb.workflows.refresh import Refreshed
+    from gwcatdb.workflows.sensitivity import Sensitivity
 
 
 class Catalogue:
@@ -100,8 +102,8 @@ class Catalogue:
     ) -> Curation:
         """Ingest the files if there are any, train the default models if needed, score and report.
 
-        `on` is the mock to train on: by default the one last given here, or at first the built-in ones. The report goes
-        into the folder `out`. `options` are those of `ingest`.
+        `on` is the mock or the campaign to train on: by default the mock last given here, or at first the built-in
+        ones. The report goes into the folder `out`. `options` are those of `ingest`.
         """
         from gwcatdb.workflows.curate import curate
 
@@ -171,12 +173,12 @@ class Catalogue:
 
     def ingest(
         self, files: Tables = (), *, release: str, dry_run: bool = False, **options: Unpack[IngestOptions]
-    ) -> IngestSummary | NamesSummary:
+    ) -> IngestSummary | NamesSummary | CampaignSummary:
         """Store the files as the release's next revision, unless its newest has the same content.
 
         A pandas frame or an astropy table does for a file. A GWOSC list with no search's own figures adds its names,
-        and makes no release. With `dry_run` the result says what would be stored, and nothing is. `options` are the
-        command's, which `IngestOptions` describes.
+        and makes no release. One file of the LVK's sensitivity injections is stored as a campaign. With `dry_run` the
+        result says what would be stored, and nothing is. `options` are the command's, which `IngestOptions` describes.
         """
         from gwcatdb.ingest.request import ingest_files
 
@@ -190,7 +192,7 @@ class Catalogue:
         source: str | None = None,
         cache: PathLike | None = None,
         **options: Unpack[FetchOptions],
-    ) -> IngestSummary | NamesSummary:
+    ) -> IngestSummary | NamesSummary | CampaignSummary:
         """Download a release from Zenodo or a catalogue from GWOSC, and ingest it, by default under its own name.
 
         `source` is "zenodo" or "gwosc". By default it is Zenodo for the releases that are there.
@@ -219,7 +221,7 @@ class Catalogue:
         pipelines: Names = DEFAULT_PIPELINES,
         features: str = DEFAULT_FEATURES,
     ) -> Trained:
-        """Train a model on the mock `on`, and store it as the next version of `name`.
+        """Train a model on the mock or the campaign `on`, and store it as the next version of `name`.
 
         Give either a `classifier` to fit, or `scores`: the log-odds that your own gave to held-out candidates of `on`.
         The model reads only what `for_release` covers, if that is given. The same request twice adds one version.
@@ -254,6 +256,28 @@ class Catalogue:
         from gwcatdb.analysis.selection.job import select
 
         return noted(select(self.database, release, fdr, model, livetime_days))
+
+    def sensitivity(
+        self,
+        releases: Names = (),
+        *,
+        on: str,
+        far: float | None = None,
+        p_astro: float | None = None,
+        fdr: float | None = None,
+        out: PathLike | None = None,
+    ) -> Sensitivity:
+        """Apply the releases' list to the injections of the campaign `on`, and store the sensitive volumes.
+
+        The list is that below a combined `far`, per year, which is 1 by default; or from a combined `p_astro` up; or
+        that of `select` at `fdr`. With no release it is of the searches alone. `out` is an HDF5 file for a population
+        code, or a folder, which also gets the events, a page and a table.
+        """
+        from gwcatdb.domain.sensitivity import Rule
+        from gwcatdb.workflows.sensitivity import sensitivity
+
+        rule, path = Rule.of(far, p_astro, fdr), None if out is None else user_path(out)
+        return noted(sensitivity(self.database, as_names(releases), on, rule, path))
 
     def drift(
         self, release: str, *, model: str | None = None, livetime_days: float | None = None, out: PathLike | None = None

@@ -9,6 +9,7 @@ from gwcatdb.domain.settings import DEFAULT_SEED
 from gwcatdb.files import PathLike, TableLike, optional_folder, user_path, user_table
 
 if TYPE_CHECKING:
+    from gwcatdb.domain.campaign_content import CampaignContent
     from gwcatdb.ingest.inspect import Inspection
     from gwcatdb.publish.freeze.verify import Verified
     from gwcatdb.simulation import Simulation
@@ -29,8 +30,13 @@ def inspect(file: TableLike, *, far_unit: str | None = None, pipeline: str | Non
     return inspect(user_table(file), far_unit, pipeline)
 
 
-def simulate(preset: str = "mdc", *, seed: int = DEFAULT_SEED, out: PathLike | None = None) -> Simulation:
-    """Simulate a mock's `triggers` and `injections`, and write them as CSV into the folder `out` if that is given."""
+def simulate(
+    preset: str = "mdc", *, seed: int = DEFAULT_SEED, out: PathLike | None = None
+) -> Simulation | CampaignContent:
+    """Simulate a mock's `triggers` and `injections`, and write them as CSV into the folder `out` if that is given.
+
+    The preset "campaign" gives a campaign's `rows` instead, and writes campaign.hdf.
+    """
     from gwcatdb.ingest.mocks.simulated import simulate_preset
 
     return simulate_preset(preset, seed, optional_folder(out))

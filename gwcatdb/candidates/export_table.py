@@ -173,8 +173,8 @@ def _wide(
 
 
 def _scoring_sentence(run: ScoreRun) -> str:
-    mock = run.version.training
-    return f"{with_recipe(run.version)} scored {run.revision}. Its mock is {mock} ({mock.kind})."
+    source = "It was trained on" if run.version.training.campaign else "Its mock is"
+    return f"{with_recipe(run.version)} scored {run.revision}. {source} {run.version.trained_on}."
 
 
 def _review(reviews: Sequence[Record], is_public: bool) -> Record:

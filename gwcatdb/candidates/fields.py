@@ -18,7 +18,7 @@ def other_release_fields(other: OtherRelease) -> list[Field]:
 def data_source(runs: Iterable[ScoreRun]) -> dict[str, str]:
     """The fields `models` and `trained_on`."""
     versions = [run.version for run in runs]
-    mocks = dict.fromkeys(f"{version.training} ({version.training.kind})" for version in versions)
+    mocks = dict.fromkeys(version.trained_on for version in versions)
     return {"models": "; ".join(map(with_recipe, versions)), "trained_on": "; ".join(mocks)}
 
 

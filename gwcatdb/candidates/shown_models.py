@@ -120,7 +120,7 @@ def _gives_other_figures(registry: Registry, model: str) -> bool:
 
 def _run(registry: Registry, revision: Revision, model: str, recipe: str, *, is_named: bool) -> ScoreRun:
     options = [] if recipe == DEFAULT_RECIPE else ["--recipe", recipe]
-    if not is_named and not registry.highest_fitting(model, revision.coverage):
+    if not is_named and not registry.highest_fitting(model, revision.coverage, revision.release):
         others = sorted(run.version.name for run in registry.runs_of(revision) if run.version.gives("confidence"))
         if _has_combined_alone(registry, revision):
             raise RefusedError(

@@ -16,7 +16,8 @@ def curate(
     on: Annotated[
         str | None,
         typer.Option(
-            metavar="MOCK", help="The mock to train on. Default: the last one given here, or at first a simulated MDC."
+            metavar="MOCK",
+            help="The mock or campaign to train on. Default: the last mock given here, or at first a simulated MDC.",
         ),
     ] = None,
     injections: options.Injections = None,

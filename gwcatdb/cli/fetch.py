@@ -10,7 +10,12 @@ from gwcatdb.cli.messages import print_result
 def fetch(
     context: typer.Context,
     published: Annotated[
-        str, typer.Argument(metavar="RELEASE", help="GWTC-2.1, 3.0, 4.0, 4.1 or 5.0, or a catalogue at GWOSC.")
+        str,
+        typer.Argument(
+            metavar="RELEASE",
+            help="GWTC-2.1, 3.0, 4.0, 4.1 or 5.0; O3-injections, O4a-injections or O4ab-injections; or a catalogue "
+            "at GWOSC.",
+        ),
     ],
     release: Annotated[
         str | None, typer.Option(metavar="NAME", help="The name to store it under. Default: its own.")

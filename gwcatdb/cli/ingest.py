@@ -29,7 +29,7 @@ def ingest(
         bool, typer.Option("--dry-run", help="Say what would be stored and what would change, and store nothing.")
     ] = False,
 ) -> None:
-    """Load one revision of a release.
+    """Load one revision of a release, or a campaign of injections.
 
     A file may be a folder, a tarball or gzipped, and its format is recognised by content.
     Content that equals the newest revision's changes nothing.

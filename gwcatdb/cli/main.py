@@ -17,7 +17,7 @@ from gwcatdb.domain.errors import GwcatdbError, InputError
 _TASKS = {
     "Curate": ("demo", "curate", "report", "export", "freeze"),
     "Load": ("ingest", "fetch", "segments", "inspect"),
-    "Train and score": ("simulate", "train", "score", "select", "drift"),
+    "Train and score": ("simulate", "train", "score", "select", "sensitivity", "drift"),
     "Validate and follow up": ("evaluate", "studies", "compare", "explain"),
     "Look up": ("history", "log", "releases", "models", "crossmatch", "sql"),
     "Decide and explain changes": ("diff", "what_if", "review", "rename", "retract"),

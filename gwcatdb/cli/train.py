@@ -14,7 +14,7 @@ def train(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The model's name.")],
     on: Annotated[
         str,
-        typer.Option(metavar="MOCK", help="A mock release, or simulated-mdc, -mdc-long, -llpic or -sky."),
+        typer.Option(metavar="MOCK", help="A mock release, a campaign, or simulated-mdc, -mdc-long, -llpic or -sky."),
     ],
     classifier: Annotated[
         str | None,

@@ -21,6 +21,7 @@ from gwcatdb.db.tables import (
     scores,
     triggers,
 )
+from gwcatdb.db.tables.campaigns import sensitive_volumes, sensitivities
 from gwcatdb.db.tables.detectors import network_states, segment_lists, segments
 from gwcatdb.db.tables.editorial import freezes, frozen_runs
 from gwcatdb.db.tables.followups import posterior_samples, posterior_summaries, posteriors
@@ -102,6 +103,7 @@ def partial_job_faults(connection: sa.Connection) -> Iterator[str]:
         (posteriors.c.file_name, posterior_samples.c.posterior_id),
         (segment_lists.c.file_name, segments.c.segment_list_id),
         (studies.c.id, study_metrics.c.study_id),
+        (sensitivities.c.id, sensitive_volumes.c.sensitivity_id),
     ):
         for name in connection.scalars(sa.select(label).where(label.table.c.id.not_in(sa.select(child)))).all():
             yield f"{name} is in {label.table.name}, but has no row in {child.table.name}."

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from gwcatdb.progress import tracked
+from gwcatdb.progress import advance, tracked
 
 #: Rows become Python objects this many at a time, which bounds the memory that a transfer needs.
 CHUNK_ROWS = 10_000
@@ -73,6 +73,19 @@ def read_frame(connection: sa.Connection, query: sa.Select[Any]) -> pd.DataFrame
         while rows := result.cursor.fetchmany(CHUNK_ROWS):
             chunks.append(_frame(rows, dtypes))
     return chunks[0] if len(chunks) == 1 else pd.concat(chunks or [_frame([], dtypes)], ignore_index=True)
+
+
+def read_numbers(connection: sa.Connection, query: sa.Select[Any], most_rows: int) -> pd.DataFrame:
+    """Run a query of floats that may give millions of rows. It holds them once, and tells its progress."""
+    names, n_rows = list(query.selected_columns.keys()), 0
+    columns = np.empty((len(names), most_rows))
+    # PostgreSQL's driver would otherwise hold the whole result as text.
+    with connection.execute(query.execution_options(yield_per=CHUNK_ROWS)) as result:
+        for rows in result.partitions():
+            columns[:, n_rows : n_rows + len(rows)] = np.array(list(map(tuple, rows)), np.float64).T
+            n_rows += len(rows)
+            advance(n_rows, most_rows)
+    return pd.DataFrame(columns[:, :n_rows].T, columns=names, copy=False)
 
 
 def _frame(rows: Sequence[Sequence[Any]], dtypes: dict[str, str]) -> pd.DataFrame:

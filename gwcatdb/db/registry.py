@@ -13,6 +13,8 @@ from gwcatdb.db.changes import load_changes, resolve_as_of
 from gwcatdb.db.database import Database
 from gwcatdb.db.event_lists import load_lists
 from gwcatdb.db.names import load_renamed
+from gwcatdb.db.tables.campaigns import campaigns, search_reaches
+from gwcatdb.domain.campaigns import Campaign, SearchReach
 from gwcatdb.domain.coverage import Coverage, Gap, Pair
 from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.records import AsOf, Change, ModelVersion, Revision, ScoreRun, Source, Supersession
@@ -20,7 +22,7 @@ from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.domain.units import NO_FAR_CUT
 
-_Record = TypeVar("_Record", Source, Revision, ModelVersion, ScoreRun, SignalRate)
+_Record = TypeVar("_Record", Source, Revision, ModelVersion, ScoreRun, SignalRate, Campaign, SearchReach)
 _RowsOf = Callable[[sa.Table], list[sa.Row[Any]]]
 
 
@@ -106,6 +108,7 @@ def _revisions(rows: _RowsOf, changes: dict[int, Change], retracted: set[int]) -
         gaps[row.revision_id].append(Gap(row.pipeline, row.gps_start, row.gps_end))
     for row in rows(tables.source_files):
         sources[row.revision_id].append(_record(Source, row))
+    campaign_of = _campaigns(rows)
     return {
         row.id: _record(
             Revision,
@@ -118,9 +121,17 @@ def _revisions(rows: _RowsOf, changes: dict[int, Change], retracted: set[int]) -
             sources=tuple(sources[row.id]),
             change=changes[row.change_id],
             is_retracted=row.id in retracted,
+            campaign=campaign_of.get(row.id),
         )
         for row in rows(tables.revisions)
     }
+
+
+def _campaigns(rows: _RowsOf) -> dict[int, Campaign]:
+    reaches = defaultdict(list)
+    for row in rows(search_reaches):
+        reaches[row.revision_id].append(_record(SearchReach, row))
+    return {row.revision_id: _record(Campaign, row, reaches=tuple(reaches[row.revision_id])) for row in rows(campaigns)}
 
 
 def _training_choice(rows: _RowsOf, revisions: dict[int, Revision]) -> str | None:

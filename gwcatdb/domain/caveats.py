@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from gwcatdb.domain.coverage import describe_gaps
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
-from gwcatdb.domain.records import ModelVersion, Revision
+from gwcatdb.domain.records import ON_A_CAMPAIGN, ModelVersion, Revision
 from gwcatdb.domain.units import SECONDS_PER_DAY
 
 MEANING_OF_CONFIDENCE = (
@@ -35,15 +35,40 @@ def further_fits(version: ModelVersion) -> str:
     return "; ".join(f"without {version.searches_off(searches)}" for searches in version.span_searches)
 
 
+def campaign_making(version: ModelVersion) -> str:
+    """Continues "trained on O3-injections@1". Empty for a version that was trained on a mock."""
+    if not (campaign := version.settings.campaign):
+        return ""
+    return (
+        f", in {listed(campaign.observing_runs)}, weighted to the population {campaign.population}, against the noise "
+        f"of {campaign.noise_mock}"
+    )
+
+
 def simulated_candidates_caveat(revisions: Iterable[Revision]) -> str:
     """The sentence for revisions whose triggers came from our simulator. Empty if none did."""
     simulated = [revision for revision in revisions if revision.is_simulated]
     return f"The candidates of {listed(simulated)} are simulated." if simulated else ""
 
 
+def simulated_campaigns_caveat(campaigns: Iterable[Revision]) -> str:
+    simulated = [campaign for campaign in campaigns if campaign.is_simulated]
+    return f"The volumes from {listed(simulated)} are those of simulated searches." if simulated else ""
+
+
 def simulation_caveat(versions: Iterable[ModelVersion]) -> str:
-    """The sentence for models that were trained on our simulator's triggers. Empty if none was."""
-    simulated = [version for version in versions if version.training.is_simulated]
+    """The sentence for models that were trained on our simulator's triggers, or its noise. Empty if none was."""
+    versions = list(versions)
+    of_lvk = sorted(
+        {str(each.training) for each in versions if each.rests_on_simulation and not each.training.is_simulated}
+    )
+    sentences = [_on_simulation([version for version in versions if version.training.is_simulated])]
+    if of_lvk:
+        sentences.append(f"Scores from models trained on {listed(of_lvk)} rest on {ON_A_CAMPAIGN}.")
+    return " ".join(filter(None, sentences))
+
+
+def _on_simulation(simulated: Sequence[ModelVersion]) -> str:
     if not simulated:
         return ""
     mocks = sorted({str(version.training) for version in simulated})
@@ -74,6 +99,6 @@ def describe_versions(versions: Sequence[ModelVersion]) -> str:
     """Each version's recipe and training data, with those that share them together."""
     sharing: dict[str, list[ModelVersion]] = {}
     for version in versions:
-        basis = f"{version.settings.recipe} recipe, trained on {version.training} ({version.training.kind})"
+        basis = f"{version.settings.recipe} recipe, trained on {version.trained_on}"
         sharing.setdefault(basis, []).append(version)
     return "; ".join(f"{listed(group)}: {basis}" for basis, group in sharing.items())

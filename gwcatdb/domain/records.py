@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from gwcatdb.domain.campaigns import Campaign
 from gwcatdb.domain.columns import Column
 from gwcatdb.domain.coverage import Coverage, Pair, describe_pairs, pipelines_of
 from gwcatdb.domain.errors import RefusedError
@@ -12,10 +13,11 @@ from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import ModelSettings
-from gwcatdb.domain.units import describe_far_cut
+from gwcatdb.domain.units import NO_FAR_CUT, SECONDS_PER_DAY, describe_far_cut
 
 #: A change's number, or a time, which is UTC unless it has a zone. None is now.
 AsOf = str | int | datetime | None
+ON_A_CAMPAIGN = "the LVK's injections, and simulated noise"
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Revision(Result):
 
     `number` is the N, from 1. `n_signals` is None where it has no labels. `change` is the one that stored it.
     `livetime_s` is the live time, where one was declared. `far_factors` has each search whose FARs were declared to be
-    too low, with the factor by which the stored ones have been raised.
+    too low, with the factor by which the stored ones have been raised. One that is a `campaign` has no triggers.
     """
 
     id: int
@@ -83,6 +85,7 @@ class Revision(Result):
     is_retracted: bool
     livetime_s: float | None = None
     far_factors: tuple[tuple[str, float], ...] = ()
+    campaign: Campaign | None = None
 
     def __str__(self) -> str:
         return f"{self.release}@{self.number}"
@@ -97,8 +100,22 @@ class Revision(Result):
 
     @property
     def kind(self) -> str:
-        """Real, mock or, where our own simulator made the triggers, simulated mock."""
-        return "simulated mock" if self.is_simulated else "mock" if self.is_mock else "real"
+        """Real, mock or campaign, after "simulated" where our own simulator made it."""
+        noun = "campaign" if self.campaign else "mock" if self.is_mock else "real"
+        return f"simulated {noun}" if self.is_simulated else noun
+
+    @property
+    def campaign_size(self) -> str:
+        assert self.campaign
+        n_drawn, days = self.campaign.total_generated, self.campaign.analysis_time_s / SECONDS_PER_DAY
+        return f"{self.n_injections:,} injections that a search found, of {n_drawn:,} drawn in {days:,.1f} days"
+
+    @property
+    def training_kind(self) -> str:
+        """What a model that was trained on it has learnt from."""
+        if not self.campaign:
+            return self.kind
+        return "simulated injections and noise" if self.is_simulated else ON_A_CAMPAIGN
 
 
 def confidence_floor(n_lost_signals: int, n_calibration_signals: int) -> float:
@@ -132,6 +149,34 @@ class Training:
     scores_sha256: str | None = field(default=None, kw_only=True)
     span_searches: tuple[tuple[str, ...], ...] = field(default=(), kw_only=True)
     span_floors: tuple[float, ...] = field(default=(), kw_only=True)
+
+    @property
+    def trained_on(self) -> str:
+        return f"{self.training} ({self.training.training_kind})"
+
+    @property
+    def rests_on_simulation(self) -> bool:
+        """Whether our simulator made its signals or, as for every campaign, its noise."""
+        return self.training.is_simulated or self.settings.campaign is not None
+
+    def rests_on(self, revision: Revision) -> bool:
+        campaign = self.settings.campaign
+        return revision == self.training or (campaign is not None and campaign.noise_mock == str(revision))
+
+    def far_cut_of(self, pipeline: str) -> float | None:
+        """In hertz. A campaign may cut one search tighter than the others."""
+        campaign = self.settings.campaign
+        return campaign.far_cuts_hz.get(pipeline, self.far_cut_hz) if campaign else self.far_cut_hz
+
+    @property
+    def far_cut_in_words(self) -> str:
+        cut, campaign = describe_far_cut(self.far_cut_hz or NO_FAR_CUT), self.settings.campaign
+        tighter = [
+            f"{describe_far_cut(campaign.far_cuts_hz[name])} for {printed_pipeline(name)}"
+            for name in pipelines_of(self.inputs)
+            if campaign and campaign.far_cuts_hz[name] != self.far_cut_hz
+        ]
+        return f"{cut} ({listed(tighter)})" if tighter else cut
 
     @property
     def lowest_confidence(self) -> float:
@@ -198,6 +243,10 @@ class ModelVersion(Result, Training):
         has_same_fits = self.settings.span_searches(self.inputs, coverage) == self.span_searches
         return chosen == (self.inputs, self.far_cut_hz) and has_same_fits
 
+    def is_meant_for(self, release: str | None) -> bool:
+        """Whether its bare name may mean it. One that learnt from a campaign for a release is that release's own."""
+        return self.settings.campaign is None or self.settings.campaign.release in (None, release)
+
     def searches_off(self, searches: Collection[str]) -> str:
         """In print, those of its searches that a span with these lacks."""
         return listed(printed_pipeline(name) for name in self.pipelines if name not in searches)
@@ -210,6 +259,8 @@ class ModelVersion(Result, Training):
         """Finish the sentence "lr@2 ..." for a revision that it does not fit."""
         if missing := self._needs(revision.coverage):
             return f"needs what {revision} does not cover: {missing}"
+        if self.settings.campaign and not self.is_meant_for(revision.release):
+            return f"was trained on {self.training} for {self.settings.campaign.release}"
         shared = revision.coverage & self.training.coverage
         allowed = self.settings.inputs(revision.coverage, self.training.coverage)
         unused = [describe_pairs(pair for pair in allowed if pair not in self.inputs)]

@@ -129,7 +129,16 @@ class Registry:
         return next((revision for revision in reversed(self.revisions_of(release)) if not revision.is_retracted), None)
 
     def revision(self, reference: str, *, allow_retracted: bool = False) -> Revision:
-        """The revision that NAME@N states, or the newest of NAME."""
+        """The revision that NAME@N states, or the newest of NAME. It must be one of candidates."""
+        found = self.revision_or_campaign(reference, allow_retracted=allow_retracted)
+        if found.campaign:
+            raise RefusedError(
+                f"{found} is a campaign of injections, and has no candidates. Give it as --on to `curate`, `train` or "
+                "`sensitivity`, or query the view campaign_injections."
+            )
+        return found
+
+    def revision_or_campaign(self, reference: str, *, allow_retracted: bool = False) -> Revision:
         name, number = split_reference(reference)
         revisions = self.revisions_of(name)
         if not revisions and self.lists_named(reference):
@@ -167,8 +176,9 @@ class Registry:
         """A model's versions that are not retracted, from the highest down."""
         return [version for version in reversed(self.versions_of(model)) if not version.is_retracted]
 
-    def highest_fitting(self, model: str, coverage: Coverage) -> ModelVersion | None:
-        return next((version for version in self.standing_versions(model) if version.fits(coverage)), None)
+    def highest_fitting(self, model: str, coverage: Coverage, release: str | None) -> ModelVersion | None:
+        meant = (version for version in self.standing_versions(model) if version.is_meant_for(release))
+        return next((version for version in meant if version.fits(coverage)), None)
 
     def scoring_version(self, reference: str, revision: Revision, *, allow_retracted: bool = False) -> ModelVersion:
         """The version that `score` uses: the highest of NAME that fits, or NAME@N if its inputs are covered."""
@@ -176,7 +186,7 @@ class Registry:
         versions = self.versions_named(reference, allow_retracted=allow_retracted)
         if number is not None and versions[0].can_score(revision.coverage):
             return versions[0]
-        if number is None and (fitting := self.highest_fitting(name, revision.coverage)):
+        if number is None and (fitting := self.highest_fitting(name, revision.coverage, revision.release)):
             return fitting
         if not versions:
             raise RefusedError(f"Every version of {name} is retracted. Train a new one.")
@@ -208,7 +218,7 @@ class Registry:
         """
         if self.runs_of(revision):
             return run.version if (run := self.combined_run(revision)) else None
-        version = self.highest_fitting(COMBINED_MODEL, revision.coverage)
+        version = self.highest_fitting(COMBINED_MODEL, revision.coverage, revision.release)
         return version if version and version.gives("combined_p_astro") else None
 
     def runs_of(self, revision: Revision) -> list[ScoreRun]:
@@ -261,7 +271,7 @@ class Registry:
         shown = [
             run.version if (run := self.current_run(revision, name)) else highest
             for name in self.model_names
-            if (highest := self.highest_fitting(name, revision.coverage))
+            if (highest := self.highest_fitting(name, revision.coverage, revision.release))
         ]
         if supplied := [version for version in shown if not version.can_run]:
             log.warning("Left out, since gwcatdb holds only supplied log-odds and not the model: %s.", listed(supplied))

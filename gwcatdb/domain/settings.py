@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from gwcatdb.domain.campaigns import CampaignSettings
 from gwcatdb.domain.coverage import Coverage, Gap, Pair
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.methods import DEFAULT_CLASSIFIERS, DEFAULT_RECIPE, RECIPES, Kind, kind_named
@@ -20,7 +21,8 @@ CONFIRMABLE = ("fars", "times", "overlap", "coverage")
 STYLES = ("plain", "revtex", "aastex")
 #: The tables that a report can be asked for, in the appendix's usual order.
 TABLES = (
-    "catalogue", "up-ranked", "down-ranked", "flagged", "secure", "score-history", "selection", "reviews", "posteriors",
+    "catalogue", "up-ranked", "down-ranked", "flagged", "secure", "score-history", "selection", "sensitivity",
+    "reviews", "posteriors",
 )  # fmt: skip
 DEFAULT_FEATURES = "basic"
 DEFAULT_SEED = 0
@@ -54,11 +56,14 @@ class ModelSettings:
     is_tuned: bool = False
     rules: tuple[str, ...] = ()
     derived_features: tuple[str, ...] = ()
+    campaign: CampaignSettings | None = None
 
     @classmethod
     def from_record(cls, record: Mapping[Any, Any]) -> "ModelSettings":
         """The settings in a database's row or a freeze's manifest, where JSON has turned the tuples into lists."""
         given: Any = {field.name: record[field.name] for field in fields(cls) if field.name in record}
+        if given.get("campaign"):
+            given["campaign"] = CampaignSettings.from_record(given["campaign"])
         return cls(**given | {name: tuple(value) for name, value in given.items() if isinstance(value, list)})
 
     @property
@@ -68,6 +73,11 @@ class ModelSettings:
 
     def gives(self, output: str) -> bool:
         return any(column.name == output for column in self.kind.outputs)
+
+    @property
+    def default_mock(self) -> str:
+        """The built-in mock that it trains on, unless it is given another."""
+        return self.kind.own_mock or RECIPES[self.recipe].default_mock
 
     @property
     def reads_every_search(self) -> bool:
@@ -88,6 +98,8 @@ class ModelSettings:
 
     def inputs(self, coverage: Coverage, mock: Coverage | None = None) -> tuple[Pair, ...]:
         """The inputs that these settings choose from what is covered, when they train on a mock that covers `mock`."""
+        if self.campaign:
+            coverage &= self.campaign.coverage
         if self.reads_every_search:
             return coverage.combined_inputs(mock or coverage)
         return (coverage & (mock or coverage)).inputs(self.pipelines, self.features)
@@ -95,6 +107,8 @@ class ModelSettings:
     def far_cut_hz(self, coverage: Coverage) -> float | None:
         """The FAR cut that these settings calibrate at, or None where the recipe takes no notice of one."""
         heeds_far_cut = "recipe" not in self.kind.choices or RECIPES[self.recipe].heeds_far_cut
+        if self.campaign:
+            coverage &= self.campaign.coverage
         return coverage.far_cut_hz if heeds_far_cut else None
 
     def heeded_gaps(self, gaps: Iterable[Gap]) -> tuple[Gap, ...]:

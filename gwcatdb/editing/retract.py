@@ -141,12 +141,13 @@ def _subject(registry: Registry, reference: str, kind: str) -> Subject:
             message += " For the list of that name, give --kind list."
         raise InputError(message)
     if is_release:
-        return registry.revision(reference, allow_retracted=True)
+        return registry.revision_or_campaign(reference, allow_retracted=True)
     return registry.versions_named(reference, allow_retracted=True)[0]
 
 
 def _trained_on(registry: Registry, subject: Subject, with_models: bool) -> list[ModelVersion]:
-    versions = [each for each in registry.versions if each.training == subject and not each.is_retracted]
+    standing = (each for each in registry.versions if not each.is_retracted)
+    versions = [each for each in standing if isinstance(subject, Revision) and each.rests_on(subject)]
     if versions and not with_models:
         raise RefusedError(
             f"{subject} is the training mock of {listed(versions, most=10)}, and a model cannot stand on data that "

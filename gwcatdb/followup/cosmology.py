@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gwcatdb.domain.cosmology import HUBBLE_KM_S_MPC, MATTER_DENSITY
+
 Values = NDArray[np.float64]
 
 KNOWN_COSMOLOGIES = ("Planck15", "Planck15_LAL", "Planck18", "Planck13", "WMAP9")
@@ -45,8 +47,8 @@ def _curve(name: str) -> tuple[Values, Values]:
     from astropy import cosmology
     from scipy.integrate import cumulative_simpson
 
-    # The LVK's rounding of Planck 2015, with no radiation (LIGO-T2000185).
-    model: Any = cosmology.FlatLambdaCDM(H0=67.90, Om0=0.3065) if name == "Planck15_LAL" else getattr(cosmology, name)
+    of_lvk = cosmology.FlatLambdaCDM(H0=HUBBLE_KM_S_MPC, Om0=MATTER_DENSITY)
+    model: Any = of_lvk if name == "Planck15_LAL" else getattr(cosmology, name)
     redshifts = np.geomspace(1e-8, 100, 6000)
     comoving = cumulative_simpson(model.inv_efunc(redshifts), x=redshifts, initial=redshifts[0])
     return redshifts, (1 + redshifts) * comoving * model.hubble_distance.to_value("Mpc")

@@ -87,11 +87,11 @@ def models(database: Database, as_of: AsOf) -> Rows:
             version.settings.classifier,
             version.settings.recipe,
             str(version.training),
-            version.training.kind,
+            version.training.training_kind,
             ",".join(version.pipelines),
             version.settings.features,
             len(version.inputs),
-            None if version.far_cut_hz is None else describe_far_cut(version.far_cut_hz),
+            None if version.far_cut_hz is None else version.far_cut_in_words,
             version.lowest_confidence if version.gives("confidence") else None,
             version.settings.seed,
             version.n_calibration_signals,
@@ -147,8 +147,8 @@ def freezes(database: Database, as_of: AsOf) -> Rows:
         for freeze in load_freezes(connection).values():
             if change := changes.get(freeze.change_id):
                 ids = reported_run_ids(connection, freeze)
-                runs = [(run.revision, run.version, run.version.training) for run in registry.runs if run.id in ids]
-                names = ((str(revision), str(version), f"{mock} ({mock.kind})") for revision, version, mock in runs)
+                runs = [(run.revision, run.version) for run in registry.runs if run.id in ids]
+                names = ((str(revision), str(version), version.trained_on) for revision, version in runs)
                 joined = ("; ".join(dict.fromkeys(column)) for column in zip(*names, strict=True))
                 stamp = change.id, change.made_at, change.user_name
                 values.append((freeze.name, *stamp, freeze.as_of_change_id, *joined, freeze.sha256))

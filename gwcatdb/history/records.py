@@ -68,7 +68,7 @@ def score_records(
         | {
             "data": run.revision.kind,
             "trained_on": str(run.version.training),
-            "training_data": run.version.training.kind,
+            "training_data": run.version.training.training_kind,
             "is_retracted": run.revision.is_retracted or run.version.is_retracted,
         }
         for run in registry.runs

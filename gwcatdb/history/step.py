@@ -124,6 +124,7 @@ def _model_causes(before: ModelVersion, after: ModelVersion) -> list[Cause]:
         "derived features": is_made_alike and old.derived_features != new.derived_features,
         "supplied log-odds": is_made_alike and before.scores_sha256 != after.scores_sha256,
         "training mock": before.training.id != after.training.id,
+        "choice of injections": before.training.id == after.training.id and old.campaign != new.campaign,
         "library versions": before.library_versions != after.library_versions,
     }
     reasons = tuple(name for name, is_different in differs.items() if is_different)

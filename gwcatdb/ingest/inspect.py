@@ -18,6 +18,8 @@ from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.domain.settings import DEFAULT_FEATURES
 from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.files import HeldTable
+from gwcatdb.ingest.campaigns.job import described
+from gwcatdb.ingest.campaigns.reach import campaign_of
 from gwcatdb.ingest.candidates import group_triggers
 from gwcatdb.ingest.checks.copied_data import without_row_numbers
 from gwcatdb.ingest.checks.overlaps import check_overlaps
@@ -29,6 +31,7 @@ from gwcatdb.ingest.coverage.silences import find_silences
 from gwcatdb.ingest.gwosc_listings import WHY_UNSCORED
 from gwcatdb.ingest.mocks.labels import makes_a_mock
 from gwcatdb.readers import read
+from gwcatdb.readers.campaigns import campaign_file, read_campaign
 from gwcatdb.readers.request import UnrecognisedError, UnstatedUnitError
 
 _COLUMNS = ("file", "format", "holds", "pipeline", "rows", "far_unit", "first_gps_time", "last_gps_time", "covered")
@@ -49,6 +52,8 @@ class Inspection(Result):
 
 
 def inspect(file: Path | HeldTable, far_unit: str | None, pipeline: str | None) -> Inspection:
+    if path := campaign_file(file):
+        return _inspect_campaign(path)
     delivery, is_unit_known = _read(file, far_unit, pipeline)
     [source] = delivery.sources
     unit = listed(delivery.far_units) if is_unit_known else "not stated"
@@ -85,6 +90,15 @@ def inspect(file: Path | HeldTable, far_unit: str | None, pipeline: str | None) 
         if delivery.triggers.empty:
             lines.append(WHY_UNSCORED)
     return Inspection(Rows.from_records(_COLUMNS, rows), "\n  ".join(lines))
+
+
+def _inspect_campaign(path: Path) -> Inspection:
+    content, source = read_campaign(path)
+    times = content.rows["gps_time"]
+    row = {"file": source.file_name, "format": source.format, "holds": "injections", "rows": len(times)}
+    row |= {"far_unit": "per year", "first_gps_time": float(times.min()), "last_gps_time": float(times.max())}
+    lines = [f"{source.file_name}: {source.format}", f"A campaign of {content}.", *described(campaign_of(content))]
+    return Inspection(Rows.from_records(_COLUMNS, [row]), "\n".join(lines))
 
 
 def _read(file: Path | HeldTable, far_unit: str | None, pipeline: str | None) -> tuple[Delivery, bool]:

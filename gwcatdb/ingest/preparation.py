@@ -69,6 +69,7 @@ def prepare(database: Database, request: IngestRequest) -> Prepared:
     check_new_name("release", request.release)
     registry = registry_or_empty(database)
     refuse_twin_name(registry, request.release)
+    _refuse_campaign_name(registry, request.release)
     base = registry.revision(request.release) if request.add else registry.newest_revision(request.release)
     previous = Previous(database, base) if base else None
     joins_mock = bool(base and base.is_mock)
@@ -170,6 +171,7 @@ def require_same_kind(registry: Registry, release: str, content: Content) -> Non
     """Refuse content that would turn a real release into a mock, or a mock into a real one or an unlabelled one."""
     if release in BUILT_IN_MOCKS and not (content.is_simulated and content.n_signals is not None):
         raise RefusedError(f"{release} is the name of a built-in simulated mock. Give another release name.")
+    _refuse_campaign_name(registry, release)
     earlier = registry.revisions_of(release)
     if earlier and content.is_mock and not earlier[0].is_mock:
         raise RefusedError(
@@ -186,6 +188,11 @@ def require_same_kind(registry: Registry, release: str, content: Content) -> Non
             f"{release} is a mock release, and these triggers have no labels. Give --injections or a label "
             "column or, if they are real, another release name."
         )
+
+
+def _refuse_campaign_name(registry: Registry, release: str) -> None:
+    if any(revision.campaign for revision in registry.revisions_of(release)):
+        raise RefusedError(f"{release} is a campaign of injections, which has no triggers. Give another release name.")
 
 
 def _report_long_chains(content: Content) -> None:

@@ -8,15 +8,18 @@ from datetime import UTC, datetime
 from typing import TypedDict
 
 from gwcatdb.db.database import Database
+from gwcatdb.db.registry import registry_or_empty
 from gwcatdb.domain.content import EVERY_SEARCH, Declared
 from gwcatdb.domain.coverage import RUN_EDGES, Gap, Pair
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS, gps_from_unix
 from gwcatdb.domain.names import Names, as_names, check_new_name
 from gwcatdb.domain.pipelines import parse_pipelines, stored_pipeline
+from gwcatdb.domain.prose import listed
 from gwcatdb.domain.settings import CONFIRMABLE, choice, refuse_unknown_keywords
 from gwcatdb.domain.units import SECONDS_PER_DAY, parse_far_cut_hz
-from gwcatdb.files import Tables, user_tables
+from gwcatdb.files import HeldTable, Tables, user_tables
+from gwcatdb.ingest.campaigns.job import CampaignSummary, ingest_campaign, only_campaign
 from gwcatdb.ingest.dry_run import rehearsing
 from gwcatdb.ingest.gwosc_listings import NamesSummary, ingest_names
 from gwcatdb.ingest.job import ingest
@@ -26,6 +29,8 @@ from gwcatdb.ingest.previous_revision import NETWORK_INPUTS
 from gwcatdb.ingest.summary import IngestSummary
 from gwcatdb.readers import read
 from gwcatdb.readers.headers import understand
+
+ON_FARS = ("far_factor", "livetime_days")
 
 
 class IngestOptions(TypedDict, total=False):
@@ -71,14 +76,38 @@ def ingest_files(
     *,
     dry_run: bool = False,
     is_fetched: bool = False,
-) -> IngestSummary | NamesSummary:
-    """Read the files, and store them as a revision or, for a list of names alone, as that list."""
+) -> IngestSummary | NamesSummary | CampaignSummary:
+    """Read the files, and store them as a revision or a campaign or, for a list of names alone, as that list."""
+    files = user_tables(files)
+    # With --add, such a file gives a stored mock its injections.
+    extends_a_mock = options.get("add") and any(
+        not each.campaign for each in registry_or_empty(database).revisions_of(release)
+    )
+    if not extends_a_mock and (campaign := only_campaign(files)):
+        refuse_options_for_campaign(options)
+        with rehearsing(database) if dry_run else nullcontext(database) as target:
+            return ingest_campaign(target, campaign, release, is_dry_run=dry_run)
     request = ingest_request(files, release, options)
     request = replace(request, delivery=replace(request.delivery, is_fetched=is_fetched), is_dry_run=dry_run)
     with rehearsing(database) if dry_run else nullcontext(database) as target:
         if not request.has_only_names or request.supersedes or request.delivery.injections is not None:
             return ingest(target, request)
         return replace(ingest_names(target, release, request.delivery), is_dry_run=dry_run)
+
+
+def given_options(options: IngestOptions) -> list[str]:
+    """The names of those that were given. A declaration of zero is one too."""
+    return [
+        name
+        for name, value in options.items()
+        if (value is not None if name in ON_FARS else isinstance(value, HeldTable) or value)
+    ]
+
+
+def refuse_options_for_campaign(options: IngestOptions) -> None:
+    refuse_unknown_keywords(options, IngestOptions)
+    if given := [f"--{name.replace('_', '-')}" for name in given_options(options)]:
+        raise InputError(f"This is a campaign of injections, which is stored as it is. Leave out {listed(given)}.")
 
 
 def ingest_request(files: Tables, release: str, options: IngestOptions) -> IngestRequest:

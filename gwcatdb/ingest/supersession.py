@@ -17,6 +17,8 @@ def new_supersessions(registry: Registry, release: str, superseded: Sequence[str
         if not revisions:
             remedy = "--supersedes takes the name of a stored release, without @N. Ingest that one first."
             raise unknown_name("release", name, registry.release_names, remedy)
+        if revisions[0].campaign:
+            raise RefusedError(f"{name} is a campaign of injections, which no release can supersede.")
         if revisions[0].is_mock != is_mock:
             mock, real = (release, name) if is_mock else (name, release)
             raise RefusedError(f"{mock} is a mock and {real} is real, so neither can supersede the other.")

@@ -33,6 +33,9 @@ class Calibration:
     def fit(cls, log_odds: Floats, is_signal: Booleans) -> "Calibration":
         return cls(np.sort(rounded(log_odds[is_signal])), np.sort(rounded(log_odds[~is_signal])))
 
+    def with_lost(self, n_signals: int) -> "Calibration":
+        return Calibration(np.append(np.full(n_signals, -np.inf), self.signals), self.noise)
+
     def signals_below(self, log_odds: Floats) -> Integers:
         """How many calibration signals look no more like a signal than each candidate does."""
         return np.searchsorted(self.signals, rounded(log_odds), side="right")

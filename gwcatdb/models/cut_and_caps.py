@@ -1,11 +1,12 @@
 """What is done to a feature matrix before a classifier sees it: a FAR cut, and caps."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gwcatdb.arrays import Booleans, Floats, Integers
+from gwcatdb.domain.campaigns import CampaignSettings
 from gwcatdb.domain.coverage import Pair
 from gwcatdb.domain.units import FAR_CUT_SLACK
 
@@ -25,7 +26,7 @@ def cut_log_ifar(far_cut_hz: float) -> float:
     return float(-np.log10(far_cut_hz * FAR_CUT_SLACK))
 
 
-def without_weak_triggers(matrix: Floats, far_column: Integers, lowest_log_ifar: float) -> Floats:
+def without_weak_triggers(matrix: Floats, far_column: Integers, lowest_log_ifar: float | Floats) -> Floats:
     """Turn each trigger beyond the cut into "no trigger"."""
     return np.where(matrix[:, far_column] >= lowest_log_ifar, matrix, 0.0)
 
@@ -48,12 +49,14 @@ def lowest_far_hz(inputs: Sequence[Pair], matrix: Floats) -> Floats:
 class Preparation:
     """A model's FAR cut and caps.
 
-    Triggers below `lowest_log_ifar` become "no trigger", and no feature exceeds its entry in `caps`.
+    Triggers below `lowest_log_ifar` become "no trigger", and no feature exceeds its entry in `caps`. A model that
+    learnt from a campaign has a cut for each column, and `highest` lowers a log IFAR to that of the campaign's floor.
     """
 
     far_column: Integers
-    lowest_log_ifar: float
+    lowest_log_ifar: float | Floats
     caps: Floats
+    highest: Floats | None = None
 
     @classmethod
     def none(cls, inputs: Sequence[Pair]) -> "Preparation":
@@ -69,9 +72,17 @@ class Preparation:
         caps = np.minimum(fixed, training.max(axis=0, initial=0))
         return cls(far_columns(inputs), cut_log_ifar(far_cut_hz), caps)
 
+    def for_campaign(self, inputs: Sequence[Pair], campaign: CampaignSettings) -> "Preparation":
+        lowest = [cut_log_ifar(campaign.far_cuts_hz[pipeline]) for pipeline, _ in inputs]
+        floors = {Pair(name, "far_hz"): -np.log10(floor_hz) for name, floor_hz in campaign.far_floors_hz.items()}
+        highest = [floors.get(pair, np.inf) for pair in inputs]
+        return replace(self, lowest_log_ifar=np.array(lowest), highest=np.array(highest))
+
     def cut(self, matrix: Floats) -> Floats:
-        if self.lowest_log_ifar == -np.inf:
+        if np.all(self.lowest_log_ifar == -np.inf):
             return matrix
+        if self.highest is not None:
+            matrix = np.minimum(matrix, self.highest)
         return without_weak_triggers(matrix, self.far_column, self.lowest_log_ifar)
 
     def cap(self, matrix: Floats) -> Floats:

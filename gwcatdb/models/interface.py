@@ -178,7 +178,7 @@ class Model(ABC):
     @classmethod
     def describe_training(cls, version: ModelVersion) -> str:
         """Finish the sentence "lr@1: already ...", and add any others that `train` should say."""
-        return f"trained on {mock_in_words(version)}, with {inputs_in_words(version)}. {version.remark}".strip()
+        return f"trained on {version.trained_on}, with {inputs_in_words(version)}. {version.remark}".strip()
 
     # The stored form
 
@@ -246,10 +246,6 @@ class Model(ABC):
 def model_class(kind: str) -> type[Model]:
     """The code behind a version's `classifier`."""
     return resolve_name(kind_named(kind).code)
-
-
-def mock_in_words(version: ModelVersion) -> str:
-    return f"{version.training} ({version.training.kind})"
 
 
 def inputs_in_words(version: ModelVersion) -> str:

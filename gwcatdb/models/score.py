@@ -17,6 +17,7 @@ from gwcatdb.domain.records import ModelVersion, Pairing, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
 from gwcatdb.files import HeldTable
+from gwcatdb.models.campaigns.guard import must_bear_out_rates, require_stated_rates
 from gwcatdb.models.honest_fars import needs_honest_fars
 from gwcatdb.models.refusals import require_scorable, settle, stored_refusal
 from gwcatdb.models.scoring import ComputedRun, compute_scores
@@ -117,6 +118,10 @@ def score(database: Database, pairings: Sequence[Pairing]) -> list[ScoreRun]:
         for revision, versions in pending.items()
         for version, scored in zip(versions, compute_scores(database, revision, versions), strict=True)
     ]
+    for revision, version, scored in computed:
+        if must_bear_out_rates(revision, version):
+            with database.reading() as connection:
+                require_stated_rates(connection, revision, version, scored.scores)
     registry = _store(database, computed) if computed else registry
     return [run for pairing in pairings if (run := registry.run(*pairing))]
 
@@ -178,7 +183,9 @@ def _usable_version(registry: Registry, reference: str, revision: Revision) -> M
 def _note_skipped(revision: Revision, versions: Sequence[ModelVersion]) -> None:
     by_reason: dict[str, list[ModelVersion]] = {}
     for version in sorted(versions, key=lambda version: version.id):
-        if not version.can_score(revision.coverage):
+        if not version.is_meant_for(revision.release):
+            reason = "trained for another release"
+        elif not version.can_score(revision.coverage):
             reason = "needing more than it covers"
         else:
             reason = "needing --scores" if version.fits(revision.coverage) else "narrower than it allows"

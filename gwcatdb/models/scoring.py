@@ -17,7 +17,7 @@ from gwcatdb.domain.coverage import Gap, pipelines_of
 from gwcatdb.domain.frames import read_by
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.rates import SignalRate
-from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
+from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun, Training
 from gwcatdb.domain.rows import Rows, grouped
 from gwcatdb.domain.runs import nearest_run
 from gwcatdb.domain.settings import HONEST_FAR_RULE, LOWER_BOUND_RULE
@@ -41,7 +41,7 @@ class Scorer:
     gaps: tuple[Gap, ...] = ()
 
     @classmethod
-    def of(cls, model: Model, state: RunState, revision: Revision, version: ModelVersion) -> "Scorer":
+    def of(cls, model: Model, state: RunState, revision: Revision, version: Training) -> "Scorer":
         # A mock's events are its own, so no other release can hold a training candidate.
         is_training_mock = version.training.release_id == revision.release_id
         return cls(model, state, is_training_mock, version.settings.heeded_gaps(revision.coverage.gaps))

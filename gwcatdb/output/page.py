@@ -41,7 +41,7 @@ def stamp(figure: Figure, text: str) -> Figure:
 
 
 def page_files(
-    title: str, facts: Mapping[str, str], caveat: str, sections: Sequence[Section]
+    title: str, facts: Mapping[str, str], caveat: str, sections: Sequence[Section], *, shows_confidence: bool = True
 ) -> dict[str, str | bytes]:
     files: dict[str, str | bytes] = {}
     for section in sections:
@@ -49,7 +49,15 @@ def page_files(
             files |= figure_files(plot.name, plot.figure)
         for table in section.tables:
             files |= {f"{table.name}.tex": latex_table(table), f"{table.name}.csv": frame_csv(table.frame)}
-    page = render_page("studies/page.html", title=title, facts=facts, caveat=caveat, sections=sections, cell=_cell)
+    page = render_page(
+        "studies/page.html",
+        title=title,
+        facts=facts,
+        caveat=caveat,
+        sections=sections,
+        cell=_cell,
+        shows_confidence=shows_confidence,
+    )
     return files | {PAGE: page}
 
 

@@ -7,7 +7,13 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from gwcatdb.domain.caveats import MEANING_OF_CONFIDENCE, coverage_notes, coverage_sentences, further_fits
+from gwcatdb.domain.caveats import (
+    MEANING_OF_CONFIDENCE,
+    campaign_making,
+    coverage_notes,
+    coverage_sentences,
+    further_fits,
+)
 from gwcatdb.domain.columns import TEMPLATE_COLUMNS
 from gwcatdb.domain.coverage import describe_pairs
 from gwcatdb.domain.detectors import ONE_LIGO_NOTE
@@ -48,6 +54,7 @@ _FILTERS: dict[str, Any] = {
     "far_cut": describe_far_cut,
     "figure": _figure,
     "further_fits": further_fits,
+    "campaign_making": campaign_making,
     "given": lambda records, names: [name for name in names if any(record[name] is not None for record in records)],
     "number_heading": lambda name: f" {name.replace('_', ' ').capitalize()}",
     "heading_cells": lambda names: Markup("".join(map(_heading_cell, filter(None, names)))),

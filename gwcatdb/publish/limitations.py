@@ -1,9 +1,9 @@
 """Sentences on what a report's numbers rest on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from gwcatdb.candidates.table import CandidateTable
-from gwcatdb.domain.coverage import Pair, wanted_inputs
+from gwcatdb.domain.coverage import Pair, describe_pairs, wanted_inputs
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import ScoreRun
@@ -69,6 +69,8 @@ def _run_limits(run: ScoreRun) -> list[tuple[str, str]]:
         wanted_inputs(version.settings.pipelines, version.settings.features)
     ):
         found.append(("Not covered", f"{missing}. The classifiers were trained without."))
+    if version.settings.campaign:
+        return [*found, *_campaign_limits(run)]
     if missing := mock.coverage.describe_missing(version.settings.inputs(revision.coverage)):
         found.append(("Unused", f"{missing}, which {mock} lacks."))
     if not run.fits:
@@ -86,6 +88,15 @@ def _run_limits(run: ScoreRun) -> list[tuple[str, str]]:
         cuts = f"{describe_far_cut(cut_hz)} in the release, and {describe_far_cut(mock_cut_hz)} in its mock"
         found.append(("Unequal FAR cuts", f"{cuts}. {effect}"))
     return found
+
+
+def _campaign_limits(run: ScoreRun) -> Iterator[tuple[str, str]]:
+    version, coverage = run.version, run.revision.coverage
+    covered = coverage.inputs(version.settings.pipelines, version.settings.features)
+    if unused := describe_pairs(pair for pair in covered if pair not in version.inputs):
+        yield "Unused", f"{unused}. From a campaign a model learns no SNR, and nothing that the campaign lacks."
+    if any(version.far_cut_of(search) != coverage.far_cut_hz for search in version.pipelines):
+        yield "Unequal FAR cuts", f"The classifiers read no trigger beyond {version.far_cut_in_words}."
 
 
 def pairs_sentence(report: Report) -> str:

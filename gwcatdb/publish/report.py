@@ -18,6 +18,8 @@ from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.db.database import Database
 from gwcatdb.db.followups import load_followups
 from gwcatdb.db.registry import snapshot
+from gwcatdb.db.sensitivities import load_sensitivities
+from gwcatdb.domain.caveats import simulated_campaigns_caveat
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.followups import Posterior, shown_posterior
 from gwcatdb.domain.methods import RECIPES
@@ -26,6 +28,7 @@ from gwcatdb.domain.rates import rates_sentence
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry, preferred_run
 from gwcatdb.domain.rows import Record, grouped
+from gwcatdb.domain.sensitivity import SelectionFunction
 from gwcatdb.domain.verdicts import LISTS, TAKEN_FROM, expected_noise, has_list_rule
 from gwcatdb.history.records import score_records
 from gwcatdb.history.states import State, load_states
@@ -41,7 +44,7 @@ class Report:
     """All that a report shows of some revisions under some models, before it is laid out.
 
     It has a table of candidates for each revision. `registry` has only what may be published. `drifts` and
-    `selections` are by revision id, and the last five by event id.
+    `selections` are by revision id, and the next five by event id. `sensitivities` are those stored for its lists.
 
     `histories` holds each listed event's scores in that registry, oldest first, `states` the steps of those that
     changed, and `other_names` what else a paper may call an event. `groups` has the revisions that share a table, by
@@ -60,6 +63,7 @@ class Report:
     other_names: dict[int, list[str]]
     reviews: dict[int, list[Record]]
     posteriors: dict[int, list[Posterior]]
+    sensitivities: list[SelectionFunction]
 
     @property
     def revisions(self) -> list[Revision]:
@@ -87,6 +91,11 @@ class Report:
     def mocks(self) -> list[Revision]:
         return list(dict.fromkeys(version.training for version in self.versions))
 
+    @property
+    def campaigns(self) -> list[Revision]:
+        """Those behind its selection functions."""
+        return list(dict.fromkeys(found.campaign for found in self.sensitivities))
+
     @cached_property
     def caveat(self) -> str:
         """What here is simulated, or was trained on. Empty if nothing is."""
@@ -94,7 +103,8 @@ class Report:
             f"The models were trained on {count:,} candidates of {revision}, which flatters them."
             for revision, count in self.n_trained_on.items()
         )
-        return " ".join(filter(None, [tables_caveat(self.candidate_tables), *seen]))
+        simulated = tables_caveat(self.candidate_tables), simulated_campaigns_caveat(self.campaigns)
+        return " ".join(filter(None, [*simulated, *seen]))
 
     @cached_property
     def n_trained_on(self) -> dict[Revision, int]:
@@ -279,6 +289,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         ]
         others = chosen_beside(registry, options.beside, revisions)
         beside = load_other_releases(connection, registry, others, revisions)
+        sensitivities = load_sensitivities(connection, registry, (run for own in runs for run in own))
         registry = published_registry(connection, registry, revisions, options.history_from)
         tables = [
             load_table(connection, registry, revision, own, thresholds, beside=beside, for_export=True)
@@ -317,10 +328,13 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             other_names=other_names(connection, registry, listed_rows),
             reviews=grouped(published_reviews(connection, registry, event_ids)),
             posteriors=load_followups(connection, registry, event_ids),
+            sensitivities=sensitivities,
         )
     possible = [*report.list_names, "score-history"] if report.list_names else []
     if lacking := [name for name in options.tables if name in (*LISTS, "score-history") and name not in possible]:
         raise InputError(f"--table {lacking[0]} needs a classifier's confidences, and this report has none.")
+    if "sensitivity" in options.tables and not sensitivities:
+        raise InputError("--table sensitivity needs a stored selection function. `gwcatdb sensitivity` stores one.")
     return report
 
 

@@ -54,7 +54,7 @@ class _Stored:
             self.reframed.append(framed)
 
 
-class _Loader:
+class Loader:
     """Reads columns, and refuses data that the file only points to, or that unpacks to more than the limit."""
 
     def __init__(self, file: str, stored_bytes: int) -> None:
@@ -82,7 +82,7 @@ def read(content: bytes | Path, request: Request) -> Reading:
     Given a path, it never holds the whole file, and of an injection set it reads only the columns that it needs: a
     sensitivity set runs to gigabytes.
     """
-    loader = _Loader(request.file, content.stat().st_size if isinstance(content, Path) else len(content))
+    loader = Loader(request.file, content.stat().st_size if isinstance(content, Path) else len(content))
     try:
         with open_unlocked(content) as opened:
             return _read(opened, loader, request)
@@ -90,7 +90,7 @@ def read(content: bytes | Path, request: Request) -> Reading:
         raise damaged(request.file, error) from None
 
 
-def _read(opened: Any, loader: _Loader, request: Request) -> Reading:
+def _read(opened: Any, loader: Loader, request: Request) -> Reading:
     tables, file = _tables(opened, loader), request.file
     columns = {path: table.columns for path, table in tables.items()}
     if request.role != "injections" and search_summary.recognises(columns):
@@ -147,7 +147,7 @@ def _naming_the_rest(reading: Reading, tables: dict[str, _Stored], path: str) ->
     return reading
 
 
-def _tables(opened: Any, loader: _Loader) -> dict[str, _Stored]:
+def _tables(opened: Any, loader: Loader) -> dict[str, _Stored]:
     datasets: dict[str, Any] = {}
 
     def note(path: str, item: Any) -> None:
@@ -203,7 +203,7 @@ def _add_attributes(table: _Stored, attributes: Any) -> None:
             table.attributes.append(as_text(name))
 
 
-def _add_block(table: _Stored, names: Any, block: Any, loader: _Loader) -> None:
+def _add_block(table: _Stored, names: Any, block: Any, loader: Loader) -> None:
     if block.dtype.kind not in "iufb" or block.shape[1:] != (len(names),):
         table.pickled += map(as_text, names)
     else:

@@ -1,6 +1,6 @@
 """The published injection sets: the LLPIC list, and the sensitivity sets of O3 and O4.
 
-Their FARs are not read. With no noise triggers, they could not train a model.
+Here they label a mock's triggers, so their FARs are not read. `campaigns` reads a sensitivity set that comes alone.
 """
 
 import re

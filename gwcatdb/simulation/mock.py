@@ -37,7 +37,11 @@ class Simulation(Result):
 def simulate(preset: Preset, seed: int) -> Simulation:
     """Simulate a mock. A trigger comes from a signal exactly when an injection lies within 1 s of it."""
     rng = np.random.default_rng(checked_seed(seed))
-    population = draw_population(preset, rng)
+    return simulate_sources(draw_population(preset, rng), preset, rng)
+
+
+def simulate_sources(population: Population, preset: Preset, rng: np.random.Generator) -> Simulation:
+    """A mock of these sources, in place of those that the preset would draw."""
     n_injections = len(population.redshift)
     signals = signal_triggers(population, preset, rng)
     noise, n_bursts = noise_triggers(preset, n_injections, rng)

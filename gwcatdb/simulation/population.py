@@ -47,19 +47,35 @@ def draw_population(preset: Preset, rng: np.random.Generator) -> Population:
     """Draw a Poisson number of injections, uniform in the cube of luminosity distance."""
     count = rng.poisson(preset.injections_per_day * preset.days)
     mass1, mass2 = _draw_source_masses(rng.choice(3, count, p=preset.source_shares), rng)
-    horizons_mpc = HORIZON_PER_RANGE * np.array(preset.bns_range_mpc)
-    furthest_mpc = np.zeros(count)
-    # The horizon depends on the masses as redshifted to it. Two rounds come close enough.
-    for _ in range(2):
-        stretch = 1 + np.interp(furthest_mpc, _DISTANCES_MPC, _REDSHIFTS)
-        furthest_mpc = preset.depth * horizons_mpc.max() * _loudness(mass1 * stretch, mass2 * stretch)
-    distance_mpc = furthest_mpc * np.cbrt(1 - rng.random(count))
-    redshift = np.interp(distance_mpc, _DISTANCES_MPC, _REDSHIFTS)
+    distance_mpc = furthest_mpc(mass1, mass2, preset) * np.cbrt(1 - rng.random(count))
+    redshift = redshift_at(distance_mpc)
     spins = (_draw_spins(mass, rng) for mass in (mass1, mass2))
     binaries = Binaries(mass1 * (1 + redshift), mass2 * (1 + redshift), *spins)
+    return observed(binaries, distance_mpc, redshift, preset, rng)
+
+
+def observed(
+    binaries: Binaries, distance_mpc: Floats, redshift: Floats, preset: Preset, rng: np.random.Generator
+) -> Population:
+    """These binaries, each in a random direction and orientation, as the preset's detectors respond to them."""
     snr_per_horizon = _RANGE_SNR * _loudness(binaries.mass1, binaries.mass2) / distance_mpc
-    expected_snr = np.outer(snr_per_horizon, horizons_mpc) * draw_response(count, rng)
+    horizons_mpc = HORIZON_PER_RANGE * np.array(preset.bns_range_mpc)
+    expected_snr = np.outer(snr_per_horizon, horizons_mpc) * draw_response(len(redshift), rng)
     return Population(binaries, distance_mpc, redshift, expected_snr)
+
+
+def furthest_mpc(mass1: Floats, mass2: Floats, preset: Preset) -> Floats:
+    """How far out sources with these masses, in the source frame, are drawn."""
+    horizon_mpc, distance_mpc = HORIZON_PER_RANGE * max(preset.bns_range_mpc), np.zeros(len(mass1))
+    # The horizon depends on the masses as redshifted to it. Two rounds come close enough.
+    for _ in range(2):
+        stretch = 1 + redshift_at(distance_mpc)
+        distance_mpc = preset.depth * horizon_mpc * _loudness(mass1 * stretch, mass2 * stretch)
+    return distance_mpc
+
+
+def redshift_at(distance_mpc: Floats) -> Floats:
+    return np.asarray(np.interp(distance_mpc, _DISTANCES_MPC, _REDSHIFTS))
 
 
 def _draw_source_masses(kind: Indices, rng: np.random.Generator) -> tuple[Floats, Floats]:

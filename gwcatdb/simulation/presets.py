@@ -152,6 +152,12 @@ PRESETS["sky"] = replace(
     decimated_decades=7,
     searches=(*OFFLINE_SEARCHES, PYCBC_BBH),
 )
+# The searches and the time of `simulate --preset campaign`: all of O3, as the LVK's has. It draws its own sources.
+CAMPAIGN = replace(
+    PRESETS["catalogue"],
+    days=(OBSERVING_RUNS["O3b"][1] - OBSERVING_RUNS["O3a"][0]) / SECONDS_PER_DAY,
+    searches=PRESETS["sky"].searches,
+)
 
 #: Release names that need no ingest, with their presets: each is simulated when it is first asked for.
 BUILT_IN_MOCKS = {f"simulated-{preset}": preset for preset in ("mdc", "mdc-long", "llpic", "sky")}

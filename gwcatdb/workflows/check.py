@@ -13,11 +13,13 @@ import numpy as np
 import pandas as pd
 
 from gwcatdb.db import audit
+from gwcatdb.db.campaigns import count_found_injections, load_campaign_content
 from gwcatdb.db.database import Database, first_line
 from gwcatdb.db.freezes import load_file, load_freezes
 from gwcatdb.db.registry import load_registry
 from gwcatdb.db.revisions import load_injections, load_named_candidates, load_triggers
 from gwcatdb.db.scores import load_scores
+from gwcatdb.domain.campaigns import CAMPAIGN_COLUMNS, Campaign
 from gwcatdb.domain.caveats import supplied_caveat
 from gwcatdb.domain.content import Content, Declared
 from gwcatdb.domain.errors import InputError
@@ -98,7 +100,10 @@ def check(database: Database, *, sample: int, seed: int) -> Checked:
 
     for revision in registry.revisions:
         log.info("Checking %s", revision)
-        faults += _revision_faults(database, registry, revision, sample, rng)
+        if revision.campaign:
+            faults += _campaign_faults(database, revision, revision.campaign)
+        else:
+            faults += _revision_faults(database, registry, revision, sample, rng)
     for version in registry.versions:
         faults += _version_faults(database, version)
     for freeze in freezes.values():
@@ -111,6 +116,16 @@ def check(database: Database, *, sample: int, seed: int) -> Checked:
     counts = len(registry.revisions), len(registry.versions), len(sizes), len(freezes), sum(sizes)
     supplied = dict.fromkeys(str(run.version) for run in registry.runs if not run.version.can_run)
     return Checked(str(database), *counts, sum(min(size, sample) for size in sizes), tuple(supplied))
+
+
+def _campaign_faults(database: Database, revision: Revision, campaign: Campaign) -> Iterator[str]:
+    with database.reading() as connection:
+        if (n_rows := count_found_injections(connection, revision)) != revision.n_injections:
+            yield f"{revision} has {n_rows:,} injections, and should have {revision.n_injections:,}."
+            return
+        content = load_campaign_content(connection, revision, campaign, CAMPAIGN_COLUMNS)
+    if content.sha256 != revision.content_sha256:
+        yield f"{revision} does not match its checksum: an injection or a total has changed."
 
 
 def _revision_faults(

@@ -11,35 +11,32 @@ from gwcatdb.db.changes import log_change
 from gwcatdb.db.database import Database
 from gwcatdb.db.models import add_training_choice
 from gwcatdb.db.registry import load_registry, registry_or_empty
-from gwcatdb.domain.coverage import Coverage
 from gwcatdb.domain.errors import RefusedError
-from gwcatdb.domain.methods import RECIPES
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
-from gwcatdb.domain.prose import listed
+from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.files import HeldTable
+from gwcatdb.ingest.campaigns.job import only_campaign
 from gwcatdb.ingest.job import store
 from gwcatdb.ingest.mocks.simulated import is_built_in, training_mock
 from gwcatdb.ingest.preparation import IngestRequest, prepare
-from gwcatdb.ingest.request import IngestOptions, ingest_request
+from gwcatdb.ingest.request import ON_FARS, IngestOptions, given_options, ingest_request
 from gwcatdb.ingest.summary import IngestSummary
 from gwcatdb.models.honest_fars import needs_honest_fars
 from gwcatdb.models.recipes import n_members
 from gwcatdb.models.refusals import content_refusal, settle, stored_refusal
 from gwcatdb.models.score import score
 from gwcatdb.models.settings import default_settings
-from gwcatdb.models.train import Fitted, Trained
+from gwcatdb.models.train import Fitted, Target, Trained
 from gwcatdb.output.folder import require_room_for_report
 from gwcatdb.publish.job import WrittenReport, report
 from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 
 log = logging.getLogger(__name__)
-
-_ON_FARS = ("far_factor", "livetime_days")
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,11 +68,12 @@ def curate(
     """Ingest if there are files, train if needed, score and report. `choices` are the fields of `Choices`."""
     require_room_for_report(out)
     models = default_settings(**choices)
-    # A declaration of zero is one too.
-    has_options = any(options.get(name) is not None for name in _ON_FARS) or any(
-        isinstance(value, HeldTable) or value for value in options.values()
-    )
-    subject = ingest_request(files, release, options) if files or has_options else release
+    if not options.get("add") and (campaign := only_campaign(files)):
+        raise RefusedError(
+            f"{campaign.name} is a campaign of injections, and has no candidates. Store it, and give it to --on:\n  "
+            f"{command('ingest', campaign, '--release', 'CAMPAIGN')}"
+        )
+    subject = ingest_request(files, release, options) if files or given_options(options) else release
     words = ["curate", *map(_as_typed, files), "--release", release, *_option_words(options), "--out", out]
     words += [*_option_words({"on": on, "no_site": not site}), *next(iter(models.values())).options()]
     revision, ingested, trained = ingest_and_score(database, subject, models, on, words)
@@ -93,7 +91,7 @@ def _option_words(options: Mapping[str, Any]) -> Iterator[str]:
     """The options as they would be typed again, without the declarations on FARs, which a refusal adds."""
     for name, value in options.items():
         option = "--" + name.replace("_", "-")
-        if name in _ON_FARS or isinstance(value, HeldTable) or not value:
+        if name in ON_FARS or isinstance(value, HeldTable) or not value:
             continue
         if value is True:
             yield option
@@ -114,7 +112,7 @@ def default_mock(registry: Registry, settings: ModelSettings, on: str | None = N
     """The mock given now, or last, or else the model's own. A kind that has a built-in one takes no other of ours."""
     chosen, own = on or registry.training_choice, settings.kind.own_mock
     if own is None:
-        return chosen or RECIPES[settings.recipe].default_mock
+        return chosen or settings.default_mock
     name = split_reference(chosen or own)[0]
     is_ours = name in BUILT_IN_MOCKS and all(map(is_built_in, registry.revisions_of(name)))
     return chosen if chosen and not is_ours else own
@@ -145,19 +143,19 @@ def ingest_and_score(
         settle([error], is_fatal=not models)
     mocks = {name: default_mock(registry, settings, on) for name, settings in models.items()}
 
-    def fit(coverage: Coverage) -> Fitted:
+    def fit(target: Target) -> Fitted:
         # With no search that the default classifiers read, a release still has its combined figures.
         names = [
             name
             for name, settings in models.items()
-            if settings.pipelines != DEFAULT_PIPELINES or settings.inputs(coverage)
+            if settings.pipelines != DEFAULT_PIPELINES or settings.inputs(target.coverage)
         ]
         if skipped := [name for name in models if name not in names]:
             log.warning("Not trained, since the release has no search that they read: %s.", listed(skipped))
         new = [name for name in names if mocks[name] in BUILT_IN_MOCKS and not registry.revisions_of(mocks[name])]
         with starting_workers(max((n_members(models[name]) for name in new), default=0)):
             requests = {name: (models[name], training_mock(database, mocks[name])) for name in names}
-        return Fitted(database, requests, coverage)
+        return Fitted(database, requests, target)
 
     fitted, ingested = None, None
     if prepared:
@@ -166,14 +164,17 @@ def ingest_and_score(
                 is_chosen = not settings.reads_every_search and settings.pipelines != DEFAULT_PIPELINES
                 if is_chosen and mocks[name] in BUILT_IN_MOCKS and not registry.revisions_of(mocks[name]):
                     _require_simulated_pipelines(settings, prepared.content.coverage.pipelines)
-            fitted = fit(prepared.content.coverage)
+            content = prepared.content
+            fitted = fit(Target(content.coverage, prepared.request.release, lambda: content.candidates["gps_time"]))
         ingested = store(database, prepared)
     revision = ingested.revision if ingested else registry.revision(str(subject))
-    if fitted is None or fitted.coverage != revision.coverage:
-        fitted = fit(revision.coverage)
+    if fitted is None or fitted.target.coverage != revision.coverage:
+        fitted = fit(Target.of(database, revision))
+    fitted.require_stated_rates(revision)
     trained = fitted.store()
-    if on:
-        _remember(database, training_mock(database, on), is_pinned=split_reference(on)[1] is not None)
+    # A campaign suits only the releases of its own runs, so it never becomes the default.
+    if on and not (mock := training_mock(database, on)).campaign:
+        _remember(database, mock, is_pinned=split_reference(on)[1] is not None)
     score(database, [(revision, model.version) for model in trained])
     return revision, ingested, trained
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import registry_or_empty
 from gwcatdb.domain.settings import DEFAULT_SEED
-from gwcatdb.ingest.mocks.simulated import as_delivery, simulate_preset
+from gwcatdb.ingest.mocks.simulated import as_delivery
 from gwcatdb.ingest.preparation import IngestRequest
 from gwcatdb.models.settings import default_settings
 from gwcatdb.output.folder import require_room_for_report
 from gwcatdb.publish.job import report
-from gwcatdb.simulation import PRESETS, reanalyse
+from gwcatdb.simulation import PRESETS, reanalyse, simulate
 from gwcatdb.workflows.curate import Curation, ingest_and_score, started_workers
 
 _RELEASE = "demo"
@@ -20,7 +20,7 @@ _SEED = DEFAULT_SEED + 1
 
 def demo(out: Path) -> Curation:
     require_room_for_report(out)
-    database, first = Database(out / "demo.sqlite"), simulate_preset("catalogue", _SEED)
+    database, first = Database(out / "demo.sqlite"), simulate(PRESETS["catalogue"], _SEED)
     origin = f"simulator, preset catalogue, seed {_SEED}"
     second = as_delivery(reanalyse(first, PRESETS["catalogue"], _SEED + 1), f"{origin}, reanalysed")
     # Ingesting the first again after the second would make a third revision.

@@ -25,7 +25,7 @@ from gwcatdb.models.honest_fars import needs_honest_fars
 from gwcatdb.models.refusals import settle, stored_refusal
 from gwcatdb.models.score import score
 from gwcatdb.models.settings import default_settings, is_same_kind, todays_settings
-from gwcatdb.models.train import Fitted
+from gwcatdb.models.train import Fitted, Target
 from gwcatdb.publish.report import Report
 from gwcatdb.workflows.curate import default_mock
 
@@ -73,7 +73,8 @@ def refresh(database: Database, releases: Sequence[str]) -> Refreshed:
     settle(list(refused.values()), is_fatal=not revisions)
     pairings = []
     for revision in revisions:
-        fitted = Fitted(database, wanted[revision], revision.coverage)
+        fitted = Fitted(database, wanted[revision], Target.of(database, revision))
+        fitted.require_stated_rates(revision)
         pairings += [(revision, each.version) for each in fitted.store()]
     runs = score(database, pairings)
     added = [run for run in runs if not before.run(run.revision, run.version)]

@@ -5,10 +5,11 @@ import pytest
 from scipy.stats import chi2_contingency
 
 from benchmarks.mock_arrays import O3B
-from gwcatdb.analysis.drift.checks import CountCheck, DriftTests, ExpectedCount, failed, kind_of
+from gwcatdb.analysis.drift.checks import CountCheck, DriftTests, failed, kind_of
 from gwcatdb.analysis.drift.distributions import compare_bins
 from gwcatdb.models import recipes
 from gwcatdb.models.cut_and_caps import has_trigger, within_cut
+from gwcatdb.models.noise_counts import ExpectedCount
 from gwcatdb.models.recipes import model_settings
 from gwcatdb.simulation import PRESETS
 from tests.mocks import TRAINING, fitted, mock

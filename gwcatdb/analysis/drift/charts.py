@@ -106,7 +106,7 @@ def _figure_of_kind(drift: Drift, checks: Sequence[Check], level: float) -> Figu
         axes.set_title(f"{title}\n{verdict}: {outcome(check, level)}", fontsize=8, color=colour)
     mock = drift.run.version.training
     key = [Patch(**_RELEASE), Patch(**_MOCK)]
-    labels = [plain(drift.run.revision), plain(f"{mock} ({mock.kind})")]
+    labels = [plain(drift.run.revision), plain(drift.run.version.trained_on)]
     if isinstance(checks[0], CountCheck):
         key.append(Patch(**_ALLOWED))
         labels[1:] = "expected, with the signals added", "allowed by the test"

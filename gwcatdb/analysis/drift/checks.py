@@ -1,65 +1,34 @@
 """Whether a catalogue resembles a model's mock, allowing for their different shares of signals."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr
+import pandas as pd
 
 from gwcatdb.analysis.drift.distributions import TOLERATED_ERROR, Shares, compare_kinds, compare_values
 from gwcatdb.arrays import Booleans, Floats, Integers
 from gwcatdb.domain.coverage import Pair, pipelines_of
-from gwcatdb.domain.units import FAR_CUT_SLACK, SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_YEAR, WEAK_FAR_HZ
+from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.models.classifiers.predictor import Predictor
+from gwcatdb.models.combined.stated_rate import counts_by_far
 from gwcatdb.models.conformal import Calibration
 from gwcatdb.models.cut_and_caps import has_trigger, lowest_far_hz, within_cut
 from gwcatdb.models.honest_fars import WEAK_FACTOR
+from gwcatdb.models.noise_counts import (
+    ALARM_RATE_PER_KIND,
+    FEWEST_CANDIDATES,
+    FEWEST_EXPECTED,
+    LOOSEST_CUT_HZ,
+    ExpectedCount,
+    lacks_weak,
+    weak_rate_hz,
+)
 
-#: Each kind of check may raise a false alarm this often, shared equally among its tests.
-ALARM_RATE_PER_KIND = 0.01
 #: A candidate is strong below this FAR, and marginal above it.
 STRONG_FAR_HZ = 2 / SECONDS_PER_YEAR
-LOOSEST_CUT_HZ = 1 / SECONDS_PER_HOUR
-#: Every list of all candidates reaches this far, and none of significant events does.
-_TIGHTEST_USUAL_CUT_HZ = 1 / SECONDS_PER_DAY
-#: A list with less than this share of the weak triggers that its FARs promise was cut on significance.
-_LEAST_SHARE_OF_WEAK = 0.2
-FEWEST_CANDIDATES = 16
-FEWEST_EXPECTED = 5
-#: The relative error allowed in the mock's estimate of how many weak triggers are signals.
-_SIGNAL_COUNT_ERROR = 0.1
-
-
-@dataclass(frozen=True)
-class ExpectedCount:
-    """One account of a pipeline's weak triggers: any amount of noise from the least to the most, and the signals."""
-
-    least_noise: float
-    most_noise: float
-    signals: float
-    noise_variance: float = 0.0
-
-    def p_value(self, observed: int) -> float:
-        """Two-sided, on the scale of square roots, where a Poisson count is nearly normal."""
-        noise = min(max(observed - self.signals, self.least_noise), self.most_noise)
-        expected = max(noise + self.signals, 1e-9)
-        variance = 1 + ((_SIGNAL_COUNT_ERROR * self.signals) ** 2 + self.noise_variance) / expected
-        deviation = 2 * (np.sqrt(observed + 3 / 8) - np.sqrt(expected + 1 / 8)) / np.sqrt(variance)
-        return float(2 * ndtr(-abs(deviation)))
-
-    def allowed(self, level: float) -> tuple[int, int]:
-        """The lowest and the highest count whose p-value reaches the level."""
-
-        def passes(count: int) -> bool:
-            return self.p_value(count) >= level
-
-        centre = round(self.most_noise + self.signals)
-        beyond = centre + 1
-        while passes(beyond):
-            beyond *= 2
-        return _last_to_pass(passes, centre, -1), _last_to_pass(passes, centre, beyond)
 
 
 @dataclass(frozen=True)
@@ -121,6 +90,11 @@ class PatternCheck(_Scoped):
 Check = CountCheck | ValueCheck | PatternCheck
 
 
+def combined_checks(scores: pd.DataFrame, far_cut_hz: float, livetime_s: tuple[float, float]) -> list[CombinedCheck]:
+    counts = counts_by_far(scores, far_cut_hz, livetime_s)
+    return [CombinedCheck("combined", each.observed, each.expected, None, scope=each.fars) for each in counts]
+
+
 def kind_of(check: Check) -> str:
     if isinstance(check, ValueCheck):
         return "features" if check.pair else "p-values"
@@ -161,7 +135,7 @@ class DriftTests:
         self.predictor, self.inputs, self.pipelines = predictor, predictor.inputs, pipelines_of(predictor.inputs)
         self.far_cut_hz, self.livetime_s, self.mock_span_s = min(far_cut_hz, LOOSEST_CUT_HZ), livetime_s, mock_span_s
         as_scored = predictor.preparation.cut(matrix)
-        matrix, mock_matrix = (within_cut(self.inputs, each, self.far_cut_hz) for each in (matrix, sample.matrix))
+        matrix, mock_matrix = (within_cut(self.inputs, each, self.far_cut_hz) for each in (as_scored, sample.matrix))
         # A model that heeds no cut has scored triggers that the mock's side of the comparison lacks.
         log_odds, is_changed = log_odds.copy(), (matrix != as_scored).any(axis=1)
         log_odds[is_changed] = predictor.log_odds(matrix[is_changed])
@@ -218,7 +192,10 @@ class DriftTests:
     def _count_checks(self) -> Iterator[CountCheck]:
         weights = self._weights(self.mock.is_signal)
         least, most = (weak_rate_hz(self.far_cut_hz) * seconds for seconds in self.livetime_s)
-        for pipeline in self.pipelines if most else ():
+        campaign = self.predictor.settings.campaign
+        # A search that the model cuts short has no weak trigger left to count.
+        uncut = [name for name in self.pipelines if not campaign or campaign.far_cuts_hz[name] >= self.far_cut_hz]
+        for pipeline in uncut if most else ():
             observed = int(self._is_weak(self.matrix, pipeline).sum())
             is_weak = self._is_weak(self.mock_matrix, pipeline)
             signals = float(weights[is_weak & self.mock.is_signal].sum())
@@ -259,32 +236,3 @@ class DriftTests:
         if spread := compare_values(self.log_odds, mock_log_odds, weights):
             as_p_value = Calibration.fit(mock_log_odds, is_signal).noise_p_value
             yield ValueCheck(None, "all", as_p_value(self.log_odds), as_p_value(mock_log_odds), weights, spread.p_value)
-
-
-def lacks_weak(far_hz: Floats, far_cut_hz: float, searched_s: float) -> bool:
-    """Whether these FARs are of significant events only. `searched_s` is the least time, summed over their searches."""
-
-    def weak_and_promised(cut_hz: float) -> tuple[int, float]:
-        is_weak = (far_hz > cut_hz / WEAK_FACTOR) & (far_hz <= cut_hz * FAR_CUT_SLACK)
-        return int(is_weak.sum()), weak_rate_hz(cut_hz) * searched_s
-
-    if far_cut_hz <= WEAK_FAR_HZ:
-        return True
-    observed, promised = weak_and_promised(far_cut_hz)
-    if promised < FEWEST_EXPECTED or observed >= _LEAST_SHARE_OF_WEAK * promised:
-        return False
-    # A full list that stops short of its supposed cut is no such list: it differs from the mock.
-    observed, promised = weak_and_promised(min(far_cut_hz, _TIGHTEST_USUAL_CUT_HZ))
-    return observed < max(_LEAST_SHARE_OF_WEAK * promised, FEWEST_EXPECTED)
-
-
-def weak_rate_hz(far_cut_hz: float) -> float:
-    return far_cut_hz * (1 - 1 / WEAK_FACTOR)
-
-
-def _last_to_pass(passes: Callable[[int], bool], passing: int, failing: int) -> int:
-    """By bisection between two counts, in either order."""
-    while abs(failing - passing) > 1:
-        middle = (passing + failing) // 2
-        passing, failing = (middle, failing) if passes(middle) else (passing, middle)
-    return passing

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from gwcatdb.analysis.drift.checks import LOOSEST_CUT_HZ, Check, CountCheck, ExpectedCount, weak_rate_hz
+from gwcatdb.analysis.drift.checks import Check, CountCheck
 from gwcatdb.domain.records import Revision, ScoreRun
 from gwcatdb.ingest.coverage.silences import find_silences
 from gwcatdb.ingest.segments.livetime import Livetime
 from gwcatdb.models.honest_fars import excesses
+from gwcatdb.models.noise_counts import LOOSEST_CUT_HZ, ExpectedCount, weak_rate_hz
 
 
 def silence_checks(run: ScoreRun, loudest: pd.DataFrame, livetime: Livetime) -> Iterator[CountCheck]:

@@ -15,10 +15,10 @@ from gwcatdb.analysis.drift.checks import (
     PatternCheck,
     ValueCheck,
     alarm_levels,
+    combined_checks,
     failed,
     kind_of,
 )
-from gwcatdb.analysis.drift.combined_rate import combined_checks
 from gwcatdb.analysis.drift.distributions import quantiles
 from gwcatdb.analysis.drift.search_faults import excess_checks, silence_checks
 from gwcatdb.analysis.drift.spans import comparisons
@@ -147,14 +147,15 @@ def _verdict(run: ScoreRun, alarms: Sequence[Check], of_mock: Sequence[Check], g
         return _Words("", "")
     tested = listed(words for kind, words in KINDS.items() if kind in map(kind_of, of_mock))
     is_from_o3 = not revision.is_mock and {"O3a", "O3b"} & set(map(observing_run, gps_times.tolist()))
-    remark = f" {_CIRCULAR}" if is_from_o3 and run.version.training.is_simulated else ""
+    remark = f" {_CIRCULAR}" if is_from_o3 and run.version.rests_on_simulation else ""
     return _Words(
         f"No difference was found between {revision} and {mock}, in {tested}.{remark}", f"No difference found.{remark}"
     )
 
 
 def _mock_in_words(run: ScoreRun) -> str:
-    return f"the {run.version.training.kind} {run.version.training}"
+    mock = run.version.training
+    return run.version.trained_on if mock.campaign else f"the {mock.kind} {mock}"
 
 
 def _against_mock(

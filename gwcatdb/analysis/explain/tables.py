@@ -34,7 +34,7 @@ def basis(explained: Breakdown) -> str:
     recipe = f"{version.recipe} recipe, " if version.recipe else ""
     return (
         f"{explained.revision}, by {explained.fit_name} ({recipe}trained on {version.training}, "
-        f"{version.training.kind}), against {explained.baseline_name}"
+        f"{version.training.training_kind}), against {explained.baseline_name}"
     )
 
 
@@ -134,6 +134,6 @@ def _basis_record(explained: Breakdown) -> dict[str, Any]:
     revision, version = explained.revision, explained.version
     values = (
         revision.release, revision.number, version.name, version.number, version.settings.recipe,
-        version.training.kind, explained.background_name,
+        version.training.training_kind, explained.background_name,
     )  # fmt: skip
     return dict(zip(_BASIS_COLUMNS, values, strict=True))

@@ -11,7 +11,7 @@ from gwcatdb.domain.caveats import caveat_on
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import COMBINED_FIGURES
-from gwcatdb.domain.rates import listed_rates
+from gwcatdb.domain.rates import SignalRate, listed_rates
 from gwcatdb.domain.records import ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
@@ -37,6 +37,7 @@ class Selection(Result):
     would select. `is_baseline` says that the run is not one of `combined`, so that the FARs of its pipelines alone were
     used. `livetime_days` is zero, and nothing is selected, where none was given and the one found cannot be right.
     `livetime_source` says where it is from. `doubt` is the part of `sentence` that questions the live time, if any.
+    `rates` are those of signals behind the q-values, and `baseline_far_per_year` is where the baseline's list ends.
     """
 
     run: ScoreRun
@@ -48,6 +49,8 @@ class Selection(Result):
     livetime_source: Source
     sentence: str
     doubt: str = ""
+    rates: tuple[SignalRate, ...] = ()
+    baseline_far_per_year: float = 0.0
 
     @property
     def caveat(self) -> str:
@@ -89,7 +92,8 @@ def select_from(
     expected = baseline_noise(far_hz, n_pipelines, livetime.seconds - missed_s / n_pipelines)
     # The expected noise counts on every candidate being ranked, so a retracted one is taken out only afterwards.
     is_standing = rows["superevent_status"].isna().to_numpy()
-    baseline_count = int(((q_values(expected) <= fdr) & is_standing).sum())
+    in_baseline, rates = (q_values(expected) <= fdr) & is_standing, run.rates
+    baseline_count = int(in_baseline.sum())
     if is_combined:
         log_odds, method = stored_log_odds(rows), f"The baseline, by FAR alone, selects {baseline_count:,}."
         stored_source = "declared" if needs_honest_fars(version.settings) and revision.livetime_s else "span"
@@ -136,6 +140,8 @@ def select_from(
         livetime_source=livetime.source,
         sentence=" ".join(sentences),
         doubt=f"{doubt}." if excess else "",
+        rates=rates,
+        baseline_far_per_year=float(far_hz[in_baseline].max(initial=0)) * SECONDS_PER_YEAR,
     )
 
 

@@ -24,7 +24,7 @@ def agreement_table(table: CandidateTable) -> Table:
     names = [str(version) for version in table.voters]
     basis = {
         "recipe": ", ".join(_once_if_shared([version.settings.recipe for version in table.voters])),
-        "training_data": ", ".join(_once_if_shared([version.training.kind for version in table.voters])),
+        "training_data": ", ".join(_once_if_shared([version.training.training_kind for version in table.voters])),
     }
     records = [record | basis for record in disagreements(table)]
 
@@ -66,7 +66,7 @@ def quadrants_table(table: CandidateTable) -> Table:
     if (is_elsewhere := verdict == FOUND_ELSEWHERE).any(axis=None):
         counts["found_elsewhere", "Found by another search"] = is_elsewhere
     records = [
-        {"model": str(version), "recipe": version.settings.recipe, "training_data": version.training.kind}
+        {"model": str(version), "recipe": version.settings.recipe, "training_data": version.training.training_kind}
         | {name: int(frame[str(version)].sum()) for (name, _), frame in counts.items()}
         for version in table.voters
     ]
@@ -86,7 +86,7 @@ def quadrants_table(table: CandidateTable) -> Table:
 def comparison_files(table: CandidateTable) -> dict[str, str | bytes]:
     facts = {
         str(version): f"{version.settings.printed_kind}, by the {version.settings.recipe} recipe, "
-        f"trained on {version.training} ({version.training.kind})."
+        f"trained on {version.trained_on}."
         for version in table.voters
     }
     facts["Agreement"] = comparison_summary(table)

@@ -13,7 +13,7 @@ from gwcatdb.analysis.validation.study import Study, Subjects, design_study
 from gwcatdb.analysis.validation.study_tables import metrics_table
 from gwcatdb.analysis.validation.summary import summarise
 from gwcatdb.db.database import Database
-from gwcatdb.db.registry import read_registry
+from gwcatdb.db.registry import read_registry, registry_or_empty
 from gwcatdb.db.studies import add_study
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.studies import StudySettings
@@ -56,7 +56,10 @@ def evaluate(
     target = read_registry(database).revision(for_release) if for_release else None
     # Built-in mocks come last, so that a misspelt name is refused before one is simulated and stored.
     names = sorted(filter(None, [mock, test]), key=lambda name: name in BUILT_IN_MOCKS)
-    mocks = {name: training_mock(database, name) for name in names}
+    mocks = {
+        name: training_mock(database, name) if name in BUILT_IN_MOCKS else registry_or_empty(database).revision(name)
+        for name in names
+    }
     subjects = Subjects(mocks[mock], mocks[test] if test else None, target)
     with database.reading() as connection:
         design = design_study(connection, settings, subjects)

@@ -3,7 +3,7 @@
 A job numbers its own rows while it holds the writer lock, so no table has a sequence. Times of day are UTC.
 """
 
-from gwcatdb.db.tables import detectors, editorial, followups, publications, studies
+from gwcatdb.db.tables import campaigns, detectors, editorial, followups, publications, studies
 from gwcatdb.db.tables.catalogue import (
     aliases,
     candidates,

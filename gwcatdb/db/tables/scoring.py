@@ -7,6 +7,7 @@ from gwcatdb.domain.methods import every_output
 
 # `pipelines` and `features` are what was asked for; `inputs` is what the coverage allowed.
 # `scores_file` and `scores_sha256`, here and in a run, are the table of log-odds of a classifier that runs elsewhere.
+# `campaign` has the further settings of a version whose training revision is a campaign.
 model_versions = sa.Table(
     "model_versions",
     metadata,
@@ -38,6 +39,7 @@ model_versions = sa.Table(
     sa.Column("scores_sha256", sa.Text),
     required("span_searches", sa.JSON, server_default="[]"),
     required("span_floors", sa.JSON, server_default="[]"),
+    sa.Column("campaign", sa.JSON(none_as_null=True)),
     sa.UniqueConstraint("name", "number"),
     sa.CheckConstraint("number >= 1", name="number_from_one"),
 )

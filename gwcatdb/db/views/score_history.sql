@@ -13,7 +13,8 @@ SELECT n.name AS event, c.gps_time, e.observing_run, rel.name AS "release", rev.
        c.label, s.log_odds, s.noise_p_value, s.confidence_low, s.confidence_high, s.outlier_reason,
        s.was_trained_on, run.fits, m.recipe,
        mock.name AS training_release, mock_rev.number AS training_revision,
-       mock_rev.is_simulated AS trained_on_simulation, rel.is_mock, rev.is_simulated,
+       -- A campaign has no noise, so that of the simulator stands in.
+       (mock_rev.is_simulated OR m.campaign IS NOT NULL) AS trained_on_simulation, rel.is_mock, rev.is_simulated,
        (EXISTS (SELECT 1 FROM retractions r WHERE r.revision_id = rev.id)
         OR EXISTS (SELECT 1 FROM retractions r WHERE r.model_version_id = m.id)) AS is_retracted,
        e.id AS event_id, c.id AS candidate_id, rev.id AS revision_id, m.id AS model_version_id,

@@ -223,7 +223,7 @@ def _rows(
                 | {"event": name, "gps_time": gps_time, "max_p_astro_bound": after.get("p_astro_bound")}
                 | {"release": revision.release, "revision": revision.number}
                 | {"model": version.name, "version": version.number}
-                | {"trained_on": str(version.training), "training_data": version.training.kind}
+                | {"trained_on": str(version.training), "training_data": version.training.training_kind}
             )
     if unscored := len({record["event"] for record in records if "probability" not in record}):
         log.warning("Not scored, for want of a trigger from a model's pipelines: %s.", counted(unscored, "candidate"))

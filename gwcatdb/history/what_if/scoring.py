@@ -55,15 +55,17 @@ def warn_beyond_cut(triggers: pd.DataFrame, revision: Revision, versions: Sequen
 
     A version's own cut can be tighter than the revision's. One that heeds none reads every trigger.
     """
-    for cut_hz in dict.fromkeys(version.far_cut_hz for version in versions):
-        names = listed(version for version in versions if version.far_cut_hz == cut_hz)
-        limit_hz = cut_hz or revision.coverage.far_cut_hz
-        effect = f"That counts as no trigger under {names}"
-        if cut_hz is None:
-            effect = f"{revision} would not hold that, but here it counts under {names}"
-        for pipeline, beyond in with_far(triggers[triggers["far_hz"] > limit_hz * FAR_CUT_SLACK]).groupby("pipeline"):
-            found = counted(len(beyond), f"{printed_pipeline(str(pipeline))} trigger")
-            log.warning("Beyond the FAR cut of %s: %s. %s.", describe_far_cut(limit_hz), found, effect)
+    for pipeline, own in with_far(triggers).groupby("pipeline"):
+        cuts_hz = {str(version): version.far_cut_of(str(pipeline)) for version in versions}
+        for cut_hz in dict.fromkeys(cuts_hz.values()):
+            names = listed(name for name in cuts_hz if cuts_hz[name] == cut_hz)
+            limit_hz = cut_hz or revision.coverage.far_cut_hz
+            effect = f"That counts as no trigger under {names}"
+            if cut_hz is None:
+                effect = f"{revision} would not hold that, but here it counts under {names}"
+            if n_beyond := int((own["far_hz"] > limit_hz * FAR_CUT_SLACK).sum()):
+                found = counted(n_beyond, f"{printed_pipeline(str(pipeline))} trigger")
+                log.warning("Beyond the FAR cut of %s: %s. %s.", describe_far_cut(limit_hz), found, effect)
 
 
 def score_in_memory(

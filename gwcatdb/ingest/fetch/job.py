@@ -9,11 +9,12 @@ from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.names import as_names
 from gwcatdb.domain.prose import listed
 from gwcatdb.files import PathLike, user_path
+from gwcatdb.ingest.campaigns.job import CampaignSummary, require_campaign_name
 from gwcatdb.ingest.fetch.gwosc import download_catalogue
 from gwcatdb.ingest.fetch.timeline import fetch_segments
-from gwcatdb.ingest.fetch.zenodo import RELEASES, download_release, release_on_zenodo
+from gwcatdb.ingest.fetch.zenodo import CAMPAIGNS, RELEASES, download_release, release_on_zenodo
 from gwcatdb.ingest.gwosc_listings import NamesSummary
-from gwcatdb.ingest.request import IngestOptions, checked_declaration, ingest_files
+from gwcatdb.ingest.request import IngestOptions, checked_declaration, ingest_files, refuse_options_for_campaign
 from gwcatdb.ingest.segments.job import StoredSegments
 from gwcatdb.ingest.summary import IngestSummary
 from gwcatdb.ingest.supersession import new_supersessions
@@ -47,7 +48,7 @@ def fetch(
     source: str | None,
     cache: PathLike | None,
     options: FetchOptions,
-) -> Fetched | NamesSummary:
+) -> Fetched | NamesSummary | CampaignSummary:
     """Download a published release, ingest it, and store the segments that its runs lack."""
     options = options.copy()
     refresh = options.pop("refresh", False)
@@ -59,6 +60,9 @@ def fetch(
     release = (on_zenodo or published) if release is None else release
     # A mistake in the options should not cost a download.
     checked_declaration(release, options)
+    if on_zenodo in CAMPAIGNS:
+        refuse_options_for_campaign(options)
+        require_campaign_name(registry_or_empty(database), release)
     superseded = as_names(options.get("supersedes") or ())
     new_supersessions(registry_or_empty(database), release, superseded, is_mock=False)
     folder = None if cache is None else user_path(cache)
@@ -66,7 +70,7 @@ def fetch(
         log.warning("--refresh applies only to GWOSC. A record on Zenodo never changes, so a cached copy is used.")
     path = download_release(on_zenodo, folder) if on_zenodo else download_catalogue(published, folder, refresh=refresh)
     summary = ingest_files(database, path, release, options, is_fetched=True)
-    if isinstance(summary, NamesSummary):
+    if not isinstance(summary, IngestSummary):
         return summary
     segments = None if summary.revision.is_mock else fetch_segments(database, summary.revision, folder, refresh=refresh)
     return Fetched(**vars(summary), segments=segments)

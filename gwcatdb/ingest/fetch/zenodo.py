@@ -1,4 +1,4 @@
-"""The candidate releases on Zenodo."""
+"""The candidate releases, and the campaigns of injections, on Zenodo."""
 
 import logging
 import re
@@ -12,6 +12,7 @@ from gwcatdb.domain.errors import NotFoundError
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.ingest.fetch.server import DownloadError, Server, staged
 from gwcatdb.readers import read
+from gwcatdb.readers.campaigns import campaign_file, read_campaign
 from gwcatdb.readers.values import children, text
 
 log = logging.getLogger(__name__)
@@ -32,17 +33,27 @@ class Published:
     successor: str | None = None
 
 
+CAMPAIGNS = {
+    "O3-injections": Published(7890437, "endo3_mixture-LIGO-T2100113-v12.hdf5", "ebbae2546c847a8656022f4c067fb266"),
+    "O4a-injections": Published(
+        16740117, "samples-rpo4a_v2_20250503133839UTC-1366933504-23846400.hdf", "1cf34f975ebbb3c8cce461ee26467cd6"
+    ),
+    "O4ab-injections": Published(19500064, "samples-rpo4ab-1366933504-55469568-clipped.hdf"),
+}
 RELEASES = {
     "GWTC-2.1": Published(5759108, "search_data_GWTC2p1.tar.gz"),
     "GWTC-3.0": Published(5546665, "search_data.tar.gz"),
     "GWTC-4.0": Published(16053641, f"IGWN-GWTC4p0-0f954158d_720-{_SUMMARY}", successor="GWTC-4.1"),
     "GWTC-4.1": Published(20276095, f"IGWN-GWTC4p1-18965dda8_5-{_SUMMARY}", "f2d06f3aab80de8ec4aa97664b323498"),
     "GWTC-5.0": Published(20348004, f"IGWN-GWTC5p0-29ebe06b7_25-{_SUMMARY}", "d4c0e5e32bb00139eaaaa15fb810d95b"),
+    **CAMPAIGNS,
 }
 
 
 def release_on_zenodo(spelling: str) -> str | None:
     """Our name for "gwtc-3", "3.0" and the like, if it is one of `RELEASES`."""
+    if campaign := next((name for name in CAMPAIGNS if name.lower() == spelling.strip().lower()), None):
+        return campaign
     match = re.fullmatch(r"(?:gwtc[-_ ]?)?(\d)(?:[.p](\d))?", spelling.strip(), re.IGNORECASE)
     return name if match and (name := f"GWTC-{match[1]}.{match[2] or 0}") in RELEASES else None
 
@@ -67,7 +78,10 @@ def download_release(name: str, cache: Path | None) -> Path:
         found = pooch.file_hash(str(part), "md5")
         if md5 is None:
             # With no checksum to go by, a file must prove whole by being read.
-            read([part])
+            if name in CAMPAIGNS and campaign_file(part):
+                read_campaign(part)
+            else:
+                read([part])
         elif found != md5:
             raise DownloadError(
                 f"{file_name} from {server.name} has the MD5 checksum {found}, and should have {md5}. "

@@ -3,8 +3,13 @@
 import logging
 from pathlib import Path
 
+import numpy as np
+
+from gwcatdb.arrays import Floats
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import registry_or_empty
+from gwcatdb.domain.campaign_content import CampaignContent
+from gwcatdb.domain.campaigns import CAMPAIGN_FILE, figure_column
 from gwcatdb.domain.content import Declared
 from gwcatdb.domain.frames import Delivery, injection_frame, trigger_frame
 from gwcatdb.domain.records import Revision, Source
@@ -12,8 +17,10 @@ from gwcatdb.domain.settings import DEFAULT_SEED, checked_seed, choice
 from gwcatdb.files import write_files
 from gwcatdb.ingest.job import ingest
 from gwcatdb.ingest.preparation import IngestRequest
+from gwcatdb.output.campaign_file import campaign_bytes
 from gwcatdb.simulation import PRESETS, Simulation, simulate
-from gwcatdb.simulation.presets import BUILT_IN_MOCKS
+from gwcatdb.simulation.campaign import simulate_campaign
+from gwcatdb.simulation.presets import BUILT_IN_MOCKS, CAMPAIGN
 
 log = logging.getLogger(__name__)
 
@@ -22,11 +29,28 @@ EDITIONS = {"simulated-mdc": 2, "simulated-mdc-long": 2, "simulated-llpic": 1, "
 _FORMAT = "simulation"
 
 
-def simulate_preset(preset: str, seed: int, out: Path | None = None) -> Simulation:
-    simulation = simulate(PRESETS[choice("preset", preset, PRESETS)], checked_seed(seed))
+def simulate_preset(preset: str, seed: int, out: Path | None = None) -> Simulation | CampaignContent:
+    if (preset := choice("preset", preset, [*PRESETS, "campaign"])) == "campaign":
+        return _simulate_campaign(seed, out)
+    simulation = simulate(PRESETS[preset], checked_seed(seed))
     if out:
         write_simulation(simulation, out)
     return simulation
+
+
+def _simulate_campaign(seed: int, out: Path | None) -> CampaignContent:
+    """It is written in the O3 layout, which has no SNR or template mass."""
+    content = simulate_campaign(CAMPAIGN, seed)
+    if out:
+        figures: dict[str, Floats] = {}
+        spellings = ["pycbc_hyperbank" if name == "pycbc" else name for name in content.searches]
+        for search, spelling in zip(content.searches, spellings, strict=True):
+            far = content.rows[figure_column("far_per_year", search)].fillna(np.inf).to_numpy()
+            p_astro = content.rows[figure_column("p_astro", search)].fillna(0).to_numpy()
+            figures |= {f"far_{spelling}": far, f"ifar_{spelling}": 1 / far, f"pastro_{spelling}": p_astro}
+        description = f"Simulated by gwcatdb, with seed {seed}. No real strain or search is behind it."
+        write_files(out, {CAMPAIGN_FILE: campaign_bytes(content, figures, spellings, description)})
+    return content
 
 
 def write_simulation(simulation: Simulation, folder: Path) -> list[Path]:
@@ -48,15 +72,15 @@ def is_built_in(mock: Revision) -> bool:
 
 
 def training_mock(database: Database, reference: str) -> Revision:
-    """The revision that `reference` names. A built-in mock is first stored, if today's edition of it is not there."""
+    """The mock or campaign that `reference` names. A built-in mock is first stored, unless today's edition is."""
     if preset := BUILT_IN_MOCKS.get(reference):
         edition = f", edition {EDITIONS[reference]}" if EDITIONS[reference] > 1 else ""
         origin = f"simulator, preset {preset}, seed {DEFAULT_SEED}{edition}"
         stored = registry_or_empty(database).revisions_of(reference)
         if all(is_built_in(each) and each.sources[0].file_name != origin for each in stored):
             log.info("Simulating the training mock %s", reference)
-            delivery = as_delivery(simulate_preset(preset, DEFAULT_SEED), origin)
+            delivery = as_delivery(simulate(PRESETS[preset], DEFAULT_SEED), origin)
             # Simulated searches run throughout, so no gap is looked for.
             declared = Declared(pipelines=tuple(sorted(delivery.triggers["pipeline"].unique())))
             ingest(database, IngestRequest(reference, delivery, declared, allow_drop=True))
-    return registry_or_empty(database).revision(reference)
+    return registry_or_empty(database).revision_or_campaign(reference)

@@ -16,7 +16,7 @@ from gwcatdb.domain.quantities import DETECTORS, printed_quantity
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.rounding import combined_p_astro_text
 from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD
-from gwcatdb.domain.units import NO_FAR_CUT, SECONDS_PER_YEAR, describe_far_cut
+from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.domain.verdicts import FOUND_ELSEWHERE, NOISE_BY_BOTH, SIGNAL_BY_BOTH, verdict_words
 from gwcatdb.models.classifiers.predictor import Predictor
 from gwcatdb.models.classifiers.shapley import BACKGROUND_ROWS, attribute
@@ -171,7 +171,7 @@ class Explanations(Breakdown):
         share = f"{math.floor(100 * (confidence if is_above else 1 - confidence))}% of the mock's signals"
         rank = f"it looks at least as convincing as {share}" if is_above else f"{share} look more convincing"
         if np.isnan(self.log_odds[row]):
-            cut = describe_far_cut(self.version.far_cut_hz or NO_FAR_CUT)
+            cut = self.version.far_cut_in_words
             causes = {
                 f"no trigger passes the model's FAR cut of {cut}": self.is_beyond_cut[row].any(),
                 "a FAR that is only a lower bound is no evidence": self.is_set_aside[row].any(),

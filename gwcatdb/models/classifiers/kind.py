@@ -25,7 +25,6 @@ from gwcatdb.models.interface import (
     Parts,
     RunState,
     inputs_in_words,
-    mock_in_words,
 )
 from gwcatdb.models.outliers import with_open_envelope
 from gwcatdb.models.recipes.tuning import tuned
@@ -56,7 +55,7 @@ class ClassifierModel(Model):
     def describe_training(cls, version: ModelVersion) -> str:
         settings = version.settings
         text = (
-            f"trained on {mock_in_words(version)} by the {settings.recipe} recipe, with {inputs_in_words(version)}; "
+            f"trained on {version.trained_on} by the {settings.recipe} recipe, with {inputs_in_words(version)}; "
             f"test AUC {version.test_auc:.3f}."
         )
         if not settings.is_tuned:

@@ -188,8 +188,9 @@ class Predictor:
 
     def to_parts(self) -> dict[str, bytes]:
         suffix = member_class(self.settings.classifier).SUFFIX
+        preparation = {name: value for name, value in vars(self.preparation).items() if value is not None}
         return {
-            "preparation.npz": pack(repeats=self.repeats, spread_factor=self.spread_factor, **vars(self.preparation)),
+            "preparation.npz": pack(repeats=self.repeats, spread_factor=self.spread_factor, **preparation),
             "envelope.npz": pack(**vars(self.envelope)),
             **({_CEILINGS_PART: pack_ceilings(self.ceilings)} if self.ceilings else {}),
             TRAINING_PART: self.training.to_bytes(),

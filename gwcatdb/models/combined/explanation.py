@@ -10,7 +10,6 @@ from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import printed_quantity
 from gwcatdb.domain.rounding import combined_p_astro_text, far_text
-from gwcatdb.domain.units import NO_FAR_CUT, describe_far_cut
 from gwcatdb.models.combined.model import CAP, FLOOR, LARGEST_GAIN, Combiner
 from gwcatdb.models.combined.sightings import Sightings
 from gwcatdb.models.combined.terms import AGREEMENT, BEST_FAR, MASSES, OTHER_FARS, SEARCHES
@@ -80,7 +79,7 @@ class CombinedExplanations(Breakdown):
             "No combined p_astro" if p_astro is None else f"Combined p_astro {combined_p_astro_text(p_astro, bound)}"
         )
         if np.isnan(self.log_odds[row]):
-            cut = describe_far_cut(self.version.far_cut_hz or NO_FAR_CUT)
+            cut = self.version.far_cut_in_words
             return f"{opening}: it has no FAR that is known to pass the model's cut of {cut}"
         best = int(self.seen.far_per_year[row].argmin())
         far = f"{printed_pipeline(self.version.pipelines[best])}'s FAR of {self._far(row, best)}"

@@ -18,7 +18,7 @@ from gwcatdb.models.combined.model import Combiner, log_ratio_by_far
 from gwcatdb.models.combined.rate import SIGNIFICANT_PER_YEAR
 from gwcatdb.models.combined.sightings import Sightings
 from gwcatdb.models.combined.terms import Term, design_matrix, mass_knots, terms
-from gwcatdb.models.combined.weights import noise_rates, population_weights
+from gwcatdb.models.combined.weights import noise_rates, signal_weights
 
 #: A search is modelled if the mock has this many of its noise triggers within the cut, and signals below 1 a year.
 FEWEST_NOISE, FEWEST_SIGNALS = 200, 100
@@ -49,11 +49,17 @@ class CombinedFit:
 
 
 def fit_combined(
-    loudest: pd.DataFrame, truth: pd.DataFrame, inputs: Sequence[Pair], far_cut_hz: float, *, caps_gain: bool = True
+    loudest: pd.DataFrame,
+    truth: pd.DataFrame,
+    inputs: Sequence[Pair],
+    far_cut_hz: float | Floats,
+    *,
+    caps_gain: bool = True,
 ) -> CombinedFit:
     """Fit `combined` to a mock.
 
-    `loudest` has the triggers of all the mock's searches. `truth` has `is_signal` and the injected `chirp_mass`.
+    `loudest` has the triggers of all the mock's searches. `truth` has `is_signal` and the injected `chirp_mass`, or
+    else a `weight`. The cut is one for all the searches, or one for each.
     """
     in_mock = set(loudest["pipeline"].unique())
     all_noise = Sightings.of(loudest, [Pair(each, "far_hz") for each in in_mock]).evidence(np.inf)
@@ -74,7 +80,7 @@ def fit_combined(
     if is_modelled.any():
         taught = [each.searches(is_modelled) for each in (signals, noise)]
         taught = [each.rows(each.has_trigger) for each in taught]
-        shares = population_weights(truth["chirp_mass"][taught[0].candidate_ids].to_numpy())
+        shares = signal_weights(truth.loc[taught[0].candidate_ids])
         if shares is None:
             remarks += [_NO_MASS] if np.isfinite(taught[0].mass).any() else []
             taught = [replace(each, mass=np.full_like(each.mass, np.nan)) for each in taught]
@@ -82,7 +88,7 @@ def fit_combined(
         own_rates = np.asarray(rates[taught[1].candidate_ids], np.float64)
         # One thread gives the same model on any number of cores.
         with threadpool_limits(limits=1):
-            weights, pulls = _fit_weights(inputs, cut_per_year, taught[0], shares, taught[1], own_rates)
+            weights, pulls = _fit_weights(inputs, float(np.max(cut_per_year)), taught[0], shares, taught[1], own_rates)
         model = replace(model, weights=weights)
         model = _with_noise(model, model.fitted_log_ratio(taught[1]) + pulls, own_rates)
     own_rates = np.asarray(rates[noise.candidate_ids], np.float64)
@@ -109,14 +115,14 @@ def _fit_weights(
 
     both = Sightings(*(np.concatenate(pair) for pair in zip(vars(signals).values(), vars(noise).values(), strict=True)))
     is_signal = np.arange(len(both.mass)) < len(shares)
-    signal_weights = shares * shares.sum() / (shares @ shares)
-    n_significant = signal_weights[signals.best_far_per_year < SIGNIFICANT_PER_YEAR].sum()
+    of_signals = shares * shares.sum() / (shares @ shares)
+    n_significant = of_signals[signals.best_far_per_year < SIGNIFICANT_PER_YEAR].sum()
     # Each noise event counts about once, whether its neighbours in FAR are decimated or not.
     log_far, order = np.log(both.best_far_per_year), np.argsort(noise.best_far_per_year)
     bands = np.array_split(order, max(len(order) // FEWEST_NOISE, 1))
     centres = [log_far[~is_signal][band].mean() for band in bands]
     log_usual = np.interp(log_far, centres, np.log([rates[band].mean() for band in bands]))
-    counts = np.concatenate([signal_weights, rates / np.exp(log_usual[~is_signal])])
+    counts = np.concatenate([of_signals, rates / np.exp(log_usual[~is_signal])])
     # The terms cannot fit every FAR at once. They must fit where p_astro is in doubt, not where most of the mock is.
     counts *= np.clip(both.best_far_per_year / _DOUBTFUL_PER_YEAR, _LEAST_COUNT, 1)
     offset = log_ratio_by_far(both.best_far_per_year, both.mass.shape[1]) + np.log(n_significant) + log_usual

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import pandas as pd
 
-from gwcatdb.arrays import pack, unpack
+from gwcatdb.arrays import Floats, pack, unpack
 from gwcatdb.domain.coverage import Coverage, Pair, pipelines_of
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.settings import CAP_RULE, SPAN_RULE, ModelSettings
@@ -43,7 +43,10 @@ class CombinedModel(Model):
     def fit(cls, settings: ModelSettings, mock: "TrainingData") -> FittedModel:
         caps_gain = CAP_RULE in settings.rules
         loudest, truth = mock.loudest(), mock.truth()
-        fit = fit_combined(loudest, truth, mock.inputs, mock.far_cut_hz, caps_gain=caps_gain)
+        cuts_hz: float | Floats = mock.far_cut_hz
+        if settings.campaign:
+            cuts_hz = np.array([settings.campaign.far_cuts_hz[search] for search in pipelines_of(mock.inputs)])
+        fit = fit_combined(loudest, truth, mock.inputs, cuts_hz, caps_gain=caps_gain)
         return FittedModel(
             cls(settings, mock.inputs, fit.model, signals_found(loudest, truth, pipelines_of(mock.inputs))),
             n_training=fit.n_signals + fit.n_noise,

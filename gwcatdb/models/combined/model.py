@@ -45,13 +45,13 @@ class Combiner:
 
     `is_modelled` marks the searches that the mock taught; the others count by their FARs alone. Noise with a log ratio
     of `noise_log_ratios` or more, which rise, comes `exp(noise_log_rates)` times a year. `caps_gain` says whether
-    `LARGEST_GAIN` holds.
+    `LARGEST_GAIN` holds. The cut is one for all the searches or, after a campaign, one for each.
     """
 
     inputs: tuple[Pair, ...]
     caps_gain: bool
     is_modelled: Booleans
-    cut_per_year: float
+    cut_per_year: float | Floats
     weights: Floats
     noise_log_ratios: Floats
     noise_log_rates: Floats
@@ -149,7 +149,7 @@ class Combiner:
     @classmethod
     def from_parts(cls, inputs: Sequence[Pair], parts: Mapping[str, bytes], *, caps_gain: bool) -> "Combiner":
         arrays: dict[str, Any] = unpack(parts[_PART])
-        return cls(tuple(inputs), caps_gain, cut_per_year=float(arrays.pop("cut_per_year")), **arrays)
+        return cls(tuple(inputs), caps_gain, cut_per_year=arrays.pop("cut_per_year")[()], **arrays)
 
 
 def log_ratio_by_far(best_far_per_year: Floats, n_searches: int) -> Floats:

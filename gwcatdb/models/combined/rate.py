@@ -13,7 +13,7 @@ from gwcatdb.domain.rates import SHIPPED_SIGNAL_COUNTS, SignalRate
 from gwcatdb.domain.runs import OBSERVING_RUNS, nearest_run
 from gwcatdb.domain.units import FAR_CUT_SLACK, SECONDS_PER_YEAR
 from gwcatdb.models.combined.searched_time import restarts, searched_s
-from gwcatdb.models.combined.weights import population_weights
+from gwcatdb.models.combined.weights import signal_weights
 
 SIGNIFICANT_PER_YEAR = 1.0
 #: With fewer, the rate is uncertain by over a third.
@@ -43,10 +43,10 @@ def signals_found(loudest: pd.DataFrame, truth: pd.DataFrame, searches: Sequence
 
     A search that the mock lacks adds nothing. It is NaN if they find none.
     """
-    masses = truth["chirp_mass"][truth["is_signal"]]
-    weights = population_weights(masses.to_numpy())
+    signals = truth[truth["is_signal"]]
+    weights = signal_weights(signals)
     significant = loudest[loudest["far_hz"] * SECONDS_PER_YEAR < SIGNIFICANT_PER_YEAR]
-    is_found = masses.index.isin(read_by(significant, searches)["candidate_id"])
+    is_found = signals.index.isin(read_by(significant, searches)["candidate_id"])
     found = float(is_found.sum() if weights is None else weights[is_found].sum())
     return found or np.nan
 

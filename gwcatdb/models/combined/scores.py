@@ -34,7 +34,7 @@ def fitted_rates(
     own, n_searches = candidates.loc[seen.candidate_ids], len(model.is_modelled)
     # A retracted superevent is no signal, however loud, but its time was searched.
     far_per_year = np.where(own["superevent_status"].isna(), seen.best_far_per_year, np.inf)
-    gps_times, cut = own["gps_time"].to_numpy(), model.cut_per_year
+    gps_times, cut = own["gps_time"].to_numpy(), float(np.max(model.cut_per_year))
     return tuple(signal_rates(gps_times, far_per_year, n_searches, cut, livetime_s, spans, heeds_breaks=heeds_breaks))
 
 

@@ -68,7 +68,7 @@ class Sightings:
             self.candidate_ids, self.far_per_year[:, chosen], self.far_side[:, chosen], self.mass[:, chosen]
         )
 
-    def evidence(self, cut_per_year: float) -> "Sightings":
+    def evidence(self, cut_per_year: float | Floats) -> "Sightings":
         """The sightings without the triggers that are beyond the cut, or whose FAR is only a lower bound."""
         return self.only((self.far_per_year <= cut_per_year * FAR_CUT_SLACK) & (self.far_side <= 0))
 
@@ -77,6 +77,6 @@ class Sightings:
         far_per_year, mass = np.where(counts, self.far_per_year, np.inf), np.where(counts, self.mass, np.nan)
         return replace(self, far_per_year=far_per_year, far_side=self.far_side * counts, mass=mass)
 
-    def at_their_best(self, cut_per_year: float) -> "Sightings":
+    def at_their_best(self, cut_per_year: float | Floats) -> "Sightings":
         """The sightings with each lower bound taken for the FAR, and each trigger beyond the cut moved up to it."""
         return replace(self, far_per_year=np.where(self.is_seen, np.minimum(self.far_per_year, cut_per_year), np.inf))

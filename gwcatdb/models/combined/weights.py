@@ -12,7 +12,7 @@ CHIRP_MASS_EDGES = np.array([2.0, 5.0, 15.0, 40.0, 80.0])
 #: The share of each among the signals that are found. They are the built-in mock's, but for about twice its neutron
 #: stars, as a hedge.
 SKY_SHARES = np.array([0.04, 0.07, 0.2, 0.4, 0.26, 0.03])
-_FEWEST_IN_CLASS = 10
+FEWEST_IN_CLASS = 10
 #: A mock that lacks more of the sky than this cannot be weighted to it.
 _MOST_MISSING_SHARE = 0.2
 
@@ -53,11 +53,16 @@ def injected_chirp_masses(injections: pd.DataFrame) -> pd.Series:
     )
 
 
+def signal_weights(signals: pd.DataFrame) -> Floats | None:
+    """The `population_weights` of these rows of a mock's truth. A campaign's rows have their `weight` already."""
+    return signals["weight"].to_numpy() if "weight" in signals else population_weights(signals["chirp_mass"].to_numpy())
+
+
 def population_weights(chirp_masses: Floats) -> Floats | None:
     """Weights that give signals the sky's mix of masses, or None if too few masses, or too few kinds, are known."""
     is_known = np.isfinite(chirp_masses)
     classes = np.digitize(chirp_masses, CHIRP_MASS_EDGES)
     counts = np.bincount(classes[is_known], minlength=len(SKY_SHARES))
-    if 2 * is_known.sum() < len(is_known) or SKY_SHARES[counts < _FEWEST_IN_CLASS].sum() > _MOST_MISSING_SHARE:
+    if 2 * is_known.sum() < len(is_known) or SKY_SHARES[counts < FEWEST_IN_CLASS].sum() > _MOST_MISSING_SHARE:
         return None
-    return np.asarray(is_known * (SKY_SHARES / np.maximum(counts, _FEWEST_IN_CLASS))[classes])
+    return np.asarray(is_known * (SKY_SHARES / np.maximum(counts, FEWEST_IN_CLASS))[classes])

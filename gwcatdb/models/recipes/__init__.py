@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pkgutil import resolve_name
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from gwcatdb.domain.errors import InputError
@@ -71,6 +72,6 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
     # One thread gives the same model on any number of cores, and is faster at this size.
     with threadpool_limits(limits=1):
         fitted = procedure(settings.recipe).fit(settings, mock)
-    is_cut = fitted.predictor.preparation.lowest_log_ifar == cut_log_ifar(mock.far_cut_hz)
+    is_cut = np.all(fitted.predictor.preparation.lowest_log_ifar >= cut_log_ifar(mock.far_cut_hz))
     assert is_cut or not RECIPES[settings.recipe].heeds_far_cut, f"{settings.recipe} says that it heeds the FAR cut"
     return fitted

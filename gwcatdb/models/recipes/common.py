@@ -23,7 +23,8 @@ BACKGROUND_ROWS = 100
 class Mock:
     """A mock's labelled candidates, as raw features. `keys` identify the rows, and `name` is for messages.
 
-    `far_cut_hz` is the cut to calibrate at, which is none for a recipe that heeds none.
+    `far_cut_hz` is the cut to calibrate at, which is none for a recipe that heeds none. `n_lost_signals` have no
+    row, and only calibrate: a campaign's own misses would make the scale depend on how far out it was drawn.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Mock:
     is_signal: Booleans
     keys: Integers
     far_cut_hz: float
+    n_lost_signals: int = 0
 
     def take(self, rows: Integers | Booleans) -> "Mock":
         return replace(self, matrix=self.matrix[rows], is_signal=self.is_signal[rows], keys=self.keys[rows])

@@ -71,6 +71,8 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
     folds, repeats = int(settings.hyperparameters["folds"]), int(settings.hyperparameters["repeats"])
     rng = np.random.default_rng(settings.seed)
     preparation = Preparation.capped(mock.inputs, mock.far_cut_hz, mock.matrix)
+    if settings.campaign:
+        preparation = preparation.for_campaign(mock.inputs, settings.campaign)
     within_cut = preparation.cut(mock.matrix)
     survives = has_trigger(within_cut)
     # A signal that the cut leaves with no trigger is a miss, and is ranked last. Such noise is just gone.
@@ -90,7 +92,8 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
             ceilings.append(Ceiling.fit(settings, mock.inputs, member, task.matrix))
             out_of_fold[repeat, seen] = ceilings[-1].applied(within_cut[seen], out_of_fold[repeat, seen])
         if settings.gives("confidence"):
-            calibrations.append(Calibration.fit(out_of_fold[repeat, rows], mock.is_signal[rows]))
+            n_lost = len(range(number % folds, mock.n_lost_signals, folds))
+            calibrations.append(Calibration.fit(out_of_fold[repeat, rows], mock.is_signal[rows]).with_lost(n_lost))
 
     by_key = np.argsort(mock.keys)
     background = within_cut[survives][_balanced(mock.is_signal[survives], rng)[:BACKGROUND_ROWS]]
@@ -111,8 +114,8 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
     return Fit(
         predictor=predictor,
         n_training=len(mock.keys),
-        n_calibration_signals=is_counted * int(mock.is_signal.sum()),
-        n_lost_signals=is_counted * int((mock.is_signal & ~survives).sum()),
+        n_calibration_signals=is_counted * (int(mock.is_signal.sum()) + mock.n_lost_signals),
+        n_lost_signals=is_counted * (int((mock.is_signal & ~survives).sum()) + mock.n_lost_signals),
         n_calibration_noise=is_counted * int((~mock.is_signal & survives).sum()),
         test_auc=float(np.mean([auc(each[survives], mock.is_signal[survives]) for each in out_of_fold])),
     )

@@ -14,7 +14,7 @@ from gwcatdb.domain.records import ModelVersion
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.domain.units import NO_FAR_CUT, describe_far_cut
 from gwcatdb.models.features import Triggers
-from gwcatdb.models.interface import Context, FittedModel, Model, Parts, RunState, mock_in_words
+from gwcatdb.models.interface import Context, FittedModel, Model, Parts, RunState
 from gwcatdb.models.outliers import with_open_envelope
 from gwcatdb.models.supplied.calibrator import Calibrator
 
@@ -56,7 +56,7 @@ class SuppliedModel(Model):
     @classmethod
     def describe_training(cls, version: ModelVersion) -> str:
         return (
-            f"calibrated on {mock_in_words(version)} with {counted(version.n_calibration_signals, 'signal')} and "
+            f"calibrated on {version.trained_on} with {counted(version.n_calibration_signals, 'signal')} and "
             f"{counted(version.n_calibration_noise, 'noise event')} from {version.scores_file}; test AUC "
             f"{version.test_auc:.3f}. Confidence starts at {version.lowest_confidence:.3f}. It holds only if the "
             "classifier never saw those, and reads no trigger but those of "

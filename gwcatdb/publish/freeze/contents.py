@@ -34,7 +34,7 @@ from gwcatdb.text import frame_csv
 
 FORMAT = "gwcatdb-freeze"
 #: Version 1 has no rules of scoring or derived features among a model's settings. Version 3 can hold `combined`,
-#: version 4 a classifier that runs elsewhere, and version 5 gaps, with the further fits that score them.
+#: version 4 a classifier that runs elsewhere, and version 5 gaps, with the further fits that score them, and campaigns.
 FORMAT_VERSION = 5
 
 _REVIEW_COLUMNS = ["event_id", "event", "change", "recorded_at", "status", "note"]
@@ -102,6 +102,7 @@ def gather(connection: sa.Connection, name: str, report: Report, tables: Mapping
         "runs": [_run_record(run, run.id in reported, len(scores[run.id])) for run in runs],
         "beside": [_beside_record(other.revision) for other in report.beside],
         "tables": [TABLES + file for file in tables],
+        **_given(campaigns=list(map(_pinned, report.campaigns))),
     }
     options = frozen_options(report.options)
     content_sha256 = sha256(
@@ -246,26 +247,27 @@ def _model_files(connection: sa.Connection, version: ModelVersion) -> dict[str, 
 
 
 def _model_record(version: ModelVersion, files: list[str]) -> dict[str, Any]:
-    mock = version.training
+    settings = asdict(version.settings)
     return {
         "id": version.id,
         "name": str(version),
         "is_retracted": version.is_retracted,
-        **{name: value for name, value in asdict(version.settings).items() if value != () or name == "pipelines"},
+        **{name: value for name, value in settings.items() if value not in ((), None) or name == "pipelines"},
         "inputs": version.inputs,
         "far_cut_hz": _finite(version.far_cut_hz),
-        "training_mock": {
-            "name": str(mock),
-            "kind": mock.kind,
-            "content_sha256": mock.content_sha256,
-            "source_sha256": [source.sha256 for source in mock.sources if source.sha256],
-        },
+        "training_mock": _pinned(version.training),
         "library_versions": version.library_versions,
         **_given(remark=version.remark, span_searches=version.span_searches),
         # Without the file's name, which like those of the mock's own files may be private.
         **_given(scores_sha256=version.scores_sha256),
         "files": files,
     }
+
+
+def _pinned(mock: Revision) -> dict[str, Any]:
+    """A mock or a campaign, by its checksums alone."""
+    sources = [source.sha256 for source in mock.sources if source.sha256]
+    return {"name": str(mock), "kind": mock.kind, "content_sha256": mock.content_sha256, "source_sha256": sources}
 
 
 def _run_record(run: ScoreRun, is_reported: bool, n_scores: int) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from gwcatdb.candidates.beside import SAME_STRAIN
 from gwcatdb.domain.prose import listed
+from gwcatdb.domain.records import ON_A_CAMPAIGN
 from gwcatdb.publish.report import Report
 
 
@@ -10,9 +11,12 @@ def simulation_clause(report: Report) -> str:
     simulated = [each for each in report.revisions if each.is_simulated]
     whose = f" of {listed(map(report.name_of, simulated))}" if len(simulated) < len(report.revisions) else ""
     is_trained = {each.is_simulated for each in report.mocks}
+    is_of_lvk = {bool(each.campaign) and not each.is_simulated for each in report.mocks}
     clauses = {
         f"the candidates{whose} are simulated": simulated,
         f"{'the' if all(is_trained) else 'some'} scores rest on simulated training data": any(is_trained),
+        f"{'the' if all(is_of_lvk) else 'some'} scores rest on {ON_A_CAMPAIGN}": any(is_of_lvk),
+        "the selection function is that of simulated searches": any(each.is_simulated for each in report.campaigns),
     }
     return listed(clause for clause, holds in clauses.items() if holds)
 

@@ -49,6 +49,8 @@ def _catalogue(report: Report, tables: Tables, figure: Latex) -> Latex:
         retracted and f"That leaves out what GraceDB has retracted: {listed(retracted, most=10)}.",
         is_combined and Latex("The combined FAR and %s are computed by gwcatdb%s.").fill(P_ASTRO, figure),
         "selection" in tables and _selection(report, tables),
+        "sensitivity" in tables
+        and Latex("Injections give the sensitive volume-time%s.").fill(_references(tables, "sensitivity")),
     )
 
 

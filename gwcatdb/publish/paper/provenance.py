@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from importlib import metadata
 
 from gwcatdb.candidates.table import CandidateTable
-from gwcatdb.domain.caveats import coverage_notes, further_fits
+from gwcatdb.domain.caveats import campaign_making, coverage_notes, further_fits
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
-from gwcatdb.domain.records import ModelVersion
+from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.output.latex import Latex
 from gwcatdb.output.table import Field, Record, Table
@@ -30,11 +30,9 @@ def provenance_table(report: Report) -> Table:
         facts = [("Revision", str(each.revision)), (_CHECKSUM, each.revision.content_sha256)]
         facts += coverage_notes(each.revision).items()
         subjects.append((each.revision.release, [*facts, ("Searched", f"{each.searched}, to judge by its candidates")]))
-    training = []
-    for mock in report.mocks:
-        size = f"{counted(mock.n_candidates, 'candidate')}. FAR cut: {describe_far_cut(mock.coverage.far_cut_hz)}"
-        training += [("Mock", f"{mock} ({mock.kind}): {size}"), (_CHECKSUM, mock.content_sha256)]
-    subjects += [("Training", training), ("Software", [("gwcatdb", metadata.version("gwcatdb"))])]
+    for subject, mocks in (("Training", report.mocks), ("Sensitivity", report.campaigns)):
+        subjects.append((subject, [fact for mock in mocks for fact in _mock_facts(mock)]))
+    subjects.append(("Software", [("gwcatdb", metadata.version("gwcatdb"))]))
     records = [
         {"subject": subject, "item": item, "value": value, "is_first": not position}
         for subject, facts in subjects
@@ -51,6 +49,15 @@ def provenance_table(report: Report) -> Table:
         ],
         data=records,
     )
+
+
+def _mock_facts(mock: Revision) -> Iterator[tuple[str, str]]:
+    if mock.campaign:
+        yield "Campaign", f"{mock} ({mock.kind}): {mock.campaign_size}"
+    else:
+        size = f"{counted(mock.n_candidates, 'candidate')}. FAR cut: {describe_far_cut(mock.coverage.far_cut_hz)}"
+        yield "Mock", f"{mock} ({mock.kind}): {size}"
+    yield _CHECKSUM, mock.content_sha256
 
 
 def _facts(report: Report, table: CandidateTable) -> Iterator[tuple[str, str]]:
@@ -83,7 +90,7 @@ def _making(version: ModelVersion) -> str:
     if not version.can_run:
         return f"log-odds computed outside gwcatdb, calibrated on {version.training}"
     recipe = f"the {version.recipe} recipe, " if version.recipe else ""
-    return f"{recipe}trained on {version.training}"
+    return f"{recipe}trained on {version.training}{campaign_making(version)}"
 
 
 def _unscored(report: Report, table: CandidateTable) -> str:

@@ -26,7 +26,7 @@ from gwcatdb.publish.paper.history import history_table
 from gwcatdb.publish.paper.introduction import introduction
 from gwcatdb.publish.paper.provenance import provenance_table
 from gwcatdb.publish.paper.ranked import ranked_table
-from gwcatdb.publish.paper.reviews_and_selection import reviews_table, selection_table
+from gwcatdb.publish.paper.reviews_and_selection import reviews_table, selection_table, sensitivity_tables
 from gwcatdb.publish.report import Report
 from gwcatdb.text import frame_csv
 
@@ -50,11 +50,15 @@ def _tables_by_kind(report: Report) -> dict[str, list[Table]]:
     is_usual: dict[str, object] = {name: name in report.list_names for name in LISTS}
     is_usual |= {"score-history": report.list_names}
     is_usual |= {"selection": report.options.fdr, "reviews": report.reviews, "posteriors": report.posteriors}
+    is_usual |= {"sensitivity": report.sensitivities}
     kinds = report.options.tables or [kind for kind in TABLES if is_usual.get(kind, True)]
-    return {
-        kind: [whole[kind](report)] if kind in whole else _for_each_group(report, by_group[kind])
-        for kind in (*kinds, "provenance")
-    }
+
+    def tables(kind: str) -> list[Table]:
+        if kind == "sensitivity":
+            return sensitivity_tables(report)
+        return [whole[kind](report)] if kind in whole else _for_each_group(report, by_group[kind])
+
+    return {kind: tables(kind) for kind in (*kinds, "provenance")}
 
 
 def paper_figures(report: Report) -> dict[str, Figure]:

@@ -1,8 +1,9 @@
-"""The tables of reviews, and of the selection at a stated false discovery rate."""
+"""The tables of reviews, of the selection at a stated false discovery rate, and of selection functions."""
 
 from dataclasses import replace
 
 from gwcatdb.analysis.selection.selection import Selection
+from gwcatdb.analysis.sensitivity.tables import list_sentences, volumes_table
 from gwcatdb.candidates.fields import TRAINED_ON, with_recipe
 from gwcatdb.domain.columns import SCORE_COLUMNS, SEARCH_COLUMNS
 from gwcatdb.domain.prose import counted
@@ -51,7 +52,7 @@ def selection_table(report: Report) -> Table:
             "release": each.run.revision.release,
             "revision": each.run.revision.number,
             "model": with_recipe(each.run.version),
-            "trained_on": f"{each.run.version.training} ({each.run.version.training.kind})",
+            "trained_on": each.run.version.trained_on,
             "printed_q_value": q_value_text(row["q_value"], fdr),
         }
         for each in report.selections.values()
@@ -75,6 +76,15 @@ def selection_table(report: Report) -> Table:
             *(note for note, each in zip(notes, report.selections.values(), strict=True) if not each.livetime_days),
         ),
     )
+
+
+def sensitivity_tables(report: Report) -> list[Table]:
+    """One for each stored selection function, with the decisions as they stand now."""
+    facts, tables = {each.revision.id: each.facts for each in report.candidate_tables}, []
+    for number, found in enumerate(report.sensitivities, start=1):
+        notes = list_sentences(found, [facts[run.revision.id] for run in found.runs], report.review_status)
+        tables.append(volumes_table(found, "sensitivity" if number == 1 else f"sensitivity-{number}", notes))
+    return tables
 
 
 def _selection_note(report: Report, selection: Selection) -> str:

@@ -1,25 +1,35 @@
 """Whether a release's weak candidates come at about the rate that their combined FARs state."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
-from gwcatdb.analysis.drift.checks import (
+from gwcatdb.domain.units import SECONDS_PER_YEAR, WEAK_FAR_HZ
+from gwcatdb.models.honest_fars import WEAK_FACTOR
+from gwcatdb.models.noise_counts import (
+    ALARM_RATE_PER_KIND,
     FEWEST_CANDIDATES,
     FEWEST_EXPECTED,
     LOOSEST_CUT_HZ,
-    CombinedCheck,
     ExpectedCount,
     lacks_weak,
 )
-from gwcatdb.domain.units import SECONDS_PER_YEAR, WEAK_FAR_HZ
-from gwcatdb.models.honest_fars import WEAK_FACTOR
 
 #: The combined FAR errs high by design. On simulated catalogues, noise comes at this share of it or more.
 LEAST_SHARE_OF_STATED = 0.6
 
 
-def combined_checks(scores: pd.DataFrame, far_cut_hz: float, livetime_s: tuple[float, float]) -> list[CombinedCheck]:
-    """A check for each decade of combined FAR below the cut, down to where most candidates are signals.
+class Count(NamedTuple):
+    """The candidates in one range of combined FAR, which `fars` gives in words."""
+
+    fars: str
+    observed: int
+    expected: ExpectedCount
+
+
+def counts_by_far(scores: pd.DataFrame, far_cut_hz: float, livetime_s: tuple[float, float]) -> list[Count]:
+    """A count for each decade of combined FAR below the cut, down to where most candidates are signals.
 
     `scores` are the rows of a run of `combined`, which need not be stored. `livetime_s` gives the shortest and
     the longest live time that it may have.
@@ -30,7 +40,7 @@ def combined_checks(scores: pd.DataFrame, far_cut_hz: float, livetime_s: tuple[f
     # By the searches' own FARs, since a model that overrated every candidate would make any list look significant.
     if len(ranked) < FEWEST_CANDIDATES or not most_s or lacks_weak(ranked["min_far_hz"].to_numpy(), top_hz, least_s):
         return []
-    checks = []
+    counts = []
     while top_hz > WEAK_FAR_HZ:
         bottom_hz = top_hz / WEAK_FACTOR
         is_inside, rate_hz = (far_hz > bottom_hz) & (far_hz <= top_hz), top_hz - bottom_hz
@@ -38,6 +48,16 @@ def combined_checks(scores: pd.DataFrame, far_cut_hz: float, livetime_s: tuple[f
         expected = ExpectedCount(LEAST_SHARE_OF_STATED * rate_hz * least_s, rate_hz * most_s, signals)
         if max(observed, expected.most_noise + signals) >= FEWEST_EXPECTED:
             per_year = f"{bottom_hz * SECONDS_PER_YEAR:,.1f} to {top_hz * SECONDS_PER_YEAR:,.1f} a year"
-            checks.append(CombinedCheck("combined", observed, expected, None, scope=per_year))
+            counts.append(Count(per_year, observed, expected))
         top_hz = bottom_hz
-    return checks
+    return counts
+
+
+def failing(counts: list[Count]) -> list[str]:
+    """In words, each of the counts on which `drift` would raise an alarm."""
+    level, found = ALARM_RATE_PER_KIND / (len(counts) or 1), []
+    for fars, observed, expected in counts:
+        if expected.p_value(observed) < level:
+            low, high = expected.allowed(level)
+            found.append(f"{observed:,} candidates at {fars}, where the test allows {low:,} to {high:,}")
+    return found

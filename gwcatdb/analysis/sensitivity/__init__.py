@@ -1,0 +1,1 @@
+"""`sensitivity`: what a list would have found, from a campaign of injections."""

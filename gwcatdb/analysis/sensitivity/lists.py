@@ -1,0 +1,177 @@
+"""One release's list: its rule, which candidates and injections pass through alike, and the time that it holds for."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from gwcatdb.candidates.searched_time import SearchedTime, searched_time
+from gwcatdb.candidates.table import CandidateTable
+from gwcatdb.db.segments import load_network_states
+from gwcatdb.domain.best import reaches
+from gwcatdb.domain.campaigns import Campaign, SearchReach, ran_in
+from gwcatdb.domain.coverage import Coverage
+from gwcatdb.domain.errors import RefusedError
+from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.prose import command, listed
+from gwcatdb.domain.rates import SignalRate
+from gwcatdb.domain.records import Revision, ScoreRun
+from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.runs import nearest_run
+from gwcatdb.domain.sensitivity import COMBINED, UNION, Rule
+from gwcatdb.domain.units import FAR_CUT_SLACK, SECONDS_PER_YEAR, WEAK_FAR_HZ, describe_far_cut
+from gwcatdb.ingest.segments.livetime import load_livetime
+from gwcatdb.models.combined.rate import SIGNIFICANT_PER_YEAR
+from gwcatdb.models.features import Triggers
+from gwcatdb.models.interface import RunState
+from gwcatdb.models.loading import stored_log_odds
+from gwcatdb.models.noise_counts import LOOSEST_CUT_HZ, lacks_weak
+from gwcatdb.models.scoring import Scorer, load_scorer
+
+
+@dataclass(frozen=True)
+class Selected:
+    """What `select` took of a release, at which rates of signals, and the highest FAR that FAR alone would take."""
+
+    candidate_ids: Collection[int]
+    rates: tuple[SignalRate, ...]
+    baseline_far_per_year: float
+
+
+@dataclass(frozen=True)
+class ReleaseList:
+    """A release's list under one run of `combined`.
+
+    `scores` are its own candidates', at the rule's rates. A search alone selects below `search_far_per_year`, unless
+    the rule is on p_astro. `reaches` has each of the release's searches that the campaign has. A release of
+    significant events only holds nothing whose best FAR is above `weakest_per_year`.
+    """
+
+    run: ScoreRun
+    table: CandidateTable
+    rule: Rule
+    scorer: Scorer
+    scores: pd.DataFrame
+    lowest_log_odds: float
+    search_far_per_year: float
+    reaches: Mapping[str, SearchReach]
+    time: SearchedTime
+    states: pd.DataFrame
+    livetime_years: float
+    weakest_per_year: float
+
+    def is_listed(self, scores: pd.DataFrame) -> pd.Series:
+        """The rule itself, on rows of a run of `combined`."""
+        if self.rule.kind == "far":
+            return (scores["combined_far_per_year"] < self.rule.threshold) & (scores["combined_far_bound"] != ">")
+        if self.rule.kind == "p-astro":
+            return pd.Series(reaches(scores, self.rule.threshold, "combined_p_astro"))
+        return pd.Series(stored_log_odds(scores) >= self.lowest_log_odds, scores.index)
+
+    def searched(self, gps_times: pd.Series) -> pd.Series:
+        """Whether the release searched each of these times."""
+        observing = pd.Series(None, gps_times.index, dtype="str")
+        if self.time.needs_both_ligo:
+            positions = np.searchsorted(self.states["gps_start"], gps_times, side="right") - 1
+            observing = self.states["observing"].reindex(positions).set_axis(gps_times.index)
+        return self.time.covers(pd.DataFrame({"gps_time": gps_times, "observing": observing}))
+
+    def false_alarms_per_year(self) -> dict[str, float]:
+        """By selection. A threshold on FAR states them, and otherwise the release's own p_astro do."""
+        combined = (1 - self.scores["probability"][self.is_listed(self.scores)]).sum() / self.livetime_years
+        if self.rule.kind != "p-astro":
+            rates = dict.fromkeys(self.reaches, self.search_far_per_year)
+            rates[UNION] = sum(rates.values())
+            return rates | {COMBINED: self.rule.threshold if self.rule.kind == "far" else combined}
+        triggers = self.table.triggers
+        taken = triggers[reaches(triggers, self.rule.threshold) & triggers["pipeline"].isin(list(self.reaches))]
+        noise = 1 - taken["p_astro"]
+        rates = {search: noise[taken["pipeline"] == search].sum() for search in self.reaches}
+        rates[UNION] = noise.groupby(taken["candidate_id"]).min().sum()
+        return {name: count / self.livetime_years for name, count in rates.items()} | {COMBINED: combined}
+
+
+def fitting_run(registry: Registry, revision: Revision, campaign: Revision) -> ScoreRun:
+    if run := registry.combined_run(revision):
+        return run
+    raise RefusedError(f"{revision} has no combined figures. To score it:\n  {_training_line(revision, campaign)}")
+
+
+def release_list(
+    connection: sa.Connection,
+    registry: Registry,
+    table: CandidateTable,
+    campaign: Revision,
+    rule: Rule,
+    selected: Selected | None,
+) -> ReleaseList:
+    """The list of a table that has a run of `combined`. `selected` is given where the rule is `select`'s."""
+    run, revision = table.combined_run, table.revision
+    assert run and campaign.campaign
+    shared = _require_fit(run, campaign, campaign.campaign, set(table.facts["gps_time"].map(nearest_run)))
+    scorer, scores, lowest_log_odds = (
+        load_scorer(connection, revision, run.version, run),
+        table.scores[run.version.id],
+        0.0,
+    )
+    if selected:
+        scorer = replace(scorer, state=RunState(selected.rates))
+        scores = scorer.scores(Triggers(table.triggers), table.facts)
+        lowest_log_odds = float(stored_log_odds(scores.loc[list(selected.candidate_ids)]).min())
+    livetime = load_livetime(connection, registry, revision, None)
+    if not livetime.seconds:
+        raise RefusedError(
+            f"{revision} spans no time, so no injection lies within it. Give a release of a whole search."
+        )
+    best_far_hz, cut_hz = table.triggers.groupby("candidate_id")["far_hz"].min(), revision.coverage.far_cut_hz
+    is_significant_only = cut_hz > WEAK_FAR_HZ and lacks_weak(
+        best_far_hz.to_numpy(), min(cut_hz, LOOSEST_CUT_HZ), livetime.least_s
+    )
+    return ReleaseList(
+        run=run,
+        table=table,
+        rule=rule,
+        scorer=scorer,
+        scores=scores,
+        lowest_log_odds=lowest_log_odds,
+        search_far_per_year=selected.baseline_far_per_year if selected else rule.threshold,
+        reaches=shared,
+        time=searched_time(table.facts),
+        states=load_network_states(connection, 0 if revision.is_mock else registry.last_change),
+        livetime_years=livetime.seconds / SECONDS_PER_YEAR,
+        weakest_per_year=max(best_far_hz.max() * SECONDS_PER_YEAR, SIGNIFICANT_PER_YEAR)
+        if is_significant_only
+        else math.inf,
+    )
+
+
+def _require_fit(run: ScoreRun, name: Revision, campaign: Campaign, release_runs: set[str]) -> dict[str, SearchReach]:
+    """The release's searches in the campaign, once that is known to have all that the version reads."""
+    revision, version = run.revision, run.version
+    if not (runs := [each for each in campaign.periods if each in release_runs]):
+        raise RefusedError(
+            f"{name} covers {listed(campaign.periods)}, and {revision} has candidates only of "
+            f"{listed(sorted(release_runs))}. Give a campaign of the release's own runs."
+        )
+    shared = campaign.shared_with(revision.coverage, runs)
+    had = Coverage(frozenset(pair for reach in shared.values() for pair in reach.pairs), math.inf)
+    read = [pair for pair in version.inputs if any(ran_in(revision.coverage, pair.pipeline, each) for each in runs)]
+    causes = [f"reads what {name} lacks: {missing}"] if (missing := had.describe_missing(read)) else []
+    for search, reach in shared.items():
+        if search in version.pipelines and (version.far_cut_of(search) or math.inf) > reach.far_cut_hz * FAR_CUT_SLACK:
+            causes.append(
+                f"reads {printed_pipeline(search)} beyond its cut in {name}, of {describe_far_cut(reach.far_cut_hz)}"
+            )
+    if causes:
+        raise RefusedError(
+            f"The list of {revision} cannot be applied to these injections. {version} {'. It '.join(causes)}. To train "
+            f"models that fit, whose list may differ:\n  {_training_line(revision, name)}"
+        )
+    return shared
+
+
+def _training_line(revision: Revision, campaign: Revision) -> str:
+    return command("curate", "--release", revision, "--on", campaign, "--out", "report")

@@ -1,0 +1,124 @@
+"""From a campaign's rows and some releases' lists to a selection function."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from gwcatdb.analysis.sensitivity.found import Found, own_time
+from gwcatdb.analysis.sensitivity.lists import ReleaseList
+from gwcatdb.analysis.sensitivity.volumes import REFERENCE_MASSES, reference_volumes
+from gwcatdb.arrays import Booleans
+from gwcatdb.domain.campaign_content import CampaignContent
+from gwcatdb.domain.campaigns import Campaign, lacking_masses_phrase
+from gwcatdb.domain.errors import RefusedError
+from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.records import Revision
+from gwcatdb.domain.sensitivity import COMBINED, UNION, Rule, SelectionFunction, Volume
+from gwcatdb.models.campaigns.population import black_hole_weights
+
+
+def passing(campaign: Campaign, lists: Sequence[ReleaseList]) -> pd.DataFrame:
+    """By id, the releases' candidates that pass the rule in their own time, with their facts and scores."""
+    frames = []
+    for position, each in enumerate(lists):
+        rows = each.table.facts.join(each.scores[each.is_listed(each.scores)], how="inner")
+        frames.append(
+            rows[own_time(campaign, lists, position, rows["gps_time"])].assign(release=str(each.run.revision))
+        )
+    return (
+        pd.concat(frames).sort_values("gps_time")
+        if frames
+        else pd.DataFrame(columns=["probability", "superevent_status"])
+    )
+
+
+def measure(
+    campaign: Revision, content: CampaignContent, lists: Sequence[ReleaseList], rule: Rule, found: Found
+) -> SelectionFunction:
+    assert campaign.campaign
+    if not (volumes := tuple(reference_volumes(content, found.is_found, found.is_unknown))):
+        raise RefusedError(f"{campaign} spans none of the reference masses. Give the LVK's mixture.")
+    candidates = passing(campaign.campaign, lists)
+    remarks = [*_gains(content.rows, found, rule), *_limits(campaign.campaign, lists, candidates, volumes)]
+    if not found.is_found[COMBINED if lists else UNION].any():
+        raise RefusedError(f"No injection of {campaign} passes {rule} in the time that was searched. Loosen the rule.")
+    false_alarms = _false_alarms(campaign.campaign, lists, rule)
+    return SelectionFunction(
+        campaign=campaign,
+        runs=tuple(each.run for each in lists),
+        rule=rule,
+        volumes=volumes,
+        false_alarms_per_year={name: float(false_alarms[name]) for name in found.is_found},
+        candidate_ids=tuple(candidates.index.tolist()),
+        expected_noise=float((1 - candidates["probability"][candidates["superevent_status"].isna()]).sum()),
+        remarks=tuple(remarks),
+    )
+
+
+def _false_alarms(campaign: Campaign, lists: Sequence[ReleaseList], rule: Rule) -> Mapping[str, float]:
+    """Each selection's rate over the releases that have it, each by its live time."""
+    if not lists:
+        searches = campaign.coverage.pipelines
+        return dict.fromkeys(searches, rule.threshold) | {UNION: len(searches) * rule.threshold}
+    rates = pd.DataFrame(each.false_alarms_per_year() for each in lists)
+    years = np.array([each.livetime_years for each in lists])
+    return {name: (rates[name] * years).sum() / years[rates[name].notna()].sum() for name in rates.columns}
+
+
+def _gains(rows: pd.DataFrame, found: Found, rule: Rule) -> Iterator[str]:
+    """What combining gains, and what each search adds, for a population as wide as the sky's."""
+    weights, is_found = black_hole_weights(rows), found.is_found
+
+    def share(part: Booleans, whole: Booleans) -> float:
+        return float(weights[part].sum() / weights[whole].sum()) if weights[whole].any() else math.nan
+
+    searches = [name for name in is_found if name not in (UNION, COMBINED)]
+    if not weights[is_found[UNION]].any() or len(searches) < 2:
+        return
+    is_alone = np.sum([is_found[name] for name in searches], axis=0) == 1
+    adds = (f"{printed_pipeline(name)} {share(is_found[name] & is_alone, is_found[UNION]):.1%}" for name in searches)
+    yield f"Of GWTC-3's black holes that any search finds, these alone find: {listed(adds)}."
+    if COMBINED in is_found:
+        gain = f"The list finds {share(is_found[COMBINED], is_found[UNION]):.3f} times as many as any search"
+        if rule.kind == "far":
+            at_equal = share(is_found[COMBINED], found.at_equal_noise)
+            gain += f", and {at_equal:.3f} times as many as they would together at its own rate of false alarms"
+        yield f"{gain}."
+
+
+def _limits(
+    campaign: Campaign, lists: Sequence[ReleaseList], candidates: pd.DataFrame, volumes: Sequence[Volume]
+) -> Iterator[str]:
+    given = {(volume.mass1_source, volume.mass2_source) for volume in volumes}
+    if left_out := [f"{mass1:g} + {mass2:g}" for mass1, mass2 in REFERENCE_MASSES if (mass1, mass2) not in given]:
+        yield f"The campaign does not span {listed(left_out)}, which have no volume here."
+    reaches = [reach for each in lists for reach in each.reaches.values()] or campaign.reaches
+    if lacking := lacking_masses_phrase({reach.pipeline: reach for reach in reaches if reach.lacking_masses}.values()):
+        yield f"The campaign {lacking}. A population that reaches those gets too small a volume."
+    for each in lists:
+        revision, passed = each.run.revision, each.scores.index[each.is_listed(each.scores)]
+        if len(outside := each.table.facts["event"][passed.difference(candidates.index)]):
+            yield (
+                f"Left out, as outside the campaign's time or within that of an earlier release: "
+                f"{counted(len(outside), 'event')} of {revision} ({listed(outside, most=10)})."
+            )
+        if each.rule.kind == "fdr":
+            yield (
+                f"In {revision} the list ends at a combined p_astro of {1 / (1 + np.exp(-each.lowest_log_odds)):.3f}, "
+                f"at the rates of `select`. FAR alone, as pure, ends at {each.search_far_per_year:.3g} a year."
+            )
+        if each.weakest_per_year < math.inf:
+            yield (
+                f"{revision} holds significant events only, so its list is taken to need a best FAR of "
+                f"{each.weakest_per_year:.3g} a year or less. If they were chosen otherwise, these volumes do not hold."
+            )
+        if each.time.needs_both_ligo and each.states.empty:
+            yield (
+                f"Every candidate of {revision} has both LIGO detectors. If other times were not searched, store the "
+                "segments, so that their injections count as not found."
+            )
+        if revision.far_factors:
+            yield f"The FARs of {revision} were raised, as declared. Those of the campaign are taken as they are."

@@ -1,0 +1,1 @@
+"""Campaigns of injections: how far their searches reach, and storing them."""
