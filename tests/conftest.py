@@ -24,7 +24,7 @@ from tests.sky import write_sky
 from tests.support import ROOT, functions_used_by, missing_part, program, scored, write_table
 
 pytest_plugins = [
-    f"tests.fixtures.{name}" for name in ("beside", "edited", "followups", "frozen", "models", "toy_mock")
+    f"tests.fixtures.{name}" for name in ("beside", "campaigns", "edited", "followups", "frozen", "models", "toy_mock")
 ]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -49,6 +49,8 @@ def at_migration(catalogue, version, source):
         old.reflect(connection, only=lambda name, _: name != "alembic_version")
         if "signal_rates" not in old.tables:
             _leave_out_combined(rows)
+        if "campaigns" not in old.tables:
+            _leave_out_campaigns(rows)
         if "coverage_gaps" not in old.tables:
             _leave_out_gaps(rows)
         if "event_lists" not in old.tables:
@@ -61,6 +63,16 @@ def at_migration(catalogue, version, source):
             if rows[table.name]:
                 connection.execute(table.insert(), rows[table.name])
     return catalogue
+
+
+def _leave_out_campaigns(rows):
+    revisions = {row["revision_id"] for row in rows["campaigns"]}
+    _leave_out(
+        rows,
+        ("releases", "id", {row["release_id"] for row in rows["revisions"] if row["id"] in revisions}),
+        ("revisions", "id", revisions),
+        *((name, "revision_id", revisions) for name in ("source_files", "covered_pairs")),
+    )
 
 
 def _leave_out_gaps(rows):

@@ -1,7 +1,7 @@
 """A list's selection function, as it is stored: its rule, and the sensitive volume-times that follow."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +16,8 @@ UNION, COMBINED = "any", "combined"
 DEFAULT_FAR_PER_YEAR = 1.0
 #: With fewer effective injections, a volume is uncertain by over a tenth, and so is its error.
 FEWEST_EFFECTIVE = 100
+#: In Gpc^3 yr. Only a search that is blind to the masses has a smaller one.
+_SMALLEST_ERROR = 2e-7
 
 
 class Rule(NamedTuple):
@@ -64,10 +66,11 @@ class Volume(NamedTuple):
     @property
     def printed(self) -> str:
         """With the error of its last digits in brackets: 5.30(9)."""
-        if not self.vt_error:
-            return "0"
-        decimals = max(0, -math.floor(math.log10(self.vt_error / 2)))
-        digits = f"{self.vt_gpc3_yr:.{decimals}f}({self.vt_error * 10**decimals:.0f})"
+        if self.vt_error < _SMALLEST_ERROR:
+            digits = f"{self.vt_gpc3_yr:.1g}"
+        else:
+            decimals = max(0, -math.floor(math.log10(self.vt_error / 2)))
+            digits = f"{self.vt_gpc3_yr:.{decimals}f}({self.vt_error * 10**decimals:.0f})"
         return f">{digits}" if self.is_lower_bound else digits
 
 
@@ -118,10 +121,11 @@ class SelectionFunction:
     def false_alarms_sentence(self) -> str:
         by_rate: dict[str, list[str]] = {}
         for selection, per_year in self.false_alarms_per_year.items():
-            by_rate.setdefault(f"{float(f'{per_year:.2g}'):g}", []).append(printed_selection(selection))
+            # Searches share some of their noise.
+            bound = "up to " if selection == UNION and self.rule.kind != "p-astro" else ""
+            by_rate.setdefault(f"{bound}{float(f'{per_year:.2g}'):g}", []).append(printed_selection(selection))
         rates = "; ".join(f"{rate} for {listed(names)}" for rate, names in by_rate.items())
-        source = "by the releases' p_astro" if self.rule.kind == "p-astro" else "at most"
-        return f"False alarms a year, {source}: {rates}."
+        return f"False alarms a year{', to judge by p_astro' if self.rule.kind == 'p-astro' else ''}: {rates}."
 
     def list_sentence(self, n_events: int) -> str:
         return (
@@ -130,22 +134,17 @@ class SelectionFunction:
             "codes take that to be none."
         )
 
-    @property
-    def doubts(self) -> list[str]:
+    def doubts(self) -> Iterator[str]:
         """Sentences on the volumes that are too uncertain, or are only lower bounds."""
-        few = [volume for volume in self.volumes if volume.n_effective < FEWEST_EFFECTIVE]
-        bounds = [volume for volume in self.volumes if volume.is_lower_bound]
-        sentences = {
-            f"The effective count is below {FEWEST_EFFECTIVE}, too low to rely on, for {self._named(few)}.": few,
-            f"These volumes are lower bounds, since the campaign lacks results: {self._named(bounds)}.": bounds,
-        }
-        return [sentence for sentence, volumes in sentences.items() if volumes]
-
-    def _named(self, volumes: list[Volume]) -> str:
-        by_selections: dict[str, list[str]] = {}
-        for masses, row in self.by_masses.items():
-            if names := [printed_selection(selection) for selection, volume in row.items() if volume in volumes]:
-                by_selections.setdefault("every selection" if len(names) == len(row) else listed(names), []).append(
-                    masses
-                )
-        return "; ".join(f"{names} at {listed(masses)}" for names, masses in by_selections.items())
+        if few := [volume for volume in self.volumes if volume.n_effective < FEWEST_EFFECTIVE]:
+            own = listed(volume.masses for volume in few if volume.selection == self.selections[-1])
+            yield (
+                f"The effective count is below {FEWEST_EFFECTIVE}, too low to rely on, for {len(few)} of the "
+                f"{len(self.volumes)} volumes{own and f', such as those at {own}'}."
+            )
+        by_masses: dict[str, list[str]] = {}
+        for selection in self.selections:
+            own = listed(each.masses for each in self.volumes if each.selection == selection and each.is_lower_bound)
+            by_masses.setdefault(own, []).append(printed_selection(selection))
+        if bounds := [f"{listed(names)} at {masses}" for masses, names in by_masses.items() if masses]:
+            yield f"These volumes are lower bounds, since the campaign lacks results: {'; '.join(bounds)}."

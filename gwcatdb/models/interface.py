@@ -167,7 +167,10 @@ class Model(ABC):
 
     @classmethod
     def warn_of_coverage(cls, settings: ModelSettings, mock: "TrainingData") -> None:
-        if left_out := mock.shared_coverage.describe_missing(wanted_inputs(settings.pipelines, settings.features)):
+        wanted = wanted_inputs(settings.pipelines, settings.features)
+        # From a campaign no SNR is learnt, whether or not it is covered.
+        learnable = (pair for pair in wanted if not (settings.campaign and pair.quantity.startswith("snr")))
+        if left_out := mock.shared_coverage.describe_missing(learnable):
             log.warning("Training without what is not covered: %s.", left_out)
 
     @classmethod

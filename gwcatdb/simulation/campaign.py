@@ -19,6 +19,8 @@ from gwcatdb.simulation.signals import signal_triggers
 from gwcatdb.simulation.templates import Binaries
 
 _HEAVIEST_MASS = 100.0
+#: This share of the first masses is spread over the logarithm of this range, where most signals are.
+_USUAL_SHARE, _USUAL_MASSES = 0.3, (20.0, 50.0)
 #: This share of the second masses is spread over their logarithm. The rest favour equal masses, as the sky does.
 _UNEQUAL_SHARE = 0.4
 #: In horizons of the best detector. Next to nothing is found beyond.
@@ -50,14 +52,17 @@ def simulate_campaign(preset: Preset, seed: int, n_generated: int = 400_000) -> 
 
 
 def _draw_sources(preset: Preset, count: int, rng: np.random.Generator) -> pd.DataFrame:
-    """The first mass is even in its logarithm, the redshift in its square, and each spin in its size and direction."""
-    first, second, kind, depth = 1 - rng.random((4, count))
-    mass1 = _HEAVIEST_MASS**first
-    mass2 = np.where(kind < _UNEQUAL_SHARE, mass1**second, np.sqrt(1 + second * (mass1**2 - 1)))
+    """The redshift is even in its square, and each spin in its size and direction."""
+    first, second, first_kind, second_kind, depth = 1 - rng.random((5, count))
+    low, high = _USUAL_MASSES
+    mass1 = np.where(first_kind < _USUAL_SHARE, low * (high / low) ** first, _HEAVIEST_MASS**first)
+    is_usual = (low <= mass1) & (mass1 <= high)
+    of_mass1 = (_USUAL_SHARE * is_usual / np.log(high / low) + (1 - _USUAL_SHARE) / np.log(_HEAVIEST_MASS)) / mass1
+    mass2 = np.where(second_kind < _UNEQUAL_SHARE, mass1**second, np.sqrt(1 + second * (mass1**2 - 1)))
     furthest = redshift_at(furthest_mpc(mass1, mass2, replace(preset, depth=_DEPTH)))
     redshift = furthest * np.sqrt(depth)
     of_mass2 = _UNEQUAL_SHARE / (mass2 * np.log(mass1)) + (1 - _UNEQUAL_SHARE) * 2 * mass2 / (mass1**2 - 1)
-    density = of_mass2 / (mass1 * np.log(_HEAVIEST_MASS)) * 2 * redshift / furthest**2
+    density = of_mass1 * of_mass2 * 2 * redshift / furthest**2
     spins: dict[str, Floats] = {}
     for body, mass in ((1, mass1), (2, mass2)):
         largest = largest_spin(mass)

@@ -99,7 +99,7 @@ def sensitivity(database: Database, releases: Sequence[str], on: str, rule: Rule
     events = events.assign(review=events["event_id"].map(statuses).astype("str"))[_EVENT_COLUMNS].reset_index(drop=True)
     with database.writing() as connection:
         add_sensitivity(connection, found)
-    for doubt in found.doubts:
+    for doubt in found.doubts():
         log.warning(doubt)
     if out:
         log.info("Writing %s", out)

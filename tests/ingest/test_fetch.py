@@ -12,6 +12,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from benchmarks.campaign_files import o4_layout, write_layout
 from gwcatdb import Catalogue
 from gwcatdb.domain import limits
 from gwcatdb.domain.errors import GwcatdbError
@@ -297,3 +298,17 @@ def test_a_throttled_request_for_strain_is_explained(mirror, wait_s, advice):
     mirror.replies[STRAIN_FILES] = [(429, {"Retry-After": wait_s}, b"")]
     with pytest.raises(GwcatdbError, match=f"429, as it is limiting requests.*{advice}.*give --strain"):
         download_strain(["H1", "L1"], NEED)
+
+
+def test_a_campaign_is_fetched_under_its_own_name(mirror, cli, o4_campaign):
+    published = zenodo.CAMPAIGNS["O4ab-injections"]
+    content = Path(write_layout("o4.hdf", *o4_layout(o4_campaign))).read_bytes()
+    mirror.replies[f"/api/records/{published.record}"] = [record(published.file_name, content)]
+    mirror.replies[f"/api/records/{published.record}/files/{published.file_name}/content"] = [content]
+    assert "Leave out --far-cut" in cli("fetch", "O4ab-injections", "--far-cut", "1/day").err
+    assert not mirror.asked
+    assert cli("fetch", "o4ab-injections").out.startswith("O4ab-injections@1: a campaign")
+    assert len(mirror.asked) == 2
+    known = zenodo.CAMPAIGNS["O3-injections"]
+    mirror.replies[f"/api/records/{known.record}/files/{known.file_name}/content"] = [content]
+    assert f"should have {known.md5}" in cli("fetch", "O3-injections").err

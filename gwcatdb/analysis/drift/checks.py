@@ -13,7 +13,6 @@ from gwcatdb.arrays import Booleans, Floats, Integers
 from gwcatdb.domain.coverage import Pair, pipelines_of
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.models.classifiers.predictor import Predictor
-from gwcatdb.models.combined.stated_rate import counts_by_far
 from gwcatdb.models.conformal import Calibration
 from gwcatdb.models.cut_and_caps import has_trigger, lowest_far_hz, within_cut
 from gwcatdb.models.honest_fars import WEAK_FACTOR
@@ -26,6 +25,7 @@ from gwcatdb.models.noise_counts import (
     lacks_weak,
     weak_rate_hz,
 )
+from gwcatdb.models.stated_rate import counts_by_far
 
 #: A candidate is strong below this FAR, and marginal above it.
 STRONG_FAR_HZ = 2 / SECONDS_PER_YEAR

@@ -10,9 +10,9 @@ from gwcatdb.analysis.drift.checks import STRONG_FAR_HZ
 from gwcatdb.analysis.drift.distributions import TOLERATED_ERROR
 from gwcatdb.analysis.drift.verdict import KINDS, Drift, figures, subject
 from gwcatdb.domain.units import SECONDS_PER_DAY, SECONDS_PER_YEAR
-from gwcatdb.models.combined.stated_rate import LEAST_SHARE_OF_STATED
 from gwcatdb.models.honest_fars import WEAK_FACTOR
 from gwcatdb.models.noise_counts import ALARM_RATE_PER_KIND
+from gwcatdb.models.stated_rate import LEAST_SHARE_OF_STATED
 from gwcatdb.output.plotting import figure_files
 from gwcatdb.output.templating import render_page
 

@@ -21,10 +21,9 @@ from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.records import Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.runs import nearest_run
-from gwcatdb.domain.sensitivity import COMBINED, UNION, Rule
+from gwcatdb.domain.sensitivity import COMBINED, DEFAULT_FAR_PER_YEAR, UNION, Rule
 from gwcatdb.domain.units import FAR_CUT_SLACK, SECONDS_PER_YEAR, WEAK_FAR_HZ, describe_far_cut
 from gwcatdb.ingest.segments.livetime import load_livetime
-from gwcatdb.models.combined.rate import SIGNIFICANT_PER_YEAR
 from gwcatdb.models.features import Triggers
 from gwcatdb.models.interface import RunState
 from gwcatdb.models.loading import stored_log_odds
@@ -142,7 +141,7 @@ def release_list(
         time=searched_time(table.facts),
         states=load_network_states(connection, 0 if revision.is_mock else registry.last_change),
         livetime_years=livetime.seconds / SECONDS_PER_YEAR,
-        weakest_per_year=max(best_far_hz.max() * SECONDS_PER_YEAR, SIGNIFICANT_PER_YEAR)
+        weakest_per_year=max(best_far_hz.max() * SECONDS_PER_YEAR, DEFAULT_FAR_PER_YEAR)
         if is_significant_only
         else math.inf,
     )

@@ -14,11 +14,11 @@ from gwcatdb.db.revisions import load_candidates
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.records import Revision, TrainedModel, Training
 from gwcatdb.ingest.segments.livetime import load_livetime
-from gwcatdb.models.combined.stated_rate import counts_by_far, failing
 from gwcatdb.models.interface import RunState, model_class
 from gwcatdb.models.loading import load_loudest
 from gwcatdb.models.scoring import Scorer, score_triggers
 from gwcatdb.models.spans import load_fits
+from gwcatdb.models.stated_rate import counts_by_far, failing
 
 
 def must_bear_out_rates(revision: Revision, model: Training) -> bool:
