@@ -72,6 +72,12 @@ def test_the_python_page(cli):
     assert "_my-mock" in Path("my-report/down-ranked.csv").read_text()
 
 
+def test_the_page_on_injections(cli, undrawn):
+    run_examples("docs/injections.md", cli, with_less_to_write)
+    assert 50 < len(pd.read_csv("selection/events.csv")) < 200
+    assert "are those of simulated searches" in Path("selection/index.html").read_text()
+
+
 def test_the_simulators_page(cli):
     run_examples("docs/simulator.md", cli, lambda text: text.replace("days=80", "days=1"))
 

@@ -256,10 +256,10 @@ class ModelVersion(Result, Training):
         return not self._needs(coverage)
 
     def why_unfit(self, revision: Revision) -> str:
-        """Finish the sentence "lr@2 ..." for a revision that it does not fit."""
+        """Finish the sentence "lr@2 ..." for a revision that it does not fit, or is not meant for."""
         if missing := self._needs(revision.coverage):
             return f"needs what {revision} does not cover: {missing}"
-        if self.settings.campaign and not self.is_meant_for(revision.release):
+        if self.settings.campaign and self.fits(revision.coverage):
             return f"was trained on {self.training} for {self.settings.campaign.release}"
         shared = revision.coverage & self.training.coverage
         allowed = self.settings.inputs(revision.coverage, self.training.coverage)

@@ -69,12 +69,12 @@ def _run_limits(run: ScoreRun) -> list[tuple[str, str]]:
         wanted_inputs(version.settings.pipelines, version.settings.features)
     ):
         found.append(("Not covered", f"{missing}. The classifiers were trained without."))
-    if version.settings.campaign:
-        return [*found, *_campaign_limits(run)]
     if missing := mock.coverage.describe_missing(version.settings.inputs(revision.coverage)):
         found.append(("Unused", f"{missing}, which {mock} lacks."))
     if not run.fits:
         found.append(("Unused", f"{version} {version.why_unfit(revision)}."))
+    if version.settings.campaign:
+        return [*found, *_campaign_limits(run)]
     cut_hz, mock_cut_hz = revision.coverage.far_cut_hz, mock.coverage.far_cut_hz
     if cut_hz != mock_cut_hz:
         if not version.can_run:

@@ -210,7 +210,8 @@ def test_the_rule_of_select_holds_at_its_own_rates(surveyed, caplog):
     after = surveyed.sensitivity("winter", on="O3", fdr=0.1)
     assert set(after.events["event"]) == set(selection.rows["event"]) >= set(before.events["event"])
     assert after.function.expected_noise == pytest.approx(selection.expected_noise)
-    assert volume(after).vt_gpc3_yr > volume(before).vt_gpc3_yr
+    # No candidate has a LIGO detector off, so an injection of such a time is not found.
+    assert volume(after).vt_gpc3_yr == pytest.approx(0.77 * volume(before).vt_gpc3_yr, rel=0.08)
 
 
 @on_sqlite

@@ -143,14 +143,13 @@ def test_a_trigger_beyond_its_searchs_cut_counts_for_nothing(surveyed, caplog):
         "select event from catalogue where release = 'winter' and pipelines = 'mbta' and best_far_per_year > 100",
     )[0]
 
-    def scores(far_per_year):
+    def gains(far_per_year):
         rows = surveyed.what_if(event, release="winter", set={"cwb.far_per_year": far_per_year, "cwb.snr": 8})
-        return rows.filter(regex="^(confidence|combined_p_astro)_after$").sum(axis=1).tolist()
+        return rows["probability"] - rows["probability_before"]
 
-    unchanged = surveyed.what_if(event, release="winter", set={"mbta.snr": 20})
-    assert scores(11) == unchanged.filter(regex="^(confidence|combined_p_astro)_after$").sum(axis=1).tolist()
+    assert gains(11).tolist() == [0] * 4
     assert "Beyond the FAR cut of 10 a year: 1 cWB trigger" in caplog.text
-    assert all(within > beyond for within, beyond in zip(scores(9), scores(11), strict=True))
+    assert gains(9).min() > 0.05
 
 
 @on_sqlite

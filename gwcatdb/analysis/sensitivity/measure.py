@@ -100,10 +100,10 @@ def _limits(
         yield f"The campaign {lacking}. A population that reaches those gets too small a volume."
     for each in lists:
         revision, passed = each.run.revision, each.scores.index[each.is_listed(each.scores)]
-        if len(outside := each.table.facts["event"][passed.difference(candidates.index)]):
+        if n_outside := len(passed.difference(candidates.index)):
             yield (
                 f"Left out, as outside the campaign's time or within that of an earlier release: "
-                f"{counted(len(outside), 'event')} of {revision} ({listed(outside, most=10)})."
+                f"{counted(n_outside, 'event')} of {revision}."
             )
         if each.rule.kind == "fdr":
             yield (

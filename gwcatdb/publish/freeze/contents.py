@@ -248,6 +248,9 @@ def _model_files(connection: sa.Connection, version: ModelVersion) -> dict[str, 
 
 def _model_record(version: ModelVersion, files: list[str]) -> dict[str, Any]:
     settings = asdict(version.settings)
+    if settings["campaign"]:
+        # It may have been trained for a release that is private.
+        settings["campaign"]["release"] = None
     return {
         "id": version.id,
         "name": str(version),
