@@ -150,7 +150,8 @@ def _stale_runs(connection: sa.Connection, column: ShownModel) -> list[ScoreRun]
             settings.classifier,
             settings.recipe,
             settings.derived_features,
-            version.training.id,
+            # Each run has its own campaign, and the scale of confidence is the same for all.
+            (settings.campaign.population, version.training.is_simulated) if settings.campaign else version.training.id,
             has_list_rule(version),
         )
 
@@ -177,6 +178,10 @@ def _mixed_message(registry: Registry, columns: Sequence[ShownModel], stale_runs
         for run, settings in ((run, run.version.settings) for run in columns[0].runs)
     )
     commands = [line for revision, models in stale.items() for line in _mending_commands(registry, revision, models)]
+    if any(column.newest.settings.campaign for column in columns):
+        # One release's campaign may not cover another.
+        commands = [run.revision.curate_command() for run in columns[0].runs]
+        commands.append("Or give each of those --on, with a campaign of the release's own runs.")
     return (
         f"The scores of {listed(column.model for column in columns)} would mix models that cannot be compared: "
         f"{found}. To score every release alike:" + "".join(f"\n  {line}" for line in commands)

@@ -50,8 +50,10 @@ def add_campaign(
         (search_reaches, [asdict(reach) for reach in campaign.reaches]),
         (tables.source_files, [{"position": 0, **asdict(source)}]),
         (tables.covered_pairs, [pair._asdict() for pair in sorted(coverage.pairs)]),
+        (tables.coverage_gaps, [gap._asdict() for gap in coverage.gaps]),
     ):
-        connection.execute(table.insert(), [{"revision_id": revision_id, **row} for row in rows])
+        for row in rows:
+            connection.execute(table.insert().values(revision_id=revision_id, **row))
     ids = next_id(connection, found_injections) + np.arange(n_rows)
     insert_frame(connection, found_injections, content.rows.assign(id=ids, revision_id=revision_id))
 

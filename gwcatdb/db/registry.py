@@ -108,7 +108,7 @@ def _revisions(rows: _RowsOf, changes: dict[int, Change], retracted: set[int]) -
         gaps[row.revision_id].append(Gap(row.pipeline, row.gps_start, row.gps_end))
     for row in rows(tables.source_files):
         sources[row.revision_id].append(_record(Source, row))
-    campaign_of = _campaigns(rows)
+    campaign_of = _campaigns(rows, gaps)
     return {
         row.id: _record(
             Revision,
@@ -127,11 +127,14 @@ def _revisions(rows: _RowsOf, changes: dict[int, Change], retracted: set[int]) -
     }
 
 
-def _campaigns(rows: _RowsOf) -> dict[int, Campaign]:
-    reaches = defaultdict(list)
+def _campaigns(rows: _RowsOf, gaps: dict[int, list[Gap]]) -> dict[int, Campaign]:
+    reaches, found = defaultdict(list), {}
     for row in rows(search_reaches):
         reaches[row.revision_id].append(_record(SearchReach, row))
-    return {row.revision_id: _record(Campaign, row, reaches=tuple(reaches[row.revision_id])) for row in rows(campaigns)}
+    for row in rows(campaigns):
+        key = row.revision_id
+        found[key] = _record(Campaign, row, reaches=tuple(reaches[key]), gaps=tuple(sorted(gaps.get(key, ()))))
+    return found
 
 
 def _training_choice(rows: _RowsOf, revisions: dict[int, Revision]) -> str | None:

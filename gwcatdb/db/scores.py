@@ -33,7 +33,7 @@ def add_run(
         score_runs,
         revision_id=revision.id,
         model_version_id=version.id,
-        fits=version.fits(revision.coverage),
+        fits=version.fits(revision.coverage, revision.release),
         n_scored=len(frame),
         scores_file=scores_file,
         scores_sha256=scores_sha256,

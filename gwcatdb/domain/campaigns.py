@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gwcatdb.domain.coverage import Coverage, Pair
+from gwcatdb.domain.coverage import Coverage, Gap, Pair
 from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES, printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.runs import OBSERVING_RUNS
@@ -100,13 +100,15 @@ class SearchReach:
 class Campaign:
     """A campaign's totals, and the reach of each search in each run. `layout` is "O3", "O4" or "cumulative".
 
-    `total_generated` and `analysis_time_s` are the N and T of the sum for a volume, and are never rescaled.
+    `total_generated` and `analysis_time_s` are the N and T of the sum for a volume, and are never rescaled. In its
+    `gaps` it lacks one search's results, within a run in which it has that search.
     """
 
     layout: str
     total_generated: int
     analysis_time_s: float
     reaches: tuple[SearchReach, ...]
+    gaps: tuple[Gap, ...]
 
     @property
     def periods(self) -> dict[str, tuple[float, float]]:
@@ -117,7 +119,7 @@ class Campaign:
     def coverage(self) -> Coverage:
         """All that any of its runs has."""
         pairs = frozenset(pair for reach in self.reaches for pair in reach.pairs)
-        return Coverage(pairs, max(reach.far_cut_hz for reach in self.reaches))
+        return Coverage(pairs, max(reach.far_cut_hz for reach in self.reaches), self.gaps)
 
     def shared_with(self, coverage: Coverage, runs: Collection[str]) -> dict[str, SearchReach]:
         """By name, each of a release's searches that the campaign has in all of these runs in which that one ran."""

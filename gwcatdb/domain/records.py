@@ -236,16 +236,18 @@ class ModelVersion(Result, Training):
         """Its recipe, or None where its kind is made in only one way."""
         return self.settings.recipe if self.settings.kind.choices else None
 
-    def fits(self, coverage: Coverage) -> bool:
-        """Whether training anew for this coverage would choose this version's inputs, FAR cut and further fits."""
+    def fits(self, coverage: Coverage, release: str | None) -> bool:
+        """Whether training anew for this coverage would choose this version's inputs, FAR cut and further fits.
+
+        One that learnt from a campaign for a release fits that release alone.
+        """
         mock = self.training.coverage
         chosen = self.settings.inputs(coverage, mock), self.settings.far_cut_hz(coverage & mock)
         has_same_fits = self.settings.span_searches(self.inputs, coverage) == self.span_searches
-        return chosen == (self.inputs, self.far_cut_hz) and has_same_fits
+        return chosen == (self.inputs, self.far_cut_hz) and has_same_fits and not self.is_for_another(release)
 
-    def is_meant_for(self, release: str | None) -> bool:
-        """Whether its bare name may mean it. One that learnt from a campaign for a release is that release's own."""
-        return self.settings.campaign is None or self.settings.campaign.release in (None, release)
+    def is_for_another(self, release: str | None) -> bool:
+        return self.settings.campaign is not None and self.settings.campaign.release not in (None, release)
 
     def searches_off(self, searches: Collection[str]) -> str:
         """In print, those of its searches that a span with these lacks."""
@@ -256,11 +258,11 @@ class ModelVersion(Result, Training):
         return not self._needs(coverage)
 
     def why_unfit(self, revision: Revision) -> str:
-        """Finish the sentence "lr@2 ..." for a revision that it does not fit, or is not meant for."""
+        """Finish the sentence "lr@2 ..." for a revision that it does not fit."""
         if missing := self._needs(revision.coverage):
             return f"needs what {revision} does not cover: {missing}"
-        if self.settings.campaign and self.fits(revision.coverage):
-            return f"was trained on {self.training} for {self.settings.campaign.release}"
+        if self.is_for_another(revision.release):
+            return f"was trained on {self.training} for another release"
         shared = revision.coverage & self.training.coverage
         allowed = self.settings.inputs(revision.coverage, self.training.coverage)
         unused = [describe_pairs(pair for pair in allowed if pair not in self.inputs)]

@@ -177,8 +177,7 @@ class Registry:
         return [version for version in reversed(self.versions_of(model)) if not version.is_retracted]
 
     def highest_fitting(self, model: str, coverage: Coverage, release: str | None) -> ModelVersion | None:
-        meant = (version for version in self.standing_versions(model) if version.is_meant_for(release))
-        return next((version for version in meant if version.fits(coverage)), None)
+        return next((version for version in self.standing_versions(model) if version.fits(coverage, release)), None)
 
     def scoring_version(self, reference: str, revision: Revision, *, allow_retracted: bool = False) -> ModelVersion:
         """The version that `score` uses: the highest of NAME that fits, or NAME@N if its inputs are covered."""

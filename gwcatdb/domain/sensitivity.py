@@ -74,6 +74,10 @@ class Volume(NamedTuple):
         return f">{digits}" if self.is_lower_bound else digits
 
 
+def _two_figures(value: float) -> str:
+    return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
+
+
 def printed_selection(selection: str) -> str:
     return {UNION: "any search", COMBINED: COMBINED}.get(selection) or printed_pipeline(selection)
 
@@ -123,15 +127,17 @@ class SelectionFunction:
         for selection, per_year in self.false_alarms_per_year.items():
             # Searches share some of their noise.
             bound = "up to " if selection == UNION and self.rule.kind != "p-astro" else ""
-            by_rate.setdefault(f"{bound}{float(f'{per_year:.2g}'):g}", []).append(printed_selection(selection))
+            by_rate.setdefault(bound + _two_figures(per_year), []).append(printed_selection(selection))
+        if unknown := [name for name in self.selections if name not in self.false_alarms_per_year]:
+            by_rate["not known"] = list(map(printed_selection, unknown))
         rates = "; ".join(f"{rate} for {listed(names)}" for rate, names in by_rate.items())
         return f"False alarms a year{', to judge by p_astro' if self.rule.kind == 'p-astro' else ''}: {rates}."
 
     def list_sentence(self, n_events: int) -> str:
+        versions = listed(dict.fromkeys(str(run.version) for run in self.runs))
         return (
-            f"The list, under {listed(dict.fromkeys(str(run.version) for run in self.runs))}, has "
-            f"{counted(n_events, 'event')}, of which {self.expected_noise:.2g} are expected to be noise. Population "
-            "codes take that to be none."
+            f"The list, under {versions}, has {counted(n_events, 'event')}. The expected noise among them is "
+            f"{_two_figures(self.expected_noise)}, which population codes take to be none."
         )
 
     def doubts(self) -> Iterator[str]:
@@ -147,4 +153,4 @@ class SelectionFunction:
             own = listed(each.masses for each in self.volumes if each.selection == selection and each.is_lower_bound)
             by_masses.setdefault(own, []).append(printed_selection(selection))
         if bounds := [f"{listed(names)} at {masses}" for masses, names in by_masses.items() if masses]:
-            yield f"These volumes are lower bounds, since the campaign lacks results: {'; '.join(bounds)}."
+            yield f"These volumes are lower bounds, for want of injections or results: {'; '.join(bounds)}."

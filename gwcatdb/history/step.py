@@ -29,7 +29,9 @@ class Step:
 
     def __init__(self, old: Pairing, new: Pairing, *, is_pinned: bool = False) -> None:
         (old_revision, before), (revision, after) = old, new
-        may_score = before.can_score(revision.coverage) if is_pinned else before.fits(revision.coverage)
+        may_score = (
+            before.can_score(revision.coverage) if is_pinned else before.fits(revision.coverage, revision.release)
+        )
         is_covered = may_score or before.id == after.id or old_revision.id == revision.id
         self.can_split = is_covered and (old_revision.id == revision.id or before.can_run)
         self.figures = list(dict.fromkeys(version.outputs[0].name for version in (before, after) if version.outputs))

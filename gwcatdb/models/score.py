@@ -17,7 +17,7 @@ from gwcatdb.domain.records import ModelVersion, Pairing, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
 from gwcatdb.files import HeldTable
-from gwcatdb.models.campaigns.guard import must_bear_out_rates, require_stated_rates
+from gwcatdb.models.campaigns.guard import must_bear_out_rates, require_own_runs, require_stated_rates
 from gwcatdb.models.honest_fars import needs_honest_fars
 from gwcatdb.models.refusals import require_scorable, settle, stored_refusal
 from gwcatdb.models.scoring import ComputedRun, compute_scores
@@ -113,6 +113,9 @@ def score(database: Database, pairings: Sequence[Pairing]) -> list[ScoreRun]:
     for revision, version in pairings:
         if registry.run(revision, version) is None:
             pending.setdefault(revision, []).append(version)
+            if version.settings.campaign:
+                with database.reading() as connection:
+                    require_own_runs(connection, revision, version, version.settings.campaign)
     computed = [
         (revision, version, scored)
         for revision, versions in pending.items()
@@ -183,12 +186,14 @@ def _usable_version(registry: Registry, reference: str, revision: Revision) -> M
 def _note_skipped(revision: Revision, versions: Sequence[ModelVersion]) -> None:
     by_reason: dict[str, list[ModelVersion]] = {}
     for version in sorted(versions, key=lambda version: version.id):
-        if not version.is_meant_for(revision.release):
+        if version.is_for_another(revision.release):
             reason = "trained for another release"
         elif not version.can_score(revision.coverage):
             reason = "needing more than it covers"
         else:
-            reason = "needing --scores" if version.fits(revision.coverage) else "narrower than it allows"
+            reason = (
+                "needing --scores" if version.fits(revision.coverage, revision.release) else "narrower than it allows"
+            )
         by_reason.setdefault(reason, []).append(version)
     if by_reason:
         groups = (f"{listed(group, most=_MOST_NAMED)}, as {reason}" for reason, group in by_reason.items())

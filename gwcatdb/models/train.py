@@ -210,8 +210,9 @@ class Fitted:
             raise _cannot_fit_spans(inputs, span_searches)
         log.info("Training %s", progress)
 
-        gaps, campaign = settings.heeded_gaps(mock.coverage.gaps), settings.campaign
+        campaign = settings.campaign
         source = read_registry(self._database).revision(campaign.noise_mock) if campaign else mock
+        gaps = settings.heeded_gaps(source.coverage.gaps)
         # A campaign's signals are thinned by the seed.
         key = mock.id, source.id, cut_hz, gaps, campaign and settings.seed
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -289,7 +289,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         ]
         others = chosen_beside(registry, options.beside, revisions)
         beside = load_other_releases(connection, registry, others, revisions)
-        sensitivities = load_sensitivities(connection, registry, (run for own in runs for run in own))
+        sensitivities = _shown(load_sensitivities(connection, registry, (run for own in runs for run in own)), options)
         registry = published_registry(connection, registry, revisions, options.history_from)
         tables = [
             load_table(connection, registry, revision, own, thresholds, beside=beside, for_export=True)
@@ -336,6 +336,12 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
     if "sensitivity" in options.tables and not sensitivities:
         raise InputError("--table sensitivity needs a stored selection function. `gwcatdb sensitivity` stores one.")
     return report
+
+
+def _shown(stored: Iterable[SelectionFunction], options: ReportOptions) -> list[SelectionFunction]:
+    """For each set of releases, that of the report's own selection, or else the last. Others were only tried."""
+    ordered = sorted(stored, key=lambda found: found.rule == ("fdr", options.fdr))
+    return list({frozenset(run.id for run in found.runs): found for found in ordered}.values())
 
 
 def _require_one_rule(tables: Sequence[CandidateTable]) -> None:

@@ -182,7 +182,7 @@ def _run_faults(
         yield f"{name} has no score for {listed(candidates['event'][unscored], most=5)}."
     if n_surplus := len(np.setdiff1d(stored.index, scorable)):
         yield f"{name} has {counted(n_surplus, 'score')} of candidates that it cannot score."
-    if run.fits != run.version.fits(run.revision.coverage):
+    if run.fits != run.version.fits(run.revision.coverage, run.revision.release):
         yield f"{name} is marked as {'fitting' if run.fits else 'not fitting'}, which the coverage contradicts."
     chosen = loudest[loudest["candidate_id"].isin(rng.permutation(np.intersect1d(scorable, stored.index))[:sample])]
     try:

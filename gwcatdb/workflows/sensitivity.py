@@ -98,7 +98,7 @@ def sensitivity(database: Database, releases: Sequence[str], on: str, rule: Rule
     events = events[events["superevent_status"].isna()].reindex(columns=[*_EVENT_COLUMNS, "event_id"])
     events = events.assign(review=events["event_id"].map(statuses).astype("str"))[_EVENT_COLUMNS].reset_index(drop=True)
     with database.writing() as connection:
-        add_sensitivity(connection, found)
+        add_sensitivity(connection, found, registry.last_change)
     for doubt in found.doubts():
         log.warning(doubt)
     if out:

@@ -168,7 +168,7 @@ def upgrade() -> None:
         *required(sa.JSON, "candidate_ids"),
         *required(sa.Double, "expected_noise"),
         *required(sa.JSON, "false_alarms_per_year", "remarks"),
-        sa.Column("sha256", sa.Text(), nullable=False, unique=True),
+        *required(sa.Text, "sha256"),
         sa.Column("change_id", ID, sa.ForeignKey("changes.id"), nullable=False),
     )
     op.create_table(

@@ -96,6 +96,14 @@ def in_source_frame(fields, _):
         fields[f"mbta_mass{body}_detector"] = fields[f"mbta_mass{body}_detector"] / (1 + fields["z"])
 
 
+def cut_off(fields, attributes):
+    """A file that still has rows which no search found, and so was not cut down to those that were."""
+    for name in fields:
+        if name.startswith(("far_", "ifar_")):
+            fields[name] = np.append(0 if name.startswith("i") else np.inf, fields[name][1:])
+    attributes.update(n_accepted=attributes["n_accepted"] + 9, n_rejected=attributes["n_rejected"] - 9)
+
+
 SLIPS = [
     ("O3", scaled("far_mbta", 1 / SECONDS_PER_YEAR), "far_mbta is not the inverse of ifar_mbta"),
     ("O4", scaled("mbta_far", 1 / SECONDS_PER_YEAR), "seems to be in hertz"),
@@ -118,6 +126,10 @@ SLIPS = [
     ("O3", lambda f, _: f.update(redshift=f["redshift"][:5]), "redshift does not hold one number for each"),
     ("O3", lambda f, _: f.update(redshift=f["redshift"].astype("S8")), "redshift does not hold one number for each"),
     ("O3", with_attributes(analysis_time_s=0.99), "cannot be the seconds"),
+    ("O3", with_attributes(analysis_time_s=3.1e7 / 60), "is 516667, which cannot be the seconds"),
+    ("O3", with_attributes(analysis_time_s=3.1e10), "is 3.1e.10, which cannot be the seconds"),
+    ("O4", with_attributes(num_accepted=10**9), "the number accepted is not between"),
+    ("O3", cut_off, "rows that n_accepted states"),
     ("O3", with_attributes(n_rejected=5), "do not add up"),
     ("O4", with_attributes(total_generated=10), "a total_generated of 10"),
     ("O4", with_attributes(total_generated="many"), "not one finite number"),
@@ -211,6 +223,12 @@ def test_each_searchs_cut_floor_and_masses_are_found(o3_campaign):
         assert (own["far_floor_hz"] * SECONDS_PER_YEAR).tolist() == pytest.approx([0, 0, 0, 1e-3])
         assert own["lightest"].tolist() == pytest.approx([0, 5, 0, 0], rel=0.05)
         assert own["heaviest"].tolist() == pytest.approx([np.inf, np.inf, 130, np.inf], rel=0.05)
+
+
+def test_a_small_campaigns_cut_is_never_taken_for_a_looser_one(o3_campaign):
+    for start in range(10):
+        fars = o3_campaign.rows["far_per_year_cwb"][start::25].dropna().to_numpy()
+        assert far_cut_hz(fars) * SECONDS_PER_YEAR == pytest.approx(10)
 
 
 @settings(max_examples=30)

@@ -14,7 +14,7 @@ from astropy.cosmology import FlatLambdaCDM
 from scipy.stats import lognorm
 
 import gwcatdb
-from benchmarks.campaign_files import cumulative_layout, o4_layout
+from benchmarks.campaign_files import cumulative_layout, o3_layout, o4_layout, write_layout
 from benchmarks.campaign_world import FURTHEST_REDSHIFT, reference_sky, world
 from gwcatdb.domain.campaign_content import CampaignContent
 from gwcatdb.domain.errors import GwcatdbError
@@ -163,8 +163,7 @@ def test_releases_add_up_and_shared_time_counts_once(surveyed):
         == "False alarms a year: 1 for cWB, GstLAL, MBTA, PyCBC and combined; up to 4 for any search."
     )
 
-    surveyed.ingest(world_triggers("O3b", seed=2), release="rerun")
-    surveyed.score("rerun", models=str(winter.function.runs[0].version))
+    scored(surveyed, world_triggers("O3b", seed=2), "rerun", on="O3")
     twice = surveyed.sensitivity(["winter", "rerun"], on="O3")
     pd.testing.assert_frame_equal(twice.rows, winter.rows)
     pd.testing.assert_frame_equal(twice.events, winter.events)
@@ -180,6 +179,8 @@ def test_a_gap_and_half_a_run_count_as_not_found(surveyed, o3_campaign):
         surveyed.sensitivity(name, on="O3", out=f"{name}.hdf") for name in ("winter", "gapped", "half")
     )
     assert volume(gapped, "mbta").vt_gpc3_yr == pytest.approx(volume(half, "mbta").vt_gpc3_yr, rel=0.05)
+    assert "finds nothing where it did not run: MBTA from 2020-01" in str(gapped)
+    assert "half@1 searched 2019-11-01 to 2020-01" in str(half)
     assert volume(gapped, "pycbc") == volume(whole, "pycbc")
     assert volume(half).vt_gpc3_yr < volume(gapped).vt_gpc3_yr < volume(whole).vt_gpc3_yr
     with h5py.File("half.hdf") as file:
@@ -189,9 +190,10 @@ def test_a_gap_and_half_a_run_count_as_not_found(surveyed, o3_campaign):
 
 
 @on_sqlite
-def test_the_rule_of_select_holds_at_its_own_rates(surveyed, caplog):
+def test_the_rule_of_select_holds_at_its_own_rates(surveyed, caplog, undrawn):
     start, end = OBSERVING_RUNS["O3b"]
     before = surveyed.sensitivity("winter", on="O3", fdr=0.1)
+    surveyed.sensitivity("winter", on="O3")
     caplog.clear()
     surveyed.select("winter")
     assert "population study" not in caplog.text
@@ -207,7 +209,10 @@ def test_the_rule_of_select_holds_at_its_own_rates(surveyed, caplog):
     selection = surveyed.select("winter")
     assert "`gwcatdb sensitivity winter@1 --on O3@1 --fdr 0.1` gives it" in caplog.text
     assert selection.rates[0].per_year > 1.25 * selection.run.rates[0].per_year
+    surveyed.report("winter", out="stale", site=False)
+    assert not Path("stale/sensitivity.csv").exists()
     after = surveyed.sensitivity("winter", on="O3", fdr=0.1)
+    assert "except while a LIGO detector was off" in str(after)
     assert set(after.events["event"]) == set(selection.rows["event"]) >= set(before.events["event"])
     assert after.function.expected_noise == pytest.approx(selection.expected_noise)
     # No candidate has a LIGO detector off, so an injection of such a time is not found.
@@ -241,6 +246,7 @@ def test_volumes_that_the_campaign_cannot_give_whole_are_lower_bounds(surveyed, 
     assert bounded(surveyed.sensitivity(on="O3", far=100)) == {"cwb", "any"}
     without_p_astro = surveyed.sensitivity("summer", on="O4", p_astro=0.5)
     assert (bounded(without_p_astro), "pycbc" in without_p_astro.function.selections) == ({"any"}, False)
+    assert "times as many" not in str(without_p_astro)
 
     rows = o3_campaign.rows.copy()
     rows.loc[rows["mass1_source"] + rows["mass2_source"] > 70, "far_per_year_mbta"] = np.nan
@@ -248,7 +254,44 @@ def test_volumes_that_the_campaign_cannot_give_whole_are_lower_bounds(surveyed, 
     result = surveyed.sensitivity("winter", on="lacking")
     assert bounded(result) == {"mbta", "any", "combined"}
     assert (volume(result).printed[0], volume(result, masses="20 + 20").is_lower_bound) == (">", False)
-    assert "lower bounds, since the campaign lacks results: MBTA" in caplog.text
+    assert "lower bounds, for want of injections or results: MBTA" in caplog.text
+
+    rows = o3_campaign.rows
+    paused = rows.assign(far_per_year_mbta=rows["far_per_year_mbta"].mask(rows["gps_time"].between(1.26e9, 1.263e9)))
+    assert "MBTA from 2019-12-1" in str(
+        surveyed.ingest(write_layout("paused", *o3_layout(with_rows(o3_campaign, paused))), release="paused")
+    )
+    assert bounded(surveyed.sensitivity("winter", on="paused")) == {"mbta", "any", "combined"}
+    assert bounded(surveyed.sensitivity("spring", on="paused")) == set()
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("query", "masses"),
+    [
+        ("not 2.5 < mass2_source < 10", ["10 + 10"]),
+        ("spin1x**2 + spin1y**2 + spin1z**2 < 0.36 or mass1_source < 25", ["35 + 35", "35 + 20"]),
+        ("redshift < 0.3", ["35 + 35", "35 + 20", "20 + 20"]),
+    ],
+)
+def test_a_draw_that_leaves_out_a_part_of_the_population_gives_lower_bounds(catalogue, o3_campaign, query, masses):
+    stored(catalogue, with_rows(o3_campaign, o3_campaign.rows.query(query)))
+    result = catalogue.sensitivity(on="campaign")
+    assert all(volume(result, "any", each).is_lower_bound for each in masses)
+    assert not volume(result, "any", "1.5 + 1.5").is_lower_bound
+
+
+@on_sqlite
+def test_a_report_shows_its_own_selection_or_else_the_last_that_was_asked_for(surveyed, undrawn):
+    def shown(**options):
+        surveyed.report("winter", out="report", site=False, tables="sensitivity", **options)
+        assert not Path("report/sensitivity-2.tex").exists()
+        return Path("report/sensitivity.tex").read_text()
+
+    for rule in ({"far": 1}, {"fdr": 0.2}, {"far": 50}, {"far": 1}):
+        surveyed.sensitivity("winter", on="O3", **rule)
+    assert "at a FAR below 1 a year" in shown()
+    assert "at a false discovery rate of 20" in shown(fdr=0.2)
 
 
 @on_sqlite
@@ -259,7 +302,8 @@ def test_a_list_of_significant_events_finds_only_what_it_could_hold(surveyed, o4
     )
     scored(surveyed, triggers[best_per_year < 1], "confident", on="O4", far_cut="1/day")
     result = surveyed.sensitivity("confident", on="O4", far=10, out="found.hdf")
-    assert "holds significant events only" in str(result)
+    assert "holds significant events only" in str(result) and "times as many" not in str(result)
+    assert result.function.false_alarms_per_year["combined"] == 4
     is_found = o4_campaign.rows["redshift"].isin(as_gwpopulation_reads("found.hdf").redshift)
     assert 0.9 < o4_campaign.rows.filter(like="far_per_year").min(axis=1)[is_found].max() <= 1
 
@@ -305,7 +349,7 @@ def test_a_folder_gets_the_events_a_page_a_plot_and_a_table_that_compiles(survey
     assert volume_by_gwpopulation(as_gwpopulation_reads("out/campaign.hdf"), 35, 35) == pytest.approx(
         volume(result).vt_gpc3_yr, rel=1e-5
     )
-    assert "expected to be noise" in Path("out/index.html").read_text()
+    assert "expected noise" in Path("out/index.html").read_text()
     assert Path("out/sensitivity.png").read_bytes().startswith(b"\x89PNG")
     inputs = r"\input{sensitivity}\input{events}"
     Path("out/paper.tex").write_text(

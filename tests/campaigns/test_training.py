@@ -22,6 +22,7 @@ from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.models.campaigns.signals import load_signals
 from gwcatdb.models.combined.weights import CHIRP_MASS_EDGES, SKY_SHARES
 from gwcatdb.models.loading import load_model
+from gwcatdb.simulation import PRESETS, simulate
 from tests.fixtures.campaigns import stored, with_rows, world_triggers
 from tests.support import column, members_of, row_counts, scored
 
@@ -84,11 +85,51 @@ def test_every_output_says_what_the_models_learnt_from(surveyed, cli, undrawn):
 def test_it_is_never_the_default_but_refresh_keeps_it(surveyed):
     assert "already scored" in str(surveyed.refresh("winter"))
     surveyed.ingest(world_triggers("O3b", seed=2), release="another")
-    with pytest.raises(GwcatdbError, match="was trained on O3@1 for winter"):
+    with pytest.raises(GwcatdbError, match="was trained on O3@1 for another release"):
         surveyed.score("another", models="lr")
+    surveyed.score("another", models=str(version_of(surveyed, "winter", "combined")))
+    assert column(surveyed, "select count(*) from current_scores where release = 'another'") == [0]
     for release in ("another", "winter"):
         surveyed.curate(release=release, out=release, site=False)
         assert version_of(surveyed, release, "combined").training.release == "simulated-sky"
+
+
+@on_sqlite
+def test_a_version_never_scores_another_run_unawares(surveyed, caplog):
+    surveyed.train("early", on="O3", classifier="combined")
+    with pytest.raises(
+        GwcatdbError, match="learnt from injections in O3a and O3b, and summer@1 has candidates only of O4a"
+    ):
+        surveyed.score("summer", models="early")
+    surveyed.ingest(world_triggers("O4a"), release="winter", add=True, confirm="overlap")
+    surveyed.score("winter", models="lr")
+    assert "learnt from no injection in O4a" in caplog.text
+
+
+@on_sqlite
+def test_releases_share_a_report_under_their_own_campaigns(surveyed, cli, undrawn):
+    surveyed.report(["winter", "summer"], out="report", site=False)
+    surveyed.curate(release="winter", out="report", site=False)
+    surveyed.curate(release="summer", on="O4", seed=1, out="report", site=False)
+    refused = cli("--db", surveyed.database, "report", "winter", "summer", "--out", "report")
+    assert "would mix models" in refused.err and "with a campaign of the release's own runs" in refused.err
+    for line in (line for line in refused.err.splitlines() if line.startswith("  gwcatdb")):
+        assert cli("--db", surveyed.database, *line.split()[1:], "--no-site").status == 0
+    surveyed.report(["winter", "summer"], out="report", site=False)
+
+
+@on_sqlite
+def test_drift_finds_no_difference_where_candidates_pile_up_on_few_values(surveyed):
+    """The noise is the mock's own, and the models read FARs alone."""
+    version, p_values = version_of(surveyed, "winter", "xgboost"), []
+    for seed in range(4):
+        noise = simulate(replace(PRESETS["mdc"], days=400, far_cut_hz=1 / 86400, injections_per_day=0), seed).triggers
+        surveyed.ingest(noise.assign(gps_time=noise["gps_time"] - 2e7, simulated=1), release=f"noise-{seed}")
+        surveyed.score(f"noise-{seed}", models=str(version))
+        p_values += (
+            surveyed.drift(f"noise-{seed}", model=str(version)).rows.query("kind == 'p-values'")["p_value"].tolist()
+        )
+    assert len(p_values) == 4 and np.median(p_values) > 0.01
 
 
 @on_sqlite

@@ -233,6 +233,12 @@ class DriftTests:
             return
         mock_log_odds = self.predictor.log_odds(self.mock_matrix[is_fair], self.mock.keys[is_fair])
         weights = self._weights(is_signal)
-        if spread := compare_values(self.log_odds, mock_log_odds, weights):
+        log_odds = self.log_odds
+        if not any(quantity == "snr" for _, quantity in self.inputs):
+            # Without an SNR, weak candidates pile up on a few values, which differ with the members that score them.
+            # So each is scored by as few as a row of the mock is.
+            keys = np.random.default_rng(0).choice(self.mock.keys[is_fair], len(self.matrix))
+            log_odds = self.predictor.log_odds(self.matrix, keys)
+        if spread := compare_values(log_odds, mock_log_odds, weights):
             as_p_value = Calibration.fit(mock_log_odds, is_signal).noise_p_value
-            yield ValueCheck(None, "all", as_p_value(self.log_odds), as_p_value(mock_log_odds), weights, spread.p_value)
+            yield ValueCheck(None, "all", as_p_value(log_odds), as_p_value(mock_log_odds), weights, spread.p_value)

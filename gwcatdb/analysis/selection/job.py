@@ -23,7 +23,7 @@ def select(database: Database, release: str, fdr: float, model: str | None, live
         selection = select_from(
             connection, registry, load_table(connection, registry, revision, [run]), run, fdr, livetime_days
         )
-        rules = [found.rule for found in load_sensitivities(connection, registry, [run])]
+        rules = [found.rule for found in load_sensitivities(connection, registry, registry.runs) if run in found.runs]
     if not selection.livetime_days:
         raise RefusedError(selection.sentence)
     if livetime_days or run != registry.combined_run(revision):

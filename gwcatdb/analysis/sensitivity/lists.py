@@ -28,7 +28,7 @@ from gwcatdb.models.features import Triggers
 from gwcatdb.models.interface import RunState
 from gwcatdb.models.loading import stored_log_odds
 from gwcatdb.models.noise_counts import LOOSEST_CUT_HZ, lacks_weak
-from gwcatdb.models.scoring import Scorer, load_scorer
+from gwcatdb.models.scoring import Scorer, giving_p_astro, load_scorer
 
 
 @dataclass(frozen=True)
@@ -70,27 +70,38 @@ class ReleaseList:
             return pd.Series(reaches(scores, self.rule.threshold, "combined_p_astro"))
         return pd.Series(stored_log_odds(scores) >= self.lowest_log_odds, scores.index)
 
+    @property
+    def counted_time(self) -> SearchedTime:
+        """Without segments, nothing says which detectors were observing at an injection's time."""
+        return replace(self.time, needs_both_ligo=self.time.needs_both_ligo and not self.states.empty)
+
     def searched(self, gps_times: pd.Series) -> pd.Series:
         """Whether the release searched each of these times."""
         observing = pd.Series(None, gps_times.index, dtype="str")
-        if self.time.needs_both_ligo:
+        if self.counted_time.needs_both_ligo:
             positions = np.searchsorted(self.states["gps_start"], gps_times, side="right") - 1
             observing = self.states["observing"].reindex(positions).set_axis(gps_times.index)
         return self.time.covers(pd.DataFrame({"gps_time": gps_times, "observing": observing}))
 
     def false_alarms_per_year(self) -> dict[str, float]:
-        """By selection. A threshold on FAR states them, and otherwise the release's own p_astro do."""
+        """By selection. A threshold on FAR states them, or else the release's own p_astro do, where it has any."""
         combined = (1 - self.scores["probability"][self.is_listed(self.scores)]).sum() / self.livetime_years
         if self.rule.kind != "p-astro":
             rates = dict.fromkeys(self.reaches, self.search_far_per_year)
             rates[UNION] = sum(rates.values())
-            return rates | {COMBINED: self.rule.threshold if self.rule.kind == "far" else combined}
+            most = len(self.reaches) * min(
+                self.weakest_per_year, self.run.revision.coverage.far_cut_hz * SECONDS_PER_YEAR
+            )
+            return rates | {COMBINED: min(self.rule.threshold, most) if self.rule.kind == "far" else combined}
         triggers = self.table.triggers
-        taken = triggers[reaches(triggers, self.rule.threshold) & triggers["pipeline"].isin(list(self.reaches))]
+        searches = sorted(giving_p_astro(triggers) & set(self.reaches))
+        taken = triggers[reaches(triggers, self.rule.threshold) & triggers["pipeline"].isin(searches)]
         noise = 1 - taken["p_astro"]
-        rates = {search: noise[taken["pipeline"] == search].sum() for search in self.reaches}
-        rates[UNION] = noise.groupby(taken["candidate_id"]).min().sum()
-        return {name: count / self.livetime_years for name, count in rates.items()} | {COMBINED: combined}
+        counts = {search: noise[taken["pipeline"] == search].sum() for search in searches}
+        if len(searches) == len(self.reaches):
+            # The searches' p_astro need not agree, and the union has no less noise than any of them.
+            counts[UNION] = max([noise.groupby(taken["candidate_id"]).min().sum(), *counts.values()])
+        return {name: count / self.livetime_years for name, count in counts.items()} | {COMBINED: combined}
 
 
 def fitting_run(registry: Registry, revision: Revision, campaign: Revision) -> ScoreRun:
@@ -129,6 +140,7 @@ def release_list(
     is_significant_only = cut_hz > WEAK_FAR_HZ and lacks_weak(
         best_far_hz.to_numpy(), min(cut_hz, LOOSEST_CUT_HZ), livetime.least_s
     )
+    cut_per_year = cut_hz * SECONDS_PER_YEAR
     return ReleaseList(
         run=run,
         table=table,
@@ -136,7 +148,7 @@ def release_list(
         scorer=scorer,
         scores=scores,
         lowest_log_odds=lowest_log_odds,
-        search_far_per_year=selected.baseline_far_per_year if selected else rule.threshold,
+        search_far_per_year=selected.baseline_far_per_year if selected else min(rule.threshold, cut_per_year),
         reaches=shared,
         time=searched_time(table.facts),
         states=load_network_states(connection, 0 if revision.is_mock else registry.last_change),

@@ -12,6 +12,7 @@ from gwcatdb.analysis.sensitivity.volumes import REFERENCE_MASSES, reference_vol
 from gwcatdb.arrays import Booleans
 from gwcatdb.domain.campaign_content import CampaignContent
 from gwcatdb.domain.campaigns import Campaign, lacking_masses_phrase
+from gwcatdb.domain.coverage import describe_gaps
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
@@ -39,10 +40,12 @@ def measure(
     campaign: Revision, content: CampaignContent, lists: Sequence[ReleaseList], rule: Rule, found: Found
 ) -> SelectionFunction:
     assert campaign.campaign
-    if not (volumes := tuple(reference_volumes(content, found.is_found, found.is_unknown))):
-        raise RefusedError(f"{campaign} spans none of the reference masses. Give the LVK's mixture.")
+    if not (volumes := tuple(reference_volumes(content, found))):
+        raise RefusedError(f"{campaign} has no injection near any of the reference masses. Give the LVK's mixture.")
     candidates = passing(campaign.campaign, lists)
-    remarks = [*_gains(content.rows, found, rule), *_limits(campaign.campaign, lists, candidates, volumes)]
+    # A release of significant events was cut before it was combined, and its searches' injections were not.
+    gains = _gains(content.rows, found, rule) if all(each.weakest_per_year == math.inf for each in lists) else ()
+    remarks = [*gains, *_times(campaign.campaign, lists), *_limits(campaign.campaign, lists, candidates, volumes)]
     if not found.is_found[COMBINED if lists else UNION].any():
         raise RefusedError(f"No injection of {campaign} passes {rule} in the time that was searched. Loosen the rule.")
     false_alarms = _false_alarms(campaign.campaign, lists, rule)
@@ -51,7 +54,7 @@ def measure(
         runs=tuple(each.run for each in lists),
         rule=rule,
         volumes=volumes,
-        false_alarms_per_year={name: float(false_alarms[name]) for name in found.is_found},
+        false_alarms_per_year={name: float(false_alarms[name]) for name in found.is_found if name in false_alarms},
         candidate_ids=tuple(candidates.index.tolist()),
         expected_noise=float((1 - candidates["probability"][candidates["superevent_status"].isna()]).sum()),
         remarks=tuple(remarks),
@@ -76,17 +79,40 @@ def _gains(rows: pd.DataFrame, found: Found, rule: Rule) -> Iterator[str]:
         return float(weights[part].sum() / weights[whole].sum()) if weights[whole].any() else math.nan
 
     searches = [name for name in is_found if name not in (UNION, COMBINED)]
-    if not weights[is_found[UNION]].any() or len(searches) < 2:
+    if len(searches) < 2 or not weights[is_found[UNION]].any() or found.may_lack(UNION, weights):
         return
     is_alone = np.sum([is_found[name] for name in searches], axis=0) == 1
     adds = (f"{printed_pipeline(name)} {share(is_found[name] & is_alone, is_found[UNION]):.1%}" for name in searches)
-    yield f"Of GWTC-3's black holes that any search finds, these alone find: {listed(adds)}."
+    yield f"For a population like GWTC-3's black holes, each search adds to the others: {listed(adds)}."
     if COMBINED in is_found:
-        gain = f"The list finds {share(is_found[COMBINED], is_found[UNION]):.3f} times as many as any search"
+        gain = f"Of those, the list finds {share(is_found[COMBINED], is_found[UNION]):.3f} times as many as the union"
         if rule.kind == "far":
             at_equal = share(is_found[COMBINED], found.at_equal_noise)
-            gain += f", and {at_equal:.3f} times as many as they would together at its own rate of false alarms"
+            gain += f", and {at_equal:.3f} times as many as the union would at the list's rate of false alarms"
         yield f"{gain}."
+
+
+def _times(campaign: Campaign, lists: Sequence[ReleaseList]) -> Iterator[str]:
+    """The time in which injections count, and each search that has only a part of it."""
+    if lists:
+        searches = {str(each.run.revision): set(each.reaches) for each in lists}
+        times = (f"{each.run.revision} searched {each.counted_time}" for each in lists)
+        yield f"To judge by the candidates, {'; '.join(times)}. Injections count only then."
+    else:
+        searches = {
+            run: {reach.pipeline for reach in campaign.reaches if reach.observing_run == run}
+            for run in campaign.periods
+        }
+    parts = [
+        f"{printed_pipeline(search)} in {lacking}"
+        for search in sorted(set().union(*searches.values()))
+        if (lacking := listed(where for where, own in searches.items() if search not in own))
+    ]
+    parts += filter(None, [describe_gaps(gap for each in lists for gap in each.run.revision.coverage.gaps)])
+    if parts:
+        yield f"A search finds nothing where it did not run: {'; '.join(parts)}."
+    if campaign.gaps:
+        yield f"The campaign has no result of {describe_gaps(campaign.gaps)}."
 
 
 def _limits(
@@ -107,8 +133,8 @@ def _limits(
             )
         if each.rule.kind == "fdr":
             yield (
-                f"In {revision} the list ends at a combined p_astro of {1 / (1 + np.exp(-each.lowest_log_odds)):.3f}, "
-                f"at the rates of `select`. FAR alone, as pure, ends at {each.search_far_per_year:.3g} a year."
+                f"In {revision} the list ends at a p_astro of {1 / (1 + np.exp(-each.lowest_log_odds)):.3f}. A list by "
+                f"FAR alone, at the same false discovery rate, ends at {each.search_far_per_year:.3g} a year."
             )
         if each.weakest_per_year < math.inf:
             yield (

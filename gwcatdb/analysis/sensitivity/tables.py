@@ -16,7 +16,7 @@ VOLUME_FIELDS = (
     Field("vt_gpc3_yr", "Sensitive volume-time", float, unit="Gpc3 yr"),
     Field("vt_error", "Its standard error", float, unit="Gpc3 yr"),
     Field("n_effective", "Effective count of the injections behind it", float),
-    Field("is_lower_bound", "Whether the campaign lacks results that could raise it", bool),
+    Field("is_lower_bound", "Whether the campaign lacks injections or results that could raise it", bool),
 )
 
 
@@ -52,14 +52,15 @@ def volumes_table(found: SelectionFunction, name: str, notes: Collection[str]) -
     is_bounded = any(volume.is_lower_bound for volume in found.volumes)
     marks = {
         f"*The effective count of injections is below {FEWEST_EFFECTIVE}.": is_marked,
-        "A volume after > is a lower bound, since the campaign lacks results.": is_bounded,
+        "A volume after > is a lower bound, since the campaign lacks injections or results.": is_bounded,
     }
     return Table(
         name=name,
-        title=found.title,
+        title="Sensitive volume-time",
         caption=f"{found.title}. It is in cubic gigaparsec years, with the error of the last digits in brackets. Each "
         "mass, in solar masses in the source frame, is the centre of a log-normal of width 0.1.",
         caveat=found.caveat,
+        provenance=[f"{found.title}."],
         fields=[*VOLUME_FIELDS, Field("masses", "", heading="Masses", is_data=False), *printed],
         data=[volume._asdict() for volume in found.volumes],
         printed_records=[{"masses": masses, "volumes": row} for masses, row in found.by_masses.items()],

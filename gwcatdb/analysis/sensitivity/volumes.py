@@ -1,13 +1,16 @@
 """Sensitive volume-times, as sums over the injections that a selection found."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from gwcatdb.arrays import Booleans, Floats
-from gwcatdb.domain.campaign_content import CampaignContent
+from gwcatdb.analysis.sensitivity.found import LEAST_MISSING_SHARE, Found
+from gwcatdb.arrays import Floats
+from gwcatdb.domain.campaign_content import CampaignContent, spin_magnitude
+from gwcatdb.domain.campaigns import largest_spin
+from gwcatdb.domain.coverage import chance_of_silence
 from gwcatdb.domain.sensitivity import Volume
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from gwcatdb.models.campaigns.population import volume_weights
@@ -19,10 +22,12 @@ REFERENCE_MASSES = (
 )  # fmt: skip
 #: Of the logarithm of each mass.
 _WIDTH = 0.1
-#: In widths: a campaign must reach so far on each side, which holds 99%, and rows farther away add nothing.
-_NEEDED_WIDTHS, _FARTHEST_WIDTHS = 2.33, 7
-#: A volume is a lower bound if more of it than this may be missing.
-_LEAST_MISSING_SHARE = 0.01
+#: In widths: 98% of each mass lies within the first, and rows beyond the second add nothing.
+_CORE_WIDTHS, _FARTHEST_WIDTHS = 2.33, 7
+#: The rows are not drawn from the reference population, and in parts of it may be this many times as sparse.
+_SPARSENESS, _LEAST_CHANCE = 4, 1e-3
+#: Sources go on beyond the draw if the farthest twentieth of its redshifts has this share of a volume, in enough rows.
+_EDGE_SHARE, _FEWEST_AT_EDGE = 0.05, 10
 
 
 def reference_density(mass1: Floats, mass2: Floats, centre1: float, centre2: float) -> Floats:
@@ -40,31 +45,41 @@ def volume_time(terms: Floats, total_generated: int, analysis_time_s: float) -> 
     return (vt, variance**0.5, vt**2 / variance) if variance > 0 else (vt, vt, 0.0)
 
 
-def reference_volumes(
-    content: CampaignContent, is_found: Mapping[str, Booleans], is_unknown: Mapping[str, Booleans]
-) -> Iterator[Volume]:
-    """Each selection's volume, for each pair of masses that the campaign spans.
-
-    `is_unknown` marks the rows that a selection may have found too, had the campaign every result.
-    """
-    weights, masses = volume_weights(content.rows), content.rows[["mass1_source", "mass2_source"]]
-    mass1, mass2 = (masses[name].to_numpy() for name in masses.columns)
-    log_masses = np.log(mass1), np.log(mass2)
+def reference_volumes(content: CampaignContent, found: Found) -> Iterator[Volume]:
+    """Each selection's volume, for each pair of masses at which the campaign has any injection."""
+    weights = volume_weights(content.rows)
+    mass1, mass2 = (content.rows[f"mass{body}_source"].to_numpy() for body in "12")
+    log_masses = np.log([mass1, mass2])
     for centres in REFERENCE_MASSES:
-        offsets = [np.abs(values - np.log(centre)) / _WIDTH for values, centre in zip(log_masses, centres, strict=True)]
-        near = np.flatnonzero(np.maximum(*offsets) < _FARTHEST_WIDTHS)
-        if not _is_spanned(masses, centres) or not (np.maximum(*offsets)[near] < _NEEDED_WIDTHS).any():
+        offsets = np.abs(log_masses - np.log(centres)[:, np.newaxis]).max(axis=0) / _WIDTH
+        if not (is_core := offsets < _CORE_WIDTHS).any():
             continue
+        near = np.flatnonzero(offsets < _FARTHEST_WIDTHS)
         terms = weights[near] * reference_density(mass1[near], mass2[near], *centres)
-        for selection, is_in in is_found.items():
-            own, missing = terms[is_in[near]], terms[(is_unknown[selection] & ~is_in)[near]]
-            figures = volume_time(own, content.total_generated, content.analysis_time_s)
-            is_lower_bound = bool(missing.sum() > _LEAST_MISSING_SHARE * own.sum())
+        is_partial = _has_hole(content.rows[is_core], centres) or _stops_short(
+            content.rows["redshift"].iloc[near], terms
+        )
+        for selection, is_found in found.is_found.items():
+            figures = volume_time(terms[is_found[near]], content.total_generated, content.analysis_time_s)
+            is_lower_bound = is_partial or found.may_lack(selection, terms, near)
             yield Volume(selection, float(centres[0]), float(centres[1]), *figures, is_lower_bound)
 
 
-def _is_spanned(masses: pd.DataFrame, centres: tuple[float, float]) -> bool:
-    reach = np.exp(_NEEDED_WIDTHS * _WIDTH)
-    return bool(
-        masses["mass1_source"].max() >= centres[0] * reach and masses["mass2_source"].min() <= centres[1] / reach
-    )
+def _has_hole(rows: pd.DataFrame, centres: tuple[float, float]) -> bool:
+    """Whether a stretch of the reference population's masses or spins has no injection, beyond chance."""
+    masses = [rows[f"mass{body}_source"].to_numpy() for body in "12"]
+    first, second = (ndtr(np.log(mass / centre) / _WIDTH) for mass, centre in zip(masses, centres, strict=True))
+    second /= ndtr(np.log(masses[0] / centres[1]) / _WIDTH)
+    spins = (spin_magnitude(rows, body) / largest_spin(mass) for body, mass in enumerate(masses, start=1))
+    for quantiles in (first, second, *spins):
+        inside = np.sort(quantiles[quantiles <= 1])
+        widest = np.diff(inside, prepend=0, append=1).max()
+        if widest > LEAST_MISSING_SHARE and chance_of_silence(widest, len(inside) // _SPARSENESS) < _LEAST_CHANCE:
+            return True
+    return False
+
+
+def _stops_short(redshifts: pd.Series, terms: Floats) -> bool:
+    is_at_edge = (redshifts > 0.95 * redshifts.max()).to_numpy()
+    edge = terms[is_at_edge]
+    return bool(edge.sum() > _EDGE_SHARE * terms.sum() and edge.sum() ** 2 > _FEWEST_AT_EDGE * (edge @ edge))

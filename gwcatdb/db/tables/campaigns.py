@@ -37,7 +37,7 @@ found_injections = sa.Table(
     *(sa.Column(name, sa.Double, nullable=name not in TRUTH) for name in CAMPAIGN_COLUMNS),
 )
 
-# `sha256` covers the question and the answer, so one that is asked again is stored once.
+# `sha256` covers the question and the answer, so one that is asked twice running is stored once.
 sensitivities = sa.Table(
     "sensitivities",
     metadata,
@@ -50,7 +50,7 @@ sensitivities = sa.Table(
     required("expected_noise", sa.Double),
     required("false_alarms_per_year", sa.JSON),
     required("remarks", sa.JSON),
-    required("sha256", sa.Text, unique=True),
+    required("sha256", sa.Text),
     change_link(),
 )
 

@@ -11,6 +11,7 @@ from gwcatdb.db.database import Database
 from gwcatdb.db.registry import load_registry, registry_or_empty
 from gwcatdb.db.revisions import add_release
 from gwcatdb.domain.campaigns import Campaign, lacking_masses_phrase, narrowest
+from gwcatdb.domain.coverage import describe_gaps
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.names import check_new_name
 from gwcatdb.domain.pipelines import printed_pipeline
@@ -59,6 +60,8 @@ def described(campaign: Campaign) -> Iterator[str]:
     yield f"FAR cuts, to judge by the rows: {'; '.join(f'{cut} for {listed(names)}' for cut, names in by_cut.items())}."
     if lacking := lacking_masses_phrase(reaches):
         yield f"It {lacking}."
+    if campaign.gaps:
+        yield f"It has no result of {describe_gaps(campaign.gaps)}."
 
 
 def only_campaign(files: Sequence[Path | HeldTable]) -> Path | None:

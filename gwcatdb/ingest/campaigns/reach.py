@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from gwcatdb.arrays import Booleans, Floats
 from gwcatdb.domain.campaign_content import CampaignContent
 from gwcatdb.domain.campaigns import Campaign, SearchReach, figure_column
-from gwcatdb.domain.coverage import RUN_EDGES
-from gwcatdb.domain.units import NO_FAR_CUT, SECONDS_PER_YEAR, STANDARD_FAR_CUTS_HZ
+from gwcatdb.domain.coverage import RUN_EDGES, Gap
+from gwcatdb.domain.units import NO_FAR_CUT, SECONDS_PER_DAY, SECONDS_PER_YEAR, STANDARD_FAR_CUTS_HZ
 
 #: Where this many rows are expected, chance leaves none about once in 20,000 times.
 _TELLING_COUNT = 10
@@ -19,6 +20,10 @@ _LEAST_SHARE_OF_ROWS = 0.01
 _LEAST_DENSITY_SHARE = 0.2
 _USUAL_FARS_PER_YEAR = (0.01, 1.0)
 _ROUND_CUTS_HZ = (*(per_year / SECONDS_PER_YEAR for per_year in (1, 2, 10, 100)), *STANDARD_FAR_CUTS_HZ.values())
+#: Stragglers can carry the last trigger this far beyond a round cut, in the log.
+_ROUNDING = 0.05
+#: As in a release.
+_SHORTEST_GAP_S = 7 * SECONDS_PER_DAY
 #: With this share of a search's rows at its lowest FAR, that is a floor. No model reads a FAR below the lowest here.
 _LEAST_SHARE_AT_FLOOR, _LOWEST_FLOOR_PER_YEAR = 0.01, 1e-5
 #: Total masses, in the source frame, that every search is made for.
@@ -35,7 +40,20 @@ def campaign_of(content: CampaignContent) -> Campaign:
     for run, edges in RUN_EDGES.items():
         if (is_inside := gps_times.between(*edges, inclusive="left")).mean() >= _LEAST_SHARE_OF_ROWS:
             reaches += _reaches(run, content, is_inside.to_numpy())
-    return Campaign(content.layout, content.total_generated, content.analysis_time_s, tuple(reaches))
+    gaps = sorted(gap for reach in reaches for gap in _gaps(content.rows, reach))
+    return Campaign(content.layout, content.total_generated, content.analysis_time_s, tuple(reaches), tuple(gaps))
+
+
+def _gaps(rows: pd.DataFrame, reach: SearchReach) -> Iterator[Gap]:
+    """The long times in which the search finds nothing, while the others go on."""
+    is_inside = rows["gps_time"].between(reach.gps_start, reach.gps_end)
+    is_found = is_inside & rows[figure_column("far_per_year", reach.pipeline)].notna()
+    times, marks = np.sort(rows["gps_time"][is_inside]), np.sort(rows["gps_time"][is_found])
+    marks = np.concatenate([[reach.gps_start], marks, [reach.gps_end]])
+    expected = np.diff(np.searchsorted(times, marks)) * is_found.sum() / len(times)
+    for first in np.flatnonzero((np.diff(marks) > _SHORTEST_GAP_S) & (expected > 2 * _TELLING_COUNT)):
+        # A gap holds its start, and the search found the row of that very time.
+        yield Gap(reach.pipeline, float(np.nextafter(marks[first], np.inf)), float(marks[first + 1]))
 
 
 def _reaches(run: str, content: CampaignContent, is_inside: Booleans) -> Iterator[SearchReach]:
@@ -82,9 +100,9 @@ def far_cut_hz(fars_per_year: Floats) -> float:
     # The surplus of rows over the least that are expected stops growing at the cut.
     surplus = np.arange(len(weak)) - _LEAST_DENSITY_SHARE * per_log_far * np.log(weak)
     last_hz = float(weak[surplus.argmax()]) / SECONDS_PER_YEAR
-    log_slack = 2 * _TELLING_COUNT / per_log_far
-    allowed = [cut_hz for cut_hz in _ROUND_CUTS_HZ if -log_slack < math.log(cut_hz / last_hz) < log_slack]
-    return max(allowed, default=float(f"{last_hz * SECONDS_PER_YEAR:.2g}") / SECONDS_PER_YEAR)
+    # Too tight a cut only wastes triggers, so the tightest that chance allows is taken.
+    allowed = (cut for cut in _ROUND_CUTS_HZ if -_ROUNDING < math.log(cut / last_hz) < _TELLING_COUNT / per_log_far)
+    return min(allowed, default=float(f"{last_hz * SECONDS_PER_YEAR:.2g}") / SECONDS_PER_YEAR)
 
 
 def far_floor_hz(fars_per_year: Floats) -> float:
@@ -102,7 +120,7 @@ def _mass_range(masses: Floats, is_found: Booleans) -> tuple[float, float]:
 
     def edge(outwards: slice, otherwise: float) -> float:
         surplus = np.cumsum(is_found[outwards] - least_share)
-        falls_short = surplus.max() - surplus[-1] > _LEAST_DENSITY_SHARE * _TELLING_COUNT * 2
+        falls_short = surplus.max() - surplus[-1] > _LEAST_DENSITY_SHARE * 2 * _TELLING_COUNT
         return float(f"{masses[outwards][surplus.argmax()]:.3g}") if falls_short else otherwise
 
     return edge(slice(end - 1, None, -1), 0.0), edge(slice(start, None), math.inf)

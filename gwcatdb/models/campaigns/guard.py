@@ -1,9 +1,6 @@
-"""No scores are stored of a `combined` that learnt from a campaign, unless the release bears out its FARs.
+"""What must hold before a version that learnt from a campaign has its scores stored."""
 
-Its signals and its noise come from different sources, so it may have learnt an accident that tells them apart. Real
-noise would share that with the signals, and be overrated.
-"""
-
+import logging
 from functools import partial
 
 import pandas as pd
@@ -11,14 +8,33 @@ import sqlalchemy as sa
 
 from gwcatdb.db.registry import load_registry
 from gwcatdb.db.revisions import load_candidates
+from gwcatdb.domain.campaigns import CampaignSettings
 from gwcatdb.domain.errors import RefusedError
-from gwcatdb.domain.records import Revision, TrainedModel, Training
+from gwcatdb.domain.prose import listed
+from gwcatdb.domain.records import ModelVersion, Revision, TrainedModel, Training
+from gwcatdb.domain.runs import nearest_run
 from gwcatdb.ingest.segments.livetime import load_livetime
 from gwcatdb.models.interface import RunState, model_class
 from gwcatdb.models.loading import load_loudest
 from gwcatdb.models.scoring import Scorer, score_triggers
 from gwcatdb.models.spans import load_fits
 from gwcatdb.models.stated_rate import counts_by_far, failing
+
+log = logging.getLogger(__name__)
+
+
+def require_own_runs(
+    connection: sa.Connection, revision: Revision, version: ModelVersion, campaign: CampaignSettings
+) -> None:
+    """The searches and the detectors differ from run to run, and so does what a signal looks like."""
+    runs, learnt = set(load_candidates(connection, revision)["gps_time"].map(nearest_run)), campaign.observing_runs
+    if runs.isdisjoint(learnt):
+        raise RefusedError(
+            f"{version} learnt from injections in {listed(learnt)}, and {revision} has candidates only of "
+            f"{listed(sorted(runs))}. To score it with the default models:\n  {revision.curate_command()}"
+        )
+    if others := sorted(runs - set(learnt)):
+        log.warning("%s learnt from no injection in %s, and scores that time too.", version, listed(others))
 
 
 def must_bear_out_rates(revision: Revision, model: Training) -> bool:
@@ -34,7 +50,11 @@ def unstored_scores(connection: sa.Connection, revision: Revision, model: Traine
 
 
 def require_stated_rates(connection: sa.Connection, revision: Revision, model: Training, scores: pd.DataFrame) -> None:
-    """This is `drift`'s test of `combined`."""
+    """Refuse scores that fail `drift`'s test of `combined`.
+
+    Its signals and its noise come from different sources, so it may have learnt an accident that tells them apart. Real
+    noise would share that with the signals, and be overrated.
+    """
     livetime = load_livetime(connection, load_registry(connection), revision, None)
     cut_hz = min(revision.coverage.far_cut_hz, model.far_cut_hz or revision.coverage.far_cut_hz)
     if found := failing(counts_by_far(scores, cut_hz, livetime.range_s())):

@@ -19,7 +19,7 @@ CLASSES = (
     "light black holes",
     "usual black holes",
     "heavy black holes",
-    "the heaviest black holes",
+    "very heavy black holes",
 )
 # The medians of GWTC-3's "power law + peak" (arXiv:2111.03634), in solar masses.
 _POWER, _RATIO_POWER, _LIGHTEST, _TAPER_WIDTH, _HEAVIEST = -3.4, 1.1, 5.08, 4.83, 86.85

@@ -20,6 +20,7 @@ from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.domain.units import FAR_CUT_SLACK, SECONDS_PER_YEAR
 from gwcatdb.models.campaigns.population import CLASSES, POPULATION, sky_weights
 from gwcatdb.models.campaigns.triggers import as_triggers, columns_of
+from gwcatdb.models.loading import fully_searched
 from gwcatdb.models.noise_counts import LOOSEST_CUT_HZ
 
 log = logging.getLogger(__name__)
@@ -79,7 +80,7 @@ class CampaignSignals:
         is_inside = np.zeros(len(self.rows), dtype=bool)
         for run in runs:
             is_inside |= self.rows["gps_time"].between(*OBSERVING_RUNS[run]).to_numpy()
-        return is_inside
+        return is_inside & fully_searched(self.rows, inputs, self.campaign.coverage.gaps).to_numpy()
 
 
 def load_signals(

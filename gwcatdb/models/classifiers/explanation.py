@@ -168,7 +168,8 @@ class Explanations(Breakdown):
         if standing == "agree" and score and (score["probability"] >= P_ASTRO_THRESHOLD) != is_above:
             combined = score["combined_p_astro"], score["combined_p_astro_bound"]
             opening += f", though its combined p_astro is {combined_p_astro_text(*combined)}" if combined[0] else ""
-        share = f"{math.floor(100 * (confidence if is_above else 1 - confidence))}% of the mock's signals"
+        signals = "the injected signals" if self.version.settings.campaign else "the mock's signals"
+        share = f"{math.floor(100 * (confidence if is_above else 1 - confidence))}% of {signals}"
         rank = f"it looks at least as convincing as {share}" if is_above else f"{share} look more convincing"
         if np.isnan(self.log_odds[row]):
             cut = self.version.far_cut_in_words

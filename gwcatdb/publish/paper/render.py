@@ -20,7 +20,7 @@ from gwcatdb.output.templating import render_latex, reread
 from gwcatdb.progress import tracked
 from gwcatdb.publish.paper import macros
 from gwcatdb.publish.paper.catalogue import catalogue_table
-from gwcatdb.publish.paper.fields import REVIEW, names
+from gwcatdb.publish.paper.fields import REVIEW, names, typeset
 from gwcatdb.publish.paper.figure import confidence_figure, figure_caption, note_height_in
 from gwcatdb.publish.paper.history import history_table
 from gwcatdb.publish.paper.introduction import introduction
@@ -55,7 +55,10 @@ def _tables_by_kind(report: Report) -> dict[str, list[Table]]:
 
     def tables(kind: str) -> list[Table]:
         if kind == "sensitivity":
-            return sensitivity_tables(report)
+            return [
+                replace(table, caption=typeset(table.caption), notes=list(map(typeset, table.notes)))
+                for table in sensitivity_tables(report)
+            ]
         return [whole[kind](report)] if kind in whole else _for_each_group(report, by_group[kind])
 
     return {kind: tables(kind) for kind in (*kinds, "provenance")}

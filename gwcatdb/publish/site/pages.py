@@ -16,6 +16,7 @@ from gwcatdb.output.templating import reread
 from gwcatdb.publish.limitations import limits, models_sentence, pairs_sentence
 from gwcatdb.publish.paper.catalogue import catalogue_table
 from gwcatdb.publish.paper.render import awaiting_sentence, paper_tables
+from gwcatdb.publish.paper.reviews_and_selection import sensitivity_tables
 from gwcatdb.publish.report import Report
 from gwcatdb.publish.site.assets import asset_files
 from gwcatdb.publish.site.content import Contents, explained_candidates, load_contents
@@ -71,6 +72,7 @@ def _other_pages(site: Site, contents: Contents) -> dict[str, str | bytes]:
         root="",
         WHOLE_FILE=WHOLE_FILE,
         tables=paper_tables(report),
+        sensitivities=sensitivity_tables(report),
         catalogue=catalogue_table(report, report.candidate_tables).records,
         plot=plot_data(report, contents.rows, links),
         rescored=_rescored(report),

@@ -1,5 +1,6 @@
 """What a campaign's fields must say of each other. The reader has met no real file, so it takes nothing on trust."""
 
+import logging
 from collections.abc import Mapping
 
 import numpy as np
@@ -13,14 +14,17 @@ from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.domain.units import SECONDS_PER_DAY
 from gwcatdb.readers.campaigns.fields import Fields
 
+log = logging.getLogger(__name__)
+
 #: Far above the rounding of a float32.
 _ROUNDING = 1e-3
 #: The cosmologies in use differ by less, and a comoving distance by more.
 _DISTANCE_TOLERANCE = 0.05
 #: O4a's campaign starts 24 days before the run.
 _OUTSIDE_A_RUN_S = 60 * SECONDS_PER_DAY
-#: An analysis time in hours, days or years would be a smaller share of the rows' span.
-_LEAST_SHARE_OF_SPAN = 1e-3
+#: An analysis time is at least this share of the rows' span, as a cumulative file's is, and at most this many times the
+#: length of their runs, as that of one run's rows may be. Any other unit than the second lies outside.
+_LEAST_SHARE_OF_SPAN, _MOST_RUNS = 0.05, 5
 #: A spread of FARs says something of their unit only where there are this many.
 _FEWEST_TO_JUDGE = 100
 #: A fifth of what a search finds is above this FAR per year, and nothing that it keeps is above as many hertz.
@@ -33,20 +37,32 @@ def totals(fields: Fields, gps_times: Floats, time_attribute: str) -> tuple[int,
     n_generated, time_s = fields.attribute("total_generated"), fields.attribute(time_attribute)
     if not n_generated or not time_s:
         raise fields.error(f"its attribute {time_attribute if n_generated else 'total_generated'} is missing or zero")
-    n_accepted, n_rejected = fields.attribute("n_accepted"), fields.attribute("n_rejected")
-    if not len(gps_times) <= n_generated < 2**62:
+    if not 0 < len(gps_times) <= n_generated < 2**62:
         raise fields.error(f"has {len(gps_times):,} rows, and a total_generated of {n_generated:,.0f}")
+    n_accepted, n_rejected = fields.attribute("n_accepted"), fields.attribute("n_rejected")
     if n_accepted is not None and n_rejected is not None and abs(n_accepted + n_rejected - n_generated) > 1:
         raise fields.error("n_accepted and n_rejected do not add up to total_generated")
-    is_near_a_run = [
-        (start - _OUTSIDE_A_RUN_S < gps_times) & (gps_times < end + _OUTSIDE_A_RUN_S)
+    if not len(gps_times) <= (n_accepted or fields.attribute("num_accepted") or n_generated) <= n_generated:
+        raise fields.error("the number accepted is not between the number of rows and total_generated")
+    is_near = {
+        (start, end): (start - _OUTSIDE_A_RUN_S < gps_times) & (gps_times < end + _OUTSIDE_A_RUN_S)
         for start, end in OBSERVING_RUNS.values()
-    ]
-    fields.require(np.any(is_near_a_run, axis=0), "the time is not a GPS time in or near an observing run")
-    if len(gps_times) and time_s < _LEAST_SHARE_OF_SPAN * np.ptp(gps_times):
+    }
+    fields.require(np.any(list(is_near.values()), axis=0), "the time is not a GPS time in or near an observing run")
+    runs_s = sum(end - start for (start, end), near in is_near.items() if near.any())
+    if not _LEAST_SHARE_OF_SPAN * np.ptp(gps_times) <= time_s <= _MOST_RUNS * runs_s:
         days = np.ptp(gps_times) / SECONDS_PER_DAY
         raise fields.error(f"{time_attribute} is {time_s:g}, which cannot be the seconds in its {days:,.0f} days")
     return round(n_generated), time_s
+
+
+def whole(fields: Fields, is_found: Booleans) -> None:
+    """O3's layout has a row for each accepted injection. Only those that were not found may have been taken out."""
+    n_accepted = fields.attribute("n_accepted") or 0
+    if len(is_found) < n_accepted:
+        if not is_found.all():
+            raise fields.error(f"has only {len(is_found):,} of the {n_accepted:,.0f} rows that n_accepted states")
+        log.warning("%s has fewer rows than n_accepted. The others are taken as not found.", fields.file)
 
 
 def truth(fields: Fields, rows: pd.DataFrame, field_of: Mapping[str, str]) -> None:

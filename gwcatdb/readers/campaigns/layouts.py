@@ -67,6 +67,7 @@ def read_layout(opened: Any, file: str, loader: Loader) -> CampaignContent:
     totals = checks.totals(fields, fields[truth["gps_time"]], TIME_ATTRIBUTES[layout])
 
     found = [_found(fields, search, fields[truth["gps_time"]]) for search in searches]
+    checks.whole(fields, np.any(found, axis=0))
     # A row with no weight adds to no sum.
     is_kept = np.any(found, axis=0) & (fields[truth["weight"]] != 0)
     if not is_kept.any():
