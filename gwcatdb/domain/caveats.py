@@ -58,13 +58,10 @@ def simulated_campaigns_caveat(campaigns: Iterable[Revision]) -> str:
 
 def simulation_caveat(versions: Iterable[ModelVersion]) -> str:
     """The sentence for models that were trained on our simulator's triggers, or its noise. Empty if none was."""
-    versions = list(versions)
-    of_lvk = sorted(
-        {str(each.training) for each in versions if each.rests_on_simulation and not each.training.is_simulated}
-    )
-    sentences = [_on_simulation([version for version in versions if version.training.is_simulated])]
-    if of_lvk:
-        sentences.append(f"Scores from models trained on {listed(of_lvk)} rest on {ON_A_CAMPAIGN}.")
+    resting = [version for version in versions if version.rests_on_simulation]
+    sentences = [_on_simulation([version for version in resting if version.training.is_simulated])]
+    if campaigns := sorted({str(version.training) for version in resting if not version.training.is_simulated}):
+        sentences.append(f"Scores from models trained on {listed(campaigns)} rest on {ON_A_CAMPAIGN}.")
     return " ".join(filter(None, sentences))
 
 

@@ -17,6 +17,7 @@ from gwcatdb.analysis.sensitivity.measure import measure, passing
 from gwcatdb.analysis.sensitivity.selection_file import SUFFIXES, require_replaceable, selection_bytes
 from gwcatdb.analysis.sensitivity.tables import list_sentences
 from gwcatdb.candidates.loading import load_table
+from gwcatdb.candidates.published import with_published_names
 from gwcatdb.candidates.reviews import review_records
 from gwcatdb.db.campaigns import load_campaign_content
 from gwcatdb.db.database import Database
@@ -83,12 +84,14 @@ def sensitivity(database: Database, releases: Sequence[str], on: str, rule: Rule
                 "`gwcatdb fetch O3-injections` stores one."
             )
         revisions = list(dict.fromkeys(map(registry.revision, releases)))
+        registry = with_published_names(connection, registry, revisions)
         lists = [_list(connection, registry, revision, campaign, rule) for revision in revisions]
         event_ids = [event_id for each in lists for event_id in each.table.facts["event_id"].tolist()]
         statuses = {review["event_id"]: review["status"] for review in review_records(connection, registry, event_ids)}
         log.info("Reading %s", campaign)
         columns = needed_columns(campaign.campaign, lists, rule)
-        columns += ["distance_mpc", *(DRAW_TERMS if campaign.campaign.layout == "O4" else ())] if out else []
+        if out:
+            columns += ["distance_mpc", *(DRAW_TERMS if campaign.campaign.layout == "O4" else ())]
         content = load_campaign_content(connection, campaign, campaign.campaign, columns)
     log.info("Applying the rule to %s", campaign)
     marks = found_by(campaign.campaign, content.rows, lists, rule)
@@ -134,6 +137,8 @@ def _list(
     table, selected = load_table(connection, registry, revision, [run]), None
     if rule.kind == "fdr":
         selection = select_from(connection, registry, table, run, rule.threshold, None)
+        if not selection.livetime_days:
+            raise RefusedError(selection.sentence)
         if selection.rows.empty:
             raise RefusedError(
                 f"`select` takes nothing of {revision} at {rule}, so its list has no threshold. Give --far."

@@ -85,6 +85,7 @@ def test_the_real_found_injections_give_the_published_volumes(shared_data, catal
     found = table[table["selection"] == "any"].set_index(["mass1_source", "mass2_source"])["vt_gpc3_yr"]
     published = {(35, 35): 10.00, (35, 20): 5.656, (20, 20): 3.140, (20, 10): 1.393, (10, 10): 0.652, (10, 5): 0.287}
     assert found[list(published)].tolist() == pytest.approx(list(published.values()), rel=0.005)
+    assert "lower bound" not in result.err
     assert "does not span 35 + 1.5, 20 + 1.5, 10 + 1.5, 5 + 1.5 and 1.5 + 1.5" in result.err
 
 

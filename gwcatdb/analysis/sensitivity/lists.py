@@ -89,9 +89,8 @@ class ReleaseList:
         if self.rule.kind != "p-astro":
             rates = dict.fromkeys(self.reaches, self.search_far_per_year)
             rates[UNION] = sum(rates.values())
-            most = len(self.reaches) * min(
-                self.weakest_per_year, self.run.revision.coverage.far_cut_hz * SECONDS_PER_YEAR
-            )
+            cut_per_year = self.run.revision.coverage.far_cut_hz * SECONDS_PER_YEAR
+            most = len(self.reaches) * min(self.weakest_per_year, cut_per_year)
             return rates | {COMBINED: min(self.rule.threshold, most) if self.rule.kind == "far" else combined}
         triggers = self.table.triggers
         searches = sorted(giving_p_astro(triggers) & set(self.reaches))
@@ -122,25 +121,19 @@ def release_list(
     run, revision = table.combined_run, table.revision
     assert run and campaign.campaign
     shared = _require_fit(run, campaign, campaign.campaign, set(table.facts["gps_time"].map(nearest_run)))
-    scorer, scores, lowest_log_odds = (
-        load_scorer(connection, revision, run.version, run),
-        table.scores[run.version.id],
-        0.0,
-    )
+    scorer = load_scorer(connection, revision, run.version, run)
+    scores, lowest_log_odds = table.scores[run.version.id], math.nan
+    search_far_per_year = min(rule.threshold, revision.coverage.far_cut_hz * SECONDS_PER_YEAR)
     if selected:
         scorer = replace(scorer, state=RunState(selected.rates))
         scores = scorer.scores(Triggers(table.triggers), table.facts)
         lowest_log_odds = float(stored_log_odds(scores.loc[list(selected.candidate_ids)]).min())
+        search_far_per_year = selected.baseline_far_per_year
     livetime = load_livetime(connection, registry, revision, None)
     if not livetime.seconds:
         raise RefusedError(
             f"{revision} spans no time, so no injection lies within it. Give a release of a whole search."
         )
-    best_far_hz, cut_hz = table.triggers.groupby("candidate_id")["far_hz"].min(), revision.coverage.far_cut_hz
-    is_significant_only = cut_hz > WEAK_FAR_HZ and lacks_weak(
-        best_far_hz.to_numpy(), min(cut_hz, LOOSEST_CUT_HZ), livetime.least_s
-    )
-    cut_per_year = cut_hz * SECONDS_PER_YEAR
     return ReleaseList(
         run=run,
         table=table,
@@ -148,15 +141,21 @@ def release_list(
         scorer=scorer,
         scores=scores,
         lowest_log_odds=lowest_log_odds,
-        search_far_per_year=selected.baseline_far_per_year if selected else min(rule.threshold, cut_per_year),
+        search_far_per_year=search_far_per_year,
         reaches=shared,
         time=searched_time(table.facts),
         states=load_network_states(connection, 0 if revision.is_mock else registry.last_change),
         livetime_years=livetime.seconds / SECONDS_PER_YEAR,
-        weakest_per_year=max(best_far_hz.max() * SECONDS_PER_YEAR, DEFAULT_FAR_PER_YEAR)
-        if is_significant_only
-        else math.inf,
+        weakest_per_year=_weakest_per_year(table, livetime.least_s),
     )
+
+
+def _weakest_per_year(table: CandidateTable, searched_s: float) -> float:
+    """The highest best FAR that a release of significant events only may hold. It is infinite for any other."""
+    best_far_hz, cut_hz = table.triggers.groupby("candidate_id")["far_hz"].min(), table.revision.coverage.far_cut_hz
+    if cut_hz <= WEAK_FAR_HZ or not lacks_weak(best_far_hz.to_numpy(), min(cut_hz, LOOSEST_CUT_HZ), searched_s):
+        return math.inf
+    return max(best_far_hz.max() * SECONDS_PER_YEAR, DEFAULT_FAR_PER_YEAR)
 
 
 def _require_fit(run: ScoreRun, name: Revision, campaign: Campaign, release_runs: set[str]) -> dict[str, SearchReach]:

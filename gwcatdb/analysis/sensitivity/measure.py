@@ -23,17 +23,14 @@ from gwcatdb.models.campaigns.population import black_hole_weights
 
 def passing(campaign: Campaign, lists: Sequence[ReleaseList]) -> pd.DataFrame:
     """By id, the releases' candidates that pass the rule in their own time, with their facts and scores."""
+    if not lists:
+        return pd.DataFrame(columns=["probability", "superevent_status"])
     frames = []
     for position, each in enumerate(lists):
         rows = each.table.facts.join(each.scores[each.is_listed(each.scores)], how="inner")
-        frames.append(
-            rows[own_time(campaign, lists, position, rows["gps_time"])].assign(release=str(each.run.revision))
-        )
-    return (
-        pd.concat(frames).sort_values("gps_time")
-        if frames
-        else pd.DataFrame(columns=["probability", "superevent_status"])
-    )
+        is_own = own_time(campaign, lists, position, rows["gps_time"])
+        frames.append(rows[is_own].assign(release=str(each.run.revision)))
+    return pd.concat(frames).sort_values("gps_time")
 
 
 def measure(

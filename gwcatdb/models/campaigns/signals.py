@@ -109,7 +109,8 @@ def load_signals(
     weights, lacking = sky_weights(rows)
     _require_black_holes(campaign, runs, rows["mass1_source"], lacking)
     remarks = _remarks(campaign, coverage, sorted(set(release_runs) - set(runs)), reaches, lacking)
-    if set(lacking) & set(CLASSES[:2]) and len(pairs) > len(reaches):
+    is_cut_off = bool(lacking) and any(reach.lacking_masses for reach in reaches.values())
+    if (is_cut_off or set(lacking) & set(CLASSES[:2])) and len(pairs) > len(reaches):
         # The noise at those masses would be all that a model knew of them.
         pairs = [pair for pair in pairs if pair.quantity == "far_hz"]
         remarks.append("So no mass is used.")
@@ -136,9 +137,11 @@ def _usable(
 
 def _require_black_holes(campaign: Revision, runs: Sequence[str], first_masses: pd.Series, lacking: list[str]) -> None:
     low, high = _BLACK_HOLE_MASSES
-    if not (first_masses.min() <= low and first_masses.max() >= high):
-        found = f"from {first_masses.min():.3g} to {first_masses.max():.3g}" if len(first_masses) else "of no"
-        cause = f"its usable injections have first masses {found} solar masses, and must reach from {low:g} to {high:g}"
+    lightest, heaviest = first_masses.min(), first_masses.max()
+    if first_masses.empty:
+        cause = "it has no injection within the FAR cut"
+    elif lightest > low or heaviest < high:
+        cause = f"its first masses run from {lightest:.3g} to {heaviest:.3g}, and must from {low:g} to {high:g}"
     elif rare := [name for name in lacking if name in _BLACK_HOLE_CLASSES]:
         cause = f"it has too few {listed(rare)}"
     else:

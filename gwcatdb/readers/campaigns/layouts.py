@@ -88,17 +88,13 @@ def _searches(fields: Fields, layout: str) -> list[_Search]:
     patterns = _O3_FIGURES if layout == "O3" else _FIGURES
     far = re.compile(patterns["far"].format("(.+)"))
     spellings = [match[1] for name in fields.names if (match := far.fullmatch(name))]
-    stated = (
-        [name[5:] for name in fields.names if name.startswith("ifar_")] if layout == "O3" else fields.stated_searches
-    )
-    if lacking := [patterns["far"].format(name) for name in stated if name not in spellings]:
+    stated = [name.removeprefix("ifar_") for name in fields.names if name.startswith("ifar_")] + fields.stated_searches
+    if lacking := [patterns["far"].format(name) for name in stated if name not in spellings and _parsed(name)[1]]:
         raise fields.error(f"lacks {listed(lacking)}")
     searches, unread = {}, []
     for spelling in spellings:
-        prefixed = _RUN_PREFIX.fullmatch(spelling)
-        prefix, name = prefixed.groups() if prefixed else ("", spelling)
-        pipeline = "cwb" if known_pipeline(name) == "cwb_bbh" else known_pipeline(name)
-        if pipeline not in CAMPAIGN_SEARCHES:
+        prefix, pipeline = _parsed(spelling)
+        if not pipeline:
             unread.append(spelling)
         elif (pipeline, prefix) in searches:
             raise fields.error(f"{spelling} is the second of its searches that gwcatdb would store as {pipeline}")
@@ -112,6 +108,14 @@ def _searches(fields: Fields, layout: str) -> list[_Search]:
             "%s: these searches are in none of the LVK's layouts, and were not read: %s.", fields.file, listed(unread)
         )
     return list(searches.values())
+
+
+def _parsed(spelling: str) -> tuple[str, str | None]:
+    """The prefix of its runs, and the search that it is stored as, if any."""
+    prefixed = _RUN_PREFIX.fullmatch(spelling)
+    prefix, name = prefixed.groups() if prefixed else ("", spelling)
+    pipeline = "cwb" if known_pipeline(name) == "cwb_bbh" else known_pipeline(name)
+    return prefix, pipeline if pipeline in CAMPAIGN_SEARCHES else None
 
 
 def _found(fields: Fields, search: _Search, gps_times: Floats) -> Booleans:
