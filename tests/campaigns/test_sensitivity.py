@@ -334,7 +334,7 @@ def test_it_is_stored_once_shown_in_reports_and_pinned_in_a_freeze(surveyed, und
     surveyed.report("winter", out="earlier", as_of=change - 1, site=False)
     assert not Path("earlier/sensitivity.csv").exists()
 
-    surveyed.freeze("paper", "winter", out="paper.zip")
+    assert "Campaigns, by name and checksum: O3@1" in str(surveyed.freeze("paper", "winter", out="paper.zip"))
     gwcatdb.verify("paper.zip")
     members = members_of("paper.zip")
     [pinned] = json.loads(members["manifest.json"])["campaigns"]

@@ -36,6 +36,8 @@ def inventory(archive: Archive, manifest: Record) -> dict[str, str]:
         if _POSTERIORS in archive.names
         else "",
     }
+    if campaigns := manifest.get("campaigns"):
+        lines["Campaigns, by name and checksum"] = _some(campaign["name"] for campaign in campaigns)
     return {heading: printable(line) or "none" for heading, line in lines.items()}
 
 
