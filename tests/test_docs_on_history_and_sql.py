@@ -126,9 +126,9 @@ def test_the_everyday_questions_get_their_answers(catalogue, table, cli):
 
 def test_the_page_names_each_column_of_each_view(catalogue):
     catalogue.upgrade()
-    unlisted = re.compile(r"is_mock|is_simulated|is_retracted|\w+_id|\w+_[hlv]1")
+    unlisted = re.compile(r"is_mock|is_simulated|is_retracted|\w+_id|\w+_[hlv]1|\w+_(cwb|gstlal|mbta|pycbc|pycbc_bbh)")
     rows, named = re.findall(r"^\| `(\w+)` \| .*? \| (.*) \|$", SQL_PAGE, re.MULTILINE), []
-    assert len(rows) == 6
+    assert len(rows) == 7
     for view, text in rows:
         named = named if text == "The same" else re.findall(r"`(\w+)`", text)
         columns = catalogue.sql(f"select * from {view}").columns

@@ -7,10 +7,13 @@ from collections.abc import Iterable, Iterator
 import sqlalchemy as sa
 
 from gwcatdb.db.changes import add_row, log_change
+from gwcatdb.db.revisions import load_candidates
 from gwcatdb.db.segments import load_network_states
 from gwcatdb.db.tables.campaigns import sensitive_volumes, sensitivities
+from gwcatdb.domain.coverage import RUN_EDGES
 from gwcatdb.domain.records import ScoreRun
 from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.runs import nearest_run
 from gwcatdb.domain.sensitivity import Rule, SelectionFunction, Volume
 
 
@@ -28,7 +31,8 @@ def add_sensitivity(connection: sa.Connection, found: SelectionFunction, as_of_c
     }
     sha256 = hashlib.sha256(json.dumps([row, found.volumes]).encode()).hexdigest()
     stored = connection.execute(sensitivities.select().order_by(sensitivities.c.id)).all()
-    last = next((each for each in reversed(stored) if each.score_run_ids == row["score_run_ids"]), None)
+    run_ids = {run.id for run in found.runs}
+    last = next((each for each in reversed(stored) if set(each.score_run_ids) == run_ids), None)
     if not last or last.sha256 != sha256 or _segments_differ(connection, found, last.change_id, as_of_change):
         change_id = log_change(connection, "sensitivity", found.title)
         number = add_row(connection, sensitivities, **row, sha256=sha256, change_id=change_id)
@@ -64,13 +68,13 @@ def load_sensitivities(
 
 
 def _segments_differ(connection: sa.Connection, found: SelectionFunction, one_change: int, other_change: int) -> bool:
-    """Segments of the campaign's time decide which injections count, and `select`'s rates. A mock has none."""
-    assert found.campaign.campaign
-    if all(run.revision.is_mock for run in found.runs):
-        return False
+    """Segments of the releases' observing runs decide which injections count, and `select`'s rates. A mock has none."""
     both = [load_network_states(connection, change) for change in (one_change, other_change)]
-    for period in found.campaign.campaign.periods.values():
-        one, other = (states[states["gps_start"].between(*period)].reset_index(drop=True) for states in both)
+    if both[0].equals(both[1]):
+        return False
+    real = [run.revision for run in found.runs if not run.revision.is_mock]
+    for name in {nearest_run(time) for each in real for time in load_candidates(connection, each)["gps_time"]}:
+        one, other = (states[states["gps_start"].between(*RUN_EDGES[name])].reset_index(drop=True) for states in both)
         if not one.equals(other):
             return True
     return False

@@ -17,7 +17,7 @@ from gwcatdb.domain.records import ModelVersion, Pairing, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
 from gwcatdb.files import HeldTable
-from gwcatdb.models.campaigns.guard import must_bear_out_rates, require_own_runs, require_stated_rates
+from gwcatdb.models.campaigns.guard import is_of_other_runs, must_bear_out_rates, require_own_runs, require_stated_rates
 from gwcatdb.models.honest_fars import needs_honest_fars
 from gwcatdb.models.refusals import require_scorable, settle, stored_refusal
 from gwcatdb.models.scoring import ComputedRun, compute_scores
@@ -35,7 +35,9 @@ def score_releases(
     registry = read_registry(database)
     if scores is None:
         pairings = choose_pairings(registry, releases, models)
-        runs = score(database, _without_refused(database, registry, pairings, is_named=bool(releases and models)))
+        if not (is_named := bool(releases and models)):
+            pairings = _without_other_runs(database, pairings)
+        runs = score(database, _without_refused(database, registry, pairings, is_named=is_named))
     else:
         runs = [_score_supplied(database, registry, releases, models, scores)]
     values = []
@@ -87,6 +89,16 @@ def choose_pairings(registry: Registry, releases: Sequence[str], models: Sequenc
         if not any(version.name == split_reference(reference)[0] for _, version in pairings):
             _usable_version(registry, reference, revisions[0])
     return list({(revision.id, version.id): (revision, version) for revision, version in pairings}.values())
+
+
+def _without_other_runs(database: Database, pairings: list[Pairing]) -> list[Pairing]:
+    """Leave out versions that learnt from other observing runs. If nothing else remains, `score` refuses them."""
+    with database.reading() as connection:
+        kept = [pairing for pairing in pairings if not is_of_other_runs(connection, *pairing)] or pairings
+    for revision, version in pairings:
+        if (revision, version) not in kept:
+            log.warning("Skipped %s for %s: it learnt from injections of other observing runs.", version, revision)
+    return kept
 
 
 def _without_refused(

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -75,7 +76,8 @@ def test_the_real_found_injections_give_the_published_volumes(shared_data, catal
         rows[f"spin{body}z"] = size * cosine
         density /= 2 * np.pi * size**2
     # The file has neither times nor FARs, only that each was found below 1 a year.
-    rows |= {"gps_time": rng.uniform(*OBSERVING_RUNS["O3a"], len(mass1)), "far_per_year_gstlal": 0.5, "weight": 1.0}
+    rows |= {"gps_time": rng.uniform(*OBSERVING_RUNS["O3a"], len(mass1)), "weight": 1.0}
+    rows["far_per_year_gstlal"] = 10 ** rng.uniform(-6, 0, len(mass1))
     rows |= {"log_draw_density": np.log(density), "distance_mpc": LVK.luminosity_distance(redshift).value}
     totals = int(real["total"][0]), real["time"][0] * SECONDS_PER_YEAR
     stored(catalogue, CampaignContent("O3", pd.DataFrame(rows), *totals, is_simulated=False))
@@ -218,6 +220,59 @@ def test_the_rule_of_select_holds_at_its_own_rates(surveyed, caplog, undrawn):
     assert after.function.expected_noise == pytest.approx(selection.expected_noise)
     # No candidate has a LIGO detector off, so an injection of such a time is not found.
     assert volume(after).vt_gpc3_yr == pytest.approx(0.77 * volume(before).vt_gpc3_yr, rel=0.08)
+
+
+@on_sqlite
+def test_segments_of_another_run_change_the_list_and_count_no_injection_out(surveyed, o3_campaign, undrawn):
+    rows, (start, end) = o3_campaign.rows, OBSERVING_RUNS["O3a"]
+    stored(surveyed, with_rows(o3_campaign, rows[rows["gps_time"] > OBSERVING_RUNS["O3b"][0]]), "late")
+    triggers = pd.concat([world_triggers("O3a", 3), world_triggers("O3b")], ignore_index=True)
+    scored(surveyed, triggers, "year", on="late")
+    surveyed.sensitivity("year", on="late", fdr=0.1)
+    times = np.sort(column(surveyed, f"select gps_time from catalogue where release = 'year' and gps_time < {end}"))
+    segments = np.transpose([np.append(start, times[1:] - 2), np.append(times[:-1] + np.diff(times) * 0.7, end)])
+    for detector in ("H1", "L1", "V1"):
+        np.savetxt(file := f"{detector}.txt", segments.astype(int), "%d")
+        surveyed.segments(file, detector=detector)
+    surveyed.report("year", out="stale", site=False)
+    assert not Path("stale/sensitivity.csv").exists()
+    after = str(surveyed.sensitivity("year", on="late", fdr=0.1))
+    assert "except while a LIGO detector was off" not in after and "store the segments of O3b" in after
+
+
+@on_sqlite
+def test_a_search_without_p_astro_in_one_run_is_a_lower_bound(surveyed, o3_campaign, o4_campaign):
+    rows = pd.concat([o3_campaign.rows, o4_campaign.rows], ignore_index=True)
+    totals = {
+        name: getattr(o3_campaign, name) + getattr(o4_campaign, name) for name in ("total_generated", "analysis_time_s")
+    }
+    fields, attributes = cumulative_layout(replace(o3_campaign, rows=rows, **totals))
+    fields.pop("o4a_pycbc_p_astro", None)
+    surveyed.ingest(write_layout("both.hdf", fields, attributes), release="both")
+    scored(surveyed, world_triggers("O4a", 2), "autumn", on="both")
+    result = surveyed.sensitivity(["winter", "autumn"], on="both", p_astro=0.5)
+    assert volume(result, "pycbc").is_lower_bound and not volume(result, "gstlal").is_lower_bound
+
+    fields = {name: values for name, values in fields.items() if not name.endswith("p_astro")}
+    surveyed.ingest(write_layout("bare.hdf", fields, attributes), release="bare")
+    assert surveyed.sensitivity("winter", on="bare", p_astro=0.5, out="out").function.selections[-1] == "combined"
+    assert Path("out/sensitivity.png").exists()
+
+
+@on_sqlite
+def test_beyond_a_releases_cut_the_union_at_equal_noise_is_the_whole_union(surveyed):
+    scored(
+        surveyed, world_triggers("O4a").query(f"far_hz < {100 / SECONDS_PER_YEAR}"), "cut", on="O4", far_cut="100/yr"
+    )
+    of_union, at_equal_noise = re.findall(r"([\d.]+) times as many", str(surveyed.sensitivity("cut", on="O4", far=400)))
+    assert of_union == at_equal_noise
+
+
+@on_sqlite
+def test_the_last_result_is_stored_in_whichever_order_the_releases_are_named(surveyed):
+    for releases, far in ((["spring", "winter"], 1), (["winter", "spring"], 2), (["spring", "winter"], 1)):
+        surveyed.sensitivity(releases, on="O3", far=far)
+    assert column(surveyed, "select threshold from sensitivities order by id") == [1, 2, 1]
 
 
 @on_sqlite

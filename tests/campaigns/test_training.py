@@ -101,6 +101,8 @@ def test_a_version_never_scores_another_run_unawares(surveyed, caplog):
         GwcatdbError, match="learnt from injections in O3a and O3b, and summer@1 has candidates only of O4a"
     ):
         surveyed.score("summer", models="early")
+    assert "early" not in set(surveyed.score("summer")["model"])
+    assert "Skipped early@1 for summer@1" in caplog.text
     surveyed.ingest(world_triggers("O4a"), release="winter", add=True, confirm="overlap")
     surveyed.score("winter", models="lr")
     assert "learnt from no injection in O4a" in caplog.text

@@ -125,14 +125,14 @@ def _mark_searches(
     for search, reach in reaches.items():
         far = rows[figure_column("far_per_year", search)]
         if rule.kind == "p-astro" and not reach.has_p_astro:
-            found.cut_short.add(UNION)
+            found.cut_short.update((search, UNION))
             continue
         if rule.kind == "p-astro":
             is_found = far.notna() & (rows[figure_column("p_astro", search)] >= rule.threshold)
         else:
             # FAR alone takes the candidate at which its list ends.
             is_found = far <= far_per_year if rule.kind == "fdr" else far < far_per_year
-            found.at_equal_noise[rows.index[far < far_per_year / len(reaches)]] = True
+            found.at_equal_noise[rows.index[far < min(rule.threshold / len(reaches), far_per_year)]] = True
             if far_per_year > reach.far_cut_hz * SECONDS_PER_YEAR * FAR_CUT_SLACK:
                 found.cut_short.update((search, UNION))
         for selection in (search, UNION):

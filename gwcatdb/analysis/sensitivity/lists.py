@@ -46,7 +46,8 @@ class ReleaseList:
 
     `scores` are its own candidates', at the rule's rates. A search alone selects below `search_far_per_year`, unless
     the rule is on p_astro. `reaches` has each of the release's searches that the campaign has. A release of
-    significant events only holds nothing whose best FAR is above `weakest_per_year`.
+    significant events only holds nothing whose best FAR is above `weakest_per_year`. `has_segments` goes by each
+    observing run that the release shares with the campaign.
     """
 
     run: ScoreRun
@@ -59,6 +60,7 @@ class ReleaseList:
     reaches: Mapping[str, SearchReach]
     time: SearchedTime
     states: pd.DataFrame
+    has_segments: Mapping[str, bool]
     livetime_years: float
     weakest_per_year: float
 
@@ -73,7 +75,7 @@ class ReleaseList:
     @property
     def counted_time(self) -> SearchedTime:
         """Without segments, nothing says which detectors were observing at an injection's time."""
-        return replace(self.time, needs_both_ligo=self.time.needs_both_ligo and not self.states.empty)
+        return replace(self.time, needs_both_ligo=self.time.needs_both_ligo and any(self.has_segments.values()))
 
     def searched(self, gps_times: pd.Series) -> pd.Series:
         """Whether the release searched each of these times."""
@@ -120,7 +122,8 @@ def release_list(
     """The list of a table that has a run of `combined`. `selected` is given where the rule is `select`'s."""
     run, revision = table.combined_run, table.revision
     assert run and campaign.campaign
-    shared = _require_fit(run, campaign, campaign.campaign, set(table.facts["gps_time"].map(nearest_run)))
+    release_runs = set(table.facts["gps_time"].map(nearest_run))
+    shared = _require_fit(run, campaign, campaign.campaign, release_runs)
     scorer = load_scorer(connection, revision, run.version, run)
     scores, lowest_log_odds = table.scores[run.version.id], math.nan
     search_far_per_year = min(rule.threshold, revision.coverage.far_cut_hz * SECONDS_PER_YEAR)
@@ -134,6 +137,9 @@ def release_list(
         raise RefusedError(
             f"{revision} spans no time, so no injection lies within it. Give a release of a whole search."
         )
+    states = load_network_states(connection, 0 if revision.is_mock else registry.last_change)
+    known = states["gps_start"][states["observing"].notna()]
+    periods = {name: period for name, period in campaign.campaign.periods.items() if name in release_runs}
     return ReleaseList(
         run=run,
         table=table,
@@ -144,7 +150,8 @@ def release_list(
         search_far_per_year=search_far_per_year,
         reaches=shared,
         time=searched_time(table.facts),
-        states=load_network_states(connection, 0 if revision.is_mock else registry.last_change),
+        states=states,
+        has_segments={name: bool(known.between(*period).any()) for name, period in periods.items()},
         livetime_years=livetime.seconds / SECONDS_PER_YEAR,
         weakest_per_year=_weakest_per_year(table, livetime.least_s),
     )

@@ -138,10 +138,11 @@ def _limits(
                 f"{revision} holds significant events only, so its list is taken to need a best FAR of "
                 f"{each.weakest_per_year:.3g} a year or less. If they were chosen otherwise, these volumes do not hold."
             )
-        if each.time.needs_both_ligo and each.states.empty:
+        lacking = listed(run for run, has_segments in each.has_segments.items() if not has_segments)
+        if each.time.needs_both_ligo and lacking:
             yield (
                 f"Every candidate of {revision} has both LIGO detectors. If other times were not searched, store the "
-                "segments, so that their injections count as not found."
+                f"segments of {lacking}, so that their injections count as not found."
             )
         if revision.far_factors:
             yield f"The FARs of {revision} were raised, as declared. Those of the campaign are taken as they are."

@@ -58,7 +58,8 @@ def volume_figure(found: SelectionFunction) -> Figure:
                 axes.scatter(mass, values, 24, marker=marker, facecolors=faces, edgecolors=colour, zorder=3)
     top.set(xscale="log", yscale="log", ylabel=r"Sensitive volume-time (Gpc$^3$ yr)", title=f"At {found.rule}")
     # A search that is blind to some masses would stretch the axis over many decades.
-    top.set_ylim(union.min() / 10, union.max() * 2)
+    if len(union):
+        top.set_ylim(union.min() / 10, union.max() * 2)
     top.legend(frameon=False)
     ticks = [1, 2, 5, 10, 20, 30]
     bottom.set_xticks(ticks, map(str, ticks))

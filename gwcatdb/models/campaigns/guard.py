@@ -23,12 +23,21 @@ from gwcatdb.models.stated_rate import counts_by_far, failing
 log = logging.getLogger(__name__)
 
 
+def is_of_other_runs(connection: sa.Connection, revision: Revision, version: ModelVersion) -> bool:
+    """The searches and the detectors differ from run to run, and so does what a signal looks like."""
+    campaign = version.settings.campaign
+    return campaign is not None and _observing_runs(connection, revision).isdisjoint(campaign.observing_runs)
+
+
+def _observing_runs(connection: sa.Connection, revision: Revision) -> set[str]:
+    return set(load_candidates(connection, revision)["gps_time"].map(nearest_run))
+
+
 def require_own_runs(
     connection: sa.Connection, revision: Revision, version: ModelVersion, campaign: CampaignSettings
 ) -> None:
-    """The searches and the detectors differ from run to run, and so does what a signal looks like."""
-    runs, learnt = set(load_candidates(connection, revision)["gps_time"].map(nearest_run)), campaign.observing_runs
-    if runs.isdisjoint(learnt):
+    runs, learnt = _observing_runs(connection, revision), campaign.observing_runs
+    if is_of_other_runs(connection, revision, version):
         raise RefusedError(
             f"{version} learnt from injections in {listed(learnt)}, and {revision} has candidates only of "
             f"{listed(sorted(runs))}. To score it with the default models:\n  {revision.curate_command()}"
