@@ -49,6 +49,12 @@ def load_network_states(connection: sa.Connection, last_change: int) -> pd.DataF
     return read_frame(connection, query.order_by(states.gps_start))
 
 
+def observing_at(states: pd.DataFrame, gps_times: pd.Series) -> pd.Series:
+    """The detectors that these network states have observing at each time. It is missing where they do not say."""
+    positions = np.searchsorted(states["gps_start"], gps_times, side="right") - 1
+    return states["observing"].reindex(positions).set_axis(gps_times.index)
+
+
 def load_observing(connection: sa.Connection, registry: Registry, revision: Revision) -> pd.Series:
     """By candidate id, the detectors that were observing. It is missing where that is not known."""
     return load_detectors(connection, registry, revision)["observing"]
@@ -59,8 +65,7 @@ def load_detectors(connection: sa.Connection, registry: Registry, revision: Revi
     query = sa.select(*candidates.c["id", "gps_time", "stated_observing", "triggered"])
     found = read_frame(connection, query.where(candidates.c.revision_id == revision.id)).set_index("id").sort_index()
     states = load_network_states(connection, 0 if revision.is_mock else registry.last_change)
-    positions = np.searchsorted(states["gps_start"], found["gps_time"], side="right") - 1
-    columns = states["observing"].reindex(positions), found["stated_observing"], found["triggered"]
+    columns = observing_at(states, found["gps_time"]), found["stated_observing"], found["triggered"]
     observing = list(map(cache(observing_from), *(each.fillna("").tolist() for each in columns)))
     return found[["triggered"]].assign(observing=pd.array(observing, dtype="str"))
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gwcatdb.domain.coverage import Coverage, Gap, Pair
+from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.pipelines import UNMODELLED_PIPELINES, printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.runs import OBSERVING_RUNS
@@ -120,6 +121,15 @@ class Campaign:
         """All that any of its runs has."""
         pairs = frozenset(pair for reach in self.reaches for pair in reach.pairs)
         return Coverage(pairs, max(reach.far_cut_hz for reach in self.reaches), self.gaps)
+
+    def shared_runs(self, name: str, release: str, release_runs: Collection[str]) -> tuple[str, ...]:
+        """The observing runs that it has of a release's. It refuses a release of which it has none."""
+        if runs := tuple(run for run in OBSERVING_RUNS if run in self.periods and run in release_runs):
+            return runs
+        raise RefusedError(
+            f"{name} covers {listed(self.periods)}, and {release} has candidates only of "
+            f"{listed(sorted(release_runs))}. Give a campaign of the release's own runs."
+        )
 
     def shared_with(self, coverage: Coverage, runs: Collection[str]) -> dict[str, SearchReach]:
         """By name, each of a release's searches that the campaign has in all of these runs in which that one ran."""

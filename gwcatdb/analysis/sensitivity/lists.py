@@ -4,19 +4,18 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
 from gwcatdb.candidates.searched_time import SearchedTime, searched_time
 from gwcatdb.candidates.table import CandidateTable
-from gwcatdb.db.segments import load_network_states
+from gwcatdb.db.segments import load_network_states, observing_at
 from gwcatdb.domain.best import reaches
 from gwcatdb.domain.campaigns import Campaign, SearchReach, ran_in
 from gwcatdb.domain.coverage import Coverage
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.pipelines import printed_pipeline
-from gwcatdb.domain.prose import command, listed
+from gwcatdb.domain.prose import command
 from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.records import Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
@@ -81,8 +80,7 @@ class ReleaseList:
         """Whether the release searched each of these times."""
         observing = pd.Series(None, gps_times.index, dtype="str")
         if self.counted_time.needs_both_ligo:
-            positions = np.searchsorted(self.states["gps_start"], gps_times, side="right") - 1
-            observing = self.states["observing"].reindex(positions).set_axis(gps_times.index)
+            observing = observing_at(self.states, gps_times)
         return self.time.covers(pd.DataFrame({"gps_time": gps_times, "observing": observing}))
 
     def false_alarms_per_year(self) -> dict[str, float]:
@@ -168,11 +166,7 @@ def _weakest_per_year(table: CandidateTable, searched_s: float) -> float:
 def _require_fit(run: ScoreRun, name: Revision, campaign: Campaign, release_runs: set[str]) -> dict[str, SearchReach]:
     """The release's searches in the campaign, once that is known to have all that the version reads."""
     revision, version = run.revision, run.version
-    if not (runs := [each for each in campaign.periods if each in release_runs]):
-        raise RefusedError(
-            f"{name} covers {listed(campaign.periods)}, and {revision} has candidates only of "
-            f"{listed(sorted(release_runs))}. Give a campaign of the release's own runs."
-        )
+    runs = campaign.shared_runs(str(name), str(revision), release_runs)
     shared = campaign.shared_with(revision.coverage, runs)
     had = Coverage(frozenset(pair for reach in shared.values() for pair in reach.pairs), math.inf)
     read = [pair for pair in version.inputs if any(ran_in(revision.coverage, pair.pipeline, each) for each in runs)]

@@ -10,7 +10,8 @@ from gwcatdb.arrays import Booleans, Floats
 from gwcatdb.domain.campaign_content import CampaignContent
 from gwcatdb.domain.campaigns import Campaign, SearchReach, figure_column
 from gwcatdb.domain.coverage import RUN_EDGES, Gap
-from gwcatdb.domain.units import NO_FAR_CUT, SECONDS_PER_DAY, SECONDS_PER_YEAR, STANDARD_FAR_CUTS_HZ
+from gwcatdb.domain.units import NO_FAR_CUT, SECONDS_PER_YEAR, STANDARD_FAR_CUTS_HZ
+from gwcatdb.ingest.coverage.silences import SHORTEST_GAP_S
 
 #: Where this many rows are expected, chance leaves none about once in 20,000 times.
 _TELLING_COUNT = 10
@@ -22,8 +23,6 @@ _USUAL_FARS_PER_YEAR = (0.01, 1.0)
 _ROUND_CUTS_HZ = (*(per_year / SECONDS_PER_YEAR for per_year in (1, 2, 10, 100)), *STANDARD_FAR_CUTS_HZ.values())
 #: Stragglers can carry the last trigger this far beyond a round cut, in the log.
 _ROUNDING = 0.05
-#: As in a release.
-_SHORTEST_GAP_S = 7 * SECONDS_PER_DAY
 #: With this share of a search's rows at its lowest FAR, that is a floor. No model reads a FAR below the lowest here.
 _LEAST_SHARE_AT_FLOOR, _LOWEST_FLOOR_PER_YEAR = 0.01, 1e-5
 #: Total masses, in the source frame, that every search is made for.
@@ -51,7 +50,7 @@ def _gaps(rows: pd.DataFrame, reach: SearchReach) -> Iterator[Gap]:
     times, marks = np.sort(rows["gps_time"][is_inside]), np.sort(rows["gps_time"][is_found])
     marks = np.concatenate([[reach.gps_start], marks, [reach.gps_end]])
     expected = np.diff(np.searchsorted(times, marks)) * is_found.sum() / len(times)
-    for first in np.flatnonzero((np.diff(marks) > _SHORTEST_GAP_S) & (expected > 2 * _TELLING_COUNT)):
+    for first in np.flatnonzero((np.diff(marks) > SHORTEST_GAP_S) & (expected > 2 * _TELLING_COUNT)):
         # A gap holds its start, and the search found the row of that very time.
         yield Gap(reach.pipeline, float(np.nextafter(marks[first], np.inf)), float(marks[first + 1]))
 

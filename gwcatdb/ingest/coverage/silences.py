@@ -20,7 +20,7 @@ _FEWEST_WEAK = 25
 _FEWEST_WAITS = 10
 #: A LIGO detector is often off for a few days, which is a search's ordinary duty. So a gap lasts a week or, in shorter
 #: data, this share of them.
-_SHORTEST_S, _LEAST_SHARE = 7 * SECONDS_PER_DAY, 0.1
+SHORTEST_GAP_S, _LEAST_SHARE = 7 * SECONDS_PER_DAY, 0.1
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def _long_silences(
     silence = is_own.cumsum()[~is_own]
     counts = np.column_stack([np.bincount(silence[each], minlength=len(own) + 1) for each in witnesses.T])
     waits_s = np.diff([times["min"].min(), *own["min"], times["max"].max()])
-    shortest_s = max(_FEWEST_WAITS * np.median(waits_s[1:-1]), min(_SHORTEST_S, _LEAST_SHARE * waits_s.sum()))
+    shortest_s = max(_FEWEST_WAITS * np.median(waits_s[1:-1]), min(SHORTEST_GAP_S, _LEAST_SHARE * waits_s.sum()))
 
     def is_too_long(n_missed: np.ndarray, n_own: int) -> np.ndarray:
         # With this share the chance is just above the exact one, for own and missed candidates in random order.

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from gwcatdb.arrays import Booleans, Floats
 from gwcatdb.db.revisions import load_candidates
-from gwcatdb.db.segments import load_network_states
+from gwcatdb.db.segments import load_network_states, observing_at
 from gwcatdb.domain.coverage import RUN_EDGES, Coverage
 from gwcatdb.domain.detectors import LIGO
 from gwcatdb.domain.errors import InputError
@@ -176,7 +176,7 @@ class _Clock:
     def __init__(self, states: pd.DataFrame, gps_times: Floats, run: tuple[int, int]) -> None:
         self._gps_times, self._run = gps_times, run
         self._edges = np.unique([*states["gps_start"], *run, gps_times[0], gps_times[-1], gps_times[-1] + 1])
-        observing = states["observing"].reindex(np.searchsorted(states["gps_start"], self._edges[:-1], "right") - 1)
+        observing = observing_at(states, pd.Series(self._edges[:-1]))
         self._is_unknown, self._is_live = observing.isna().to_numpy(), observing.ne("").to_numpy()
         self._has_both_ligo = observing.fillna("").str.contains("".join(LIGO)).to_numpy()
 

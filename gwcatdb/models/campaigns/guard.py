@@ -37,7 +37,7 @@ def require_own_runs(
     connection: sa.Connection, revision: Revision, version: ModelVersion, campaign: CampaignSettings
 ) -> None:
     runs, learnt = _observing_runs(connection, revision), campaign.observing_runs
-    if is_of_other_runs(connection, revision, version):
+    if runs.isdisjoint(learnt):
         raise RefusedError(
             f"{version} learnt from injections in {listed(learnt)}, and {revision} has candidates only of "
             f"{listed(sorted(runs))}. To score it with the default models:\n  {revision.curate_command()}"

@@ -88,12 +88,8 @@ def load_signals(
 ) -> CampaignSignals:
     """The signals for a release with this coverage and these observing runs. What cannot train a model is refused."""
     assert campaign.campaign
-    whose, periods = release or "The release", campaign.campaign.periods
-    if not (runs := tuple(run for run in OBSERVING_RUNS if run in periods and run in release_runs)):
-        raise RefusedError(
-            f"{campaign} covers {listed(periods)}, and {whose} has candidates only of {listed(sorted(release_runs))}. "
-            "Give a campaign of the release's own runs."
-        )
+    whose = release or "The release"
+    runs = campaign.campaign.shared_runs(str(campaign), whose, release_runs)
     if not (reaches := campaign.campaign.shared_with(coverage, runs)):
         raise RefusedError(
             f"{campaign} has none of the searches of {whose}, which are {', '.join(coverage.pipelines)}, throughout "
