@@ -10,6 +10,7 @@ from gwcatdb.candidates.beside import OtherRelease
 from gwcatdb.candidates.searched_time import searched_time
 from gwcatdb.candidates.table import TRIGGER_COLUMNS, CandidateTable
 from gwcatdb.db.database import Database
+from gwcatdb.db.decisions import load_review_statuses
 from gwcatdb.db.revisions import load_named_candidates, load_triggers
 from gwcatdb.db.scores import load_scores
 from gwcatdb.db.segments import load_detectors
@@ -48,6 +49,7 @@ def load_table(
         voters=[version for version in versions if version.gives("confidence")] if voters is None else voters,
         combining=next((version for version in versions if version.gives("combined_p_astro")), None),
         thresholds=thresholds,
+        reviews=load_review_statuses(connection, registry.last_change),
         beside=beside,
     )
 

@@ -18,6 +18,7 @@ from gwcatdb.domain.detectors import ligo_off
 from gwcatdb.domain.pipelines import printed_pipelines
 from gwcatdb.domain.quantities import COMBINED_FIGURES, SOURCE_CLASSES
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
+from gwcatdb.domain.reviews import ACCEPTED, left_out_as
 from gwcatdb.domain.rows import Record, Rows, grouped, records_by_index
 from gwcatdb.domain.thresholds import USUAL_THRESHOLDS, Thresholds
 from gwcatdb.domain.verdicts import LIST_VERDICTS, listed_as, lists_by_combined, lists_of, verdict_words
@@ -37,6 +38,7 @@ class CandidateTable:
     `facts` has each one's event, time, detectors, label and status, and `triggers` each search's loudest trigger.
     `scores` is by version id, and `runs` are those of them that are stored. The `voters` are the classifiers
     whose verdicts make the lists, and `combining` is the version of the combined figures, which may add to them.
+    `reviews` has the status that stands, by event id.
     """
 
     revision: Revision
@@ -47,6 +49,7 @@ class CandidateTable:
     voters: Sequence[ModelVersion]
     combining: ModelVersion | None
     thresholds: Thresholds = USUAL_THRESHOLDS
+    reviews: Mapping[int, str] = field(default_factory=dict)
     beside: Sequence[OtherRelease] = ()
     _judged: dict[int, pd.DataFrame] = field(default_factory=dict, init=False)
 
@@ -101,7 +104,7 @@ class CandidateTable:
     def can_list(self) -> bool:
         """Whether any candidate has the figures that a list goes by."""
         has_p_astro = any(self.judged(version)["max_p_astro"].notna().any() for version in self.listers)
-        return has_p_astro or bool(self.lists_by_candidate)
+        return has_p_astro or bool(self.lists_by_figures)
 
     def by_voter(self, column: str) -> pd.DataFrame:
         """One column of each voter's `judged` scores, by its position, with a row for every candidate."""
@@ -123,7 +126,7 @@ class CandidateTable:
 
     @cached_property
     def n_without_verdict(self) -> int:
-        is_open = self.by_voter("verdict").isna().all(axis=1) & ~self.facts.index.isin(list(self.lists_by_candidate))
+        is_open = self.by_voter("verdict").isna().all(axis=1) & ~self.facts.index.isin(list(self.lists_by_figures))
         return int((self.is_scored & is_open).sum())
 
     @cached_property
@@ -132,8 +135,25 @@ class CandidateTable:
         return self.facts[self.facts["superevent_status"].notna()]
 
     @cached_property
+    def review(self) -> pd.Series:
+        """The status of each candidate's event, where it has been reviewed."""
+        return self.facts["event_id"].map(pd.Series(self.reviews, dtype="str")).astype("str")
+
+    @cached_property
+    def left_out(self) -> dict[int, str]:
+        """The candidates that are in no catalogue, list or selection, in time order, each with its `left_out_as`."""
+        marks = pd.DataFrame({"review": self.review, "superevent_status": self.facts["superevent_status"]})
+        marked = records_by_index(marks.dropna(how="all"))
+        return {key: reason for key, record in marked.items() if (reason := left_out_as(**record))}
+
+    @cached_property
     def lists_by_candidate(self) -> dict[int, tuple[str, ...]]:
         """The lists of each candidate that is in any."""
+        return {key: names for key, names in self.lists_by_figures.items() if key not in self.left_out}
+
+    @cached_property
+    def lists_by_figures(self) -> dict[int, tuple[str, ...]]:
+        """The `lists_by_candidate`, were none left out."""
         found, votes = {}, self.by_voter("list")
         flagging = [place for place, version in enumerate(self.voters) if version.settings.qualifies_verdicts]
         is_flagged = self.by_voter("outlier_reason")[flagging].notna().any(axis=1)
@@ -151,10 +171,15 @@ class CandidateTable:
 
     @cached_property
     def catalogue_ids(self) -> pd.Index:
-        """The candidates whose best or combined p_astro reaches the threshold, unless GraceDB has retracted them."""
+        """The candidates that are `likely_ids` or accepted, unless they are left out."""
+        ids = self.facts.index
+        return ids[(ids.isin(self.likely_ids) | (self.review == ACCEPTED)) & ~ids.isin(list(self.left_out))]
+
+    @cached_property
+    def likely_ids(self) -> pd.Index:
+        """The candidates whose best or combined p_astro reaches the threshold."""
         is_high = reaches(self.combined, self.thresholds.p_astro, "combined_p_astro")
-        reaching = self._reaching_ids.union(self.combined.index[is_high])
-        return self.facts.index[self.facts.index.isin(reaching) & self.facts["superevent_status"].isna()]
+        return self._reaching_ids.union(self.combined.index[is_high])
 
     @cached_property
     def catalogue(self) -> list[Record]:
@@ -185,7 +210,7 @@ class CandidateTable:
         | Key | Holds |
         |---|---|
         | `table`, `candidate_id` | Where it is from |
-        | `lists`, `in_catalogue`, `is_scored`, `has_one_ligo` | Where it stands |
+        | `lists`, `left_out`, `review`, `is_scored`, `has_one_ligo` | Where it stands |
         | `searches`, `seen_by` | The pipelines that found it: from the lowest FAR up, and in print |
         | `best_pipeline` | That of its best p_astro |
         | `scores` | Each voter's, with its verdict in `words`, `is_unsteady` and `is_meant` |
@@ -207,7 +232,7 @@ class CandidateTable:
         beside = [records_by_index(said.loc[ids]) for said in self.said_beside]
         if is_meant is None:
             is_meant = pd.DataFrame(True, ids, range(len(self.voters)))
-        in_catalogue, rows = set(self.catalogue_ids.tolist()), []
+        rows = []
         for key, *marks in is_meant.loc[ids].itertuples():
             own_scores = [by_id[key] | {"is_meant": mark} for by_id, mark in zip(scores, marks, strict=True)]
             place = {
@@ -215,7 +240,8 @@ class CandidateTable:
                 "candidate_id": key,
                 "lists": self.lists_by_candidate.get(key, ()),
                 "combined_list": self._combined_votes.get(key),
-                "in_catalogue": key in in_catalogue,
+                "left_out": self.left_out.get(key),
+                "review": self.reviews.get(flat[key]["event_id"]),
                 "has_one_ligo": ligo_off(flat[key]["observing"]) is not None,
                 "beside": [said[key] for said in beside],
             }
@@ -226,7 +252,12 @@ class CandidateTable:
         best = pd.DataFrame(map(over_all_searches, triggers.values()), index=list(triggers))
         frame = self.facts[self.facts.index.isin(best.index)].join(best).join(self.combined)
         listed = self.listed_as.reindex(frame.index)
-        return frame.assign(release=self.revision.release, revision=self.revision.number, listed_as=listed)
+        return frame.assign(
+            release=self.revision.release,
+            revision=self.revision.number,
+            listed_as=listed,
+            in_catalogue=frame.index.isin(self.catalogue_ids),
+        )
 
     @staticmethod
     def _triggers_by_candidate(triggers: pd.DataFrame) -> dict[int, list[Record]]:

@@ -155,4 +155,5 @@ COLUMNS = _by_name(
     SCORE_COLUMNS["combined_p_astro_bound"],
     Column("listed_as", "up, down, flagged or secure"),
     Column("superevent_status", "retracted, where GraceDB has withdrawn it"),
+    Column("in_catalogue", "Whether it is in the catalogue of its release", bool),
 )

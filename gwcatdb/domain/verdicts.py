@@ -129,9 +129,6 @@ def expected_noise(rows: Iterable[Record]) -> tuple[float, float]:
     least = most = 0.0
     for row in rows:
         p_astro, bound = row["combined_p_astro"], row["combined_p_astro_bound"]
-        if row["superevent_status"]:
-            # What GraceDB has retracted is no signal, however loud.
-            p_astro, bound = 0.0, None
         least += 0 if p_astro is None or bound == ">" else 1 - p_astro
         most += 1 if p_astro is None or bound == "<" else 1 - p_astro
     return least, most

@@ -155,11 +155,10 @@ class Report:
         if not (self.has_list_rule and any(row["combined_p_astro"] is not None for row in rows)):
             return ""
         noise = " to ".join(dict.fromkeys(f"{count:,.1f}" for count in expected_noise(rows)))
-        retracted = ", with each retracted one counted in full" if any(row["superevent_status"] for row in rows) else ""
         opening, verb = (
             ("In order of combined p_astro, by which", "are") if rows[1:] else ("By combined p_astro,", "is")
         )
-        return f"{opening} {noise} of {len(rows):,} {verb} expected to be noise{retracted}."
+        return f"{opening} {noise} of {len(rows):,} {verb} expected to be noise."
 
     @cached_property
     def listed_events(self) -> list[Record]:
