@@ -105,6 +105,12 @@ def loudest_triggers(
     return loudest
 
 
+def superevent_statuses(connection: sa.Connection, candidate_ids: Iterable[int]) -> dict[int, str | None]:
+    query = sa.select(*candidates.c["id", "superevent_status"])
+    records = records_by_key(connection, query, candidates.c.id, candidate_ids)
+    return {record["id"]: record["superevent_status"] for record in records}
+
+
 def loudest_of_candidate(candidate_id: int) -> sa.Select[Any]:
     """The query for all that is stored of one candidate's loudest triggers."""
     return sa.select(*triggers.c).where(triggers.c.candidate_id == candidate_id, triggers.c.is_loudest)

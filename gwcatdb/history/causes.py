@@ -24,7 +24,7 @@ class Topic(Enum):
     QUANTITIES = "{subject} {details} changed"
     QUIETER_TRIGGER = "a quieter trigger changed"
     LABEL = "label changed"
-    RATE = "rate changed"
+    RATE = "rate of signals changed"
     SUPPLIED = "supplied log-odds changed"
     COVERAGE = "coverage changed: {details}"
     VERSION = "{subject}: {details}"

@@ -6,6 +6,7 @@ from functools import cache, partial
 import sqlalchemy as sa
 
 from gwcatdb.candidates.reviews import review_records
+from gwcatdb.db.decisions import load_review_statuses
 from gwcatdb.db.lookups import (
     candidates_of,
     loudest_triggers,
@@ -14,6 +15,7 @@ from gwcatdb.db.lookups import (
     stored_followups,
     stored_renames,
     stored_retractions,
+    superevent_statuses,
     view_records,
 )
 from gwcatdb.domain.best import bounds, max_p_astro, reaches
@@ -21,6 +23,7 @@ from gwcatdb.domain.caveats import coverage_sentences
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Change, Event
 from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.reviews import left_out_as
 from gwcatdb.domain.rows import Record, grouped
 from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD, USUAL_THRESHOLDS, Thresholds
 from gwcatdb.domain.units import NO_FAR_HZ, lacks_far
@@ -59,9 +62,10 @@ def score_records(
 ) -> list[Record]:
     """Every score that these events were given, in reading order. With the `key` "candidate_id", these candidates.
 
-    `cause` is the `Causes` of its difference from the event's last score under that model name. `is_retracted` is
-    true where the revision or the version is. `shown_verdict` is at these thresholds, and `verdict` at the usual ones.
-    `words` is the first as it is printed. `combined_list` is where a combined p_astro would put the event.
+    `cause` is the `Causes` of its difference from the event's last score that stands under that model name.
+    `is_retracted` is true where `is_revision_retracted` or `is_version_retracted` is. `shown_verdict` is at these
+    thresholds, and `verdict` at the usual ones. `words` is the first as it is printed. `combined_list` is where a
+    combined p_astro would put the event. `left_out` says why the candidate is in no list, whatever those say.
     """
     stamps = {
         run.id: _stamp("score", run.change)
@@ -70,6 +74,8 @@ def score_records(
             "trained_on": str(run.version.training),
             "training_data": run.version.training.training_kind,
             "is_retracted": run.revision.is_retracted or run.version.is_retracted,
+            "is_revision_retracted": run.revision.is_retracted,
+            "is_version_retracted": run.version.is_retracted,
         }
         for run in registry.runs
     }
@@ -85,12 +91,14 @@ def score_records(
     runs = {run.id: run for run in registry.runs}
     pipelines = {run.id: run.version.pipelines for run in registry.runs}
     giving = cache(partial(pipelines_with_p_astro, connection))
+    reviews = load_review_statuses(connection, registry.last_change)
+    statuses = superevent_statuses(connection, {record["candidate_id"] for record in records})
 
     @cache
     def step(*run_ids: int) -> Step:
         return Step(*((runs[each].revision, runs[each].version) for each in run_ids))
 
-    latest: dict[tuple[int, str], Record] = {}
+    baselines: dict[tuple[int, str], Record] = {}
     for score in records:
         triggers, p_astro = loudest[score["candidate_id"]], score["max_p_astro"]
         own = (triggers[name] for name in pipelines[score["score_run_id"]] if name in triggers)
@@ -106,13 +114,28 @@ def score_records(
         score["words"] = verdict_words(score["shown_verdict"], score["confidence"], thresholds.confidence, elsewhere)
         combined = score["combined_p_astro"], score["combined_p_astro_bound"]
         score["combined_list"] = combined_list(p_astro, bool(finders), *combined, thresholds.p_astro)
+        score["left_out"] = left_out_as(reviews.get(score["event_id"]), statuses.get(score["candidate_id"]))
         score["cause"] = only(Topic.FIRST_SCORE)
-        if before := latest.get((score["event_id"], score["model"])):
+        before = baselines.get((score["event_id"], score["model"]))
+        if before and _can_measure_from(registry, before, score):
             changes = trigger_changes(loudest[before["candidate_id"]], triggers, quantities)
             its_step = step(before["score_run_id"], score["score_run_id"])
             score["cause"] = its_step.causes(changes, before, score, score["gps_time"])
-        latest[score["event_id"], score["model"]] = score
+        if not before or _standing(score) >= _standing(before):
+            baselines[score["event_id"], score["model"]] = score
     return records
+
+
+def _standing(score: Record) -> tuple[bool, bool]:
+    """How well a score stands. Where none does, the next is measured from the last of those that come nearest."""
+    return not score["is_revision_retracted"], not score["is_version_retracted"]
+
+
+def _can_measure_from(registry: Registry, before: Record, score: Record) -> bool:
+    """A retracted revision will not do for one that stands, if an earlier one stands too: beside that, it is new."""
+    if score["is_revision_retracted"] or not before["is_revision_retracted"]:
+        return True
+    return all(each.is_retracted for each in registry.revisions_of(before["release"])[: before["revision"]])
 
 
 def retraction_records(connection: sa.Connection, registry: Registry) -> list[Record]:

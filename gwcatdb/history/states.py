@@ -1,9 +1,7 @@
 """An event's scores as a sequence of states, each with all of a report's models side by side."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-
-import sqlalchemy as sa
+from dataclasses import dataclass
 
 from gwcatdb.domain.columns import COLUMNS
 from gwcatdb.domain.records import ScoreRun
@@ -12,7 +10,6 @@ from gwcatdb.domain.rows import Record, grouped
 from gwcatdb.domain.thresholds import Thresholds
 from gwcatdb.domain.verdicts import is_secure, list_of, listed_as, lists_by_combined, lists_of, unlisted_words
 from gwcatdb.history.causes import Causes, Topic, only, telling_causes
-from gwcatdb.history.records import score_records
 
 
 @dataclass(frozen=True)
@@ -44,22 +41,16 @@ class State:
 
 
 def load_states(
-    connection: sa.Connection,
     registry: Registry,
     histories: Mapping[int, Sequence[Record]],
     reported: Collection[ScoreRun],
     thresholds: Thresholds,
 ) -> dict[int, list[State]]:
     """The states of each event that has changed, under the models of the reported runs, up to those runs."""
-    runs, measured = {run.id: run for run in registry.runs}, {}
-    standing = tuple(run for run in registry.runs if not (run.revision.is_retracted or run.version.is_retracted))
-    if len(standing) < len(runs):
-        # A score that stands is measured from the last that stands, and not from one that was taken back.
-        records = score_records(connection, replace(registry, runs=standing), histories, thresholds)
-        measured = {_key(each): each for each in records if not each["cause"].are_only(Topic.FIRST_SCORE)}
+    runs, reported_ids = {run.id: run for run in registry.runs}, {run.id for run in reported}
     found = {}
     for event_id, history in histories.items():
-        scores = [measured.get(_key(each), each) for each in _up_to(history, {run.id for run in reported})]
+        scores = _up_to(history, reported_ids)
         if states := _changed(_states(scores, runs, thresholds), thresholds):
             found[event_id] = states
     return found

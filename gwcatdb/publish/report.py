@@ -323,7 +323,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             drifts=drifts,
             selections=selections,
             histories=histories,
-            states=load_states(connection, registry, histories, reported, thresholds),
+            states=load_states(registry, histories, reported, thresholds),
             other_names=other_names(connection, registry, listed_rows),
             reviews=grouped(published_reviews(connection, registry, event_ids)),
             posteriors=load_followups(connection, registry, event_ids),
