@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import sqlalchemy as sa
 
 from gwcatdb.domain.errors import InputError, RefusedError
-from gwcatdb.domain.methods import COMBINED_MODEL, DEFAULT_RECIPE, RECIPES
+from gwcatdb.domain.methods import DEFAULT_RECIPE, RECIPES
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 from gwcatdb.domain.prose import command, listed
@@ -23,8 +23,8 @@ from gwcatdb.models.scoring import note_misread_bounds
 class ShownModel:
     """One model's column in a report, with its score run for each revision.
 
-    `model` is as the user gave it, NAME or NAME@N. `runs` follows the order of the report's revisions. `has_twin` says
-    that another column shows another version of the same model.
+    `model` is as the user gave it, NAME or NAME@N. `runs` follows the order of the report's revisions, and has none
+    for another group's list. `has_twin` says that another column shows another version of the same model.
     """
 
     model: str
@@ -34,6 +34,9 @@ class ShownModel:
     @property
     def newest(self) -> ModelVersion:
         return max((run.version for run in self.runs), key=lambda version: version.number)
+
+    def run_of(self, revision: Revision) -> ScoreRun | None:
+        return next((run for run in self.runs if run.revision == revision), None)
 
     @property
     def printed_name(self) -> str:
@@ -58,11 +61,15 @@ def choose_columns(
 ) -> list[ShownModel]:
     """A column of confidences for each of these models or, if none is named, for the recipe's default ones.
 
-    It refuses, with the command that mends it, a revision without scores or a column that would mix models.
+    It refuses, with the command that mends it, a revision that they could score and have not, or a column that would
+    mix models.
     """
     classifiers = [model for model in models if not _gives_other_figures(registry, model)]
-    if not classifiers and (models or all(_has_combined_alone(registry, revision) for revision in revisions)):
+    read = [revision for revision in revisions if not is_unread(registry, revision, classifiers)]
+    if not classifiers and (models or (not read and any(map(registry.combined_run, revisions)))):
         return []
+    # With nothing to report but unscored lists, the refusal for the first says how to score it.
+    revisions = read or revisions
     columns = [
         ShownModel(
             model, tuple(_run(registry, revision, model, recipe, is_named=bool(models)) for revision in revisions)
@@ -103,9 +110,11 @@ def named_others(registry: Registry, models: Sequence[str]) -> list[str]:
     return [model for model in dict.fromkeys(models) if _gives_other_figures(registry, model) and model != combined]
 
 
-def _has_combined_alone(registry: Registry, revision: Revision) -> bool:
-    """Whether it has combined figures, and no search that the default classifiers read."""
-    return bool(registry.combined_run(revision)) and set(DEFAULT_PIPELINES).isdisjoint(revision.coverage.pipelines)
+def is_unread(registry: Registry, revision: Revision, classifiers: Sequence[str] = ()) -> bool:
+    """Whether it has no search that these classifiers, or the default ones, read: it is then another group's list."""
+    named = (version for model in classifiers for version in registry.versions_named(model))
+    read = {*DEFAULT_PIPELINES, *(pipeline for version in named for pipeline in version.pipelines)}
+    return read.isdisjoint(revision.coverage.pipelines)
 
 
 def _outputs(registry: Registry, model: str) -> list[str]:
@@ -122,10 +131,6 @@ def _run(registry: Registry, revision: Revision, model: str, recipe: str, *, is_
     options = [] if recipe == DEFAULT_RECIPE else ["--recipe", recipe]
     if not is_named and not registry.highest_fitting(model, revision.coverage, revision.release):
         others = sorted(run.version.name for run in registry.runs_of(revision) if run.version.gives("confidence"))
-        if _has_combined_alone(registry, revision):
-            raise RefusedError(
-                f"{revision} has no search that {model} reads. Report on it alone, or give --model {COMBINED_MODEL}."
-            )
         raise RefusedError(
             f"{revision} has no scores from {model}. To train and score the default models:\n"
             f"  {revision.curate_command(*options)}"

@@ -29,6 +29,8 @@ TRIGGER_COLUMNS = (
     "pipeline", "far_hz", "far_bound", "snr", "p_astro", "p_astro_bound", *TEMPLATE_COLUMNS, *SOURCE_CLASSES,
 )  # fmt: skip
 _SCORE_IN_A_ROW = ["confidence", "confidence_low", "confidence_high", "outlier_reason", "verdict", "found_elsewhere"]
+#: In the place of a row's score, for a model that is no voter of its table.
+NO_SCORE = dict.fromkeys([*_SCORE_IN_A_ROW, "is_unsteady", "words", "is_meant"])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -128,11 +130,6 @@ class CandidateTable:
     def n_without_verdict(self) -> int:
         is_open = self.by_voter("verdict").isna().all(axis=1) & ~self.facts.index.isin(list(self.lists_by_figures))
         return int((self.is_scored & is_open).sum())
-
-    @cached_property
-    def retracted(self) -> pd.DataFrame:
-        """The facts of the superevents that GraceDB has retracted."""
-        return self.facts[self.facts["superevent_status"].notna()]
 
     @cached_property
     def review(self) -> pd.Series:

@@ -21,8 +21,8 @@ CONFIRMABLE = ("fars", "times", "overlap", "coverage")
 STYLES = ("plain", "revtex", "aastex")
 #: The tables that a report can be asked for, in the appendix's usual order.
 TABLES = (
-    "catalogue", "up-ranked", "down-ranked", "flagged", "secure", "score-history", "selection", "sensitivity",
-    "reviews", "posteriors",
+    "catalogue", "up-ranked", "down-ranked", "flagged", "secure", "rejected", "score-history", "selection",
+    "sensitivity", "reviews", "posteriors",
 )  # fmt: skip
 DEFAULT_FEATURES = "basic"
 DEFAULT_SEED = 0

@@ -23,8 +23,10 @@ from gwcatdb.publish.options import ReportOptions
 from gwcatdb.publish.paper import render
 from gwcatdb.publish.paper.catalogue import catalogue_table
 from gwcatdb.publish.paper.ranked import ranked_table
+from gwcatdb.publish.paper.rejected import rejected_table
 from gwcatdb.publish.report import Report, load_report
 from gwcatdb.publish.site.pages import PAGE, render_site
+from gwcatdb.publish.summary import summary
 from gwcatdb.publish.up_to_date import ReportNote
 
 log = logging.getLogger(__name__)
@@ -57,7 +59,7 @@ class ReportArguments(TypedDict, total=False):
 class WrittenReport(Plotted):
     """What `report` wrote.
 
-    It has the file to open first, and the lists and the catalogue of all the releases, as their data files hold them.
+    It has the file to open first, and the main tables of all the releases, as their data files hold them.
     """
 
     page: Path
@@ -66,6 +68,7 @@ class WrittenReport(Plotted):
     flagged: pd.DataFrame
     secure: pd.DataFrame
     catalogue: pd.DataFrame
+    rejected: pd.DataFrame
     summary: str
     caveat: str
 
@@ -93,11 +96,12 @@ def report(
     tables = [
         *(ranked_table(content, name, content.candidate_tables) for name in LISTS),
         catalogue_table(content, content.candidate_tables),
+        rejected_table(content),
     ]
     frames = {table.name.replace("-", "_"): table.rows().to_frame() for table in tables}
     page = out / (PAGE if site else "appendix.tex")
     draw = partial(render.paper_figures, content)
-    return WrittenReport(page, summary=content.summary(), caveat=content.caveat, draw=draw, **frames)
+    return WrittenReport(page, summary=summary(content), caveat=content.caveat, draw=draw, **frames)
 
 
 def _files(database: Database, content: Report, *, has_site: bool, has_workers: bool) -> Files:

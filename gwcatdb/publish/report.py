@@ -2,19 +2,22 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import pandas as pd
+
 from gwcatdb.analysis.drift.verdict import Drift, find_drift
 from gwcatdb.analysis.selection.selection import Selection, select_from
 from gwcatdb.candidates.beside import SAME_STRAIN, OtherRelease, chosen_beside
+from gwcatdb.candidates.cumulative import ADDED_TRIALS, Cumulative
 from gwcatdb.candidates.export_table import tables_caveat
 from gwcatdb.candidates.loading import load_other_releases, load_table
 from gwcatdb.candidates.published import other_names, published_registry, published_reviews
-from gwcatdb.candidates.shown_models import ShownModel, choose_columns, named_combined, named_others
-from gwcatdb.candidates.table import CandidateTable
+from gwcatdb.candidates.shown_models import ShownModel, choose_columns, is_unread, named_combined, named_others
+from gwcatdb.candidates.table import NO_SCORE, CandidateTable
 from gwcatdb.db.database import Database
 from gwcatdb.db.followups import load_followups
 from gwcatdb.db.registry import snapshot
@@ -23,10 +26,12 @@ from gwcatdb.domain.caveats import simulated_campaigns_caveat
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.followups import Posterior, shown_posterior
 from gwcatdb.domain.methods import RECIPES
-from gwcatdb.domain.prose import command, counted, listed
+from gwcatdb.domain.prose import command, listed
+from gwcatdb.domain.quantities import RETRACTED
 from gwcatdb.domain.rates import rates_sentence
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry, preferred_run
+from gwcatdb.domain.reviews import ACCEPTED, REJECTED
 from gwcatdb.domain.rows import Record, grouped
 from gwcatdb.domain.sensitivity import SelectionFunction
 from gwcatdb.domain.verdicts import LISTS, TAKEN_FROM, expected_noise, has_list_rule
@@ -43,8 +48,10 @@ log = logging.getLogger(__name__)
 class Report:
     """All that a report shows of some revisions under some models, before it is laid out.
 
-    It has a table of candidates for each revision. `registry` has only what may be published. `drifts` and
-    `selections` are by revision id, and the next five by event id. `sensitivities` are those stored for its lists.
+    It has a whole table of candidates for each revision, and `rows`, `catalogue` and `left_out` take each event from
+    one of them. Another group's list may have no runs, and then has no drift. `registry` has only what may be
+    published. `drifts` and `selections` are by revision id, and the next five by event id. `sensitivities` are those
+    stored for its lists.
 
     `histories` holds each listed event's scores in that registry, oldest first, `states` the steps of those that
     changed, and `other_names` what else a paper may call an event. `groups` has the revisions that share a table, by
@@ -55,6 +62,7 @@ class Report:
     options: ReportOptions
     columns: list[ShownModel]
     candidate_tables: list[CandidateTable]
+    cumulative: Cumulative
     groups: dict[str, list[Revision]]
     drifts: dict[int, Drift]
     selections: dict[int, Selection]
@@ -142,10 +150,74 @@ class Report:
             return list(LISTS)
         return list(TAKEN_FROM.values()) if any(table.can_list for table in self.candidate_tables) else []
 
+    def own_ids(self, table: CandidateTable) -> pd.Index:
+        """Those of a table's candidates from which their events take their rows."""
+        return self.cumulative.own_ids(table)
+
+    def also_in(self, row: Mapping[str, Any]) -> str | None:
+        """The other releases that list a row's event."""
+        return ", ".join(map(self.name_of, self.cumulative.others_listing(row["event_id"]))) or None
+
+    @property
+    def sharing_sentence(self) -> str:
+        """How many events several releases have, and which gives the row. Empty if they share none."""
+        if not (n_shared := self.cumulative.n_shared):
+            return ""
+        return (
+            f"An event counts once, and {n_shared:,} {'are' if n_shared > 1 else 'is'} in more than one release. Its "
+            "figures are those of the first that has it in its catalogue, or else of the first that has it at all, in "
+            f"the order {', '.join(map(self.name_of, self.revisions))}."
+        )
+
+    @property
+    def trials_sentence(self) -> str:
+        return ADDED_TRIALS if self.cumulative.n_shared else ""
+
+    def catalogue(self, tables: Sequence[CandidateTable] = ()) -> list[Record]:
+        """The rows of the catalogue that come from these releases or all, in time order."""
+        return self._own_rows(tables, lambda table: table.catalogue)
+
+    @cached_property
+    def left_out(self) -> list[Record]:
+        """The rows of the events that are rejected, or retracted in GraceDB, in time order."""
+        return self._own_rows((), lambda table: table.rows(table.left_out))
+
+    @property
+    def left_out_clause(self) -> str:
+        """Such as "2 that the editors have rejected"."""
+        counts = Counter(row["left_out"] for row in self.left_out)
+        who = {REJECTED: "the editors have", RETRACTED: "GraceDB has"}
+        return listed(f"{counts[reason]:,} that {who[reason]} {reason}" for reason in who if counts[reason])
+
+    @cached_property
+    def without_p_astro_sentence(self) -> str:
+        """The events of another group's list that miss the catalogue for want of any p_astro, however loud they are."""
+
+        def undecided(table: CandidateTable) -> list[Record]:
+            if table.voters:
+                return []
+            is_open = table.frame[["best_p_astro", "combined_p_astro"]].isna().all(axis=1)
+            return table.rows(table.frame.index[is_open & ~table.frame["in_catalogue"]])
+
+        names = [row["event"] for row in self._own_rows((), undecided) if not row["left_out"]]
+        return f"With no p_astro, and so not in the catalogue: {listed(names, most=10)}." if names else ""
+
+    def _own_rows(
+        self, tables: Sequence[CandidateTable], rows_of: Callable[[CandidateTable], list[Record]]
+    ) -> list[Record]:
+        rows: list[Record] = []
+        for table in tables or self.candidate_tables:
+            own = self.own_ids(table)
+            rows += (row for row in rows_of(table) if row["candidate_id"] in own)
+        return sorted(rows, key=lambda row: row["gps_time"])
+
+    def scores_of(self, row: Mapping[str, Any]) -> list[Record]:
+        """A row's score in each of the `columns`. Those of another group's list are empty."""
+        return row["scores"] or [NO_SCORE] * len(self.columns)
+
     def rows(self, name: str, tables: Sequence[CandidateTable] = ()) -> list[Record]:
-        """One of the lists, across these releases or all: from the highest combined p_astro, or else in time order."""
-        rows = [row for table in tables or self.candidate_tables for row in table.lists[name]]
-        rows.sort(key=lambda row: row["gps_time"])
+        """One of the lists, from these releases or all: from the highest combined p_astro, or else in time order."""
+        rows = self._own_rows(tables, lambda table: table.lists[name])
         if self.has_list_rule:
             rows.sort(key=lambda row: row["combined_p_astro"] or 0, reverse=True)
         return rows
@@ -173,35 +245,27 @@ class Report:
 
     @property
     def awaiting_follow_up(self) -> list[str]:
-        """The up-ranked events that have no posterior, or only a preview, and are neither rejected nor retracted."""
+        """The up-ranked events that have no posterior, or only a preview."""
         done = {each.event_id for each in self.shown_posteriors if not each.is_preview}
-        waiting = (
-            row for row in self.rows("up-ranked") if row["event_id"] not in done and not row["superevent_status"]
-        )
-        return list(dict.fromkeys(row["event"] for row in waiting if not self.is_rejected(row["event_id"])))
+        return [row["event"] for row in self.rows("up-ranked") if row["event_id"] not in done]
 
     def review_status(self, event_id: int) -> str | None:
         return self.reviews[event_id][-1]["status"] if event_id in self.reviews else None
 
+    @cached_property
+    def has_acceptances(self) -> bool:
+        return ACCEPTED in map(self.review_status, self.reviews)
+
     def is_rejected(self, event_id: int) -> bool:
-        return self.review_status(event_id) == "rejected"
+        return self.review_status(event_id) == REJECTED
 
     def in_prose(self, event: str, event_id: int) -> str:
         """An event's name where there is no column for its review or its status."""
-        if self.is_rejected(event_id):
-            return f"{event} (rejected)"
-        return f"{event} (retracted)" if event_id in self.retracted_events else event
+        return f"{event} ({self._left_out_as[event_id]})" if event_id in self._left_out_as else event
 
     @cached_property
-    def retracted_events(self) -> set[int]:
-        """The ids of the events that are retracted in GraceDB, and that no other reported revision holds."""
-        retracted = Counter(
-            event_id for table in self.candidate_tables for event_id in table.retracted["event_id"].tolist()
-        )
-        if not retracted:
-            return set()
-        held = Counter(event_id for table in self.candidate_tables for event_id in table.facts["event_id"].tolist())
-        return {event_id for event_id, n_revisions in retracted.items() if n_revisions == held[event_id]}
+    def _left_out_as(self) -> dict[int, str]:
+        return {row["event_id"]: row["left_out"] for row in self.left_out}
 
     def name_of(self, revision: Revision) -> str:
         """A revision as a paper calls it: its release, with @N only where the report has two of that release."""
@@ -209,7 +273,7 @@ class Report:
         return str(revision) if is_repeated else revision.release
 
     def data_label(self, row: Mapping[str, Any]) -> str:
-        """The observing run, with the release where two of the report's share that run."""
+        """The observing run, with the release where the run alone would not tell it."""
         revision, run = row["table"].revision, row["observing_run"]
         kind = "simulated" if revision.is_simulated else "mock"
         if revision.is_mock and len(self.candidate_tables) == 1:
@@ -219,56 +283,22 @@ class Report:
             return f"{release} ({kind})"
         if run is None:
             return release
-        return f"{run} ({release})" if self._run_counts[run] > 1 else run
+        return f"{run} ({release})" if self._share_a_run else run
 
     @cached_property
-    def _run_counts(self) -> Counter[str]:
-        return Counter(run for table in self.candidate_tables for run in table.facts["observing_run"].dropna().unique())
+    def _share_a_run(self) -> bool:
+        real = (table for table in self.candidate_tables if not table.revision.is_mock)
+        runs = [run for table in real for run in table.facts["observing_run"].dropna().unique()]
+        return len(set(runs)) < len(runs)
 
     @staticmethod
     def combined_sentence(table: CandidateTable) -> str:
         """What a revision's combined figures rest on."""
+        if not table.runs:
+            return "No model has scored it, so it is taken as published, by its own p_astro."
         if not (run := table.combined_run):
             return "The model named combined has not scored it, so the combined FAR and p_astro are empty."
         return f"{rates_sentence(run.rates)} {run.version.remark}".strip()
-
-    def summary(self) -> str:
-        reported = {each.release for each in self.revisions}
-        named = [*self.registry.release_names, *(each.name for each in self.registry.lists if not each.is_fetched)]
-        others = [name for name in dict.fromkeys(named) if name not in reported]
-        lines = [f"The history also shows {listed(others)}."] if others else []
-        by = ", each by every model" if self.options.unanimous else ""
-        threshold = self.options.p_astro_threshold
-        for table in self.candidate_tables:
-            counts = ", ".join(f"{len(table.lists[name]):,} {name}" for name in self.list_names)
-            total = counted(table.revision.n_candidates, "candidate")
-            versions = listed(run.version for run in table.confidence_runs)
-            lines.append(
-                f"{table.revision}: {table.n_scored:,} of {total} scored with {versions}; {counts}{by}."
-                if versions
-                else f"{table.revision}: {total}, with no confidences{counts and f'; {counts}'}."
-            )
-            if run := table.combined_run:
-                lines.append(
-                    f"  {run.version} gives {run.n_scored:,} a FAR and a p_astro. The catalogue has the "
-                    f"{len(table.catalogue_ids):,} whose best or combined p_astro is {threshold} or more."
-                )
-            lines.append(f"  {self.combined_sentence(table)}")
-            if not run and self.options.as_of is None:
-                lines[-1] += f" `{command('refresh', table.revision)}` scores it."
-            if len(table.retracted):
-                lines.append(
-                    f"  Retracted in GraceDB, and so in no catalogue: {listed(table.retracted['event'], most=10)}"
-                )
-            if table.n_without_verdict:
-                lines.append(f"  Without a known p_astro, and so without a verdict: {table.n_without_verdict:,}")
-            if table.unscored and not table.combined_run:
-                names = listed((row["event"] for row in table.unscored), most=10)
-                lines.append(f"  Not scored, though another search gives p_astro {threshold} or more: {names}")
-            lines.append(f"  {self.drifts[table.revision.id].sentence}")
-            if selection := self.selections.get(table.revision.id):
-                lines.append(f"  {selection.sentence}")
-        return "\n".join(filter(None, [*lines, self.beside_sentence]))
 
 
 def load_report(database: Database, releases: Sequence[str], options: ReportOptions) -> Report:
@@ -283,9 +313,11 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         is_asked = bool(named) if options.models else not RECIPES[options.recipe].is_as_published
         thresholds = replace(options.thresholds, with_combined=is_asked)
         runs = [
-            [*(column.runs[position] for column in columns), *_other_runs(registry, revision, options.models)]
-            for position, revision in enumerate(revisions)
+            [*filter(None, (column.run_of(each) for column in columns)), *_other_runs(registry, each, options.models)]
+            for each in revisions
         ]
+        if not any(runs):
+            raise RefusedError(f"{revisions[0]} has no scores. To score it:\n  {revisions[0].curate_command()}")
         others = chosen_beside(registry, options.beside, revisions)
         beside = load_other_releases(connection, registry, others, revisions)
         sensitivities = _shown(load_sensitivities(connection, registry, (run for own in runs for run in own)), options)
@@ -298,7 +330,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         # An earlier state of an event may have no confidence by which to tell that the recipe is the paper's.
         thresholds = replace(thresholds, with_combined=any(table.is_listed_by_combined for table in tables))
         drifts, selections = {}, {}
-        for table in tables:
+        for table in (each for each in tables if each.runs):
             run = preferred_run(table.runs)
             drifts[table.revision.id] = find_drift(
                 connection, registry, run, table.scores, options.livetime_days, table.combined_run
@@ -309,7 +341,12 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             if options.fdr:
                 selection = select_from(connection, registry, table, run, options.fdr, options.livetime_days)
                 selections[table.revision.id] = selection
-        listed_rows = [row for table in tables for rows in table.lists.values() for row in rows]
+        cumulative = Cumulative(tables)
+        listed_rows = [
+            row
+            for table in tables
+            for row in table.rows(cumulative.own_ids(table).intersection(list(table.lists_by_candidate)))
+        ]
         listed_ids = {row["event_id"] for row in listed_rows}
         event_ids = {event_id for table in tables for event_id in table.facts["event_id"].tolist()}
         histories = grouped(score_records(connection, registry, listed_ids, options.thresholds))
@@ -319,6 +356,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             options=options,
             columns=columns,
             candidate_tables=tables,
+            cumulative=cumulative,
             groups=groups,
             drifts=drifts,
             selections=selections,
@@ -356,6 +394,8 @@ def _require_one_rule(tables: Sequence[CandidateTable]) -> None:
 
 def _other_runs(registry: Registry, revision: Revision, models: Sequence[str]) -> list[ScoreRun]:
     """The runs that give no confidence: that of the combined figures, if any, and those of other named models."""
+    if is_unread(registry, revision) and not registry.runs_of(revision):
+        return []
     named = named_combined(registry, models)
     combined = registry.shown_run(named, revision) if named else registry.combined_run(revision)
     others = (registry.shown_run(model, revision) for model in named_others(registry, models))

@@ -1,5 +1,6 @@
 """Confidence against p_astro, after Figure 1 of arXiv:2607.07272: what the paper's figure and the site's share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -48,7 +49,9 @@ class Scatter:
 def scatter(report: Report) -> Scatter:
     """The points of each model's panel. Where there are more sets of pipelines than looks, the rarest share one."""
     panels = [
-        pd.concat([_points(table, position) for table in report.candidate_tables]).dropna(subset="max_p_astro")
+        _plotted(report, (_points(table, position) for table in report.candidate_tables if table.voters)).dropna(
+            subset="max_p_astro"
+        )
         for position in range(len(report.columns))
     ]
     seen = pd.concat([pd.Series(dtype="str"), *(panel["pipelines"] for panel in panels)])
@@ -64,6 +67,13 @@ def scatter(report: Report) -> Scatter:
         panel.assign(pipelines=panel["pipelines"].where(panel["pipelines"].isin(kept), _OTHER_SETS)) for panel in panels
     ]
     return Scatter(panels, dict(zip(patterns, LOOKS, strict=False)))
+
+
+def _plotted(report: Report, frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """One point for each event. One that is left out would look listed, from where it lies."""
+    points = pd.concat(frames)
+    own = [key for table in report.candidate_tables for key in report.own_ids(table) if key not in table.left_out]
+    return points[points.index.isin(own)]
 
 
 def _points(table: CandidateTable, position: int) -> pd.DataFrame:
@@ -96,7 +106,7 @@ def combined_points(report: Report) -> pd.DataFrame:
     The columns are `event`, `event_id`, `best_p_astro`, `combined_p_astro` and `listed_as`.
     """
     columns = ["event", "event_id", "best_p_astro", "combined_p_astro", "listed_as"]
-    points = pd.concat(table.frame[columns] for table in report.candidate_tables)
+    points = _plotted(report, (table.frame[columns] for table in report.candidate_tables))
     return points.dropna(subset=["best_p_astro", "combined_p_astro"]).astype({"best_p_astro": float})
 
 

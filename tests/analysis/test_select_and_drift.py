@@ -16,6 +16,7 @@ from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.ingest.mocks.simulated import write_simulation
 from gwcatdb.publish.options import ReportOptions
 from gwcatdb.publish.report import load_report
+from gwcatdb.publish.summary import summary
 from gwcatdb.simulation import Preset, simulate
 from tests.manual import run_examples
 from tests.mocks import TRAINING
@@ -152,7 +153,7 @@ def test_each_run_takes_its_own_live_time_from_the_segments(scored, run):
 
     for as_of, words in ((None, "from the segments of O3a"), (last_change, "the span of the release")):
         report = load_report(catalogue.database, ["o3"], ReportOptions(models=("lr",), fdr=0.1, as_of=as_of))
-        assert report.summary().count(words) == 2
+        assert summary(report).count(words) == 2
 
 
 def test_a_span_that_cannot_explain_the_weak_candidates_is_refused(scored):

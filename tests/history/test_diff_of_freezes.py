@@ -5,6 +5,7 @@ import pytest
 
 from gwcatdb import Catalogue, GwcatdbError
 from gwcatdb.publish.paper import render
+from gwcatdb.publish.summary import summary
 from tests.sky import sky_rows
 from tests.stored.released import FIRST
 from tests.support import row_counts, trigger, write_table
@@ -25,7 +26,7 @@ def history(short_mock, tmp_path_factory):
 
     def freeze(name, releases, **options):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(render, "render_tables", lambda report: {"summary.txt": report.summary()})
+            patch.setattr(render, "render_tables", lambda report: {"summary.txt": summary(report)})
             catalogue.freeze(name, releases, out=folder / f"{name}.zip", models="lr", **options)
 
     catalogue.ingest(short_mock.triggers, injections=short_mock.injections, release="mock")

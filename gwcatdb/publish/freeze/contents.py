@@ -79,14 +79,15 @@ def gather(connection: sa.Connection, name: str, report: Report, tables: Mapping
     for record in (score for scores in report.histories.values() for score in scores):
         listed_ids.setdefault(record["score_run_id"], set()).add(record["candidate_id"])
     runs = [run for run in report.registry.runs if run.id in reported or run.id in listed_ids]
-    _refuse_training_mocks(runs)
+    revisions = list(dict.fromkeys([*(run.revision for run in runs), *report.revisions]))
+    _refuse_training_mocks(revisions, runs)
     versions = list({run.version.id: run.version for run in runs}.values())
-    whole = {run.revision.id for run in report.runs}
+    whole = {revision.id for revision in report.revisions}
 
     scores = {run.id: load_scores(connection, run) for run in runs}
     scores |= {run: scores[run].loc[sorted(ids)] for run, ids in listed_ids.items() if run not in reported}
     held = {}
-    for revision in dict.fromkeys(run.revision for run in runs):
+    for revision in revisions:
         ids = {candidate for run in runs if run.revision.id == revision.id for candidate in listed_ids.get(run.id, ())}
         held[revision.id] = _load_revision(connection, report.registry, revision, None if revision.id in whole else ids)
 
@@ -102,7 +103,7 @@ def gather(connection: sa.Connection, name: str, report: Report, tables: Mapping
         "runs": [_run_record(run, run.id in reported, len(scores[run.id])) for run in runs],
         "beside": [_beside_record(other.revision) for other in report.beside],
         "tables": [TABLES + file for file in tables],
-        **_given(campaigns=list(map(_pinned, report.campaigns))),
+        **_given(campaigns=list(map(_pinned, report.campaigns)), order=frozen_order(report.revisions)),
     }
     options = frozen_options(report.options)
     content_sha256 = sha256(
@@ -122,7 +123,7 @@ def gather(connection: sa.Connection, name: str, report: Report, tables: Mapping
     }
     readme = _README.format(
         name=name,
-        revisions=listed(dict.fromkeys(str(run.revision) for run in report.runs)),
+        revisions=listed(report.revisions),
         versions=listed(dict.fromkeys(str(run.version) for run in report.runs)),
         caveats="\n\n".join(filter(None, [caveat, _supplied_note(versions), MEANING_OF_CONFIDENCE])),
     )
@@ -141,15 +142,20 @@ def frozen_options(asked: ReportOptions) -> dict[str, Any]:
     return {name: value for name, value in json.loads(_json(options)).items() if name != "as_of"}
 
 
+def frozen_order(revisions: Sequence[Revision]) -> list[str]:
+    """The order in which several were named, which says from which one an event takes its row."""
+    return list(map(str, revisions)) if len(revisions) > 1 else []
+
+
 def _supplied_note(versions: Iterable[ModelVersion]) -> str:
     if names := listed(version for version in versions if not version.can_run):
         return f"The classifier of {names} is not here: its log-odds were supplied from outside gwcatdb."
     return ""
 
 
-def _refuse_training_mocks(runs: Sequence[ScoreRun]) -> None:
+def _refuse_training_mocks(revisions: Sequence[Revision], runs: Sequence[ScoreRun]) -> None:
     # By release, since the revisions of a mock share most of their rows.
-    releases = {run.revision.release for run in runs}
+    releases = {revision.release for revision in revisions}
     for run in runs:
         if (mock := run.version.training).release in releases:
             raise RefusedError(

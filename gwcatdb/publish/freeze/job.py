@@ -20,8 +20,9 @@ from gwcatdb.domain.names import check_new_name
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import ScoreRun
 from gwcatdb.ingest.mocks.simulated import is_built_in
+from gwcatdb.publish.freeze.agreement import Record
 from gwcatdb.publish.freeze.archive import MAX_FREEZE_BYTES, Archive, pack_archive, sha256
-from gwcatdb.publish.freeze.contents import Contents, frozen_options, gather
+from gwcatdb.publish.freeze.contents import Contents, frozen_options, frozen_order, gather
 from gwcatdb.publish.freeze.stored import Frozen, require_file_name, require_place, save_file
 from gwcatdb.publish.freeze.verify import read_manifest, verify_bytes
 from gwcatdb.publish.job import ReportArguments, report_options
@@ -54,8 +55,7 @@ def freeze(database: Database, name: str, releases: Sequence[str], out: Path, ar
     manifest = read_manifest(Archive(file))
     # An option that is newer than the freeze had its default.
     was_asked = frozen_options(ReportOptions()) | manifest["report_options"] == frozen_options(options)
-    beside = [each["name"] for each in manifest.get("beside", [])]
-    if not was_asked or not _pins_the_same(database, stored, beside, releases, options):
+    if not was_asked or not _pins_the_same(database, stored, manifest, releases, options):
         raise RefusedError(
             f"{name} is already frozen, {when}, with other revisions, scores, reviews, segments or options, and a "
             "freeze never changes. Give another name. To get its file again:\n  "
@@ -97,7 +97,7 @@ def _store(database: Database, name: str, report: Report, contents: Contents, ou
 
 
 def _pins_the_same(
-    database: Database, stored: StoredFreeze, beside: list[str], releases: Sequence[str], options: ReportOptions
+    database: Database, stored: StoredFreeze, manifest: Record, releases: Sequence[str], options: ReportOptions
 ) -> bool:
     """Whether the user has changed nothing that the freeze pins. gwcatdb's own tables, rules and mocks may have."""
     with snapshot(database, options.as_of) as (connection, now):
@@ -109,7 +109,11 @@ def _pins_the_same(
             load(connection, then, events) != load(connection, now, events) for load in (review_records, load_followups)
         ):
             return False
+        beside = [each["name"] for each in manifest.get("beside", [])]
         if beside != list(map(str, chosen_beside(now, options.beside, revisions))):
+            return False
+        # A freeze from before an event counted once has no order.
+        if manifest.get("order", frozen_order(revisions)) != frozen_order(revisions):
             return False
         if observing_differs(connection, stored.as_of_change_id, now, revisions):
             return False
@@ -117,7 +121,7 @@ def _pins_the_same(
     runs = [run for run in now.runs if run.id in run_ids and not run.version.is_retracted]
     return (
         len(runs) == len(run_ids)
-        and {run.revision for run in runs} == set(revisions)
+        and {each["name"] for each in manifest["revisions"] if each["is_whole"]} == set(map(str, revisions))
         and all(
             str(run.version) in options.models or _asked(run) == _asked(now.shown_run(run.version.name, run.revision))
             for run in runs

@@ -1,21 +1,23 @@
-"""The catalogue: every candidate whose best or combined p_astro reaches the threshold."""
+"""The catalogue: every candidate whose best or combined p_astro reaches the threshold, or that is accepted."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.domain.columns import COLUMNS, TEMPLATE_COLUMNS
+from gwcatdb.domain.reviews import ACCEPTED
 from gwcatdb.output.latex import Latex, join
 from gwcatdb.output.table import Field, Record, Table
 from gwcatdb.publish.paper import fields
 from gwcatdb.publish.paper.caveats import table_caveat
 from gwcatdb.publish.paper.search_letters import SearchLetters
+from gwcatdb.publish.paper.sharing import ALSO_IN, sharing_notes
 from gwcatdb.publish.report import Report
 
 
 def catalogue_table(report: Report, tables: Sequence[CandidateTable]) -> Table:
     """The catalogue of these of the report's releases, in time order."""
-    records = [fields.paper_record(report, row) for table in tables for row in table.catalogue]
+    records = [fields.paper_record(report, row) | {"also_in": report.also_in(row)} for row in report.catalogue(tables)]
     releases = fields.names(report, tables)
     letters = SearchLetters(report, records)
     masses = fields.printed_masses(records)
@@ -23,23 +25,28 @@ def catalogue_table(report: Report, tables: Sequence[CandidateTable]) -> Table:
     criterion = Latex("a %s %s of %s or more").fill(
         "best or combined" if is_combined else "best", fields.P_ASTRO, report.options.p_astro_threshold
     )
-    notes: list[str] = [letters.note]
+    is_accepted = any(record["review"] == ACCEPTED for record in records)
+    notes: list[str] = [letters.note, *sharing_notes(report, tables)]
     if any(record["flag"] for record in records):
         notes.append(Latex(r"$^\ddagger$Far outside the classifiers' training data."))
     return Table(
         name="catalogue",
         title=f"Catalogue of {releases}",
         caption=join(
-            Latex("Candidates from %s with %s.").fill(releases, criterion),
+            Latex("Candidates from %s with %s%s.").fill(
+                releases, criterion, ", or that the editors have accepted" if is_accepted else ""
+            ),
             f"The best figures are those of any one search{'; the combined ones use them all' if is_combined else ''}.",
-            any(len(table.retracted) for table in tables) and "Superevents that GraceDB has retracted are left out.",
+            any(row["table"] in tables for row in report.left_out) and "Rejected or retracted ones are left out.",
             masses and Latex("The detector-frame %s is that of the template with the best FAR.").fill(masses),
         ),
-        caveat=table_caveat(report, shows_beside=True),
+        caveat=f"{table_caveat(report, shows_beside=True)} {report.trials_sentence}".strip(),
         fields=_fields(report, records, letters),
-        data=sorted(records, key=lambda record: record["gps_time"]),
+        data=records,
         notes=[*notes, *fields.observing_notes(records)],
-        when_empty=Latex("No candidate of %s has %s.").fill(releases, criterion),
+        when_empty=Latex("No candidate of %s has %s%s.").fill(
+            releases, criterion, ", but for those in other tables" if any(len(t.likely_ids) for t in tables) else ""
+        ),
     )
 
 
@@ -50,6 +57,7 @@ def _fields(report: Report, records: Sequence[Record], letters: SearchLetters) -
     laid_out = [
         replace(fields.CANDIDATE, show=candidate),
         fields.DATA,
+        fields.printed_only(ALSO_IN),
         Field.of(COLUMNS["pipelines"]),
         letters.field,
         *fields.mass_fields(records, "of the template with the lowest FAR"),
@@ -70,4 +78,8 @@ def _fields(report: Report, records: Sequence[Record], letters: SearchLetters) -
         *fields.beside_data(report),
     ]
     placed = {field.name for field in laid_out}
-    return [*laid_out, *(Field.of(COLUMNS[name]) for name in TEMPLATE_COLUMNS if name not in placed)]
+    return [
+        *laid_out,
+        *(Field.of(COLUMNS[name]) for name in TEMPLATE_COLUMNS if name not in placed),
+        fields.data_only(ALSO_IN),
+    ]

@@ -33,20 +33,29 @@ def introduction(report: Report, tables: Tables, *, has_figure: bool) -> list[La
 def _catalogue(report: Report, tables: Tables, figure: Latex) -> Latex:
     counts, is_combined = totals(report), any(each.combined_run for each in report.candidate_tables)
     is_given = any(each.triggers["p_astro"].notna().any() for each in report.candidate_tables)
-    retracted = list(dict.fromkeys(name for each in report.candidate_tables for name in each.retracted["event"]))
+    n_accepted = sum(row["candidate_id"] not in row["table"].likely_ids for row in report.catalogue())
+    as_published = [report.name_of(each.revision) for each in report.candidate_tables if not each.runs]
     sources = ["one search"] if is_given or not is_combined else []
     if is_combined:
         sources.append("all the searches combined")
     return join(
-        Latex("Of the %s, %s a %s of %s or more in %s%s.").fill(
+        Latex("Of the %s, %s in the catalogue%s. It takes those with a %s of %s or more in %s%s.").fill(
             counted(counts["Candidates"], "candidate"),
-            _subject(counts["Catalogue"], "has", "have"),
+            _subject(counts["Catalogue"], "is", "are"),
+            _references(tables, "catalogue"),
             P_ASTRO,
             report.options.p_astro_threshold,
             " or in ".join(sources),
-            _references(tables, "catalogue"),
+            f", and {n_accepted:,} more that the editors have accepted" if n_accepted else "",
         ),
-        retracted and f"That leaves out what GraceDB has retracted: {listed(retracted, most=10)}.",
+        report.left_out
+        and Latex("The catalogue, the lists and their counts leave out %s%s.").fill(
+            report.left_out_clause, _references(tables, "rejected")
+        ),
+        report.sharing_sentence,
+        report.trials_sentence,
+        as_published and typeset(f"We take {listed(as_published)} as published, and give no score of our own there."),
+        typeset(report.without_p_astro_sentence),
         is_combined and Latex("The combined FAR and %s are computed by gwcatdb%s.").fill(P_ASTRO, figure),
         "selection" in tables and _selection(report, tables),
         "sensitivity" in tables

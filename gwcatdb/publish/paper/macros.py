@@ -14,24 +14,14 @@ from gwcatdb.publish.report import Report
 
 
 def totals(report: Report) -> dict[str, Any]:
-    """The report's counts and thresholds, by the end of a macro's name.
-
-    An event that two releases hold counts once.
-    """
-
-    def events(only_scored: bool) -> int:
-        ids = (table.facts["event_id"][table.is_scored | (not only_scored)] for table in report.candidate_tables)
-        return len({event_id for series in ids for event_id in series.tolist()})
-
-    counts = {
-        title.title().replace("-", ""): len({row["event_id"] for row in report.rows(name)})
-        for name, title in LISTS.items()
-    }
+    """The report's counts of events and its thresholds, by the end of a macro's name."""
+    scored = (table.facts["event_id"][table.is_scored] for table in report.candidate_tables)
     return {
-        "Candidates": events(only_scored=False),
-        "Scored": events(only_scored=True),
-        **counts,
-        "Catalogue": len({row["event_id"] for table in report.candidate_tables for row in table.catalogue}),
+        "Candidates": report.cumulative.n_events,
+        "Scored": len({event_id for series in scored for event_id in series.tolist()}),
+        **{title.title().replace("-", ""): len(report.rows(name)) for name, title in LISTS.items()},
+        "Catalogue": len(report.catalogue()),
+        "Rejected": len(report.left_out),
         "Threshold": report.options.threshold,
         "PastroThreshold": report.options.p_astro_threshold,
     }
@@ -40,29 +30,23 @@ def totals(report: Report) -> dict[str, Any]:
 def figures(report: Report) -> dict[str, object]:
     """The figures of each release and each listed event, by the keys RELEASE/figure and EVENT/figure.
 
-    An event that several releases list has RELEASE/EVENT/figure. EVENT is its name, and each of its other names, so
-    that a rename breaks no paper.
+    EVENT is its name, and each of its other names, so that a rename breaks no paper.
     """
     releases = Counter(revision.release for revision in report.revisions)
-    listings = Counter(
-        event
-        for table in report.candidate_tables
-        for event in {r["event"] for rows in table.lists.values() for r in rows}
-    )
     values: dict[str, object] = {}
     for table in report.candidate_tables:
-        revision = table.revision
+        revision, lists = table.revision, {name: report.rows(name, [table]) for name in LISTS}
         key = slug(revision.release) + (f"@{revision.number}" if releases[revision.release] > 1 else "")
         counts = {"triggers": revision.n_triggers, "candidates": revision.n_candidates, "scored": table.n_scored}
-        counts |= {name: len(rows) for name, rows in table.lists.items()} | {"catalogue": len(table.catalogue_ids)}
+        counts |= {name: len(rows) for name, rows in lists.items()} | {"catalogue": len(report.catalogue([table]))}
         # A selection that was refused for want of a live time has no count, and zero would read as one.
         if (selection := report.selections.get(revision.id)) and selection.livetime_days:
             counts["selected"] = len(selection.rows)
         values |= {f"{key}/{name}": count for name, count in counts.items()}
-        for row in (row for rows in table.lists.values() for row in rows):
-            prefix, own = "" if listings[row["event"]] == 1 else f"{key}/", _event_figures(report, row)
+        for row in (row for rows in lists.values() for row in rows):
+            own = _event_figures(report, row)
             for event in (row["event"], *report.other_names.get(row["event_id"], ())):
-                values |= {f"{prefix}{slug(event)}/{name}": value for name, value in own.items()}
+                values |= {f"{slug(event)}/{name}": value for name, value in own.items()}
     return values
 
 
@@ -76,7 +60,7 @@ def _event_figures(report: Report, row: Record) -> dict[str, object]:
         "combined_p_astro": options.show_combined_p_astro(row) or DASH,
         "combined_far_per_year": combined_far_field().printed(row),
     }
-    for column, score in zip(report.columns, row["scores"], strict=True):
+    for column, score in zip(report.columns, report.scores_of(row), strict=True):
         confidence = SCORE_COLUMNS["confidence"].text(score, options.thresholds)
         figures[f"confidence/{slug(column.model)}"] = confidence or DASH
     return figures

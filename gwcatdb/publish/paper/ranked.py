@@ -8,6 +8,7 @@ from typing import Any
 from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.domain.columns import COLUMNS, SEARCH_COLUMNS, TEMPLATE_COLUMNS
 from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.prose import listed
 from gwcatdb.domain.thresholds import SECURE_P_ASTRO
 from gwcatdb.domain.verdicts import LISTS, TAKEN_FROM
 from gwcatdb.output.latex import Latex, join
@@ -15,6 +16,7 @@ from gwcatdb.output.table import Field, Record, Table
 from gwcatdb.publish.paper import fields
 from gwcatdb.publish.paper.caveats import table_caveat
 from gwcatdb.publish.paper.search_letters import SearchLetters
+from gwcatdb.publish.paper.sharing import ALSO_IN
 from gwcatdb.publish.report import Report
 
 
@@ -62,18 +64,24 @@ def _nothing_listed(report: Report, name: str, tables: Sequence[CandidateTable])
         return Latex("No scored candidate of %s has a known %s, so none can be %s.").fill(
             releases, fields.P_ASTRO, name
         )
-    moved = [other for other, source in TAKEN_FROM.items() if source == name and any(t.lists[other] for t in tables)]
+    moved = [other for other, source in TAKEN_FROM.items() if source == name and report.rows(other, tables)]
+    left_out = (row for row in report.left_out if row["table"] in tables)
+    moved += dict.fromkeys(
+        row["left_out"] for row in left_out if name in row["table"].lists_by_figures.get(row["candidate_id"], ())
+    )
     by = " by every model" if report.options.unanimous else ""
-    return join(f"No candidate of {releases} is {name}{by}{''.join(f', but for {other} ones' for other in moved)}.")
+    return join(f"No candidate of {releases} is {name}{by}{f', but for {listed(moved)} ones' if moved else ''}.")
 
 
 def _record(report: Report, row: Record) -> dict[str, Any]:
     """Its pipeline, p_astro and masses are those of the trigger on which the verdict rests."""
-    leading, scores = row["leading"], list(zip(report.columns, row["scores"], strict=True))
+    leading, scores = row["leading"], list(zip(report.columns, report.scores_of(row), strict=True))
     outside = (f"{printed_pipeline(t['pipeline'])} {t['p_astro_bound'] or ''}{t['p_astro']}" for t in row["outside"])
     meant = (column.model for column, score in scores if score["is_meant"])
     record = fields.paper_record(report, row) | {
         **{name: leading[name] for name in ("p_astro", "p_astro_bound", *TEMPLATE_COLUMNS)},
+        "scores": report.scores_of(row),
+        "also_in": report.also_in(row),
         "pipeline": printed_pipeline(leading["pipeline"]),
         "outside_search": "; ".join(outside),
         "listed_by": "; ".join([*meant, *([row["table"].combining.name] if row["by_combined"] else [])]),
@@ -110,6 +118,7 @@ def _fields(report: Report, name: str, records: Sequence[dict[str, Any]], letter
     return [
         replace(fields.CANDIDATE, show=candidate),
         fields.DATA,
+        fields.printed_only(ALSO_IN),
         letters.field,
         fields.printed_only(fields.best_far_field()),
         Field("pipeline", "Pipeline with the highest p_astro", heading="Pipeline"),
@@ -146,8 +155,9 @@ def _fields(report: Report, name: str, records: Sequence[dict[str, Any]], letter
         Field.of(COLUMNS["best_far_per_year"]),
         Field.of(COLUMNS["best_far_bound"]),
         fields.data_only(total_mass),
-        Field.of(COLUMNS["superevent_status"], heading="GraceDB"),
+        Field.of(COLUMNS["superevent_status"]),
         Field("listed_by", "Models that put it in this list", is_data=report.has_list_rule),
+        fields.data_only(ALSO_IN),
     ]
 
 

@@ -26,6 +26,7 @@ from gwcatdb.publish.paper.history import history_table
 from gwcatdb.publish.paper.introduction import introduction
 from gwcatdb.publish.paper.provenance import provenance_table
 from gwcatdb.publish.paper.ranked import ranked_table
+from gwcatdb.publish.paper.rejected import rejected_table
 from gwcatdb.publish.paper.reviews_and_selection import reviews_table, selection_table, sensitivity_tables
 from gwcatdb.publish.report import Report
 from gwcatdb.text import frame_csv
@@ -41,6 +42,7 @@ def _tables_by_kind(report: Report) -> dict[str, list[Table]]:
     by_group = {"catalogue": partial(catalogue_table, report)}
     by_group |= {name: partial(ranked_table, report, name) for name in LISTS}
     whole = {
+        "rejected": rejected_table,
         "score-history": history_table,
         "selection": selection_table,
         "reviews": reviews_table,
@@ -48,7 +50,7 @@ def _tables_by_kind(report: Report) -> dict[str, list[Table]]:
         "provenance": provenance_table,
     }
     is_usual: dict[str, object] = {name: name in report.list_names for name in LISTS}
-    is_usual |= {"score-history": report.list_names}
+    is_usual |= {"rejected": report.left_out, "score-history": report.list_names}
     is_usual |= {"selection": report.options.fdr, "reviews": report.reviews, "posteriors": report.posteriors}
     is_usual |= {"sensitivity": report.sensitivities}
     kinds = report.options.tables or [kind for kind in TABLES if is_usual.get(kind, True)]
@@ -109,9 +111,9 @@ def awaiting_sentence(report: Report) -> str:
 
 def _all_candidates(report: Report) -> Table:
     models = []
-    for position, table in enumerate(report.candidate_tables):
+    for table in report.candidate_tables:
         others = (run for run in table.runs if run is not table.combined_run and not run.version.gives("confidence"))
-        confident = {column.model: column.runs[position].version for column in report.columns}
+        confident = {each.model: run.version for each in report.columns if (run := each.run_of(table.revision))}
         models.append(confident | {run.version.name: run.version for run in others})
     return export_table(report.candidate_tables, models, report.reviews, report.posteriors, is_public=True)
 

@@ -3,13 +3,11 @@
 import hashlib
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.db.database import Database
 from gwcatdb.db.models import load_parts
 from gwcatdb.domain.rows import Record, Rows
-from gwcatdb.domain.verdicts import LISTS
 from gwcatdb.publish.report import Report
 from gwcatdb.publish.site.changes import Drop, RevisionChanges, load_changes
 from gwcatdb.publish.site.event_content import EventContent, load_events
@@ -24,7 +22,7 @@ MOST_EXPLAINED = 1_300
 class Contents:
     """All that the site shows beyond its report.
 
-    `rows` are the candidates that have a page, in time order, and `events` is by event id. `checksums` has each
+    `rows` has one for each event that has a page, in time order, and `events` is by event id. `checksums` has each
     mentioned version's, by its id.
     """
 
@@ -34,16 +32,6 @@ class Contents:
     changes: list[RevisionChanges]
     drops: list[Drop]
     checksums: dict[int, dict[str, str]]
-
-    @cached_property
-    def events_in(self) -> dict[str, set[int]]:
-        """Of "all", "catalogue" and each list. As in the macros, an event that two releases hold counts once."""
-        tables = self.report.candidate_tables
-        return {
-            "all": {event_id for table in tables for event_id in table.facts["event_id"].tolist()},
-            "catalogue": {row["event_id"] for table in tables for row in table.catalogue},
-            **{name: {row["event_id"] for row in self.report.rows(name)} for name in LISTS},
-        }
 
     @property
     def selected(self) -> list[Record]:
@@ -59,13 +47,16 @@ class Contents:
 def leading_candidates(report: Report, table: CandidateTable, most: int) -> list[int]:
     """The ids of those of most interest, up to the table's share of `most`.
 
-    Listed candidates come first, then those of the catalogue, then the likeliest signals.
+    Listed candidates come first, then those of the catalogue or left out of it, then the likeliest signals.
     """
-    everyone, version = table.facts.index, table.combining or table.runs[0].version
-    figures = table.scores[version.id][version.outputs[0].name].reindex(everyone).fillna(0)
-    interest = 2 * everyone.isin(list(table.lists_by_candidate)) + everyone.isin(table.catalogue_ids) + figures
-    share = table.revision.n_candidates / sum(revision.n_candidates for revision in report.revisions)
-    return sorted(interest.nlargest(math.ceil(share * most)).index)
+    own = report.own_ids(table)
+    if version := table.combining or next((run.version for run in table.runs), None):
+        figures = table.scores[version.id][version.outputs[0].name]
+    else:
+        figures = table.frame["best_p_astro"].astype(float)
+    is_notable = own.isin([*table.catalogue_ids, *table.left_out])
+    interest = 2 * own.isin(list(table.lists_by_candidate)) + is_notable + figures.reindex(own).fillna(0)
+    return sorted(interest.nlargest(math.ceil(most * len(own) / report.cumulative.n_events)).index)
 
 
 def explained_candidates(report: Report, table: CandidateTable) -> list[int]:

@@ -42,9 +42,11 @@ class Standing(NamedTuple):
 
 
 def standing(row: Record) -> Standing:
+    if row["left_out"]:
+        return Standing((row["left_out"],))
     if row["lists"]:
         return Standing(row["lists"])
-    if row["scores"] and not row["is_scored"]:
+    if (row["scores"] and not row["is_scored"]) or not row["table"].runs:
         return Standing(("not scored",))
     words = unlisted_words(score["words"] for score in row["scores"])
     return Standing((words,), words == NOISE_BY_BOTH and row["in_catalogue"] and _is_below_threshold(row))
@@ -73,6 +75,7 @@ def list_columns(contents: Contents) -> dict[str, ListColumn]:
         "data": coded(row["table"].revision.kind for row in rows),
         **{name: coded(sources[row["table"]][name] for row in rows) for name in ("models", "trained_on")},
         "superevent_status": coded(row["superevent_status"] for row in rows),
+        "also_in": coded(map(report.also_in, rows)),
     }
 
 
@@ -124,7 +127,7 @@ def _classifier_columns(report: Report, rows: Sequence[Record]) -> dict[str, Lis
     for name, models, bound_name in verdict_columns(report):
         judged = rows if len(models) == len(report.columns) else _under(models, report, rows)
         leading = [
-            row["leading"] if any(row["scores"][model]["confidence"] is not None for model in models) else None
+            row["leading"] if any(report.scores_of(row)[model]["confidence"] is not None for model in models) else None
             for row in judged
         ]
         marks = {n: "†" for n, row in enumerate(judged) if leading[n] and row["outside"] and _is_below_threshold(row)}
@@ -133,7 +136,7 @@ def _classifier_columns(report: Report, rows: Sequence[Record]) -> dict[str, Lis
             "marks": marks,
         }
         for model in models:
-            scores = [row["scores"][model] for row in rows]
+            scores = [report.scores_of(row)[model] for row in rows]
             tones = {n: score["words"] for n, score in enumerate(scores) if score["words"] in ("up", "down")}
             confidences = _figure(scores, SCORE_COLUMNS["confidence"], thresholds)
             columns[f"confidence_{report.columns[model].model}"] = confidences | {"tones": tones}

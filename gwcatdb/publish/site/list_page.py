@@ -51,9 +51,10 @@ def list_page(site: Site, contents: Contents) -> str:
 
 def _tags(contents: Contents) -> dict[str, ListColumn]:
     """By filter, the choices that each row answers to. None is where that is not known."""
-    rows = contents.rows
+    rows, others_listing = contents.rows, contents.report.cumulative.others_listing
+    listing = ((row["table"].revision, *others_listing(row["event_id"])) for row in rows)
     return {
-        "release": _tagged((str(row["table"].revision) for row in rows), lambda label: [label]),
+        "release": _tagged((tuple(map(str, revisions)) for revisions in listing), list),
         "run": _tagged(map(run_label, rows), lambda run: [run or "outside the runs"]),
         "detectors": _tagged((row["observing"] for row in rows), _detector_tags),
         "pipeline": _tagged((tuple(sorted(row["searches"])) for row in rows), _pipeline_tags),

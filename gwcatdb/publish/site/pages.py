@@ -15,6 +15,7 @@ from gwcatdb.models.interface import Model
 from gwcatdb.output.templating import reread
 from gwcatdb.publish.limitations import limits, models_sentence, pairs_sentence
 from gwcatdb.publish.paper.catalogue import catalogue_table
+from gwcatdb.publish.paper.rejected import rejected_table
 from gwcatdb.publish.paper.render import awaiting_sentence, paper_tables
 from gwcatdb.publish.paper.reviews_and_selection import sensitivity_tables
 from gwcatdb.publish.report import Report
@@ -74,6 +75,7 @@ def _other_pages(site: Site, contents: Contents) -> dict[str, str | bytes]:
         tables=paper_tables(report),
         sensitivities=sensitivity_tables(report),
         catalogue=catalogue_table(report, report.candidate_tables).records,
+        rejected=rejected_table(report).records,
         plot=plot_data(report, contents.rows, links),
         rescored=_rescored(report),
         limits=limits,

@@ -1,0 +1,70 @@
+"""What `report` and `curate` print of a report."""
+
+from collections.abc import Iterator, Sequence
+
+from gwcatdb.candidates.table import CandidateTable
+from gwcatdb.domain.prose import command, counted, listed
+from gwcatdb.domain.quantities import RETRACTED
+from gwcatdb.domain.reviews import REJECTED
+from gwcatdb.publish.report import Report
+
+
+def summary(report: Report) -> str:
+    registry, reported = report.registry, {each.release for each in report.revisions}
+    named = [*registry.release_names, *(each.name for each in registry.lists if not each.is_fetched)]
+    others = [name for name in dict.fromkeys(named) if name not in reported]
+    lines = [f"The history also shows {listed(others)}."] if others else []
+    for table in report.candidate_tables:
+        lines += [_heading(report, table), *(f"  {line}" for line in _details(report, table))]
+    if len(report.candidate_tables) > 1:
+        counts = [f"{len(report.catalogue()):,} in the catalogue", _list_counts(report, ())]
+        lines.append(f"Together: {counted(report.cumulative.n_events, 'event')}; {', '.join(filter(None, counts))}.")
+        lines += [report.sharing_sentence, report.trials_sentence]
+    if report.without_p_astro_sentence:
+        lines.append(f"{report.without_p_astro_sentence} `gwcatdb review EVENT --status accepted` puts one in.")
+    return "\n".join(filter(None, [*lines, report.beside_sentence]))
+
+
+def _list_counts(report: Report, tables: Sequence[CandidateTable]) -> str:
+    return ", ".join(f"{len(report.rows(name, tables)):,} {name}" for name in report.list_names)
+
+
+def _heading(report: Report, table: CandidateTable) -> str:
+    total, counts = counted(table.revision.n_candidates, "candidate"), _list_counts(report, [table])
+    if versions := listed(run.version for run in table.confidence_runs):
+        by = ", each by every model" if report.options.unanimous else ""
+        return f"{table.revision}: {table.n_scored:,} of {total} scored with {versions}; {counts}{by}."
+    return f"{table.revision}: {total}, with no confidences{f'; {counts}' if counts and table.runs else ''}."
+
+
+def _details(report: Report, table: CandidateTable) -> Iterator[str]:
+    threshold, run = report.options.p_astro_threshold, table.combined_run
+    scored = f"{run.version} gives {run.n_scored:,} a FAR and a p_astro. " if run else ""
+    yield scored + _catalogue_sentence(report, table)
+    is_missing = table.runs and not run and report.options.as_of is None
+    yield report.combined_sentence(table) + (
+        f" `{command('refresh', table.revision)}` scores it." if is_missing else ""
+    )
+    for reason, words in ((REJECTED, "Rejected"), (RETRACTED, "Retracted in GraceDB")):
+        if names := [row["event"] for row in report.left_out if row["table"] is table and row["left_out"] == reason]:
+            yield f"{words}, and so in no catalogue or list: {listed(names, most=10)}"
+    if table.n_without_verdict:
+        yield f"Without a known p_astro, and so without a verdict: {table.n_without_verdict:,}"
+    if table.voters and table.unscored and not run:
+        unscored = listed((row["event"] for row in table.unscored), most=10)
+        yield f"Not scored, though another search gives p_astro {threshold} or more: {unscored}"
+    if drift := report.drifts.get(table.revision.id):
+        yield drift.sentence
+    if selection := report.selections.get(table.revision.id):
+        yield selection.sentence
+
+
+def _catalogue_sentence(report: Report, table: CandidateTable) -> str:
+    rows, which = report.catalogue([table]), "best or combined" if table.combined_run else "best"
+    n_likely = sum(row["candidate_id"] in table.likely_ids for row in rows)
+    text = f"The catalogue has the {n_likely:,} whose {which} p_astro is {report.options.p_astro_threshold} or more"
+    if n_accepted := len(rows) - n_likely:
+        text += f", and {n_accepted:,} accepted"
+    if n_elsewhere := len(table.catalogue_ids) - len(rows):
+        text += f", besides {n_elsewhere:,} whose row another release gives"
+    return f"{text}."
