@@ -13,6 +13,7 @@ from gwcatdb.publish.limitations import pairs_sentence
 from gwcatdb.publish.paper.caveats import beside_sentence, flattery_sentence, sentence, simulation_clause
 from gwcatdb.publish.paper.fields import P_ASTRO, list_criterion, typeset
 from gwcatdb.publish.paper.macros import totals
+from gwcatdb.publish.paper.method import combined_method
 from gwcatdb.publish.report import Report
 
 #: The tables of each kind, of which there is one for each group of releases.
@@ -24,6 +25,7 @@ def introduction(report: Report, tables: Tables, *, has_figure: bool) -> list[La
     figure = Latex(r" (Fig.~\ref{fig:confidence})" if has_figure else "")
     paragraphs = [
         _catalogue(report, tables, Latex("") if report.columns else figure),
+        combined_method(report),
         _lists(report, tables, figure) if report.list_names else Latex(""),
         _caveats(report, tables),
     ]
@@ -56,7 +58,7 @@ def _catalogue(report: Report, tables: Tables, figure: Latex) -> Latex:
         report.trials_sentence,
         as_published and typeset(f"We take {listed(as_published)} as published, and give no score of our own there."),
         typeset(report.without_p_astro_sentence),
-        is_combined and Latex("The combined FAR and %s are computed by gwcatdb%s.").fill(P_ASTRO, figure),
+        figure and is_combined and Latex("We plot the combined %s against the best%s.").fill(P_ASTRO, figure),
         "selection" in tables and _selection(report, tables),
         "sensitivity" in tables
         and Latex("Injections give the sensitive volume-time%s.").fill(_references(tables, "sensitivity")),
@@ -136,7 +138,7 @@ def _lists(report: Report, tables: Tables, figure: Latex) -> Latex:
 def _caveats(report: Report, tables: Tables) -> Latex:
     differing: dict[str, list[str]] = {}
     for revision in report.revisions:
-        if (drift := report.drifts[revision.id]).differs:
+        if (drift := report.drifts.get(revision.id)) and drift.differs:
             differing.setdefault(drift.consequence, []).append(report.name_of(revision))
     return join(
         sentence(simulation_clause(report)),
