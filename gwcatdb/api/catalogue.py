@@ -245,17 +245,18 @@ class Catalogue:
         return self._listing(score_releases(self.database, as_names(releases), as_names(models), supplied))
 
     def select(
-        self, release: str, *, fdr: float = DEFAULT_FDR, model: str | None = None, livetime_days: float | None = None
+        self, release: Names, *, fdr: float = DEFAULT_FDR, model: str | None = None, livetime_days: float | None = None
     ) -> Selection:
         """Select, from stored scores, the candidates that keep the expected share of noise within `fdr`.
 
-        `fdr` is the false discovery rate, between 0 and 1. The model is by default `combined`; another gives the
-        baseline by FAR alone. `livetime_days` is the time that was searched: by default that of the stored segments, or
-        else the release's span.
+        `release` may be several, which give one list: time that two of them searched belongs to the first. `fdr` is
+        the false discovery rate, between 0 and 1. The model is by default `combined`; another gives the baseline by FAR
+        alone. `livetime_days` is the time that one release searched: by default that of the stored segments, or else
+        its span. Rejected and retracted events are left out.
         """
         from gwcatdb.analysis.selection.job import select
 
-        return noted(select(self.database, release, fdr, model, livetime_days))
+        return noted(select(self.database, as_names(release), fdr, model, livetime_days))
 
     def sensitivity(
         self,

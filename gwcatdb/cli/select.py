@@ -11,7 +11,10 @@ from gwcatdb.domain.settings import DEFAULT_FDR
 
 def select(
     context: typer.Context,
-    release: options.ReleaseArgument,
+    release: Annotated[
+        list[str],
+        typer.Argument(metavar="RELEASE", help="NAME or NAME@N. Several give one list.", show_default=False),
+    ],
     fdr: Annotated[float, typer.Option(metavar="SHARE", help="The highest expected share of noise.")] = DEFAULT_FDR,
     model: Annotated[
         str | None,
@@ -22,14 +25,15 @@ def select(
 ) -> None:
     """List the candidates that keep the expected share of noise within a target.
 
+    Time that two releases searched belongs to the first one named. Rejected and retracted events are left out.
     The expected number of noise events, and the count by FAR alone, go to standard error.
 
     \b
     Example:
-      gwcatdb select GWTC-3.0 --fdr 0.1
+      gwcatdb select GWTC-2.1 GWTC-3.0 --fdr 0.1
     """
     selection = options.catalogue(context).select(**options.given(context))
-    rows = as_rows(selection.rows.drop(columns="candidate_id"))
+    rows = as_rows(selection.rows.drop(columns=["candidate_id", "event_id"]))
     if output_format is Format.TABLE:
         records = [
             with_combined_bounds(with_bound(each, "p_astro_bound")) | {"q_value": float(f"{each['q_value']:.3g}")}

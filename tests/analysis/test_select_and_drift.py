@@ -11,7 +11,7 @@ import pytest
 
 from gwcatdb import Catalogue
 from gwcatdb.analysis.drift.checks import kind_of
-from gwcatdb.domain.errors import InputError, RefusedError
+from gwcatdb.domain.errors import GwcatdbError, InputError, RefusedError
 from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.ingest.mocks.simulated import write_simulation
 from gwcatdb.publish.options import ReportOptions
@@ -120,6 +120,64 @@ def test_combined_holds_the_mean_of_one_less_p_astro_to_the_target(scored, run):
     assert "doubtful" not in selection.sentence
     assert "doubtful" in catalogue.select("run", livetime_days=20).sentence
     assert "not compared with a mock: that needs a classifier" in catalogue.drift("run", model="combined").sentence
+
+
+def test_several_releases_give_one_list_in_which_shared_time_is_the_first_ones(scored, run, cli):
+    """`half` has the first half of the run, with FARs that are worse. `whole` has all of it, and `late` is of O4a."""
+    middle = run["gps_time"].median()
+    scored(
+        "half", run[run["gps_time"] < middle].eval("far_hz = far_hz * 1.5").query("far_hz < 1 / 86400"), ["combined"]
+    )
+    scored("whole", run.assign(gps_time=run["gps_time"] + 0.01), ["combined"])
+    late = run.assign(gps_time=run["gps_time"] - OBSERVING_RUNS["O3a"][0] + OBSERVING_RUNS["O4a"][0])
+    catalogue = scored("late", late.eval("far_hz = far_hz * 0.9"), ["combined", "lr"])
+    rows = catalogue.sql("select * from catalogue where release in ('half', 'whole', 'late')")
+    end_of_half = rows["gps_time"][rows["release"] == "half"].max()
+    rows = rows[(rows["release"] != "whole") | (rows["gps_time"] > end_of_half + 1)]
+    means = (1 - rows["combined_p_astro"]).sort_values().expanding().mean()
+
+    selection = catalogue.select(["half", "whole", "late"])
+    assert selection.rows["q_value"].tolist() == pytest.approx(means[means <= 0.1].tolist(), abs=1e-6)
+    expected = rows.loc[means.index[means <= 0.1]]
+    assert selection.rows["event"].is_unique
+    assert dict(selection.rows[["event", "release"]].values) == dict(expected[["event", "release"]].values)
+    half, whole, _ = selection.parts
+    assert (half.n_selected, whole.n_selected) == tuple(expected["release"].value_counts()[["half", "whole"]])
+    assert half.livetime_days + whole.livetime_days == pytest.approx(whole.livetime.days, rel=0.01)
+    assert "belongs to the first one named, which leaves whole@1 about 7" in selection.sentence
+    pd.testing.assert_frame_equal(catalogue.select(["whole", "half"]).rows, catalogue.select(release="whole").rows)
+
+    by_far = np.sort(rows["best_far_per_year"]) * 3 * selection.livetime_days / 365.25
+    assert selection.baseline_count == np.flatnonzero(by_far <= 0.1 * np.arange(1, len(rows) + 1)).max() + 1
+
+    rejected, accepted = selection.rows["event"].iloc[-1], rows["event"][means.index[-1]]
+    catalogue.review(rejected, status="rejected")
+    catalogue.review(accepted, status="accepted")
+    catalogue.review(selection.rows["event"][0], status="follow-up")
+    after = catalogue.select(["half", "whole", "late"])
+    pd.testing.assert_frame_equal(after.rows.drop(columns="review"), selection.rows.drop(columns="review")[:-1])
+    assert after.expected_noise == pytest.approx((1 - after.rows["combined_p_astro"]).sum())
+    assert (after.left_out, after.lowest_log_odds) == ({rejected: "rejected"}, selection.lowest_log_odds)
+    result = cli("--db", catalogue.database, "select", "half", "whole", "late", "--format", "csv")
+    assert pd.read_csv(io.StringIO(result.out))["review"].dropna().tolist() == ["follow-up"]
+    assert f"review has rejected them: {rejected}." in result.err
+
+    mixed = scored("bare", run).select(["bare", "late"])
+    assert mixed.is_baseline and "but has not scored bare@1." in mixed.sentence
+    assert mixed.expected_noise == pytest.approx(
+        mixed.rows["min_far_per_year"].max() * 3 * mixed.livetime_days / 365.25
+    )
+    scored("one", [trigger()])
+    scored("labelled", [trigger(0, label=1), trigger(9, label=0)])
+    catalogue.ingest(run[:30], release="unscored")
+    for other, options, message in (
+        ("one", {}, "one@1 spans no time"),
+        ("labelled", {}, "the mock labelled@1"),
+        ("unscored", {}, "unscored@1 has no scores"),
+        ("whole", {"livetime_days": 100}, "is one release's"),
+    ):
+        with pytest.raises(GwcatdbError, match=message):
+            catalogue.select(["late", other], **options)
 
 
 def test_each_run_takes_its_own_live_time_from_the_segments(scored, run):

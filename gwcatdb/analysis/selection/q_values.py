@@ -22,11 +22,16 @@ def baseline_noise(far_hz: Floats, n_pipelines: int, livetime_s: float) -> Float
     return n_pipelines * livetime_s * far_hz
 
 
+def chance_of_noise(log_odds: Floats) -> Floats:
+    """1 - p_astro, which keeps its digits where p_astro is nearly 1."""
+    return np.exp(-np.logaddexp(0, log_odds))
+
+
 def noise_by_odds(log_odds: Floats) -> Floats:
     """The noise events expected to rank at least as high as each candidate.
 
     That is the sum of 1 - p_astro over those with at least its odds. It is infinite for one that is ranked last.
     """
     falling = np.sort(-log_odds)
-    sums = np.cumsum(np.exp(-np.logaddexp(0, -falling)))
+    sums = np.cumsum(chance_of_noise(-falling))
     return np.where(log_odds > -np.inf, sums[np.searchsorted(falling, -log_odds, side="right") - 1], np.inf)

@@ -1,31 +1,31 @@
-"""The candidates that keep the expected share of noise within a target."""
+"""The candidates of some releases that keep the expected share of noise within a target."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 import sqlalchemy as sa
 
-from gwcatdb.analysis.selection.q_values import baseline_noise, noise_by_odds, q_values
+from gwcatdb.analysis.selection import sentences
+from gwcatdb.analysis.selection.parts import Part, load_part
+from gwcatdb.analysis.selection.q_values import baseline_noise, chance_of_noise, noise_by_odds, q_values
 from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.domain.caveats import caveat_on
-from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import COMBINED_FIGURES
-from gwcatdb.domain.rates import SignalRate, listed_rates
-from gwcatdb.domain.records import ScoreRun
+from gwcatdb.domain.rates import SignalRate
+from gwcatdb.domain.records import Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.rounding import threshold_safe
-from gwcatdb.domain.thresholds import USUAL_THRESHOLDS
 from gwcatdb.domain.units import SECONDS_PER_YEAR
-from gwcatdb.ingest.segments.livetime import Livetime, Source, check_livetime, load_livetime
-from gwcatdb.models.honest_fars import described, excesses, needs_honest_fars
-from gwcatdb.models.loading import stored_log_odds
-from gwcatdb.models.scoring import scores_for_livetime
+from gwcatdb.ingest.segments.livetime import Source, check_livetime
 
 COLUMNS = (
-    "candidate_id", "event", "gps_time", "q_value", "confidence", "p_astro_bound", "max_p_astro", "far_bound",
-    "min_far_per_year", "outlier_reason", *COMBINED_FIGURES,
+    "candidate_id", "event_id", "event", "gps_time", "q_value", "confidence", "p_astro_bound", "max_p_astro",
+    "far_bound", "min_far_per_year", "outlier_reason", *COMBINED_FIGURES, "release", "revision", "review",
 )  # fmt: skip
 
 
@@ -33,35 +33,90 @@ COLUMNS = (
 class Selection(Result):
     """The candidates that keep the expected share of noise within a target, as `rows` in order of q-value.
 
-    `expected_noise` is how many noise events are expected among them, and `baseline_count` how many the FARs alone
-    would select. `is_baseline` says that the run is not one of `combined`, so that the FARs of its pipelines alone were
-    used. `livetime_days` is zero, and nothing is selected, where none was given and the one found cannot be right.
-    `livetime_source` says where it is from. `doubt` is the part of `sentence` that questions the live time, if any.
-    `rates` are those of signals behind the q-values, and `baseline_far_per_year` is where the baseline's list ends.
+    `parts` has each scored release, in the order named. `expected_noise` is how many noise events are expected among
+    the rows, and `baseline_count` how many the FARs alone would select. `is_baseline` says that not every run is one of
+    `combined`, so that the FARs of their pipelines alone were used. `left_out` has, by name, the events that the
+    q-values took and a decision took out again, each as "rejected" or "retracted". Before that, the list ends at
+    `lowest_log_odds`, and the baseline's at `baseline_far_per_year`.
     """
 
-    run: ScoreRun
+    parts: tuple[Part, ...]
     rows: pd.DataFrame
-    expected_noise: float
-    baseline_count: int
-    is_baseline: bool
-    livetime_days: float
-    livetime_source: Source
-    sentence: str
-    doubt: str = ""
-    rates: tuple[SignalRate, ...] = ()
+    expected_noise: float = 0.0
+    baseline_count: int = 0
+    is_baseline: bool = True
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    lowest_log_odds: float = math.inf
     baseline_far_per_year: float = 0.0
+    sentence: str = ""
+
+    @property
+    def livetime_days(self) -> float:
+        """The time of all the parts. It is zero, and nothing is selected, where each has a hindrance."""
+        return sum(part.livetime_days for part in self.parts)
+
+    @property
+    def run(self) -> ScoreRun:
+        """That of the first release, as `livetime_source` is."""
+        return self.parts[0].run
+
+    @property
+    def livetime_source(self) -> Source:
+        return self.parts[0].livetime.source
+
+    @property
+    def rates(self) -> tuple[SignalRate, ...]:
+        return tuple(rate for part in self.parts for rate in part.rates)
+
+    @property
+    def doubt(self) -> str:
+        return " ".join(part.doubt for part in self.parts if part.doubt)
 
     @property
     def caveat(self) -> str:
-        return caveat_on([self.run.revision], [self.run.version])
+        return caveat_on([part.run.revision for part in self.parts], [part.run.version for part in self.parts])
 
     @property
     def printed_noise(self) -> str:
-        return _noise_text(self.expected_noise)
+        noise = self.expected_noise
+        return threshold_safe(noise, 0, decimals=1 if noise >= 1 else 3) if noise else "0"
+
+    def require_every_part(self) -> None:
+        """Refuse it if nothing can be selected from one of the releases."""
+        is_alone = len(self.parts) == 1
+        if causes := [sentences.hindrance_sentence(part, is_alone) for part in self.parts if part.hindrance]:
+            raise RefusedError(" ".join(causes if is_alone else [*causes, "Or name only the other releases."]))
 
     def __str__(self) -> str:
         return self.sentence
+
+
+def select_over(
+    connection: sa.Connection,
+    registry: Registry,
+    sources: Sequence[tuple[CandidateTable, ScoreRun | None]],
+    fdr: float,
+    livetime_days: float | None,
+) -> Selection:
+    """Select, as one list, the candidates of these tables whose q-value is at most `fdr`, each by one of its runs.
+
+    A table with no run takes no part, and claims no time. Nor does one with a hindrance. The sentence names both.
+    """
+    check_target(fdr, livetime_days)
+    _check_releases([table.revision for table, _ in sources], livetime_days)
+    parts: list[Part] = []
+    earlier: list[CandidateTable] = []
+    for table, run in sources:
+        if run:
+            parts.append(load_part(connection, registry, table, run, earlier, livetime_days))
+            earlier += [] if parts[-1].hindrance else [table]
+    selection = _pooled(parts, fdr) if earlier else Selection(tuple(parts), pd.DataFrame(columns=COLUMNS))
+    said = [
+        *(_account(registry, selection, fdr) if earlier else ()),
+        *(sentences.hindrance_sentence(part, len(sources) == 1) for part in parts if part.hindrance),
+        *(f"{table.revision} has no scores, so it takes no part." for table, run in sources if not run),
+    ]
+    return replace(selection, sentence=" ".join(said))
 
 
 def select_from(
@@ -72,81 +127,7 @@ def select_from(
     fdr: float,
     livetime_days: float | None,
 ) -> Selection:
-    """Select, by one of a table's runs, the candidates whose q-value is at most `fdr`."""
-    check_target(fdr, livetime_days)
-    revision, version = run.revision, run.version
-    livetime = load_livetime(connection, registry, revision, livetime_days)
-    is_combined = version.gives("combined_p_astro")
-    rows = table.at(USUAL_THRESHOLDS).judged(version).join(table.facts)
-    rows = rows.assign(candidate_id=rows.index, min_far_per_year=rows["min_far_hz"] * SECONDS_PER_YEAR)
-    if not livetime.seconds:
-        return _nothing(run, rows, livetime, f"{revision} spans no time")
-
-    far_hz, n_pipelines = rows["assured_far_hz"].to_numpy(), len(version.pipelines)
-    excess = excesses(table.triggers, table.facts, revision.coverage, livetime)
-    if excess and not livetime_days:
-        cause = f"In {livetime}, {revision} has {described(excess)}"
-        return _nothing(run, rows, livetime, cause, " If the FARs are too low, `curate --far-factor` declares that.")
-    # Each search yields noise only while it runs.
-    missed_s = sum(livetime.in_gaps_s(revision.coverage, pipeline) for pipeline in version.pipelines)
-    expected = baseline_noise(far_hz, n_pipelines, livetime.seconds - missed_s / n_pipelines)
-    # The expected noise counts on every candidate being ranked, so a retracted one is taken out only afterwards.
-    is_standing = rows["superevent_status"].isna().to_numpy()
-    in_baseline, rates = (q_values(expected) <= fdr) & is_standing, run.rates
-    baseline_count = int(in_baseline.sum())
-    if is_combined:
-        log_odds, method = stored_log_odds(rows), f"The baseline, by FAR alone, selects {baseline_count:,}."
-        stored_source = "declared" if needs_honest_fars(version.settings) and revision.livetime_s else "span"
-        if livetime.source != stored_source:
-            refitted, rates = scores_for_livetime(
-                connection, run, table.triggers, rows, livetime.seconds, livetime.by_run_s
-            )
-            log_odds = stored_log_odds(refitted)
-            method += (
-                " For this live time the q-values, unlike the stored p_astro, take the significant signals to come at "
-                f"{listed_rates(rates)}."
-            )
-        expected = noise_by_odds(log_odds)
-    else:
-        method = f"This is the baseline, over the pipelines of {version}. `combined` weighs all the searches"
-        method += "." if registry.combined_run(revision) else f", but has not scored {revision}."
-    rows = rows.assign(q_value=q_values(expected), expected=expected)
-    retracted = rows["event"][(rows["q_value"] <= fdr) & ~is_standing]
-    rows = rows[(rows["q_value"] <= fdr) & is_standing].sort_values(
-        ["expected", "min_far_hz"], kind="stable", ignore_index=True
-    )
-    expected_noise = float(rows["expected"].max()) if len(rows) else 0.0
-
-    sentences = [
-        f"{counted(len(rows), 'candidate')} of {revision} selected at a false discovery rate of {100 * fdr:g}%, "
-        f"{f'with {version}' if is_combined else 'by FAR alone'}. Expected noise events among them: "
-        f"{_noise_text(expected_noise)}.",
-        method,
-        f"The figures assume honest FARs from {counted(n_pipelines, 'pipeline')} over {livetime}"
-        f"{', less the gaps in their coverage' if missed_s else ''}.",
-    ]
-    if len(retracted):
-        sentences.append(f"Left out, since GraceDB has retracted them: {listed(retracted, most=10)}.")
-    doubt = f"That looks doubtful, and the q-values too low: the release has {described(excess)}"
-    if excess:
-        sentences.append(f"{doubt}; check --livetime-days.")
-    return Selection(
-        run=run,
-        rows=rows.reindex(columns=COLUMNS),
-        expected_noise=expected_noise,
-        baseline_count=baseline_count,
-        is_baseline=not is_combined,
-        livetime_days=livetime.days,
-        livetime_source=livetime.source,
-        sentence=" ".join(sentences),
-        doubt=f"{doubt}." if excess else "",
-        rates=rates,
-        baseline_far_per_year=float(far_hz[in_baseline].max(initial=0)) * SECONDS_PER_YEAR,
-    )
-
-
-def _noise_text(expected: float) -> str:
-    return threshold_safe(expected, 0, decimals=1 if expected >= 1 else 3) if expected else "0"
+    return select_over(connection, registry, [(table, run)], fdr, livetime_days)
 
 
 def check_target(fdr: float, livetime_days: float | None) -> None:
@@ -155,6 +136,62 @@ def check_target(fdr: float, livetime_days: float | None) -> None:
     check_livetime(livetime_days)
 
 
-def _nothing(run: ScoreRun, rows: pd.DataFrame, livetime: Livetime, cause: str, remedy: str = "") -> Selection:
-    sentence = f"{cause}, so nothing can be selected from it without --livetime-days.{remedy}"
-    return Selection(run, rows.reindex(columns=COLUMNS).iloc[:0], 0.0, 0, True, 0.0, livetime.source, sentence)
+def _check_releases(revisions: Sequence[Revision], livetime_days: float | None) -> None:
+    if livetime_days and len(revisions) > 1:
+        raise InputError(
+            "--livetime-days is one release's. Leave it out: `curate --livetime-days` declares each one's."
+        )
+    mocks, real = ([each for each in revisions if each.is_mock == is_mock] for is_mock in (True, False))
+    if mocks and real:
+        raise InputError(
+            f"One false discovery rate cannot hold for {listed(real)} and the mock {listed(mocks)}, whose signals "
+            "would make room for real noise. Select from real releases, or from mocks."
+        )
+
+
+def _pooled(parts: Sequence[Part], fdr: float) -> Selection:
+    usable = [part for part in parts if not part.hindrance]
+    rows = pd.concat([part.candidates for part in usable], ignore_index=True)
+    # At any FAR, every search of every release adds the noise of its own time.
+    search_time_s = sum(part.search_time_s for part in usable)
+    by_far = baseline_noise(rows["assured_far_hz"].to_numpy(), n_pipelines=1, livetime_s=search_time_s)
+    baseline = rows[q_values(by_far) <= fdr]
+    is_baseline = not all(part.is_combined for part in usable)
+    expected = by_far if is_baseline else noise_by_odds(rows["log_odds"].to_numpy())
+    rows = rows.assign(q_value=q_values(expected), expected=expected)
+    taken = rows[rows["q_value"] <= fdr].sort_values(["expected", "min_far_hz"], kind="stable")
+    # The q-values count on every candidate being ranked, so decisions take one out only now.
+    rows = taken[taken["left_out"].isna()].reset_index(drop=True)
+    if is_baseline:
+        expected_noise = rows["expected"].to_numpy().max(initial=0)
+    else:
+        expected_noise = chance_of_noise(rows["log_odds"].to_numpy()).sum()
+    return Selection(
+        parts=tuple(
+            replace(part, n_selected=int(rows["candidate_id"].isin(part.candidates.index).sum())) for part in parts
+        ),
+        rows=rows.reindex(columns=COLUMNS),
+        expected_noise=float(expected_noise),
+        baseline_count=int(baseline["left_out"].isna().sum()),
+        is_baseline=is_baseline,
+        left_out=dict(taken.sort_values("gps_time").set_index("event")["left_out"].dropna()),
+        lowest_log_odds=math.inf if is_baseline else float(taken["log_odds"].to_numpy().min(initial=math.inf)),
+        baseline_far_per_year=float(baseline["assured_far_hz"].to_numpy().max(initial=0)) * SECONDS_PER_YEAR,
+    )
+
+
+def _account(registry: Registry, selection: Selection, fdr: float) -> Iterator[str]:
+    parts = [part for part in selection.parts if not part.hindrance]
+    method = "by FAR alone" if selection.is_baseline else f"with {sentences.versions_of(parts)}"
+    yield (
+        f"{counted(len(selection.rows), 'candidate')} of {listed(part.run.revision for part in parts)} selected at a "
+        f"false discovery rate of {100 * fdr:g}%, {method}."
+    )
+    yield f"Expected noise events among them: {selection.printed_noise}."
+    if selection.is_baseline:
+        yield sentences.baseline_sentence(registry, parts)
+    else:
+        yield f"The baseline, by FAR alone, selects {selection.baseline_count:,}."
+    for part in parts:
+        yield from sentences.part_sentences(part, len(parts) == 1, selection.is_baseline)
+    yield from sentences.left_out_sentences(selection.left_out)
