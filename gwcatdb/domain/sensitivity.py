@@ -87,7 +87,8 @@ class SelectionFunction:
     """What a rule finds of a campaign's injections, under the `runs` of `combined` that scored some releases.
 
     With no runs it is of the searches alone. `candidate_ids` are the releases' candidates that pass the rule, and
-    `expected_noise` is how many of those that stand are noise. `remarks` say what else it found, and its limits.
+    `expected_noise` is how many of those that GraceDB has not retracted are noise, until `as_decided` takes the
+    rejected out too. `remarks` say what else it found, and its limits.
     """
 
     campaign: Revision

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 import sqlalchemy as sa
 
-from gwcatdb.analysis.selection.selection import select_from
+from gwcatdb.analysis.selection.selection import select_over
+from gwcatdb.analysis.sensitivity.decided import as_decided
 from gwcatdb.analysis.sensitivity.found import found_by, needed_columns
 from gwcatdb.analysis.sensitivity.lists import ReleaseList, Selected, fitting_run, release_list
 from gwcatdb.analysis.sensitivity.measure import measure, passing
@@ -18,13 +19,13 @@ from gwcatdb.analysis.sensitivity.selection_file import SUFFIXES, require_replac
 from gwcatdb.analysis.sensitivity.tables import list_sentences
 from gwcatdb.candidates.loading import load_table
 from gwcatdb.candidates.published import with_published_names
-from gwcatdb.candidates.reviews import review_records
 from gwcatdb.db.campaigns import load_campaign_content
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import snapshot
 from gwcatdb.db.sensitivities import add_sensitivity
 from gwcatdb.domain.campaigns import CAMPAIGN_FILE, DRAW_TERMS
 from gwcatdb.domain.errors import InputError, RefusedError
+from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import COMBINED_FIGURES
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
@@ -85,9 +86,7 @@ def sensitivity(database: Database, releases: Sequence[str], on: str, rule: Rule
             )
         revisions = list(dict.fromkeys(map(registry.revision, releases)))
         registry = with_published_names(connection, registry, revisions)
-        lists = [_list(connection, registry, revision, campaign, rule) for revision in revisions]
-        event_ids = [event_id for each in lists for event_id in each.table.facts["event_id"].tolist()]
-        statuses = {review["event_id"]: review["status"] for review in review_records(connection, registry, event_ids)}
+        lists = _lists(connection, registry, revisions, campaign, rule)
         log.info("Reading %s", campaign)
         columns = needed_columns(campaign.campaign, lists, rule)
         if out:
@@ -96,12 +95,15 @@ def sensitivity(database: Database, releases: Sequence[str], on: str, rule: Rule
     log.info("Applying the rule to %s", campaign)
     marks = found_by(campaign.campaign, content.rows, lists, rule)
     found = measure(campaign, content, lists, rule, marks)
-    of_list = list_sentences(found, [each.table.facts for each in lists], statuses.get)
-    events = passing(campaign.campaign, lists)
-    events = events[events["superevent_status"].isna()].reindex(columns=[*_EVENT_COLUMNS, "event_id"])
-    events = events.assign(review=events["event_id"].map(statuses).astype("str"))[_EVENT_COLUMNS].reset_index(drop=True)
     with database.writing() as connection:
         add_sensitivity(connection, found, registry.last_change)
+    tables = [each.table for each in lists]
+    with database.reading() as connection:
+        found = as_decided(connection, registry, found, tables)
+    statuses = {event_id: status for table in tables for event_id, status in table.reviews.items()}
+    of_list = list_sentences(found, [table.facts for table in tables], statuses.get)
+    events = passing(campaign.campaign, lists)
+    events = events[events["left_out"].isna()].reindex(columns=_EVENT_COLUMNS).reset_index(drop=True)
     for doubt in found.doubts():
         log.warning(doubt)
     if out:
@@ -130,21 +132,23 @@ def _is_folder(out: Path) -> bool:
     return True
 
 
-def _list(
-    connection: sa.Connection, registry: Registry, revision: Revision, campaign: Revision, rule: Rule
-) -> ReleaseList:
-    run = fitting_run(registry, revision, campaign)
-    table, selected = load_table(connection, registry, revision, [run]), None
+def _lists(
+    connection: sa.Connection, registry: Registry, revisions: Sequence[Revision], campaign: Revision, rule: Rule
+) -> list[ReleaseList]:
+    runs = [fitting_run(registry, revision, campaign) for revision in revisions]
+    tables, selected = [load_table(connection, registry, run.revision, [run]) for run in runs], None
     if rule.kind == "fdr":
-        selection = select_from(connection, registry, table, run, rule.threshold, None)
-        if not selection.livetime_days:
-            raise RefusedError(selection.sentence)
-        if selection.rows.empty:
+        selection = select_over(connection, registry, list(zip(tables, runs, strict=True)), rule.threshold, None)
+        selection.require_every_part()
+        if selection.rows.empty and not selection.left_out:
             raise RefusedError(
-                f"`select` takes nothing of {revision} at {rule}, so its list has no threshold. Give --far."
+                f"`select` takes nothing of {listed(revisions)} at {rule}, so its list has no threshold. Give --far."
             )
-        selected = Selected(selection.rows["candidate_id"].tolist(), selection.rates, selection.baseline_far_per_year)
-    return release_list(connection, registry, table, campaign, rule, selected)
+        selected = Selected(selection.lowest_log_odds, selection.baseline_far_per_year)
+    return [
+        release_list(connection, registry, table, tables[:position], campaign, rule, selected)
+        for position, table in enumerate(tables)
+    ]
 
 
 def _figures(found: SelectionFunction) -> "dict[str, Figure]":

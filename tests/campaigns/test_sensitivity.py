@@ -173,6 +173,20 @@ def test_releases_add_up_and_shared_time_counts_once(surveyed):
 
 
 @on_sqlite
+def test_the_rule_of_select_has_one_threshold_for_all_releases(surveyed):
+    """`winter` has all of O3b, of which `early` has the first half, with a third of its significant triggers."""
+    early = world_triggers("O3b", seed=2).query(f"gps_time < {np.mean(OBSERVING_RUNS['O3b'])}")
+    scored(surveyed, early[(early["far_hz"] > 1e-7) | (early["gps_time"] // 1000 % 3 == 0)], "early", on="O3")
+    releases = ["spring", "early", "winter"]
+    selection, result = surveyed.select(releases), surveyed.sensitivity(releases, on="O3", fdr=0.1)
+    assert sorted(result.events["event"]) == sorted(selection.rows["event"])
+    assert all(part.n_selected for part in selection.parts)
+    assert result.function.expected_noise == pytest.approx(selection.expected_noise)
+    at_threshold = surveyed.sensitivity(releases, on="O3", p_astro=selection.rows["combined_p_astro"].min())
+    assert volume(result).vt_gpc3_yr == pytest.approx(volume(at_threshold).vt_gpc3_yr)
+
+
+@on_sqlite
 def test_a_gap_and_half_a_run_count_as_not_found(surveyed, o3_campaign):
     start, end = OBSERVING_RUNS["O3b"]
     middle, triggers = (start + end) / 2, world_triggers("O3b")
@@ -218,6 +232,11 @@ def test_the_rule_of_select_holds_at_its_own_rates(surveyed, caplog, undrawn):
     assert "except while a LIGO detector was off" in str(after)
     assert set(after.events["event"]) == set(selection.rows["event"]) >= set(before.events["event"])
     assert after.function.expected_noise == pytest.approx(selection.expected_noise)
+    surveyed.review(selection.rows["event"].iloc[-1], status="rejected")
+    decided, selection = surveyed.sensitivity("winter", on="O3", fdr=0.1), surveyed.select("winter")
+    assert set(decided.events["event"]) == set(selection.rows["event"]) < set(after.events["event"])
+    assert decided.function.expected_noise == pytest.approx(selection.expected_noise)
+    assert decided.function.volumes == after.function.volumes
     # No candidate has a LIGO detector off, so an injection of such a time is not found.
     assert volume(after).vt_gpc3_yr == pytest.approx(0.77 * volume(before).vt_gpc3_yr, rel=0.08)
 
@@ -373,17 +392,21 @@ def test_it_is_stored_once_shown_in_reports_and_pinned_in_a_freeze(surveyed, und
     assert row_counts(surveyed) == before
     surveyed.sensitivity(["spring", "winter"], on="O3")
 
-    rejected = first.events["event"][0]
+    rejected = first.events.sort_values("combined_p_astro")["event"].iloc[0]
     accepted = column(surveyed, "select event from catalogue where release = 'winter' and combined_far_per_year > 50")[
         0
     ]
     surveyed.review(rejected, status="rejected", note="a private doubt")
     surveyed.review(accepted, status="accepted")
-    departures = f"{rejected}: rejected, and still in the list. {accepted}: accepted, and not in the list."
-    assert departures in str(surveyed.sensitivity("winter", on="O3"))
+    departures = f"{rejected}: rejected, and left out. {accepted}: accepted, and not in the list."
+    decided = surveyed.sensitivity("winter", on="O3")
+    assert departures in str(decided)
+    assert decided.function.expected_noise == pytest.approx((1 - decided.events["combined_p_astro"]).sum())
+    assert column(surveyed, "select count(*) from sensitivities") == [2]
     surveyed.report("winter", out="report")
     page = Path("report/index.html").read_text()
     assert departures in page and volume(first).printed in page and "spring" not in page
+    assert decided.function.list_sentence(len(first.events) - 1) in page
     assert pd.read_csv("report/sensitivity.csv")["vt_gpc3_yr"].tolist() == pytest.approx(first.rows["vt_gpc3_yr"])
     assert not Path("report/sensitivity-2.csv").exists()
     surveyed.report("winter", out="earlier", as_of=change - 1, site=False)

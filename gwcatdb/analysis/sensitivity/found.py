@@ -9,6 +9,7 @@ import pandas as pd
 
 from gwcatdb.analysis.sensitivity.lists import ReleaseList
 from gwcatdb.arrays import Booleans, Floats, Integers
+from gwcatdb.candidates.own_time import is_unclaimed, searched_by
 from gwcatdb.domain.campaigns import TRUTH, Campaign, SearchReach, figure_column
 from gwcatdb.domain.coverage import Coverage, Gap
 from gwcatdb.domain.sensitivity import COMBINED, UNION, Rule
@@ -55,15 +56,12 @@ def in_campaign(campaign: Campaign, gps_times: pd.Series) -> pd.Series:
     return pd.concat([gps_times.between(*period) for period in campaign.periods.values()], axis=1).any(axis=1)
 
 
-def own_time(campaign: Campaign, lists: Sequence[ReleaseList], position: int, gps_times: pd.Series) -> pd.Series:
-    """Whether each time is in the campaign, and is not that of an earlier release.
-
-    Taking the best of two lists of the same time would be another rule.
-    """
-    is_own = in_campaign(campaign, gps_times)
-    for earlier in lists[:position]:
-        is_own &= ~earlier.searched(gps_times)
-    return is_own
+def _own_time(campaign: Campaign, lists: Sequence[ReleaseList], position: int, gps_times: pd.Series) -> pd.Series:
+    """Whether each time is in the campaign, and is that of the release at this position."""
+    moments, earlier = lists[position].moments(gps_times), [each.table for each in lists[:position]]
+    return (
+        in_campaign(campaign, gps_times) & searched_by(lists[position].table, moments) & is_unclaimed(moments, earlier)
+    )
 
 
 def found_by(campaign: Campaign, rows: pd.DataFrame, lists: Sequence[ReleaseList], rule: Rule) -> Found:
@@ -78,7 +76,7 @@ def found_by(campaign: Campaign, rows: pd.DataFrame, lists: Sequence[ReleaseList
         own = rows[rows["gps_time"].between(*period)]
         _mark_searches(found, own, reaches, _lacking(campaign, own, reaches), rule, rule.threshold)
     for position, each in enumerate(lists):
-        own = rows[own_time(campaign, lists, position, rows["gps_time"]) & each.searched(rows["gps_time"])]
+        own = rows[_own_time(campaign, lists, position, rows["gps_time"])]
         coverage = each.run.revision.coverage
         own, lacking = _as_released(own, coverage, each.reaches), _lacking(campaign, own, each.reaches, coverage.gaps)
         _mark_searches(found, own, each.reaches, lacking, rule, each.search_far_per_year)

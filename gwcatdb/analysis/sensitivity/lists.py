@@ -1,12 +1,14 @@
 """One release's list: its rule, which candidates and injections pass through alike, and the time that it holds for."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
 import sqlalchemy as sa
 
+from gwcatdb.candidates.own_time import own_candidates, own_share
+from gwcatdb.candidates.refitted import refitted
 from gwcatdb.candidates.searched_time import SearchedTime, searched_time
 from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.db.segments import load_network_states, observing_at
@@ -16,14 +18,12 @@ from gwcatdb.domain.coverage import Coverage
 from gwcatdb.domain.errors import RefusedError
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import command
-from gwcatdb.domain.rates import SignalRate
 from gwcatdb.domain.records import Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.runs import nearest_run
 from gwcatdb.domain.sensitivity import COMBINED, DEFAULT_FAR_PER_YEAR, UNION, Rule
 from gwcatdb.domain.units import FAR_CUT_SLACK, SECONDS_PER_YEAR, WEAK_FAR_HZ, describe_far_cut
 from gwcatdb.ingest.segments.livetime import load_livetime
-from gwcatdb.models.features import Triggers
 from gwcatdb.models.interface import RunState
 from gwcatdb.models.loading import stored_log_odds
 from gwcatdb.models.noise_counts import LOOSEST_CUT_HZ, lacks_weak
@@ -32,10 +32,9 @@ from gwcatdb.models.scoring import Scorer, giving_p_astro, load_scorer
 
 @dataclass(frozen=True)
 class Selected:
-    """What `select` took of a release, at which rates of signals, and the highest FAR that FAR alone would take."""
+    """Where the one list of `select` ends, and where that by FAR alone would."""
 
-    candidate_ids: Collection[int]
-    rates: tuple[SignalRate, ...]
+    lowest_log_odds: float
     baseline_far_per_year: float
 
 
@@ -46,7 +45,8 @@ class ReleaseList:
     `scores` are its own candidates', at the rule's rates. A search alone selects below `search_far_per_year`, unless
     the rule is on p_astro. `reaches` has each of the release's searches that the campaign has. A release of
     significant events only holds nothing whose best FAR is above `weakest_per_year`. `has_segments` goes by each
-    observing run that the release shares with the campaign.
+    observing run that the release shares with the campaign. `is_own` has the candidates of the time that no earlier
+    release searched, which is `own_years` of its live time.
     """
 
     run: ScoreRun
@@ -61,6 +61,8 @@ class ReleaseList:
     states: pd.DataFrame
     has_segments: Mapping[str, bool]
     livetime_years: float
+    is_own: pd.Series
+    own_years: float
     weakest_per_year: float
 
     def is_listed(self, scores: pd.DataFrame) -> pd.Series:
@@ -76,12 +78,9 @@ class ReleaseList:
         """Without segments, nothing says which detectors were observing at an injection's time."""
         return replace(self.time, needs_both_ligo=self.time.needs_both_ligo and any(self.has_segments.values()))
 
-    def searched(self, gps_times: pd.Series) -> pd.Series:
-        """Whether the release searched each of these times."""
-        observing = pd.Series(None, gps_times.index, dtype="str")
-        if self.counted_time.needs_both_ligo:
-            observing = observing_at(self.states, gps_times)
-        return self.time.covers(pd.DataFrame({"gps_time": gps_times, "observing": observing}))
+    def moments(self, gps_times: pd.Series) -> pd.DataFrame:
+        """These times, with the detectors that the segments have `observing`."""
+        return pd.DataFrame({"gps_time": gps_times, "observing": observing_at(self.states, gps_times)})
 
     def false_alarms_per_year(self) -> dict[str, float]:
         """By selection. A threshold on FAR states them, or else the release's own p_astro do, where it has any."""
@@ -113,6 +112,7 @@ def release_list(
     connection: sa.Connection,
     registry: Registry,
     table: CandidateTable,
+    earlier: Sequence[CandidateTable],
     campaign: Revision,
     rule: Rule,
     selected: Selected | None,
@@ -125,16 +125,16 @@ def release_list(
     scorer = load_scorer(connection, revision, run.version, run)
     scores, lowest_log_odds = table.scores[run.version.id], math.nan
     search_far_per_year = min(rule.threshold, revision.coverage.far_cut_hz * SECONDS_PER_YEAR)
-    if selected:
-        scorer = replace(scorer, state=RunState(selected.rates))
-        scores = scorer.scores(Triggers(table.triggers), table.facts)
-        lowest_log_odds = float(stored_log_odds(scores.loc[list(selected.candidate_ids)]).min())
-        search_far_per_year = selected.baseline_far_per_year
     livetime = load_livetime(connection, registry, revision, None)
     if not livetime.seconds:
         raise RefusedError(
             f"{revision} spans no time, so no injection lies within it. Give a release of a whole search."
         )
+    if selected:
+        scores, rates, _ = refitted(connection, table, run, livetime)
+        scorer = replace(scorer, state=RunState(rates))
+        lowest_log_odds, search_far_per_year = selected.lowest_log_odds, selected.baseline_far_per_year
+    is_own = own_candidates(table, earlier)
     states = load_network_states(connection, 0 if revision.is_mock else registry.last_change)
     known = states["gps_start"][states["observing"].notna()]
     periods = {name: period for name, period in campaign.campaign.periods.items() if name in release_runs}
@@ -151,6 +151,8 @@ def release_list(
         states=states,
         has_segments={name: bool(known.between(*period).any()) for name, period in periods.items()},
         livetime_years=livetime.seconds / SECONDS_PER_YEAR,
+        is_own=is_own,
+        own_years=own_share(table, is_own, livetime) * livetime.seconds / SECONDS_PER_YEAR,
         weakest_per_year=_weakest_per_year(table, livetime.least_s),
     )
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from gwcatdb.analysis.sensitivity.found import Found, own_time
+from gwcatdb.analysis.sensitivity.found import Found, in_campaign
 from gwcatdb.analysis.sensitivity.lists import ReleaseList
 from gwcatdb.analysis.sensitivity.volumes import REFERENCE_MASSES, reference_volumes
 from gwcatdb.arrays import Booleans
@@ -22,14 +22,20 @@ from gwcatdb.models.campaigns.population import black_hole_weights
 
 
 def passing(campaign: Campaign, lists: Sequence[ReleaseList]) -> pd.DataFrame:
-    """By id, the releases' candidates that pass the rule in their own time, with their facts and scores."""
+    """By id, the releases' candidates that pass the rule in their own time, with their facts and scores.
+
+    Each has its `review`, and says whether that or GraceDB has it `left_out`.
+    """
     if not lists:
-        return pd.DataFrame(columns=["probability", "superevent_status"])
+        return pd.DataFrame(columns=["probability", "superevent_status", "left_out"])
     frames = []
-    for position, each in enumerate(lists):
-        rows = each.table.facts.join(each.scores[each.is_listed(each.scores)], how="inner")
-        is_own = own_time(campaign, lists, position, rows["gps_time"])
-        frames.append(rows[is_own].assign(release=str(each.run.revision)))
+    for each in lists:
+        table = each.table
+        rows = table.facts.assign(
+            release=str(table.revision), review=table.review, left_out=pd.Series(table.left_out, dtype="str")
+        )
+        rows = rows[each.is_own & in_campaign(campaign, rows["gps_time"])]
+        frames.append(rows.join(each.scores[each.is_listed(each.scores)], how="inner"))
     return pd.concat(frames).sort_values("gps_time")
 
 
@@ -59,12 +65,13 @@ def measure(
 
 
 def _false_alarms(campaign: Campaign, lists: Sequence[ReleaseList], rule: Rule) -> Mapping[str, float]:
-    """Each selection's rate over the releases that have it, each by its live time."""
+    """Each selection's rate over the releases that have it, each by its own live time."""
     if not lists:
         searches = campaign.coverage.pipelines
         return dict.fromkeys(searches, rule.threshold) | {UNION: len(searches) * rule.threshold}
-    rates = pd.DataFrame(each.false_alarms_per_year() for each in lists)
-    years = np.array([each.livetime_years for each in lists])
+    timed = [each for each in lists if each.own_years]
+    rates = pd.DataFrame(each.false_alarms_per_year() for each in timed)
+    years = np.array([each.own_years for each in timed])
     return {name: (rates[name] * years).sum() / years[rates[name].notna()].sum() for name in rates.columns}
 
 
@@ -121,17 +128,17 @@ def _limits(
     reaches = [reach for each in lists for reach in each.reaches.values()] or campaign.reaches
     if lacking := lacking_masses_phrase({reach.pipeline: reach for reach in reaches if reach.lacking_masses}.values()):
         yield f"The campaign {lacking}. A population that reaches those gets too small a volume."
+    if lists and lists[0].rule.kind == "fdr":
+        yield (
+            f"The list ends at a p_astro of {1 / (1 + np.exp(-lists[0].lowest_log_odds)):.3f}. A list by FAR alone, at "
+            f"the same false discovery rate, ends at {lists[0].search_far_per_year:.3g} a year."
+        )
     for each in lists:
         revision, passed = each.run.revision, each.scores.index[each.is_listed(each.scores)]
         if n_outside := len(passed.difference(candidates.index)):
             yield (
                 f"Left out, as outside the campaign's time or within that of an earlier release: "
                 f"{counted(n_outside, 'event')} of {revision}."
-            )
-        if each.rule.kind == "fdr":
-            yield (
-                f"In {revision} the list ends at a p_astro of {1 / (1 + np.exp(-each.lowest_log_odds)):.3f}. A list by "
-                f"FAR alone, at the same false discovery rate, ends at {each.search_far_per_year:.3g} a year."
             )
         if each.weakest_per_year < math.inf:
             yield (

@@ -6,6 +6,8 @@ from functools import partial
 import pandas as pd
 
 from gwcatdb.domain.prose import listed
+from gwcatdb.domain.quantities import RETRACTED
+from gwcatdb.domain.reviews import ACCEPTED, REJECTED, left_out_as
 from gwcatdb.domain.sensitivity import FEWEST_EFFECTIVE, SelectionFunction, printed_selection
 from gwcatdb.output.table import Field, Record, Table
 
@@ -23,20 +25,24 @@ VOLUME_FIELDS = (
 def list_sentences(
     found: SelectionFunction, facts: Sequence[pd.DataFrame], review_status: Callable[[int], str | None]
 ) -> list[str]:
-    """How long the list is, and each decision that departs from its rule. `facts` are those of its revisions."""
+    """How long the list is, and each decision that departs from its rule.
+
+    `found` is `as_decided` by the same reviews, and `facts` are those of its revisions.
+    """
     if not found.runs:
         return []
     rows = pd.concat(facts)
-    rows = rows.assign(review=rows["event_id"].map(review_status), is_retracted=rows["superevent_status"].notna())
+    rows = rows.assign(review=rows["event_id"].map(review_status))
     passes = rows.loc[list(found.candidate_ids)]
     others = rows[~rows["event_id"].isin(passes["event_id"])]
+    left_out = pd.Series(map(left_out_as, passes["review"], passes["superevent_status"]), passes.index, dtype="str")
     departures = {
-        "rejected, and still in the list": passes[(passes["review"] == "rejected") & ~passes["is_retracted"]],
-        "retracted in GraceDB, and left out": passes[passes["is_retracted"]],
-        "accepted, and not in the list": others[others["review"] == "accepted"],
+        "rejected, and left out": passes[left_out == REJECTED],
+        "retracted in GraceDB, and left out": passes[left_out == RETRACTED],
+        "accepted, and not in the list": others[others["review"] == ACCEPTED],
     }
     named = [f"{listed(own['event'].unique())}: {what}" for what, own in departures.items() if len(own)]
-    sentences = [found.list_sentence(int((~passes["is_retracted"]).sum()))]
+    sentences = [found.list_sentence(int(left_out.isna().sum()))]
     if named:
         sentences.append(f"No injection is reviewed, so these decisions depart from the rule. {'. '.join(named)}.")
     return sentences
