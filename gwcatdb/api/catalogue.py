@@ -361,9 +361,12 @@ class Catalogue:
 
         return self._listing(history(self.database, event, as_of))
 
-    def log(self, *, as_of: AsOf = None) -> pd.DataFrame:
-        """Return the change log: who stored what and when, oldest first. Times are UTC."""
-        return self._listing(inventory.log(self.database, as_of))
+    def log(self, *, since: AsOf = None, as_of: AsOf = None) -> pd.DataFrame:
+        """Return the change log: who stored what and when, oldest first. Times are UTC.
+
+        `since` keeps only what was stored after a time, or after the change with that number.
+        """
+        return self._listing(inventory.log(self.database, as_of, since))
 
     def releases(self, *, as_of: AsOf = None) -> pd.DataFrame:
         """Return a row for each revision of each release."""
@@ -436,20 +439,33 @@ class Catalogue:
         return self._listing(rows)
 
     def review(
-        self, event: str | float, *, status: str, note: str | None = None, by: str | None = None, public: bool = False
+        self,
+        event: str | float,
+        *,
+        status: str | None = None,
+        note: str | None = None,
+        by: str | None = None,
+        public: bool = False,
+        overrule: bool = False,
     ) -> Review:
-        """Record that an event itself is accepted, rejected or for follow-up, however it is ranked. No score changes.
+        """Record a decision on an event or, with no `status`, add a note to the one that stands. No score changes.
 
-        `status` is "accepted", "rejected" or "follow-up". `by` names who decided, if not you. Reports and freezes show
-        the status, and the note too if it is `public`.
+        `status` is "accepted", which puts it in the catalogue; "rejected", which takes it out of that, the lists and
+        the selection; or "follow-up". `by` names who decided, if not you. To replace someone else's decision needs
+        `overrule`. Reports and freezes show the status, and the note too if it is `public`.
         """
-        return review.review(self.database, event, status, note, by, public)
+        return review.review(self.database, event, status, note, by, public, overrule)
 
-    def review_from(self, table: TableLike, *, by: str | None = None, public: bool = False) -> Reviews:
-        """Record the decisions in a filled-in `export`, in one transaction. What is unchanged is skipped."""
+    def review_from(
+        self, table: TableLike, *, by: str | None = None, public: bool = False, overrule: bool = False
+    ) -> Reviews:
+        """Record the decisions in a filled-in `export`, in one transaction. What is unchanged is skipped.
+
+        To replace a decision of someone else's that the table did not show needs `overrule`.
+        """
         from gwcatdb.editing.review_sheet import review_sheet
 
-        return review_sheet(self.database, user_table(table), by, public)
+        return review_sheet(self.database, user_table(table), by, public, overrule)
 
     def rename(self, event: str | float, name: str) -> Renamed:
         """Give an event another name. The old one still finds it, and `as_of` and freezes keep that of their day."""

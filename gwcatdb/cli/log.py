@@ -1,16 +1,23 @@
+from typing import Annotated
+
 import typer
 
 from gwcatdb.cli import options
 from gwcatdb.cli.output import Format, print_rows
 
 
-def log(context: typer.Context, as_of: options.AsOf = None, output_format: options.OutputFormat = Format.TABLE) -> None:
+def log(
+    context: typer.Context,
+    since: Annotated[str | None, typer.Option(metavar="TIME|CHANGE", help="Only what was stored since then.")] = None,
+    as_of: options.AsOf = None,
+    output_format: options.OutputFormat = Format.TABLE,
+) -> None:
     """List every change: who stored what, and when.
 
-    --as-of takes the numbers and the times, which are UTC.
+    --since and --as-of take the numbers and the times, which are UTC.
 
     \b
     Example:
-      gwcatdb log
+      gwcatdb log --since 2026-03-01
     """
     print_rows(options.catalogue(context).log(**options.given(context)), output_format)

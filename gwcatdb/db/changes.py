@@ -33,27 +33,40 @@ def log_change(connection: sa.Connection, verb: str, summary: str) -> int:
 
 def resolve_as_of(connection: sa.Connection, as_of: AsOf) -> int:
     """The last change at a time, which is UTC unless it has a zone; or the change with this number; or the newest."""
-    newest = next_id(connection, changes) - 1
     if as_of is None:
-        return newest
-    text = str(as_of).strip()
+        return next_id(connection, changes) - 1
+    moment = _number_or_time(connection, as_of, "--as-of")
+    if isinstance(moment, int):
+        return moment
+    # Listings print whole seconds, and a time copied from one must include the change that it stood beside.
+    if found := _last_change_by(connection, moment.replace(microsecond=moment.microsecond or 999_999)):
+        return found
+    raise InputError(f"Nothing had been stored by {moment} UTC. `gwcatdb log` lists the changes.")
+
+
+def resolve_since(connection: sa.Connection, since: AsOf) -> int:
+    """The last change that is not after a time or a change's number, or zero if every change is."""
+    moment = 0 if since is None else _number_or_time(connection, since, "--since")
+    return moment if isinstance(moment, int) else _last_change_by(connection, moment)
+
+
+def _number_or_time(connection: sa.Connection, given: AsOf, option: str) -> int | datetime:
+    text = str(given).strip()
     if text.isdecimal():
-        if not 1 <= int(text) <= newest:
+        if not 1 <= int(text) <= (newest := next_id(connection, changes) - 1):
             raise InputError(f"There is no change {text}: the log runs from 1 to {newest}. `gwcatdb log` lists it.")
         return int(text)
     try:
         time = datetime.fromisoformat(text.upper().removesuffix("UTC").strip())
-        time = time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
-        # Listings print whole seconds, and a time copied from one must include the change that it stood beside.
-        end = time + (timedelta(microseconds=1) if time.microsecond else timedelta(seconds=1))
+        return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
     except (ValueError, OverflowError):
         raise InputError(
-            f"--as-of takes a change's number or a time such as 2026-03-01T12:00, and '{text}' is neither."
+            f"{option} takes a change's number or a time such as 2026-03-01T12:00, and '{text}' is neither."
         ) from None
-    found = connection.scalar(sa.select(sa.func.max(changes.c.id)).where(changes.c.made_at < end))
-    if found is None:
-        raise InputError(f"Nothing had been stored by {time} UTC. `gwcatdb log` lists the changes.")
-    return int(found)
+
+
+def _last_change_by(connection: sa.Connection, time: datetime) -> int:
+    return connection.scalar(sa.select(sa.func.max(changes.c.id)).where(changes.c.made_at <= time)) or 0
 
 
 def load_change(connection: sa.Connection, change_id: int) -> Change:

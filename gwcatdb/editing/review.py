@@ -1,5 +1,7 @@
 """Review: record an editor's decision on an event. Nothing here loads pandas."""
 
+import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -11,11 +13,21 @@ from gwcatdb.db.changes import log_change, user_name
 from gwcatdb.db.database import Database
 from gwcatdb.db.decisions import add_review
 from gwcatdb.db.registry import load_registry
+from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.records import Event
 from gwcatdb.domain.result import Result
-from gwcatdb.domain.reviews import decider, review_status
+from gwcatdb.domain.reviews import ACCEPTED, REJECTED, decider, review_status
 from gwcatdb.domain.rows import Record
+from gwcatdb.editing.review_rules import JOINT, is_anothers, kept_decision, overruling_refused, review_command
 from gwcatdb.text import checked_text, one_line
+
+log = logging.getLogger(__name__)
+
+EFFECTS = {
+    ACCEPTED: "An accepted event is in the catalogue whatever its figures, unless GraceDB has retracted it.",
+    REJECTED: "A rejected event is out of the catalogue, the lists and the selection.",
+    "follow-up": "An event for follow-up goes by its figures.",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,32 +52,89 @@ class Review(Result):
         return (
             f"{self.event}: {self.status}, {f'decided by {self.by} and ' if self.by != self.user else ''}"
             f"{'recorded' if self.is_new else 'already recorded'} by {self.user} at "
-            f"{self.recorded_at:%Y-%m-%d %H:%M:%S} UTC (change {self.change}).{f' {reach}' if self.note else ''}"
+            f"{self.recorded_at:%Y-%m-%d %H:%M:%S} UTC (change {self.change}). {EFFECTS[self.status]}"
+            f"{f' {reach}' if self.note else ''}"
         )
 
 
 def review(
-    database: Database, reference: str | float, status: str, note: str | None, by: str | None, is_public: bool
+    database: Database,
+    reference: str | float,
+    status: str | None,
+    note: str | None,
+    by: str | None,
+    is_public: bool,
+    overrule: bool,
 ) -> Review:
-    """Record a decision on an event, unless it repeats the latest.
+    """Record a decision on an event or, with no status, a note on the one that stands, unless it repeats the latest.
 
     The latest decision stands, and the earlier ones stay in the history.
     """
-    decision = checked_decision(status, note, by, is_public)
+    said = checked_decision(status, note, by, is_public)
+    if not said["status"] and not said["note"]:
+        raise InputError("Give a --status to decide on the event, or a --note to add to the decision that stands.")
     with database.reading() as connection:
         event = find_event(connection, reference)
     with database.writing() as connection:
-        earlier = review_records(connection, load_registry(connection), [event.id])[-1:]
-        if is_new := not any((decision | {"user": user_name()}).items() <= each.items() for each in earlier):
-            store_decision(connection, event, decision)
+        reviews = review_records(connection, load_registry(connection), [event.id])
+        if _is_only_a_note(event, said, reviews, overrule):
+            kept = kept_decision(reviews[-1])
+            notes = _notes_to_store(event, said["note"], said["is_public"], reviews)
+            new = [kept | {"note": text, "is_public": is_shown} for text, is_shown in notes]
+            summary = f"a note by {said['decided_by'] or user_name()}"
+        else:
+            is_repeat = any((said | {"user": user_name()}).items() <= each.items() for each in reviews[-1:])
+            new, summary = [] if is_repeat else [said], None
+            if reviews and reviews[-1]["note"] not in (None, said["note"]):
+                log.warning("The last note on %s went with the earlier decision. `history` shows it.", event.name)
+        for decision in new:
+            store_decision(connection, event, decision, summary)
         latest = review_records(connection, load_registry(connection), [event.id])[-1]
     stamp = {name: latest[name] for name in ("status", "note", "user", "recorded_at", "change", "is_public")}
-    return Review(event=event.name, by=decider(latest), is_new=is_new, **stamp)
+    return Review(event=event.name, by=decider(latest), is_new=bool(new), **stamp)
 
 
-def checked_decision(status: str, note: str | None, by: str | None, is_public: bool) -> Record:
+def _is_only_a_note(event: Event, said: Record, reviews: Sequence[Record], overrule: bool) -> bool:
+    """Whether the decision that stands is left to whoever made it. To agree with someone else's takes nothing over."""
+    if not said["status"]:
+        if not reviews:
+            line = review_command(event, said | {"status": "follow-up"})
+            raise RefusedError(f"A note goes with a decision, and {event.name} has none. To keep it open:\n  {line}")
+        return True
+    if overrule or not reviews or not is_anothers(reviews[-1], said["decided_by"]):
+        return False
+    if said["status"] != (latest := reviews[-1])["status"]:
+        raise overruling_refused(f"{decider(latest)} has decided on {event.name}: {latest['status']}.", event, said)
+    return True
+
+
+def _notes_to_store(
+    event: Event, typed: str | None, is_public: bool, reviews: Sequence[Record]
+) -> list[tuple[str | None, bool]]:
+    """The notes that add this one to an event's, in order, each with whether it is public."""
+    standing, is_standing_public = reviews[-1]["note"], reviews[-1]["is_public"]
+    if not typed:
+        return []
+    if typed == standing:
+        return [] if is_public == is_standing_public else [(typed, is_public)]
+    if not is_public and {each["note"]: each["is_public"] for each in reviews}.get(typed):
+        log.warning("That earlier note on %s is no longer public. The latest is as it was.", event.name)
+        return [(typed, False), (standing, is_standing_public)]
+    if not standing:
+        return [(typed, is_public)]
+    if is_standing_public:
+        log.warning("The earlier note on %s stays in the reports' table of reviews.", event.name)
+        # Joined, the earlier words could not be taken back by giving them again.
+        if is_public:
+            return [(typed, True)]
+    elif is_public:
+        log.warning("%s has a private note. Yours was added to it, and both are private.", event.name)
+    return [] if standing.endswith(JOINT + typed) else [(f"{standing}{JOINT}{typed}", False)]
+
+
+def checked_decision(status: str | None, note: str | None, by: str | None, is_public: bool) -> Record:
     return {
-        "status": review_status(status),
+        "status": None if status is None else review_status(status),
         "note": checked_text("note", note or "") or None,
         "decided_by": checked_decider(by),
         "is_public": bool(is_public),
@@ -76,8 +145,8 @@ def checked_decider(by: str | None) -> str | None:
     return one_line(checked_text("name of who decided", by or "")) or None
 
 
-def store_decision(connection: sa.Connection, event: Event, decision: Record) -> int:
+def store_decision(connection: sa.Connection, event: Event, decision: Record, summary: str | None = None) -> int:
     by = f", decided by {decision['decided_by']}" if decision["decided_by"] else ""
-    change_id = log_change(connection, "review", f"{event.name}: {decision['status']}{by}")
+    change_id = log_change(connection, "review", f"{event.name}: {summary or decision['status'] + by}")
     add_review(connection, event, decision, change_id)
     return change_id

@@ -8,17 +8,14 @@ from dataclasses import dataclass
 
 from gwcatdb.db.changes import user_name
 from gwcatdb.domain.errors import InputError, RefusedError
-from gwcatdb.domain.prose import command
 from gwcatdb.domain.records import Event
 from gwcatdb.domain.reviews import decider
 from gwcatdb.domain.rows import Record
+from gwcatdb.editing.review_rules import JOINT, deciding_position, is_anothers, kept_decision, overruling_refused
 from gwcatdb.readers.columns import trimmed
 from gwcatdb.text import ascii_escaped, one_line
 
 log = logging.getLogger(__name__)
-
-#: Between a note that a table did not show, and the one that was typed in its place.
-_JOINT = " | "
 
 
 @dataclass(frozen=True)
@@ -79,7 +76,7 @@ class _Edit:
 
 
 def new_decision(
-    rows: Sequence[FilledRow], reviews: Sequence[Record], by: str | None, is_public: bool
+    rows: Sequence[FilledRow], reviews: Sequence[Record], by: str | None, is_public: bool, overrule: bool
 ) -> Record | None:
     """The decision that one event's rows add to its reviews, or None if they add none.
 
@@ -95,8 +92,7 @@ def new_decision(
         _note_what_stands(row, reviews[-1])
         return None
     edit = edits[0]
-    decision = {"status": edit.status, "decided_by": edit.by or by}
-    _refuse_overruling(row, decision, reviews)
+    decision = _decision(row, edit, reviews, by, overrule)
     if edit.note is None:
         note, is_public = _old_note(row, edit, reviews)
     elif newer and _holds(newer[-1], edit.note):
@@ -105,7 +101,8 @@ def new_decision(
         if edit.is_public is not None and _is_same_text(edit.note, note):
             is_public = edit.is_public
     else:
-        note, is_public = _new_note(row, edit.note, edit.is_public, reviews, is_public)
+        is_ours = not reviews or not is_anothers(reviews[-1], edit.by or by)
+        note, is_public = _new_note(row, edit.note, edit.is_public, reviews, is_public, is_ours)
     return decision | {"note": note, "is_public": bool(is_public and note)}
 
 
@@ -137,21 +134,21 @@ def _old_note(row: FilledRow, edit: _Edit, reviews: Sequence[Record]) -> tuple[s
 
 
 def _new_note(
-    row: FilledRow, typed: str, flag: bool | None, reviews: Sequence[Record], is_public: bool
+    row: FilledRow, typed: str, flag: bool | None, reviews: Sequence[Record], is_public: bool, is_ours: bool
 ) -> tuple[str, bool]:
-    """The note to store for one that was typed, and whether it is public."""
+    """The note to store for one that was typed, and whether it is public. `is_ours` is of the decision that stands."""
     exported, latest = _last(row.seen(reviews)), _last(reviews)
     standing = latest["note"] if latest else None
     since = reviews[max(0, len(row.seen(reviews)) - 1) :]
     private = {each["note"] for each in since if each["note"] and not each["is_public"]}
-    is_hidden = row.number is not None and standing in private and standing != row.shown_note(exported)
+    is_hidden = (row.number is not None or not is_ours) and standing in private and standing != row.shown_note(exported)
     if standing and is_hidden and not typed.startswith(standing):
         log.warning(
             "%s has a private note that the table did not show. Yours was added to it, and both are private. "
             "To edit them, export with --private.",
             row.event.name,
         )
-        return f"{standing}{_JOINT}{typed}", False
+        return f"{standing}{JOINT}{typed}", False
     if flag is not None:
         return typed, flag
     # An edited note may still hold the private words.
@@ -160,7 +157,7 @@ def _new_note(
 
 def _holds(review: Record, typed: str) -> bool:
     """Whether the review's note is this one, or had this one added to it."""
-    return _is_same_text(typed, review["note"]) or (review["note"] or "").endswith(_JOINT + typed)
+    return _is_same_text(typed, review["note"]) or (review["note"] or "").endswith(JOINT + typed)
 
 
 def _repeats(edit: _Edit, review: Record) -> bool:
@@ -184,19 +181,32 @@ def _note_what_stands(row: FilledRow, latest: Record) -> None:
         )
 
 
-def _refuse_overruling(row: FilledRow, decision: Record, reviews: Sequence[Record]) -> None:
-    if not (latest := _last(reviews)):
-        return
-    ours = user_name(), decider(decision | {"user": user_name()})
-    if len(row.seen(reviews)) < len(reviews) and (latest["user"], decider(latest)) != ours:
-        cause = f"since the export {decider(latest)} has decided"
-    elif row.number is None and row.status != latest["status"] and any(map(row.says, reviews)):
-        cause = f"the table may be stale: that was decided before, and then {decider(latest)} decided"
+def _decision(row: FilledRow, edit: _Edit, reviews: Sequence[Record], by: str | None, overrule: bool) -> Record:
+    """The status, and who decided. Without `overrule`, another's decision is replaced only by a row that showed it."""
+    ours = {"status": edit.status, "decided_by": edit.by or by}
+    if not reviews:
+        return ours
+    position = deciding_position(reviews)
+    standing, is_shown = reviews[position], row.number is not None and position < row.number
+    is_theirs = is_anothers(standing, ours["decided_by"])
+    if edit.status == standing["status"] and is_theirs and not (edit.by and (is_shown or overrule)):
+        return kept_decision(standing)
+    if overrule or is_shown:
+        return ours
+    # Colleagues who decide under one name can still hold stale copies.
+    if row.number is not None and (is_theirs or standing["user"] != user_name()):
+        cause = f"since the export {decider(standing)} has decided"
+    elif is_theirs:
+        cause = f"{decider(standing)} has decided"
+    elif row.number is None and edit.status != standing["status"] and any(map(row.says, reviews)):
+        cause = f"the table may be stale: that was decided before, and then {decider(standing)} decided"
     else:
-        return
-    raise RefusedError(
-        f"{row.where} says {row.status}, but {cause} on {row.event.name}: {latest['status']}. Nothing was recorded. "
-        f"Empty its review, or overrule that first:\n  {command('review', row.event.name, '--status', row.status)}"
+        return ours
+    raise overruling_refused(
+        f"{row.where} says {row.status}, but {cause} on {row.event.name}: {standing['status']}. Empty its review to "
+        "leave that, or give --overrule to let every row stand.",
+        row.event,
+        ours,
     )
 
 

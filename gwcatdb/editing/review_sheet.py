@@ -17,7 +17,7 @@ from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.reviews import decider
 from gwcatdb.domain.rows import Record, Rows, grouped
-from gwcatdb.editing.review import checked_decider, checked_decision, store_decision
+from gwcatdb.editing.review import EFFECTS, checked_decider, checked_decision, store_decision
 from gwcatdb.editing.review_rows import FilledRow, new_decision
 from gwcatdb.files import HeldTable
 from gwcatdb.readers import read_event_rows
@@ -45,13 +45,16 @@ class Reviews(Result):
         ]
         if len(records) > _MOST_SHOWN:
             lines.append(f"  ... and {len(records) - _MOST_SHOWN:,} more")
+        lines += [effect for status, effect in EFFECTS.items() if status in set(self.rows["status"])]
         if public:
             lines.append("Reports and freezes will show these notes, and no other of them:")
         lines += [f"  {each['event']}: {printable(each['note'])}" for each in public]
         return "\n".join([f"Recorded {counted(len(records), 'decision')}. Unchanged: {self.n_unchanged:,}.", *lines])
 
 
-def review_sheet(database: Database, source: Path | HeldTable, by: str | None, is_public: bool) -> Reviews:
+def review_sheet(
+    database: Database, source: Path | HeldTable, by: str | None, is_public: bool, overrule: bool
+) -> Reviews:
     records, by = Rows.from_frame(read_event_rows(source, "reviews").frame).records(), checked_decider(by)
     with database.reading() as connection:
         rows = [_filled(connection, each) for each in records if each["review"] or each.get("review_note")]
@@ -65,7 +68,7 @@ def review_sheet(database: Database, source: Path | HeldTable, by: str | None, i
         stored = grouped(review_records(connection, load_registry(connection), by_event))
         for event_id, own in by_event.items():
             reviews, event = stored.get(event_id, []), own[0].event
-            if decision := new_decision(own, reviews, by, is_public):
+            if decision := new_decision(own, reviews, by, is_public, overrule):
                 stamp = {"change": store_decision(connection, event, decision), "event": event.name}
                 was = {"was": reviews[-1]["status"] if reviews else None}
                 recorded.append(decision | stamp | was | {"by": decider(decision | {"user": user_name()})})

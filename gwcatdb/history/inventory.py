@@ -2,7 +2,7 @@
 
 from dataclasses import astuple
 
-from gwcatdb.db.changes import load_changes, resolve_as_of
+from gwcatdb.db.changes import load_changes, resolve_as_of, resolve_since
 from gwcatdb.db.database import Database
 from gwcatdb.db.freezes import load_freezes, reported_run_ids
 from gwcatdb.db.registry import read_registry, snapshot
@@ -33,10 +33,11 @@ _STUDY_COLUMNS = (
 _FREEZE_COLUMNS = ("freeze", "change", "frozen_at", "user", "as_of", "revisions", "models", "trained_on", "sha256")
 
 
-def log(database: Database, as_of: AsOf) -> Rows:
+def log(database: Database, as_of: AsOf, since: AsOf = None) -> Rows:
     with database.reading() as connection:
         changes = load_changes(connection, resolve_as_of(connection, as_of))
-    return Rows(_LOG_COLUMNS, [astuple(change) for change in changes])
+        last_before = resolve_since(connection, since)
+    return Rows(_LOG_COLUMNS, [astuple(change) for change in changes if change.id > last_before])
 
 
 def releases(database: Database, as_of: AsOf) -> Rows:

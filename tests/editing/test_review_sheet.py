@@ -1,5 +1,6 @@
 import getpass
 import random
+import shlex
 import unicodedata
 from pathlib import Path
 
@@ -9,12 +10,14 @@ import pytest
 from astropy.table import Table as AstropyTable
 
 from gwcatdb import GwcatdbError
+from gwcatdb.candidates.published import published_reviews
+from gwcatdb.db.registry import snapshot
 from gwcatdb.files import write_files
 from gwcatdb.output.single_file import file_writer
 from gwcatdb.output.table import Field, Table
 from tests.agreement.awkward import records
 from tests.fixtures.beside import DOWN, PRIVATE_NOTE, QUIET, UNSCORED, UP
-from tests.support import T0, row_counts, trigger
+from tests.support import T0, column, row_counts, trigger
 
 
 @pytest.fixture
@@ -81,7 +84,7 @@ def test_a_note_is_public_only_if_it_is_said_to_be(catalogue, sheet):
 
 def test_a_stale_copy_never_undoes_a_colleagues_decision(catalogue, sheet, caplog):
     for event in (DOWN, QUIET):
-        catalogue.review(event, status="rejected", by="Data quality")
+        catalogue.review(event, status="rejected", by="Data quality", overrule=True)
     assert catalogue.review_from(sheet).rows.empty
     assert "which stands: rejected" in caplog.text
 
@@ -91,6 +94,50 @@ def test_a_stale_copy_never_undoes_a_colleagues_decision(catalogue, sheet, caplo
         catalogue.review_from(sheet)
     assert row_counts(catalogue) == before
     assert catalogue.review_from(sheet, by="Data quality").rows["event"].tolist() == [UP, QUIET]
+
+
+@pytest.mark.sqlite_only
+def test_anothers_decision_is_replaced_only_with_overrule(catalogue, sheet, cli):
+    line, before = ("--db", catalogue.database), row_counts(catalogue)
+    refused = cli(*line, "review", UP, "--status", "rejected", "--note", "It's a glitch", "--by", "Ann", "--public")
+    assert f"Hush board has decided on {UP}: follow-up" in refused.err
+    Path("own.csv").write_text(f"event,status\n{UP},accepted\n")
+    assert "but Hush board has decided" in cli(*line, "review", "--from", "own.csv").err
+    assert not catalogue.review(UP, status="follow-up").is_new
+    assert row_counts(catalogue) == before
+
+    assert "out of the catalogue" in cli(*line, *shlex.split(refused.err.splitlines()[-1])[1:]).out
+    assert latest(catalogue, UP) == ("rejected", "It's a glitch", True, "Ann")
+    assert "in the catalogue whatever" in cli(*line, "review", "--from", "own.csv", "--overrule").out
+    assert latest(catalogue, UP)[::3] == ("accepted", None)
+    sheet.loc[UP, "review"] = "rejected"
+    assert catalogue.review_from(sheet, by="Bob", overrule=True).rows["by"].tolist() == ["Bob"]
+
+
+@pytest.mark.sqlite_only
+def test_a_note_is_added_to_a_decision_that_stays_its_makers(catalogue, sheet, cli):
+    def published():
+        with snapshot(catalogue.database) as (connection, registry):
+            reviews = published_reviews(connection, registry, column(catalogue, "select event_id from reviews"))
+        return [review["note"] for review in reviews if review["note"]]
+
+    catalogue.review(UP, note="Mine", by="Ann", public=True)
+    catalogue.review(UP, status="follow-up", note="Agreed")
+    catalogue.review_from(pd.DataFrame({"event": [UP], "status": "follow-up", "note": "Third"}), public=True)
+    assert latest(catalogue, UP) == ("follow-up", f"{PRIVATE_NOTE} | Mine | Agreed | Third", False, "Hush board")
+    assert not catalogue.review(UP, note="Third").is_new
+    # Notes are no decisions, so a sheet from before them is not stale.
+    sheet.loc[UP, "review"] = "rejected"
+    assert catalogue.review_from(sheet).rows["note"][0].endswith("Third")
+
+    catalogue.review(DOWN, note="And in KAGRA", by="Ann", public=True)
+    assert published() == ["Seen in Virgo", "And in KAGRA"]
+    catalogue.review(DOWN, note="Seen in Virgo", by="Ann")
+    assert (set(published()), latest(catalogue, DOWN)) == ({"And in KAGRA"}, ("accepted", "And in KAGRA", True, None))
+
+    refused = cli("--db", catalogue.database, "review", QUIET, "--note", "Odd")
+    assert f"gwcatdb review {QUIET} --status follow-up --note Odd" in refused.err
+    assert "Give a --status" in cli("--db", catalogue.database, "review", UP).err
 
 
 @pytest.mark.sqlite_only
@@ -146,7 +193,7 @@ def test_a_table_that_is_given_again_or_by_another_login_overrules_nothing(catal
     ours.loc[QUIET, "review"] = "accepted"
     catalogue.review_from(ours, by="Board")
     for event in (QUIET, DOWN):
-        catalogue.review(event, status="follow-up", by="Board")
+        catalogue.review(event, status="follow-up", by="Board", overrule=True)
     assert catalogue.review_from(ours, by="Board").rows.empty
     monkeypatch.setattr(getpass, "getuser", lambda: "colleague")
     ours.loc[QUIET, "review"] = "rejected"
@@ -165,10 +212,10 @@ def test_a_public_sheet_keeps_the_private_note_that_it_did_not_show(catalogue, c
 
     sheet = catalogue.export("sky").rows.set_index("event")
     sheet.loc[UP, "review_note"] = "A glitch"
-    for status in ("rejected", "accepted"):
+    for status, by in (("rejected", "Board"), ("accepted", None)):
         sheet.loc[UP, "review"] = status
         catalogue.review_from(sheet, public=True)
-        assert latest(catalogue, UP) == (status, f"{PRIVATE_NOTE} | A glitch", False, None)
+        assert latest(catalogue, UP) == (status, f"{PRIVATE_NOTE} | A glitch", False, by)
     assert f"{UP} has a private note that the table did not show" in caplog.text
 
     sheet = catalogue.export("sky", public=False).rows.set_index("event")
@@ -280,7 +327,7 @@ def test_one_decision_names_who_made_it(catalogue, cli):
 
 def test_columns_that_an_editor_adds_do_not_make_a_sheet_a_private_one(catalogue, table):
     catalogue.ingest(table(trigger()), release="a")
-    catalogue.review(T0, status="follow-up", note="Hidden")
+    catalogue.review(T0, status="follow-up", note="Hidden", overrule=True)
     sheet = catalogue.export("a").rows.assign(review_note="Typed", review_by="Board", review_is_public=True)
     [recorded] = catalogue.review_from(sheet).rows.to_dict("records")
     assert (recorded["note"], recorded["is_public"]) == ("Hidden | Typed", False)
