@@ -35,38 +35,34 @@ def resolve_as_of(connection: sa.Connection, as_of: AsOf) -> int:
     """The last change at a time, which is UTC unless it has a zone; or the change with this number; or the newest."""
     if as_of is None:
         return next_id(connection, changes) - 1
-    moment = _number_or_time(connection, as_of, "--as-of")
-    if isinstance(moment, int):
-        return moment
     # Listings print whole seconds, and a time copied from one must include the change that it stood beside.
-    if found := _last_change_by(connection, moment.replace(microsecond=moment.microsecond or 999_999)):
+    if found := _last_change(connection, as_of, "--as-of", takes_whole_second=True):
         return found
-    raise InputError(f"Nothing had been stored by {moment} UTC. `gwcatdb log` lists the changes.")
+    raise InputError(f"Nothing had been stored by {as_of}. `gwcatdb log` lists the changes, with their times in UTC.")
 
 
 def resolve_since(connection: sa.Connection, since: AsOf) -> int:
     """The last change that is not after a time or a change's number, or zero if every change is."""
-    moment = 0 if since is None else _number_or_time(connection, since, "--since")
-    return moment if isinstance(moment, int) else _last_change_by(connection, moment)
+    return 0 if since is None else _last_change(connection, since, "--since", takes_whole_second=False)
 
 
-def _number_or_time(connection: sa.Connection, given: AsOf, option: str) -> int | datetime:
-    text = str(given).strip()
+def _last_change(connection: sa.Connection, moment: AsOf, option: str, *, takes_whole_second: bool) -> int:
+    text, newest = str(moment).strip(), next_id(connection, changes) - 1
     if text.isdecimal():
-        if not 1 <= int(text) <= (newest := next_id(connection, changes) - 1):
+        if not 1 <= int(text) <= newest:
             raise InputError(f"There is no change {text}: the log runs from 1 to {newest}. `gwcatdb log` lists it.")
         return int(text)
     try:
         time = datetime.fromisoformat(text.upper().removesuffix("UTC").strip())
-        return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+        time = time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+        end = time + (
+            timedelta(seconds=1) if takes_whole_second and not time.microsecond else timedelta(microseconds=1)
+        )
     except (ValueError, OverflowError):
         raise InputError(
             f"{option} takes a change's number or a time such as 2026-03-01T12:00, and '{text}' is neither."
         ) from None
-
-
-def _last_change_by(connection: sa.Connection, time: datetime) -> int:
-    return connection.scalar(sa.select(sa.func.max(changes.c.id)).where(changes.c.made_at <= time)) or 0
+    return connection.scalar(sa.select(sa.func.max(changes.c.id)).where(changes.c.made_at < end)) or 0
 
 
 def load_change(connection: sa.Connection, change_id: int) -> Change:

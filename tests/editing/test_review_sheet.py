@@ -110,7 +110,8 @@ def test_anothers_decision_is_replaced_only_with_overrule(catalogue, sheet, cli)
     assert latest(catalogue, UP) == ("rejected", "It's a glitch", True, "Ann")
     assert "in the catalogue whatever" in cli(*line, "review", "--from", "own.csv", "--overrule").out
     assert latest(catalogue, UP)[::3] == ("accepted", None)
-    sheet.loc[UP, "review"] = "rejected"
+    catalogue.review(QUIET, status="accepted")
+    sheet.loc[QUIET, "review"] = "rejected"
     assert catalogue.review_from(sheet, by="Bob", overrule=True).rows["by"].tolist() == ["Bob"]
 
 
