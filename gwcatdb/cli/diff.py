@@ -5,14 +5,14 @@ import typer
 
 from gwcatdb.cli import options
 from gwcatdb.cli.messages import print_result
-from gwcatdb.cli.output import Format, filled_table_text, print_rows, with_combined_bounds
+from gwcatdb.cli.output import Format, filled_table_text, print_rows
 
 #: On a screen, without the columns that follow from the others.
 _FIRST_COLUMNS = (
-    "event", "difference", "model", "confidence_before", "confidence_after", "combined_p_astro_before",
-    "combined_p_astro_after", "combined_far_per_year",
+    "event", "difference", "model", "confidence", "best_p_astro", "max_p_astro", "combined_p_astro",
+    "combined_far_per_year",
 )  # fmt: skip
-_LAST_COLUMNS = ("from_data", "from_model", "verdict", "cause")
+_LAST_COLUMNS = ("from_data", "from_model", "verdict", "catalogue", "cause")
 
 
 def diff(
@@ -27,7 +27,9 @@ def diff(
     ] = None,
     against: Annotated[str | None, typer.Option(metavar="MODEL", help="Another model, for B.")] = None,
     release: Annotated[str | None, typer.Option(metavar="NAME", help="The release to compare two models on.")] = None,
-    flips: Annotated[bool, typer.Option("--flips", help="List only what entered or left a list.")] = False,
+    flips: Annotated[
+        bool, typer.Option("--flips", help="List only the moves across a threshold, the reviews and the renames.")
+    ] = False,
     as_of: options.AsOf = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write the rows there as the table `changes`, for a paper.")
@@ -38,6 +40,7 @@ def diff(
     """Explain what changed between two revisions, releases, freezes or model versions.
 
     Each change of confidence, or of combined p_astro, is split into a part from the data and a part from the model.
+    Reviews, renames, and entering or leaving the catalogue are changes too.
     Write freeze:NAME for a freeze that shares its name with a release or a model.
 
     \b
@@ -64,21 +67,10 @@ def diff(
 
 def _print_part(result: Any) -> None:
     records = [
-        record
-        | {"model": _step(record["model_before"], record["model_after"])}
-        | {"verdict": _step(result.shown_verdict(record, "before"), result.shown_verdict(record, "after"))}
-        | {
-            "combined_far_per_year": _step(
-                record["combined_far_per_year_before"], record["combined_far_per_year_after"]
-            )
-        }
-        for record in map(with_combined_bounds, result.records_to_print)
+        record | {name: " > ".join(texts) or None for name, texts in result.shown_steps(record).items()}
+        for record in result.records_to_print
     ]
     own = [f"{column.name}_{side}" for column in result.own_figures for side in ("before", "after")]
     if records:
         print_result(filled_table_text([*_FIRST_COLUMNS, *own, *_LAST_COLUMNS], records), end="\n\n")
     print_result(result)
-
-
-def _step(before: str | None, after: str | None) -> str | None:
-    return before if before == after else f"{before or 'none'} > {after or 'none'}"

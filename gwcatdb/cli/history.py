@@ -17,6 +17,7 @@ from gwcatdb.domain.columns import TEMPLATE_COLUMNS
 from gwcatdb.domain.listings import SOURCE_MASSES, doubtful_quantities
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import SOURCE_CLASSES
+from gwcatdb.domain.reviews import REJECTED
 from gwcatdb.domain.rows import Rows
 
 #: On a screen, each kind of row gets a table of its own. `change` places a row among those of the others.
@@ -71,7 +72,7 @@ def history(
 def _history_text(rows: Rows) -> str:
     records = [
         with_combined_bounds(with_bound(record))
-        | {"interval": interval_text(record), "remark": _remark(record)}
+        | {"interval": interval_text(record), "verdict": _verdict(record), "remark": _remark(record)}
         | _classes(record)
         for record in rows.records()
     ]
@@ -104,10 +105,22 @@ def _section(record: dict[str, Any]) -> str:
     return str(record["kind"]) if record["kind"] in _HISTORY_SECTIONS else "other"
 
 
+def _verdict(record: dict[str, Any]) -> str | None:
+    return (
+        f"{record['verdict']}, but left out"
+        if record["left_out"] and record["verdict"] in ("up", "down")
+        else record["verdict"]
+    )
+
+
 def _remark(record: dict[str, Any]) -> str | None:
+    if record["is_version_retracted"]:
+        return "revision and version retracted" if record["is_revision_retracted"] else "version retracted"
     if record["is_retracted"]:
-        return "retracted"
-    if record["superevent_status"]:
+        return "revision retracted" if record["revision"] else "retracted"
+    if record["left_out"] == REJECTED:
+        return REJECTED
+    if record["superevent_status"] or record["left_out"]:
         return "retracted in GraceDB"
     if record["may_be_clipped"]:
         return f"{listed(doubtful_quantities(record))} may be clipped"

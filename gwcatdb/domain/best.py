@@ -75,9 +75,14 @@ def source_classes(triggers: Iterable[Record]) -> Record:
     return {name: chosen.get(name) for name in SOURCE_CLASSES}
 
 
+def best_p_astro(triggers: Iterable[Record]) -> Record:
+    highest = next(iter(by_p_astro(triggers)), {})
+    return {"best_p_astro": highest.get("p_astro"), "best_p_astro_bound": highest.get("p_astro_bound")}
+
+
 def over_all_searches(triggers: Sequence[Record]) -> Record:
     """The `COLUMNS` that a candidate takes from its triggers."""
-    lowest, highest = by_far(triggers)[0], next(iter(by_p_astro(triggers)), {})
+    lowest = by_far(triggers)[0]
     far_per_year, far_bound = lowest_far(triggers)
     return {
         "pipelines": ",".join(sorted(trigger["pipeline"] for trigger in triggers)),
@@ -86,8 +91,7 @@ def over_all_searches(triggers: Sequence[Record]) -> Record:
         **source_classes(triggers),
         "best_far_per_year": far_per_year,
         "best_far_bound": far_bound,
-        "best_p_astro": highest.get("p_astro"),
-        "best_p_astro_bound": highest.get("p_astro_bound"),
+        **best_p_astro(triggers),
     }
 
 

@@ -30,6 +30,10 @@ class Topic(Enum):
     VERSION = "{subject}: {details}"
     COMBINED = "combined p_astro changed"
     NO_COMBINED = "no combined p_astro for {subject}"
+    REVIEW = "review: {subject}"
+    RENAMED = "renamed from {subject}"
+    RETRACTED = "retracted in GraceDB"
+    NOT_RETRACTED = "no longer retracted in GraceDB"
 
 
 class CoverageStep(NamedTuple):

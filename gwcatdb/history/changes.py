@@ -1,7 +1,8 @@
 """A change is the comparison of two tables of candidates. `diff`, `refresh` and the site all tell of it."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,8 @@ class Changes:
 
     `events` has the name and the time of every event of either table, by its id, with its `difference`: "added",
     "dropped", or "changed" for the `shared` ones. `of_data` has the causes for those that differ whatever the model,
-    and `of_triggers` the changes of those whose loudest triggers do.
+    and `of_triggers` the changes of those whose loudest triggers do. `of_decisions` has the causes for those whose
+    review, name or status in GraceDB differs.
     """
 
     def __init__(self, connection: sa.Connection, before: CandidateTable, after: CandidateTable) -> None:
@@ -62,6 +64,7 @@ class Changes:
         self.of_data |= dict.fromkeys(dropped.tolist(), only(Topic.ABSENT, str(after.revision)))
         if before.revision.id != after.revision.id:
             self._compare_triggers(connection, old.loc[self.shared], new.loc[self.shared])
+        self.of_decisions = self._compare_decisions(old.loc[self.shared], new.loc[self.shared])
 
     def differing_in(self, compared: tuple[Pair, ...]) -> list[int]:
         """The events whose triggers differ in these pairs."""
@@ -84,17 +87,24 @@ class Changes:
     def moves(self, pairs: Iterable[tuple[ModelVersion, ModelVersion]] = ()) -> list[Move]:
         """The events of either catalogue or of any list that moved or whose data differ, in order of id.
 
-        Their causes are those of the data, and then any others under these pairs of versions.
+        Their `causes` are under these pairs of versions.
         """
         notable = notable_events(self.before) | notable_events(self.after)
         were, are = rows_of_events(self.before, notable), rows_of_events(self.after, notable)
         moves = {key: Move(were.get(key), are.get(key), self.of_data.get(key, Causes())) for key in sorted(notable)}
-        moves = {key: move for key, move in moves.items() if move.has_moved or move.causes}
-        shared = [key for key, move in moves.items() if move.before and move.after]
+        causes = self.causes([key for key, move in moves.items() if move.has_moved or move.causes], pairs)
+        return [replace(moves[key], causes=own) for key, own in causes.items()]
+
+    def causes(
+        self, event_ids: Collection[int], pairs: Iterable[tuple[ModelVersion, ModelVersion]] = ()
+    ) -> dict[int, Causes]:
+        """Why each of these events differs: by decisions, by its data, and then under these pairs of versions."""
+        found = {key: [*self.of_decisions.get(key, ()), *self.of_data.get(key, ())] for key in event_ids}
+        shared = [key for key in event_ids if key in self.shared]
         for old, new in pairs:
             for key, others in self._other_causes(old, new, shared).items():
-                moves[key] = Move(were[key], are[key], Causes(dict.fromkeys([*moves[key].causes, *others])))
-        return list(moves.values())
+                found[key] += others
+        return {key: Causes(dict.fromkeys(own)) for key, own in found.items()}
 
     def _other_causes(self, old: ModelVersion, new: ModelVersion, event_ids: Sequence[int]) -> dict[int, list[Cause]]:
         """Why these events' scores differ between two versions, apart from their triggers: a new seed, say, or rate."""
@@ -109,12 +119,28 @@ class Changes:
             found[event] = [cause for cause in causes if cause not in known and cause.topic is not Topic.SAME_INPUTS]
         return found
 
+    def _compare_decisions(self, old: pd.DataFrame, new: pd.DataFrame) -> dict[int, Causes]:
+        """The facts are the shared events'. A review is of the event, and may change though one table lacks it."""
+        found: dict[int, list[Cause]] = defaultdict(list)
+        for event in self.events.index.intersection(list({*self.before.reviews, *self.after.reviews})):
+            was, now = self.before.reviews.get(event), self.after.reviews.get(event)
+            if was != now:
+                found[event].append(Cause(Topic.REVIEW, f"{was} to {now or 'none'}" if was else str(now)))
+        is_retracted = new["superevent_status"].notna()
+        for event in self.shared[old["superevent_status"].notna() != is_retracted]:
+            found[event].append(Cause(Topic.RETRACTED if is_retracted[event] else Topic.NOT_RETRACTED))
+        for event in self.shared[old["event"] != new["event"]]:
+            found[event].append(Cause(Topic.RENAMED, old["event"][event]))
+        return {event: Causes(own) for event, own in found.items()}
+
     def _compare_triggers(self, connection: sa.Connection, old: pd.DataFrame, new: pd.DataFrame) -> None:
         """Fill in `of_triggers` and `of_data` for the shared events, whose facts on each side these are."""
         pairs = self.before.revision.coverage.pairs | self.after.revision.coverage.pairs
         known = {*NETWORK_QUANTITIES, *(pair.quantity for pair in pairs)}
         quantities = dict.fromkeys([*(name for name in QUANTITIES if name in known), *TEMPLATE_COLUMNS])
-        columns = [*quantities, "gps_time", "dq_status", *TRIGGER_DETAILS]
+        # The status in GraceDB is the event's, and among `of_decisions`.
+        details = (name for name in TRIGGER_DETAILS if name != "superevent_status")
+        columns = [*quantities, "gps_time", "dq_status", *details]
         was, now = (
             _checksums(connection, table, columns).loc[facts["candidate_id"]].set_axis(self.shared)
             for table, facts in ((self.before, old), (self.after, new))

@@ -29,6 +29,7 @@ _COLUMNS = (
     *SOURCE_CLASSES, "catalogue", "catalogue_version", "listed_name", *SOURCE_MASSES, "may_be_clipped",
     "superevent_status",
 )  # fmt: skip
+_STANDING_OF_A_SCORE = ("is_revision_retracted", "is_version_retracted", "left_out")
 
 
 def history(database: Database, event: str | float, as_of: AsOf) -> Rows:
@@ -45,10 +46,11 @@ def history(database: Database, event: str | float, as_of: AsOf) -> Rows:
             score["note"] = f"found by {listed(map(printed_pipeline, score['found_elsewhere']))}, which it did not read"
         elif score["combined_list"] and _makes_lists(registry, runs[score["score_run_id"]]):
             score["note"] = f"{score['combined_list']} by its combined p_astro"
+            score["note"] += ", but left out" if score["left_out"] else ""
     run_ids = {record.get("score_run_id") for record in records}
     versions = [run.version for run in registry.runs if run.id in run_ids]
     figures = (version.outputs[0].name for version in versions if version.outputs)
-    columns = dict.fromkeys([*_COLUMNS, *TEMPLATE_COLUMNS, *figures])
+    columns = dict.fromkeys([*_COLUMNS, *TEMPLATE_COLUMNS, *figures, *_STANDING_OF_A_SCORE])
     return Rows.from_records(list(columns), records, simulation_caveat(versions))
 
 

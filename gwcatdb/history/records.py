@@ -18,7 +18,7 @@ from gwcatdb.db.lookups import (
     superevent_statuses,
     view_records,
 )
-from gwcatdb.domain.best import bounds, max_p_astro, reaches
+from gwcatdb.domain.best import best_p_astro, bounds, max_p_astro, reaches
 from gwcatdb.domain.caveats import coverage_sentences
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Change, Event
@@ -107,6 +107,7 @@ def score_records(
             # Whether a bound or a gap settles the matter is stored for the usual threshold alone.
             p_astro = max_p_astro(used, giving(score["revision_id"]), thresholds.p_astro)
         score["p_astro_bound"] = bounds(used)["p_astro_bound"]
+        score |= best_p_astro(triggers.values())
         score["shown_verdict"] = verdict(p_astro, score["confidence"], thresholds)
         finders = [name for name, trigger in triggers.items() if reaches(trigger, thresholds.p_astro)]
         elsewhere = is_found_elsewhere(runs[score["score_run_id"]].version, p_astro, bool(finders), thresholds.p_astro)

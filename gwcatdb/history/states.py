@@ -30,6 +30,10 @@ class State:
         return bool(self.fresh[0]["is_retracted"])
 
     @property
+    def is_left_out(self) -> bool:
+        return bool(self.fresh[0]["left_out"])
+
+    @property
     def telling(self) -> Causes:
         return telling_causes(score["cause"] for score in self.fresh)
 
@@ -94,8 +98,8 @@ def _has_confidence(state: State) -> bool:
 def _changed(states: Sequence[State], thresholds: Thresholds) -> list[State]:
     """The states that are worth showing, or none if the event has not changed.
 
-    They are the first, each with a cause of its own or a new verdict, and the last that stands if it reads differently.
-    So a new rate of signals, which moves every event, counts only where it moves the verdict.
+    They are the first, the first that stands, each with a cause of its own or a new verdict, and the last that stands
+    if it reads differently. So a new rate of signals, which moves every event, counts only where it moves the verdict.
     """
 
     def combined(state: State) -> list[str | None]:
@@ -109,6 +113,7 @@ def _changed(states: Sequence[State], thresholds: Thresholds) -> list[State]:
         before = before if state.is_retracted else state
     if len(kept) < 2:
         return []
+    kept = sorted([*kept, *[each for each in states if not each.is_retracted][:1]], key=states.index)
     last_kept = next((each for each in reversed(kept) if not each.is_retracted), None)
     if before and not (last_kept and combined(last_kept) == combined(before) and last_kept.verdict == before.verdict):
         kept.append(before)
@@ -144,4 +149,6 @@ def _state(
     is_flagged = any(score["outlier_reason"] and version.settings.qualifies_verdicts for version, score in judged)
     names = lists_of(votes, by_combined, is_flagged, unanimous=thresholds.unanimous)
     words = ", ".join(map(listed_as, names)) or unlisted_words(score["words"] for _, score in judged)
+    if fresh[0]["left_out"]:
+        names, words = (), "left out"
     return State(scores, fresh, words, by_combined=bool(names) and any(by_combined))

@@ -18,6 +18,7 @@ from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.records import ModelVersion, Revision, ScoreRun
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
+from gwcatdb.domain.rows import Record
 from gwcatdb.domain.settings import ModelSettings, default_models
 from gwcatdb.history.changes import Changes
 from gwcatdb.ingest.mocks.simulated import is_built_in, training_mock
@@ -32,6 +33,8 @@ from gwcatdb.workflows.curate import default_mock
 log = logging.getLogger(__name__)
 
 _MOST_NAMED = 10
+#: An event's rows before and after.
+_Move = tuple[Record, Record]
 #: An event, with its lists before and after.
 _ListMove = tuple[str, str | None, str | None]
 
@@ -87,9 +90,9 @@ def refresh(database: Database, releases: Sequence[str]) -> Refreshed:
         lines.append(f"{revision}: scored with {listed(versions)}.")
         with snapshot(database) as (connection, after):
             old, new = (_table(connection, after, scored, revision) for scored in (before, after))
-            changed = _list_moves(Changes(connection, old, new)) if old and new else []
+            changed = _moves(Changes(connection, old, new)) if old and new else []
         if new:
-            moves += [(str(revision), *move) for move in changed]
+            moves += [(str(revision), *move) for move in _list_moves(changed)]
             lines += [f"  {line}" for line in _summary(old, new, changed)]
     return Refreshed(added, moves, "\n".join(lines), simulation_caveat(run.version for run in runs))
 
@@ -145,28 +148,34 @@ def _table(connection: sa.Connection, names: Registry, scored: Registry, revisio
     return load_table(connection, names, revision, [combined]) if combined and not runs else None
 
 
-def _list_moves(changes: Changes) -> list[_ListMove]:
-    """Each event that changed list, in time order."""
+def _moves(changes: Changes) -> list[_Move]:
+    """The events that entered or left a list or the catalogue, in time order. None that is left out does."""
     pairs = ((move.before, move.after) for move in changes.moves() if move.before and move.after)
+    return sorted(pairs, key=lambda pair: pair[1]["candidate_id"])
+
+
+def _list_moves(moves: Sequence[_Move]) -> list[_ListMove]:
     return [
         (now["event"], " and ".join(was["lists"]) or None, " and ".join(now["lists"]) or None)
-        for was, now in sorted(pairs, key=lambda pair: pair[1]["candidate_id"])
+        for was, now in moves
         if was["lists"] != now["lists"]
     ]
 
 
-def _summary(old: CandidateTable | None, new: CandidateTable, moves: Sequence[_ListMove]) -> Iterator[str]:
+def _summary(old: CandidateTable | None, new: CandidateTable, moves: Sequence[_Move]) -> Iterator[str]:
     def counts(table: CandidateTable) -> str:
         listed_counts = (f"{len(rows):,} {name}" for name, rows in table.lists.items())
         return ", ".join([*listed_counts, f"{len(table.catalogue_ids):,} in the catalogue"])
 
     yield f"Now {counts(new)}." + (f" Before: {counts(old)}." if old else "")
-    by_move: dict[tuple[str | None, str | None], list[str]] = {}
-    for event, was, now in moves:
-        by_move.setdefault((was, now), []).append(event)
-    for (was, now), events in by_move.items():
-        names = listed(events, most=_MOST_NAMED)
-        yield f"From {was or 'no list'} to {now or 'no list'}, {counted(len(events), 'event')}: {names}."
+    by_move: dict[str, list[str]] = {}
+    for event, old_lists, new_lists in _list_moves(moves):
+        by_move.setdefault(f"From {old_lists or 'no list'} to {new_lists or 'no list'}", []).append(event)
+    for was, now in moves:
+        if was["in_catalogue"] != now["in_catalogue"]:
+            by_move.setdefault(f"{'Into' if now['in_catalogue'] else 'Out of'} the catalogue", []).append(now["event"])
+    for move, events in by_move.items():
+        yield f"{move}, {counted(len(events), 'event')}: {listed(events, most=_MOST_NAMED)}."
     stale = {version.name: old.scores[version.id]["confidence"] for version in old.voters} if old else {}
     for version in new.voters:
         name = version.name

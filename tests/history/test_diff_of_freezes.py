@@ -153,4 +153,9 @@ def test_a_later_combined_model_does_not_rewrite_the_frozen_lists(short_mock, ta
     catalogue.train("combined", on="mock", classifier="combined", for_release="a")
     catalogue.score()
     rows = catalogue.diff("submitted").to_frame()
-    assert rows[["event", "list_before", "list_after"]].to_numpy().tolist() == [[SECURE, "down-ranked", "secure"]]
+    assert rows[["event", "list_before", "list_after", "in_catalogue_before"]].to_numpy().tolist() == [
+        [SECURE, "down-ranked", "secure", True],
+        ["GW200101_000000", "up-ranked", "up-ranked", False],
+    ]
+    assert rows["in_catalogue_after"].all()
+    assert set(rows["cause"]) == {"no combined p_astro for a@1"}

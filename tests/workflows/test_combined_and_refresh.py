@@ -70,6 +70,20 @@ def test_refresh_scores_a_release_that_no_classifier_can_read(mock_only, table, 
     assert p_astro == pytest.approx(1 / (1 + far**0.945 / (60 * 0.055)))
 
 
+def test_refresh_tells_of_no_move_that_a_decision_prevents(mock_only, table):
+    loud = [trigger(9e4 * n, "pycbc_bbh", far_hz=1e-11, p_astro=0.3) for n in range(3)]
+    mock_only.ingest(table(*loud, trigger(500, p_astro=0.01)), release="a")
+    mock_only.train("lr", on="mock", classifier="lr", for_release="a")
+    mock_only.score("a")
+    free, rejected, accepted = "GW200101_000000", "GW200102_010000", "GW200103_020000"
+    mock_only.review(rejected, status="rejected")
+    mock_only.review(accepted, status="accepted")
+    refreshed = mock_only.refresh()
+    assert refreshed.moves == [("a@1", event, None, "up-ranked") for event in (free, accepted)]
+    assert f"Into the catalogue, 1 event: {free}." in str(refreshed)
+    assert re.findall(r"(\d) in the catalogue", str(refreshed)) == ["2", "1"]
+
+
 def test_a_model_of_the_users_own_that_is_named_combined_is_not_taken_for_it(mock_only, sky_files):
     mock_only.ingest(sky_files["winter"], release="winter")
     mock_only.train("combined", on="mock", classifier="lr", for_release="winter")

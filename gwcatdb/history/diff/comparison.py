@@ -1,4 +1,4 @@
-"""The rows of a diff: each change of a score, split between the data and the model."""
+"""The rows of a diff: each change of a score, split between the data and the model, and those of the event itself."""
 
 import logging
 
@@ -7,16 +7,15 @@ import pandas as pd
 from gwcatdb.candidates.loading import load_table_under, stored_or_computed_scores
 from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.db.database import Database
-from gwcatdb.domain.prose import listed
 from gwcatdb.domain.quantities import COMBINED_COLUMNS
 from gwcatdb.domain.records import ModelVersion
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
-from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD
 from gwcatdb.domain.verdicts import LIST_VERDICTS
-from gwcatdb.history.causes import Causes, Topic, only
+from gwcatdb.history.causes import Causes, Topic
 from gwcatdb.history.changes import Changes
 from gwcatdb.history.diff.result import Diff, Side, diff_columns
+from gwcatdb.history.diff.standing import Standing, combined_cause, side_by_side
 from gwcatdb.history.step import Step
 
 log = logging.getLogger(__name__)
@@ -38,20 +37,19 @@ def diff_sides(
                 log.warning(
                     "%s has not scored %s, so those scores are computed here, and not stored.", version, revision
                 )
-    tables = _table(database, registry, before), _table(database, registry, after)
+    tables = _table(database, before), _table(database, after)
     with database.reading() as connection:
         changes = Changes(connection, *tables)
 
-    frames = [_under(database, registry, changes, old, new, is_pinned) for old, new in pairs]
-    if not frames:
-        causes = {event: str(own) for event, own in changes.of_data.items()}
-        frames = [changes.events.assign(cause=pd.Series(causes, dtype="str"), is_flipped=False, is_by_rate_alone=False)]
+    standing = Standing(changes)
+    frames = [_under(database, registry, changes, standing, old, new, is_pinned) for old, new in pairs]
+    frame = pd.concat([standing.own_rows(frames), *frames]).rename_axis("event_id").dropna(subset="cause")
     columns = diff_columns(after.versions)
-    frame = pd.concat(frames, ignore_index=True).reindex(columns=[*columns, "change", "is_by_rate_alone"])
-    frame = _most_telling_first(frame[frame["cause"].notna()])
+    frame = frame.join(standing.described(frame.index)).reset_index()
+    frame = _most_telling_first(frame.reindex(columns=[*columns, "event_id", "change", "is_by_rate_alone"]))
 
     def names(is_chosen: pd.Series) -> tuple[str, ...]:
-        return tuple(frame.loc[is_chosen, "event"].unique())
+        return tuple(frame[is_chosen].drop_duplicates("event_id")["event"])
 
     added, dropped, changed = (names(frame["difference"] == word) for word in ("added", "dropped", "changed"))
     kept = frame[frame["is_flipped"]] if flips_only else frame
@@ -68,13 +66,18 @@ def diff_sides(
     )
 
 
-def _table(database: Database, registry: Registry, side: Side) -> CandidateTable:
-    combining = (side.pinned or registry).combined_version(side.revision) if side.versions else None
-    return load_table_under(database, registry, side.revision, side.versions, combining)
+def _table(database: Database, side: Side) -> CandidateTable:
+    return load_table_under(database, side.registry, side.revision, side.versions, side.combining)
 
 
 def _under(
-    database: Database, registry: Registry, changes: Changes, old: ModelVersion, new: ModelVersion, is_pinned: bool
+    database: Database,
+    registry: Registry,
+    changes: Changes,
+    standing: Standing,
+    old: ModelVersion,
+    new: ModelVersion,
+    is_pinned: bool,
 ) -> pd.DataFrame:
     """A row for every event, under one pair of versions. It has no cause if nothing of it changed."""
     step = Step((changes.before.revision, old), (changes.after.revision, new), is_pinned=is_pinned)
@@ -86,8 +89,13 @@ def _under(
     )
     is_same = (before == after) | (before.isna() & after.isna())
     change = after[figure] - before[figure]
-    frame = pd.concat([changes.events, before.add_suffix("_before"), after.add_suffix("_after")], axis=1)
-    frame = frame.assign(model_before=str(old), model_after=str(new), is_flipped=~is_same["list"], change=change)
+    is_flipped = standing.is_flipped(before["list"], after["list"]) | standing.has_crossed(before, after)
+    frame = changes.events.join(side_by_side(before, after))
+    frame = frame.assign(model_before=str(old), model_after=str(new), is_flipped=is_flipped, change=change)
+    frame["list_before"], frame["list_after"] = standing.unless_left_out(before["list"], after["list"])
+    if not new.gives("combined_p_astro"):
+        # They may be all that moved, as where a candidate became secure.
+        frame.update(standing.combined_figures[is_flipped])
     frame[f"{figure}_change"] = change
 
     if step.can_split:
@@ -113,8 +121,7 @@ def _under(
     causes = _causes_of_scores(changes, step, before[has_moved], after[has_moved], is_by_combined)
     words = {event: _data_words(own) for event, own in changes.of_data.items()}
     words |= {event: str(own) for event, own in causes.items()}
-    was, now = before["combined_p_astro"], after["combined_p_astro"]
-    has_stayed = was.notna() & now.notna() & ((was >= P_ASTRO_THRESHOLD) == (now >= P_ASTRO_THRESHOLD))
+    has_stayed = change.notna() & ~is_flipped
     by_rate = [event for event, own in causes.items() if own.are_only(Topic.RATE)]
     return frame.assign(cause=pd.Series(words, dtype="str"), is_by_rate_alone=has_stayed & frame.index.isin(by_rate))
 
@@ -126,8 +133,7 @@ def _causes_of_scores(
 
     With the same inputs, a list moves by being secure, or else by data that are no input: another search's p_astro.
     """
-    lacking = [table.revision for table in (changes.before, changes.after) if not table.combining]
-    of_secure = only(Topic.NO_COMBINED, listed(lacking)) if lacking else only(Topic.COMBINED)
+    of_secure = combined_cause(changes)
     found = {}
     for event, causes in changes.score_causes(step, before, after).items():
         own = [] if causes.are_only(Topic.SAME_INPUTS) else list(causes)
@@ -145,11 +151,11 @@ def _most_telling_first(frame: pd.DataFrame) -> pd.DataFrame:
     """Flips, then added and dropped events, then the largest changes. An event's rows stay together."""
     keys = pd.DataFrame(
         {
-            "stands": (~frame["is_flipped"]).groupby(frame["event"]).transform("all"),
+            "stands": (~frame["is_flipped"]).groupby(frame["event_id"]).transform("all"),
             "difference": frame["difference"].map({"added": 0, "dropped": 1, "changed": 2}),
-            "size": -frame["change"].abs().groupby(frame["event"]).transform("max"),
+            "size": -frame["change"].abs().groupby(frame["event_id"]).transform("max"),
             "gps_time": frame["gps_time"],
-            "event": frame["event"],
+            "event": frame["event_id"],
             "position": frame.index,
         }
     )

@@ -27,9 +27,8 @@ class FreezeDiff(Result):
 
     @property
     def table(self) -> Rows:
-        columns = diff_columns(version for part in self.parts for version in part.after.versions)
         records = (row | _revisions(part) for part in self.parts for row in part.table.records())
-        return Rows.from_records([*columns, *_RELEASE_COLUMNS], records)
+        return Rows.from_records(self._columns, records)
 
     @property
     def records_to_print(self) -> list[Record]:
@@ -41,7 +40,9 @@ class FreezeDiff(Result):
 
     def to_frame(self) -> pd.DataFrame:
         frames = [part.to_frame().assign(**_revisions(part)) for part in self.parts]
-        return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
+        return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True).reindex(
+            columns=self._columns
+        )
 
     @property
     def added(self) -> tuple[str, ...]:
@@ -74,6 +75,10 @@ class FreezeDiff(Result):
 
     def __str__(self) -> str:
         return "\n\n".join([f"{self.title}.", *map(str, self.parts)])
+
+    @property
+    def _columns(self) -> list[str]:
+        return diff_columns((version for part in self.parts for version in part.after.versions), _RELEASE_COLUMNS)
 
     def _events(self, kind: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for part in self.parts for name in getattr(part, kind)))

@@ -1,7 +1,8 @@
 """Diff: from what a user names to revisions and their versions, and what changed between those."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from gwcatdb.candidates.published import with_published_names
@@ -11,7 +12,7 @@ from gwcatdb.db.registry import snapshot
 from gwcatdb.domain.errors import InputError, unknown_name
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import listed
-from gwcatdb.domain.records import AsOf
+from gwcatdb.domain.records import AsOf, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import STYLES, choice
 from gwcatdb.history.diff.comparison import diff_sides
@@ -62,23 +63,29 @@ def diff(
         if release:
             raise InputError("--release is for a diff of two models. To compare one release of a freeze, name it as B.")
     revisions = paired_revisions(registry, old, new)
-    pairs = [sides(registry, (old, new), each, model, against) for each in revisions]
+    olds, news = zip(*revisions, strict=True)
     if out:
-        with database.reading() as connection:
-            registry = with_published_names(connection, registry, [each for pair in revisions for each in pair])
+        old, new = _as_published(database, old, olds, news), _as_published(database, new, news, olds)
+    pairs = [sides(registry, (old, new), each, model, against) for each in revisions]
     is_pinned = split_reference(model or "")[1] is not None
     parts = tuple(diff_sides(database, registry, *each[:2], is_pinned=is_pinned, flips_only=flips) for each in pairs)
     result: Diff | FreezeDiff = parts[0]
     if old.pinned or new.pinned:
         remarks = [*old.remarks, *new.remarks, *(remark for *_, left_out in pairs for remark in left_out)]
-        for subject, paired in zip((old, new), zip(*revisions, strict=True), strict=True):
-            remarks += unpaired_remarks(subject, paired)
+        remarks += [*unpaired_remarks(old, olds), *unpaired_remarks(new, news)]
         result = FreezeDiff(old.label, new.label, parts, tuple(dict.fromkeys(remarks)))
         for remark in result.remarks:
             log.warning("%s", remark)
     if out:
         write_output(out, "diff", table_files(changes_table(result), style))
     return result
+
+
+def _as_published(database: Database, subject: Subject, own: Sequence[Revision], others: Sequence[Revision]) -> Subject:
+    """A side with only the names that a report would give. A freeze was published without the other side."""
+    shown = own if subject.pinned else [*own, *others]
+    with database.reading() as connection:
+        return replace(subject, registry=with_published_names(connection, subject.registry, shown))
 
 
 def _are_releases_or_models(registry: Registry, freezes: Collection[str], names: tuple[str, str]) -> bool:

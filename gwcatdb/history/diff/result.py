@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from gwcatdb.domain.caveats import caveat_on
-from gwcatdb.domain.columns import Column
+from gwcatdb.domain.columns import COLUMNS, SCORE_COLUMNS, Column
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import COMBINED_FIGURES
 from gwcatdb.domain.records import ModelVersion, Revision
@@ -17,14 +17,18 @@ from gwcatdb.domain.result import Result
 from gwcatdb.domain.rows import Record, Rows
 from gwcatdb.domain.verdicts import FOUND_ELSEWHERE, LISTS, listed_as
 
+SIDES = ("before", "after")
 _COLUMNS = (
     "event", "gps_time", "difference", "model_before", "model_after", "confidence_before", "confidence_after",
     "confidence_change", "from_data", "from_model", "max_p_astro_before", "max_p_astro_after",
     "verdict_before", "verdict_after", "is_flipped", "cause", "list_before", "list_after", "p_astro_bound_before",
-    "p_astro_bound_after", *(f"{name}_{side}" for name in COMBINED_FIGURES for side in ("before", "after")),
+    "p_astro_bound_after", *(f"{name}_{side}" for name in COMBINED_FIGURES for side in SIDES),
     "combined_p_astro_change",
 )  # fmt: skip
-_NUMBERS = ("gps_time", "confidence", "from_", "max_p_astro", "combined_")
+#: What every row says of its event, on each side.
+OF_THE_EVENT = ("best_p_astro", "best_p_astro_bound", "in_catalogue", "review", "left_out", "event")
+_NUMBERS = ("gps_time", "confidence", "from_", "max_p_astro", "best_p_astro", "combined_")
+_SHOWN_FIGURES = ("confidence", "max_p_astro", "combined_p_astro", "combined_far_per_year")
 _MOST_NAMED = 10
 
 
@@ -34,21 +38,29 @@ def own_figures(versions: Iterable[ModelVersion]) -> list[Column]:
     return [column for name, column in figures.items() if f"{name}_change" not in _COLUMNS]
 
 
-def diff_columns(versions: Iterable[ModelVersion]) -> list[str]:
-    ends = ("before", "after", "change")
-    return [*_COLUMNS, *(f"{column.name}_{end}" for column in own_figures(versions) for end in ends)]
+def diff_columns(versions: Iterable[ModelVersion], of_releases: Iterable[str] = ()) -> list[str]:
+    own = (f"{column.name}_{end}" for column in own_figures(versions) for end in (*SIDES, "change"))
+    return [*_COLUMNS, *own, *of_releases, *(f"{name}_{side}" for name in OF_THE_EVENT for side in SIDES)]
+
+
+def step_texts(before_and_after: Iterable[str | None]) -> list[str]:
+    """What a cell shows of two values: both, one where they read the same, or nothing where neither is known."""
+    texts = dict.fromkeys(before_and_after)
+    return [text or "none" for text in texts] if any(texts) else []
 
 
 @dataclass(frozen=True)
 class Side:
     """One side of a diff: a revision, and the versions whose scores of it are compared.
 
-    The two sides of a diff list their versions in step. A freeze's side is judged by the runs that it `pinned`.
+    The two sides of a diff list their versions in step. `combining` gives the combined figures, and `registry` is of
+    the side's own time, for its names and reviews.
     """
 
     revision: Revision
     versions: tuple[ModelVersion, ...]
-    pinned: Registry | None = field(default=None, repr=False, compare=False)
+    combining: ModelVersion | None = field(repr=False, compare=False)
+    registry: Registry = field(repr=False, compare=False)
 
     def __str__(self) -> str:
         def marked(each: Revision | ModelVersion) -> str:
@@ -61,13 +73,14 @@ class Side:
 class Diff(Result):
     """What changed between two revisions or two model versions, event by event, and why.
 
-    `rows` has a row for each event that differs, under each pair of versions, with flipped verdicts first. `from_data`
-    and `from_model` add up to `confidence_change` or, under `combined`, to `combined_p_astro_change`. They are None
-    where it cannot be split. `added`, `dropped`, `changed` and `flipped` name events. A flipped one entered or left a
-    list, and is among the others too. `table` has the rows as plain values.
+    `rows` has a row for each event that differs under each pair of versions, and one without a model for what is the
+    event's own, such as a review. The flips come first. `from_data` and `from_model` add up to `confidence_change` or,
+    under `combined`, to `combined_p_astro_change`. They are None where it cannot be split. `added`, `dropped`,
+    `changed` and `flipped` name events. A flipped one entered or left a list or the catalogue, crossed the threshold in
+    its combined p_astro, or was reviewed or renamed, and is among the others too. `table` has the rows as plain values.
 
     A new rate of signals moves every combined p_astro a little. A row `is_by_rate_alone` where nothing else moved it,
-    and it stayed on its side of the threshold.
+    and it is no flip.
     """
 
     before: Side
@@ -84,9 +97,28 @@ class Diff(Result):
     def shown_verdict(row: Mapping[str, Any], side: str) -> str | None:
         """A row's verdict "before" or "after", for a reader, who must see a move between two lists."""
         its_list, verdict = row[f"list_{side}"], row[f"verdict_{side}"]
+        if row[f"left_out_{side}"]:
+            return "left out"
         if its_list in LISTS:
             return listed_as(its_list)
         return FOUND_ELSEWHERE if verdict == "up" else verdict
+
+    @staticmethod
+    def shown_steps(row: Mapping[str, Any]) -> dict[str, list[str]]:
+        """A row's versions, figures and places for a reader, each as its `step_texts`.
+
+        The maximum over the model's pipelines is empty where it is the best p_astro.
+        """
+        figures = COLUMNS["best_p_astro"], *(SCORE_COLUMNS[name] for name in _SHOWN_FIGURES)
+        steps = {column.name: step_texts(column.of(side).text(row) for side in SIDES) for column in figures}
+        if steps["max_p_astro"] == steps["best_p_astro"]:
+            steps["max_p_astro"] = []
+        was_in, is_in = (row[f"in_catalogue_{side}"] for side in SIDES)
+        return steps | {
+            "model": step_texts(row[f"model_{side}"] for side in SIDES),
+            "verdict": step_texts(Diff.shown_verdict(row, side) for side in SIDES),
+            "catalogue": [] if was_in == is_in else ["enters" if is_in else "leaves"],
+        }
 
     @property
     def own_figures(self) -> list[Column]:
@@ -117,7 +149,8 @@ class Diff(Result):
         frame = self.table.to_frame()
         starts = (*_NUMBERS, *(column.name for column in self.own_figures))
         numbers = [name for name in self.table.columns if name.startswith(starts) and "_bound" not in name]
-        return frame.astype({**dict.fromkeys(numbers, "float64"), "is_flipped": "bool"})
+        truths = ["is_flipped", *(f"in_catalogue_{side}" for side in SIDES)]
+        return frame.astype(dict.fromkeys(numbers, "float64") | dict.fromkeys(truths, "bool"))
 
     @property
     def caveat(self) -> str:
@@ -130,11 +163,20 @@ class Diff(Result):
             f"and {self.n_unchanged:,} unchanged."
         )
 
+    @property
+    def flips_sentence(self) -> str:
+        """How many events entered or left the catalogue, and were reviewed or renamed. Empty if none did."""
+        rows = {(row["event"], row["gps_time"]): row for row in self.table.records() if row["is_flipped"]}.values()
+        counts = {
+            "entered the catalogue": sum(row["in_catalogue_after"] > row["in_catalogue_before"] for row in rows),
+            "left the catalogue": sum(row["in_catalogue_after"] < row["in_catalogue_before"] for row in rows),
+            "changed review": sum(row["review_after"] != row["review_before"] for row in rows),
+            "changed name": sum(row["event_before"] not in (None, row["event"]) for row in rows),
+        }
+        phrases = [f"{count:,} {what}" for what, count in counts.items() if count]
+        return f"Among them, {listed(phrases)}." if phrases else ""
+
     def __str__(self) -> str:
-        lines = [f"From {self.before}", f"  to {self.after}:", self.counts]
-        if self.flipped:
-            names = listed(self.flipped, most=_MOST_NAMED)
-            lines.append(f"A verdict flipped for {counted(len(self.flipped), 'event')}: {names}.")
-        elif self.after.versions:
-            lines.append("No verdict flipped.")
-        return "\n".join(filter(None, [*lines, self.rate_sentence]))
+        flips = f"{counted(len(self.flipped), 'event')} flipped: {listed(self.flipped, most=_MOST_NAMED)}."
+        lines = [f"From {self.before}", f"  to {self.after}:", self.counts, flips if self.flipped else "None flipped."]
+        return "\n".join(filter(None, [*lines, self.flips_sentence, self.rate_sentence]))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from gwcatdb.db.database import Database
 from gwcatdb.db.freezes import load_stored, reported_run_ids, stored_manifest
+from gwcatdb.db.registry import snapshot
 from gwcatdb.db.segments import observing_differs
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.names import split_reference
@@ -37,27 +38,41 @@ class _Pinned(Registry):
 
 @dataclass(frozen=True)
 class Subject:
-    """What A or B stands for. `pinned` is set for a freeze alone."""
+    """What A or B stands for. `registry` is of its own time, and `pinned` is set for a freeze alone."""
 
     label: str
     revisions: Sequence[Revision]
+    registry: Registry
     pinned: _Pinned | None = None
     remarks: Sequence[str] = ()
+
+    def side(self, revision: Revision, versions: tuple[ModelVersion, ...]) -> Side:
+        combining = None
+        if len(versions) == 1 and versions[0].gives("combined_p_astro"):
+            combining = versions[0]
+        # Where no model is compared, no score is computed either.
+        elif versions or self.pinned or self.registry.runs_of(revision):
+            combining = (self.pinned or self.registry).combined_version(revision)
+        return Side(revision, versions, combining, self.registry)
+
+    def is_frozen_unscored(self, revision: Revision) -> bool:
+        return self.pinned is not None and not self.pinned.versions_scoring(revision)
 
 
 def release_subject(registry: Registry, reference: str) -> Subject:
     revision = registry.revision(reference, allow_retracted=True)
-    return Subject(str(revision), [revision])
+    return Subject(str(revision), [revision], registry)
 
 
 def freeze_subject(database: Database, registry: Registry, name: str) -> Subject:
     stored, file = load_stored(database, name)
-    with database.reading() as connection:
-        run_ids = reported_run_ids(connection, stored)
-        runs = tuple(run for run in registry.runs if run.id in run_ids)
-        revisions = sorted({run.revision for run in runs}, key=lambda revision: revision.id)
-        has_new_segments = observing_differs(connection, stored.as_of_change_id, registry, revisions)
     manifest = stored_manifest(file)
+    whole = (each["name"] for each in manifest["revisions"] if each["is_whole"])
+    revisions = [registry.revision(reference, allow_retracted=True) for reference in whole]
+    with snapshot(database, stored.as_of_change_id) as (connection, then):
+        run_ids = reported_run_ids(connection, stored)
+        has_new_segments = observing_differs(connection, stored.as_of_change_id, registry, revisions)
+    runs = tuple(run for run in registry.runs if run.id in run_ids)
     options = manifest["report_options"]
     remarks = [
         f"{name} was frozen with --{option.replace('_', '-')} {options[option]}, but the verdicts here are at {usual}, "
@@ -72,7 +87,7 @@ def freeze_subject(database: Database, registry: Registry, name: str) -> Subject
     for beside in (registry.revision(each["name"], allow_retracted=True) for each in manifest.get("beside", [])):
         if beside != registry.newest_revision(beside.release):
             remarks.append(f"{beside} stood beside {name}, and is not that release's newest now. It is not compared.")
-    return Subject(f"the freeze {name}", revisions, _Pinned(runs=runs), remarks)
+    return Subject(f"the freeze {name}", revisions, then, _Pinned(runs=runs), remarks)
 
 
 def present_subject(registry: Registry, freeze: Subject, name: str) -> Subject:
@@ -84,7 +99,7 @@ def present_subject(registry: Registry, freeze: Subject, name: str) -> Subject:
             log.warning("%s has been replaced by %s. `%s` compares with that.", release, successor, mend)
     if not (revisions := list(filter(None, map(registry.newest_revision, releases)))):
         raise RefusedError(f"Every revision of {listed(releases)} is retracted. Name a release to compare {name} with.")
-    return Subject(f"the catalogue at change {registry.last_change}", revisions)
+    return Subject(f"the catalogue at change {registry.last_change}", revisions, registry)
 
 
 def paired_revisions(registry: Registry, a: Subject, b: Subject) -> list[tuple[Revision, Revision]]:
@@ -134,18 +149,18 @@ def sides(
             f"{old} and {new} share no event: {mock.release} is a mock, with a timeline of its own. "
             "Compare two real releases, or two revisions of one mock."
         )
+    pairs, left_out = list[_Pair](), list[str]()
+    if a.is_frozen_unscored(old) or b.is_frozen_unscored(new):
+        return a.side(old, ()), b.side(new, ()), left_out
     if model:
-        pairs, left_out = (
-            [(_version(registry, a, model, old), _version(registry, b, against or model, new))],
-            list[str](),
-        )
+        pairs = [(_version(registry, a, model, old), _version(registry, b, against or model, new))]
         if not _are_alike(*pairs[0]):
             gives = listed(f"{version} gives {version.outputs[0].name}" for version in pairs[0])
             raise InputError(f"{gives}, which cannot be compared. Give two of a kind.")
     else:
         pairs, left_out = _usual_pairs(registry, subjects, revisions)
     before, after = tuple(pair[0] for pair in pairs), tuple(pair[1] for pair in pairs)
-    return Side(old, before, a.pinned), Side(new, after, b.pinned), left_out
+    return a.side(old, before), b.side(new, after), left_out
 
 
 def _version(registry: Registry, subject: Subject, model: str, revision: Revision) -> ModelVersion:
@@ -195,5 +210,5 @@ def _usual_pairs(
         else:
             pairs[old.id, new.id] = old, new
     if not (alike := [pair for pair in pairs.values() if _are_alike(*pair)]):
-        log.warning("No model gives both sides a confidence, so only the triggers are compared.")
+        log.warning("No model gives both sides a confidence, so no scores are compared.")
     return alike, left_out

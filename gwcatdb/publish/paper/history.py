@@ -1,10 +1,11 @@
 """The score history. LaTeX prints each state of an event that changed, and the data files hold every score."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 from gwcatdb.candidates.fields import TRAINED_ON
+from gwcatdb.domain.columns import COLUMNS, SCORE_COLUMNS
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.history.causes import Topic
 from gwcatdb.history.states import State
@@ -31,6 +32,11 @@ _DATA_FIELDS = (
     Field("recipe", "Recipe of the model"),
     TRAINED_ON,
     *fields.COMBINED_DATA,
+    Field.of(COLUMNS["best_p_astro"]),
+    Field.of(COLUMNS["best_p_astro_bound"]),
+    Field("is_revision_retracted", "Whether the revision is retracted", bool),
+    Field("is_version_retracted", "Whether the version is retracted", bool),
+    Field("left_out", "Why it is in no list, whatever its verdict: retracted in GraceDB"),
 )
 
 
@@ -46,14 +52,18 @@ def history_table(report: Report) -> Table:
         for row in report.listed_events
         for each in sorted(report.histories[row["event_id"]], key=lambda score: score["model"])
     ]
-    printed = [
-        _record(report, state) for row in report.listed_events for state in report.states.get(row["event_id"], ())
-    ]
+    states = [report.states[row["event_id"]] for row in report.listed_events if row["event_id"] in report.states]
+    printed = [record for own in states for record in _event_records(report, own)]
     long_causes = dict.fromkeys(each["cause"] for each in printed if len(each["cause"]) > _LONGEST_CAUSE)
     numbers = {cause: f"({number})" for number, cause in enumerate(long_causes, start=1)}
     notes = [fields.typeset(f"{number} {cause}.") for cause, number in numbers.items()]
-    if any(each["is_retracted"] for each in printed):
-        notes.append("A row that is not retracted is compared with the last such row.")
+    if retracted := _retracted(state for own in states for state in own):
+        notes.append(
+            f"Retracted: {listed(retracted)}. That took each candidate back to its last row that stands, and a later "
+            "row is compared with that one."
+        )
+    if any(state.is_left_out for own in states for state in own):
+        notes.append("Where a candidate is left out, GraceDB had retracted it, and so it was in no list.")
     if report.columns and any(each["by_combined"] for each in printed):
         notes.append(
             fields.typeset(
@@ -62,7 +72,7 @@ def history_table(report: Report) -> Table:
             )
         )
     if n_unchanged := len(report.listed_events) - len(report.states):
-        notes.append(f"Left out, as unchanged: {counted(n_unchanged, 'listed candidate')}.")
+        notes.append(f"Not shown, as unchanged: {counted(n_unchanged, 'listed candidate')}.")
     title = f"Score history of the listed candidates from {fields.names(report, report.candidate_tables)}"
     return Table(
         name="score-history",
@@ -77,6 +87,26 @@ def history_table(report: Report) -> Table:
         if records
         else "No candidate is listed, so there is no score history.",
     )
+
+
+def _retracted(states: Iterable[State]) -> list[str]:
+    """The revisions and the versions that are retracted among these."""
+    names = []
+    for score in (score for state in states for score in state.fresh):
+        names += [f"{score['release']}@{score['revision']}"] if score["is_revision_retracted"] else []
+        names += [f"{score['model']}@{score['version']}"] if score["is_version_retracted"] else []
+    return list(dict.fromkeys(names))
+
+
+def _event_records(report: Report, states: Sequence[State]) -> list[Record]:
+    """One event's rows. They have its best p_astro only if that moved, and the maximum does not show it."""
+    records = [_record(report, state) for state in states]
+    best, maxima = (
+        [column.text(record, report.options.thresholds) for record in records]
+        for column in (COLUMNS["best_p_astro"], SCORE_COLUMNS["max_p_astro"])
+    )
+    is_telling = len(set(best)) > 1 and best != maxima
+    return records if is_telling else [{**record, "best_p_astro": None} for record in records]
 
 
 def _record(report: Report, state: State) -> Record:
@@ -100,7 +130,6 @@ def _record(report: Report, state: State) -> Record:
         "by_combined": state.by_combined,
         "cause": f"{listed(rescored)}: {state.cause}" if is_partial else str(state.cause),
         "is_retracted": state.is_retracted,
-        "review": "rejected" if report.is_rejected(judged["event_id"]) else None,
     }
 
 
@@ -122,6 +151,7 @@ def _printed_fields(report: Report, numbers: Mapping[str, str]) -> list[Field]:
         replace(fields.RELEASE, heading="Release"),
         replace(fields.REVISION, heading="Rev."),
         fields.max_p_astro_field(report),
+        fields.printed_p_astro(report, COLUMNS["best_p_astro"], "Best"),
         fields.listing_p_astro_field(report),
         *(
             fields.under_confidence(report, Field(model, "", float, show=partial(confidence, model)), heading)
@@ -129,6 +159,5 @@ def _printed_fields(report: Report, numbers: Mapping[str, str]) -> list[Field]:
         ),
         Field("verdict", "", heading="Verdict"),
         Field("cause", "", heading="Cause", show=cause),
-        fields.REVIEW,
     ]
     return list(map(fields.printed_only, printed))
