@@ -192,6 +192,8 @@ def _account(registry: Registry, selection: Selection, fdr: float) -> Iterator[s
         yield sentences.baseline_sentence(registry, parts)
     else:
         yield f"The baseline, by FAR alone, selects {selection.baseline_count:,}."
+    if len(parts) > 1:
+        yield "The rate holds for the whole list, and not for each release's part."
     for part in parts:
         yield from sentences.part_sentences(part, len(parts) == 1, selection.is_baseline)
     yield from sentences.left_out_sentences(selection.left_out)
