@@ -131,9 +131,12 @@ const figures = {
   }),
 
   history: (element, { steps, series, threshold }) => {
-    const isRetracted = (mark) => steps[mark.x].retracted;
-    const tick = ({ name, retracted, reported }) =>
-      retracted ? `${asText(name)}<br>retracted` : reported ? `<b>${asText(name)}<br>this report</b>` : asText(name);
+    const isRetracted = (mark) => mark.retracted;
+    const tick = ({ name, retracted, retracted_versions: versions, reported }) =>
+      [
+        retracted ? `${asText(name)}<br>retracted` : reported ? `<b>${asText(name)}<br>this report</b>` : asText(name),
+        ...versions.map((version) => `${asText(version)} retracted`),
+      ].join("<br>");
     const every = Math.ceil(steps.length / (element.clientWidth / 45));
     const ticked = [...steps.keys()].filter((x) => x % every === 0 || steps[x].reported);
     return {

@@ -1,45 +1,73 @@
-"""What a report's revisions changed in the catalogue and the lists, and which of their events were dropped."""
+"""What each step to a report's revisions changed in the catalogue and the lists, and which events were dropped."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+import pandas as pd
 import sqlalchemy as sa
 
-from gwcatdb.candidates.loading import load_table
+from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.db.revisions import load_candidates
 from gwcatdb.db.scores import any_figure_reaches
 from gwcatdb.domain.caveats import simulation_caveat
+from gwcatdb.domain.prose import command
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.rows import Record
 from gwcatdb.history.changes import Changes, Move, notable_events, rows_of_events
 from gwcatdb.publish.report import Report
-from gwcatdb.publish.site.lineage import Lineage
+from gwcatdb.publish.site.lineage import Lineage, Transition
+
+#: A comparison judges a whole revision. So the newest steps of a line are compared, up to this many candidates in all.
+_MOST_STEPS, _MOST_CANDIDATES_COMPARED = 25, 250_000
 
 
 @dataclass(frozen=True)
-class RevisionChanges:
-    """What changed from an earlier revision to a reported one.
+class Comparison:
+    """What differs between the two stages of a step.
 
     The counts are of all candidates, and `n_changed` of their triggers. `moves` has the events of the catalogue and the
     lists that differ, those that have moved first. It is None where the earlier revision lacks the scores of one of the
-    report's models, since lists under other models would differ for that reason alone. `caveat` says what is simulated
-    in the earlier scores, where the report's own does not.
+    report's models, since lists under other models would differ for that reason alone. `n_unnamed` more left them,
+    which only retracted revisions brought. `caveat` says what is simulated in these scores, where the report's own does
+    not.
     """
 
-    old: Revision
-    new: Revision
     n_added: int
     n_dropped: int
     n_changed: int
     moves: list[Move] | None
+    n_unnamed: int
     caveat: str
 
 
 @dataclass(frozen=True)
-class Drop:
-    """An event of the catalogue or the lists that the revision `by` left out, with the row that it `was`.
+class RevisionChanges:
+    """One step of a report's line, with what was `found` in it unless it is too far back to be compared."""
 
-    It is gone unless it came back.
+    step: Transition
+    found: Comparison | None
+
+    @property
+    def old(self) -> Revision:
+        return self.step.before.revision
+
+    @property
+    def new(self) -> Revision:
+        return self.step.after.revision
+
+    @property
+    def diff_command(self) -> str:
+        if self.old != self.new:
+            return command("diff", self.old, self.new)
+        return command("diff", *self.step.versions[0], "--release", self.new)
+
+
+@dataclass(frozen=True)
+class Drop:
+    """An event that the revision `by` left out, with the row that it `was`.
+
+    A report has named it: in the catalogue, in a list, or for a review or a retraction. It is gone unless it came back.
     """
 
     was: Record
@@ -48,53 +76,81 @@ class Drop:
 
 
 def load_changes(connection: sa.Connection, report: Report) -> tuple[list[RevisionChanges], list[Drop]]:
-    """The last step to each of the report's revisions, and the drops of every step, the newest first."""
-    changes, drops, thresholds = [], {}, report.options.thresholds
-
-    @lru_cache(maxsize=2)
-    def candidate_ids(revision: Revision) -> dict[int, int]:
-        held = load_candidates(connection, revision)
-        return dict(zip(held["event_id"].tolist(), held.index.tolist(), strict=True))
-
-    def event_ids(revision: Revision) -> frozenset[int]:
-        return frozenset(candidate_ids(revision))
-
+    """Every step to each of the report's revisions, and their drops, the newest first."""
+    changes, drops = dict[Transition, RevisionChanges](), dict[tuple[int, int], Drop]()
     for reported in report.candidate_tables:
-        lineage, held = Lineage(connection, report, reported), event_ids(reported.revision)
-        for old, new in lineage.steps():
-            kept, is_last = event_ids(new), new == reported.revision
-            # Where releases are split or merged, an event that only went to or came from a sibling has not changed.
-            moved: frozenset[int] = frozenset()
-            if old.release != new.release:
-                heirs = [each for each in report.revisions if each.release in report.registry.successors(old.release)]
-                others = [each for each in (*lineage.previous(new), *heirs) if each not in (old, new)]
-                moved = (event_ids(old) ^ kept) & frozenset().union(*map(event_ids, others))
-            dropped = event_ids(old) - kept - moved
-            # Judging a whole revision is slow, and most dropped candidates are too weak to have been in any list.
-            runs, ids = filter(None, lineage.runs(old)), [candidate_ids(old)[each] for each in dropped]
-            is_needed = is_last or any_figure_reaches(connection, runs, ids, thresholds.confidence, thresholds.p_astro)
-            earlier = lineage.table(old) if is_needed else None
-            if is_last:
-                before = earlier or load_table(connection, report.registry, old)
-                changes.append(_summed_up(report, Changes(connection, before, reported), moved))
-            if earlier:
-                for event_id, row in rows_of_events(earlier, dropped & notable_events(earlier)).items():
-                    drops[event_id, new.id] = Drop(row, new, event_id not in held)
-    return changes, list(drops.values())
+        line = _Line(connection, report, reported)
+        n_compared = min(_MOST_CANDIDATES_COMPARED // (reported.revision.n_candidates or 1), _MOST_STEPS)
+        for place, step in enumerate(line.lineage.transitions()):
+            # Reported revisions may share a part of their line.
+            if step.is_latest or step not in changes:
+                found = line.compare(step) if step.is_latest or place < n_compared else None
+                changes[step] = RevisionChanges(step, found)
+            drops |= {(drop.was["event_id"], drop.by.id): drop for drop in line.drops(step)}
+    return list(changes.values()), list(drops.values())
 
 
-def _summed_up(report: Report, changes: Changes, ignored: frozenset[int]) -> RevisionChanges:
-    before, after = changes.before, changes.after
-    counts = changes.events["difference"].loc[list(changes.of_data.keys() - ignored)].value_counts()
-    added, dropped, changed = (int(counts.get(word, 0)) for word in ("added", "dropped", "changed"))
-    moves, caveat = None, ""
-    if len(before.runs) == len(after.runs):
-        pairs = [(old.version, new.version) for old, new in zip(before.runs, after.runs, strict=True)]
+class _Line:
+    """Reads the steps of one reported revision. One step starts where the next ends, so each is read once."""
+
+    def __init__(self, connection: sa.Connection, report: Report, reported: CandidateTable) -> None:
+        self._connection, self._report, self._reported = connection, report, reported
+        self.lineage = Lineage(connection, report, reported)
+        self._table = lru_cache(maxsize=3)(self.lineage.table)
+        self._candidates = lru_cache(maxsize=3)(self._load_candidates)
+        self._held = frozenset(reported.facts["event_id"].tolist())
+
+    def compare(self, step: Transition) -> Comparison:
+        changes = Changes(self._connection, self._table(step.before), self._table(step.after))
+        ignored = self._with_siblings(step)
+        counts = changes.events["difference"].loc[list(changes.of_data.keys() - ignored)].value_counts()
+        added, dropped, changed = (int(counts.get(word, 0)) for word in ("added", "dropped", "changed"))
+        if not all((*step.before.runs, *step.after.runs)):
+            return Comparison(added, dropped, changed, None, 0, "")
+        pairs = [(old.version, new.version) for old, new in zip(changes.before.runs, changes.after.runs, strict=True)]
         moves = [move for move in changes.moves(pairs) if move.row["event_id"] not in ignored]
-        moves.sort(key=_most_telling_first)
-        if not simulation_caveat(report.versions):
-            caveat = simulation_caveat(run.version for run in before.runs)
-    return RevisionChanges(before.revision, after.revision, added, dropped, changed, moves, caveat)
+        unnamed = self._never_stood(step, moves)
+        moves = sorted((move for move in moves if move.row["event_id"] not in unnamed), key=_most_telling_first)
+        versions = (version for pair in pairs for version in pair)
+        caveat = "" if simulation_caveat(self._report.versions) else simulation_caveat(versions)
+        return Comparison(added, dropped, changed, moves, len(unnamed), caveat)
+
+    def drops(self, step: Transition) -> Iterator[Drop]:
+        old, new, thresholds = step.before.revision, step.after.revision, self._report.options.thresholds
+        if old.is_retracted or old.id == new.id:
+            return
+        dropped = self._event_ids(old) - self._event_ids(new) - self._with_siblings(step)
+        candidates, last = self._candidates(old).loc[list(dropped)], self.lineage.current(old)
+        is_decided = candidates.index.isin(list(self._reported.reviews)) | candidates["superevent_status"].notna()
+        decided = set(candidates.index[is_decided].tolist())
+        # Judging a whole revision is slow, and most dropped candidates are too weak to have been in any list.
+        runs, ids = filter(None, last.runs), candidates["id"].tolist()
+        if decided or any_figure_reaches(self._connection, runs, ids, thresholds.confidence, thresholds.p_astro):
+            earlier = self._table(last)
+            for event_id, row in rows_of_events(earlier, decided | (dropped & notable_events(earlier))).items():
+                yield Drop(row, new, event_id not in self._held)
+
+    def _with_siblings(self, step: Transition) -> frozenset[int]:
+        """Where releases are split or merged, the events that only went to or came from a sibling."""
+        old, new, report = step.before.revision, step.after.revision, self._report
+        if old.release == new.release:
+            return frozenset()
+        heirs = [each for each in report.revisions if each.release in report.registry.successors(old.release)]
+        others = [each for each in (*self.lineage.previous(new), *heirs) if each not in (old, new)]
+        return (self._event_ids(old) ^ self._event_ids(new)) & frozenset().union(*map(self._event_ids, others))
+
+    def _never_stood(self, step: Transition, moves: Sequence[Move]) -> set[int]:
+        """The events that left with a retracted revision, and that no standing one of the line or the report holds."""
+        left = {move.row["event_id"] for move in moves if step.before.revision.is_retracted and not move.after}
+        for revision in (*self._report.revisions, *self.lineage.revisions) if left else ():
+            left -= self._event_ids(revision)
+        return left
+
+    def _event_ids(self, revision: Revision) -> frozenset[int]:
+        return frozenset(self._candidates(revision).index.tolist())
+
+    def _load_candidates(self, revision: Revision) -> pd.DataFrame:
+        return load_candidates(self._connection, revision).reset_index().set_index("event_id")
 
 
 def _most_telling_first(move: Move) -> tuple[bool, bool, float]:

@@ -22,9 +22,9 @@ log = logging.getLogger(__name__)
 class EventContent:
     """All that one event's page shows, but for the explanations of its scores.
 
-    `rows` has its row in each of the report's revisions that holds it. An event that none holds has a page for its
-    `drops`, the newest first. `left_out` says what a long history in `triggers` and `scores` lacks. `gwosc` is its
-    name, catalogue and version there.
+    `rows` has its row in each of the report's revisions that holds it, the one that counts first. An event that none
+    holds has a page for its `drops`, the newest first. `left_out` says what a long history in `triggers` and `scores`
+    lacks. `gwosc` is its name, catalogue and version there.
     """
 
     id: int
@@ -47,8 +47,12 @@ class EventContent:
 def load_events(
     connection: sa.Connection, report: Report, rows: Sequence[Record], drops: Sequence[Drop] = ()
 ) -> dict[int, EventContent]:
-    """By event id, the content for the events of these rows, and for those of these drops that the report lacks."""
+    """By event id, the content for the events of these rows that count, and for the dropped ones that are gone."""
     registry, rows_of = report.registry, grouped(rows)
+    for table in report.candidate_tables:
+        others = table.facts["event_id"].drop(report.own_ids(table))
+        for row in table.rows(others.index[others.isin(rows_of)]):
+            rows_of[row["event_id"]].append(row)
     drops_of: dict[int, list[Drop]] = {}
     for drop in drops:
         drops_of.setdefault(drop.was["event_id"], []).append(drop)

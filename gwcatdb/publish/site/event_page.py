@@ -1,4 +1,4 @@
-"""One event's page, with the pictures that go beside it."""
+"""One event's page, with the pictures that go beside it and the pages at its earlier addresses."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,20 +16,21 @@ from gwcatdb.publish.site.site import Site
 def event_files(site: Site, event: EventContent, explained: Explained) -> dict[str, str | bytes]:
     """By path from the site's root."""
     path = site.links.event(event.id) or ""
+    forwards = {old: site.page("site/renamed.html", root="../", event=event) for old in site.links.earlier(event.id)}
     if not event.rows:
         key = _key(event, [event.row])
-        return {path: site.page("site/dropped.html", root="../", event=event, drop=event.drops[0], key=key)}
+        return {**forwards, path: site.page("site/dropped.html", root="../", event=event, drop=event.drops[0], key=key)}
     follow_up, images = _follow_up(site, event, path.removesuffix(".html"))
     page = site.page(
         "site/event.html",
         root="../",
         event=event,
-        explanations=[explained.of(row) for row in event.rows],
+        explanations=explained.of(event.row),
         key=_key(event, event.rows),
         history_plot=history_data(event, site.report.options),
         **follow_up,
     )
-    return {**images, path: page}
+    return {**forwards, **images, path: page}
 
 
 def batch_files(batch: tuple[Site, Sequence[EventContent], Explained]) -> dict[str, str | bytes]:

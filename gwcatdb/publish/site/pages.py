@@ -1,6 +1,7 @@
 """The site's pages, from the Jinja templates."""
 
 import logging
+from dataclasses import replace
 from functools import partial
 
 from gwcatdb.analysis.explain.revision import answer
@@ -25,7 +26,9 @@ from gwcatdb.publish.site.drift import drift_files
 from gwcatdb.publish.site.event_page import batch_files
 from gwcatdb.publish.site.explanations import Explained, site_questions
 from gwcatdb.publish.site.list_page import list_page
+from gwcatdb.publish.site.moved_figures import moved_figures
 from gwcatdb.publish.site.plot_data import plot_data
+from gwcatdb.publish.site.replacements import replacing_revisions, replacing_runs
 from gwcatdb.publish.site.site import Site
 
 log = logging.getLogger(__name__)
@@ -65,12 +68,13 @@ def render_site(database: Database, report: Report) -> dict[str, str | bytes]:
 
 def _other_pages(site: Site, contents: Contents) -> dict[str, str | bytes]:
     """The overview, the list, the pages of drift, revisions and models, and the scripts and styles."""
-    report = site.report
-    links, page = site.links, partial(site.page, contents=contents, MOST_ROWS=_MOST_ROWS)
+    report, links = site.report, site.links
+    page = partial(site.page, contents=contents, MOST_ROWS=_MOST_ROWS, moved_figures=partial(moved_figures, report))
     files = asset_files(report.options.templates)
     files[PAGE] = page(
         "site/index.html",
         root="",
+        contents=replace(contents, changes=[each for each in contents.changes if each.step.is_latest]),
         WHOLE_FILE=WHOLE_FILE,
         tables=paper_tables(report),
         sensitivities=sensitivity_tables(report),
@@ -88,25 +92,28 @@ def _other_pages(site: Site, contents: Contents) -> dict[str, str | bytes]:
         files |= drift_files(site, drift)
     revisions, versions = _mentioned(contents)
     for revision in revisions:
-        drops = [drop for drop in contents.drops if drop.by.id == revision.id]
         files[links.revision(revision.id)] = page(
-            "site/revision.html", root="../", revision=revision, versions=versions, drops=drops
+            "site/revision.html",
+            root="../",
+            revision=revision,
+            versions=versions,
+            own_changes=[each for each in contents.changes if each.new.id == revision.id],
+            drops=[drop for drop in contents.drops if drop.by.id == revision.id],
+            replacing=replacing_revisions(report.registry, revision),
         )
     for version in versions:
-        files[links.version(version.id)] = page("site/model.html", root="../", version=version, revisions=revisions)
+        replacing = replacing_runs(report.registry, version)
+        files[links.version(version.id)] = page(
+            "site/model.html", root="../", version=version, revisions=revisions, replacing=replacing
+        )
     return files
 
 
 def _mentioned(contents: Contents) -> tuple[list[Revision], list[ModelVersion]]:
-    """The revisions and versions that some page links to."""
+    """The revisions and versions that get a page: every published revision, and what some page links to."""
     report = contents.report
     versions = [version for version in report.registry.versions if version.id in contents.checksums]
-    ids = {trigger["revision_id"] for event in contents.events.values() for trigger in event.triggers}
-    ids |= {score["revision_id"] for scores in report.histories.values() for score in scores}
-    ids |= {revision.id for revision in report.revisions} | {changes.old.id for changes in contents.changes}
-    ids |= {revision.id for drop in contents.drops for revision in (drop.by, drop.was["table"].revision)}
-    revisions = [revision for revision in report.registry.revisions if revision.id in ids]
-    return list(dict.fromkeys([*revisions, *(version.training for version in versions)])), versions
+    return list(dict.fromkeys([*report.registry.revisions, *(version.training for version in versions)])), versions
 
 
 def _rescored(report: Report) -> list[Record]:

@@ -26,11 +26,10 @@ def plot_data(report: Report, shown_rows: Sequence[Record], links: Links) -> dic
         return [(rows[key], point) for key, point in records_by_index(frame[frame.index.isin(rows)]).items()]
 
     def mark(row: Record, point: Record, x: str, y: str, figures: list[str]) -> dict[str, Any]:
-        name = report.in_prose(row["event"], row["event_id"])
         return {
             "x": point[x],
             "y": point[y],
-            "name": name,
+            "name": row["event"],
             "figures": figures,
             "link": links.event(row["event_id"]),
             "list": _LIST_NAMES.get(point["listed_as"]),
@@ -87,13 +86,16 @@ def history_data(event: EventContent, options: ReportOptions) -> dict[str, Any]:
             look, suffix = LOOKS[len(series) % len(LOOKS)], " (p_astro)" if score["confidence"] is None else ""
             series[score["model"]] = {"name": score["model"] + suffix, **_series(look, [])}
         marks, revision = series[score["model"]]["marks"], f"{score['release']}@{score['revision']}"
-        is_retracted = bool(score["is_retracted"])
-        is_same_step = bool(steps) and (steps[-1]["name"], steps[-1]["retracted"]) == (revision, is_retracted)
-        if not is_same_step or (marks and marks[-1]["x"] == len(steps) - 1):
-            steps.append({"name": revision, "retracted": is_retracted, "reported": False})
+        if not steps or steps[-1]["name"] != revision or (marks and marks[-1]["x"] == len(steps) - 1):
+            is_retracted = score["is_revision_retracted"]
+            steps.append({"name": revision, "retracted": is_retracted, "retracted_versions": [], "reported": False})
         steps[-1]["reported"] |= score["score_run_id"] in reported
-        name = f"{score['model']}@{score['version']}{' (retracted)' if is_retracted else ''}"
-        marks.append({"x": len(steps) - 1, "y": figure[0], "name": name, "figures": [figure[1], str(score["cause"])]})
+        name = f"{score['model']}@{score['version']}"
+        if score["is_version_retracted"]:
+            steps[-1]["retracted_versions"].append(name)
+            name += " (retracted)"
+        mark = {"x": len(steps) - 1, "y": figure[0], "name": name, "figures": [figure[1], str(score["cause"])]}
+        marks.append(mark | ({"retracted": True} if score["is_retracted"] else {}))
     return {"steps": steps, "series": list(series.values()), "threshold": options.threshold}
 
 

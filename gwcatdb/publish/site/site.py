@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from gwcatdb.domain.prose import listed
+from gwcatdb.domain.reviews import REJECTED
 from gwcatdb.output.templating import render_page
 from gwcatdb.publish.report import Report
 from gwcatdb.publish.site.event_content import EventContent
@@ -23,9 +24,10 @@ class Site:
     @classmethod
     def of(cls, report: Report, events: Collection[EventContent]) -> "Site":
         """The site in which these events have pages."""
-        links = Links(report.registry, {event.id: event.row["event"] for event in events})
+        earlier_names = {event.id: event.other_names for event in events if event.id in report.registry.renamed}
+        links = Links(report.registry, {event.id: event.row["event"] for event in events}, earlier_names)
         reviews = report.reviews | {event.id: event.reviews for event in events if event.reviews}
-        return cls(report, links, {event_id for event_id, own in reviews.items() if own[-1]["status"] == "rejected"})
+        return cls(report, links, {event_id for event_id, own in reviews.items() if own[-1]["status"] == REJECTED})
 
     @cached_property
     def title(self) -> str:

@@ -10,7 +10,8 @@ from playwright.sync_api import expect
 
 from tests.agreement.pages import page_table
 from tests.publish.names import MODEL
-from tests.sky import DOWN, LONE, UP, WEAK, gps_time, sky_rows
+from tests.publish.site.support import text
+from tests.sky import DOWN, FLAGGED, LONE, UP, WEAK, gps_time, sky_rows
 from tests.support import program, scored, write_table
 
 pytestmark = pytest.mark.usefixtures("undrawn")
@@ -18,7 +19,10 @@ pytestmark = pytest.mark.usefixtures("undrawn")
 
 @pytest.fixture(scope="module")
 def revised(mock_catalogue, sky_files, tmp_path_factory):
-    """Revision 2 drops UP and WEAK, revision 3 lowers the p_astro of LONE, and revision 4 is retracted."""
+    """Revision 2 drops UP and WEAK, revision 3 lowers the p_astro of LONE, and revision 4 is retracted.
+
+    UP and FLAGGED are rejected.
+    """
     catalogue, file = mock_catalogue(), tmp_path_factory.mktemp("revised") / "triggers.csv"
     rows = pd.read_csv(sky_files["winter"])
 
@@ -37,7 +41,7 @@ def revised(mock_catalogue, sky_files, tmp_path_factory):
     rows.loc[of(LONE), "far_hz"] = 1e-6
     publish()
     catalogue.retract("winter@4", reason="Wrong unit")
-    for name in (UP, LONE):
+    for name in (UP, FLAGGED):
         catalogue.review(name, status="rejected")
     return catalogue
 
@@ -51,10 +55,6 @@ def visit(page, site, path):
     page.goto((site / path).as_uri())
 
 
-def text(path):
-    return " ".join(re.sub(r"<script.*?</script>|<[^>]*>", "", path.read_text(), flags=re.DOTALL).split())
-
-
 def test_the_overview_opens_with_the_counts_and_what_diff_finds(page, site, revised):
     visit(page, site, "index.html")
     counts = [len(pd.read_csv(site / f"{name}.csv")) for name in ("catalogue", "up-ranked", "down-ranked", "flagged")]
@@ -62,26 +62,22 @@ def test_the_overview_opens_with_the_counts_and_what_diff_finds(page, site, revi
     expect(page.locator("h2")).to_contain_text(["What changed", "Confidence against", "Catalogue", "Provenance"])
     assert revised.diff("winter@2", "winter@3").flipped == (LONE,)
     [row] = page_table(site / "index.html", "Changes from winter@2 to winter@3")
-    assert (row["Candidate"], row["Before"], row["Cause"]) == (
-        f"{LONE} rejected",
-        "catalogue",
-        "GstLAL p_astro changed",
-    )
-    assert (row["Now"], row["Best pastro"]) == ("catalogue up-ranked", "0.999 \N{RIGHTWARDS ARROW} <0.001")
+    assert (row["Candidate"], row["Before"], row["Cause"]) == (LONE, "catalogue", "GstLAL p_astro changed")
+    assert (row["After"], row["Best pastro"]) == ("catalogue up-ranked", "0.999 \N{RIGHTWARDS ARROW} <0.001")
 
 
 def test_changes_are_judged_at_the_thresholds_of_the_report(revised):
     revised.report("winter", out="out", models="lr", p_astro_threshold=0.0001)
     [row] = page_table(Path("out/index.html"), "Changes from winter@2 to winter@3")
-    assert row["Before"] == row["Now"] == "catalogue"
+    assert row["Before"] == row["After"] == "catalogue"
     assert "The catalogue and the lists hold the same events." in text(Path("out/index.html"))
 
 
 def test_a_dropped_event_keeps_its_address_after_further_revisions(page, site):
     visit(page, site, f"events/{UP}.html")
-    expect(page.locator(".notice")).to_contain_text(["rejected", "It was up-ranked"])
+    expect(page.locator(".notice")).to_contain_text(["rejected", "It was in winter@1"])
     page.locator(".notice").get_by_role("link", name="winter@2").click()
-    expect(page.locator("#dropped li")).to_have_text([re.compile(f"It drops {UP} rejected, which was up-ranked")])
+    expect(page.locator("#dropped li")).to_have_text([f"It drops {UP} rejected, which was in winter@1."])
     assert not (site / f"events/{WEAK}.html").exists()
 
 
@@ -143,17 +139,12 @@ def test_a_plot_has_true_values_and_names_the_listed_events(page, site):
     visit(page, site, "index.html")
     for plot in (page.locator(".plot").first, page.locator("[data-plot=combined]")):
         expect(plot.locator(".annotation-text", has_text=DOWN)).to_be_visible()
-        expect(plot.locator(".annotation-text", has_text=f"{LONE} (rejected)")).to_be_visible()
+        expect(plot.locator(".annotation-text", has_text=LONE)).to_be_visible()
         expect(plot.locator(".layer-above .shapelayer path")).not_to_have_count(0)
         marks = plot.evaluate("(plot) => plot.data.flatMap((each) => each.x.map((x, n) => [x, each.text[n]]))")
         [(x, hover)] = [each for each in marks if LONE in each[1]]
         assert (x, "p_astro &lt;0.001" in hover) == (0.0004, True)
-
-
-def test_a_rejected_event_is_marked_in_every_table(page, site):
-    visit(page, site, "index.html")
-    cells = page.locator("td:first-child, summary").filter(has_text=LONE)
-    expect(cells).to_have_text([re.compile("rejected$")] * 5)
+        assert [text for _, text in marks if FLAGGED in text] == []
 
 
 def test_every_page_gives_the_caveat_once_and_no_unclear_word(site):
@@ -197,4 +188,4 @@ def test_the_printed_history_has_each_name_over_its_own_table(page, site):
     printed = subprocess.check_output(
         [program("pdftotext", "poppler-utils"), "-layout", "overview.pdf", "-"], text=True
     )
-    assert re.search(rf"{LONE} +rejected\n+ *Model +Release", printed[printed.index("Score history") :])
+    assert re.search(rf"{LONE}\n+ *Model +Release", printed[printed.index("Score history") :])
