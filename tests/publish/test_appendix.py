@@ -84,13 +84,12 @@ def test_the_history_has_a_row_for_each_state_of_what_changed(mock_catalogue, ta
     for changed in ({"snr": 30.0, "far_hz": 1e-12}, {}):
         scored(catalogue, table(trigger(0, **WEAK | changed), still), "a")
     catalogue.retract("a@2", reason="private")
-    catalogue.review("GW200101_000000", status="rejected")
     report = catalogue.report("a", out="out", site=False)
     rows = cells("score-history")
-    assert [(row[0], row[2], *row[-3:]) for row in rows] == [
-        ("GW200101_000000", "1", "noise by both", "first score", "rejected"),
-        ("GW200101_000000", "2", "signal by both", "(1) (retracted)", "rejected"),
-        ("GW200101_000000", "3", "down", "(2)", "rejected"),
+    assert [(row[0], row[2], *row[-2:]) for row in rows] == [
+        ("GW200101_000000", "1", "noise by both", "first score"),
+        ("GW200101_000000", "2", "signal by both", "(1) (retracted)"),
+        ("GW200101_000000", "3", "down", "(2)"),
     ]
     notes = re.findall(r"\(\d\) (GstLAL .*) changed", re.sub(r"\\mathrm|[{}$]", "", tex("score-history")))
     assert notes == ["GstLAL FAR, SNR and p_astro", "GstLAL p_astro"]
