@@ -3,28 +3,25 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
-from gwcatdb.output.latex import Latex, escape
+from gwcatdb.output.latex import Latex, escape, join
+from gwcatdb.output.latex_widths import STACKED, WIDEST_NAME_EM, least_em, width_em
 from gwcatdb.output.table import DASH, Field, Table
 
 #: The text width in points that each style's tables are fitted to.
-TEXT_WIDTH_PT = {"plain": 450.0, "revtex": 505.0, "aastex": 505.0}
+TEXT_WIDTH_PT = {"plain": 480.0, "revtex": 505.0, "aastex": 505.0}
 #: Font command, its size in points, and the space on each side of a cell, from the roomiest to the tightest.
-_SIZES = (("footnotesize", 8.5, 5.0), ("footnotesize", 8.5, 3.0), ("scriptsize", 7.5, 3.0))
-_WIDEST_NAME_EM = 11.0
-_STACKED = re.compile(r"[_^]\{([^{}]*)\}[_^]\{([^{}]*)\}")
-_SLOT = re.compile(r"\\makebox\[[^]]*\]\{(?:\\underline\{[^{}]*\}|[^{}]*)\}")
-_SILENT = re.compile(
-    r"\\rlap\{\$[^$]*\$\}|\\font\w+\{\w+\}\\selectfont |\\(?:text(?:bf|tt|it)|math\w+|ensuremath)|[{}$^_]"
-)
+_SIZES = (("footnotesize", 8.5, 5.0), ("footnotesize", 8.5, 3.0), ("scriptsize", 7.5, 3.0), ("scriptsize", 7.5, 2.0))
 
 
 @dataclass(frozen=True)
 class Layout:
-    """A table's cells as markup. `width_em` is about what they take together, without the gaps.
+    """A table's cells as markup. `least_em` is about the least that they take together, without the gaps.
 
     `spans` is the row above the headings, if any columns share one: the text, the first column and the last.
+    `below` has a line for each row, with what it holds in the columns that did not fit. It may be empty.
     """
 
     size: str
@@ -32,101 +29,171 @@ class Layout:
     alignments: str
     headings: list[Latex]
     rows: list[list[Latex]]
-    width_em: float
+    below: list[Latex]
+    least_em: float
     row_stretch: float
     spans: list[tuple[Latex, int, int]]
 
+    def stays_with_next(self, row: int) -> bool:
+        """Whether no page may break after this row: a short table stays whole, and a long one leaves no row alone."""
+        if row < 2 or row >= len(self.rows) - 3:
+            return True
+        return len(self.rows) <= 15 and not any(cell.startswith(r"\parbox") for cells in self.rows for cell in cells)
+
+
+@dataclass(frozen=True, eq=False)
+class _Column:
+    field: Field
+    cells: list[str]
+
     @property
-    def wraps(self) -> bool:
-        return any(cell.startswith(r"\parbox") for row in self.rows for cell in row)
+    def is_text(self) -> bool:
+        return self.field.kind is str
+
+    @property
+    def heading(self) -> tuple[str, ...]:
+        return self.field.heading if isinstance(self.field.heading, tuple) else (self.field.heading or "",)
+
+    @cached_property
+    def body_em(self) -> float:
+        return max(map(width_em, set(self.cells)))
+
+    @property
+    def natural_em(self) -> float:
+        return max(self.body_em, *map(width_em, self.heading))
+
+    @cached_property
+    def least_em(self) -> float:
+        """Numbers cannot wrap and names should not, so of those only the heading gives way."""
+        can_wrap = self.is_text and self.body_em > WIDEST_NAME_EM
+        body_em = max(WIDEST_NAME_EM, *map(least_em, set(self.cells))) if can_wrap else self.body_em
+        return max(body_em, *map(least_em, self.heading))
+
+    @cached_property
+    def n_filled(self) -> int:
+        return sum(cell not in (DASH, self.field.blank) for cell in self.cells)
+
+    def labelled(self, row: int) -> Latex | None:
+        """A cell with its heading, as it stands below its row. None for a dash."""
+        label, cell = join(self.field.group, *self.heading), self.cells[row]
+        return None if cell == DASH else Latex("%s: %s").fill(label, _breakable(cell, WIDEST_NAME_EM))
 
 
 def lay_out(table: Table, style: str) -> Layout:
-    """Fit a table to the page, in the largest font that fits. If none does, wrap the widest text and headings."""
-    columns = [(each, list(map(each.printed, table.records))) for each in table.fields if each.heading is not None]
-    fields, bodies = zip(*((field, body) for field, body in columns if set(body) != {DASH}), strict=True)
-    alignments = "".join("l" if field.kind is str else "r" for field in fields)
-    headings = [field.heading if isinstance(field.heading, tuple) else (field.heading or "",) for field in fields]
-    body_ems = [max(map(_width_em, set(body)), default=0) for body in bodies]
-    natural_ems = [max(em, *map(_width_em, lines)) for em, lines in zip(body_ems, headings, strict=True)]
-    for text, first, last in _spans(fields):
-        natural_ems[last - 1] += max(0, _width_em(text) - sum(natural_ems[first - 1 : last]))
+    """Fit a table to the page, in the largest font that fits.
 
-    for size, size_pt, gap_pt in _SIZES:  # noqa: B007 - the last one tried is the one used
-        room_em = (TEXT_WIDTH_PT[style] - 2 * gap_pt * len(fields)) / size_pt
-        if sum(natural_ems) <= room_em:
-            break
-    # Numbers cannot wrap and names should not, so only their headings give way.
-    least_ems = [
-        em if side == "r" or em <= _WIDEST_NAME_EM else 0 for em, side in zip(body_ems, alignments, strict=True)
-    ]
-    limit_ems = _share(room_em, least_ems, natural_ems)
+    If none does, wrap the widest text and headings. If that is not enough, move columns to a line below each row.
+    """
+    printed = (
+        _Column(each, list(map(each.printed, table.records))) for each in table.fields if each.heading is not None
+    )
+    filled = [column for column in printed if column.n_filled]
+    columns = _staying(filled, style)
+    natural_ems = _under_spans(columns, [column.natural_em for column in columns])
+    least_ems = _under_spans(columns, [column.least_em for column in columns])
+    size, size_pt, gap_pt = _size(style, natural_ems, least_ems)
+    limit_ems = _share(_room_em(style, len(columns), size_pt, gap_pt), least_ems, natural_ems)
+    widths = _wrapping_widths(columns, limit_ems)
 
-    def fitted(text: str, column: int) -> Latex:
-        if _width_em(text) <= limit_ems[column]:
+    def fitted(text: str, position: int, room_em: float) -> Latex:
+        if width_em(text) <= room_em:
             return escape(text)
-        share = limit_ems[column] * size_pt / TEXT_WIDTH_PT[style]
-        ragged = "raggedright" if alignments[column] == "l" else "raggedleft"
-        content = _breakable(text, limit_ems[column])
-        return Latex(rf"\parbox[t]{{{share:.3f}\textwidth}}{{\{ragged} {content}\strut}}")
+        ragged = "raggedright" if columns[position].is_text else "raggedleft"
+        width = widths.get(position, f"{limit_ems[position]:.1f}em")
+        return Latex(rf"\parbox[t]{{{width}}}{{\{ragged} {_breakable(text, least_ems[position])}\strut}}")
 
-    def stacked(column: int) -> Latex:
-        lines = [fitted(line, column) for line in headings[column]]
-        if len(lines) == 1:
-            return lines[0]
-        stack = r"\\".join(rf"\strut {line}" for line in lines)
-        # Without the headroom, AASTeX's top rule runs through the first line.
-        return Latex(rf"\shortstack[{alignments[column]}]{{\rule{{0pt}}{{3ex}}{stack}}}")
-
-    rows = [[fitted(text, column) for column, text in enumerate(row)] for row in zip(*bodies, strict=True)]
+    # A column that wraps is as wide as the document allows, which may be less than its limit here.
+    room_ems = [least_ems[position] if position in widths else em for position, em in enumerate(limit_ems)]
+    alignments = "".join("l" if column.is_text else "r" for column in columns)
+    bodies = ([fitted(cell, n, room_ems[n]) for cell in column.cells] for n, column in enumerate(columns))
+    headings = ([fitted(line, n, room_ems[n]) for line in column.heading] for n, column in enumerate(columns))
+    moved = [column for column in filled if column not in columns]
     # Upper and lower offsets would touch those of the next row.
-    stretch = 1.6 if any(isinstance(text, Latex) and _STACKED.search(text) for body in bodies for text in body) else 1.2
-    tops = list(map(stacked, range(len(fields))))
-    return Layout(size, gap_pt, alignments, tops, rows, sum(limit_ems), stretch, _spans(fields))
+    has_offsets = any(isinstance(cell, Latex) and STACKED.search(cell) for each in filled for cell in each.cells)
+    return Layout(
+        size=size,
+        column_gap_pt=gap_pt,
+        alignments=alignments,
+        headings=list(map(_stacked, headings, alignments)),
+        rows=list(map(list, zip(*bodies, strict=True))),
+        below=[join(*(each.labelled(row) for each in moved), separator="; ") for row in range(len(table.records))],
+        least_em=sum(room_ems),
+        row_stretch=1.6 if has_offsets else 1.2,
+        spans=_spans(columns),
+    )
 
 
-def _spans(fields: Sequence[Field]) -> list[tuple[Latex, int, int]]:
+def _staying(columns: Sequence[_Column], style: str) -> list[_Column]:
+    """The columns that fit at their tightest. Text gives way before numbers, and of each the emptiest first.
+
+    The first column stays, and one other.
+    """
+    staying, (_, size_pt, gap_pt) = list(columns), _SIZES[-1]
+    _, *movable = sorted(columns[1:], key=lambda each: (each.is_text, -each.n_filled, each.least_em))
+    for column in reversed(movable):
+        least_ems = _under_spans(staying, [each.least_em for each in staying])
+        if sum(least_ems) <= _room_em(style, len(staying), size_pt, gap_pt):
+            break
+        staying.remove(column)
+    return staying
+
+
+def _size(style: str, natural_ems: Sequence[float], least_ems: Sequence[float]) -> tuple[str, float, float]:
+    """The roomiest size at which nothing wraps. Where text must, the gaps close only if it still does not fit."""
+    for ems, sizes in ((natural_ems, _SIZES), (least_ems, _SIZES[-2:])):
+        for size, size_pt, gap_pt in sizes:
+            if sum(ems) <= _room_em(style, len(ems), size_pt, gap_pt):
+                return size, size_pt, gap_pt
+    return _SIZES[-1]
+
+
+def _room_em(style: str, n_columns: int, size_pt: float, gap_pt: float) -> float:
+    return (TEXT_WIDTH_PT[style] - 2 * gap_pt * n_columns) / size_pt
+
+
+def _share(room: float, least: Sequence[float], natural: Sequence[float]) -> list[float]:
+    """Cut the widest columns down to one common width, just far enough to fit."""
+    cap, widths = max(natural), list(natural)
+    while cap > 1 and sum(widths) > room:
+        cap *= 0.98
+        widths = [max(low, min(high, cap)) for low, high in zip(least, natural, strict=True)]
+    return widths
+
+
+def _wrapping_widths(columns: Sequence[_Column], limit_ems: Sequence[float]) -> dict[int, str]:
+    """By position, the width of each column whose text wraps: its share of what the others leave of the page."""
+    wrapping = {n: em for n, em in enumerate(limit_ems) if em < columns[n].body_em}
+    taken = f"{sum(limit_ems) - sum(wrapping.values()):.1f}em"
+    left = rf"\dimexpr\textwidth-{taken}-{2 * len(columns)}\tabcolsep\relax"
+    return {position: f"{em / sum(wrapping.values()):.3f}{left}" for position, em in wrapping.items()}
+
+
+def _spans(columns: Sequence[_Column]) -> list[tuple[Latex, int, int]]:
     spans, last = [], 0
-    for group, members in groupby(field.group for field in fields):
+    for group, members in groupby(column.field.group for column in columns):
         first, last = last + 1, last + len(list(members))
         spans.append((escape(group or ""), first, last))
     return spans if any(text for text, _, _ in spans) else []
 
 
-def _width_em(text: str) -> float:
-    """The text's width in ems, erring a little wide."""
+def _under_spans(columns: Sequence[_Column], ems: list[float]) -> list[float]:
+    """The columns' widths, with room for the headings that they share."""
+    for text, first, last in _spans(columns):
+        ems[last - 1] += max(0, width_em(text) - sum(ems[first - 1 : last]))
+    return ems
+
+
+def _stacked(lines: Sequence[Latex], alignment: str) -> Latex:
+    if len(lines) == 1:
+        return lines[0]
+    stack = r"\\".join(rf"\strut {line}" for line in lines)
+    # Without the headroom, AASTeX's top rule runs through the first line.
+    return Latex(rf"\shortstack[{alignment}]{{\rule{{0pt}}{{3ex}}{stack}}}")
+
+
+def _breakable(text: str, limit_em: float) -> Latex:
+    """Let a word that may be wider than its column break anywhere."""
     if isinstance(text, Latex):
-        text = _SLOT.sub("M", text)
-        text = _STACKED.sub(lambda match: "i" + "x" * (max(len(match[1]), len(match[2])) - 1), text)
-        text = re.sub(r"\\[a-zA-Z]+|\\.", "X", _SILENT.sub("", text))
-    return sum(map(_character_em, text))
-
-
-def _character_em(character: str) -> float:
-    if character in " .,:;()[]'!|ijlft-":
-        return 0.36
-    if character in "MWmw%@#&<>":
-        return 0.95
-    if ord(character) > 0x17F:
-        return 4.5 if ord(character) > 0x3FF and character.isalpha() else 1.0
-    return 0.76 if character.isupper() or character in "=+_" else 0.54
-
-
-def _share(room: float, least: Sequence[float], natural: Sequence[float]) -> list[float]:
-    """Cut the widest columns down to one common width, just far enough to fit."""
-    cap = max(natural)
-    while (
-        cap > 3 and sum(widths := [max(low, min(high, cap)) for low, high in zip(least, natural, strict=True)]) > room
-    ):
-        cap *= 0.98
-    return widths if max(natural) > 3 else list(natural)
-
-
-def _breakable(text: str, limit_em: float) -> str:
-    """Let a word that is wider than its column break anywhere."""
-    if isinstance(text, Latex):
-        return re.sub(r"(\\_|-)(?![^$]*\$[^$]*$)", r"\1\\allowbreak{}", text)
-    return " ".join(
-        r"\allowbreak{}".join(map(escape, word)) if _width_em(word) > limit_em else escape(word)
-        for word in text.split(" ")
-    )
+        return Latex(re.sub(r"(\\_|-)(?![^$]*\$[^$]*$)", r"\1\\allowbreak{}", text))
+    words = text.split(" ")
+    return join(*(join(*word, separator=r"\allowbreak{}") if width_em(word) > limit_em else word for word in words))

@@ -26,8 +26,8 @@ class Field:
     Data files hold each record's value under `name`, of type `kind` or None, unless `is_data` is false. LaTeX
     prints the field if it has a `heading` (a tuple for several lines): through `show`, which is given the whole
     record, or else to `decimals` places. `unit` is in astropy's spelling, such as "solMass" or "1/yr". Neighbours
-    with the same `group` stand under it as a shared heading. A column of nothing but dashes is not printed.
-    A spreadsheet offers the `choices` for filling it in.
+    with the same `group` stand under it as a shared heading. A column of nothing but dashes, or
+    its own `blank`, is not printed. A spreadsheet offers the `choices` for filling it in.
     """
 
     name: str
@@ -40,6 +40,7 @@ class Field:
     is_data: bool = True
     group: str | None = None
     choices: Sequence[str] = ()
+    blank: str = DASH
 
     @classmethod
     def of(cls, column: Column, **layout: Any) -> "Field":
