@@ -1,6 +1,6 @@
-"""Labels beside points of a plot, placed so that they cover neither each other nor the points."""
+"""Short labels beside points of a plot, placed only where they can be read. Lengths are in printer's points."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,42 +9,69 @@ from scipy.spatial.distance import cdist
 
 from gwcatdb.arrays import Floats
 
-#: Where a label may go, from its point outwards, as a share of the axes.
-_OFFSETS = np.array(
+_FONT_PT = 6.5
+#: Half the width of a label of two digits and of a mark, and the least space between two lines.
+_LABEL_PT, _MARK_PT, _SPACE_PT = 5.5, 2.5, 2.0
+#: Where a label may go, from its point outwards.
+_OFFSETS_PT = np.array(
     [
         (radius * np.cos(angle), radius * np.sin(angle))
-        for radius in np.arange(0.05, 0.33, 0.028)
+        for radius in (11, 15, 19)
         for angle in np.pi / 2 + np.linspace(0, 2 * np.pi, 16, endpoint=False)
     ]
 )
-_ALONG = np.linspace(0.1, 0.9, 8)
-_LABEL_ROOM, _POINT_ROOM, _LINE_ROOM = 0.05, 0.036, 0.024
+#: The places along a line at which it is tested, which are closer than `_SPACE_PT`.
+_STEPS = 12
 
 
-def label_points(axes: Axes, labels: Sequence[str], at: Floats, points: Floats) -> None:
-    """Label some points of a plot.
+@dataclass(frozen=True)
+class Label:
+    """Where a label stands, and the two ends of the line that leads to it."""
 
-    A line joins each label to its row of `at`. `points` are all that are drawn, as rows of x and y.
+    place: Floats
+    line: Floats
+
+    def draw(self, axes: Axes, text: str, size_pt: Floats) -> None:
+        # Under the marks, so that it seems to start at the edge of its own.
+        axes.plot(*(self.line / size_pt).T, color="0.25", linewidth=0.4, transform=axes.transAxes, zorder=1)
+        x, y = self.place / size_pt
+        axes.text(x, y, text, fontsize=_FONT_PT, ha="center", va="center_baseline", transform=axes.transAxes)
+
+
+class LabelRoom:
+    """The room that is left in a plot. No label or line touches another, or a mark that is not its own.
+
+    `marks` are all the points, as rows of x and y. `ink` has places on whatever else a label must not cover.
     """
-    in_axes = axes.transLimits.transform
-    # One point in each small cell stands for the others, so that a crowded plot takes no longer.
-    covered, placed, drawn = KDTree(np.unique(in_axes(points).round(2), axis=0)), np.empty((0, 2)), np.empty((0, 2))
-    for label, point in zip(labels, in_axes(at), strict=True):
-        places, lines = point + _OFFSETS, point + _ALONG[:, None, None] * _OFFSETS
-        cost = (
-            1e6 * (np.abs(places - 0.5) > 0.475).any(axis=1)
-            + 1e3 * _n_near(places, placed, _LABEL_ROOM)
-            + 5 * (_n_near(places, drawn, _LINE_ROOM) > 0)
-            + 5 * sum(_n_near(step, placed, _LINE_ROOM) for step in lines)
-            + covered.query_ball_point(places, _POINT_ROOM, p=np.inf, return_length=True)
+
+    def __init__(self, size_pt: Floats, marks: Floats, ink: Floats) -> None:
+        self._size_pt, self._marks, self._ink = size_pt, KDTree(marks), ink
+        self._labels, self._lines = np.empty((0, 2)), np.empty((0, 2))
+
+    def take(self, mark: Floats) -> Label | None:
+        """The nearest place for the label of one of the marks. None if there is none, or another mark hides it."""
+        if self._marks.query(mark, k=2)[0][1] < 1.5 * _MARK_PT:
+            return None
+        for offset in _OFFSETS_PT:
+            place, direction = mark + offset, offset / np.hypot(*offset)
+            line = np.linspace(mark + direction * (_MARK_PT + 0.1), place - direction * (_LABEL_PT - 1), _STEPS)
+            if self._is_free(place, line):
+                self._labels, self._lines = np.vstack([self._labels, place]), np.vstack([self._lines, line])
+                return Label(place, np.array([mark, line[-1]]))
+        return None
+
+    def _is_free(self, place: Floats, line: Floats) -> bool:
+        return bool(
+            (place > _LABEL_PT).all()
+            and (place < self._size_pt - _LABEL_PT).all()
+            and self._marks.query(place)[0] > _LABEL_PT + _MARK_PT
+            and self._marks.query(line)[0].min() > _MARK_PT
+            and _apart([place], self._labels, 2 * _LABEL_PT)
+            and _apart([place], np.vstack([self._ink, self._lines]), _LABEL_PT)
+            and _apart(line, self._labels, _LABEL_PT)
+            and _apart(line, self._lines, _SPACE_PT)
         )
-        best = cost.argmin()
-        place, offset = places[best], _OFFSETS[best]
-        placed, drawn = np.vstack([placed, place]), np.vstack([drawn, lines[:, best]])
-        line = np.transpose([point, place - 0.022 * offset / np.hypot(*offset)])
-        axes.plot(*line, color="0.25", linewidth=0.4, transform=axes.transAxes)
-        axes.text(place[0], place[1], label, fontsize=6.5, ha="center", va="center_baseline", transform=axes.transAxes)
 
 
-def _n_near(places: Floats, others: Floats, room: float) -> Floats:
-    return np.asarray((cdist(places, others, "chebyshev") < room).sum(axis=1))
+def _apart(some: Floats | list[Floats], others: Floats, distance_pt: float) -> bool:
+    return bool((cdist(some, others) > distance_pt).all())
