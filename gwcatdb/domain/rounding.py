@@ -1,6 +1,11 @@
 """Printing a figure so that it stays on its own side of a threshold."""
 
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+
 from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD, SECURE_P_ASTRO
+
+#: The catalogues print any lower FAR as this bound, since no search has the background to measure it.
+_LOWEST_PRINTED_FAR_PER_YEAR = Decimal("1e-5")
 
 
 def threshold_safe(value: float, threshold: float, decimals: int = 3) -> str:
@@ -41,6 +46,30 @@ def q_value_text(q_value: float, fdr: float) -> str:
 
 def far_text(far_per_year: float, bound: str | None = None) -> str:
     """A FAR in two figures or more, such as 310, 0.42 or <3.0e-05. One a year is the usual line of significance."""
+    if bound:
+        far_per_year = _rounded_outwards(far_per_year, bound)
     if 0.1 <= far_per_year < 10:
         return f"{bound or ''}{threshold_safe(far_per_year, 1, decimals=2)}"
     return f"{bound or ''}{far_per_year:{'.0f' if far_per_year >= 10 else '.3f' if far_per_year >= 0.01 else '.1e'}}"
+
+
+def catalogue_far_text(far_per_year: float, bound: str | None = None) -> str:
+    """A FAR as a paper prints it: as `far_text`, but what is surely below 1e-5 a year is that bound.
+
+    So is that very figure, which is how the catalogues' data files give the bound.
+    """
+    if bound != ">" and _as_given(far_per_year) <= _LOWEST_PRINTED_FAR_PER_YEAR:
+        return far_text(float(_LOWEST_PRINTED_FAR_PER_YEAR), "<")
+    return far_text(far_per_year, bound)
+
+
+def _rounded_outwards(far_per_year: float, bound: str) -> float:
+    """A bound to the digits that `far_text` prints, so that it stays true: <1.04e-05 is not <1.0e-05."""
+    given = _as_given(far_per_year)
+    n_digits = 2 if far_per_year < 1 else 3 if far_per_year < 10 else given.adjusted() + 1
+    return float(Context(n_digits, ROUND_CEILING if bound == "<" else ROUND_FLOOR).plus(given))
+
+
+def _as_given(far_per_year: float) -> Decimal:
+    """Without the last digits, which the way through hertz has blurred."""
+    return Decimal(f"{far_per_year:.9g}")

@@ -11,6 +11,11 @@ from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.publish.report import Report
 from gwcatdb.publish.same_day_pairs import same_day_pairs
 
+_UNLIKELY, _MOST_DAYS = 0.05, 5
+_WHY_PAIRS_MATTER = (
+    "Signals arrive independently of each other, so this suggests a shared cause, such as poor data quality on the day."
+)
+
 
 def models_sentence(tables: Sequence[CandidateTable]) -> str:
     """The versions, recipes and training data behind some scores, and where their confidence starts."""
@@ -52,6 +57,8 @@ def limits(table: CandidateTable) -> list[str]:
 
 
 def limits_by_topic(table: CandidateTable) -> list[tuple[str, str]]:
+    if not table.runs:
+        return [("Not scored", "It is taken as published, by its own p_astro.")]
     coverage = table.revision.coverage
     found = [limit for run in table.confidence_runs for limit in _run_limits(run)]
     used = sorted({pipeline for run in table.confidence_runs for pipeline in run.version.pipelines})
@@ -100,18 +107,18 @@ def _campaign_limits(run: ScoreRun) -> Iterator[tuple[str, str]]:
 
 
 def pairs_sentence(report: Report) -> str:
-    """Where up-ranked candidates share a day: how many, and how often chance would do that."""
+    """Where more up-ranked candidates share a day than chance makes likely, and why that matters. Else empty."""
     sentences = []
     for table in report.candidate_tables:
-        times = [row["gps_time"] for row in table.lists["up-ranked"]]
+        times = [row["gps_time"] for row in report.rows("up-ranked", [table])]
         if len(times) < 2:
             continue
         could_be_listed = table.is_scored | (table.is_listed_by_combined & table.facts.index.isin(table.combined.index))
         found = same_day_pairs(times, table.facts["gps_time"][could_be_listed].to_numpy())
-        if found.n_pairs:
+        if found.chance < _UNLIKELY:
             sentences.append(
                 f"The {len(times):,} up-ranked candidates of {report.name_of(table.revision)} make "
-                f"{counted(found.n_pairs, 'pair')} within one UTC day; chance makes as many with probability "
-                f"{found.chance:.2g}."
+                f"{counted(found.n_pairs, 'pair')} within one UTC day ({listed(found.days, most=_MOST_DAYS)}); chance "
+                f"makes as many with probability {found.chance:.2g}."
             )
-    return " ".join(sentences)
+    return " ".join([*sentences, _WHY_PAIRS_MATTER]) if sentences else ""

@@ -6,11 +6,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from gwcatdb.candidates.beside import NOT_SEARCHED
 from gwcatdb.candidates.fields import MODELS, TRAINED_ON, data_source, other_release_fields
 from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.domain.columns import COLUMNS, SCORE_COLUMNS, SEARCH_COLUMNS, TEMPLATE_COLUMNS, Column
 from gwcatdb.domain.detectors import ONE_LIGO_NOTE
 from gwcatdb.domain.prose import listed
+from gwcatdb.domain.rounding import catalogue_far_text
 from gwcatdb.domain.verdicts import LIST_VERDICTS
 from gwcatdb.output.latex import Latex, escape, join
 from gwcatdb.output.table import Field, Record
@@ -88,9 +90,10 @@ def printed_masses(records: Sequence[Record]) -> Latex:
 
 def printed_far(column: Column, heading: str) -> Field:
     """The field of a FAR per year."""
+    as_printed = replace(column, printer=lambda far_per_year, bound, _: catalogue_far_text(far_per_year, bound))
 
     def show(record: Record) -> Latex | None:
-        text = column.text(record)
+        text = as_printed.text(record)
         return _in_powers_of_ten(text) if text else None
 
     return Field.of(column, heading=heading, show=show, group=FAR)
@@ -165,13 +168,15 @@ def paper_record(report: Report, row: Record) -> dict[str, Any]:
 
 
 def printed_beside(report: Report) -> list[Field]:
-    """Each other release's p_astro, or else whether it lists the event."""
+    """Each other release's p_astro, or else whether it lists the event. One that searched for no row is left out."""
 
     def show(position: int, record: Record) -> str:
         return report.options.show_evidence(record["beside"][position])
 
     return [
-        Field(each.label, "", float, each.label, show=partial(show, n), is_data=False, group=P_ASTRO)
+        Field(
+            each.label, "", float, each.label, show=partial(show, n), is_data=False, group=P_ASTRO, blank=NOT_SEARCHED
+        )
         for n, each in enumerate(report.beside)
     ]
 

@@ -28,8 +28,8 @@ def _ratio(runs: Sequence[ScoreRun], reads_masses: Sequence[bool]) -> Latex:
     )
     masses = "their template masses" if all(reads_masses) else "in some releases their template masses"
     return join(
-        "For the combined figures, gwcatdb weighs the searches of a release together in one likelihood ratio of signal to "
-        f"noise, fitted by logistic regression to {', or to '.join(training)}.",
+        "For the combined figures, gwcatdb weighs the searches of a release together in one likelihood ratio of "
+        f"signal to noise, fitted by logistic regression to {', or to '.join(training)}.",
         Latex("It depends on %s, but not on an SNR, a %s or which detectors were observing.").fill(
             listed(["which searches found the candidate", "their FARs", *([masses] if any(reads_masses) else [])]),
             P_ASTRO,
