@@ -84,7 +84,7 @@ def story(short_mock, tmp_path_factory):
     freeze("second")
     done("second")
     for event, status in ((UP, "follow-up"), (NOISE, "accepted"), (RENAMED, "rejected")):
-        catalogue.review(event, status=status)
+        catalogue.review(event, status=status, by="hush")
     catalogue.rename(RENAMED, "last")
     theirs[0]["p_astro"] = 0.6
     catalogue.ingest(write_table(folder / "theirs.csv", theirs), release="theirs")
