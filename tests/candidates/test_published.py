@@ -210,3 +210,14 @@ def test_a_supersession_can_be_taken_back_and_recorded_again(embargoed, clone, p
     successors = [catalogue.releases(as_of=n).set_index("release")["superseded_by"] for n in range(slip, slip + 3)]
     assert [each.fillna("")["hush-embargoed"] for each in successors] == ["public", "", "public"]
     catalogue.check()
+
+
+@pytest.mark.sqlite_only
+def test_a_table_of_changes_renames_from_the_name_that_the_freeze_published(embargoed, clone, plain_tables):
+    catalogue = clone(embargoed)
+    catalogue.freeze("paper", "public", models="lr", out="paper.zip")
+    assert catalogue.diff("paper", out="out").changed == ()
+    catalogue.rename(T0, "first")
+    assert catalogue.diff("paper").to_frame()["cause"].tolist() == ["renamed from hush-name"]
+    assert catalogue.diff("paper", out="out").to_frame()["cause"].tolist() == [f"renamed from {NAMES[0]}"]
+    assert [name for name, data in written("out").items() if b"hush" in data] == []
