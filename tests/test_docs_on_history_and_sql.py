@@ -15,6 +15,7 @@ import pytest
 
 from gwcatdb import Catalogue, GwcatdbError
 from gwcatdb.db.tables import metadata
+from gwcatdb.db.views import view_names
 from tests.databases import tamper
 from tests.manual import on_simulated_sky, run_examples
 from tests.network_states import add_network_states
@@ -23,8 +24,8 @@ from tests.support import ROOT, T0, missing_part, trigger
 
 SQL_PAGE = on_simulated_sky((ROOT / "docs" / "sql.md").read_text())
 QUERIES = dict(re.findall(r"### (.*?)\n.*?```sql\n(.*?)```", SQL_PAGE, re.DOTALL))
-#: The first five need data that the shared catalogues lack.
-EVERYDAY, OF_SCORES = dict(list(QUERIES.items())[:5]), dict(list(QUERIES.items())[5:])
+#: db/test_history_views.py has the first four. The next five need data that the shared catalogues lack.
+OF_HISTORY, EVERYDAY, OF_SCORES = (dict(list(QUERIES.items())[slice(*ends)]) for ends in ((0, 4), (4, 9), (9, None)))
 
 
 def only_on(backend):
@@ -81,7 +82,7 @@ def test_every_question_gets_its_answer(edited, sky):
         "retracted": lambda found: found[["name", "number"]].to_numpy().tolist() == [["xgboost", 2]],
         "missed": lambda found: len(found) == n_injections - n_found,
     }
-    assert len(QUERIES) == len(EVERYDAY) + len(checks) == SQL_PAGE.count("```sql")
+    assert len(QUERIES) == len(OF_HISTORY) + len(EVERYDAY) + len(checks) == SQL_PAGE.count("```sql")
     for (question, query), (words, check) in zip(OF_SCORES.items(), checks.items(), strict=True):
         found = (sky if "combined" in query else edited).sql(query.replace("0.55", f"{number:.2f}"))
         assert words in question
@@ -128,9 +129,9 @@ def test_the_page_names_each_column_of_each_view(catalogue):
     catalogue.upgrade()
     unlisted = re.compile(r"is_mock|is_simulated|is_retracted|\w+_id|\w+_[hlv]1|\w+_(cwb|gstlal|mbta|pycbc|pycbc_bbh)")
     rows, named = re.findall(r"^\| `(\w+)` \| .*? \| (.*) \|$", SQL_PAGE, re.MULTILINE), []
-    assert len(rows) == 7
+    assert len(rows) == len(view_names())
     for view, text in rows:
-        named = named if text == "The same" else re.findall(r"`(\w+)`", text)
+        named = [*(named if text.startswith("The same") else []), *re.findall(r"`(\w+)`", text)]
         columns = catalogue.sql(f"select * from {view}").columns
         assert {name for name in columns if name in named or not unlisted.fullmatch(name)} == set(named), view
 

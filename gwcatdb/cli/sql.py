@@ -31,7 +31,8 @@ def sql(
 ) -> None:
     """Run a read-only query.
 
-    The views are catalogue, event_triggers, current_triggers, event_listings, score_history and current_scores.
+    The views are catalogue, catalogue_history, known_names, event_triggers, current_triggers, event_listings,
+    score_history, current_scores, score_changes and campaign_injections.
 
     \b
     Example:

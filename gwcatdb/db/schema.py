@@ -8,7 +8,7 @@ from gwcatdb.domain.errors import DatabaseError
 from gwcatdb.resources import resource_folder
 
 #: The newest migration. Migrations are numbered, so an unknown one can be told from another program's.
-HEAD = "gwcatdb_0025"
+HEAD = "gwcatdb_0026"
 _OURS = re.compile(r"gwcatdb_\d{4}")
 
 

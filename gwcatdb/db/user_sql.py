@@ -12,7 +12,9 @@ import sqlalchemy as sa
 from gwcatdb.db.database import first_line
 from gwcatdb.db.sql_parameters import Bound, bind, missing_remedy
 from gwcatdb.db.sqlite import Driver
+from gwcatdb.db.views import view_names
 from gwcatdb.domain.errors import InputError
+from gwcatdb.domain.prose import listed
 from gwcatdb.domain.rows import Rows
 
 BATCH_ROWS = 5000
@@ -20,10 +22,7 @@ BATCH_ROWS = 5000
 _READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _READING_PRAGMAS = {"table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list"}
 _LOCKED_TABLES = "SELECT relname FROM pg_locks JOIN pg_class ON pg_class.oid = relation WHERE pid = pg_backend_pid()"
-_READ_ONLY = (
-    "`sql` runs one read-only query. The views are catalogue, event_triggers, current_triggers, event_listings, "
-    "score_history and current_scores."
-)
+_READ_ONLY = f"`sql` runs one read-only query. The views are {listed(view_names())}."
 
 #: A cursor that has the query's rows, and a way to ask which tables it has read so far.
 _Running = tuple[Any, Callable[[], set[str]]]
@@ -88,6 +87,8 @@ def _run_on_postgresql(driver: Any, query: Bound) -> Iterator[_Running]:
         # A transaction holds a lock on each table that it has read, through a view or not.
         return {name for (name,) in driver.execute(_LOCKED_TABLES)}
 
+    # The planner overrates the views' many subqueries, and would spend seconds compiling a query of a few rows.
+    driver.execute("SET LOCAL jit = off")
     # Both ways take a single statement, so no COMMIT can end the read-only transaction. A named cursor
     # also takes nothing but a query, which shuts out COPY and DO, and leaves the rows on the server until asked.
     if re.match(r"\s*(explain|show)\b", query.text, re.IGNORECASE):

@@ -34,6 +34,14 @@ SCORED = (*EARLIER, *LATER)
 #: A search that gave no FAR is stored as more than 1 Hz.
 NO_FAR = ">31557600"
 UNCOVERED = "gstlal.chirp_mass,gstlal.total_mass,pycbc.chirp_mass,pycbc.total_mass"
+#: By slot, each review in turn. In the release `unscored`, GraceDB has retracted the candidate in slot 5.
+REVIEWS = {
+    1: ("accepted", "rejected"),
+    2: ("rejected", "follow-up"),
+    4: ("rejected",),
+    5: ("accepted",),
+    len(MIXES) + 5: ("rejected", "accepted"),
+}
 #: The view's columns that `export` lacks.
 ONLY_IN_VIEW = {"is_mock", "is_simulated", "event_id", "candidate_id", "revision_id"}
 
@@ -71,7 +79,8 @@ def unscored_candidates():
     return dict(enumerate(candidates))
 
 
-@pytest.fixture(scope="module")
+# For the session, or it would be built again when the tests come back to this module on the other database.
+@pytest.fixture(scope="session")
 def on_sqlite(small_mock, tmp_path_factory):
     """The `SCORED` releases have the same triggers, and differ in the versions that scored them."""
     folder = tmp_path_factory.mktemp("views")
@@ -124,6 +133,9 @@ def on_sqlite(small_mock, tmp_path_factory):
     catalogue.review(T0, status="follow-up")
     catalogue.review(T0, status="accepted")
     catalogue.rename(T0, "renamed")
+    for slot, statuses in REVIEWS.items():
+        for status in statuses:
+            catalogue.review(T0 + 1000 * slot, status=status)
     return catalogue
 
 
@@ -167,7 +179,20 @@ def view(catalogue, release):
 def test_the_view_equals_the_export(mixed, release):
     rows = view(mixed, release)
     shared = [name for name in rows.columns if name not in ONLY_IN_VIEW]
+    assert "in_catalogue" in shared
     assert records(rows[shared]) == records(mixed.export(release).rows[shared])
+
+
+def test_decisions_count(mixed):
+    query = "SELECT * FROM catalogue_history WHERE release = 'new' ORDER BY gps_time"
+    rows = mixed.sql(query).astype({"in_catalogue": bool})
+    decided = records(rows.loc[[1, 2, len(MIXES) + 5], ["list_by_figures", "listed_as", "in_catalogue"]])
+    assert [list(row.values()) for row in decided] == [
+        ["up", None, False],
+        ["secure", "secure", True],
+        [None, None, True],
+    ]
+    assert not view(mixed, "unscored").loc[5, "in_catalogue"]
 
 
 @pytest.mark.parametrize(
