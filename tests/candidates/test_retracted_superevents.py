@@ -75,17 +75,17 @@ def test_it_is_shown_as_retracted_and_is_in_no_catalogue(catalogue, with_mock, t
 
     curation = catalogue.curate(alerts(), release="alerts", add=True, out="after")
     assert "Retracted in GraceDB: 1 event" in str(curation)
-    assert f"in no catalogue: {RETRACTED}" in str(curation)
+    assert f"in no catalogue or list: {RETRACTED}" in str(curation)
     assert curation.report.catalogue["candidate"].tolist() == [KEPT]
     assert column(catalogue, STATUSES) == ["", "retracted"]
     selection = catalogue.select("alerts", livetime_days=2)
     assert (selection.rows["event"].tolist(), selection.baseline_count) == ([KEPT], 1)
     assert f"GraceDB has retracted them: {RETRACTED}" in str(selection)
 
-    for name in ("up-ranked", "all-candidates"):
-        assert pd.read_csv(f"after/{name}.csv")["superevent_status"].fillna("").tolist() == ["", "retracted"]
-    assert "retracted" in Path("after/up-ranked.tex").read_text()
-    assert "retracted" not in Path("before/up-ranked.tex").read_text()
+    assert pd.read_csv("after/all-candidates.csv")["superevent_status"].fillna("").tolist() == ["", "retracted"]
+    assert curation.report.up_ranked["candidate"].tolist() == [KEPT]
+    assert curation.report.rejected[["candidate", "reason"]].to_numpy().tolist() == [[RETRACTED, "retracted"]]
+    assert not Path("before/rejected.tex").exists()
     assert "GraceDB has retracted" in Path("after/appendix.tex").read_text()
     pages = [Path(f"after/events/{name}.html").read_text() for name in (KEPT, RETRACTED)]
     assert ["GraceDB has retracted this" in page for page in pages] == [False, True]
