@@ -10,7 +10,8 @@ from typing import Any
 import pandas as pd
 
 from gwcatdb.analysis.drift.verdict import Drift, find_drift
-from gwcatdb.analysis.selection.selection import Selection, select_from
+from gwcatdb.analysis.selection.selection import Selection, select_over
+from gwcatdb.analysis.sensitivity.decided import as_decided
 from gwcatdb.candidates.beside import SAME_STRAIN, OtherRelease, chosen_beside
 from gwcatdb.candidates.cumulative import ADDED_TRIALS, Cumulative
 from gwcatdb.candidates.export_table import tables_caveat
@@ -50,7 +51,7 @@ class Report:
 
     It has a whole table of candidates for each revision, and `rows`, `catalogue` and `left_out` take each event from
     one of them. Another group's list may have no runs, and then has no drift. `registry` has only what may be
-    published. `drifts` and `selections` are by revision id, and the next five by event id. `sensitivities` are those
+    published. `drifts` is by revision id, and the next five by event id. `sensitivities` are those
     stored for its lists.
 
     `histories` holds each listed event's scores in that registry, oldest first, `states` the steps of those that
@@ -65,7 +66,7 @@ class Report:
     cumulative: Cumulative
     groups: dict[str, list[Revision]]
     drifts: dict[int, Drift]
-    selections: dict[int, Selection]
+    selection: Selection | None
     histories: dict[int, list[Record]]
     states: dict[int, list[State]]
     other_names: dict[int, list[str]]
@@ -305,8 +306,6 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
     """Read all that a report on these releases shows, from one state of the database."""
     with snapshot(database, options.as_of) as (connection, registry):
         revisions = choose_revisions(registry, releases)
-        if options.livetime_days is not None and len(revisions) > 1:
-            raise InputError("--livetime-days is one release's. Leave it out, or report on one release at a time.")
         groups = choose_groups(revisions, options)
         columns = choose_columns(connection, registry, revisions, options.models, options.recipe, options.threshold)
         named = named_combined(registry, options.models)
@@ -320,7 +319,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             raise RefusedError(f"{revisions[0]} has no scores. To score it:\n  {revisions[0].curate_command()}")
         others = chosen_beside(registry, options.beside, revisions)
         beside = load_other_releases(connection, registry, others, revisions)
-        sensitivities = _shown(load_sensitivities(connection, registry, (run for own in runs for run in own)), options)
+        sensitivities = _shown(load_sensitivities(connection, registry, (run for own in runs for run in own)), revisions, options)
         registry = published_registry(connection, registry, revisions, options.history_from)
         tables = [
             load_table(connection, registry, revision, own, thresholds, beside=beside, for_export=True)
@@ -329,18 +328,17 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         _require_one_rule(tables)
         # An earlier state of an event may have no confidence by which to tell that the recipe is the paper's.
         thresholds = replace(thresholds, with_combined=any(table.is_listed_by_combined for table in tables))
-        drifts, selections = {}, {}
-        for table in (each for each in tables if each.runs):
-            run = preferred_run(table.runs)
-            drifts[table.revision.id] = find_drift(
-                connection, registry, run, table.scores, options.livetime_days, table.combined_run
+        # As with `select --model`, naming other models alone asks for the baseline over their pipelines.
+        sources = [(table, _selecting_run(table, by_combined=bool(named) or not options.models)) for table in tables]
+        selection = select_over(connection, registry, sources, options.fdr, options.livetime_days) if options.fdr else None
+        drifts = {
+            table.revision.id: find_drift(
+                connection, registry, preferred_run(table.runs), table.scores, options.livetime_days, table.combined_run
             )
-            # As with `select --model`, naming other models alone asks for the baseline over their pipelines.
-            if table.combined_run and (named or not options.models):
-                run = table.combined_run
-            if options.fdr:
-                selection = select_from(connection, registry, table, run, options.fdr, options.livetime_days)
-                selections[table.revision.id] = selection
+            for table in tables
+            if table.runs
+        }
+        sensitivities = [as_decided(connection, registry, found, tables) for found in sensitivities]
         cumulative = Cumulative(tables)
         listed_rows = [
             row
@@ -359,7 +357,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             cumulative=cumulative,
             groups=groups,
             drifts=drifts,
-            selections=selections,
+            selection=selection,
             histories=histories,
             states=load_states(registry, histories, reported, thresholds),
             other_names=other_names(connection, registry, listed_rows),
@@ -375,9 +373,20 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
     return report
 
 
-def _shown(stored: Iterable[SelectionFunction], options: ReportOptions) -> list[SelectionFunction]:
+def _selecting_run(table: CandidateTable, *, by_combined: bool) -> ScoreRun | None:
+    if by_combined and table.combined_run:
+        return table.combined_run
+    return preferred_run(table.runs) if table.runs else None
+
+
+def _shown(stored: Iterable[SelectionFunction], revisions: Sequence[Revision], options: ReportOptions) -> list[SelectionFunction]:
     """For each set of releases, that of the report's own selection, or else the last. Others were only tried."""
-    ordered = sorted(stored, key=lambda found: found.rule == ("fdr", options.fdr))
+
+    def is_own(found: SelectionFunction) -> bool:
+        places = [revisions.index(run.revision) for run in found.runs]
+        return found.rule == ("fdr", options.fdr) and places == sorted(places)
+
+    ordered = sorted(stored, key=is_own)
     return list({frozenset(run.id for run in found.runs): found for found in ordered}.values())
 
 

@@ -20,6 +20,8 @@ def summary(report: Report) -> str:
         counts = [f"{len(report.catalogue()):,} in the catalogue", _list_counts(report, ())]
         lines.append(f"Together: {counted(report.cumulative.n_events, 'event')}; {', '.join(filter(None, counts))}.")
         lines += [report.sharing_sentence, report.trials_sentence]
+    if report.selection:
+        lines.append(report.selection.sentence)
     if report.without_p_astro_sentence:
         lines.append(f"{report.without_p_astro_sentence} `gwcatdb review EVENT --status accepted` puts one in.")
     return "\n".join(filter(None, [*lines, report.beside_sentence]))
@@ -55,8 +57,6 @@ def _details(report: Report, table: CandidateTable) -> Iterator[str]:
         yield f"Not scored, though another search gives p_astro {threshold} or more: {unscored}"
     if drift := report.drifts.get(table.revision.id):
         yield drift.sentence
-    if selection := report.selections.get(table.revision.id):
-        yield selection.sentence
 
 
 def _catalogue_sentence(report: Report, table: CandidateTable) -> str:

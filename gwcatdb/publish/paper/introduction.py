@@ -71,7 +71,7 @@ def _selection(report: Report, tables: Tables) -> Latex:
         return join(table.when_empty)
     return Latex("At a false discovery rate of %s, %s selected%s.").fill(
         f"{100 * (report.options.fdr or 0):g}%",
-        _subject(len({record["event_id"] for record in table.records}), "is", "are"),
+        _subject(len(table.records), "is", "are"),
         _references(tables, "selection"),
     )
 

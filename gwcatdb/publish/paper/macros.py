@@ -39,9 +39,9 @@ def figures(report: Report) -> dict[str, object]:
         key = slug(revision.release) + (f"@{revision.number}" if releases[revision.release] > 1 else "")
         counts = {"triggers": revision.n_triggers, "candidates": revision.n_candidates, "scored": table.n_scored}
         counts |= {name: len(rows) for name, rows in lists.items()} | {"catalogue": len(report.catalogue([table]))}
-        # A selection that was refused for want of a live time has no count, and zero would read as one.
-        if (selection := report.selections.get(revision.id)) and selection.livetime_days:
-            counts["selected"] = len(selection.rows)
+        # A release from which nothing could be selected has no count, and zero would read as one.
+        parts = report.selection.parts if report.selection else ()
+        counts |= {"selected": each.n_selected for each in parts if each.run.revision == revision and not each.hindrance}
         values |= {f"{key}/{name}": count for name, count in counts.items()}
         for row in (row for rows in lists.values() for row in rows):
             own = _event_figures(report, row)

@@ -1,12 +1,13 @@
 """The tables of reviews, of the selection at a stated false discovery rate, and of selection functions."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from gwcatdb.analysis.selection.selection import Selection
 from gwcatdb.analysis.sensitivity.tables import list_sentences, volumes_table
 from gwcatdb.candidates.fields import TRAINED_ON, with_recipe
 from gwcatdb.domain.columns import SCORE_COLUMNS, SEARCH_COLUMNS
-from gwcatdb.domain.prose import counted
+from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.reviews import ABOUT_THE_EVENT
 from gwcatdb.domain.rounding import q_value_text
 from gwcatdb.domain.rows import Rows
@@ -40,41 +41,36 @@ def reviews_table(report: Report) -> Table:
 
 
 def selection_table(report: Report) -> Table:
-    fdr = report.options.fdr or 0
-    event_ids = {key: value for each in report.candidate_tables for key, value in each.facts["event_id"].items()}
+    """Of a report that has a selection."""
+    selection, fdr = report.selection, report.options.fdr
+    assert selection and fdr
+    runs = {(part.run.revision.release, part.run.revision.number): part.run for part in selection.parts}
     records = [
         {
             **row,
             "candidate": row["event"],
-            "event_id": event_ids[row["candidate_id"]],
-            "review": report.review_status(event_ids[row["candidate_id"]]),
-            "printed_release": report.name_of(each.run.revision),
-            "release": each.run.revision.release,
-            "revision": each.run.revision.number,
-            "model": with_recipe(each.run.version),
-            "trained_on": each.run.version.trained_on,
+            "printed_release": report.name_of(run.revision),
+            "model": with_recipe(run.version),
+            "trained_on": run.version.trained_on,
             "printed_q_value": q_value_text(row["q_value"], fdr),
         }
-        for each in report.selections.values()
-        for row in Rows.from_frame(each.rows).records()
+        for row in Rows.from_frame(selection.rows).records()
+        for run in [runs[row["release"], row["revision"]]]
     ]
     rate = f"a false discovery rate of {100 * fdr:g}%"
-    title = f"Candidates from {fields.names(report, report.candidate_tables)} selected at {rate}"
-    notes = [_selection_note(report, each) for each in report.selections.values()]
-    is_flagged = any(record["outlier_reason"] for record in records)
-    shows_confidence = any(record["confidence"] is not None for record in records)
+    title = f"Candidates from {listed(report.name_of(run.revision) for run in runs.values())} selected at {rate}"
+    notes = [*_selection_notes(report, selection), *_absence_notes(report, selection)]
+    if any(record["outlier_reason"] for record in records):
+        notes.append(Latex(r"$^\ddagger$Far outside the training data."))
     return Table(
         name="selection",
         title=title,
         caption=join(f"{title}.", Latex("The $q$-value is the lowest rate at which a candidate is selected.")),
-        caveat=table_caveat(report, shows_confidence=shows_confidence),
+        caveat=table_caveat(report, shows_confidence=any(record["confidence"] is not None for record in records)),
         fields=_selection_fields(report),
         data=records,
-        notes=[*notes, Latex(r"$^\ddagger$Far outside the training data.")] if is_flagged else notes,
-        when_empty=join(
-            f"No candidate is selected at {rate}.",
-            *(note for note, each in zip(notes, report.selections.values(), strict=True) if not each.livetime_days),
-        ),
+        notes=notes,
+        when_empty=join(f"No candidate is selected at {rate}.", *_absence_notes(report, selection)),
     )
 
 
@@ -87,18 +83,25 @@ def sensitivity_tables(report: Report) -> list[Table]:
     return tables
 
 
-def _selection_note(report: Report, selection: Selection) -> str:
-    release = report.name_of(selection.run.revision)
-    if not selection.livetime_days:
-        return f"Nothing can be selected from {release}, whose live time is not known."
-    if selection.rows.empty:
-        return f"{release}: none is selected."
+def _selection_notes(report: Report, selection: Selection) -> Iterator[str]:
+    parts = [part for part in selection.parts if not part.hindrance]
     method = ", by FAR alone" if selection.is_baseline else ""
-    return (
-        f"{release}: {counted(len(selection.rows), 'candidate')}{method}. The "
-        f"expected number of noise events is {selection.printed_noise}, for honest FARs over "
-        f"{selection.livetime_days:,.4g} days. {selection.doubt}"
+    yield (
+        f"{counted(len(selection.rows), 'candidate')}{method}. The expected number of noise events is "
+        f"{selection.printed_noise}, for honest FARs over {selection.livetime_days:,.4g} days. {selection.doubt}"
     ).strip()
+    if any(part.n_claimed for part in parts):
+        order = ", ".join(report.name_of(part.run.revision) for part in parts)
+        yield f"Time that two releases searched belongs to the first, whatever its figures, in the order {order}."
+
+
+def _absence_notes(report: Report, selection: Selection) -> Iterator[str]:
+    for part in (each for each in selection.parts if each.hindrance):
+        yield f"Nothing can be selected from {report.name_of(part.run.revision)}, whose live time is not known."
+    if unscored := [table for table in report.candidate_tables if not table.runs]:
+        yield f"Nothing is selected from {fields.names(report, unscored)}, which no model has scored."
+    if selection.left_out:
+        yield f"Taken out afterwards, as rejected or retracted: {listed(selection.left_out, most=10)}."
 
 
 def _selection_fields(report: Report) -> list[Field]:

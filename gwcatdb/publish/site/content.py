@@ -33,16 +33,6 @@ class Contents:
     drops: list[Drop]
     checksums: dict[int, dict[str, str]]
 
-    @property
-    def selected(self) -> list[Record]:
-        """The rows of every selection, each with its `event_id` and `table`."""
-        return [
-            row | {"event_id": table.facts["event_id"][row["candidate_id"]], "table": table}
-            for table in self.report.candidate_tables
-            if (selection := self.report.selections.get(table.revision.id))
-            for row in Rows.from_frame(selection.rows).records()
-        ]
-
 
 def leading_candidates(report: Report, table: CandidateTable, most: int) -> list[int]:
     """The ids of those of most interest, up to the table's share of `most`.

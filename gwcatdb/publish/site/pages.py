@@ -18,7 +18,7 @@ from gwcatdb.publish.limitations import limits, models_sentence, pairs_sentence
 from gwcatdb.publish.paper.catalogue import catalogue_table
 from gwcatdb.publish.paper.rejected import rejected_table
 from gwcatdb.publish.paper.render import awaiting_sentence, paper_tables
-from gwcatdb.publish.paper.reviews_and_selection import sensitivity_tables
+from gwcatdb.publish.paper.reviews_and_selection import selection_table, sensitivity_tables
 from gwcatdb.publish.report import Report
 from gwcatdb.publish.site.assets import asset_files
 from gwcatdb.publish.site.content import Contents, explained_candidates, load_contents
@@ -80,6 +80,7 @@ def _other_pages(site: Site, contents: Contents) -> dict[str, str | bytes]:
         sensitivities=sensitivity_tables(report),
         catalogue=catalogue_table(report, report.candidate_tables).records,
         rejected=rejected_table(report).records,
+        selected=selection_table(report).records if report.selection else [],
         plot=plot_data(report, contents.rows, links),
         rescored=_rescored(report),
         limits=limits,
