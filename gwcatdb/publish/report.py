@@ -319,7 +319,9 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             raise RefusedError(f"{revisions[0]} has no scores. To score it:\n  {revisions[0].curate_command()}")
         others = chosen_beside(registry, options.beside, revisions)
         beside = load_other_releases(connection, registry, others, revisions)
-        sensitivities = _shown(load_sensitivities(connection, registry, (run for own in runs for run in own)), revisions, options)
+        sensitivities = _shown(
+            load_sensitivities(connection, registry, (run for own in runs for run in own)), revisions, options
+        )
         registry = published_registry(connection, registry, revisions, options.history_from)
         tables = [
             load_table(connection, registry, revision, own, thresholds, beside=beside, for_export=True)
@@ -330,7 +332,9 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         thresholds = replace(thresholds, with_combined=any(table.is_listed_by_combined for table in tables))
         # As with `select --model`, naming other models alone asks for the baseline over their pipelines.
         sources = [(table, _selecting_run(table, by_combined=bool(named) or not options.models)) for table in tables]
-        selection = select_over(connection, registry, sources, options.fdr, options.livetime_days) if options.fdr else None
+        selection = (
+            select_over(connection, registry, sources, options.fdr, options.livetime_days) if options.fdr else None
+        )
         drifts = {
             table.revision.id: find_drift(
                 connection, registry, preferred_run(table.runs), table.scores, options.livetime_days, table.combined_run
@@ -379,7 +383,9 @@ def _selecting_run(table: CandidateTable, *, by_combined: bool) -> ScoreRun | No
     return preferred_run(table.runs) if table.runs else None
 
 
-def _shown(stored: Iterable[SelectionFunction], revisions: Sequence[Revision], options: ReportOptions) -> list[SelectionFunction]:
+def _shown(
+    stored: Iterable[SelectionFunction], revisions: Sequence[Revision], options: ReportOptions
+) -> list[SelectionFunction]:
     """For each set of releases, that of the report's own selection, or else the last. Others were only tried."""
 
     def is_own(found: SelectionFunction) -> bool:

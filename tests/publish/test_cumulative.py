@@ -44,7 +44,9 @@ def written(mock_catalogue, tmp_path_factory):
         for event in (WEAK, SECOND_LIKES, NO_P_ASTRO):
             catalogue.review(event, status="accepted")
         after = catalogue.report(RELEASES, out=folder / "after")
-    return SimpleNamespace(catalogue=catalogue, folder=folder, before=before, after=after, frozen=frozen, frozen_change=frozen_change)
+    return SimpleNamespace(
+        catalogue=catalogue, folder=folder, before=before, after=after, frozen=frozen, frozen_change=frozen_change
+    )
 
 
 def sources(rows):

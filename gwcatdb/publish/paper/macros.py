@@ -40,8 +40,9 @@ def figures(report: Report) -> dict[str, object]:
         counts = {"triggers": revision.n_triggers, "candidates": revision.n_candidates, "scored": table.n_scored}
         counts |= {name: len(rows) for name, rows in lists.items()} | {"catalogue": len(report.catalogue([table]))}
         # A release from which nothing could be selected has no count, and zero would read as one.
-        parts = report.selection.parts if report.selection else ()
-        counts |= {"selected": each.n_selected for each in parts if each.run.revision == revision and not each.hindrance}
+        for part in report.selection.parts if report.selection else ():
+            if part.run.revision == revision and not part.hindrance:
+                counts["selected"] = part.n_selected
         values |= {f"{key}/{name}": count for name, count in counts.items()}
         for row in (row for rows in lists.values() for row in rows):
             own = _event_figures(report, row)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.db.database import Database
 from gwcatdb.db.models import load_parts
-from gwcatdb.domain.rows import Record, Rows
+from gwcatdb.domain.rows import Record
 from gwcatdb.publish.report import Report
 from gwcatdb.publish.site.changes import Drop, RevisionChanges, load_changes
 from gwcatdb.publish.site.event_content import EventContent, load_events
