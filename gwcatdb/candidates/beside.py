@@ -43,9 +43,6 @@ class OtherRelease:
     def on(self, candidates: pd.DataFrame, theirs: Revision) -> pd.DataFrame:
         """What it says of each of these candidates of another revision: a `status`, and its figures if it has any."""
         is_covered = self.searched.covers(candidates) & _share_a_sky(self.revision, theirs)
-        for span in self.revision.coverage.spans:
-            if not span.searches:
-                is_covered &= ~candidates["gps_time"].between(span.gps_start, span.gps_end, inclusive="left")
         standing = self.events[self.events["superevent_status"].isna()]
         is_listed, is_held = (candidates["event_id"].isin(each.index) for each in (standing, self.events))
         status = np.select([is_listed, is_held, is_covered], [LISTED, RETRACTED, NOT_LISTED], NOT_SEARCHED)

@@ -101,5 +101,6 @@ def load_other_releases(
         table = load_table(connection, registry, revision)
         is_plain = releases.count(revision.release) == 1 and revision.release not in searches
         label = revision.release if is_plain else str(revision)
-        found.append(OtherRelease(revision, label, table.frame.set_index("event_id"), searched_time(table.facts)))
+        searched = searched_time(table.facts, revision.coverage.spans)
+        found.append(OtherRelease(revision, label, table.frame.set_index("event_id"), searched))
     return found

@@ -17,11 +17,7 @@ from gwcatdb.ingest.segments.livetime import Livetime
 
 def searched_by(table: CandidateTable, moments: pd.DataFrame) -> pd.Series:
     """Whether the table's revision searched each of these moments."""
-    is_covered = searched_time(table.facts).covers(moments)
-    for span in table.revision.coverage.spans:
-        if not span.searches:
-            is_covered &= ~moments["gps_time"].between(span.gps_start, span.gps_end, inclusive="left")
-    return is_covered
+    return searched_time(table.facts, table.revision.coverage.spans).covers(moments)
 
 
 def is_unclaimed(moments: pd.DataFrame, earlier: Sequence[CandidateTable]) -> pd.Series:

@@ -1,5 +1,6 @@
 """The time that a revision searched, judged from its candidates, since no release's files state it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gwcatdb.arrays import Floats
-from gwcatdb.domain.coverage import chance_of_silence
+from gwcatdb.domain.coverage import Span, chance_of_silence
 from gwcatdb.domain.detectors import LIGO
 from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS, utc_day
 from gwcatdb.domain.prose import listed
@@ -24,17 +25,21 @@ _EDGES = sorted({EARLIEST_GPS, LATEST_GPS, *(edge for span in OBSERVING_RUNS.val
 class SearchedTime:
     """The time that a revision searched, as spans of GPS time, in order.
 
-    With `needs_both_ligo`, only those parts count in which neither LIGO detector was off.
+    With `needs_both_ligo`, only those parts count in which neither LIGO detector was off. The `idle` spans of its
+    coverage, in which no search ran, never do.
     """
 
     spans: tuple[tuple[float, float], ...]
     needs_both_ligo: bool
+    idle: tuple[Span, ...]
 
     def covers(self, candidates: pd.DataFrame) -> pd.Series:
         """Whether it holds each of these rows, which have `gps_time` and `observing`."""
         is_inside = pd.Series(False, candidates.index)
         for span in self.spans:
             is_inside |= candidates["gps_time"].between(*span)
+        for each in self.idle:
+            is_inside &= ~candidates["gps_time"].between(each.gps_start, each.gps_end, inclusive="left")
         return is_inside & ~(_lacks_a_ligo(candidates["observing"]) & self.needs_both_ligo)
 
     def __str__(self) -> str:
@@ -43,7 +48,7 @@ class SearchedTime:
         return listed(names, most=8) + (", except while a LIGO detector was off" if self.needs_both_ligo else "")
 
 
-def searched_time(candidates: pd.DataFrame) -> SearchedTime:
+def searched_time(candidates: pd.DataFrame, coverage_spans: Iterable[Span] = ()) -> SearchedTime:
     """The time that these candidates show to have been searched.
 
     It is each observing run in which there are any, but for gaps that are too long for chance. Between runs, it is the
@@ -54,7 +59,8 @@ def searched_time(candidates: pd.DataFrame) -> SearchedTime:
         if len(inside := times[(start <= times) & (times < end)]):
             spans += _without_gaps(inside, *((start, end) if observing_run(start) else inside[[0, -1]]))
     detectors = candidates["observing"].fillna(candidates["triggered"])
-    return SearchedTime(tuple(spans), bool(detectors.count() >= _FEWEST_TO_TELL and not _lacks_a_ligo(detectors).any()))
+    needs_both_ligo = bool(detectors.count() >= _FEWEST_TO_TELL and not _lacks_a_ligo(detectors).any())
+    return SearchedTime(tuple(spans), needs_both_ligo, tuple(each for each in coverage_spans if not each.searches))
 
 
 def _without_gaps(times: Floats, start: float, end: float) -> list[tuple[float, float]]:

@@ -142,7 +142,8 @@ def hear_history(ledger, catalogue, events):
             ledger.say("history", Score(event, *side), bound=row["max_p_astro_bound"])
             if row["model"] in previous:
                 steps[previous[row["model"]], side].append(event)
-            previous[row["model"]] = side
+            if not row["is_retracted"]:
+                previous[row["model"]] = side
     return steps
 
 
@@ -179,8 +180,12 @@ def hear_what_if(ledger, catalogue, events):
             ledger.say("what-if", score, **figures, flag=row["outlier_reason"], bound=row["max_p_astro_bound"])
 
 
+def _rows_of_models(changes):
+    return records(changes.to_frame().dropna(subset="model_after"))
+
+
 def _hear_diff_rows(ledger, changes, old, new):
-    for row in (rows := records(changes.to_frame())):
+    for row in (rows := _rows_of_models(changes)):
         for side, revision, absent in (("before", old, "added"), ("after", new, "dropped")):
             if row["difference"] != absent:
                 figures = {name: row[f"{name}_{side}"] for name in ("confidence", "max_p_astro", "verdict")}
@@ -212,7 +217,7 @@ def hear_causes(ledger, catalogue, before, after, events):
 
 def hear_flips(ledger, catalogue, events, old, new):
     flipped = {
-        (row["event"], model_of(row["model_after"])) for row in records(catalogue.diff(old, new, flips=True).to_frame())
+        (row["event"], model_of(row["model_after"])) for row in _rows_of_models(catalogue.diff(old, new, flips=True))
     }
     for event, model in itertools.product(events, MODELS):
         scores = [Score(event, revision, version_meant(revision, model)) for revision in (old, new)]
@@ -364,10 +369,10 @@ def _hear_event_page(ledger, page, event, revision):
         figures = {"confidence": bound_and_value(row["Confidence"])[1], "flag": row.get("Flag")}
         ledger.say(source, Score(event, revision, version), PRINTED, **figures)
     for row in page_table(page, "Score history"):
-        score = Score(event, row["Release"], row["Model"].split()[0])
+        score = Score(event, row["Release"].split()[0], row["Model"].split()[0])
         figures = {"confidence": bound_and_value(row["Confidence"])[1]}
         _hear_words(ledger, source, score, row["Verdict"])
-        ledger.say(source, score, PRINTED, **figures, cause=row["Cause"].removesuffix(" (retracted)"))
+        ledger.say(source, score, PRINTED, **figures, cause=row["Cause"])
         ledger.say_p_astro(source, score, *bound_and_value(row["Maximum pastro"]), PRINTED)
 
 

@@ -179,13 +179,13 @@ def test_a_new_rate_is_a_cause_and_belongs_to_the_data(awkward, cli):
     assert_same(
         own[own["difference"] != "dropped"].rename(columns=lambda name: name.removesuffix("_after")), view(awkward)
     )
-    by_rate = own[own["cause"] == "rate changed"].dropna(subset="from_data")
+    by_rate = own[own["cause"] == "rate of signals changed"].dropna(subset="from_data")
     assert by_rate["combined_far_per_year_before"].equals(by_rate["combined_far_per_year_after"])
     assert by_rate["from_data"].equals(by_rate["combined_p_astro_change"])
     assert (by_rate["from_data"].max() > 0.02, by_rate["from_model"].eq(0).all()) == (True, True)
     assert awkward.history(by_rate.index[0]).query("model == 'combined'")["cause"].tolist() == [
         "first score",
-        "rate changed",
+        "rate of signals changed",
     ]
 
     secured = changes.query("list_before == 'down-ranked' and list_after == 'secure'")

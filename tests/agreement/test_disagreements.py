@@ -185,9 +185,10 @@ def test_a_verdict_lost_to_another_events_p_astro_has_one_cause(catalogue, publi
 
 
 @pytest.mark.sqlite_only
-def test_entering_or_leaving_a_list_is_a_flip(catalogue, publish, cli, db, tmp_path):
+def test_entering_or_leaving_a_list_or_the_catalogue_is_a_flip(catalogue, publish, cli, db, tmp_path):
     flips = [(DOWN, None), (UP, None), (None, DOWN), (None, UP), (UP, OPEN), (OPEN, UP), (UP, AGREED)]
-    others = [(AGREED, None), (None, AGREED), (AGREED, OPEN), (OPEN, AGREED), (UP, UP)]
+    flips += [(AGREED, None), (None, AGREED), (AGREED, OPEN), (OPEN, AGREED)]
+    others = [(UP, UP), (OPEN, None), (None, OPEN)]
     for side in zip(*flips, *others, strict=True):
         publish(*side)
     events = column(catalogue, "SELECT event FROM score_history GROUP BY event ORDER BY event")

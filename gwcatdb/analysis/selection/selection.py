@@ -119,17 +119,6 @@ def select_over(
     return replace(selection, sentence=" ".join(said))
 
 
-def select_from(
-    connection: sa.Connection,
-    registry: Registry,
-    table: CandidateTable,
-    run: ScoreRun,
-    fdr: float,
-    livetime_days: float | None,
-) -> Selection:
-    return select_over(connection, registry, [(table, run)], fdr, livetime_days)
-
-
 def check_target(fdr: float, livetime_days: float | None) -> None:
     if not 0 < fdr < 1:
         raise InputError(f"--fdr is {fdr:g}, but must lie between 0 and 1: 0.1 allows one noise event in ten.")

@@ -40,7 +40,7 @@ def catalogue_table(report: Report, tables: Sequence[CandidateTable]) -> Table:
             any(row["table"] in tables for row in report.left_out) and "Rejected or retracted ones are left out.",
             masses and Latex("The detector-frame %s is that of the template with the best FAR.").fill(masses),
         ),
-        caveat=f"{table_caveat(report, shows_beside=True)} {report.trials_sentence}".strip(),
+        caveat=f"{table_caveat(report, beside_rows=records)} {report.trials_sentence}".strip(),
         fields=_fields(report, records, letters),
         data=records,
         notes=[*notes, *fields.observing_notes(records)],

@@ -1,8 +1,11 @@
 """A report's caveats, briefly. The appendix's text states them once, and a table that stands alone repeats them."""
 
-from gwcatdb.candidates.beside import SAME_STRAIN
+from collections.abc import Sequence
+
+from gwcatdb.candidates.beside import NOT_SEARCHED, SAME_STRAIN
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import ON_A_CAMPAIGN
+from gwcatdb.output.table import Record
 from gwcatdb.publish.report import Report
 
 
@@ -26,16 +29,20 @@ def flattery_sentence(report: Report) -> str:
     return f"The models were trained on {listed(counts)}, which flatters them." if counts else ""
 
 
-def beside_sentence(report: Report) -> str:
-    if not report.beside:
-        return ""
-    return f"What {listed(other.label for other in report.beside)} found is given too. {SAME_STRAIN}"
+def beside_sentence(report: Report, rows: Sequence[Record]) -> str:
+    """Of the releases beside that searched for any of these rows, and so have a column."""
+    labels = [
+        other.label
+        for position, other in enumerate(report.beside)
+        if any(row["beside"][position]["status"] != NOT_SEARCHED for row in rows)
+    ]
+    return f"What {listed(labels)} found is given too. {SAME_STRAIN}" if labels else ""
 
 
-def table_caveat(report: Report, *, shows_confidence: bool = False, shows_beside: bool = False) -> str:
+def table_caveat(report: Report, *, shows_confidence: bool = False, beside_rows: Sequence[Record] = ()) -> str:
     clauses = [simulation_clause(report), "confidence is not a probability of being real" if shows_confidence else ""]
     sentences = [sentence("; ".join(filter(None, clauses))), flattery_sentence(report)]
-    return " ".join(filter(None, [*sentences, beside_sentence(report) if shows_beside else ""]))
+    return " ".join(filter(None, [*sentences, beside_sentence(report, beside_rows)]))
 
 
 def sentence(clause: str) -> str:

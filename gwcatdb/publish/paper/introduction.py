@@ -148,7 +148,7 @@ def _caveats(report: Report, tables: Tables) -> Latex:
             typeset(f"The triggers of {listed(names)} differ from what the models expect. {consequence}")
             for consequence, names in differing.items()
         ),
-        beside_sentence(report),
+        beside_sentence(report, [*report.catalogue(), *report.listed_events]),
         Latex(r"Table~\ref{tab:provenance} records the data and the models, and what they do not cover."),
     )
 

@@ -44,6 +44,8 @@ def provenance_table(report: Report) -> Table:
         subjects.append((each.revision.release, facts))
     for subject, mocks in (("Training", report.mocks), ("Sensitivity", report.campaigns)):
         subjects.append((subject, [_Fact(*fact) for mock in mocks for fact in _mock_facts(mock)]))
+    if report.selection:
+        subjects.append(("Selection", [_Fact("Selection", report.selection.sentence)]))
     subjects.append(("Software", [_Fact("gwcatdb", metadata.version("gwcatdb"))]))
     printed = [
         {"subject": "" if position else subject, "item": item, "value": value}
@@ -137,8 +139,6 @@ def _statements(report: Report, table: CandidateTable) -> Iterator[tuple[str, st
         yield "Combined", report.combined_sentence(table)
     if table.confidence_runs:
         yield "Against the mock", report.drifts[revision.id].brief
-    if selection := report.selections.get(revision.id):
-        yield "Selection", selection.sentence
 
 
 def _making(version: ModelVersion) -> str:

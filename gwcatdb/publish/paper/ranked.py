@@ -30,7 +30,7 @@ def ranked_table(report: Report, name: str, tables: Sequence[CandidateTable]) ->
         name=name,
         title=title,
         caption=_caption(report, name, title, records),
-        caveat=table_caveat(report, shows_confidence=bool(rows and report.columns), shows_beside=bool(rows)),
+        caveat=table_caveat(report, shows_confidence=bool(rows and report.columns), beside_rows=rows),
         fields=_fields(report, name, records, letters),
         data=records,
         notes=[letters.note, *([_whose_trigger(report, records)] if noise else []), *_notes(report, name, rows)],
