@@ -410,9 +410,8 @@ class Catalogue:
 
         They are two releases or revisions, or two model versions. Either may be a freeze's name. With a freeze alone, B
         is its releases as they are now. `model` scores A, and B too unless `against` does. Two versions are compared on
-        `release`. `flips` keeps only reviews, renames, and the rows that cross into or out of a list, the catalogue or a
-        combined p_astro of 0.5. With `out`, they are also written there as
-        the table `changes`.
+        `release`. `flips` keeps only reviews, renames, and the rows that cross into or out of a list, the catalogue or
+        a combined p_astro of 0.5. With `out`, they are also written there as the table `changes`.
         """
         from gwcatdb.history.diff.job import diff
 

@@ -59,6 +59,8 @@ def diff(
         for part in result.parts:
             print_result("")
             _print_part(part)
+        if result.cumulative_sentence:
+            print_result(f"\n{result.cumulative_sentence}")
     else:
         _print_part(result)
     if out is not None:

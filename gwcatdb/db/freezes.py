@@ -76,6 +76,11 @@ def add_freeze(connection: sa.Connection, file: bytes, is_reported: Mapping[int,
     )
 
 
+def reported_revisions(manifest: Mapping[str, Any]) -> list[str]:
+    """Those that a freeze's tables report, as NAME@N. Another group's list is among them, though it has no run."""
+    return [each["name"] for each in manifest["revisions"] if each["is_whole"]]
+
+
 def reported_run_ids(connection: sa.Connection, freeze: StoredFreeze) -> set[int]:
     """The score runs that its tables report, without those that only its histories mention."""
     query = sa.select(frozen_runs.c.score_run_id).where(frozen_runs.c.freeze_id == freeze.id, frozen_runs.c.is_reported)

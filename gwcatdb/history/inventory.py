@@ -4,7 +4,7 @@ from dataclasses import astuple
 
 from gwcatdb.db.changes import load_changes, resolve_as_of, resolve_since
 from gwcatdb.db.database import Database
-from gwcatdb.db.freezes import load_freezes, reported_run_ids
+from gwcatdb.db.freezes import load_freezes, load_stored, reported_revisions, reported_run_ids, stored_manifest
 from gwcatdb.db.registry import read_registry, snapshot
 from gwcatdb.db.studies import load_metrics, load_studies
 from gwcatdb.domain.caveats import further_fits
@@ -148,9 +148,10 @@ def freezes(database: Database, as_of: AsOf) -> Rows:
         for freeze in load_freezes(connection).values():
             if change := changes.get(freeze.change_id):
                 ids = reported_run_ids(connection, freeze)
-                runs = [(run.revision, run.version) for run in registry.runs if run.id in ids]
-                names = ((str(revision), str(version), version.trained_on) for revision, version in runs)
-                joined = ("; ".join(dict.fromkeys(column)) for column in zip(*names, strict=True))
+                versions = [run.version for run in registry.runs if run.id in ids]
+                revisions = reported_revisions(stored_manifest(load_stored(database, freeze.name)[1]))
+                names = revisions, map(str, versions), (version.trained_on for version in versions)
+                joined = ("; ".join(dict.fromkeys(column)) for column in names)
                 stamp = change.id, change.made_at, change.user_name
                 values.append((freeze.name, *stamp, freeze.as_of_change_id, *joined, freeze.sha256))
     return Rows(_FREEZE_COLUMNS, values)

@@ -352,7 +352,13 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         listed_ids = {row["event_id"] for row in listed_rows}
         event_ids = {event_id for table in tables for event_id in table.facts["event_id"].tolist()}
         histories = grouped(score_records(connection, registry, listed_ids, options.thresholds))
-        reported = [run for table in tables for run in table.runs]
+        states: dict[int, list[State]] = {}
+        for table in tables:
+            # An event's history ends with the release that gives its row.
+            own_histories = {
+                row["event_id"]: histories[row["event_id"]] for row in listed_rows if row["table"] is table
+            }
+            states |= load_states(registry, own_histories, table.runs, thresholds)
         report = Report(
             registry=registry,
             options=options,
@@ -363,7 +369,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             drifts=drifts,
             selection=selection,
             histories=histories,
-            states=load_states(registry, histories, reported, thresholds),
+            states=states,
             other_names=other_names(connection, registry, listed_rows),
             reviews=grouped(published_reviews(connection, registry, event_ids)),
             posteriors=load_followups(connection, registry, event_ids),

@@ -9,6 +9,7 @@ import pytest
 
 from gwcatdb import Catalogue, verify
 from gwcatdb.readers import read
+from tests.agreement.pages import page_table
 from tests.support import T0, column, trigger
 
 pytestmark = pytest.mark.usefixtures("undrawn")
@@ -89,7 +90,9 @@ def test_it_is_shown_as_retracted_and_is_in_no_catalogue(catalogue, with_mock, t
     assert "GraceDB has retracted" in Path("after/appendix.tex").read_text()
     pages = [Path(f"after/events/{name}.html").read_text() for name in (KEPT, RETRACTED)]
     assert ["GraceDB has retracted this" in page for page in pages] == [False, True]
-    assert "superevent&#39;s status changed" in Path("after/index.html").read_text()
+    assert (
+        page_table(Path("after/index.html"), "Changes from alerts@1 to alerts@2")[0]["Cause"] == "retracted in GraceDB"
+    )
     assert "retracted in GraceDB" in cli("--db", catalogue.database, "history", RETRACTED).out
 
     catalogue.ingest(table(trigger(0.5), trigger(86400.5)), release="offline")

@@ -135,6 +135,11 @@ def test_a_freeze_holds_the_unscored_list_and_its_order_and_outlives_the_decisio
     assert catalogue.freezes()["revisions"].tolist() == ["first@1; second@1; theirs@1"]
     catalogue.frozen_report("submitted", out=tmp_path / "again")
     assert (tmp_path / "again/catalogue.tex").read_text() == (written.folder / "before/catalogue.tex").read_text()
+    # The rejections count once, though three releases have one of them.
+    assert catalogue.diff("submitted").cumulative_sentence == (
+        f"The catalogue of these releases together had 5 events, and has 5. Entered: {WEAK} and {NO_P_ASTRO}. "
+        f"Left: {UP} and {ONLY_THEIRS}."
+    )
     asked = {"out": tmp_path / "copy.zip", "as_of": written.frozen_change}
     assert catalogue.freeze("submitted", RELEASES, **asked).sha256 == written.frozen.sha256
     with pytest.raises(GwcatdbError, match="already frozen"):

@@ -1,6 +1,7 @@
 """The rows of a diff: each change of a score, split between the data and the model, and those of the event itself."""
 
 import logging
+from dataclasses import replace
 
 import pandas as pd
 
@@ -10,6 +11,7 @@ from gwcatdb.db.database import Database
 from gwcatdb.domain.quantities import COMBINED_COLUMNS
 from gwcatdb.domain.records import ModelVersion
 from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.reviews import ACCEPTED, REJECTED
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.verdicts import LIST_VERDICTS
 from gwcatdb.history.causes import Causes, Topic
@@ -63,11 +65,22 @@ def diff_sides(
         flipped=names(frame["is_flipped"]),
         n_unchanged=len(changes.shared) - len(changed),
         is_by_rate_alone=tuple(kept["is_by_rate_alone"].tolist()),
+        catalogues=(_catalogue(changes.before), _catalogue(changes.after)),
     )
 
 
+def _catalogue(table: CandidateTable) -> dict[int, str]:
+    facts = table.facts.loc[table.catalogue_ids]
+    return dict(zip(facts["event_id"].tolist(), facts["event"].tolist(), strict=True))
+
+
 def _table(database: Database, side: Side) -> CandidateTable:
-    return load_table_under(database, side.registry, side.revision, side.versions, side.combining)
+    table = load_table_under(database, side.registry, side.revision, side.versions, side.combining)
+    if side.heeds_decisions:
+        return table
+    return replace(
+        table, reviews={key: each for key, each in table.reviews.items() if each not in (ACCEPTED, REJECTED)}
+    )
 
 
 def _under(

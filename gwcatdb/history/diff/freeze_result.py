@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from gwcatdb.domain.caveats import caveat_on
+from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.rows import Record, Rows
 from gwcatdb.history.diff.result import Diff, diff_columns
@@ -73,8 +74,23 @@ class FreezeDiff(Result):
     def title(self) -> str:
         return f"Changes from {self.before} to {self.after}"
 
+    @property
+    def cumulative_sentence(self) -> str:
+        """What entered and left the one catalogue of several releases, in which any of them can keep an event."""
+        if len(self.parts) == 1:
+            return ""
+        before, after = (
+            {key: name for part in self.parts for key, name in part.catalogues[side].items()} for side in (0, 1)
+        )
+        moves = {
+            "Entered": [name for key, name in after.items() if key not in before],
+            "Left": [name for key, name in before.items() if key not in after],
+        }
+        named = (f" {verb}: {listed(names, most=10)}." for verb, names in moves.items() if names)
+        return f"The catalogue of these releases together had {counted(len(before), 'event')}, and has {len(after):,}.{''.join(named)}"
+
     def __str__(self) -> str:
-        return "\n\n".join([f"{self.title}.", *map(str, self.parts)])
+        return "\n\n".join(filter(None, [f"{self.title}.", *map(str, self.parts), self.cumulative_sentence]))
 
     @property
     def _columns(self) -> list[str]:

@@ -54,13 +54,14 @@ class Side:
     """One side of a diff: a revision, and the versions whose scores of it are compared.
 
     The two sides of a diff list their versions in step. `combining` gives the combined figures, and `registry` is of
-    the side's own time, for its names and reviews.
+    the side's own time, for its names and reviews. Only an old freeze's tables did not heed the editors' decisions.
     """
 
     revision: Revision
     versions: tuple[ModelVersion, ...]
     combining: ModelVersion | None = field(repr=False, compare=False)
     registry: Registry = field(repr=False, compare=False)
+    heeds_decisions: bool = field(default=True, repr=False, compare=False)
 
     def __str__(self) -> str:
         def marked(each: Revision | ModelVersion) -> str:
@@ -80,7 +81,7 @@ class Diff(Result):
     its combined p_astro, or was reviewed or renamed, and is among the others too. `table` has the rows as plain values.
 
     A new rate of signals moves every combined p_astro a little. A row `is_by_rate_alone` where nothing else moved it,
-    and it is no flip.
+    and it is no flip. `catalogues` has the names of each side's whole catalogue, by event id.
     """
 
     before: Side
@@ -92,6 +93,7 @@ class Diff(Result):
     flipped: tuple[str, ...]
     n_unchanged: int
     is_by_rate_alone: tuple[bool, ...]
+    catalogues: tuple[Mapping[int, str], Mapping[int, str]]
 
     @staticmethod
     def shown_verdict(row: Mapping[str, Any], side: str) -> str | None:

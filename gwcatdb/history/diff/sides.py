@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from gwcatdb.db.database import Database
-from gwcatdb.db.freezes import load_stored, reported_run_ids, stored_manifest
+from gwcatdb.db.decisions import load_review_statuses
+from gwcatdb.db.freezes import load_stored, reported_revisions, reported_run_ids, stored_manifest
 from gwcatdb.db.registry import snapshot
 from gwcatdb.db.segments import observing_differs
 from gwcatdb.domain.errors import InputError, RefusedError
@@ -13,6 +14,7 @@ from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import command, counted, listed
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
+from gwcatdb.domain.reviews import ACCEPTED, REJECTED
 from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD, P_ASTRO_THRESHOLD
 from gwcatdb.history.diff.result import Side
 
@@ -20,6 +22,8 @@ log = logging.getLogger(__name__)
 
 #: Before a name, it says that the freeze is meant, and not a release or a model of that name.
 FREEZE_PREFIX = "freeze:"
+#: In the tables of earlier formats, a rejected event stayed and an accepted one was not added.
+_FIRST_FORMAT_WITH_DECISIONS = 5
 _Pair = tuple[ModelVersion, ModelVersion]
 
 
@@ -45,6 +49,7 @@ class Subject:
     registry: Registry
     pinned: _Pinned | None = None
     remarks: Sequence[str] = ()
+    heeds_decisions: bool = True
 
     def side(self, revision: Revision, versions: tuple[ModelVersion, ...]) -> Side:
         combining = None
@@ -53,7 +58,7 @@ class Subject:
         # Where no model is compared, no score is computed either.
         elif versions or self.pinned or self.registry.runs_of(revision):
             combining = (self.pinned or self.registry).combined_version(revision)
-        return Side(revision, versions, combining, self.registry)
+        return Side(revision, versions, combining, self.registry, self.heeds_decisions)
 
     def is_frozen_unscored(self, revision: Revision) -> bool:
         return self.pinned is not None and not self.pinned.versions_scoring(revision)
@@ -67,10 +72,10 @@ def release_subject(registry: Registry, reference: str) -> Subject:
 def freeze_subject(database: Database, registry: Registry, name: str) -> Subject:
     stored, file = load_stored(database, name)
     manifest = stored_manifest(file)
-    whole = (each["name"] for each in manifest["revisions"] if each["is_whole"])
-    revisions = [registry.revision(reference, allow_retracted=True) for reference in whole]
+    revisions = [registry.revision(reference, allow_retracted=True) for reference in reported_revisions(manifest)]
     with snapshot(database, stored.as_of_change_id) as (connection, then):
         run_ids = reported_run_ids(connection, stored)
+        has_decisions = not {ACCEPTED, REJECTED}.isdisjoint(load_review_statuses(connection, then.last_change).values())
         has_new_segments = observing_differs(connection, stored.as_of_change_id, registry, revisions)
     runs = tuple(run for run in registry.runs if run.id in run_ids)
     options = manifest["report_options"]
@@ -82,12 +87,15 @@ def freeze_subject(database: Database, registry: Registry, name: str) -> Subject
     ]
     if options.get("unanimous"):
         remarks.append(f"{name} was frozen with --unanimous, but here one model's verdict lists an event.")
+    heeds_decisions = manifest["format_version"] >= _FIRST_FORMAT_WITH_DECISIONS
+    if has_decisions and not heeds_decisions:
+        remarks.append(f"The tables of {name} heeded no acceptance or rejection, so earlier ones show as changes too.")
     if has_new_segments:
         remarks.append(f"Segments that were stored after {name} change its events' detectors, and are not compared.")
     for beside in (registry.revision(each["name"], allow_retracted=True) for each in manifest.get("beside", [])):
         if beside != registry.newest_revision(beside.release):
             remarks.append(f"{beside} stood beside {name}, and is not that release's newest now. It is not compared.")
-    return Subject(f"the freeze {name}", revisions, then, _Pinned(runs=runs), remarks)
+    return Subject(f"the freeze {name}", revisions, then, _Pinned(runs=runs), remarks, heeds_decisions)
 
 
 def present_subject(registry: Registry, freeze: Subject, name: str) -> Subject:

@@ -56,7 +56,7 @@ def changes_table(diff: Diff | FreezeDiff) -> Table:
             Field(f"{column.name}_change", f"{column.name} after, less that before", float),
         ]
     if isinstance(diff, FreezeDiff):
-        title, opening = diff.title, [f"{diff.title}.", *diff.remarks]
+        title, opening = diff.title, [f"{diff.title}.", *filter(None, [diff.cumulative_sentence]), *diff.remarks]
         for side in SIDES:
             heading = "Release" if len(parts) > 1 and side == "after" else None
             fields.append(Field(f"release_{side}", f"Release and revision {side}", heading=heading))

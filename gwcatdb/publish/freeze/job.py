@@ -11,7 +11,7 @@ from gwcatdb.candidates.reviews import review_records
 from gwcatdb.db.changes import log_change
 from gwcatdb.db.database import Database
 from gwcatdb.db.followups import load_followups
-from gwcatdb.db.freezes import StoredFreeze, add_freeze, load_freezes, load_stored, reported_run_ids
+from gwcatdb.db.freezes import StoredFreeze, add_freeze, load_freezes, load_stored, reported_revisions, reported_run_ids
 from gwcatdb.db.registry import load_registry, snapshot
 from gwcatdb.db.revisions import load_candidates
 from gwcatdb.db.segments import observing_differs
@@ -121,7 +121,7 @@ def _pins_the_same(
     runs = [run for run in now.runs if run.id in run_ids and not run.version.is_retracted]
     return (
         len(runs) == len(run_ids)
-        and {each["name"] for each in manifest["revisions"] if each["is_whole"]} == set(map(str, revisions))
+        and set(reported_revisions(manifest)) == set(map(str, revisions))
         and all(
             str(run.version) in options.models or _asked(run) == _asked(now.shown_run(run.version.name, run.revision))
             for run in runs

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gwcatdb.db.database import Database
-from gwcatdb.db.freezes import load_stored
+from gwcatdb.db.freezes import load_stored, reported_revisions
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.result import Result
@@ -63,7 +63,7 @@ def save_file(database: Database, name: str, out: Path, *, is_new: bool = False)
     manifest = read_manifest(archive := Archive(file))
     reported = {run["model_id"] for run in manifest["runs"] if run["is_reported"]}
     summary = (
-        f"{listed(each['name'] for each in manifest['revisions'] if each['is_whole'])} under "
+        f"{listed(reported_revisions(manifest))} under "
         f"{listed(each['name'] for each in manifest['models'] if each['id'] in reported)} "
         f"({counted(sum(run['n_scores'] for run in manifest['runs']), 'score')}, history included)"
     )
