@@ -103,7 +103,10 @@ def new_decision(
     else:
         is_ours = not reviews or not is_anothers(reviews[-1], edit.by or by)
         note, is_public = _new_note(row, edit.note, edit.is_public, reviews, is_public, is_ours)
-    return decision | {"note": note, "is_public": bool(is_public and note)}
+    decision |= {"note": note, "is_public": bool(is_public and note)}
+    # A row that only agrees with someone else's decision adds nothing to it.
+    is_repeat = any(decision.items() <= (latest | kept_decision(latest)).items() for latest in reviews[-1:])
+    return None if is_repeat else decision
 
 
 def _edit(row: FilledRow, exported: Record | None) -> _Edit:

@@ -104,6 +104,7 @@ def test_anothers_decision_is_replaced_only_with_overrule(catalogue, sheet, cli)
     Path("own.csv").write_text(f"event,status\n{UP},accepted\n")
     assert "but Hush board has decided" in cli(*line, "review", "--from", "own.csv").err
     assert not catalogue.review(UP, status="follow-up").is_new
+    assert catalogue.review_from(pd.DataFrame({"event": [UP], "status": "follow-up", "by": "Ann"})).rows.empty
     assert row_counts(catalogue) == before
 
     assert "out of the catalogue" in cli(*line, *shlex.split(refused.err.splitlines()[-1])[1:]).out
