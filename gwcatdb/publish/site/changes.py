@@ -19,7 +19,7 @@ from gwcatdb.publish.report import Report
 from gwcatdb.publish.site.lineage import Lineage, Transition
 
 #: A comparison judges a whole revision. So the newest steps of a line are compared, up to this many candidates in all.
-_MOST_STEPS, _MOST_CANDIDATES_COMPARED = 25, 250_000
+_MOST_STEPS, _MOST_CANDIDATES_COMPARED = 12, 250_000
 
 
 @dataclass(frozen=True)
