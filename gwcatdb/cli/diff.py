@@ -50,7 +50,7 @@ def diff(
       gwcatdb diff lr@1 lr@2 --release GWTC-3.0 --flips
       gwcatdb diff submitted
     """
-    result = options.catalogue(context).diff(**options.given(context))
+    result: Any = options.catalogue(context).diff(**options.given(context))
     if output_format is not Format.TABLE:
         print_rows(result.table, output_format)
         return

@@ -87,7 +87,8 @@ class FreezeDiff(Result):
             "Left": [name for key, name in before.items() if key not in after],
         }
         named = (f" {verb}: {listed(names, most=10)}." for verb, names in moves.items() if names)
-        return f"The catalogue of these releases together had {counted(len(before), 'event')}, and has {len(after):,}.{''.join(named)}"
+        sizes = f"had {counted(len(before), 'event')}, and has {len(after):,}"
+        return f"The catalogue of these releases together {sizes}.{''.join(named)}"
 
     def __str__(self) -> str:
         return "\n\n".join(filter(None, [f"{self.title}.", *map(str, self.parts), self.cumulative_sentence]))
