@@ -404,7 +404,7 @@ SELECT n.name AS event, run.model, old_run."release" AS release_before, run."rel
                  AND pair.model_version_id = old_run.model_version_id
            ) seen
            GROUP BY pipeline, quantity
-           HAVING (count(*) = 1 OR count(figure) = 1 OR min(bound) <> max(bound)
+           HAVING (count(figure) = 1 OR min(bound) <> max(bound)
                    OR max(figure) - min(figure) > 1e-14 * max(abs(figure)))
               AND ((run.model_version_id, pipeline, quantity) IN (SELECT * FROM compared) OR NOT EXISTS (
                   SELECT pipeline, quantity FROM inputs WHERE model_version_id = old_run.model_version_id
@@ -518,7 +518,7 @@ SELECT n.name AS event, run.model, old_run."release" AS release_before, run."rel
                  AND pair.model_version_id = old_run.model_version_id
            ) seen
            GROUP BY pipeline, quantity
-           HAVING (count(*) = 1 OR count(figure) = 1 OR min(bound) <> max(bound)
+           HAVING (count(figure) = 1 OR min(bound) <> max(bound)
                    OR max(figure) - min(figure) > 1e-14 * max(abs(figure)))
               AND ((run.model_version_id, pipeline, quantity) IN (SELECT * FROM compared) OR NOT EXISTS (
                   SELECT pipeline, quantity FROM inputs WHERE model_version_id = old_run.model_version_id

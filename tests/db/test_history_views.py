@@ -88,18 +88,23 @@ def on_sqlite(small_mock, sky_files, tmp_path_factory):
     catalogue.retract("lr@3", reason="Wrong")
     store("A", changed(first, WEAK, far_hz=">1e-4"), livetime_days=60)
     # This version reads less than the last, which still tells of a change in MBTA's trigger.
-    store("unrelated", changed(first, MARGINAL, "mbta", snr=9.5), models="combined")
+    store("unrelated", changed(changed(first, MARGINAL, "mbta", snr=9.5), LONE, p_astro=None), models="combined")
     train("lr", "unrelated", pipelines="gstlal,pycbc")
-    catalogue.score("unrelated", models="lr@2")
 
-    # A release without MBTA, and then one stored late that reads before it.
-    store("successor", changed(first, LOUD, "pycbc", snr=20.0).query("pipeline != 'mbta'"), models=(), supersedes="A")
+    without_mbta = changed(first, LOUD, "pycbc", snr=20.0).query("pipeline != 'mbta'")
+    store("successor", without_mbta, models=(), supersedes=["A", "unrelated"])
+    catalogue.retract("successor", supersedes="unrelated", reason="Wrong")
     for model in MODELS:
         train(model, "successor")
-    store("early", changed(first, LONE, snr=16.0), models=["lr@2", "combined@1"])
-    store("mistaken", first, models=["lr@2", "combined@1"], supersedes=["unrelated", "early"])
-    catalogue.retract("mistaken", supersedes="unrelated", reason="Wrong")
-    catalogue.ingest([], release="A", supersedes="early")
+    catalogue.score("unrelated", models="lr@2")
+
+    # These are stored last and read first. The earliest begins with a retracted revision.
+    store("early", changed(first, LONE, snr=16.0), models="lr@2")
+    store("earliest", first, models="lr@2")
+    catalogue.retract("earliest@1", reason="Wrong")
+    store("earliest", changed(first, LONE, snr=15.0), models="lr@2")
+    for release, superseded in (("A", "early"), ("early", "earliest")):
+        catalogue.ingest([], release=release, supersedes=superseded)
     store("unscored", first, models=())
 
     for event, status in ((UP, "accepted"), (UP, "rejected"), (QUIET, "accepted")):

@@ -81,8 +81,8 @@ SELECT n.name AS event, run.model, old_run."release" AS release_before, run."rel
                  AND pair.model_version_id = old_run.model_version_id
            ) seen
            GROUP BY pipeline, quantity
-           -- The allowance is `UNIT_ROUNDING`.
-           HAVING (count(*) = 1 OR count(figure) = 1 OR min(bound) <> max(bound)
+           -- A trigger that came or went has its FAR on one side alone. The allowance is `UNIT_ROUNDING`.
+           HAVING (count(figure) = 1 OR min(bound) <> max(bound)
                    OR max(figure) - min(figure) > 1e-14 * max(abs(figure)))
               -- Where the new revision lacks some of the old version's inputs, only what both versions read counts.
               AND ((run.model_version_id, pipeline, quantity) IN (SELECT * FROM compared) OR NOT EXISTS (
