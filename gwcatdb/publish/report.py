@@ -165,9 +165,9 @@ class Report:
         if not (n_shared := self.cumulative.n_shared):
             return ""
         return (
-            f"An event counts once, and {n_shared:,} {'are' if n_shared > 1 else 'is'} in more than one release. Its "
-            "figures are those of the first that has it in its catalogue, or else of the first that has it at all, in "
-            f"the order {', '.join(map(self.name_of, self.revisions))}."
+            f"An event counts once, though {n_shared:,} {'are' if n_shared > 1 else 'is'} in more than one release. It "
+            "has the figures of the first release that has it in its catalogue, or else of the first that has it at "
+            f"all, in the order {', '.join(map(self.name_of, self.revisions))}."
         )
 
     @property
@@ -201,7 +201,7 @@ class Report:
             return table.rows(table.frame.index[is_open & ~table.frame["in_catalogue"]])
 
         names = [row["event"] for row in self._own_rows((), undecided) if not row["left_out"]]
-        return f"With no p_astro, and so not in the catalogue: {listed(names, most=10)}." if names else ""
+        return f"For want of a p_astro, the catalogue lacks {listed(names, most=10)}." if names else ""
 
     def _own_rows(
         self, tables: Sequence[CandidateTable], rows_of: Callable[[CandidateTable], list[Record]]

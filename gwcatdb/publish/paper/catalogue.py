@@ -11,7 +11,7 @@ from gwcatdb.output.table import Field, Record, Table
 from gwcatdb.publish.paper import fields
 from gwcatdb.publish.paper.caveats import table_caveat
 from gwcatdb.publish.paper.search_letters import SearchLetters
-from gwcatdb.publish.paper.sharing import ALSO_IN, sharing_notes
+from gwcatdb.publish.paper.sharing import ALSO_IN, also_in_notes, sharing_notes
 from gwcatdb.publish.report import Report
 
 
@@ -26,9 +26,10 @@ def catalogue_table(report: Report, tables: Sequence[CandidateTable]) -> Table:
         "best or combined" if is_combined else "best", fields.P_ASTRO, report.options.p_astro_threshold
     )
     is_accepted = any(record["review"] == ACCEPTED for record in records)
-    notes: list[str] = [letters.note, *sharing_notes(report, tables)]
+    notes: list[str] = [letters.note, *also_in_notes(records), *sharing_notes(report, tables)]
     if any(record["flag"] for record in records):
         notes.append(Latex(r"$^\ddagger$Far outside the classifiers' training data."))
+    caveats = table_caveat(report, beside_rows=records), report.sharing_sentence, report.trials_sentence
     return Table(
         name="catalogue",
         title=f"Catalogue of {releases}",
@@ -40,7 +41,7 @@ def catalogue_table(report: Report, tables: Sequence[CandidateTable]) -> Table:
             any(row["table"] in tables for row in report.left_out) and "Rejected or retracted ones are left out.",
             masses and Latex("The detector-frame %s is that of the template with the best FAR.").fill(masses),
         ),
-        caveat=f"{table_caveat(report, beside_rows=records)} {report.trials_sentence}".strip(),
+        caveat=" ".join(filter(None, caveats)),
         fields=_fields(report, records, letters),
         data=records,
         notes=[*notes, *fields.observing_notes(records)],

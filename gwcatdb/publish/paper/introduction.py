@@ -25,6 +25,7 @@ def introduction(report: Report, tables: Tables, *, has_figure: bool) -> list[La
     figure = Latex(r" (Fig.~\ref{fig:confidence})" if has_figure else "")
     paragraphs = [
         _catalogue(report, tables, Latex("") if report.columns else figure),
+        _releases(report),
         combined_method(report),
         _lists(report, tables, figure) if report.list_names else Latex(""),
         _caveats(report, tables),
@@ -36,7 +37,6 @@ def _catalogue(report: Report, tables: Tables, figure: Latex) -> Latex:
     counts, is_combined = totals(report), any(each.combined_run for each in report.candidate_tables)
     is_given = any(each.triggers["p_astro"].notna().any() for each in report.candidate_tables)
     n_accepted = sum(row["candidate_id"] not in row["table"].likely_ids for row in report.catalogue())
-    as_published = [report.name_of(each.revision) for each in report.candidate_tables if not each.runs]
     sources = ["one search"] if is_given or not is_combined else []
     if is_combined:
         sources.append("all the searches combined")
@@ -54,14 +54,20 @@ def _catalogue(report: Report, tables: Tables, figure: Latex) -> Latex:
         and Latex("The catalogue, the lists and their counts leave out %s%s.").fill(
             report.left_out_clause, _references(tables, "rejected")
         ),
-        report.sharing_sentence,
-        report.trials_sentence,
-        as_published and typeset(f"We take {listed(as_published)} as published, and give no score of our own there."),
-        typeset(report.without_p_astro_sentence),
         figure and is_combined and Latex("We plot the combined %s against the best%s.").fill(P_ASTRO, figure),
         "selection" in tables and _selection(report, tables),
         "sensitivity" in tables
         and Latex("Injections give the sensitive volume-time%s.").fill(_references(tables, "sensitivity")),
+    )
+
+
+def _releases(report: Report) -> Latex:
+    unscored = listed(report.name_of(each.revision) for each in report.candidate_tables if not each.runs)
+    return join(
+        report.sharing_sentence,
+        report.trials_sentence,
+        unscored and f"We take the figures of {unscored} as published, and add no score.",
+        typeset(report.without_p_astro_sentence),
     )
 
 

@@ -16,7 +16,7 @@ from gwcatdb.output.table import Field, Record, Table
 from gwcatdb.publish.paper import fields
 from gwcatdb.publish.paper.caveats import table_caveat
 from gwcatdb.publish.paper.search_letters import SearchLetters
-from gwcatdb.publish.paper.sharing import ALSO_IN
+from gwcatdb.publish.paper.sharing import ALSO_IN, also_in_notes
 from gwcatdb.publish.report import Report
 
 
@@ -33,7 +33,12 @@ def ranked_table(report: Report, name: str, tables: Sequence[CandidateTable]) ->
         caveat=table_caveat(report, shows_confidence=bool(rows and report.columns), beside_rows=rows),
         fields=_fields(report, name, records, letters),
         data=records,
-        notes=[letters.note, *([_whose_trigger(report, records)] if noise else []), *_notes(report, name, rows)],
+        notes=[
+            letters.note,
+            *also_in_notes(records),
+            *([_whose_trigger(report, records)] if noise else []),
+            *_notes(report, name, rows),
+        ],
         when_empty=_nothing_listed(report, name, tables),
         provenance=[noise] if noise else [],
     )

@@ -4,10 +4,15 @@ from collections.abc import Sequence
 
 from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.domain.prose import counted
-from gwcatdb.output.table import Field
+from gwcatdb.output.table import Field, Record
 from gwcatdb.publish.report import Report
 
 ALSO_IN = Field("also_in", "Other releases that list the event, whatever their figures", heading="Also in")
+
+
+def also_in_notes(records: Sequence[Record]) -> list[str]:
+    note = "Also in: other releases that list the event, at any significance."
+    return [note] if any(record["also_in"] for record in records) else []
 
 
 def sharing_notes(report: Report, tables: Sequence[CandidateTable]) -> list[str]:
