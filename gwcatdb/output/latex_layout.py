@@ -129,8 +129,8 @@ def _staying(columns: Sequence[_Column], style: str) -> list[_Column]:
     The first column stays, and one other.
     """
     staying, (_, size_pt, gap_pt) = list(columns), _SIZES[-1]
-    _, *movable = sorted(columns[1:], key=lambda each: (each.is_text, -each.n_filled, each.least_em))
-    for column in reversed(movable):
+    movable = sorted(columns[1:], key=lambda each: (each.is_text, -each.n_filled, each.least_em))
+    for column in reversed(movable[1:]):
         least_ems = _under_spans(staying, [each.least_em for each in staying])
         if sum(least_ems) <= _room_em(style, len(staying), size_pt, gap_pt):
             break
