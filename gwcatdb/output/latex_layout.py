@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import groupby
 
 from gwcatdb.output.latex import Latex, escape, join
-from gwcatdb.output.latex_widths import STACKED, WIDEST_NAME_EM, least_em, width_em
+from gwcatdb.output.latex_widths import STACKED, TRUE_SHARE, WIDEST_NAME_EM, least_em, width_em
 from gwcatdb.output.table import DASH, Field, Table
 
 #: The text width in points that each style's tables are fitted to.
@@ -33,12 +33,13 @@ class Layout:
     least_em: float
     row_stretch: float
     spans: list[tuple[Latex, int, int]]
+    wraps: bool
 
     def stays_with_next(self, row: int) -> bool:
         """Whether no page may break after this row: a short table stays whole, and a long one leaves no row alone."""
         if row < 2 or row >= len(self.rows) - 3:
             return True
-        return len(self.rows) <= 15 and not any(cell.startswith(r"\parbox") for cells in self.rows for cell in cells)
+        return len(self.rows) <= 15 and not self.wraps
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +94,7 @@ def lay_out(table: Table, style: str) -> Layout:
     least_ems = _under_spans(columns, [column.least_em for column in columns])
     size, size_pt, gap_pt = _size(style, natural_ems, least_ems)
     limit_ems = _share(_room_em(style, len(columns), size_pt, gap_pt), least_ems, natural_ems)
-    widths = _wrapping_widths(columns, limit_ems)
+    widths = _wrapping_widths(columns, least_ems, limit_ems)
 
     def fitted(text: str, position: int, room_em: float) -> Latex:
         if width_em(text) <= room_em:
@@ -117,9 +118,10 @@ def lay_out(table: Table, style: str) -> Layout:
         headings=list(map(_stacked, headings, alignments)),
         rows=list(map(list, zip(*bodies, strict=True))),
         below=[join(*(each.labelled(row) for each in moved), separator="; ") for row in range(len(table.records))],
-        least_em=sum(room_ems),
+        least_em=TRUE_SHARE * sum(room_ems),
         row_stretch=1.6 if has_offsets else 1.2,
         spans=_spans(columns),
+        wraps=bool(widths),
     )
 
 
@@ -160,12 +162,13 @@ def _share(room: float, least: Sequence[float], natural: Sequence[float]) -> lis
     return widths
 
 
-def _wrapping_widths(columns: Sequence[_Column], limit_ems: Sequence[float]) -> dict[int, str]:
-    """By position, the width of each column whose text wraps: its share of what the others leave of the page."""
-    wrapping = {n: em for n, em in enumerate(limit_ems) if em < columns[n].body_em}
-    taken = f"{sum(limit_ems) - sum(wrapping.values()):.1f}em"
-    left = rf"\dimexpr\textwidth-{taken}-{2 * len(columns)}\tabcolsep\relax"
-    return {position: f"{em / sum(wrapping.values()):.3f}{left}" for position, em in wrapping.items()}
+def _wrapping_widths(columns: Sequence[_Column], least: Sequence[float], limits: Sequence[float]) -> dict[int, str]:
+    """By position, the width of each column whose text wraps: its least, and a share of what the page has to spare."""
+    wrapping = {position: em for position, em in enumerate(limits) if em < columns[position].body_em}
+    return {
+        position: rf"\dimexpr{TRUE_SHARE * least[position]:.1f}em+{em / sum(wrapping.values()):.3f}\gwcatdbSpare"
+        for position, em in wrapping.items()
+    }
 
 
 def _spans(columns: Sequence[_Column]) -> list[tuple[Latex, int, int]]:

@@ -12,6 +12,8 @@ _SILENT = re.compile(
 )
 #: A name that is no wider is kept on one line. A wider word may break anywhere.
 WIDEST_NAME_EM = 11.0
+#: About how much of its estimate a text really takes.
+TRUE_SHARE = 0.94
 
 
 def width_em(text: str) -> float:
