@@ -10,6 +10,18 @@ from tests.sky import DAY_S, SPRING_DOWN, SPRING_S
 from tests.support import scored, trigger, write_name_list, write_table
 
 
+@pytest.fixture
+def tex_and_csv_only(monkeypatch):
+    """A report's tables are written in no other format. Those take a quarter of its time."""
+    monkeypatch.setattr("gwcatdb.output.data_formats.data_files", lambda _: {})
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """A report has no figures, so that its appendix compiles without any being drawn."""
+    monkeypatch.setattr("gwcatdb.publish.paper.render.paper_figures", lambda _: {})
+
+
 @pytest.fixture(scope="session")
 def mock_catalogue(small_mock, tmp_path_factory):
     """Makes a SQLite catalogue that holds the small mock. What is rendered does not depend on the backend."""

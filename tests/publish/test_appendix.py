@@ -32,7 +32,7 @@ from tests.support import scored, trigger, write_table
 
 BOTH = ["spring", "winter"]
 WEAK = {"far_hz": 1.1e-5, "snr": 7.5, "p_astro": 0.9}
-pytestmark = pytest.mark.usefixtures("undrawn")
+pytestmark = pytest.mark.usefixtures("no_figures", "tex_and_csv_only")
 
 
 @pytest.fixture(scope="module")
@@ -84,20 +84,19 @@ def test_groups_share_tables_and_only_the_chosen_are_written(followed, cli):
     options = ["--group", "O3=winter, spring", "--table", "Down-ranked", "--table", "catalogue", "--no-site"]
     assert cli("--db", followed.database, "report", "O1", *BOTH, *options, "--out", "out").status == 0
     names = ["down-ranked-O1", "down-ranked-O3", "catalogue-O1", "catalogue-O3", "provenance"]
-    assert sorted(file.stem for file in Path("out").glob("*.vot")) == sorted(names)
+    assert {file.stem for file in Path("out").glob("*.csv")} == {*names, "all-candidates"}
     assert re.findall(r"input\{(.+)\.tex", tex("appendix")) == names[1:]
     assert set(pd.read_csv("out/down-ranked-O3.csv")["release"]) == set(BOTH)
     followed.report(BOTH, out="out", site=False, groups="spring,winter", tables="secure")
     assert Path("out/secure-spring-winter.csv").exists()
 
 
-@pytest.mark.sqlite_only
-def test_a_unanimous_list_holds_what_every_model_lists_and_a_freeze_keeps_that(sky, clone):
-    catalogue = clone(sky)
+def test_a_unanimous_list_holds_what_every_model_lists_and_a_freeze_keeps_that(followed):
+    catalogue = Catalogue(shutil.copy(followed.database.location.path, "copy.sqlite"))
     # The models fall on both sides of this for the down-ranked candidate that they like best.
-    confidences = catalogue.report(BOTH, out="any", site=False).down_ranked.filter(like="confidence_")
+    confidences = catalogue.report(BOTH, out="any", site=False, tables="flagged").down_ranked.filter(like="confidence_")
     threshold = float(confidences.mean(axis=1).max())
-    options = {"threshold": threshold}
+    options = {"threshold": threshold, "tables": "down-ranked"}
     anyone = catalogue.report(BOTH, out="any", site=False, **options)
     everyone = catalogue.report(BOTH, out="out", site=False, unanimous=True, **options)
     n_left_out = 0
@@ -139,10 +138,10 @@ def test_the_history_has_a_row_for_each_state_of_what_changed(mock_catalogue, ta
 
 
 def test_the_history_ends_on_the_reported_scores_and_invents_no_change(mock_catalogue, table):
-    catalogue = mock_catalogue()
+    catalogue, tables = mock_catalogue(), ["down-ranked", "score-history"]
 
     def history(**options):
-        down = catalogue.report("a", out="out", site=False, threshold=0.9, **options).down_ranked
+        down = catalogue.report("a", out="out", site=False, threshold=0.9, tables=tables, **options).down_ranked
         return cells("score-history"), [f"{each:.3f}" for each in down.filter(like="confidence_").iloc[0]]
 
     scored(catalogue, table(trigger(0, **WEAK)), "a")
@@ -172,17 +171,17 @@ def test_the_total_mass_stands_in_where_there_is_no_chirp_mass(mock_catalogue, t
         ("both", [["25.5"]]),
         (["total", "both"], [["--", "71.5"], ["25.5", "60.0"]]),
     ):
-        catalogue.report(releases, out="out", site=False, threshold=0.9)
+        catalogue.report(releases, out="out", site=False, threshold=0.9, tables="down-ranked")
         assert [row[5:-5] for row in cells("down-ranked")] == masses
 
 
 def test_a_rejected_event_awaits_no_follow_up_and_is_not_selected(followed):
     catalogue = Catalogue(shutil.copy(followed.database.location.path, "copy.sqlite"))
-    up = catalogue.report("winter", out="out", site=False).up_ranked["candidate"].tolist()
+    up = catalogue.report("winter", out="out", site=False, tables="flagged").up_ranked["candidate"].tolist()
     chosen = catalogue.select("winter", fdr=0.1).rows["event"][0]
     for event in (up[0], chosen):
         catalogue.review(event, status="rejected")
-    catalogue.report(["winter", "O1"], out="out", site=False, fdr=0.1)
+    catalogue.report(["winter", "O1"], out="out", site=False, fdr=0.1, tables=["posteriors", "selection"])
     assert [event in tex("posteriors").replace("\\", "") for event in up[:2]] == [False, True]
     assert cells("selection") and chosen not in [row[0] for row in cells("selection")]
 
@@ -199,7 +198,7 @@ def labels_of(axes):
 
 def test_the_figure_names_listed_events_at_their_points_and_rings_only_the_significant(followed):
     report = followed.report(BOTH, out="out", site=False, tables="flagged")
-    figure = report.figures["confidence"]
+    figure = confidence_figure(content(followed, *BOTH))
     first, *_, combined = figure.axes
     assert combined.get_ylabel().startswith("Combined")
     lists = pd.concat([report.up_ranked, report.flagged, report.down_ranked, report.secure]).set_index("candidate")

@@ -15,9 +15,13 @@ from gwcatdb.output.data_formats import data_files
 from gwcatdb.output.slugs import slug, slugs
 from gwcatdb.output.table import Field, Table
 from gwcatdb.output.table_files import table_files
+from gwcatdb.publish.options import ReportOptions
+from gwcatdb.publish.paper.render import paper_tables
+from gwcatdb.publish.report import load_report
 from tests.publish.names import MODEL, NOTE, RELEASE
 
 FORMATS = {"ecsv": "ascii.ecsv", "vot": "votable", "mrt": "ascii.mrt"}
+NAMES = ("down-ranked", "score-history", "selection", "reviews", "posteriors")
 
 
 def read_back(path):
@@ -30,7 +34,7 @@ def read_back(path):
     return table, rows
 
 
-@pytest.mark.parametrize("name", ["down-ranked", "score-history", "selection", "reviews", "posteriors"])
+@pytest.mark.parametrize("name", NAMES)
 def test_each_format_reads_back_equal_with_units_and_descriptions(written, name):
     in_csv = pd.read_csv(written / f"{name}.csv")
     expected = list(in_csv.astype(object).where(in_csv.notna(), None).itertuples(index=False, name=None))
@@ -51,7 +55,14 @@ def test_each_format_reads_back_equal_with_units_and_descriptions(written, name)
 
 @pytest.fixture(scope="module")
 def written(followed, tmp_path_factory):
-    return followed.report(["spring", "O1"], out=tmp_path_factory.mktemp("out"), site=False, fdr=0.1).page.parent
+    options = ReportOptions(fdr=0.1, tables=NAMES)
+    folder, tables = (
+        tmp_path_factory.mktemp("out"),
+        paper_tables(load_report(followed.database, ["spring", "O1"], options)),
+    )
+    for table in tables:
+        write_files(folder, table_files(table))
+    return folder
 
 
 numbers = st.none() | st.floats(-1e40, 1e40, allow_subnormal=False)
@@ -90,8 +101,8 @@ data_files(Table("t", "Title", "", [Field("c", "A column")], [{"c": "x" * n} for
     subprocess.run([sys.executable, "-c", program], env=os.environ | {"PYTHONMALLOC": "debug"}, check=True)
 
 
-def test_text_is_kept_in_data_files_and_is_no_formula_in_a_spreadsheet(awkward):
-    report = awkward.report(RELEASE, out="out", site=False, models=MODEL)
+def test_text_is_kept_in_data_files_and_is_no_formula_in_a_spreadsheet(awkward, no_figures):
+    report = awkward.report(RELEASE, out="out", site=False, models=MODEL, tables=["down-ranked", "reviews"])
     assert set(report.down_ranked["release"]) == {RELEASE}
     assert set(pd.read_csv("out/down-ranked.csv")["release"]) == {f"'{RELEASE}"}
     assert pd.read_csv("out/reviews.csv")["note"].tolist() == [f"'{NOTE}"]

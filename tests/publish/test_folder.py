@@ -14,7 +14,7 @@ def texts():
     return {path.name: path.read_text() for path in OUT.glob("[!.]*")}
 
 
-def test_a_report_refuses_to_replace_an_authors_file(followed, cli, undrawn):
+def test_a_report_refuses_to_replace_an_authors_file(followed, cli, no_figures, tex_and_csv_only):
     OUT.mkdir()
     (OUT / "appendix.tex").write_text("mine")
     result = cli("--db", followed.database, "report", "O1", "--no-site", "--out", OUT)

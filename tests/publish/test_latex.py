@@ -16,6 +16,7 @@ from tests.sky import N_SCORED
 from tests.support import program
 
 ALL = ["spring", "winter", "O1"]
+pytestmark = pytest.mark.usefixtures("tex_and_csv_only")
 
 
 def pdflatex(folder, name, *options):
@@ -56,7 +57,7 @@ def test_the_appendix_compiles_and_holds_every_row(followed, style):
 
 
 @pytest.mark.parametrize("style", STYLES)
-def test_text_stays_text_and_a_long_table_breaks_across_pages(awkward, style):
+def test_text_stays_text_and_a_long_table_breaks_across_pages(awkward, style, no_figures):
     awkward.report(RELEASE, out="out", site=False, style=style, models=MODEL, split=True)
     pages = compiled("out")
     text = "".join(pages)
@@ -75,8 +76,8 @@ def test_text_stays_text_and_a_long_table_breaks_across_pages(awkward, style):
         ("aastex", r"\documentclass[twocolumn]{aastex631}"),
     ],
 )
-def test_an_author_inputs_a_table_and_cites_its_figures(followed, style, preamble):
-    down = followed.report("winter", out="out", site=False, style=style).down_ranked
+def test_an_author_inputs_a_table_and_cites_its_figures(followed, style, preamble, no_figures):
+    down = followed.report("winter", out="out", site=False, style=style, tables="down-ranked").down_ranked
     first = down.iloc[0]
     cited = rf"(\gwcatdbDownRanked;\gwcatdb{{winter/scored}};\gwcatdb{{{first.candidate}/confidence/mlp}})"
     paper = preamble + r"\input{macros}\begin{document}" + cited + r"\par\input{down-ranked}\end{document}"
@@ -90,14 +91,15 @@ def test_an_author_inputs_a_table_and_cites_its_figures(followed, style, preambl
     assert "There is no figure GW200101_000000/confidence/mlp" in pdflatex("out", "paper").stdout
 
 
-@pytest.mark.parametrize("size", ["10pt", "12pt"])
-def test_plain_tables_fit_the_narrow_text_of_a_default_article(followed, size):
-    followed.report(ALL, out="out", site=False, fdr=0.1)
+def test_plain_tables_fit_the_narrow_text_of_a_default_article(followed, no_figures):
+    names = ["down-ranked", "score-history", "posteriors"]
+    followed.report(ALL, out="out", site=False, tables=names)
     followed.diff("lr@1", "xgboost@1", release="spring", out="out")
-    tables = "".join(rf"\input{{{name}}}" for name in ("changes", "down-ranked", "score-history", "posteriors"))
-    preamble = rf"\documentclass[{size}]{{article}}\usepackage{{longtable}}"
-    Path("out/paper.tex").write_text(rf"{preamble}\begin{{document}}{tables}\end{{document}}")
-    assert "21.37" in "".join(compiled("out", "paper"))
+    tables = "".join(rf"\input{{{name}}}" for name in ("changes", *names, "provenance")) + latex_table(wide_table(6))
+    for size in ("10pt", "12pt"):
+        preamble = rf"\documentclass[{size}]{{article}}\usepackage{{longtable}}"
+        Path(f"out/{size}.tex").write_text(rf"{preamble}\begin{{document}}{tables}\end{{document}}")
+        assert "21.37" in "".join(compiled("out", size))
 
 
 def compiled_tables(style, text):

@@ -99,7 +99,7 @@ def test_awkward_names_and_cells():
 
 
 @pytest.mark.sqlite_only
-def test_an_export_a_crossmatch_and_a_report(furnished, undrawn):
+def test_an_export_a_crossmatch_and_a_report(furnished, no_figures):
     expected = {}
     for suffix in ("csv", "fits", "vot"):
         exported = furnished.export("sky", beside="4-OGC", out=f"all.{suffix}")

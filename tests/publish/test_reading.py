@@ -15,7 +15,7 @@ from gwcatdb.publish.site.event_page import event_files
 from gwcatdb.publish.site.explanations import Explained, site_questions
 from gwcatdb.publish.site.site import Site
 
-pytestmark = pytest.mark.usefixtures("undrawn")
+pytestmark = pytest.mark.usefixtures("no_figures", "tex_and_csv_only")
 
 
 def test_a_report_reads_each_run_of_scores_once(followed):
@@ -36,7 +36,7 @@ def test_a_report_reads_each_run_of_scores_once(followed):
 
 
 def test_one_events_page_is_drawn_without_the_rest_of_the_site(followed):
-    followed.report("spring", out="out")
+    followed.report("spring", out="out", tables="flagged")
     report = load_report(followed.database, ["spring"], ReportOptions())
     [table], [row, *_] = report.candidate_tables, report.listed_events
 

@@ -13,7 +13,7 @@ from tests.agreement.pages import page_table
 from tests.publish.names import EARLY
 from tests.support import trigger
 
-pytestmark = pytest.mark.usefixtures("undrawn")
+pytestmark = pytest.mark.usefixtures("no_figures", "tex_and_csv_only")
 
 
 def test_a_report_is_written_again_after_any_change(followed, caplog, monkeypatch):
@@ -29,7 +29,7 @@ def test_a_report_is_written_again_after_any_change(followed, caplog, monkeypatc
 
     assert [is_written(), is_written()] == [True, False]
     for change in (
-        lambda: catalogue.review(EARLY, status="rejected"),
+        lambda: catalogue.review(EARLY, status="accepted"),
         lambda: Path("mine/latex/empty.tex").write_text("None."),
         lambda: Path("out/flagged.csv").write_text("edited"),
         lambda: Path("out/macros.tex").unlink(),

@@ -13,7 +13,7 @@ from gwcatdb.domain.followups import ParameterSummary, shown_posterior
 from gwcatdb.followup.posterior_table import interval_texts, posterior_table, violin_figure
 from gwcatdb.output.table_files import latex_table
 from tests.followup.support import binary, without, write_bilby, write_pycbc
-from tests.support import T0, row_counts, trigger
+from tests.support import T0, row_counts
 
 EVENT, OTHER = "GW200101_000000", "GW200101_000100"
 
@@ -142,10 +142,9 @@ def test_a_narrow_interval_gets_the_digits_that_it_needs():
     assert interval_texts("chi_eff", ParameterSummary(-0.001, -0.2, 0.2, None)) == ("0.00", "0.20", "0.20")
 
 
-def test_a_parameter_that_was_held_fixed_is_not_called_lacking(catalogue, table, tmp_path, caplog):
-    catalogue.ingest(table(trigger()), release="a")
+def test_a_parameter_that_was_held_fixed_is_not_called_lacking(local, tmp_path, caplog):
     fixed = dict.fromkeys(("a_1", "a_2", "chi_p"), [0.0] * 400) | {"luminosity_distance": [400.0] * 400}
     path = write_bilby(tmp_path / "a.json", binary() | fixed, likelihood={"distance_marginalization": True})
-    catalogue.followup_add(T0, path)
+    local.followup_add(T0, path)
     assert "held chi_p and luminosity_distance at one value" in caplog.text
     assert "neither holds nor implies chirp_mass_source, mass_1_source and mass_2_source." in caplog.text

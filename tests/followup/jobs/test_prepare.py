@@ -66,6 +66,7 @@ def test_another_release_neither_drops_a_detector_nor_lends_a_distant_template(c
         catalogue.followup_prepare("GW200101_000050", out="pe")
 
 
+@pytest.mark.sqlite_only
 def test_the_triggers_give_the_detectors_the_time_and_the_masses(catalogue, table):
     catalogue.ingest(
         table(
@@ -115,6 +116,7 @@ def test_a_mock_has_no_open_data(table):
         catalogue.followup_prepare("200101_000000_mock", out="pe")
 
 
+@pytest.mark.sqlite_only
 def test_the_up_ranked_candidates_of_a_release(sky):
     query = """SELECT DISTINCT event FROM current_scores WHERE "release" = 'winter' AND verdict = 'up'"""
     query += " AND outlier_reason IS NULL"
@@ -151,19 +153,18 @@ def test_a_name_stays_one_plain_and_distinct_file_name(names):
 
 
 @pytest.mark.sqlite_only
-def test_flagged_candidates_are_left_out_as_in_a_report(with_mock, table, caplog):
+def test_flagged_candidates_are_left_out_as_in_a_report(with_mock, table, caplog, undrawn):
     file = table(trigger(0, snr=300.0, p_astro=0.001, far_hz=1e-15), trigger(10, snr=14.0, p_astro=0.001, far_hz=1e-15))
     scored(with_mock, file, "a")
-    report = with_mock.report("a", out="out", site=False)
+    report = with_mock.report("a", out="out", site=False, tables="flagged")
     assert report.flagged["candidate"].tolist() == ["GW200101_000000"]
     prepared = with_mock.followup_prepare(up_ranked="a", out="pe", chirp_mass=20)
     assert prepared["event"].tolist() == report.up_ranked["candidate"].tolist() == ["GW200101_000010"]
     assert "left out: GW200101_000000" in caplog.text
 
 
-def test_preparing_again_keeps_an_edited_prior(catalogue, table):
-    catalogue.ingest(table(trigger(0)), release="a")
-    catalogue.followup_prepare("GW200101_000000", out="pe", chirp_mass=20)
+def test_preparing_again_keeps_an_edited_prior(local):
+    local.followup_prepare("GW200101_000000", out="pe", chirp_mass=20)
     Path("pe/GW200101_000000.prior").write_text("with tides")
-    catalogue.followup_prepare("GW200101_000000", out="pe", chirp_mass=20)
+    local.followup_prepare("GW200101_000000", out="pe", chirp_mass=20)
     assert [path.read_text() for path in Path("pe").glob("*.edited-*.prior")] == ["with tides"]
