@@ -48,7 +48,7 @@ class _Panel:
     thresholds: tuple[float, float]
     title: str
     axis_labels: tuple[str, str]
-    is_combined: bool = False
+    shows_confidence: bool = True
     labels: dict[int, Label] = field(default_factory=dict)
 
     @cached_property
@@ -72,7 +72,7 @@ class _Panel:
     def _room(self) -> LabelRoom:
         x, y = self._in_pt(np.array(self.thresholds)) / _AXES_PT
         strokes = [((x, 0), (x, 1)), ((0, y), (1, y))]
-        if not self.is_combined:
+        if self.shows_confidence:
             strokes += [((start[0], end[1]), end) for start, _, end in _CORNERS.values()]
         ink = np.vstack([np.linspace(start, end, 100) for start, end in strokes]) * _AXES_PT
         return LabelRoom(_AXES_PT, self._in_pt(self.points[["x", "y"]].to_numpy()), ink)
@@ -153,7 +153,7 @@ def _combined_panel(report: Report, points: pd.DataFrame, lists: Mapping[str, Lo
         (report.options.p_astro_threshold, report.options.p_astro_threshold),
         "All searches combined",
         (r"Best $p_\mathrm{astro}$", r"Combined $p_\mathrm{astro}$"),
-        is_combined=True,
+        shows_confidence=False,
     )
 
 
@@ -211,11 +211,11 @@ def _draw(axes: Axes, panel: _Panel, numbers: Mapping[int, str]) -> None:
             )
     axes.axvline(panel.thresholds[0], color="0.4", ls="--", lw=0.7)
     axes.axhline(panel.thresholds[1], color="0.4", ls="--", lw=0.7)
-    if panel.is_combined:
-        axes.plot([0, 1], [0, 1], color="0.8", linewidth=0.6, zorder=0)
-    else:
+    if panel.shows_confidence:
         for words, (place, alignment, _) in _CORNERS.items():
             axes.text(*place, words, alignment, color="0.35", style="italic", transform=axes.transAxes)
+    else:
+        axes.plot([0, 1], [0, 1], color="0.8", linewidth=0.6, zorder=0)
     for event_id, label in panel.labels.items():
         label.draw(axes, numbers[event_id], _AXES_PT)
 
