@@ -144,9 +144,10 @@ def test_a_table_of_any_width_keeps_within_the_text_and_long_notes_break_across_
     assert max(edges) - min(edges) < (485 if style == "plain" else 515)
 
 
-@pytest.mark.parametrize(("style", "room_pt"), [("revtex", range(90, 150, 4)), ("aastex", range(160, 240, 8))])
+@pytest.mark.parametrize(("style", "room_pt"), [("revtex", range(90, 150, 4)), ("aastex", range(140, 230, 6))])
 def test_a_table_that_ends_at_the_foot_of_a_page_leaves_nothing_on_the_next(style, room_pt):
-    table = Table("t", "Title", "Caption.", [Field("a", "", heading="a")], [{"a": "Row"}] * 3, ["Noted."])
+    fields, rows = [Field(each, "", heading=each) for each in "ab"], [{"a": "Row", "b": "y" * 70}] * 3
+    table = Table("t", "Title", "Caption.", fields, rows, ["Noted. " * 40])
     start = r"\clearpage Text.\par\vspace*{\dimexpr\textheight-%dpt}Text.\par"
     pages = compiled_tables(style, "".join(f"{start % room}\n{latex_table(table, style)}" for room in room_pt))[:-1]
     contents = {("Text" in page, page.count("Row"), "Noted" in page) for page in pages}
