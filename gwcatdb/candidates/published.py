@@ -89,6 +89,18 @@ def published_reviews(connection: sa.Connection, registry: Registry, event_ids: 
     return records
 
 
+def telling_reviews(published: Iterable[Record]) -> list[Record]:
+    """Those that change a status or bring a public note. A private note is stored as a review too, and is neither."""
+    kept: list[Record] = []
+    last: dict[int, Record] = {}
+    for review in published:
+        before = last.get(review["event_id"])
+        if not before or review["status"] != before["status"] or review["note"] not in (None, before["note"]):
+            kept.append(review)
+            last[review["event_id"]] = review
+    return kept
+
+
 def other_names(connection: sa.Connection, registry: Registry, rows: Sequence[Record]) -> dict[int, list[str]]:
     """By event id: the old names, aliases and names from a time that may be published, and that still mean it."""
     namings = load_namings(connection, (row["event_id"] for row in rows), registry.last_change)

@@ -43,7 +43,11 @@ def resolve_as_of(connection: sa.Connection, as_of: AsOf) -> int:
 
 def resolve_since(connection: sa.Connection, since: AsOf) -> int:
     """The last change that is not after a time or a change's number, or zero if every change is."""
-    return 0 if since is None else _last_change(connection, since, "--since", takes_whole_second=False)
+    return (
+        0
+        if since is None or str(since).strip() == "0"
+        else _last_change(connection, since, "--since", takes_whole_second=False)
+    )
 
 
 def _last_change(connection: sa.Connection, moment: AsOf, option: str, *, takes_whole_second: bool) -> int:

@@ -133,6 +133,9 @@ def _old_note(row: FilledRow, edit: _Edit, reviews: Sequence[Record]) -> tuple[s
         return exported["note"], edit.is_public
     if latest is None or latest["note"] == edit.emptied_note:
         return None, False
+    # The public reason for one decision would be published as that for another, unless the row repeats it.
+    if latest["is_public"] and edit.status != latest["status"] and not _is_same_text(row.note, latest["note"]):
+        return None, False
     return latest["note"], latest["is_public"]
 
 

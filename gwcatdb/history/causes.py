@@ -30,6 +30,7 @@ class Topic(Enum):
     VERSION = "{subject}: {details}"
     COMBINED = "combined p_astro changed"
     NO_COMBINED = "no combined p_astro for {subject}"
+    LISTING = "combined {subject} beside these classifiers"
     REVIEW = "review: {subject}"
     RENAMED = "renamed from {subject}"
     RETRACTED = "retracted in GraceDB"

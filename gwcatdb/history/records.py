@@ -1,5 +1,6 @@
 """What the catalogue has said about events, up to the registry's last change."""
 
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cache, partial
 
@@ -98,8 +99,10 @@ def score_records(
     def step(*run_ids: int) -> Step:
         return Step(*((runs[each].revision, runs[each].version) for each in run_ids))
 
-    baselines: dict[tuple[int, str], Record] = {}
-    for score in records:
+    successors = cache(registry.successors)
+    # By event and model, and then by release: the last of the scores that stand best, with its place.
+    baselines: dict[tuple[int, str], dict[str, tuple[int, Record]]] = defaultdict(dict)
+    for place, score in enumerate(records):
         triggers, p_astro = loudest[score["candidate_id"]], score["max_p_astro"]
         own = (triggers[name] for name in pipelines[score["score_run_id"]] if name in triggers)
         used = [trigger for trigger in own if not lacks_far(trigger["far_hz"], trigger["far_bound"])]
@@ -117,14 +120,22 @@ def score_records(
         score["combined_list"] = combined_list(p_astro, bool(finders), *combined, thresholds.p_astro)
         score["left_out"] = left_out_as(reviews.get(score["event_id"]), statuses.get(score["candidate_id"]))
         score["cause"] = only(Topic.FIRST_SCORE)
-        before = baselines.get((score["event_id"], score["model"]))
+        earlier, release = baselines[score["event_id"], score["model"]], score["release"]
+        line = {name for name in earlier if name == release or release in successors(name)}
+        before = _baseline(earlier.values(), line)
         if before and _can_measure_from(registry, before, score):
             changes = trigger_changes(loudest[before["candidate_id"]], triggers, quantities)
             its_step = step(before["score_run_id"], score["score_run_id"])
             score["cause"] = its_step.causes(changes, before, score, score["gps_time"])
-        if not before or _standing(score) >= _standing(before):
-            baselines[score["event_id"], score["model"]] = score
+        if release not in earlier or _standing(score) >= _standing(earlier[release][1]):
+            earlier[release] = place, score
     return records
+
+
+def _baseline(earlier: Iterable[tuple[int, Record]], line: Container[str]) -> Record | None:
+    """The last score that stands. One of the release's own `line` comes first, since a report shows no other."""
+    ranked = sorted(earlier, key=lambda each: (_standing(each[1]), each[1]["release"] in line, each[0]))
+    return ranked[-1][1] if ranked else None
 
 
 def _standing(score: Record) -> tuple[bool, bool]:

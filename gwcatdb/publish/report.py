@@ -44,6 +44,8 @@ from gwcatdb.publish.options import ReportOptions
 
 log = logging.getLogger(__name__)
 
+_MOST_NAMED = 10
+
 
 @dataclass(frozen=True)
 class Report:
@@ -201,7 +203,7 @@ class Report:
             return table.rows(table.frame.index[is_open & ~table.frame["in_catalogue"]])
 
         names = [row["event"] for row in self._own_rows((), undecided) if not row["left_out"]]
-        return f"For want of a p_astro, the catalogue lacks {listed(names, most=10)}." if names else ""
+        return f"For want of a p_astro, the catalogue lacks {listed(names, most=_MOST_NAMED)}." if names else ""
 
     def _own_rows(
         self, tables: Sequence[CandidateTable], rows_of: Callable[[CandidateTable], list[Record]]
@@ -222,6 +224,17 @@ class Report:
         if self.has_list_rule:
             rows.sort(key=lambda row: row["combined_p_astro"] or 0, reverse=True)
         return rows
+
+    def elsewhere_sentence(self, name: str, tables: Sequence[CandidateTable] = ()) -> str:
+        """The events that these releases' figures would put in a list or the "catalogue", had they the row."""
+        is_catalogue = name == "catalogue"
+        shown = {row["event_id"] for row in (self.catalogue(tables) if is_catalogue else self.rows(name, tables))}
+        own = (table.catalogue if is_catalogue else table.lists[name] for table in tables or self.candidate_tables)
+        events = {row["event"]: None for rows in own for row in rows if row["event_id"] not in shown}
+        if not events:
+            return ""
+        where = "in this catalogue" if is_catalogue else name
+        return f"Not {where}, since another release gives their figures: {listed(events, most=_MOST_NAMED)}."
 
     def noise_sentence(self, rows: Sequence[Record]) -> str:
         """How a list's rows are ordered, and how many of them are noise. Empty where they are in time order."""
@@ -256,9 +269,6 @@ class Report:
     @cached_property
     def has_acceptances(self) -> bool:
         return ACCEPTED in map(self.review_status, self.reviews)
-
-    def is_rejected(self, event_id: int) -> bool:
-        return self.review_status(event_id) == REJECTED
 
     def in_prose(self, event: str, event_id: int) -> str:
         """An event's name where there is no column for its review or its status."""
@@ -319,9 +329,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             raise RefusedError(f"{revisions[0]} has no scores. To score it:\n  {revisions[0].curate_command()}")
         others = chosen_beside(registry, options.beside, revisions)
         beside = load_other_releases(connection, registry, others, revisions)
-        sensitivities = _shown(
-            load_sensitivities(connection, registry, (run for own in runs for run in own)), revisions, options
-        )
+        stored = load_sensitivities(connection, registry, (run for own in runs for run in own))
         registry = published_registry(connection, registry, revisions, options.history_from)
         tables = [
             load_table(connection, registry, revision, own, thresholds, beside=beside, for_export=True)
@@ -342,7 +350,7 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             for table in tables
             if table.runs
         }
-        sensitivities = [as_decided(connection, registry, found, tables) for found in sensitivities]
+        sensitivities = [as_decided(connection, registry, each, tables) for each in _shown(stored, selection, options)]
         cumulative = Cumulative(tables)
         listed_rows = [
             row
@@ -354,11 +362,13 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         histories = grouped(score_records(connection, registry, listed_ids, options.thresholds))
         states: dict[int, list[State]] = {}
         for table in tables:
-            # An event's history ends with the release that gives its row.
-            own_histories = {
-                row["event_id"]: histories[row["event_id"]] for row in listed_rows if row["table"] is table
-            }
-            states |= load_states(registry, own_histories, table.runs, thresholds)
+            own_ids = {row["event_id"] for row in listed_rows if row["table"] is table}
+            # Another reported release is no earlier state of this one.
+            line = registry.narrowed(registry.history_of([table.revision], options.history_from))
+            own = (
+                histories if len(tables) == 1 else grouped(score_records(connection, line, own_ids, options.thresholds))
+            )
+            states |= load_states(line, own, table.runs, thresholds)
         report = Report(
             registry=registry,
             options=options,
@@ -390,15 +400,15 @@ def _selecting_run(table: CandidateTable, *, by_combined: bool) -> ScoreRun | No
 
 
 def _shown(
-    stored: Iterable[SelectionFunction], revisions: Sequence[Revision], options: ReportOptions
+    stored: Iterable[SelectionFunction], selection: Selection | None, options: ReportOptions
 ) -> list[SelectionFunction]:
-    """For each set of releases, that of the report's own selection, or else the last. Others were only tried."""
+    """For each set of releases, that of the report's own selection, or else the last. Others were only tried.
 
-    def is_own(found: SelectionFunction) -> bool:
-        places = [revisions.index(run.revision) for run in found.runs]
-        return found.rule == ("fdr", options.fdr) and places == sorted(places)
-
-    ordered = sorted(stored, key=is_own)
+    One at the report's rate, but of other releases or in another order, would be taken for its own.
+    """
+    own_rule, own_revisions = ("fdr", options.fdr), [part.run.revision for part in selection.parts] if selection else []
+    kept = (each for each in stored if each.rule != own_rule or [run.revision for run in each.runs] == own_revisions)
+    ordered = sorted(kept, key=lambda found: found.rule == own_rule)
     return list({frozenset(run.id for run in found.runs): found for found in ordered}.values())
 
 

@@ -346,7 +346,8 @@ WITH RECURSIVE links AS (
     FROM successors JOIN revisions rev ON rev.release_id = successors.successor_id AND rev.number = 1
     GROUP BY successors.release_id
 ), runs AS (
-    SELECT run.id, run.revision_id, run.model_version_id, rel.name AS "release", rev.number AS revision,
+    SELECT run.id, run.revision_id, run.model_version_id, rev.release_id,
+           rel.name AS "release", rev.number AS revision,
            m.name AS model, m.number AS version, m.classifier, ch.made_at AS scored_at, rel.is_mock, rev.is_simulated,
            (mock.is_simulated OR m.campaign IS NOT NULL) AS trained_on_simulation,
            EXISTS (SELECT 1 FROM retractions r WHERE r.revision_id = rev.id) AS is_revision_retracted,
@@ -434,7 +435,11 @@ CROSS JOIN runs old_run ON old_run.id = (
     JOIN runs earlier ON earlier.revision_id = held.revision_id
     JOIN scores s ON s.score_run_id = earlier.id AND s.candidate_id = held.id
     WHERE held.event_id = c.event_id AND earlier.model = run.model AND earlier.place < run.place
-    ORDER BY earlier.is_revision_retracted, earlier.is_version_retracted, earlier.place DESC
+    ORDER BY earlier.is_revision_retracted, earlier.is_version_retracted,
+             earlier.release_id NOT IN (
+                 SELECT run.release_id UNION ALL SELECT release_id FROM successors WHERE successor_id = run.release_id
+             ),
+             earlier.place DESC
     LIMIT 1
 )
 CROSS JOIN candidates old_c CROSS JOIN scores old_score
@@ -460,7 +465,8 @@ WITH RECURSIVE links AS (
     FROM successors JOIN revisions rev ON rev.release_id = successors.successor_id AND rev.number = 1
     GROUP BY successors.release_id
 ), runs AS (
-    SELECT run.id, run.revision_id, run.model_version_id, rel.name AS "release", rev.number AS revision,
+    SELECT run.id, run.revision_id, run.model_version_id, rev.release_id,
+           rel.name AS "release", rev.number AS revision,
            m.name AS model, m.number AS version, m.classifier, ch.made_at AS scored_at, rel.is_mock, rev.is_simulated,
            (mock.is_simulated OR m.campaign IS NOT NULL) AS trained_on_simulation,
            EXISTS (SELECT 1 FROM retractions r WHERE r.revision_id = rev.id) AS is_revision_retracted,
@@ -548,7 +554,11 @@ CROSS JOIN LATERAL (
     JOIN runs earlier ON earlier.revision_id = held.revision_id
     JOIN scores s ON s.score_run_id = earlier.id AND s.candidate_id = held.id
     WHERE held.event_id = c.event_id AND earlier.model = run.model AND earlier.place < run.place
-    ORDER BY earlier.is_revision_retracted, earlier.is_version_retracted, earlier.place DESC
+    ORDER BY earlier.is_revision_retracted, earlier.is_version_retracted,
+             earlier.release_id NOT IN (
+                 SELECT run.release_id UNION ALL SELECT release_id FROM successors WHERE successor_id = run.release_id
+             ),
+             earlier.place DESC
     LIMIT 1
 ) found (id) JOIN runs old_run ON old_run.id = found.id
 CROSS JOIN candidates old_c CROSS JOIN scores old_score

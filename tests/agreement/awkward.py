@@ -174,7 +174,7 @@ def build(catalogue, folder, seed):
         catalogue.rename(catalogue.sql(query).iloc[0, 0], f"renamed-{verdict}")
 
 
-SUPERSEDED = {"A", "D"}
+SUPERSEDES = {"B": "A", "E": "D"}
 STORED = ("A@1", "A@2", "A@3", "B@1", "C@1", "D@1", "B@2", "E@1")
 STANDING = tuple(revision for revision in STORED if revision != "A@3")
 #: Each release's newest scored revision, or else its newest.
@@ -199,7 +199,7 @@ def models_of(revision):
 
 def preference(revision):
     """An event means the standing revision that holds it and has the highest of these."""
-    is_superseded = revision.partition("@")[0] in SUPERSEDED
+    is_superseded = revision.partition("@")[0] in SUPERSEDES.values()
     return bool(models_of(revision)), revision in CURRENT, not is_superseded, STORED.index(revision)
 
 

@@ -8,6 +8,7 @@ from gwcatdb import GwcatdbError
 from tests.agreement.awkward import (
     MODELS,
     STANDING,
+    SUPERSEDES,
     model_of,
     models_of,
     records,
@@ -140,10 +141,12 @@ def hear_history(ledger, catalogue, events):
             figures = {name: row[name] for name in ("confidence", "max_p_astro", "verdict", "cause")}
             ledger.say("history", Score(event, *side), **figures, flag=row["outlier_reason"])
             ledger.say("history", Score(event, *side), bound=row["max_p_astro_bound"])
-            if row["model"] in previous:
-                steps[previous[row["model"]], side].append(event)
+            earlier = previous.setdefault(row["model"], [])
+            line = (row["release"], SUPERSEDES.get(row["release"]))
+            for before in ([each for each in earlier if each[0].partition("@")[0] in line] or earlier)[-1:]:
+                steps[before, side].append(event)
             if not row["is_retracted"]:
-                previous[row["model"]] = side
+                earlier.append(side)
     return steps
 
 

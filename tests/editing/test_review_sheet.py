@@ -166,6 +166,9 @@ def test_a_table_of_ones_own(catalogue):
         catalogue.review_from("own.csv")
     catalogue.review_from(AstropyTable({"event": [UP], "status": ["rejected"], "by": ["Hush board"]}), by="Editors")
     assert latest(catalogue, UP) == ("rejected", PRIVATE_NOTE, False, "Hush board")
+    # The public reason for accepting it is none for rejecting it.
+    catalogue.review_from(AstropyTable({"event": [DOWN], "status": ["rejected"]}))
+    assert latest(catalogue, DOWN) == ("rejected", None, False, None)
 
 
 @pytest.mark.sqlite_only

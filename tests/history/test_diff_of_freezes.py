@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -159,3 +160,13 @@ def test_a_later_combined_model_does_not_rewrite_the_frozen_lists(short_mock, ta
     ]
     assert rows["in_catalogue_after"].all()
     assert set(rows["cause"]) == {"no combined p_astro for a@1"}
+
+
+def test_an_event_that_came_from_a_merged_sibling_is_not_added(history, table):
+    catalogue = Catalogue(shutil.copy(history.database.location.path, "copy.sqlite"))
+    rows = [*sky_rows(louder_by=0.3), *sky_rows(start_s=LATER_S)[:-1], trigger(9000, p_astro=0.9, chirp_mass=3.0)]
+    catalogue.ingest(table(*rows), release="all", supersedes=["a", "c"])
+    catalogue.score("all")
+    result = catalogue.diff("published", "all")
+    assert (result.added, result.dropped) == (("GW200101_023000",), ("GW200101_012320",))
+    assert result.cumulative_sentence.endswith("Entered: GW200101_023000.")

@@ -1,6 +1,7 @@
 """One simulated release is revised, retracted and reviewed. `history`, `diff` and the appendix tell the same story."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -224,3 +225,26 @@ def test_the_table_for_a_paper_shows_what_moved_and_nothing_private(story):
     for text in (r"0.800$\to$0.400", r"up$\to$left out & leaves", r"50\% \& \#1", "review: rejected"):
         assert text in printed
     assert [file.name for file in Path("out").iterdir() if b"hush" in file.read_bytes()] == []
+
+
+def test_a_classifier_beside_which_combined_lists_nothing_is_a_cause(story):
+    result = story.diff("first", flips=True, as_of=story.after["lr@2"])
+    row = in_diff(result, DOWN, "combined")
+    assert picked([row], "list_before", "list_after") == [("down-ranked", None)]
+    assert row["cause"].endswith("combined no longer lists beside these classifiers")
+
+
+def test_another_release_is_no_baseline_and_a_lost_one_counts_against_the_catalogue(story, table):
+    catalogue = Catalogue(shutil.copy(story.database.location.path, "copy.sqlite"))
+    for release, rows in (("other", sky_rows(louder_by=2)), ("a", [*revision(4), trigger(7000.5, p_astro=0.01)])):
+        catalogue.ingest(table(*rows), release=release)
+        catalogue.score(release, models="lr@1")
+    scores = catalogue.history(NOISE).query("model == 'lr'")
+    assert scores["cause"].tolist()[-2:] == ["GstLAL SNR changed", "same inputs"]
+    changes = catalogue.sql(f"select * from score_changes where event = '{NOISE}' and revision_after = 5")
+    assert changes[["release_before", "triggers_changed"]].to_numpy().tolist() == [["a", False]]
+
+    for number in (2, 1):
+        catalogue.retract(f"theirs@{number}", reason="hush")
+    before, after = (set(each.values()) for each in catalogue.diff("second").catalogues)
+    assert "GW200101_023140" in before - after

@@ -40,6 +40,7 @@ def written(mock_catalogue, tmp_path_factory):
         frozen = catalogue.freeze("submitted", RELEASES, out=folder / "submitted.zip")
         frozen_change = int(catalogue.log()["change"].max())
         catalogue.review(UP, status="rejected", note="A glitch", public=True)
+        catalogue.review(UP, note="Hush", by="Data quality")
         catalogue.review(ONLY_THEIRS, status="rejected", note="Hush")
         for event in (WEAK, SECOND_LIKES, NO_P_ASTRO):
             catalogue.review(event, status="accepted")
@@ -91,7 +92,9 @@ def test_the_order_of_the_names_chooses_the_row_and_split_tables_repeat_none(wri
     written.catalogue.report(RELEASES[::-1], as_of=written.frozen_change, split=True, out=tmp_path, site=False)
     by_release = {name: pd.read_csv(tmp_path / f"catalogue-{name}.csv")["candidate"].tolist() for name in RELEASES}
     assert by_release == {"theirs": [UP, THEY_LIKE, ONLY_THEIRS], "second": [DOWN, SECOND_LIKES], "first": []}
-    assert "another release gives the row: 1 event" in " ".join((tmp_path / "catalogue-second.tex").read_text().split())
+    for table in ("catalogue-second", "up-ranked-first", "appendix"):
+        text = " ".join((tmp_path / f"{table}.tex").read_text().replace("\\_", "_").split())
+        assert f"since another release gives their figures: {UP}." in text
     assert macros(tmp_path)["UpRanked"] == 0
 
 
@@ -109,6 +112,8 @@ def test_decisions_count_in_every_table_and_page(written):
         [ONLY_THEIRS, "catalogue", "rejected"],
     ]
     assert after.rejected["note"].fillna("").tolist() == ["A glitch", ""]
+    assert [row["status"] for row in csv_rows(folder / "reviews.csv") if row["candidate"] == UP] == ["rejected"]
+    assert len(page_table(folder / f"events/{UP}.html", "Reviews")) == 1
     assert not [file for file in folder.rglob("*.*") if file.name != "plotly.js" and b"Hush" in file.read_bytes()]
     assert [macros(folder)[name] for name in ("Catalogue", "UpRanked", "Rejected")] == [5, 0, 2]
     assert "and 2 more that the editors have accepted" in " ".join((folder / "appendix.tex").read_text().split())
@@ -137,7 +142,7 @@ def test_a_freeze_holds_the_unscored_list_and_its_order_and_outlives_the_decisio
     assert (tmp_path / "again/catalogue.tex").read_text() == (written.folder / "before/catalogue.tex").read_text()
     # The rejections count once, though three releases have one of them.
     assert catalogue.diff("submitted").cumulative_sentence == (
-        f"The catalogue of these releases together had 5 events, and has 5. Entered: {WEAK} and {NO_P_ASTRO}. "
+        f"The catalogue of all the releases had 5 events, and has 5. Entered: {WEAK} and {NO_P_ASTRO}. "
         f"Left: {UP} and {ONLY_THEIRS}."
     )
     asked = {"out": tmp_path / "copy.zip", "as_of": written.frozen_change}

@@ -103,8 +103,15 @@ def test_a_release_that_no_classifier_reads_is_curated_reported_and_frozen(mock_
     assert verify(mock_only.freeze("paper", "a", fdr=0.1, out="paper.zip").file).n_scores == 6
 
     scored(mock_only, table(trigger(9)), "b")
-    with pytest.raises(GwcatdbError, match="--model combined"):
-        mock_only.report(["a", "b"], out="both")
+    mock_only.ingest(table(trigger(9e4 * 11 + 0.1, "mine", far_hz=1e-6, p_astro=0.3), trigger(9, "mine")), release="c")
+    mock_only.score("c", models="combined")
+    both = mock_only.report(["c", "a", "b"], out="both")
+    assert (len(both.up_ranked), set(both.up_ranked["release"])) == (5, {"a"})
+    assert both.up_ranked["confidence_lr"].isna().all()
+    page = Path(f"both/events/{both.up_ranked['candidate'][0]}.html").read_text()
+    assert ("<h3>All the searches together" in page, "<h3>LR" in page) == (True, False)
+    # That another release scores an event otherwise is no change of it.
+    assert "No listed candidate has changed" in " ".join(Path("both/appendix.tex").read_text().split())
     assert len(mock_only.report(["a", "b"], models="combined", out="both", site=False).catalogue) == 5
 
 

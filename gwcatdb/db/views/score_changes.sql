@@ -17,7 +17,8 @@ WITH RECURSIVE links AS (
     FROM successors JOIN revisions rev ON rev.release_id = successors.successor_id AND rev.number = 1
     GROUP BY successors.release_id
 ), runs AS (
-    SELECT run.id, run.revision_id, run.model_version_id, rel.name AS "release", rev.number AS revision,
+    SELECT run.id, run.revision_id, run.model_version_id, rev.release_id,
+           rel.name AS "release", rev.number AS revision,
            m.name AS model, m.number AS version, m.classifier, ch.made_at AS scored_at, rel.is_mock, rev.is_simulated,
            -- As in `score_history`.
            (mock.is_simulated OR m.campaign IS NOT NULL) AS trained_on_simulation,
@@ -119,7 +120,12 @@ CROSS JOIN runs old_run ON old_run.id = (  -- PostgreSQL: CROSS JOIN LATERAL (
     JOIN runs earlier ON earlier.revision_id = held.revision_id
     JOIN scores s ON s.score_run_id = earlier.id AND s.candidate_id = held.id
     WHERE held.event_id = c.event_id AND earlier.model = run.model AND earlier.place < run.place
-    ORDER BY earlier.is_revision_retracted, earlier.is_version_retracted, earlier.place DESC
+    -- As `_baseline`: its own release, and those that it supersedes, come before any other.
+    ORDER BY earlier.is_revision_retracted, earlier.is_version_retracted,
+             earlier.release_id NOT IN (
+                 SELECT run.release_id UNION ALL SELECT release_id FROM successors WHERE successor_id = run.release_id
+             ),
+             earlier.place DESC
     LIMIT 1
 )  -- PostgreSQL: ) found (id) JOIN runs old_run ON old_run.id = found.id
 CROSS JOIN candidates old_c CROSS JOIN scores old_score

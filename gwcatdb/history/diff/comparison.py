@@ -1,6 +1,7 @@
 """The rows of a diff: each change of a score, split between the data and the model, and those of the event itself."""
 
 import logging
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import pandas as pd
@@ -14,7 +15,7 @@ from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.reviews import ACCEPTED, REJECTED
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.verdicts import LIST_VERDICTS
-from gwcatdb.history.causes import Causes, Topic
+from gwcatdb.history.causes import Causes, Topic, only
 from gwcatdb.history.changes import Changes
 from gwcatdb.history.diff.result import Diff, Side, diff_columns
 from gwcatdb.history.diff.standing import Standing, combined_cause, side_by_side
@@ -26,11 +27,19 @@ _FIGURES = ("confidence", "max_p_astro", "p_astro_bound", "verdict", "list", *CO
 
 
 def diff_sides(
-    database: Database, registry: Registry, before: Side, after: Side, *, is_pinned: bool, flips_only: bool
+    database: Database,
+    registry: Registry,
+    before: Side,
+    after: Side,
+    *,
+    is_pinned: bool,
+    flips_only: bool,
+    of_siblings: Collection[int],
 ) -> Diff:
     """Compare two sides, under each pair of their versions.
 
     `is_pinned` says that the user named the old version by number. `flips_only` trims the rows alone.
+    `of_siblings` are the events of releases that one side was merged with or split from.
     """
     pairs = list(zip(before.versions, after.versions, strict=True))
     for pair in pairs:
@@ -46,6 +55,8 @@ def diff_sides(
     standing = Standing(changes)
     frames = [_under(database, registry, changes, standing, old, new, is_pinned) for old, new in pairs]
     frame = pd.concat([standing.own_rows(frames), *frames]).rename_axis("event_id").dropna(subset="cause")
+    # An event that only came from a sibling, or went to one, has not changed.
+    frame = frame[(frame["difference"] == "changed") | ~frame.index.isin(list(of_siblings))]
     columns = diff_columns(after.versions)
     frame = frame.join(standing.described(frame.index)).reset_index()
     frame = _most_telling_first(frame.reindex(columns=[*columns, "event_id", "change", "is_by_rate_alone"]))
@@ -65,11 +76,12 @@ def diff_sides(
         flipped=names(frame["is_flipped"]),
         n_unchanged=len(changes.shared) - len(changed),
         is_by_rate_alone=tuple(kept["is_by_rate_alone"].tolist()),
-        catalogues=(_catalogue(changes.before), _catalogue(changes.after)),
     )
 
 
-def _catalogue(table: CandidateTable) -> dict[int, str]:
+def catalogue_of(database: Database, side: Side) -> dict[int, str]:
+    """The names of the events in a side's catalogue, by id."""
+    table = _table(database, side)
     facts = table.facts.loc[table.catalogue_ids]
     return dict(zip(facts["event_id"].tolist(), facts["event"].tolist(), strict=True))
 
@@ -131,7 +143,11 @@ def _under(
     # Between two recipes that both have a secure list, only the combined p_astro moves a down-ranked candidate.
     is_down = before["list"].map(LIST_VERDICTS).eq("down") & after["list"].map(LIST_VERDICTS).eq("down")
     is_by_combined = is_down & ~is_same["list"] & (old.settings.qualifies_verdicts and new.settings.qualifies_verdicts)
-    causes = _causes_of_scores(changes, step, before[has_moved], after[has_moved], is_by_combined)
+    of_lists = dict.fromkeys(frame.index[is_by_combined], combined_cause(changes))
+    if new.gives("combined_p_astro") and changes.before.is_listed_by_combined != changes.after.is_listed_by_combined:
+        verb = "now lists" if changes.after.is_listed_by_combined else "no longer lists"
+        of_lists = dict.fromkeys(frame.index[~is_same["list"]], only(Topic.LISTING, verb))
+    causes = _causes_of_scores(changes, step, before[has_moved], after[has_moved], of_lists)
     words = {event: _data_words(own) for event, own in changes.of_data.items()}
     words |= {event: str(own) for event, own in causes.items()}
     has_stayed = change.notna() & ~is_flipped
@@ -140,17 +156,16 @@ def _under(
 
 
 def _causes_of_scores(
-    changes: Changes, step: Step, before: pd.DataFrame, after: pd.DataFrame, is_by_combined: pd.Series
+    changes: Changes, step: Step, before: pd.DataFrame, after: pd.DataFrame, of_lists: Mapping[int, Causes]
 ) -> dict[int, Causes]:
     """The causes of those that the model tells apart.
 
-    With the same inputs, a list moves by being secure, or else by data that are no input: another search's p_astro.
+    With the same inputs, a list moves for one `of_lists`, or else by data that are no input: another search's p_astro.
     """
-    of_secure = combined_cause(changes)
     found = {}
     for event, causes in changes.score_causes(step, before, after).items():
         own = [] if causes.are_only(Topic.SAME_INPUTS) else list(causes)
-        if own := [*own, *(of_secure if is_by_combined[event] else ())]:
+        if own := [*own, *of_lists.get(event, ())]:
             found[event] = Causes(own)
     return found
 

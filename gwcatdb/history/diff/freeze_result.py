@@ -1,5 +1,6 @@
 """What changed since a freeze, or between two. A freeze may hold several releases, so this is several diffs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pandas as pd
@@ -18,13 +19,15 @@ class FreezeDiff(Result):
     """What changed since a freeze, or between two, over all the releases that they hold.
 
     `parts` has a `Diff` for each pair of revisions, and the rest is theirs together. `before` and `after` say what the
-    sides are. `remarks` say what was not compared, or not as it was frozen.
+    sides are. `remarks` say what was not compared, or not as it was frozen. Where a side has several releases,
+    `catalogues` has the names in each side's cumulative catalogue, by event id.
     """
 
     before: str
     after: str
     parts: tuple[Diff, ...]
     remarks: tuple[str, ...]
+    catalogues: tuple[Mapping[int, str], ...]
 
     @property
     def table(self) -> Rows:
@@ -77,18 +80,16 @@ class FreezeDiff(Result):
     @property
     def cumulative_sentence(self) -> str:
         """What entered and left the one catalogue of several releases, in which any of them can keep an event."""
-        if len(self.parts) == 1:
+        if not self.catalogues:
             return ""
-        before, after = (
-            {key: name for part in self.parts for key, name in part.catalogues[side].items()} for side in (0, 1)
-        )
+        before, after = self.catalogues
         moves = {
             "Entered": [name for key, name in after.items() if key not in before],
             "Left": [name for key, name in before.items() if key not in after],
         }
         named = (f" {verb}: {listed(names, most=10)}." for verb, names in moves.items() if names)
         sizes = f"had {counted(len(before), 'event')}, and has {len(after):,}"
-        return f"The catalogue of these releases together {sizes}.{''.join(named)}"
+        return f"The catalogue of all the releases {sizes}.{''.join(named)}"
 
     def __str__(self) -> str:
         return "\n\n".join(filter(None, [f"{self.title}.", *map(str, self.parts), self.cumulative_sentence]))

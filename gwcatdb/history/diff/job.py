@@ -9,13 +9,14 @@ from gwcatdb.candidates.published import with_published_names
 from gwcatdb.db.database import Database
 from gwcatdb.db.freezes import load_freezes
 from gwcatdb.db.registry import snapshot
+from gwcatdb.db.revisions import load_candidates
 from gwcatdb.domain.errors import InputError, unknown_name
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import AsOf, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import STYLES, choice
-from gwcatdb.history.diff.comparison import diff_sides
+from gwcatdb.history.diff.comparison import catalogue_of, diff_sides
 from gwcatdb.history.diff.freeze_result import FreezeDiff
 from gwcatdb.history.diff.result import Diff
 from gwcatdb.history.diff.sides import (
@@ -33,6 +34,8 @@ from gwcatdb.output.folder import write_output
 from gwcatdb.output.table_files import table_files
 
 log = logging.getLogger(__name__)
+
+_Pair = tuple[Revision, Revision]
 
 
 def diff(
@@ -65,15 +68,33 @@ def diff(
     revisions = paired_revisions(registry, old, new)
     olds, news = zip(*revisions, strict=True)
     if out:
-        old, new = _as_published(database, old, olds, news), _as_published(database, new, news, olds)
+        old, new = _as_published(database, old, news), _as_published(database, new, olds)
     pairs = [sides(registry, (old, new), each, model, against) for each in revisions]
     is_pinned = split_reference(model or "")[1] is not None
-    parts = tuple(diff_sides(database, registry, *each[:2], is_pinned=is_pinned, flips_only=flips) for each in pairs)
+    parts = tuple(
+        diff_sides(
+            database,
+            registry,
+            *each[:2],
+            is_pinned=is_pinned,
+            flips_only=flips,
+            of_siblings=_of_siblings(database, pair, revisions),
+        )
+        for pair, each in zip(revisions, pairs, strict=True)
+    )
     result: Diff | FreezeDiff = parts[0]
     if old.pinned or new.pinned:
         remarks = [*old.remarks, *new.remarks, *(remark for *_, left_out in pairs for remark in left_out)]
         remarks += [*unpaired_remarks(old, olds), *unpaired_remarks(new, news)]
-        result = FreezeDiff(old.label, new.label, parts, tuple(dict.fromkeys(remarks)))
+        # To name one of a freeze's releases is to ask about that one alone.
+        is_whole = (
+            b is None
+            or (old.pinned and new.pinned)
+            or (set(olds), set(news)) == (set(old.revisions), set(new.revisions))
+        )
+        is_cumulative = is_whole and max(len(old.revisions), len(new.revisions)) > 1
+        catalogues = (_catalogue(database, old), _catalogue(database, new)) if is_cumulative else ()
+        result = FreezeDiff(old.label, new.label, parts, tuple(dict.fromkeys(remarks)), catalogues)
         for remark in result.remarks:
             log.warning("%s", remark)
     if out:
@@ -81,9 +102,23 @@ def diff(
     return result
 
 
-def _as_published(database: Database, subject: Subject, own: Sequence[Revision], others: Sequence[Revision]) -> Subject:
+def _of_siblings(database: Database, pair: _Pair, pairs: Sequence[_Pair]) -> set[int]:
+    """The events of the other revisions that are compared with one of this pair."""
+    old, new = pair
+    siblings = [a for a, b in pairs if b == new and a != old] + [b for a, b in pairs if a == old and b != new]
+    with database.reading() as connection:
+        return {event_id for each in siblings for event_id in load_candidates(connection, each)["event_id"].tolist()}
+
+
+def _catalogue(database: Database, subject: Subject) -> dict[int, str]:
+    """The names of the events that any of its revisions has in its catalogue, by id."""
+    own = (catalogue_of(database, subject.side(revision, ())) for revision in subject.revisions)
+    return {event_id: name for each in own for event_id, name in each.items()}
+
+
+def _as_published(database: Database, subject: Subject, others: Sequence[Revision]) -> Subject:
     """A side with only the names that a report would give. A freeze was published without the other side."""
-    shown = own if subject.pinned else [*own, *others]
+    shown = subject.revisions if subject.pinned else [*subject.revisions, *others]
     with database.reading() as connection:
         return replace(subject, registry=with_published_names(connection, subject.registry, shown))
 

@@ -81,7 +81,7 @@ class Diff(Result):
     its combined p_astro, or was reviewed or renamed, and is among the others too. `table` has the rows as plain values.
 
     A new rate of signals moves every combined p_astro a little. A row `is_by_rate_alone` where nothing else moved it,
-    and it is no flip. `catalogues` has the names of each side's whole catalogue, by event id.
+    and it is no flip.
     """
 
     before: Side
@@ -93,7 +93,6 @@ class Diff(Result):
     flipped: tuple[str, ...]
     n_unchanged: int
     is_by_rate_alone: tuple[bool, ...]
-    catalogues: tuple[Mapping[int, str], Mapping[int, str]]
 
     @staticmethod
     def shown_verdict(row: Mapping[str, Any], side: str) -> str | None:

@@ -214,7 +214,7 @@ def _usual_pairs(
             old, new = (_version(registry, side[0], model, side[1]) for side, model in zip(both, models, strict=True))
         except RefusedError as error:
             log.warning("Left out: %s", error)
-            left_out.append(f"{models[0]} is left out, since it has not scored both {listed(revisions)}.")
+            left_out.append(f"{models[0]} is left out, since one side has no scores from it.")
         else:
             pairs[old.id, new.id] = old, new
     if not (alike := [pair for pair in pairs.values() if _are_alike(*pair)]):

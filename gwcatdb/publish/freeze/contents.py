@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
-from gwcatdb.candidates.published import published_reviews
+from gwcatdb.candidates.published import published_reviews, telling_reviews
 from gwcatdb.db.freezes import MANIFEST
 from gwcatdb.db.models import load_parts
 from gwcatdb.db.revisions import load_injections, load_named_candidates, load_triggers
@@ -180,6 +180,9 @@ def _load_revision(
     triggers = load_triggers(connection, revision, ["id", "is_loudest", *TRIGGER_COLUMNS]).sort_values("id")
     injections = load_injections(connection, revision)
     with_p_astro = giving_p_astro(triggers[triggers["is_loudest"]])
+    if revision.is_retracted:
+        # A name that it alone gave is likely a slip, and is not published.
+        triggers = triggers.assign(name=None, alias=None)
     if only is not None:
         candidates, injections = candidates.loc[sorted(only)], injections.iloc[:0]
         triggers = triggers[triggers["candidate_id"].isin(candidates.index)]
@@ -229,7 +232,7 @@ def _sheets(
     labelled = pd.concat(
         scores[run.id].assign(score_run_id=run.id, revision=str(run.revision), model=str(run.version)) for run in runs
     ).join(candidates["event"])
-    reviews = published_reviews(connection, registry, candidates["event_id"].unique().tolist())
+    reviews = telling_reviews(published_reviews(connection, registry, candidates["event_id"].unique().tolist()))
     frames = {
         csv_files.CANDIDATES: candidates.reset_index(),
         csv_files.TRIGGERS: triggers.dropna(axis="columns", how="all"),

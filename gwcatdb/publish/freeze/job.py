@@ -119,8 +119,10 @@ def _pins_the_same(
             return False
         run_ids = reported_run_ids(connection, stored)
     runs = [run for run in now.runs if run.id in run_ids and not run.version.is_retracted]
+    unscored = set(revisions) - {run.revision for run in runs}
     return (
         len(runs) == len(run_ids)
+        and not any(map(now.runs_of, unscored))
         and set(reported_revisions(manifest)) == set(map(str, revisions))
         and all(
             str(run.version) in options.models or _asked(run) == _asked(now.shown_run(run.version.name, run.revision))

@@ -9,9 +9,9 @@ from gwcatdb.domain.reviews import ACCEPTED
 from gwcatdb.output.latex import Latex, join
 from gwcatdb.output.table import Field, Record, Table
 from gwcatdb.publish.paper import fields
+from gwcatdb.publish.paper.also_in import ALSO_IN, also_in_notes
 from gwcatdb.publish.paper.caveats import table_caveat
 from gwcatdb.publish.paper.search_letters import SearchLetters
-from gwcatdb.publish.paper.sharing import ALSO_IN, also_in_notes, sharing_notes
 from gwcatdb.publish.report import Report
 
 
@@ -25,8 +25,9 @@ def catalogue_table(report: Report, tables: Sequence[CandidateTable]) -> Table:
     criterion = Latex("a %s %s of %s or more").fill(
         "best or combined" if is_combined else "best", fields.P_ASTRO, report.options.p_astro_threshold
     )
+    elsewhere = report.elsewhere_sentence("catalogue", tables)
     is_accepted = any(record["review"] == ACCEPTED for record in records)
-    notes: list[str] = [letters.note, *also_in_notes(records), *sharing_notes(report, tables)]
+    notes: list[str] = [letters.note, *also_in_notes(records), *filter(None, [elsewhere])]
     if any(record["flag"] for record in records):
         notes.append(Latex(r"$^\ddagger$Far outside the classifiers' training data."))
     caveats = table_caveat(report, beside_rows=records), report.sharing_sentence, report.trials_sentence

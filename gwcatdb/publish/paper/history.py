@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from gwcatdb.candidates.fields import TRAINED_ON
 from gwcatdb.domain.columns import COLUMNS, SCORE_COLUMNS
 from gwcatdb.domain.prose import counted, listed
-from gwcatdb.history.causes import Topic
+from gwcatdb.history.causes import Cause, Topic
 from gwcatdb.history.states import State
 from gwcatdb.output.latex import Latex
 from gwcatdb.output.table import Field, Record, Table
@@ -100,7 +101,14 @@ def _retracted(states: Iterable[State]) -> list[str]:
 
 def _event_records(report: Report, states: Sequence[State]) -> list[Record]:
     """One event's rows. They have its best p_astro only if that moved, and the maximum does not show it."""
-    records = [_record(report, state) for state in states]
+    records: list[Record] = []
+    before: Record | None = None
+    for state in states:
+        records.append(record := _record(report, state))
+        # A new rate of signals gets no row of its own, so the next row that shows its effect must name it.
+        if before and _shows_a_new_rate(report, before, record) and Cause(Topic.RATE) not in state.cause:
+            record["cause"] += f"; {Cause(Topic.RATE)}"
+        before = before if state.is_retracted else record
     best, maxima = (
         [column.text(record, report.options.thresholds) for record in records]
         for column in (COLUMNS["best_p_astro"], SCORE_COLUMNS["max_p_astro"])
@@ -109,7 +117,13 @@ def _event_records(report: Report, states: Sequence[State]) -> list[Record]:
     return records if is_telling else [{**record, "best_p_astro": None} for record in records]
 
 
-def _record(report: Report, state: State) -> Record:
+def _shows_a_new_rate(report: Report, before: Record, after: Record) -> bool:
+    was, now = (each["signal_rate_per_year"] for each in (before, after))
+    show = report.options.show_combined_p_astro
+    return None not in (was, now) and was != now and show(before) != show(after)
+
+
+def _record(report: Report, state: State) -> dict[str, Any]:
     scores = list(state.scores.values())
     combined = next((each for each in scores if each["combined_far_per_year"] is not None), scores[0])
     # Where the models read different pipelines, the p_astro is that of one which disputes it.

@@ -128,6 +128,7 @@ def _lists(report: Report, tables: Tables, figure: Latex) -> Latex:
         set_apart("flagged", counts["Flagged"], "the triggers lie far outside the training data"),
         plain("down-ranked", "down-rank", counts["DownRanked"]),
         set_apart("secure", counts["Secure"], secure),
+        *map(report.elsewhere_sentence, report.list_names),
         pairs_sentence(report),
         *(
             Latex("Some listed candidates have changed since they were first scored%s.").fill(

@@ -14,9 +14,9 @@ from gwcatdb.domain.verdicts import LISTS, TAKEN_FROM
 from gwcatdb.output.latex import Latex, join
 from gwcatdb.output.table import Field, Record, Table
 from gwcatdb.publish.paper import fields
+from gwcatdb.publish.paper.also_in import ALSO_IN, also_in_notes
 from gwcatdb.publish.paper.caveats import table_caveat
 from gwcatdb.publish.paper.search_letters import SearchLetters
-from gwcatdb.publish.paper.sharing import ALSO_IN, also_in_notes
 from gwcatdb.publish.report import Report
 
 
@@ -24,7 +24,7 @@ def ranked_table(report: Report, name: str, tables: Sequence[CandidateTable]) ->
     """One of the report's lists, for these of its releases."""
     rows = report.rows(name, tables)
     records = [_record(report, row) for row in rows]
-    noise = report.noise_sentence(rows)
+    noise, elsewhere = report.noise_sentence(rows), report.elsewhere_sentence(name, tables)
     title, letters = f"{LISTS[name]} candidates from {fields.names(report, tables)}", SearchLetters(report, rows)
     return Table(
         name=name,
@@ -38,8 +38,9 @@ def ranked_table(report: Report, name: str, tables: Sequence[CandidateTable]) ->
             *also_in_notes(records),
             *([_whose_trigger(report, records)] if noise else []),
             *_notes(report, name, rows),
+            *filter(None, [elsewhere]),
         ],
-        when_empty=_nothing_listed(report, name, tables),
+        when_empty=join(_nothing_listed(report, name, tables), elsewhere),
         provenance=[noise] if noise else [],
     )
 

@@ -1,5 +1,8 @@
 """The table of what editors have rejected or GraceDB has retracted, and is therefore in no other."""
 
+from itertools import takewhile
+
+from gwcatdb.candidates.published import telling_reviews
 from gwcatdb.domain.columns import COLUMNS
 from gwcatdb.domain.reviews import REJECTED
 from gwcatdb.output.table import Field, Record, Table
@@ -25,7 +28,7 @@ def rejected_table(report: Report) -> Table:
             fields.combined_p_astro_field(report),
             Field("would_be", "The catalogue and the lists that its figures put it in", heading="Would be"),
             Field("reason", "rejected by the editors, or retracted in GraceDB", heading="Reason"),
-            Field("note", "The editors' reason, where it is public", heading="Note"),
+            Field("note", "The public notes on the rejection", heading="Note"),
             *(Field.of(COLUMNS[name]) for name in ("best_far_bound", "best_p_astro_bound", "combined_p_astro_bound")),
             fields.data_only(fields.REVIEW),
             *fields.ORIGIN,
@@ -36,10 +39,11 @@ def rejected_table(report: Report) -> Table:
 
 
 def _record(report: Report, row: Record) -> Record:
-    table, key, is_rejected = row["table"], row["candidate_id"], row["left_out"] == REJECTED
+    table, key, reviews = row["table"], row["candidate_id"], telling_reviews(report.reviews.get(row["event_id"], ()))
+    since_rejected = list(takewhile(lambda review: review["status"] == REJECTED, reversed(reviews)))[::-1]
     places = [*(["catalogue"] if key in table.likely_ids else []), *table.lists_by_figures.get(key, ())]
     return fields.paper_record(report, row) | {
         "would_be": ", ".join(places) or None,
         "reason": row["left_out"],
-        "note": report.reviews[row["event_id"]][-1]["note"] if is_rejected else None,
+        "note": "; ".join(review["note"] for review in since_rejected if review["note"]) or None,
     }

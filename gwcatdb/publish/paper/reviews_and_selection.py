@@ -6,6 +6,7 @@ from dataclasses import replace
 from gwcatdb.analysis.selection.selection import Selection
 from gwcatdb.analysis.sensitivity.tables import list_sentences, volumes_table
 from gwcatdb.candidates.fields import TRAINED_ON, with_recipe
+from gwcatdb.candidates.published import telling_reviews
 from gwcatdb.domain.columns import SCORE_COLUMNS, SEARCH_COLUMNS
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.reviews import ABOUT_THE_EVENT
@@ -22,7 +23,7 @@ def reviews_table(report: Report) -> Table:
     records = [
         {**review, "candidate": review["event"], "date": f"{review['recorded_at']:%Y-%m-%d}"}
         for reviews in sorted(report.reviews.values(), key=lambda reviews: reviews[0]["event"])
-        for review in reviews
+        for review in telling_reviews(reviews)
     ]
     title = f"Reviews of candidates from {fields.names(report, report.candidate_tables)}"
     return Table(
@@ -101,7 +102,8 @@ def _absence_notes(report: Report, selection: Selection) -> Iterator[str]:
     if unscored := [table for table in report.candidate_tables if not table.runs]:
         yield f"Nothing is selected from {fields.names(report, unscored)}, which no model has scored."
     if selection.left_out:
-        yield f"Taken out afterwards, as rejected or retracted: {listed(selection.left_out, most=10)}."
+        names = listed(selection.left_out, most=10)
+        yield f"Taken out afterwards, as rejected, or as retracted in the release that has their time: {names}."
 
 
 def _selection_fields(report: Report) -> list[Field]:

@@ -27,10 +27,9 @@ class Comparison:
     """What differs between the two stages of a step.
 
     The counts are of all candidates, and `n_changed` of their triggers. `moves` has the events of the catalogue and the
-    lists that differ, those that have moved first. It is None where the earlier revision lacks the scores of one of the
-    report's models, since lists under other models would differ for that reason alone. `n_unnamed` more left them,
-    which only retracted revisions brought. `caveat` says what is simulated in these scores, where the report's own does
-    not.
+    lists that differ, those that have moved first. It is None where none of the report's models has scored both stages.
+    `n_unnamed` more left them, which only retracted revisions brought. `caveat` says what is simulated in these scores,
+    where the report's own does not.
     """
 
     n_added: int
@@ -101,11 +100,11 @@ class _Line:
         self._held = frozenset(reported.facts["event_id"].tolist())
 
     def compare(self, step: Transition) -> Comparison:
-        changes = Changes(self._connection, self._table(step.before), self._table(step.after))
+        changes = Changes(self._connection, *map(self._table, step.comparable))
         ignored = self._with_siblings(step)
         counts = changes.events["difference"].loc[list(changes.of_data.keys() - ignored)].value_counts()
         added, dropped, changed = (int(counts.get(word, 0)) for word in ("added", "dropped", "changed"))
-        if not all((*step.before.runs, *step.after.runs)):
+        if self._reported.runs and not changes.before.runs:
             return Comparison(added, dropped, changed, None, 0, "")
         pairs = [(old.version, new.version) for old, new in zip(changes.before.runs, changes.after.runs, strict=True)]
         moves = [move for move in changes.moves(pairs) if move.row["event_id"] not in ignored]

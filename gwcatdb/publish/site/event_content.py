@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from gwcatdb.candidates.published import other_names, published_listings, published_reviews
+from gwcatdb.candidates.published import other_names, published_listings, published_reviews, telling_reviews
 from gwcatdb.domain.followups import Spectrogram
 from gwcatdb.domain.rows import Record, grouped
 from gwcatdb.history.records import score_records, trigger_records
@@ -75,7 +75,7 @@ def load_events(
             rows=rows_of.get(event_id, []),
             drops=drops_of.get(event_id, []),
             other_names=names.get(event_id, []),
-            reviews=reviews.get(event_id, []),
+            reviews=telling_reviews(reviews.get(event_id, [])),
             triggers=triggers[event_id],
             scores=scores.get(event_id, []),
             left_out=left_out.get(event_id),

@@ -42,6 +42,15 @@ class Transition:
     is_latest: bool = field(default=True, compare=False)
 
     @property
+    def comparable(self) -> list[Stage]:
+        """Both stages, under only the models that both have: lists under others would differ for that reason alone."""
+        pairs = list(zip(self.before.runs, self.after.runs, strict=True))
+        return [
+            Stage(stage.revision, tuple(pair[side] for pair in pairs if all(pair)))
+            for side, stage in enumerate((self.before, self.after))
+        ]
+
+    @property
     def versions(self) -> list[tuple[ModelVersion, ModelVersion]]:
         """The old and the new version of each model that has another."""
         pairs = zip(self.before.runs, self.after.runs, strict=True)

@@ -10,7 +10,6 @@ from gwcatdb.cores import aside, n_workers_aside
 from gwcatdb.db.database import Database
 from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.rows import Record
-from gwcatdb.history.causes import telling_causes
 from gwcatdb.models.explanation import Question
 from gwcatdb.models.interface import Model
 from gwcatdb.output.templating import reread
@@ -119,8 +118,4 @@ def _mentioned(contents: Contents) -> tuple[list[Revision], list[ModelVersion]]:
 
 def _rescored(report: Report) -> list[Record]:
     """The listed events whose history holds a change."""
-    return [
-        row
-        for row in report.listed_events
-        if telling_causes(score["cause"] for score in report.histories[row["event_id"]])
-    ]
+    return [row for row in report.listed_events if row["event_id"] in report.states]

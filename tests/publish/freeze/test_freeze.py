@@ -197,3 +197,17 @@ def test_the_manual(cli, monkeypatch, plain_tables):
     run_examples("docs/reports.md#freezes", cli)
     assert Path("another-copy.zip").read_bytes() == Path("submitted.zip").read_bytes()
     assert Path("submitted-tables/summary.txt").read_bytes() == Path("report/summary.txt").read_bytes()
+
+
+@pytest.mark.usefixtures("plain_tables")
+def test_a_name_that_only_a_retracted_revision_gave_is_in_no_member(mock_catalogue, table):
+    catalogue, rows = mock_catalogue(), sky_rows()
+    catalogue.ingest(table(rows[0] | {"name": "SLIP"}, *rows[1:]), release="sky")
+    catalogue.train("lr", on="mock", classifier="lr", for_release="sky")
+    catalogue.score("sky")
+    catalogue.retract("sky@1", reason="The wrong name")
+    catalogue.ingest(table(*rows), release="sky")
+    catalogue.score("sky")
+    members = members_of(catalogue.freeze("paper", "sky", models="lr", out="paper.zip").file)
+    assert b"sky@1" in members["triggers.csv"]
+    assert [name for name, content in members.items() if b"SLIP" in content] == []

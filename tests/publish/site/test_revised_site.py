@@ -123,7 +123,7 @@ def test_scores_that_are_missing_are_not_taken_for_a_change(mock_catalogue, tabl
     catalogue.train("lr", on="mock", classifier="lr", for_release="sky")
     catalogue.score("sky@2")
     catalogue.report("sky", out="out", models="lr")
-    assert "Not all of these models have scored sky@1" in text(Path("out/index.html"))
+    assert "None of these models has scored both" in text(Path("out/index.html"))
     assert page_table(Path("out/index.html"), "Changes from sky@1 to sky@2") == []
 
 

@@ -182,6 +182,21 @@ def test_a_step_that_is_too_far_back_gives_the_command_that_compares_it(story, m
     assert len(moves(Path("out/index.html"), "lr@2 to lr@1")) == 1
 
 
+def test_a_retracted_version_of_one_model_leaves_the_moves_under_the_others(mock_catalogue, table):
+    catalogue = mock_catalogue()
+    catalogue.ingest(table(*rows()), release="sky")
+    for model in ("lr", "other"):
+        catalogue.train(model, on="mock", classifier="lr", for_release="sky")
+    catalogue.score("sky")
+    catalogue.ingest(table(*rows({RISING: {"p_astro": 0.8}})), release="sky")
+    catalogue.train("lr", on="mock", classifier="lr", for_release="sky", seed=2)
+    catalogue.score("sky")
+    catalogue.retract("lr@1", reason="Superseded")
+    page = catalogue.report("sky", models=["lr", "other"], out="out").page
+    assert list(moves(page, "sky@1 to sky@2")) == [RISING]
+    assert "That is under other alone" in told(page)
+
+
 def test_an_event_of_two_releases_shows_both_rows_and_which_counts(mock_catalogue, table):
     catalogue = mock_catalogue()
     catalogue.ingest(table(*rows()), release="ours")
