@@ -158,10 +158,10 @@ def test_an_unscored_revision_is_refused_and_an_older_one_is_shown_only_when_ask
         tables(with_mock, "a")
     assert not Path("out").exists()
     with_mock.score()
-    with_mock.review("GW200101_000000", status="rejected", note="later")
+    with_mock.review("GW200101_000000", status="follow-up", note="later")
     both = tables(with_mock, ["a@1", "a"]).down_ranked
-    assert both["data"].tolist() == ["O3b (a@1)", "O3b (a@2)", "O3b (a@2)"]
-    assert both["review"].fillna("").tolist() == ["rejected", "rejected", ""]
+    assert both["data"].tolist() == ["O3b (a@1)", "O3b (a@2)"]
+    assert both[["review", "also_in"]].fillna("").to_numpy().tolist() == [["follow-up", "a@2"], ["", ""]]
     assert r"\gwcatdbDownRanked}{2}" in Path("out/macros.tex").read_text()
     tables(with_mock, "a", as_of=change)
     assert contents("out") == contents("then")

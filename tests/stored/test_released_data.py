@@ -107,11 +107,3 @@ def test_a_freeze_gives_back_its_file_and_its_tables(stored, released, name, cap
 def test_the_same_freeze_line_gives_back_the_stored_file(run, released, name):
     run(released.freeze_lines[name])
     assert Path(f"{name}.zip").read_bytes() == (released.folder / f"{name}.zip").read_bytes()
-
-
-@pytest.mark.sqlite_only
-def test_a_decision_that_an_old_freeze_did_not_heed_is_a_change_since_it(stored_by):
-    diff = stored_by(RELEASED[1]).diff("published", flips=True)
-    rows = diff.to_frame().query("cause == 'review: rejected'")
-    assert rows[["in_catalogue_before", "in_catalogue_after"]].to_numpy().tolist() == [[True, False]]
-    assert "heeded no acceptance or rejection" in " ".join(diff.remarks)

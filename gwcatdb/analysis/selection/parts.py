@@ -43,7 +43,7 @@ class Part:
     has_excess: bool = False
 
     @property
-    def is_combined(self) -> bool:
+    def gives_odds(self) -> bool:
         return self.run.version.gives("combined_p_astro")
 
 
@@ -80,7 +80,7 @@ def load_part(
         doubt=f"That looks doubtful, and the q-values too low: the release has {described(excess)}." if excess else "",
         has_excess=bool(excess),
     )
-    if not part.is_combined:
+    if not part.gives_odds:
         return part
     scores, rates, is_stored = refitted(connection, table, run, livetime)
     candidates = part.candidates.assign(log_odds=stored_log_odds(scores.loc[part.candidates.index]))

@@ -145,7 +145,7 @@ def _pooled(parts: Sequence[Part], fdr: float) -> Selection:
     search_time_s = sum(part.search_time_s for part in usable)
     by_far = baseline_noise(rows["assured_far_hz"].to_numpy(), n_pipelines=1, livetime_s=search_time_s)
     baseline = rows[q_values(by_far) <= fdr]
-    is_baseline = not all(part.is_combined for part in usable)
+    is_baseline = not all(part.gives_odds for part in usable)
     expected = by_far if is_baseline else noise_by_odds(rows["log_odds"].to_numpy())
     rows = rows.assign(q_value=q_values(expected), expected=expected)
     taken = rows[rows["q_value"] <= fdr].sort_values(["expected", "min_far_hz"], kind="stable")

@@ -18,7 +18,7 @@ def versions_of(parts: Sequence[Part]) -> str:
 
 def baseline_sentence(registry: Registry, parts: Sequence[Part]) -> str:
     lacking = listed(
-        part.run.revision for part in parts if not part.is_combined and not registry.combined_run(part.run.revision)
+        part.run.revision for part in parts if not part.gives_odds and not registry.combined_run(part.run.revision)
     )
     return (
         f"This is the baseline, over the pipelines of {versions_of(parts)}. `combined` weighs all the searches"

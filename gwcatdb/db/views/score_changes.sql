@@ -12,6 +12,8 @@ WITH RECURSIVE links AS (
     UNION
     SELECT successors.release_id, links.release_id
     FROM successors JOIN links ON links.superseded_release_id = successors.successor_id
+), lines (release_id, member_id) AS (
+    SELECT successor_id, release_id FROM successors UNION SELECT id, id FROM releases
 ), superseded AS (
     SELECT successors.release_id, count(*) AS n_successors, min(rev.change_id) AS deadline
     FROM successors JOIN revisions rev ON rev.release_id = successors.successor_id AND rev.number = 1
@@ -119,13 +121,10 @@ CROSS JOIN runs old_run ON old_run.id = (  -- PostgreSQL: CROSS JOIN LATERAL (
     FROM candidates held
     JOIN runs earlier ON earlier.revision_id = held.revision_id
     JOIN scores s ON s.score_run_id = earlier.id AND s.candidate_id = held.id
+    LEFT JOIN lines line ON line.release_id = run.release_id AND line.member_id = earlier.release_id
     WHERE held.event_id = c.event_id AND earlier.model = run.model AND earlier.place < run.place
     -- As `_baseline`: its own release, and those that it supersedes, come before any other.
-    ORDER BY earlier.is_revision_retracted, earlier.is_version_retracted,
-             earlier.release_id NOT IN (
-                 SELECT run.release_id UNION ALL SELECT release_id FROM successors WHERE successor_id = run.release_id
-             ),
-             earlier.place DESC
+    ORDER BY earlier.is_revision_retracted, earlier.is_version_retracted, line.member_id IS NULL, earlier.place DESC
     LIMIT 1
 )  -- PostgreSQL: ) found (id) JOIN runs old_run ON old_run.id = found.id
 CROSS JOIN candidates old_c CROSS JOIN scores old_score

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 
 import pandas as pd
 
@@ -12,7 +11,6 @@ from gwcatdb.db.database import Database
 from gwcatdb.domain.quantities import COMBINED_COLUMNS
 from gwcatdb.domain.records import ModelVersion
 from gwcatdb.domain.registry import Registry
-from gwcatdb.domain.reviews import ACCEPTED, REJECTED
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.verdicts import LIST_VERDICTS
 from gwcatdb.history.causes import Causes, Topic, only
@@ -87,12 +85,7 @@ def catalogue_of(database: Database, side: Side) -> dict[int, str]:
 
 
 def _table(database: Database, side: Side) -> CandidateTable:
-    table = load_table_under(database, side.registry, side.revision, side.versions, side.combining)
-    if side.heeds_decisions:
-        return table
-    return replace(
-        table, reviews={key: each for key, each in table.reviews.items() if each not in (ACCEPTED, REJECTED)}
-    )
+    return load_table_under(database, side.registry, side.revision, side.versions, side.combining)
 
 
 def _under(

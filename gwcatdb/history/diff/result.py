@@ -54,14 +54,13 @@ class Side:
     """One side of a diff: a revision, and the versions whose scores of it are compared.
 
     The two sides of a diff list their versions in step. `combining` gives the combined figures, and `registry` is of
-    the side's own time, for its names and reviews. Only an old freeze's tables did not heed the editors' decisions.
+    the side's own time, for its names and reviews.
     """
 
     revision: Revision
     versions: tuple[ModelVersion, ...]
     combining: ModelVersion | None = field(repr=False, compare=False)
     registry: Registry = field(repr=False, compare=False)
-    heeds_decisions: bool = field(default=True, repr=False, compare=False)
 
     def __str__(self) -> str:
         def marked(each: Revision | ModelVersion) -> str:

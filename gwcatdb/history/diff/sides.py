@@ -4,10 +4,13 @@ import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+import sqlalchemy as sa
+
 from gwcatdb.db.database import Database
 from gwcatdb.db.decisions import load_review_statuses
 from gwcatdb.db.freezes import load_stored, reported_revisions, reported_run_ids, stored_manifest
 from gwcatdb.db.registry import snapshot
+from gwcatdb.db.revisions import load_named_candidates
 from gwcatdb.db.segments import observing_differs
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.names import split_reference
@@ -49,7 +52,6 @@ class Subject:
     registry: Registry
     pinned: _Pinned | None = None
     remarks: Sequence[str] = ()
-    heeds_decisions: bool = True
 
     def side(self, revision: Revision, versions: tuple[ModelVersion, ...]) -> Side:
         combining = None
@@ -58,7 +60,7 @@ class Subject:
         # Where no model is compared, no score is computed either.
         elif versions or self.pinned or self.registry.runs_of(revision):
             combining = (self.pinned or self.registry).combined_version(revision)
-        return Side(revision, versions, combining, self.registry, self.heeds_decisions)
+        return Side(revision, versions, combining, self.registry)
 
     def is_frozen_unscored(self, revision: Revision) -> bool:
         return self.pinned is not None and not self.pinned.versions_scoring(revision)
@@ -75,7 +77,8 @@ def freeze_subject(database: Database, registry: Registry, name: str) -> Subject
     revisions = [registry.revision(reference, allow_retracted=True) for reference in reported_revisions(manifest)]
     with snapshot(database, stored.as_of_change_id) as (connection, then):
         run_ids = reported_run_ids(connection, stored)
-        has_decisions = not {ACCEPTED, REJECTED}.isdisjoint(load_review_statuses(connection, then.last_change).values())
+        is_old = manifest["format_version"] < _FIRST_FORMAT_WITH_DECISIONS
+        unheeded = _decided(connection, then, revisions) if is_old else []
         has_new_segments = observing_differs(connection, stored.as_of_change_id, registry, revisions)
     runs = tuple(run for run in registry.runs if run.id in run_ids)
     options = manifest["report_options"]
@@ -87,15 +90,25 @@ def freeze_subject(database: Database, registry: Registry, name: str) -> Subject
     ]
     if options.get("unanimous"):
         remarks.append(f"{name} was frozen with --unanimous, but here one model's verdict lists an event.")
-    heeds_decisions = manifest["format_version"] >= _FIRST_FORMAT_WITH_DECISIONS
-    if has_decisions and not heeds_decisions:
-        remarks.append(f"The tables of {name} heeded no acceptance or rejection, so earlier ones show as changes too.")
+    if unheeded:
+        remarks.append(
+            f"The tables of {name} heeded no decision, but both sides here do, so they may place these otherwise: "
+            f"{listed(unheeded, most=10)}."
+        )
     if has_new_segments:
         remarks.append(f"Segments that were stored after {name} change its events' detectors, and are not compared.")
     for beside in (registry.revision(each["name"], allow_retracted=True) for each in manifest.get("beside", [])):
         if beside != registry.newest_revision(beside.release):
             remarks.append(f"{beside} stood beside {name}, and is not that release's newest now. It is not compared.")
-    return Subject(f"the freeze {name}", revisions, then, _Pinned(runs=runs), remarks, heeds_decisions)
+    return Subject(f"the freeze {name}", revisions, then, _Pinned(runs=runs), remarks)
+
+
+def _decided(connection: sa.Connection, registry: Registry, revisions: Sequence[Revision]) -> list[str]:
+    """These revisions' accepted and rejected events, each with its status."""
+    statuses = load_review_statuses(connection, registry.last_change)
+    held = (load_named_candidates(connection, registry, each) for each in revisions)
+    events = dict(pair for each in held for pair in zip(each["event_id"].tolist(), each["event"], strict=True))
+    return [f"{event} ({statuses[key]})" for key, event in events.items() if statuses.get(key) in (ACCEPTED, REJECTED)]
 
 
 def present_subject(registry: Registry, freeze: Subject, name: str) -> Subject:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from gwcatdb.domain.best import reaches
+from gwcatdb.domain.records import ModelVersion
 from gwcatdb.domain.rows import Record
 from gwcatdb.domain.verdicts import is_secure
 from gwcatdb.history.changes import Move
@@ -38,7 +39,7 @@ def _figures(report: Report, move: Move) -> list[MovedFigure]:
     rows = move.before, move.after
     heeds_secure = any(row and "secure" in row["lists"] for row in rows)
     names = ["Best p_astro", "Combined p_astro", "p_astro that the models read"]
-    names += [column.heading for column in report.columns if move.row["scores"]]
+    names += [_heading(report, version) for version in move.row["table"].voters]
     before, after = (_readings(report, row, heeds_secure) if row else [_Reading()] * len(names) for row in rows)
     best, combined, read, *confidences = (
         MovedFigure(name, was.text, now.text, all(rows) and was.sides != now.sides)
@@ -49,6 +50,12 @@ def _figures(report: Report, move: Move) -> list[MovedFigure]:
         return [best, combined, *([read] if read.has_crossed and not best.has_crossed else []), *others]
     verdicts = (score["verdict"] if move.row["lists"] else None for score in move.row["scores"])
     return [best, combined, *(each for each, its in zip(confidences, verdicts, strict=True) if its in ("up", "down"))]
+
+
+def _heading(report: Report, version: ModelVersion) -> str:
+    """A step may be under an earlier version of a column's model, or under only some of the models."""
+    column = next(each for each in report.columns if each.newest.name == version.name)
+    return f"{column.printed_name}@{version.number}" if column.has_twin else column.printed_name
 
 
 def _readings(report: Report, row: Record, heeds_secure: bool) -> list[_Reading]:
