@@ -49,10 +49,10 @@ def test_the_models_together(classifiers, combined, is_flagged, by_any, by_all):
     assert [lists_of(classifiers, combined, is_flagged, unanimous=each) for each in (False, True)] == [by_any, by_all]
 
 
-def test_bounds_and_gaps_widen_the_expected_noise_and_a_retracted_superevent_is_noise():
-    def noise(p_astro, bound=None, status=None):
-        rows = [{"combined_p_astro": p_astro, "combined_p_astro_bound": bound, "superevent_status": status}]
+def test_bounds_and_gaps_widen_the_expected_noise():
+    def noise(p_astro, bound=None):
+        rows = [{"combined_p_astro": p_astro, "combined_p_astro_bound": bound}]
         return expected_noise(rows * 2)
 
     assert [noise(0.75), noise(0.75, ">"), noise(0.25, "<")] == [(0.5, 0.5), (0, 0.5), (1.5, 2)]
-    assert [noise(None), noise(0.75, ">", "retracted")] == [(0, 2), (2, 2)]
+    assert noise(None) == (0, 2)

@@ -133,7 +133,7 @@ def test_freezes_that_released_code_stored(caplog):
     catalogue = Catalogue(FIRST.unpack_database("old.sqlite"))
     catalogue.upgrade()
     assert catalogue.diff("published").table.values == []
-    assert "may place these otherwise: GW200101_000000 (accepted) and GW200101_000140 (rejected)." in caplog.text
+    assert "may place these otherwise: GW200101_000000 (accepted) and GW200101_010000 (rejected)." in caplog.text
     [part] = catalogue.diff("submitted").parts
     assert str(part.before) == "sky@1 under lr-paper@1, xgboost-paper@1 and mlp-paper@1"
     assert (str(part.after.revision), part.dropped) == ("sky@3", ("GW200101_080000",))

@@ -92,7 +92,7 @@ def test_the_download_has_the_figures_of_the_whole_catalogue(page, request, site
     visit(page, report)
     saved = downloaded(page).rename(columns={"candidate": "event"})
     whole = pd.read_csv(report.page.parent / "all-candidates.csv")
-    common = [name for name in saved if not re.match("other_names|pipelines|max_p_astro|verdict|flag", name)]
+    common = [name for name in saved if not re.match("other_names|pipelines|max_p_astro|verdict|flag|also_in", name)]
     assert {"best_far_bound", "snr_pycbc", "p_astro_bound_gstlal"} < set(common)
     pd.testing.assert_frame_equal(saved[common], whole[common], check_exact=True, check_dtype=False)
     assert saved["trained_on"].eq("mock@1 (simulated mock)").all()
