@@ -12,12 +12,13 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager, contextmanager
+from functools import lru_cache
 from importlib import import_module
 from multiprocessing import resource_tracker
 from threading import Thread
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from gwcatdb.domain.errors import GwcatdbError
 from gwcatdb.progress import advance
@@ -31,6 +32,18 @@ _LOOK_FOR_PARENT_S = 0.5
 _HAND_OVER_S = 0.02
 #: Each worker loads its own libraries, and a report has no work for more.
 _MOST_ASIDE = 8
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """Holds the numerical libraries to one thread, so that a result is the same on any number of cores."""
+    limiter: AbstractContextManager[object] = _thread_pools(len(sys.modules)).limit(limits=1)
+    return limiter
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Finding them takes longer than a small task, and only an import can bring another."""
+    return ThreadpoolController()
 
 
 def every_core(n_workers: int | None = None) -> AbstractContextManager[object]:
@@ -142,5 +155,5 @@ def _start_worker(parent_id: int) -> None:
 
 
 def _on_one_thread(function: Callable[[Given], Found], task: Given) -> Found:
-    with threadpool_limits(limits=1):
+    with one_thread():
         return function(task)

@@ -9,11 +9,13 @@ from types import SimpleNamespace
 import hypothesis
 import matplotlib
 import pytest
+import sqlalchemy as sa
 from matplotlib import projections
 from matplotlib.figure import Figure
 
 from gwcatdb import Catalogue
 from gwcatdb.cli.main import main
+from gwcatdb.db import schema
 from gwcatdb.domain.methods import CLASSIFIERS, RECIPES
 from gwcatdb.ingest.mocks.simulated import write_simulation
 from gwcatdb.models.classifiers.mlp import Perceptron
@@ -89,6 +91,25 @@ def one_core():
     """The tests already run a process on each core, and a worker would not see their patches."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LOKY_MAX_CPU_COUNT", "1")
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def migrated_once():
+    """An empty SQLite database gets a dump of what the migrations built once, which takes a tenth of the time."""
+    migrate = schema.migrate
+    with sa.create_engine("sqlite://", poolclass=sa.NullPool).begin() as built:
+        migrate(built)
+        statements = list(built.connection.driver_connection.iterdump())[1:-1]
+
+    def from_the_dump(connection, version=schema.HEAD):
+        if connection.dialect.name != "sqlite" or version != schema.HEAD or sa.inspect(connection).get_table_names():
+            return migrate(connection, version)
+        for statement in statements:
+            connection.exec_driver_sql(statement)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(schema, "migrate", from_the_dump)
         yield
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from gwcatdb.cores import one_thread
 from gwcatdb.followup import extra
 from gwcatdb.followup.noise import Segment
 from gwcatdb.followup.plan import COSMOLOGY, REFERENCE_FREQUENCY_HZ, Plan
@@ -27,7 +27,7 @@ _DISTANCE_STEPS = 700
 def sample_posterior(plan: Plan, segments: Sequence[Segment], *, seed: int, workers: int) -> bytes:
     """Run the analysis, and return Bilby's result file as JSON. The file itself says whether it is a preview."""
     bilby = extra.load("bilby")
-    with _quiet(), threadpool_limits(1), tempfile.TemporaryDirectory(prefix="gwcatdb-") as folder:
+    with _quiet(), one_thread(), tempfile.TemporaryDirectory(prefix="gwcatdb-") as folder:
         bilby.core.utils.random.seed(seed)
         bilby.gw.cosmology.set_cosmology(COSMOLOGY)
         priors = build_priors(bilby, plan)

@@ -255,7 +255,7 @@ NOTES_ONLY = {"event dropped by another release", "newer version that is not sho
 ADVICE_IN_WORDS = {"KNN"}
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def troubled(small_mock, tmp_path_factory):
     """A SQLite catalogue with a reason for each provocation, and the values that a user would give to options."""
     folder = tmp_path_factory.mktemp("troubled")

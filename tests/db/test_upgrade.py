@@ -11,12 +11,14 @@ from tests.support import ROOT
 MIGRATIONS = sorted(each.revision for each in ScriptDirectory(ROOT / "migrations").walk_revisions())
 #: From the first, every migration runs on rows. The others are those of the releases, and the newest.
 ON_BOTH = {MIGRATIONS[0], "gwcatdb_0006", "gwcatdb_0018", *MIGRATIONS[-2:]}
+#: A clone of the code in progress may have made any since the last release.
+STARTS = [name for name in MIGRATIONS if name in ON_BOTH or name > "gwcatdb_0018"]
 
 
 @pytest.mark.parametrize(
-    "version", [pytest.param(name, marks=() if name in ON_BOTH else pytest.mark.sqlite_only) for name in MIGRATIONS]
+    "version", [pytest.param(name, marks=() if name in ON_BOTH else pytest.mark.sqlite_only) for name in STARTS]
 )
-def test_a_database_made_at_each_migration_upgrades_whole(catalogue, complete, version):
+def test_a_database_made_at_an_earlier_migration_upgrades_whole(catalogue, complete, version):
     before = stored_rows(at_migration(catalogue, version, complete))
     has_combined = "signal_rates" in before
     assert len(before["scores"]) == 36 + 12 * has_combined

@@ -16,7 +16,7 @@ LATER_S = 50_000
 SECURE = "GW200101_000140"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def history(short_mock, tmp_path_factory):
     """`submitted` pins a@1 and b@1 under lr@1. Then come a@2, lr@2, `combined`, c in b's place, and more freezes."""
     folder = tmp_path_factory.mktemp("freezes")

@@ -236,7 +236,10 @@ def test_a_classifier_beside_which_combined_lists_nothing_is_a_cause(story):
 
 def test_another_release_is_no_baseline_and_a_lost_one_counts_against_the_catalogue(story, table):
     catalogue = Catalogue(shutil.copy(story.database.location.path, "copy.sqlite"))
-    for release, rows in (("other", sky_rows(louder_by=2)), ("a", [*revision(4), trigger(7000.5, p_astro=0.01, chirp_mass=3.0)])):
+    for release, rows in (
+        ("other", sky_rows(louder_by=2)),
+        ("a", [*revision(4), trigger(7000.5, p_astro=0.01, chirp_mass=3.0)]),
+    ):
         catalogue.ingest(table(*rows), release=release)
         catalogue.score(release, models="lr@1")
     scores = catalogue.history(NOISE).query("model == 'lr'")

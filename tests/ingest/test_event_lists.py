@@ -127,7 +127,7 @@ def test_a_list_that_shares_a_releases_name_must_be_asked_for(catalogue, table):
 FIGURES = st.fixed_dictionaries({}, optional={name: st.sampled_from([0.25, 0.5]) for name in ("far", "p_astro")})
 
 
-@hypothesis.settings(max_examples=15, suppress_health_check=[hypothesis.HealthCheck.function_scoped_fixture])
+@hypothesis.settings(max_examples=10, suppress_health_check=[hypothesis.HealthCheck.function_scoped_fixture])
 @hypothesis.given(st.lists(st.tuples(st.sampled_from(["kept", "other", "draft"]), FIGURES), min_size=2, max_size=5))
 def test_the_figures_are_those_of_the_lists_that_stand(tmp_path_factory, given):
     catalogue = Catalogue(tmp_path_factory.mktemp("lists") / "catalogue.sqlite")

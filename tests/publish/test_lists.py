@@ -45,7 +45,7 @@ BY_ALL = BY_CLASSIFIERS | {
 AS_BEFORE = BY_CLASSIFIERS | {"up_ranked": {"up by all", "loud elsewhere"}}
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def listed(small_mock, tmp_path_factory):
     """The releases have the same triggers, and are named after what has scored them."""
     folder = tmp_path_factory.mktemp("lists")

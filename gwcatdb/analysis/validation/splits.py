@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from gwcatdb.analysis.validation import measures
 from gwcatdb.analysis.validation.measures import COVERAGE_ALPHA, LOG_IFAR_GRID, UNIT_GRID, Scores
 from gwcatdb.arrays import Booleans, Floats, Integers
+from gwcatdb.cores import one_thread
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.models import recipes
 from gwcatdb.models.conformal import Calibration
@@ -139,7 +139,7 @@ def run_split(design: Design, seed: int, *, keep_confidences: bool = False) -> S
 
 def _model_scores(settings: ModelSettings, mock: Mock, matrix: Floats) -> Scores:
     predictor = recipes.fit(settings, mock).predictor
-    with threadpool_limits(limits=1):
+    with one_thread():
         scores = predictor.scores(matrix)
     probability = scores["probability"].to_numpy()
     if not settings.gives("confidence"):

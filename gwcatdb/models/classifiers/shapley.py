@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import comb
-from threadpoolctl import threadpool_limits
 
 from gwcatdb.arrays import Booleans, Floats, Integers
+from gwcatdb.cores import one_thread
 from gwcatdb.models.classifiers import import_shap
 from gwcatdb.models.classifiers.predictor import Predictor
 from gwcatdb.models.cut_and_caps import has_trigger
@@ -49,7 +49,7 @@ def attribute(predictor: Predictor, matrix: Floats, keys: Integers, background: 
     contributions = np.full(matrix.shape, np.nan)
     if is_ranked.any():
         is_used = predictor.members_for(keys[is_ranked])
-        with threadpool_limits(limits=1):
+        with one_thread():
             reference = _representative(predictor, preparation.cut(background))
             log_odds[is_ranked] = predictor.log_odds(matrix[is_ranked], keys[is_ranked])
             baselines[is_ranked], contributions[is_ranked] = _explained(

@@ -6,9 +6,9 @@ from itertools import compress
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from gwcatdb.arrays import Floats
+from gwcatdb.cores import one_thread
 from gwcatdb.domain.coverage import Pair, pipelines_of
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
@@ -87,7 +87,7 @@ def fit_combined(
             shares = np.ones(len(taught[0].mass))
         own_rates = np.asarray(rates[taught[1].candidate_ids], np.float64)
         # One thread gives the same model on any number of cores.
-        with threadpool_limits(limits=1):
+        with one_thread():
             weights, pulls = _fit_weights(inputs, float(np.max(cut_per_year)), taught[0], shares, taught[1], own_rates)
         model = replace(model, weights=weights)
         model = _with_noise(model, model.fitted_log_ratio(taught[1]) + pulls, own_rates)

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pkgutil import resolve_name
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from gwcatdb.cores import one_thread
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.methods import CLASSIFIERS, DEFAULT_RECIPE, RECIPES
 from gwcatdb.domain.pipelines import DEFAULT_PIPELINES, parse_pipelines
@@ -70,7 +70,7 @@ def model_settings(
 def fit(settings: ModelSettings, mock: Mock) -> Fit:
     procedure(settings.recipe).require_enough(mock)
     # One thread gives the same model on any number of cores, and is faster at this size.
-    with threadpool_limits(limits=1):
+    with one_thread():
         fitted = procedure(settings.recipe).fit(settings, mock)
     is_cut = np.all(fitted.predictor.preparation.lowest_log_ifar >= cut_log_ifar(mock.far_cut_hz))
     assert is_cut or not RECIPES[settings.recipe].heeds_far_cut, f"{settings.recipe} says that it heeds the FAR cut"

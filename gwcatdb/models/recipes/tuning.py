@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from gwcatdb.cores import one_thread
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.models.classifiers import member_class
 from gwcatdb.models.classifiers.derived_features import fit_member
@@ -37,6 +37,6 @@ def tuned(settings: ModelSettings, mock: Mock) -> ModelSettings:
     kind = member_class(settings.classifier)
     grid = [point for point in kind.GRID if kind.suits(point, len(fold))]
     log.info("Tuning %s: %d settings, each on %d folds", settings.classifier, len(grid), _FOLDS)
-    with threadpool_limits(limits=1):
+    with one_thread():
         best = max(({**settings.hyperparameters, **point} for point in grid), key=cross_validated_auc)
     return replace(settings, hyperparameters=best)
