@@ -104,7 +104,8 @@ def migrated_once():
 
     def from_the_dump(connection, version=schema.HEAD):
         if connection.dialect.name != "sqlite" or version != schema.HEAD or sa.inspect(connection).get_table_names():
-            return migrate(connection, version)
+            migrate(connection, version)
+            return
         for statement in statements:
             connection.exec_driver_sql(statement)
 

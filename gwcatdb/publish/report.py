@@ -53,8 +53,8 @@ class Report:
 
     It has a whole table of candidates for each revision, and `rows`, `catalogue` and `left_out` take each event from
     one of them. Another group's list may have no runs, and then has no drift. `registry` has only what may be
-    published. `drifts` is by revision id, and the next five by event id. `sensitivities` are those
-    stored for its lists.
+    published. `drifts` is by revision id, and the next five by event id. `sensitivities` are those stored for its
+    lists.
 
     `histories` holds each listed event's scores in that registry, oldest first, `states` the steps of those that
     changed, and `other_names` what else a paper may call an event. `groups` has the revisions that share a table, by
