@@ -86,7 +86,8 @@ def review(
             is_repeat = any((said | {"user": user_name()}).items() <= each.items() for each in reviews[-1:])
             new, summary = [] if is_repeat else [said], None
             if reviews and reviews[-1]["note"] not in (None, said["note"]):
-                log.warning("The last note on %s went with the earlier decision. `history` shows it.", event.name)
+                where = "Reports still show it" if reviews[-1]["is_public"] else "`history` shows it"
+                log.warning("The last note on %s went with the earlier decision. %s.", event.name, where)
         for decision in new:
             store_decision(connection, event, decision, summary)
         latest = review_records(connection, load_registry(connection), [event.id])[-1]

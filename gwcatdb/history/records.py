@@ -133,8 +133,8 @@ def score_records(
 
 
 def _baseline(earlier: Iterable[tuple[int, Record]], line: Container[str]) -> Record | None:
-    """The last score that stands. One of the release's own `line` comes first, since a report shows no other."""
-    ranked = sorted(earlier, key=lambda each: (_standing(each[1]), each[1]["release"] in line, each[0]))
+    """The last score that stands, in the release's own `line` if that has any, since a report shows no other."""
+    ranked = sorted(earlier, key=lambda each: (each[1]["release"] in line, _standing(each[1]), each[0]))
     return ranked[-1][1] if ranked else None
 
 

@@ -56,7 +56,7 @@ class Report:
     published. `drifts` is by revision id, and the next five by event id. `sensitivities` are those stored for its
     lists.
 
-    `histories` holds each listed event's scores in that registry, oldest first, `states` the steps of those that
+    `histories` holds each listed event's scores in its release's line, oldest first, `states` the steps of those that
     changed, and `other_names` what else a paper may call an event. `groups` has the revisions that share a table, by
     the end of its name.
     """
@@ -228,13 +228,21 @@ class Report:
     def elsewhere_sentence(self, name: str, tables: Sequence[CandidateTable] = ()) -> str:
         """The events that these releases' figures would put in a list or the "catalogue", had they the row."""
         is_catalogue = name == "catalogue"
-        shown = {row["event_id"] for row in (self.catalogue(tables) if is_catalogue else self.rows(name, tables))}
+        here, anywhere = (
+            {row["event_id"] for row in (self.catalogue(each) if is_catalogue else self.rows(name, each))}
+            for each in (tables, ())
+        )
         own = (table.catalogue if is_catalogue else table.lists[name] for table in tables or self.candidate_tables)
-        events = {row["event"]: None for rows in own for row in rows if row["event_id"] not in shown}
-        if not events:
-            return ""
-        where = "in this catalogue" if is_catalogue else name
-        return f"Not {where}, since another release gives their figures: {listed(events, most=_MOST_NAMED)}."
+        events = {row["event_id"]: row["event"] for rows in own for row in rows if row["event_id"] not in here}
+        by_place = {
+            "In another table": [event for key, event in events.items() if key in anywhere],
+            f"Not {name}": [event for key, event in events.items() if key not in anywhere],
+        }
+        return " ".join(
+            f"{place}, since another release gives their figures: {listed(names, most=_MOST_NAMED)}."
+            for place, names in by_place.items()
+            if names
+        )
 
     def noise_sentence(self, rows: Sequence[Record]) -> str:
         """How a list's rows are ordered, and how many of them are noise. Empty where they are in time order."""
@@ -330,6 +338,8 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
         others = chosen_beside(registry, options.beside, revisions)
         beside = load_other_releases(connection, registry, others, revisions)
         stored = load_sensitivities(connection, registry, (run for own in runs for run in own))
+        # Another reported release is no earlier state of this one.
+        lines = {each: registry.history_of([each], options.history_from) for each in revisions}
         registry = published_registry(connection, registry, revisions, options.history_from)
         tables = [
             load_table(connection, registry, revision, own, thresholds, beside=beside, for_export=True)
@@ -357,18 +367,15 @@ def load_report(database: Database, releases: Sequence[str], options: ReportOpti
             for table in tables
             for row in table.rows(cumulative.own_ids(table).intersection(list(table.lists_by_candidate)))
         ]
-        listed_ids = {row["event_id"] for row in listed_rows}
         event_ids = {event_id for table in tables for event_id in table.facts["event_id"].tolist()}
-        histories = grouped(score_records(connection, registry, listed_ids, options.thresholds))
+        histories: dict[int, list[Record]] = {}
         states: dict[int, list[State]] = {}
         for table in tables:
-            own_ids = {row["event_id"] for row in listed_rows if row["table"] is table}
-            # Another reported release is no earlier state of this one.
-            line = registry.narrowed(registry.history_of([table.revision], options.history_from))
-            own = (
-                histories if len(tables) == 1 else grouped(score_records(connection, line, own_ids, options.thresholds))
-            )
-            states |= load_states(line, own, table.runs, thresholds)
+            listed_ids = {row["event_id"] for row in listed_rows if row["table"] is table}
+            line = registry.narrowed(lines[table.revision])
+            scores = grouped(score_records(connection, line, listed_ids, options.thresholds))
+            histories |= scores
+            states |= load_states(line, scores, table.runs, thresholds)
         report = Report(
             registry=registry,
             options=options,
@@ -404,10 +411,11 @@ def _shown(
 ) -> list[SelectionFunction]:
     """For each set of releases, that of the report's own selection, or else the last. Others were only tried.
 
-    One at the report's rate, but of other releases or in another order, would be taken for its own.
+    One at the report's rate, but of other runs, in another order or for another live time, would be taken for its own.
     """
-    own_rule, own_revisions = ("fdr", options.fdr), [part.run.revision for part in selection.parts] if selection else []
-    kept = (each for each in stored if each.rule != own_rule or [run.revision for run in each.runs] == own_revisions)
+    own_rule, parts = ("fdr", options.fdr), selection.parts if selection and not options.livetime_days else ()
+    own_runs = [part.run.id for part in parts if not part.hindrance]
+    kept = (each for each in stored if each.rule != own_rule or [run.id for run in each.runs] == own_runs)
     ordered = sorted(kept, key=lambda found: found.rule == own_rule)
     return list({frozenset(run.id for run in found.runs): found for found in ordered}.values())
 

@@ -438,7 +438,7 @@ CROSS JOIN runs old_run ON old_run.id = (
     JOIN scores s ON s.score_run_id = earlier.id AND s.candidate_id = held.id
     LEFT JOIN lines line ON line.release_id = run.release_id AND line.member_id = earlier.release_id
     WHERE held.event_id = c.event_id AND earlier.model = run.model AND earlier.place < run.place
-    ORDER BY earlier.is_revision_retracted, earlier.is_version_retracted, line.member_id IS NULL, earlier.place DESC
+    ORDER BY line.member_id IS NULL, earlier.is_revision_retracted, earlier.is_version_retracted, earlier.place DESC
     LIMIT 1
 )
 CROSS JOIN candidates old_c CROSS JOIN scores old_score
@@ -556,7 +556,7 @@ CROSS JOIN LATERAL (
     JOIN scores s ON s.score_run_id = earlier.id AND s.candidate_id = held.id
     LEFT JOIN lines line ON line.release_id = run.release_id AND line.member_id = earlier.release_id
     WHERE held.event_id = c.event_id AND earlier.model = run.model AND earlier.place < run.place
-    ORDER BY earlier.is_revision_retracted, earlier.is_version_retracted, line.member_id IS NULL, earlier.place DESC
+    ORDER BY line.member_id IS NULL, earlier.is_revision_retracted, earlier.is_version_retracted, earlier.place DESC
     LIMIT 1
 ) found (id) JOIN runs old_run ON old_run.id = found.id
 CROSS JOIN candidates old_c CROSS JOIN scores old_score

@@ -367,7 +367,8 @@ def test_a_report_shows_its_own_selection_or_else_the_last_that_was_asked_for(su
         surveyed.sensitivity("winter", on="O3", **rule)
     assert "at a FAR below 1 a year" in shown()
     assert "at a false discovery rate of 20" in shown(fdr=0.2)
-    # Beside one list of two releases, that of one alone at the same rate would pass for its own.
+    # That of another list at the same rate would pass for its own.
+    assert "at a FAR below 1 a year" in shown(fdr=0.2, livetime_days=400)
     surveyed.sensitivity("winter", on="O3", fdr=0.2)
     surveyed.report(["spring", "winter"], out="both", site=False, tables="sensitivity", fdr=0.2)
     assert "at a FAR below 1 a year" in Path("both/sensitivity.tex").read_text()

@@ -109,14 +109,14 @@ def test_only_the_release_and_those_that_it_replaces_leave(embargoed, clone, cli
     assert reviews[["status", "note"]].to_numpy().tolist() == [
         ["rejected", ""],
         ["accepted", "A chirp"],
-        *[["follow-up", ""]] * 2,
+        ["follow-up", ""],
     ]
     assert b"A chirp" in files["out/paper.zip/reviews.csv"]
     assert b"A chirp" in files[f"out/report/events/{NAMES[0]}.html"]
     for each in (
         "Revisions: public@2 (4 candidates, 4 triggers)",
         "history: oldest@1 (4 candidates, 4 triggers), older@1 (4 candidates, 4 triggers) and public@1 (retracted;",
-        "Reviews: 4 decisions on 2 events",
+        "Reviews: 3 decisions on 2 events",
         f"notes: 1, on {NAMES[0]}",
         "Login names: none",
     ):

@@ -297,8 +297,8 @@ def test_no_sheet_erases_or_publishes_a_note_that_it_did_not_show(catalogue, tab
         assert typed.get(event, "") in (note or "")
         if old and not was_public:
             assert old not in published
-        # A typed note replaces a public one that you have written since, which the reports go on showing.
-        if old and old != str(shown[event]) and not (was_public and event in typed):
+        # A typed note or a new status replaces a public note, which the reports go on showing.
+        if old and old != str(shown[event]) and not (was_public and (event in typed or status != "follow-up")):
             assert old in note
     for public in (True, False):
         assert catalogue.review_from(file, public=public).rows.empty

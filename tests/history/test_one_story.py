@@ -242,10 +242,16 @@ def test_another_release_is_no_baseline_and_a_lost_one_counts_against_the_catalo
     ):
         catalogue.ingest(table(*rows), release=release)
         catalogue.score(release, models="lr@1")
-    scores = catalogue.history(NOISE).query("model == 'lr'")
+    scores = catalogue.history("last").query("model == 'lr'")
     assert scores["cause"].tolist()[-2:] == ["GstLAL SNR changed", "same inputs"]
-    changes = catalogue.sql(f"select * from score_changes where event = '{NOISE}' and revision_after = 5")
+    changes = catalogue.sql("select * from score_changes where event = 'last' and revision_after = 5")
     assert changes[["release_before", "triggers_changed"]].to_numpy().tolist() == [["a", False]]
+
+    # `combined` has not scored the newest revision, and its scores are computed for the catalogue too.
+    result = catalogue.diff("second", flips=True)
+    assert MARGINAL in result.catalogues[1].values()
+    assert MARGINAL not in result.flipped
+    catalogue.report("a@4", history_from="theirs@2", models="lr", tables="score-history", site=False, out="out")
 
     for number in (2, 1):
         catalogue.retract(f"theirs@{number}", reason="hush")

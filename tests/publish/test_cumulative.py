@@ -92,9 +92,10 @@ def test_the_order_of_the_names_chooses_the_row_and_split_tables_repeat_none(wri
     written.catalogue.report(RELEASES[::-1], as_of=written.frozen_change, split=True, out=tmp_path, site=False)
     by_release = {name: pd.read_csv(tmp_path / f"catalogue-{name}.csv")["candidate"].tolist() for name in RELEASES}
     assert by_release == {"theirs": [UP, THEY_LIKE, ONLY_THEIRS], "second": [DOWN, SECOND_LIKES], "first": []}
-    for table in ("catalogue-second", "up-ranked-first", "appendix"):
+    places = {"catalogue-second": "In another table", "up-ranked-first": "Not up-ranked", "appendix": "Not up-ranked"}
+    for table, place in places.items():
         text = " ".join((tmp_path / f"{table}.tex").read_text().replace("\\_", "_").split())
-        assert f"since another release gives their figures: {UP}." in text
+        assert f"{place}, since another release gives their figures: {UP}." in text
     assert macros(tmp_path)["UpRanked"] == 0
 
 

@@ -124,7 +124,7 @@ CROSS JOIN runs old_run ON old_run.id = (  -- PostgreSQL: CROSS JOIN LATERAL (
     LEFT JOIN lines line ON line.release_id = run.release_id AND line.member_id = earlier.release_id
     WHERE held.event_id = c.event_id AND earlier.model = run.model AND earlier.place < run.place
     -- As `_baseline`: its own release, and those that it supersedes, come before any other.
-    ORDER BY earlier.is_revision_retracted, earlier.is_version_retracted, line.member_id IS NULL, earlier.place DESC
+    ORDER BY line.member_id IS NULL, earlier.is_revision_retracted, earlier.is_version_retracted, earlier.place DESC
     LIMIT 1
 )  -- PostgreSQL: ) found (id) JOIN runs old_run ON old_run.id = found.id
 CROSS JOIN candidates old_c CROSS JOIN scores old_score

@@ -137,7 +137,8 @@ def _under(
     is_down = before["list"].map(LIST_VERDICTS).eq("down") & after["list"].map(LIST_VERDICTS).eq("down")
     is_by_combined = is_down & ~is_same["list"] & (old.settings.qualifies_verdicts and new.settings.qualifies_verdicts)
     of_lists = dict.fromkeys(frame.index[is_by_combined], combined_cause(changes))
-    if new.gives("combined_p_astro") and changes.before.is_listed_by_combined != changes.after.is_listed_by_combined:
+    is_same_combined = old.id == new.id and new.gives("combined_p_astro")
+    if is_same_combined and changes.before.is_listed_by_combined != changes.after.is_listed_by_combined:
         verb = "now lists" if changes.after.is_listed_by_combined else "no longer lists"
         of_lists = dict.fromkeys(frame.index[~is_same["list"]], only(Topic.LISTING, verb))
     causes = _causes_of_scores(changes, step, before[has_moved], after[has_moved], of_lists)

@@ -18,7 +18,7 @@ from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import STYLES, choice
 from gwcatdb.history.diff.comparison import catalogue_of, diff_sides
 from gwcatdb.history.diff.freeze_result import FreezeDiff
-from gwcatdb.history.diff.result import Diff
+from gwcatdb.history.diff.result import Diff, Side
 from gwcatdb.history.diff.sides import (
     FREEZE_PREFIX,
     Subject,
@@ -93,7 +93,14 @@ def diff(
             or (set(olds), set(news)) == (set(old.revisions), set(new.revisions))
         )
         is_cumulative = is_whole and max(len(old.revisions), len(new.revisions)) > 1
-        catalogues = (_catalogue(database, old), _catalogue(database, new)) if is_cumulative else ()
+        catalogues = (
+            (
+                _catalogue(database, old, [each.before for each in parts]),
+                _catalogue(database, new, [each.after for each in parts]),
+            )
+            if is_cumulative
+            else ()
+        )
         result = FreezeDiff(old.label, new.label, parts, tuple(dict.fromkeys(remarks)), catalogues)
         for remark in result.remarks:
             log.warning("%s", remark)
@@ -110,9 +117,12 @@ def _of_siblings(database: Database, pair: _Pair, pairs: Sequence[_Pair]) -> set
         return {event_id for each in siblings for event_id in load_candidates(connection, each)["event_id"].tolist()}
 
 
-def _catalogue(database: Database, subject: Subject) -> dict[int, str]:
-    """The names of the events that any of its revisions has in its catalogue, by id."""
-    own = (catalogue_of(database, subject.side(revision, ())) for revision in subject.revisions)
+def _catalogue(database: Database, subject: Subject, compared: Sequence[Side]) -> dict[int, str]:
+    """By id, the events that any of its revisions has in its catalogue, as the `compared` sides have it."""
+    by_revision = {each: subject.side(each, ()) for each in subject.revisions} | {
+        each.revision: each for each in compared
+    }
+    own = (catalogue_of(database, replace(side, versions=())) for side in by_revision.values())
     return {event_id: name for each in own for event_id, name in each.items()}
 
 

@@ -13,6 +13,7 @@ from gwcatdb.db.registry import snapshot
 from gwcatdb.db.revisions import load_named_candidates
 from gwcatdb.db.segments import observing_differs
 from gwcatdb.domain.errors import InputError, RefusedError
+from gwcatdb.domain.methods import COMBINED_MODEL
 from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import command, counted, listed
 from gwcatdb.domain.records import ModelVersion, Revision
@@ -54,11 +55,10 @@ class Subject:
     remarks: Sequence[str] = ()
 
     def side(self, revision: Revision, versions: tuple[ModelVersion, ...]) -> Side:
-        combining = None
-        if len(versions) == 1 and versions[0].gives("combined_p_astro"):
-            combining = versions[0]
+        compared = (each for each in versions if each.name == COMBINED_MODEL or len(versions) == 1)
+        combining = next((each for each in compared if each.gives("combined_p_astro")), None)
         # Where no model is compared, no score is computed either.
-        elif versions or self.pinned or self.registry.runs_of(revision):
+        if not combining and (versions or self.pinned or self.registry.runs_of(revision)):
             combining = (self.pinned or self.registry).combined_version(revision)
         return Side(revision, versions, combining, self.registry)
 
