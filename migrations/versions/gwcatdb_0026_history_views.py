@@ -385,7 +385,7 @@ SELECT n.name AS event, run.model, old_run."release" AS release_before, run."rel
             ELSE COALESCE(score.confidence, score.combined_p_astro) END AS score_after,
        (old_score.candidate_id <> c.id AND EXISTS (
            SELECT 1 FROM (
-               SELECT pair.pipeline, pair.quantity,
+               SELECT DISTINCT t.candidate_id, pair.pipeline, pair.quantity,
                       CASE pair.quantity
                           WHEN 'far_hz' THEN t.far_hz WHEN 'snr' THEN t.snr WHEN 'p_astro' THEN t.p_astro
                           WHEN 'chirp_mass' THEN t.chirp_mass WHEN 'total_mass' THEN t.total_mass
@@ -404,16 +404,10 @@ SELECT n.name AS event, run.model, old_run."release" AS release_before, run."rel
                       END, '') AS bound
                FROM triggers t JOIN compared pair ON pair.pipeline = t.pipeline
                WHERE t.candidate_id IN (old_score.candidate_id, c.id) AND t.is_loudest
-                 AND pair.model_version_id = old_run.model_version_id
+                 AND pair.model_version_id IN (old_run.model_version_id, run.model_version_id)
            ) seen
            GROUP BY pipeline, quantity
-           HAVING (count(figure) = 1 OR min(bound) <> max(bound)
-                   OR max(figure) - min(figure) > 1e-14 * max(abs(figure)))
-              AND ((run.model_version_id, pipeline, quantity) IN (SELECT * FROM compared) OR NOT EXISTS (
-                  SELECT pipeline, quantity FROM inputs WHERE model_version_id = old_run.model_version_id
-                  EXCEPT
-                  SELECT pipeline, quantity FROM covered_pairs WHERE revision_id = run.revision_id
-              ))
+           HAVING count(figure) = 1 OR min(bound) <> max(bound) OR max(figure) - min(figure) > 1e-14 * max(abs(figure))
        )) AS triggers_changed,
        old_run.model_version_id <> run.model_version_id AS model_changed,
        COALESCE(old_score.signal_rate_per_year <> score.signal_rate_per_year, FALSE) AS rate_changed,
@@ -503,7 +497,7 @@ SELECT n.name AS event, run.model, old_run."release" AS release_before, run."rel
             ELSE COALESCE(score.confidence, score.combined_p_astro) END AS score_after,
        (old_score.candidate_id <> c.id AND EXISTS (
            SELECT 1 FROM (
-               SELECT pair.pipeline, pair.quantity,
+               SELECT DISTINCT t.candidate_id, pair.pipeline, pair.quantity,
                       CASE pair.quantity
                           WHEN 'far_hz' THEN t.far_hz WHEN 'snr' THEN t.snr WHEN 'p_astro' THEN t.p_astro
                           WHEN 'chirp_mass' THEN t.chirp_mass WHEN 'total_mass' THEN t.total_mass
@@ -522,16 +516,10 @@ SELECT n.name AS event, run.model, old_run."release" AS release_before, run."rel
                       END, '') AS bound
                FROM triggers t JOIN compared pair ON pair.pipeline = t.pipeline
                WHERE t.candidate_id IN (old_score.candidate_id, c.id) AND t.is_loudest
-                 AND pair.model_version_id = old_run.model_version_id
+                 AND pair.model_version_id IN (old_run.model_version_id, run.model_version_id)
            ) seen
            GROUP BY pipeline, quantity
-           HAVING (count(figure) = 1 OR min(bound) <> max(bound)
-                   OR max(figure) - min(figure) > 1e-14 * max(abs(figure)))
-              AND ((run.model_version_id, pipeline, quantity) IN (SELECT * FROM compared) OR NOT EXISTS (
-                  SELECT pipeline, quantity FROM inputs WHERE model_version_id = old_run.model_version_id
-                  EXCEPT
-                  SELECT pipeline, quantity FROM covered_pairs WHERE revision_id = run.revision_id
-              ))
+           HAVING count(figure) = 1 OR min(bound) <> max(bound) OR max(figure) - min(figure) > 1e-14 * max(abs(figure))
        )) AS triggers_changed,
        old_run.model_version_id <> run.model_version_id AS model_changed,
        COALESCE(old_score.signal_rate_per_year <> score.signal_rate_per_year, FALSE) AS rate_changed,

@@ -149,6 +149,9 @@ def test_score_changes_tell_the_story_that_history_tells(storied):
             "model_changed": bool(topics & {Topic.VERSION, Topic.COVERAGE}),
             "rate_changed": Topic.RATE in topics,
         }
+        if expected["model_changed"] and not expected["triggers_changed"]:
+            # `history` tells only of what the earlier version read, and of no search that the release lost.
+            del expected["triggers_changed"]
         assert {name: row[name] for name in expected} == expected, score["cause"]
         if topics == {Topic.SAME_INPUTS}:
             assert row["score_before"] == pytest.approx(row["score_after"], abs=1e-9)
@@ -166,6 +169,12 @@ def test_a_score_is_measured_from_the_last_that_stands(storied):
         [3, 2, 4, 2, False],
     ]
     assert storied.sql(query, {"event": NEWCOMER})["revision_before"].tolist() == [3, 3]
+
+
+def test_a_search_that_was_dropped_changes_the_triggers_of_the_events_that_it_saw(storied):
+    query = "SELECT * FROM score_changes WHERE model = 'lr' AND release_after = 'successor'"
+    rows = storied.sql(query).set_index("event").loc[[MARGINAL, LONE]]
+    assert rows[["triggers_changed", "model_changed"]].to_numpy().tolist() == [[True, True], [False, True]]
 
 
 def test_the_view_compares_every_quantity_that_a_model_can_read(backend):

@@ -48,7 +48,7 @@ WITH RECURSIVE links AS (
     SELECT m.id, json_extract(value, '$[0]'), json_extract(value, '$[1]')  -- PostgreSQL: SELECT m.id, value ->> 0, value ->> 1
     FROM model_versions m, json_each(m.inputs)  -- PostgreSQL: FROM model_versions m, json_array_elements(m.inputs)
 ), compared AS (
-    -- As `Step.compared`. A verdict also rests on the p_astro of each search that the model reads.
+    -- A verdict also rests on the p_astro of each search that the model reads.
     SELECT * FROM inputs UNION SELECT model_version_id, pipeline, 'p_astro' FROM inputs
 )
 SELECT n.name AS event, run.model, old_run."release" AS release_before, run."release" AS release_after,
@@ -62,7 +62,7 @@ SELECT n.name AS event, run.model, old_run."release" AS release_before, run."rel
        -- As `trigger_changes`. Each group has one quantity of one search, before and after.
        (old_score.candidate_id <> c.id AND EXISTS (
            SELECT 1 FROM (
-               SELECT pair.pipeline, pair.quantity,
+               SELECT DISTINCT t.candidate_id, pair.pipeline, pair.quantity,
                       CASE pair.quantity
                           WHEN 'far_hz' THEN t.far_hz WHEN 'snr' THEN t.snr WHEN 'p_astro' THEN t.p_astro
                           WHEN 'chirp_mass' THEN t.chirp_mass WHEN 'total_mass' THEN t.total_mass
@@ -81,18 +81,11 @@ SELECT n.name AS event, run.model, old_run."release" AS release_before, run."rel
                       END, '') AS bound
                FROM triggers t JOIN compared pair ON pair.pipeline = t.pipeline
                WHERE t.candidate_id IN (old_score.candidate_id, c.id) AND t.is_loudest
-                 AND pair.model_version_id = old_run.model_version_id
+                 AND pair.model_version_id IN (old_run.model_version_id, run.model_version_id)
            ) seen
            GROUP BY pipeline, quantity
            -- A trigger that came or went has its FAR on one side alone. The allowance is `UNIT_ROUNDING`.
-           HAVING (count(figure) = 1 OR min(bound) <> max(bound)
-                   OR max(figure) - min(figure) > 1e-14 * max(abs(figure)))
-              -- Where the new revision lacks some of the old version's inputs, only what both versions read counts.
-              AND ((run.model_version_id, pipeline, quantity) IN (SELECT * FROM compared) OR NOT EXISTS (
-                  SELECT pipeline, quantity FROM inputs WHERE model_version_id = old_run.model_version_id
-                  EXCEPT
-                  SELECT pipeline, quantity FROM covered_pairs WHERE revision_id = run.revision_id
-              ))
+           HAVING count(figure) = 1 OR min(bound) <> max(bound) OR max(figure) - min(figure) > 1e-14 * max(abs(figure))
        )) AS triggers_changed,
        old_run.model_version_id <> run.model_version_id AS model_changed,
        COALESCE(old_score.signal_rate_per_year <> score.signal_rate_per_year, FALSE) AS rate_changed,
