@@ -24,8 +24,8 @@ def main(folder):
         page.screenshot(path=IMAGES / "site.png")
     for _ in range(2):
         subprocess.run(["pdflatex", "-halt-on-error", "appendix"], cwd=folder, check=True, capture_output=True)
-    crop = ["-r", "120", "-x", "65", "-y", "90", "-W", "866", "-H", "647"]
-    first_table = ["-f", "2", "-l", "2", "-singlefile"]
+    crop = ["-r", "120", "-x", "50", "-y", "65", "-W", "896", "-H", "676"]
+    first_table = ["-f", "3", "-l", "3", "-singlefile"]
     subprocess.run(["pdftoppm", "-png", *first_table, *crop, folder / "appendix.pdf", IMAGES / "appendix"], check=True)
 
 
