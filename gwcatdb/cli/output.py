@@ -122,9 +122,9 @@ def with_bound(record: dict[str, Any], bound: str = "max_p_astro_bound") -> dict
 
 
 def with_combined_bounds(record: dict[str, Any]) -> dict[str, Any]:
-    """The record with each combined figure, and each from before or after, as text that holds its < or >."""
+    """The record with each combined figure, and each from before, as text that holds its < or >."""
     shown = dict(record)
-    for side in ("", "_before", "_after"):
+    for side in ("", "_before"):
         for name, bound, text in (
             ("combined_far_per_year", "combined_far_bound", far_text),
             ("combined_p_astro", "combined_p_astro_bound", combined_p_astro_text),

@@ -17,7 +17,7 @@ from gwcatdb.publish.report import Report
 
 def catalogue_table(report: Report, tables: Sequence[CandidateTable]) -> Table:
     """The catalogue of these of the report's releases, in time order."""
-    records = [fields.paper_record(report, row) | {"also_in": report.also_in(row)} for row in report.catalogue(tables)]
+    records = [fields.paper_record(report, row) for row in report.catalogue(tables)]
     releases = fields.names(report, tables)
     letters = SearchLetters(report, records)
     masses = fields.printed_masses(records)

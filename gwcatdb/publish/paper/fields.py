@@ -162,6 +162,7 @@ def paper_record(report: Report, row: Record) -> dict[str, Any]:
         "data": report.data_label(row),
         "pipelines": row["seen_by"],
         "review": report.review_status(row["event_id"]),
+        "also_in": report.also_in(row),
         **{f"{name}_{other.label}": value for other, figures in said for name, value in figures.items()},
         **data_source(row["table"].runs),
     }

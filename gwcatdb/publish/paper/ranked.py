@@ -87,7 +87,6 @@ def _record(report: Report, row: Record) -> dict[str, Any]:
     record = fields.paper_record(report, row) | {
         **{name: leading[name] for name in ("p_astro", "p_astro_bound", *TEMPLATE_COLUMNS)},
         "scores": report.scores_of(row),
-        "also_in": report.also_in(row),
         "pipeline": printed_pipeline(leading["pipeline"]),
         "outside_search": "; ".join(outside),
         "listed_by": "; ".join([*meant, *([row["table"].combining.name] if row["by_combined"] else [])]),
