@@ -8,6 +8,8 @@ Item = TypeVar("Item")
 
 #: Each record of it has `share_done`, from 0 to 1, of the step that was last logged.
 log = logging.getLogger(__name__)
+#: The `extra` of a warning that cannot wait for the answer, since it is about the wait or what precedes a long one.
+AT_ONCE = {"at_once": True}
 
 
 def advance(done: int, total: int) -> None:

@@ -63,7 +63,7 @@ if TYPE_CHECKING:
     from gwcatdb.publish.freeze.stored import Frozen, FrozenReport
     from gwcatdb.publish.job import ReportArguments, WrittenReport
     from gwcatdb.workflows.check import Checked
-    from gwcatdb.workflows.curate import Curation
+    from gwcatdb.workflows.curation import Curation
     from gwcatdb.workflows.refresh import Refreshed
     from gwcatdb.workflows.sensitivity import Sensitivity
 

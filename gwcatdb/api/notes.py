@@ -3,6 +3,10 @@
 import logging
 from typing import Protocol, TypeVar
 
+from gwcatdb.domain.caveats import brief
+
+log = logging.getLogger(__name__)
+
 
 class _Result(Protocol):
     @property
@@ -13,7 +17,7 @@ Result = TypeVar("Result", bound=_Result)
 
 
 def noted(result: Result) -> Result:
-    """Log the result's caveat as a warning, if it has one, and return the result."""
+    """Log the result's caveat as a warning, if it has one, and return the result. It is whole only with details."""
     if result.caveat:
-        logging.getLogger(__name__).warning(result.caveat)
+        log.warning(result.caveat if log.isEnabledFor(logging.DEBUG) else brief(result.caveat))
     return result

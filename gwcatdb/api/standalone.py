@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from gwcatdb.ingest.inspect import Inspection
     from gwcatdb.publish.freeze.verify import Verified
     from gwcatdb.simulation import Simulation
-    from gwcatdb.workflows.curate import Curation
+    from gwcatdb.workflows.curation import Curation
 
 
 def demo(out: PathLike = "demo") -> Curation:

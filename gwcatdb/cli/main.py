@@ -10,18 +10,19 @@ import typer
 from typer.core import TyperGroup
 
 from gwcatdb.cli import followup
-from gwcatdb.cli.messages import showing_messages
+from gwcatdb.cli.messages import be_verbose, showing_messages
 from gwcatdb.domain.errors import GwcatdbError, InputError
 
 #: Each command is the function of its name, in the module of its name.
 _TASKS = {
-    "Curate": ("demo", "curate", "report", "export", "freeze"),
+    "Start here": ("demo", "curate", "history", "export", "report"),
     "Load": ("ingest", "fetch", "segments", "inspect"),
     "Train and score": ("simulate", "train", "score", "select", "sensitivity", "drift"),
     "Validate and follow up": ("evaluate", "studies", "compare", "explain"),
-    "Look up": ("history", "log", "releases", "models", "crossmatch", "sql"),
+    "Look up": ("log", "releases", "models", "crossmatch", "sql"),
     "Decide and explain changes": ("diff", "what_if", "review", "rename", "retract"),
-    "Look after the database": ("freezes", "verify", "check", "copy", "upgrade", "refresh"),
+    "Freeze for a paper": ("freeze", "freezes", "verify"),
+    "Look after the database": ("check", "copy", "upgrade", "refresh"),
 }
 _OUT_OF_MEMORY = (
     "This needs more memory than the process may have. Raise its limit (`ulimit -v`, or a batch job's request), or "
@@ -30,18 +31,25 @@ _OUT_OF_MEMORY = (
 
 
 class _ByTask(TyperGroup):
-    """Lists the commands under their tasks, as plain text, and gives each of them the option --db."""
+    """Lists the commands under their tasks, as plain text, and gives each of them --db and --verbose."""
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
-        shared = copy.copy(next(option for option in self.params if option.name == "db"))
-        # Its callback does the work, so no command has to take it, and the first page of help explains it.
-        vars(shared).update(expose_value=False, hidden=True)
+        shared = [copy.copy(option) for option in self.params if option.name in ("db", "verbose")]
+        for option in shared:
+            # Its callback does the work, so no command has to take it, and the first page of help explains it.
+            vars(option).update(expose_value=False, hidden=True)
         commands: list[Any] = list(self.commands.values())
         while commands:
             command = commands.pop()
-            command.params.append(shared)
+            command.params += shared
             commands += getattr(command, "commands", {}).values()
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        """The commands come before the options, so that the help opens with those that most people need."""
+        self.format_commands(ctx, formatter)
+        with formatter.section("Options"):
+            formatter.write_dl([option.get_help_record(ctx) for option in self.get_params(ctx)])
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, self.commands))
@@ -74,6 +82,11 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _choose_verbose(wanted: bool) -> None:
+    if wanted:
+        be_verbose()
+
+
 def _choose_database(context: typer.Context, addresses: list[str] | None) -> None:
     """A command's context starts with the `obj` of the one above it."""
     chosen = {context.obj, *(addresses or ())} - {None}
@@ -94,16 +107,19 @@ def gwcatdb(
             "Default: $GWCATDB_DB, or else gwcatdb.sqlite.",
         ),
     ] = None,
+    verbose: Annotated[
+        bool,
+        typer.Option(
+            "--verbose",
+            callback=_choose_verbose,
+            help="Give the full account, before or after the command: every step, note, row and column.",
+        ),
+    ] = False,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Curate gravitational-wave catalogues: combine the search pipelines, and keep every score.
-
-    \b
-    Example:
-      gwcatdb demo
-    """
+    """Curate gravitational-wave catalogues: combine the search pipelines, and keep every score."""
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,4 +1,7 @@
-"""Results on standard output; notes and progress on standard error."""
+"""Results on standard output; notes and progress on standard error.
+
+A job logs a step as information, a note to act on as a warning, and a detail for --verbose at the level of debugging.
+"""
 
 import logging
 import sys
@@ -8,35 +11,45 @@ from typing import TYPE_CHECKING
 
 from gwcatdb import progress
 from gwcatdb.cli.streams import checked_output
+from gwcatdb.domain.result import Result
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 
 class _Handler(logging.Handler):
-    """Prints each warning once. On a terminal, progress is one line with a bar and a clock.
+    """Keeps each note, once, until the answer has been printed. Under --verbose, everything is printed as it comes.
 
-    The bar fills where a step says how far it has come, and pulses otherwise.
+    On a terminal, the step is one line with a clock and a bar. The bar fills where the step says how far it has come,
+    and pulses otherwise.
     """
 
     def __init__(self) -> None:
         super().__init__()
         self._notes: set[str] = set()
+        self._kept_notes: list[str] = []
         self._progress: Progress | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
         text = record.getMessage()
-        if record.levelno >= logging.WARNING:
-            if text not in self._notes:
-                self._notes.add(text)
-                print(f"Note: {text}", file=sys.stderr)
-        elif record.name == progress.log.name:
+        if record.name == progress.log.name:
             if self._progress:
                 self._progress.update(self._progress.task_ids[0], total=1, completed=vars(record)["share_done"])
-        elif sys.stderr.isatty():
-            self._show_step(text)
-        else:
-            print(f"{text}...", file=sys.stderr)
+        elif record.levelno == logging.INFO:
+            if is_verbose():
+                print(f"{text}...", file=sys.stderr)
+            if sys.stderr.isatty():
+                self._show_step(text)
+        elif text not in self._notes:
+            self._notes.add(text)
+            if is_verbose() or progress.AT_ONCE.keys() <= vars(record).keys():
+                print(f"Note: {text}", file=sys.stderr)
+            else:
+                self._kept_notes.append(text)
+
+    def print_notes(self) -> None:
+        for text in self._kept_notes:
+            print(f"Note: {text}", file=sys.stderr)
 
     def _show_step(self, text: str) -> None:
         if self._progress is None:
@@ -64,20 +77,29 @@ def showing_messages() -> Iterator[None]:
     handler, level = _Handler(), _LOG.level
     _LOG.addHandler(handler)
     _LOG.setLevel(logging.INFO)
-    progress.log.setLevel(logging.DEBUG if sys.stderr.isatty() else logging.NOTSET)
+    progress.log.setLevel(logging.DEBUG if sys.stderr.isatty() else logging.INFO)
     try:
         with checked_output():
             yield
     finally:
         handler.stop_progress()
+        handler.print_notes()
         _LOG.removeHandler(handler)
         _LOG.setLevel(level)
         progress.log.setLevel(logging.NOTSET)
 
 
+def be_verbose() -> None:
+    _LOG.setLevel(logging.DEBUG)
+
+
+def is_verbose() -> bool:
+    return _LOG.level == logging.DEBUG
+
+
 def print_result(result: object, *, end: str = "\n") -> None:
-    """Print to standard output, once the bar is out of the way."""
+    """Print to standard output, once the bar is out of the way. --verbose gets a result's full account."""
     for handler in _LOG.handlers:
         if isinstance(handler, _Handler):
             handler.stop_progress()
-    print(result, end=end)
+    print(result.account() if isinstance(result, Result) and is_verbose() else result, end=end)

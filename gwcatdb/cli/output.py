@@ -90,7 +90,7 @@ def _table_pieces(batches: Iterable[Rows]) -> Iterator[str]:
     for number, rows in enumerate(batches):
         if not number:
             rule, is_numeric = [""] * len(rows.columns), [False] * len(rows.columns)
-        cells = [list(map(_cell, rows.columns, row)) for row in rows.values]
+        cells = [list(map(cell_text, rows.columns, row)) for row in rows.values]
         rule = ["-" * max(map(len, column)) for column in zip(rows.columns, rule, *cells, strict=True)]
         is_numeric = [
             was or any(isinstance(row[column], int | float) for row in rows.values)
@@ -111,7 +111,7 @@ def filled_table_text(columns: Sequence[str], records: Sequence[Mapping[str, Any
 def interval_text(record: Mapping[str, Any]) -> str | None:
     """A record's `confidence_low` and `confidence_high` as one cell, if it has them."""
     low, high = record.get("confidence_low"), record.get("confidence_high")
-    return None if low is None else f"{_cell('confidence', low)}-{_cell('confidence', high)}"
+    return None if low is None else f"{cell_text('confidence', low)}-{cell_text('confidence', high)}"
 
 
 def with_bound(record: dict[str, Any], bound: str = "max_p_astro_bound") -> dict[str, Any]:
@@ -157,7 +157,7 @@ def _plain(value: Any) -> Any:
     return value.hex() if isinstance(value, bytes) else value
 
 
-def _cell(column: str, value: Any) -> str:
+def cell_text(column: str, value: Any) -> str:
     if value is None:
         return "-"
     if isinstance(value, float):

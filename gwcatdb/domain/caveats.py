@@ -14,6 +14,26 @@ MEANING_OF_CONFIDENCE = (
 )
 
 
+class Caveat(str):
+    """Sentences on what is simulated, as pages and files state them. `brief` says it in a few words, for a terminal."""
+
+    __slots__ = ("brief",)
+    brief: str
+
+    def __new__(cls, text: str, brief: str = "") -> "Caveat":
+        caveat = super().__new__(cls, text)
+        caveat.brief = brief or text
+        return caveat
+
+
+def brief(caveat: str) -> str:
+    return caveat.brief if isinstance(caveat, Caveat) else caveat
+
+
+def joined_caveats(*caveats: str) -> Caveat:
+    return Caveat(" ".join(filter(None, caveats)), " ".join(filter(None, map(brief, caveats))))
+
+
 def coverage_notes(revision: Revision, gps_time: float | None = None) -> dict[str, str]:
     """By topic, a revision's gaps, or just those that hold this time, and what was declared of its FARs."""
     gaps = (gap for gap in revision.coverage.gaps if gps_time is None or gap.gps_start <= gps_time < gap.gps_end)
@@ -62,7 +82,10 @@ def simulation_caveat(versions: Iterable[ModelVersion]) -> str:
     sentences = [_on_simulation([version for version in resting if version.training.is_simulated])]
     if campaigns := sorted({str(version.training) for version in resting if not version.training.is_simulated}):
         sentences.append(f"Scores from models trained on {listed(campaigns)} rest on {ON_A_CAMPAIGN}.")
-    return " ".join(filter(None, sentences))
+    if not resting:
+        return ""
+    basis = "simulated training data" if any(each.training.is_simulated for each in resting) else ON_A_CAMPAIGN
+    return Caveat(" ".join(filter(None, sentences)), f"The scores rest on {basis}.")
 
 
 def _on_simulation(simulated: Sequence[ModelVersion]) -> str:
@@ -79,7 +102,7 @@ def _on_simulation(simulated: Sequence[ModelVersion]) -> str:
 
 def caveat_on(revisions: Iterable[Revision], versions: Iterable[ModelVersion]) -> str:
     """What is simulated in these versions' scores of these revisions. Empty if nothing is."""
-    return f"{simulated_candidates_caveat(dict.fromkeys(revisions))} {simulation_caveat(versions)}".strip()
+    return joined_caveats(simulated_candidates_caveat(dict.fromkeys(revisions)), simulation_caveat(versions))
 
 
 def supplied_caveat(names: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gwcatdb.domain.caveats import caveat_on, simulated_campaigns_caveat
+from gwcatdb.domain.caveats import caveat_on, joined_caveats, simulated_campaigns_caveat
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import counted, listed
@@ -120,7 +120,7 @@ class SelectionFunction:
     @property
     def caveat(self) -> str:
         of_scores = caveat_on((run.revision for run in self.runs), (run.version for run in self.runs))
-        return f"{simulated_campaigns_caveat([self.campaign])} {of_scores}".strip()
+        return joined_caveats(simulated_campaigns_caveat([self.campaign]), of_scores)
 
     @property
     def false_alarms_sentence(self) -> str:

@@ -23,7 +23,7 @@ from gwcatdb.db.database import Database
 from gwcatdb.db.followups import load_followups
 from gwcatdb.db.registry import snapshot
 from gwcatdb.db.sensitivities import load_sensitivities
-from gwcatdb.domain.caveats import simulated_campaigns_caveat
+from gwcatdb.domain.caveats import joined_caveats, simulated_campaigns_caveat
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.followups import Posterior, shown_posterior
 from gwcatdb.domain.methods import RECIPES
@@ -115,7 +115,7 @@ class Report:
             for revision, count in self.n_trained_on.items()
         )
         simulated = tables_caveat(self.candidate_tables), simulated_campaigns_caveat(self.campaigns)
-        return " ".join(filter(None, [*simulated, *seen]))
+        return joined_caveats(*simulated, *seen)
 
     @cached_property
     def n_trained_on(self) -> dict[Revision, int]:

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,6 @@ from gwcatdb.domain.pipelines import DEFAULT_PIPELINES
 from gwcatdb.domain.prose import command, listed
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
-from gwcatdb.domain.result import Result
 from gwcatdb.domain.settings import ModelSettings
 from gwcatdb.files import HeldTable
 from gwcatdb.ingest.campaigns.job import only_campaign
@@ -33,26 +31,11 @@ from gwcatdb.models.score import score
 from gwcatdb.models.settings import default_settings
 from gwcatdb.models.train import Fitted, Target, Trained
 from gwcatdb.output.folder import require_room_for_report
-from gwcatdb.publish.job import WrittenReport, report
+from gwcatdb.publish.job import report
 from gwcatdb.simulation.presets import BUILT_IN_MOCKS
+from gwcatdb.workflows.curation import Curation
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, repr=False)
-class Curation(Result):
-    """What each step of `curate` did. `ingested` is None where no file was given."""
-
-    ingested: IngestSummary | None
-    trained: list[Trained]
-    report: WrittenReport
-
-    @property
-    def caveat(self) -> str:
-        return self.report.caveat
-
-    def __str__(self) -> str:
-        return "\n".join(str(step) for step in (self.ingested, *self.trained, self.report) if step)
 
 
 def curate(

@@ -11,7 +11,8 @@ from gwcatdb.models.settings import default_settings
 from gwcatdb.output.folder import require_room_for_report
 from gwcatdb.publish.job import report
 from gwcatdb.simulation import PRESETS, reanalyse, simulate
-from gwcatdb.workflows.curate import Curation, ingest_and_score, started_workers
+from gwcatdb.workflows.curate import ingest_and_score, started_workers
+from gwcatdb.workflows.curation import Curation
 
 _RELEASE = "demo"
 #: Any seed but the training mock's.

@@ -1,0 +1,103 @@
+"""A table for a person to read: its main columns, as far as they fit the terminal, and its first rows."""
+
+import shutil
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from gwcatdb.cli.messages import is_verbose, print_result
+from gwcatdb.cli.output import Format, as_rows, cell_text, print_rows, table_text
+from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.rows import Rows
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_ROWS = 20
+_WIDTH_IN_A_PIPE = 100
+_COLUMN_GAP = 2
+#: Text is never cut below this, so that names, times and figures stay whole.
+_SHORTEST_CUT_TEXT = 32
+_CUT_MARK = "..."
+
+
+def print_listing(
+    listing: "Rows | pd.DataFrame", output_format: Format, main: Sequence[str], *, is_newest_last: bool = False
+) -> None:
+    """Print a command's rows: whole as CSV or JSON, and otherwise for a screen."""
+    if output_format is Format.TABLE:
+        print_table(as_rows(listing), main=main, is_newest_last=is_newest_last)
+    else:
+        print_rows(listing, output_format)
+
+
+def print_table(
+    rows: Rows, *, main: Sequence[str] = (), most_rows: int | None = MOST_ROWS, is_newest_last: bool = False
+) -> None:
+    """Print the `main` columns that fit and the first rows, or the newest, and then say what was left out.
+
+    Put the columns that matter least at the end of `main`: they go first. A column that is empty throughout is not
+    shown. --verbose prints every row, and every other column.
+    """
+    filled = [name for place, name in enumerate(rows.columns) if any(row[place] is not None for row in rows.values)]
+    if is_verbose():
+        print_result(table_text(_with_columns(rows, filled or rows.columns)))
+        return
+    wanted = [name for name in main or rows.columns if name in (filled or rows.columns)]
+    kept = slice(-most_rows, None) if most_rows and is_newest_last else slice(most_rows)
+    first = _with_columns(Rows(rows.columns, rows.values[kept]), wanted)
+    shown = fitted(first)
+    print_result(table_text(shown))
+
+    n_hidden = len(rows.values) - len(shown.values)
+    left_out = [counted(n_hidden, "older row" if is_newest_last else "more row")] if n_hidden else []
+    if columns := [name for name in filled if name not in shown.columns]:
+        left_out.append(counted(len(columns), "more column"))
+    if shown != _with_columns(first, shown.columns):
+        left_out.append("the ends of long texts")
+    print_left_out(left_out)
+
+
+def print_left_out(things: Sequence[str]) -> None:
+    """It goes to standard error, so that someone who pipes the table into `grep` still learns that it is not whole."""
+    if things:
+        print(f"Not shown: {listed(things)}. --verbose shows all.", file=sys.stderr)
+
+
+def screen_width() -> int:
+    return shutil.get_terminal_size((_WIDTH_IN_A_PIPE, 0)).columns
+
+
+def fitted(rows: Rows) -> Rows:
+    """The rows within the screen's width: long texts are cut, and the last columns go. The first column stays whole."""
+    room = screen_width()
+    widths = [
+        max([len(name), *(len(cell_text(name, row[place])) for row in rows.values)])
+        for place, name in enumerate(rows.columns)
+    ]
+    limits = list(widths)
+    for place, name in enumerate(rows.columns):
+        if place:
+            limits[place] = min(widths[place], max(len(name), _SHORTEST_CUT_TEXT))
+    while len(limits) > 1 and _line_width(limits) > room:
+        limits.pop()
+    for place, limit in enumerate(limits):
+        limits[place] = min(widths[place], limit + max(0, room - _line_width(limits)))
+    values = [tuple(map(_cut, row, limits)) for row in rows.values]
+    return Rows(rows.columns[: len(limits)], values)
+
+
+def _line_width(widths: Sequence[int]) -> int:
+    return sum(widths) + _COLUMN_GAP * (len(widths) - 1)
+
+
+def _cut(value: object, width: int) -> object:
+    if not isinstance(value, str) or len(text := cell_text("", value)) <= width:
+        return value
+    # Cutting at a space leaves no part of a number, which would read as another number.
+    words = text[: width - len(_CUT_MARK)]
+    return (words.rpartition(" ")[0] + " " if " " in words else words) + _CUT_MARK
+
+
+def _with_columns(rows: Rows, columns: Sequence[str]) -> Rows:
+    return Rows.from_records(columns, rows.records())
