@@ -94,8 +94,7 @@ def main() -> None:
     arguments = parser.parse_args()
     catalogues = [catalogue(arguments.first_seed + number) for number in range(arguments.catalogues)]
     print_table(
-        f"The lists of {len(catalogues)} simulated catalogues. Targets: at most 0.40 of what `combined` up-ranks "
-        "is noise, and every expected share is within 0.1 of the truth.",
+        f"The lists of {len(catalogues)} simulated catalogues",
         (row for coverage in COVERAGES for row in shares(catalogues, coverage)),
     )
 

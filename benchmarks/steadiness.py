@@ -1,4 +1,4 @@
-"""Measure the stable recipe against its targets, and beside the paper's.
+"""Measure how accurate and how steady the stable recipe is, beside the paper's.
 
 python benchmarks/steadiness.py [--repeats N] [--o3 FOLDER]
 """
