@@ -20,6 +20,9 @@ _OPENING = """\
 An arrow leads from a table to one that it refers to, and is dashed where the reference may be null. A rounded box
 is a table of another section. Arrows to `changes`, the log, are left out. Primary keys are in bold, and a column
 that may be null has a question mark.
+
+Rows are only ever added, so a later row can take an earlier one back. A row of `supersessions`, for example, holds
+unless its latest row in `supersession_changes` says otherwise.
 """
 _SECTION = """
 ## {title}

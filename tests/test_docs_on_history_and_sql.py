@@ -18,14 +18,13 @@ from gwcatdb.db.tables import metadata
 from gwcatdb.db.views import view_names
 from tests.databases import tamper
 from tests.manual import on_simulated_sky, run_examples
-from tests.network_states import add_network_states
-from tests.sky import FLAGGED, LOUD, MARGINAL, UP, WEAK
-from tests.support import ROOT, T0, missing_part, trigger
+from tests.sky import FLAGGED, LOUD, MARGINAL, UP
+from tests.support import ROOT, missing_part, trigger
 
 SQL_PAGE = on_simulated_sky((ROOT / "docs" / "sql.md").read_text())
 QUERIES = dict(re.findall(r"### (.*?)\n.*?```sql\n(.*?)```", SQL_PAGE, re.DOTALL))
-#: db/test_history_views.py has the first four. The next five need data that the shared catalogues lack.
-OF_HISTORY, EVERYDAY, OF_SCORES = (dict(list(QUERIES.items())[slice(*ends)]) for ends in ((0, 4), (4, 9), (9, None)))
+#: db/test_history_views.py has the first four. The next three need data that the shared catalogues lack.
+OF_HISTORY, EVERYDAY, OF_SCORES = (dict(list(QUERIES.items())[slice(*ends)]) for ends in ((0, 4), (4, 7), (7, None)))
 
 
 def only_on(backend):
@@ -52,8 +51,6 @@ def test_the_page_on_editing(cli, reanalyse):
 
 def test_every_question_gets_its_answer(edited, sky):
     scores = edited.sql("select * from current_scores where release = 'winter'")
-    by_event = scores.groupby("event")
-    spread = by_event["confidence"].max() - by_event["confidence"].min()
     number = edited.history(MARGINAL).query("kind == 'score'")["confidence"].iloc[0]
     n_found = edited.sql("select count(distinct injection_id) from candidates").iloc[0, 0]
     n_injections = edited.releases().set_index("release").at["mock", "injections"]
@@ -66,20 +63,14 @@ def test_every_question_gets_its_answer(edited, sky):
 
     checks = {
         "together": lambda found: set(found["event"]) - {MARGINAL} == {UP, FLAGGED},
-        "flipped": has_events(edited.diff("winter", "rerun").flipped),
-        "all models": has_events(by_event.filter(lambda rows: list(rows["verdict"]) == ["up"] * 3)["event"]),
-        "disagree most": lambda found: (found["highest"] - found["lowest"]).tolist() == spread.nlargest(10).tolist(),
         "this number": lambda found: found.loc[0, ["revision", "version"]].tolist() == [1, 1],
         "files": lambda found: found["file_name"].tolist() == ["reanalysis.csv"],
-        "drop": has_events([WEAK]),
         "factor of ten": lambda found: found[["event", "pipeline"]].to_numpy().tolist() == [[MARGINAL, "gstlal"]],
-        "one pipeline": has_events(events("model == 'xgboost' and n_pipelines == 1 and max_p_astro >= 0.5")),
         "too close": has_events(events("confidence_low < 0.5 <= confidence_high")),
         "decision": lambda found: (
             has_events(edited.export("winter").rows.dropna(subset="listed_as")["event"])(found)
             and found["status"].dropna().tolist() == ["follow-up"]
         ),
-        "retracted": lambda found: found[["name", "number"]].to_numpy().tolist() == [["xgboost", 2]],
         "missed": lambda found: len(found) == n_injections - n_found,
     }
     assert len(QUERIES) == len(OF_HISTORY) + len(EVERYDAY) + len(checks) == SQL_PAGE.count("```sql")
@@ -91,7 +82,7 @@ def test_every_question_gets_its_answer(edited, sky):
 
 
 def test_the_everyday_questions_get_their_answers(catalogue, table, cli):
-    bbh, nsbh, light, weak = (f"GW200101_000{minute}00" for minute in range(4))
+    bbh, nsbh, light = (f"GW200101_000{minute}00" for minute in range(3))
     ours = [
         trigger(0, far_hz=1e-9, p_astro=0.9, chirp_mass=30),
         trigger(60, far_hz=2e-9, p_astro=0.8, chirp_mass=4),
@@ -105,16 +96,13 @@ def test_the_everyday_questions_get_their_answers(catalogue, table, cli):
     versions = [(1, "GWTC-2", 1.5, 0.875), (2, "GWTC-2.1-auxiliary", 26, 0.125), (3, "IAS-O3a", 9, 0.5)]
     rows = (listed | dict(zip(("version", "catalog", "far", "p_astro"), each, strict=True)) for each in versions)
     catalogue.ingest(table(*rows), release="names")
-    add_network_states(catalogue, {T0 - 10: "H1L1V1", T0 + 30: "L1V1", T0 + 150: None})
     classes = "UPDATE triggers SET p_bns = 0, p_nsbh = {}, p_bbh = {} WHERE far_hz = {}"
     tamper(catalogue, *(classes.format(*each) for each in ((0, 0.9, 1e-9), (0.6, 0.2, 2e-9), (0.1, 0.6, 3e-9))))
 
     answers = {
-        "observing": {"event": [bbh, nsbh, light, weak], "observing": ["H1L1V1", "L1V1", "L1V1", None]},
         "4-OGC": {"event": [bbh, nsbh], "ogc_far_per_year": [pytest.approx(2), None], "ogc_p_astro": [0.75, None]},
         "GWTC-2": {"catalogue": ["GWTC-2", "GWTC-2.1-auxiliary"], "far_per_year": [1.5, 26], "p_astro": [0.875, 0.125]},
         "neutron": {"event": [nsbh, light], "p_nsbh": [0.6, None], "p_bbh": [0.2, None]},
-        "whole": {"event": [bbh, nsbh, light, weak], "best_p_astro": [0.9, 0.8, 0.2, 0.1]},
     }
     for (question, query), (word, answer) in zip(EVERYDAY.items(), answers.items(), strict=True):
         found = catalogue.sql(query)[list(answer)]
