@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from gwcatdb.api.notes import noted
+from gwcatdb.api.notes import noted, noted_in_detail
 from gwcatdb.db.database import Database
 from gwcatdb.domain.followups import DEFAULT_FOLDER
 from gwcatdb.domain.methods import DEFAULT_RECIPE
@@ -128,7 +128,7 @@ class Catalogue:
         """
         from gwcatdb.publish.freeze.job import freeze
 
-        return noted(freeze(self.database, name, as_names(releases), user_path(out), arguments))
+        return noted_in_detail(freeze(self.database, name, as_names(releases), user_path(out), arguments))
 
     def export(
         self,
@@ -163,13 +163,13 @@ class Catalogue:
         """Write a freeze's tables into the folder `out`, byte for byte, whatever has happened since."""
         from gwcatdb.publish.freeze.stored import frozen_report
 
-        return noted(frozen_report(self.database, name, user_path(out)))
+        return noted_in_detail(frozen_report(self.database, name, user_path(out)))
 
     def frozen_file(self, name: str, *, out: PathLike) -> Frozen:
         """Write a freeze's file again, byte for byte."""
         from gwcatdb.publish.freeze.stored import save_file
 
-        return noted(save_file(self.database, name, user_path(out)))
+        return noted_in_detail(save_file(self.database, name, user_path(out)))
 
     def ingest(
         self, files: Tables = (), *, release: str, dry_run: bool = False, **options: Unpack[IngestOptions]
@@ -230,7 +230,7 @@ class Catalogue:
 
         supplied = None if scores is None else user_table(scores)
         choices = {"recipe": recipe, "tune": tune, "features": features, "pipelines": pipelines, "seed": seed}
-        return noted(train_requested(self.database, name, on, for_release, classifier, supplied, **choices))
+        return noted_in_detail(train_requested(self.database, name, on, for_release, classifier, supplied, **choices))
 
     def score(self, releases: Names = (), *, models: Names = (), scores: TableLike | None = None) -> pd.DataFrame:
         """Score releases with models, store the scores, and return a row for each score run.

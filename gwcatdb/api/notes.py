@@ -16,6 +16,13 @@ class _Result(Protocol):
 Result = TypeVar("Result", bound=_Result)
 
 
+def noted_in_detail(result: Result) -> Result:
+    """Log the caveat of a result that shows no score, for --verbose alone, and return the result."""
+    if result.caveat:
+        log.debug(result.caveat)
+    return result
+
+
 def noted(result: Result) -> Result:
     """Log the result's caveat as a warning, if it has one, and return the result. It is whole only with details."""
     if result.caveat:

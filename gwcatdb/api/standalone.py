@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from gwcatdb.api.notes import noted
+from gwcatdb.api.notes import noted, noted_in_detail
 from gwcatdb.domain.settings import DEFAULT_SEED
 from gwcatdb.files import PathLike, TableLike, optional_folder, user_path, user_table
 
@@ -49,4 +49,4 @@ def verify(file: PathLike) -> Verified:
     """
     from gwcatdb.publish.freeze.verify import verify_file
 
-    return noted(verify_file(user_path(file)))
+    return noted_in_detail(verify_file(user_path(file)))

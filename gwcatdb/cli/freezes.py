@@ -5,8 +5,11 @@ import typer
 
 from gwcatdb.cli import options
 from gwcatdb.cli.messages import print_result
-from gwcatdb.cli.output import Format, print_rows
+from gwcatdb.cli.output import Format
+from gwcatdb.cli.screen import print_listing
 from gwcatdb.domain.errors import InputError
+
+_MAIN_COLUMNS = ("freeze", "frozen_at", "user", "revisions")
 
 
 def freezes(
@@ -26,6 +29,8 @@ def freezes(
     if name is not None and out is not None and as_of is None:
         print_result(options.catalogue(context).frozen_file(name, out=out))
     elif name is None and out is None:
-        print_rows(options.catalogue(context).freezes(as_of=as_of), output_format)
+        print_listing(
+            options.catalogue(context).freezes(as_of=as_of), output_format, _MAIN_COLUMNS, is_newest_last=True
+        )
     else:
         raise InputError("To write a freeze's file, give NAME and --out, without --as-of. To list them, give neither.")

@@ -3,7 +3,10 @@ from typing import Annotated
 import typer
 
 from gwcatdb.cli import options
-from gwcatdb.cli.output import Format, print_rows
+from gwcatdb.cli.output import Format
+from gwcatdb.cli.screen import print_listing
+
+_MAIN_COLUMNS = ("change", "recorded_at", "user", "verb", "summary")
 
 
 def log(
@@ -20,4 +23,6 @@ def log(
     Example:
       gwcatdb log --since 2026-03-01
     """
-    print_rows(options.catalogue(context).log(**options.given(context)), output_format)
+    print_listing(
+        options.catalogue(context).log(**options.given(context)), output_format, _MAIN_COLUMNS, is_newest_last=True
+    )

@@ -1,7 +1,10 @@
 import typer
 
 from gwcatdb.cli import options
-from gwcatdb.cli.output import Format, print_rows
+from gwcatdb.cli.output import Format
+from gwcatdb.cli.screen import print_listing
+
+_MAIN_COLUMNS = ("model", "version", "status", "trained_on", "training_data", "pipelines")
 
 
 def models(
@@ -13,4 +16,4 @@ def models(
     Example:
       gwcatdb models --format json
     """
-    print_rows(options.catalogue(context).models(**options.given(context)), output_format)
+    print_listing(options.catalogue(context).models(**options.given(context)), output_format, _MAIN_COLUMNS)

@@ -1,7 +1,10 @@
 import typer
 
 from gwcatdb.cli import options
-from gwcatdb.cli.output import Format, print_rows
+from gwcatdb.cli.output import Format
+from gwcatdb.cli.screen import print_listing
+
+_MAIN_COLUMNS = ("release", "revision", "status", "kind", "candidates", "scored_by", "superseded_by")
 
 
 def releases(
@@ -13,4 +16,4 @@ def releases(
     Example:
       gwcatdb releases --format csv
     """
-    print_rows(options.catalogue(context).releases(**options.given(context)), output_format)
+    print_listing(options.catalogue(context).releases(**options.given(context)), output_format, _MAIN_COLUMNS)

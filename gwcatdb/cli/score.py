@@ -4,7 +4,10 @@ from typing import Annotated
 import typer
 
 from gwcatdb.cli import options
-from gwcatdb.cli.output import Format, print_rows
+from gwcatdb.cli.output import Format
+from gwcatdb.cli.screen import print_listing
+
+_MAIN_COLUMNS = ("release", "revision", "model", "version", "candidates", "scored", "status")
 
 
 def score(
@@ -25,4 +28,4 @@ def score(
       gwcatdb score GWTC-3.0 --model xgboost
       gwcatdb score GWTC-3.0 --model mine --scores log-odds.csv
     """
-    print_rows(options.catalogue(context).score(**options.given(context)), output_format)
+    print_listing(options.catalogue(context).score(**options.given(context)), output_format, _MAIN_COLUMNS)

@@ -36,24 +36,27 @@ def print_table(
 ) -> None:
     """Print the `main` columns that fit and the first rows, or the newest, and then say what was left out.
 
-    Put the columns that matter least at the end of `main`: they go first. A column that is empty throughout is not
-    shown. --verbose prints every row, and every other column.
+    Put the columns that matter least at the end of `main`: they go first. Given `main`, a column that is empty
+    throughout is not shown. --verbose prints every row, and every other column.
     """
-    filled = [name for place, name in enumerate(rows.columns) if any(row[place] is not None for row in rows.values)]
+    if main and rows.values:
+        filled = [name for place, name in enumerate(rows.columns) if any(row[place] is not None for row in rows.values)]
+        rows = _with_columns(rows, filled)
     if is_verbose():
-        print_result(table_text(_with_columns(rows, filled or rows.columns)))
+        print_result(table_text(rows))
         return
-    wanted = [name for name in main or rows.columns if name in (filled or rows.columns)]
     kept = slice(-most_rows, None) if most_rows and is_newest_last else slice(most_rows)
-    first = _with_columns(Rows(rows.columns, rows.values[kept]), wanted)
+    first = Rows(rows.columns, rows.values[kept])
+    if main:
+        first = _with_columns(first, [name for name in main if name in rows.columns])
     shown = fitted(first)
     print_result(table_text(shown))
 
     n_hidden = len(rows.values) - len(shown.values)
     left_out = [counted(n_hidden, "older row" if is_newest_last else "more row")] if n_hidden else []
-    if columns := [name for name in filled if name not in shown.columns]:
-        left_out.append(counted(len(columns), "more column"))
-    if shown != _with_columns(first, shown.columns):
+    if rows.values and (n_columns := len(rows.columns) - len(shown.columns)):
+        left_out.append(counted(n_columns, "more column"))
+    if shown.values != [row[: len(shown.columns)] for row in first.values]:
         left_out.append("the ends of long texts")
     print_left_out(left_out)
 
@@ -100,4 +103,5 @@ def _cut(value: object, width: int) -> object:
 
 
 def _with_columns(rows: Rows, columns: Sequence[str]) -> Rows:
-    return Rows.from_records(columns, rows.records())
+    places = [rows.columns.index(name) for name in columns]
+    return Rows(tuple(columns), [tuple(row[place] for place in places) for row in rows.values])

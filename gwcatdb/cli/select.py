@@ -4,8 +4,11 @@ from typing import Annotated
 import typer
 
 from gwcatdb.cli import options
-from gwcatdb.cli.messages import print_result
-from gwcatdb.cli.output import Format, as_rows, filled_table_text, print_rows, with_bound, with_combined_bounds
+from gwcatdb.cli.messages import is_verbose, print_result
+from gwcatdb.cli.output import Format, as_rows, print_rows, with_bound, with_combined_bounds
+from gwcatdb.cli.screen import print_table
+from gwcatdb.domain.quantities import COMBINED_FIGURES
+from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.settings import DEFAULT_FDR
 
 
@@ -26,7 +29,7 @@ def select(
     """List the candidates that keep the expected share of noise within a target.
 
     Time that two releases searched belongs to the first one named. Rejected and retracted events are left out.
-    The expected number of noise events, and the count by FAR alone, go to standard error.
+    With --format csv or json, the expected number of noise events goes to standard error.
 
     \b
     Example:
@@ -34,12 +37,15 @@ def select(
     """
     selection = options.catalogue(context).select(**options.given(context))
     rows = as_rows(selection.rows.drop(columns=["candidate_id", "event_id"]))
-    if output_format is Format.TABLE:
-        records = [
-            with_combined_bounds(with_bound(each, "p_astro_bound")) | {"q_value": float(f"{each['q_value']:.3g}")}
-            for each in rows.records()
-        ]
-        print_result(filled_table_text(rows.columns, records))
-    else:
+    if output_format is not Format.TABLE:
         print_rows(rows, output_format)
-    print(selection.sentence, file=sys.stderr)
+        print(selection.account() if is_verbose() else selection, file=sys.stderr)
+        return
+    records = [
+        with_combined_bounds(with_bound(each, "p_astro_bound")) | {"q_value": float(f"{each['q_value']:.3g}")}
+        for each in rows.records()
+    ]
+    figures = ("min_far_per_year", "confidence") if selection.is_baseline else COMBINED_FIGURES
+    main = ["event", "q_value", *figures, *(["release"] if len(selection.parts) > 1 else []), "review"]
+    print_result(selection, end="\n\n")
+    print_table(Rows.from_records(rows.columns, records), main=main)

@@ -9,6 +9,7 @@ import logging
 import sqlalchemy as sa
 
 from gwcatdb.domain.errors import DatabaseError
+from gwcatdb.progress import AT_ONCE
 
 log = logging.getLogger(__name__)
 
@@ -44,5 +45,5 @@ def begin_writing(connection: sa.Connection, waiting: str) -> None:
     # A writer must see what the one before it committed, whatever the server's default isolation is.
     connection.exec_driver_sql(f"SET TRANSACTION ISOLATION LEVEL READ COMMITTED; {_ALL_DIGITS}")
     if not connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(_ADVISORY_LOCK))):
-        log.warning(waiting)
+        log.warning(waiting, extra=AT_ONCE)
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))

@@ -23,6 +23,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from gwcatdb.domain.errors import DatabaseError
+from gwcatdb.progress import AT_ONCE
 
 log = logging.getLogger(__name__)
 
@@ -154,7 +155,7 @@ def _run_when_free(
                 raise
         if waited_s >= quiet_s and not is_noted:
             _require_locks(path)
-            log.warning(note)
+            log.warning(note, extra=AT_ONCE)
             is_noted = True
         time.sleep(pause_s)
         pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)

@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from threading import Event
 from typing import Any
@@ -21,19 +21,15 @@ BATCH_ROWS = 5000
 
 _READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _READING_PRAGMAS = {"table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list"}
-_LOCKED_TABLES = "SELECT relname FROM pg_locks JOIN pg_class ON pg_class.oid = relation WHERE pid = pg_backend_pid()"
 _READ_ONLY = f"`sql` runs one read-only query. The views are {listed(view_names())}."
-
-#: A cursor that has the query's rows, and a way to ask which tables it has read so far.
-_Running = tuple[Any, Callable[[], set[str]]]
 
 
 def run_query(
     connection: sa.Connection, query: str, cancelled: Event, parameters: Mapping[str, object] | None = None
-) -> Generator[tuple[Rows, set[str]], None, None]:
+) -> Generator[Rows, None, None]:
     """Run the text in the caller's read-only transaction: as typed, if there are no parameters.
 
-    Gives batches of rows, each with the tables read so far. The last, and no other, has fewer than BATCH_ROWS.
+    Gives batches of rows. The last, and no other, has fewer than BATCH_ROWS.
     On SQLite, another thread can stop the query by setting `cancelled`.
     """
     driver: Any = connection.connection.driver_connection
@@ -41,13 +37,13 @@ def run_query(
     bound = bind(query, parameters, is_sqlite=is_sqlite)
     running = _run_on_sqlite(driver, bound, cancelled) if is_sqlite else _run_on_postgresql(driver, bound)
     try:
-        with running as (cursor, tables_read):
+        with running as cursor:
             if cursor.description is None:
                 raise InputError(f"The query is empty. {_READ_ONLY}")
             columns = tuple(column[0] for column in cursor.description)
             while len(values := cursor.fetchmany(BATCH_ROWS)) == BATCH_ROWS:
-                yield Rows(columns, values), tables_read()
-            yield Rows(columns, values), tables_read()
+                yield Rows(columns, values)
+            yield Rows(columns, values)
     except connection.dialect.loaded_dbapi.Error as error:
         if not is_sqlite and driver.broken:
             raise
@@ -56,25 +52,18 @@ def run_query(
 
 
 @contextmanager
-def _run_on_sqlite(driver: Driver, query: Bound, cancelled: Event) -> Iterator[_Running]:
+def _run_on_sqlite(driver: Driver, query: Bound, cancelled: Event) -> Iterator[Any]:
     driver.cancelled = cancelled
-    tables: set[str] = set()
-
-    def authorize(action: int, subject: str | None, *_: str | None) -> int:
-        if action == sqlite3.SQLITE_READ:
-            tables.add(str(subject).lower())
-        return _authorize(action, subject)
-
     # A read-only transaction alone would still allow ATTACH, and a PRAGMA that lifts it.
-    driver.set_authorizer(authorize)
+    driver.set_authorizer(_authorize)
     try:
         with closing(driver.cursor()) as cursor:
-            yield cursor.execute(query.text, query.values or ()), tables.copy
+            yield cursor.execute(query.text, query.values or ())
     finally:
         driver.set_authorizer(None)
 
 
-def _authorize(action: int, subject: str | None) -> int:
+def _authorize(action: int, subject: str | None, *_: str | None) -> int:
     # SQLite asks to update its own schema table when it sets up a table-valued function such as json_each.
     is_set_up = action == sqlite3.SQLITE_UPDATE and subject == "sqlite_master"
     is_listing = action == sqlite3.SQLITE_PRAGMA and (subject or "").lower() in _READING_PRAGMAS
@@ -82,11 +71,7 @@ def _authorize(action: int, subject: str | None) -> int:
 
 
 @contextmanager
-def _run_on_postgresql(driver: Any, query: Bound) -> Iterator[_Running]:
-    def tables_read() -> set[str]:
-        # A transaction holds a lock on each table that it has read, through a view or not.
-        return {name for (name,) in driver.execute(_LOCKED_TABLES)}
-
+def _run_on_postgresql(driver: Any, query: Bound) -> Iterator[Any]:
     # The planner overrates the views' many subqueries, and would spend seconds compiling a query of a few rows.
     driver.execute("SET LOCAL jit = off")
     # Both ways take a single statement, so no COMMIT can end the read-only transaction. A named cursor
@@ -94,7 +79,7 @@ def _run_on_postgresql(driver: Any, query: Bound) -> Iterator[_Running]:
     if re.match(r"\s*(explain|show)\b", query.text, re.IGNORECASE):
         with driver.pipeline():
             cursor = driver.execute(*query)
-        yield cursor, tables_read
+        yield cursor
     else:
         with driver.cursor(name="user_query") as cursor:
-            yield cursor.execute(*query), tables_read
+            yield cursor.execute(*query)

@@ -14,6 +14,7 @@ from gwcatdb.domain.units import describe_far_cut
 from gwcatdb.ingest.dry_run import DRY_RUN, EventChanges
 
 _MOST_NAMED = 10
+_MOST_NAMED_IN_A_LINE = 3
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,6 +39,16 @@ class IngestSummary(Result):
     events: EventChanges | None = None
 
     def __str__(self) -> str:
+        details = self._details(_MOST_NAMED_IN_A_LINE)
+        del details["Other searches"]
+        if self.n_new_events == self.revision.n_candidates and not self.n_dropped_events:
+            del details["Events"]
+        return self._text(details if self.is_new else {})
+
+    def account(self) -> str:
+        return self._text(self._details(_MOST_NAMED))
+
+    def _details(self, most_named: int) -> dict[str, object]:
         revision = self.revision
         pipelines = (f"{printed_pipeline(name)} {count:,}" for name, count in self.triggers_by_pipeline.items())
         events = f"{revision.n_candidates - self.n_new_events:,} known, {self.n_new_events:,} new"
@@ -49,7 +60,7 @@ class IngestSummary(Result):
         notes = coverage_notes(revision)
         if absent := sorted({gap.pipeline for gap in revision.coverage.gaps}):
             notes["Did not run"] += f". If that is wrong, declare --searched {','.join(absent)}"
-        details = {
+        details: dict[str, object] = {
             "Triggers": ", ".join(pipelines),
             "Events": events if self.is_new else "",
             "Duplicates": self.n_duplicate_rows and f"{counted(self.n_duplicate_rows, 'row')}, stored once",
@@ -69,7 +80,11 @@ class IngestSummary(Result):
             change = revision.coverage.describe_change(self.previous.coverage)
             details[f"Coverage since {self.previous}"] = change or ("the same" if self.is_dry_run else "")
         for name, names in vars(self.events).items() if self.events else ():
-            details[f"Events {name}"] = listed(names, most=_MOST_NAMED) or "none"
+            details[f"Events {name}"] = listed(names, most=most_named) or "none"
+        return details
+
+    def _text(self, details: Mapping[str, object]) -> str:
+        revision = self.revision
         outcome = "unchanged" if not self.is_new else "would be stored" if self.is_dry_run else "stored"
         heading = (
             f"{revision} ({revision.kind}): {counted(revision.n_triggers, 'trigger')} in "

@@ -171,7 +171,7 @@ class Model(ABC):
         # From a campaign no SNR is learnt, whether or not it is covered.
         learnable = (pair for pair in wanted if not (settings.campaign and pair.quantity.startswith("snr")))
         if left_out := mock.shared_coverage.describe_missing(learnable):
-            log.warning("Training without what is not covered: %s.", left_out)
+            log.debug("Training without what is not covered: %s.", left_out)
 
     @classmethod
     @abstractmethod

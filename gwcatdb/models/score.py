@@ -80,7 +80,8 @@ def choose_pairings(registry: Registry, releases: Sequence[str], models: Sequenc
             ]
             if version:
                 pairings.append((revision, version))
-        _note_skipped(revision, passed_over)
+        scoring = {version.name for paired, version in pairings if paired.id == revision.id}
+        _note_skipped(revision, passed_over, scoring)
     # Asking again raises the refusal that explains why a named release or model was left with nothing.
     for revision in revisions if releases or not pairings else []:
         if not any(revision.id == paired.id for paired, _ in pairings):
@@ -195,7 +196,8 @@ def _usable_version(registry: Registry, reference: str, revision: Revision) -> M
     return version
 
 
-def _note_skipped(revision: Revision, versions: Sequence[ModelVersion]) -> None:
+def _note_skipped(revision: Revision, versions: Sequence[ModelVersion], scoring: set[str]) -> None:
+    """It is only a detail where each is of a model that is `scoring` the revision, in another version."""
     by_reason: dict[str, list[ModelVersion]] = {}
     for version in sorted(versions, key=lambda version: version.id):
         if version.is_for_another(revision.release):
@@ -209,4 +211,5 @@ def _note_skipped(revision: Revision, versions: Sequence[ModelVersion]) -> None:
         by_reason.setdefault(reason, []).append(version)
     if by_reason:
         groups = (f"{listed(group, most=_MOST_NAMED)}, as {reason}" for reason, group in by_reason.items())
-        log.warning("Skipped for %s: %s.", revision, "; ".join(groups))
+        level = logging.DEBUG if {version.name for version in versions} <= scoring else logging.WARNING
+        log.log(level, "Skipped for %s: %s.", revision, "; ".join(groups))

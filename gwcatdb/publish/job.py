@@ -26,7 +26,7 @@ from gwcatdb.publish.paper.ranked import ranked_table
 from gwcatdb.publish.paper.rejected import rejected_table
 from gwcatdb.publish.report import Report, load_report
 from gwcatdb.publish.site.pages import PAGE, render_site
-from gwcatdb.publish.summary import summary
+from gwcatdb.publish.summary import answer, concerns, summary
 from gwcatdb.publish.up_to_date import ReportNote
 
 log = logging.getLogger(__name__)
@@ -60,6 +60,7 @@ class WrittenReport(Plotted):
     """What `report` wrote.
 
     It has the file to open first, and the main tables of all the releases, as their data files hold them.
+    `answer` has their sizes, `concerns` what to see to before publishing, and `summary` all that is known of each.
     """
 
     page: Path
@@ -69,10 +70,15 @@ class WrittenReport(Plotted):
     secure: pd.DataFrame
     catalogue: pd.DataFrame
     rejected: pd.DataFrame
+    answer: str
+    concerns: list[str]
     summary: str
     caveat: str
 
     def __str__(self) -> str:
+        return "\n".join([self.answer, f"Open {self.page}", *self.concerns])
+
+    def account(self) -> str:
         return f"{self.summary}\nOpen {self.page}"
 
 
@@ -101,7 +107,15 @@ def report(
     frames = {table.name.replace("-", "_"): table.rows().to_frame() for table in tables}
     page = out / (PAGE if site else "appendix.tex")
     draw = partial(render.paper_figures, content)
-    return WrittenReport(page, summary=summary(content), caveat=content.caveat, draw=draw, **frames)
+    return WrittenReport(
+        page,
+        answer=answer(content),
+        concerns=concerns(content),
+        summary=summary(content),
+        caveat=content.caveat,
+        draw=draw,
+        **frames,
+    )
 
 
 def _files(database: Database, content: Report, *, has_site: bool, has_workers: bool) -> Files:

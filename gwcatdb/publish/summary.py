@@ -1,4 +1,4 @@
-"""What `report` and `curate` print of a report."""
+"""What `report` and `curate` print of a report: its counts, what to act on, and the full account."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,12 +8,40 @@ from gwcatdb.domain.quantities import RETRACTED
 from gwcatdb.domain.reviews import REJECTED
 from gwcatdb.publish.report import Report
 
+_MOST_NAMED = 10
+_MOST_NAMED_IN_A_LINE = 3
+
+
+def answer(report: Report) -> str:
+    """The size of the catalogue, of each list and of any selection."""
+    events = counted(report.cumulative.n_events, "event")
+    lines = [f"{listed(report.revisions)}: {len(report.catalogue()):,} of {events} in the catalogue."]
+    if counts := _list_counts(report, ()):
+        lines.append(f"Lists: {counts}.")
+    if report.left_out:
+        lines.append(f"Left out: {report.left_out_clause}.")
+    if report.selection:
+        lines.append(str(report.selection))
+    return "\n".join(lines)
+
+
+def concerns(report: Report) -> list[str]:
+    """What an editor should see to, or know, before the report is published."""
+    lines = [_history_sentence(report)]
+    for table in report.candidate_tables:
+        own = [_unscored_sentence(report, table, _MOST_NAMED_IN_A_LINE)]
+        if _lacks_combined(report, table):
+            own.append(f"There are no combined figures. `{command('refresh', table.revision)}` adds them.")
+        if (drift := report.drifts.get(table.revision.id)) and drift.differs:
+            own.append(
+                f"It fails the test for drift, so its scores are not assured: `{command('drift', table.revision)}`"
+            )
+        lines += [f"{table.revision}: {line}" for line in own if line]
+    return [line for line in [*lines, _without_p_astro_sentence(report)] if line]
+
 
 def summary(report: Report) -> str:
-    registry, reported = report.registry, {each.release for each in report.revisions}
-    named = [*registry.release_names, *(each.name for each in registry.lists if not each.is_fetched)]
-    others = [name for name in dict.fromkeys(named) if name not in reported]
-    lines = [f"The history also shows {listed(others)}."] if others else []
+    lines = [_history_sentence(report)]
     for table in report.candidate_tables:
         lines += [_heading(report, table), *(f"  {line}" for line in _details(report, table))]
     if len(report.candidate_tables) > 1:
@@ -22,9 +50,30 @@ def summary(report: Report) -> str:
         lines += [report.sharing_sentence, report.trials_sentence]
     if report.selection:
         lines.append(report.selection.sentence)
-    if report.without_p_astro_sentence:
-        lines.append(f"{report.without_p_astro_sentence} `gwcatdb review EVENT --status accepted` puts one in.")
-    return "\n".join(filter(None, [*lines, report.beside_sentence]))
+    return "\n".join(filter(None, [*lines, _without_p_astro_sentence(report), report.beside_sentence]))
+
+
+def _history_sentence(report: Report) -> str:
+    registry, reported = report.registry, {each.release for each in report.revisions}
+    named = [*registry.release_names, *(each.name for each in registry.lists if not each.is_fetched)]
+    others = [name for name in dict.fromkeys(named) if name not in reported]
+    return f"The history also shows {listed(others)}." if others else ""
+
+
+def _without_p_astro_sentence(report: Report) -> str:
+    sentence = report.without_p_astro_sentence
+    return sentence and f"{sentence} `gwcatdb review EVENT --status accepted` puts one in."
+
+
+def _lacks_combined(report: Report, table: CandidateTable) -> bool:
+    return bool(table.runs) and not table.combined_run and report.options.as_of is None
+
+
+def _unscored_sentence(report: Report, table: CandidateTable, most_named: int) -> str:
+    if not (table.voters and table.unscored) or table.combined_run:
+        return ""
+    unscored = listed((row["event"] for row in table.unscored), most=most_named)
+    return f"Not scored, though another search gives p_astro {report.options.p_astro_threshold} or more: {unscored}"
 
 
 def _list_counts(report: Report, tables: Sequence[CandidateTable]) -> str:
@@ -40,21 +89,19 @@ def _heading(report: Report, table: CandidateTable) -> str:
 
 
 def _details(report: Report, table: CandidateTable) -> Iterator[str]:
-    threshold, run = report.options.p_astro_threshold, table.combined_run
+    run = table.combined_run
     scored = f"{run.version} gives {run.n_scored:,} a FAR and a p_astro. " if run else ""
     yield scored + _catalogue_sentence(report, table)
-    is_missing = table.runs and not run and report.options.as_of is None
     yield report.combined_sentence(table) + (
-        f" `{command('refresh', table.revision)}` scores it." if is_missing else ""
+        f" `{command('refresh', table.revision)}` scores it." if _lacks_combined(report, table) else ""
     )
     for reason, words in ((REJECTED, "Rejected"), (RETRACTED, "Retracted in GraceDB")):
         if names := [row["event"] for row in report.left_out if row["table"] is table and row["left_out"] == reason]:
-            yield f"{words}, and so in no catalogue or list: {listed(names, most=10)}"
+            yield f"{words}, and so in no catalogue or list: {listed(names, most=_MOST_NAMED)}"
     if table.n_without_verdict:
         yield f"Without a known p_astro, and so without a verdict: {table.n_without_verdict:,}"
-    if table.voters and table.unscored and not run:
-        unscored = listed((row["event"] for row in table.unscored), most=10)
-        yield f"Not scored, though another search gives p_astro {threshold} or more: {unscored}"
+    if unscored := _unscored_sentence(report, table, _MOST_NAMED):
+        yield unscored
     if drift := report.drifts.get(table.revision.id):
         yield drift.sentence
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gwcatdb.domain.prose import listed
 from gwcatdb.domain.result import Result
 from gwcatdb.ingest.summary import IngestSummary
 from gwcatdb.models.train import Trained
@@ -21,4 +22,12 @@ class Curation(Result):
         return self.report.caveat
 
     def __str__(self) -> str:
-        return "\n".join(str(step) for step in (self.ingested, *self.trained, self.report) if step)
+        lines = [str(self.report)]
+        if self.ingested:
+            lines += ["", str(self.ingested)]
+        if new := [model.version for model in self.trained if model.is_new]:
+            lines.append(f"Trained {listed(new)}.")
+        return "\n".join(lines)
+
+    def account(self) -> str:
+        return "\n".join(step.account() for step in (self.ingested, *self.trained, self.report) if step)

@@ -44,10 +44,12 @@ class Refreshed(Result):
     """What `refresh` scored, and what that moved.
 
     `added` has the new score runs. `moves` has each event that changed list, as (revision, event, before, after).
+    `answer` has each revision's counts, and `summary` also names the events that moved.
     """
 
     added: list[ScoreRun]
     moves: list[tuple[str, str, str | None, str | None]]
+    answer: str
     summary: str
     caveat: str
 
@@ -56,6 +58,9 @@ class Refreshed(Result):
         return pd.DataFrame(self.moves, columns=["revision", "event", "list_before", "list_after"])
 
     def __str__(self) -> str:
+        return self.answer
+
+    def account(self) -> str:
         return self.summary
 
 
@@ -82,19 +87,25 @@ def refresh(database: Database, releases: Sequence[str]) -> Refreshed:
     runs = score(database, pairings)
     added = [run for run in runs if not before.run(run.revision, run.version)]
 
-    lines, moves = [], []
+    answer, summary, moves = [], [], []
     for revision in revisions:
-        if not (versions := [run.version for run in added if run.revision.id == revision.id]):
-            lines.append(f"{revision}: already scored by today's models.")
-            continue
-        lines.append(f"{revision}: scored with {listed(versions)}.")
-        with snapshot(database) as (connection, after):
-            old, new = (_table(connection, after, scored, revision) for scored in (before, after))
-            changed = _moves(Changes(connection, old, new)) if old and new else []
-        if new:
-            moves += [(str(revision), *move) for move in _list_moves(changed)]
-            lines += [f"  {line}" for line in _summary(old, new, changed)]
-    return Refreshed(added, moves, "\n".join(lines), simulation_caveat(run.version for run in runs))
+        versions = listed(run.version for run in added if run.revision.id == revision.id)
+        lines = [
+            f"{revision}: scored with {versions}." if versions else f"{revision}: already scored by today's models."
+        ]
+        details = []
+        if versions:
+            with snapshot(database) as (connection, after):
+                old, new = (_table(connection, after, scored, revision) for scored in (before, after))
+                changed = _moves(Changes(connection, old, new)) if old and new else []
+            if new:
+                moves += [(str(revision), *move) for move in _list_moves(changed)]
+                lines += [f"  {name}: {_counts(table)}." for name, table in (("Now", new), ("Before", old)) if table]
+                details = [f"  {line}" for line in _details(old, new, changed)]
+        answer += lines
+        summary += [*lines, *details]
+    caveat = simulation_caveat(run.version for run in runs)
+    return Refreshed(added, moves, "\n".join(answer), "\n".join(summary), caveat)
 
 
 def _usual_revisions(registry: Registry) -> list[Revision]:
@@ -115,6 +126,7 @@ def _wanted(
     models[COMBINED_MODEL] = models.pop(COMBINED_MODEL)
     if supplied := [name for name, version in current.items() if not version.can_run]:
         log.warning("Skipped for %s, as needing `score --scores`: %s.", revision, listed(supplied))
+    without_inputs = []
     for name, usual in models.items():
         if name in supplied:
             continue
@@ -129,7 +141,11 @@ def _wanted(
         if settings.inputs(revision.coverage, mock.coverage):
             yield name, (settings, mock)
         else:
-            log.warning("Skipped for %s: it has no trigger that %s could read.", revision, name)
+            without_inputs.append(name)
+    if without_inputs:
+        log.warning(
+            "Skipped for %s: it has no trigger that %s could read.", revision, listed(without_inputs, word="or")
+        )
 
 
 def _like(version: ModelVersion) -> tuple[ModelSettings, str]:
@@ -162,12 +178,12 @@ def _list_moves(moves: Sequence[_Move]) -> list[_ListMove]:
     ]
 
 
-def _summary(old: CandidateTable | None, new: CandidateTable, moves: Sequence[_Move]) -> Iterator[str]:
-    def counts(table: CandidateTable) -> str:
-        listed_counts = (f"{len(rows):,} {name}" for name, rows in table.lists.items())
-        return ", ".join([*listed_counts, f"{len(table.catalogue_ids):,} in the catalogue"])
+def _counts(table: CandidateTable) -> str:
+    listed_counts = (f"{len(rows):,} {name}" for name, rows in table.lists.items())
+    return ", ".join([*listed_counts, f"{len(table.catalogue_ids):,} in the catalogue"])
 
-    yield f"Now {counts(new)}." + (f" Before: {counts(old)}." if old else "")
+
+def _details(old: CandidateTable | None, new: CandidateTable, moves: Sequence[_Move]) -> Iterator[str]:
     by_move: dict[str, list[str]] = {}
     for event, old_lists, new_lists in _list_moves(moves):
         by_move.setdefault(f"From {old_lists or 'no list'} to {new_lists or 'no list'}", []).append(event)

@@ -37,7 +37,8 @@ class Selection(Result):
     the rows, and `baseline_count` how many the FARs alone would select. `is_baseline` says that not every run is one of
     `combined`, so that the FARs of their pipelines alone were used. `left_out` has, by name, the events that the
     q-values took and a decision took out again, each as "rejected" or "retracted". Before that, the list ends at
-    `lowest_log_odds`, and the baseline's at `baseline_far_per_year`.
+    `lowest_log_odds`, and the baseline's at `baseline_far_per_year`. `sentence` says all that a paper needs, and
+    `answer` has the main ones of its sentences, a line each.
     """
 
     parts: tuple[Part, ...]
@@ -49,6 +50,7 @@ class Selection(Result):
     lowest_log_odds: float = math.inf
     baseline_far_per_year: float = 0.0
     sentence: str = ""
+    answer: str = ""
 
     @property
     def livetime_days(self) -> float:
@@ -88,6 +90,9 @@ class Selection(Result):
             raise RefusedError(" ".join(causes if is_alone else [*causes, "Or name only the other releases."]))
 
     def __str__(self) -> str:
+        return self.answer
+
+    def account(self) -> str:
         return self.sentence
 
 
@@ -111,12 +116,13 @@ def select_over(
             parts.append(load_part(connection, registry, table, run, earlier, livetime_days))
             earlier += [] if parts[-1].hindrance else [table]
     selection = _pooled(parts, fdr) if earlier else Selection(tuple(parts), pd.DataFrame(columns=COLUMNS))
-    said = [
-        *(_account(registry, selection, fdr) if earlier else ()),
+    said = list(_sentences(registry, selection, fdr)) if earlier else []
+    said += [
         *(sentences.hindrance_sentence(part, len(sources) == 1) for part in parts if part.hindrance),
         *(f"{table.revision} has no scores, so it takes no part." for table, run in sources if not run),
     ]
-    return replace(selection, sentence=" ".join(said))
+    main = [sentence for sentence in said if not isinstance(sentence, sentences.Detail)]
+    return replace(selection, sentence=" ".join(said), answer="\n".join(main))
 
 
 def check_target(fdr: float, livetime_days: float | None) -> None:
@@ -169,7 +175,7 @@ def _pooled(parts: Sequence[Part], fdr: float) -> Selection:
     )
 
 
-def _account(registry: Registry, selection: Selection, fdr: float) -> Iterator[str]:
+def _sentences(registry: Registry, selection: Selection, fdr: float) -> Iterator[str]:
     parts = [part for part in selection.parts if not part.hindrance]
     method = "by FAR alone" if selection.is_baseline else f"with {sentences.versions_of(parts)}"
     yield (
@@ -180,7 +186,7 @@ def _account(registry: Registry, selection: Selection, fdr: float) -> Iterator[s
     if selection.is_baseline:
         yield sentences.baseline_sentence(registry, parts)
     else:
-        yield f"The baseline, by FAR alone, selects {selection.baseline_count:,}."
+        yield sentences.Detail(f"The baseline, by FAR alone, selects {selection.baseline_count:,}.")
     if len(parts) > 1:
         yield "The rate holds for the whole list, and not for each release's part."
     for part in parts:

@@ -12,6 +12,12 @@ from gwcatdb.domain.reviews import REJECTED
 _WHY_LEFT_OUT = {REJECTED: "review has rejected them", RETRACTED: "GraceDB has retracted them"}
 
 
+class Detail(str):
+    """A sentence that belongs in the full account, and not in the few lines of the answer."""
+
+    __slots__ = ()
+
+
 def versions_of(parts: Sequence[Part]) -> str:
     return listed(dict.fromkeys(str(part.run.version) for part in parts))
 
@@ -29,17 +35,18 @@ def baseline_sentence(registry: Registry, parts: Sequence[Part]) -> str:
 def part_sentences(part: Part, is_alone: bool, is_baseline: bool) -> Iterator[str]:
     revision, pipelines = part.run.revision, part.run.version.pipelines
     if not is_alone:
-        yield f"{revision} gives {part.n_selected:,}."
+        yield Detail(f"{revision} gives {part.n_selected:,}.")
     if part.is_refitted and not is_baseline:
-        yield (
+        yield Detail(
             f"For {'this' if is_alone else 'its'} live time the q-values, unlike the stored p_astro, take the "
             f"significant signals to come at {listed_rates(part.rates)}."
         )
     has_gaps = any(part.livetime.in_gaps_s(revision.coverage, pipeline) for pipeline in pipelines)
-    yield (
+    assumption = (
         f"{'The' if is_alone else 'Its'} figures assume honest FARs from {counted(len(pipelines), 'pipeline')} over "
         f"{part.livetime}{', less the gaps in their coverage' if has_gaps else ''}."
     )
+    yield assumption if is_alone else Detail(assumption)
     if part.n_claimed:
         left = f"about {part.livetime_days:,.1f} of those days" if part.livetime_days else "none of those days"
         yield (

@@ -38,7 +38,13 @@ class Fetched(IngestSummary):
     segments: StoredSegments | None = None
 
     def __str__(self) -> str:
-        return super().__str__() + (f"\n{self.segments}" if self.segments else "")
+        return self._with_segments(super().__str__())
+
+    def account(self) -> str:
+        return self._with_segments(super().account())
+
+    def _with_segments(self, text: str) -> str:
+        return f"{text}\n{self.segments}" if self.segments else text
 
 
 def fetch(

@@ -1,6 +1,6 @@
 """The list of what a freeze holds, read from its file, so that it is as true of one that was stored long ago."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.publish.freeze.agreement import Record
@@ -10,6 +10,9 @@ from gwcatdb.text import printable
 
 _MOST_NAMED = 10
 _POSTERIORS = f"{TABLES}posteriors.csv"
+_NONE = "none"
+#: Whoever makes a freeze expects these in it.
+_REVISIONS, _MODELS, _MOCKS = "Revisions", "Models", "Training mocks, by name and checksum"
 
 
 def inventory(archive: Archive, manifest: Record) -> dict[str, str]:
@@ -22,13 +25,13 @@ def inventory(archive: Archive, manifest: Record) -> dict[str, str]:
     files = [source["file_name"] for revision in (*revisions, *beside) for source in revision["sources"]]
     files += [run["scores_file"] for run in manifest["runs"] if "scores_file" in run]
     lines = {
-        "Revisions": _revisions(revision for revision in revisions if revision["is_whole"]),
-        "Models": _names(model for model in models if model["id"] in reported),
+        _REVISIONS: _revisions(revision for revision in revisions if revision["is_whole"]),
+        _MODELS: _names(model for model in models if model["id"] in reported),
         "Revisions in the history": _revisions(revision for revision in revisions if not revision["is_whole"]),
         "Models in the history": _names(model for model in models if model["id"] not in reported),
         "Beside, for these events alone": listed(revision["name"] for revision in beside),
         "Names of source files": _some(files),
-        "Training mocks, by name and checksum": _some(model["training_mock"]["name"] for model in models),
+        _MOCKS: _some(model["training_mock"]["name"] for model in models),
         "Reviews": decisions if len(reviews) else "",
         "Reviews' notes": f"{len(noted):,}, on {_some(noted)}" if len(noted) else "",
         "Login names": _some(reviews["user"].dropna()),
@@ -38,7 +41,13 @@ def inventory(archive: Archive, manifest: Record) -> dict[str, str]:
     }
     if campaigns := manifest.get("campaigns"):
         lines["Campaigns, by name and checksum"] = _some(campaign["name"] for campaign in campaigns)
-    return {heading: printable(line) or "none" for heading, line in lines.items()}
+    return {heading: printable(line) or _NONE for heading, line in lines.items()}
+
+
+def to_look_over(contents: Mapping[str, str]) -> dict[str, str]:
+    """The lines of an inventory that name something besides what was asked for."""
+    expected = _REVISIONS, _MODELS, _MOCKS
+    return {heading: line for heading, line in contents.items() if line != _NONE and heading not in expected}
 
 
 def _revisions(records: Iterable[Record]) -> str:

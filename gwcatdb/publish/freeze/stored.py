@@ -1,6 +1,7 @@
 """Handing back a stored freeze's file, or its tables."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from gwcatdb.domain.result import Result
 from gwcatdb.files import require_writable_folder, write_files
 from gwcatdb.output.folder import write_output
 from gwcatdb.publish.freeze.archive import TABLES, Archive, MemberError, read_bounded
-from gwcatdb.publish.freeze.inventory import inventory
+from gwcatdb.publish.freeze.inventory import inventory, to_look_over
 from gwcatdb.publish.freeze.verify import read_manifest
 
 log = logging.getLogger(__name__)
@@ -34,10 +35,20 @@ class Frozen(Result):
     contents: dict[str, str]
 
     def __str__(self) -> str:
-        state = "frozen" if self.is_new else "already frozen"
-        lines = [f"{self.name}: {state}, with {self.summary}. It holds:"]
-        lines += [f"  {heading}: {line}" for heading, line in self.contents.items()]
-        return "\n".join([*lines, f"Wrote {self.file}", f"SHA-256 of the file: {self.sha256}"])
+        return self._text("Before you publish it, note that it also holds:", to_look_over(self.contents))
+
+    def account(self) -> str:
+        return self._text("It holds:", self.contents)
+
+    def _text(self, opening: str, contents: Mapping[str, str]) -> str:
+        lines = [
+            f"{self.name}: {'frozen' if self.is_new else 'already frozen'}, with {self.summary}.",
+            f"Wrote {self.file}",
+            f"SHA-256 of the file: {self.sha256}",
+        ]
+        if contents:
+            lines += [opening, *(f"  {heading}: {line}" for heading, line in contents.items())]
+        return "\n".join(lines)
 
 
 @dataclass(frozen=True, repr=False)
