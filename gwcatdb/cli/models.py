@@ -16,4 +16,6 @@ def models(
     Example:
       gwcatdb models --format json
     """
-    print_listing(options.catalogue(context).models(**options.given(context)), output_format, _MAIN_COLUMNS)
+    print_listing(
+        options.catalogue(context).models(**options.given(context)), output_format, _MAIN_COLUMNS, is_newest_last=True
+    )

@@ -16,4 +16,6 @@ def releases(
     Example:
       gwcatdb releases --format csv
     """
-    print_listing(options.catalogue(context).releases(**options.given(context)), output_format, _MAIN_COLUMNS)
+    print_listing(
+        options.catalogue(context).releases(**options.given(context)), output_format, _MAIN_COLUMNS, is_newest_last=True
+    )

@@ -2,8 +2,9 @@
 
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gwcatdb.cli.messages import is_verbose, print_result
 from gwcatdb.cli.output import Format, as_rows, cell_text, print_rows, table_text
@@ -17,7 +18,7 @@ MOST_ROWS = 20
 _WIDTH_IN_A_PIPE = 100
 _COLUMN_GAP = 2
 #: Text is never cut below this, so that names, times and figures stay whole.
-_SHORTEST_CUT_TEXT = 32
+_SHORTEST_CUT_TEXT = 28
 _CUT_MARK = "..."
 
 
@@ -45,8 +46,7 @@ def print_table(
     if is_verbose():
         print_result(table_text(rows))
         return
-    kept = slice(-most_rows, None) if most_rows and is_newest_last else slice(most_rows)
-    first = Rows(rows.columns, rows.values[kept])
+    first = Rows(rows.columns, _newest(rows.values, most_rows) if is_newest_last else rows.values[:most_rows])
     if main:
         first = _with_columns(first, [name for name in main if name in rows.columns])
     shown = fitted(first)
@@ -59,6 +59,18 @@ def print_table(
     if shown.values != [row[: len(shown.columns)] for row in first.values]:
         left_out.append("the ends of long texts")
     print_left_out(left_out)
+
+
+def _newest(values: Sequence[tuple[Any, ...]], most_rows: int | None) -> list[tuple[Any, ...]]:
+    """The last rows of each name in the first column, so that one release's many revisions hide no other release."""
+    n_later: Counter[object] = Counter()
+    ages = {}
+    for place in reversed(range(len(values))):
+        name = values[place][0]
+        ages[place] = n_later[name]
+        n_later[name] += 1
+    youngest = sorted(ages, key=lambda place: ages[place])[:most_rows]
+    return [values[place] for place in sorted(youngest)]
 
 
 def print_left_out(things: Sequence[str]) -> None:

@@ -29,14 +29,13 @@ def concerns(report: Report) -> list[str]:
     """What an editor should see to, or know, before the report is published."""
     lines = [_history_sentence(report)]
     for table in report.candidate_tables:
-        own = [_unscored_sentence(report, table, _MOST_NAMED_IN_A_LINE)]
+        revision = table.revision
+        lines.append(_unscored_sentence(report, table, _MOST_NAMED_IN_A_LINE))
         if _lacks_combined(report, table):
-            own.append(f"There are no combined figures. `{command('refresh', table.revision)}` adds them.")
-        if (drift := report.drifts.get(table.revision.id)) and drift.differs:
-            own.append(
-                f"It fails the test for drift, so its scores are not assured: `{command('drift', table.revision)}`"
-            )
-        lines += [f"{table.revision}: {line}" for line in own if line]
+            lines.append(f"{revision} has no combined figures. `{command('refresh', revision)}` adds them.")
+        if (drift := report.drifts.get(revision.id)) and drift.differs:
+            remedy = f"`{command('drift', revision)}` says how."
+            lines.append(f"{revision} differs from what the models expect, so its scores are not assured. {remedy}")
     return [line for line in [*lines, _without_p_astro_sentence(report)] if line]
 
 
