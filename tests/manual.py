@@ -1,5 +1,6 @@
 """Running the manual's examples."""
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -47,3 +48,13 @@ def run_examples(address, cli, edit=str):
             for line in code.splitlines():
                 result = cli(*shlex.split(line, comments=True)[1:])
                 assert result.status == 0, f"{line}\n{result.err}"
+
+
+def run_notebook(path):
+    """Run its code cells in order, and give the names that they define. Stored outputs would go stale."""
+    names = {}
+    for cell in json.loads(path.read_text())["cells"]:
+        if cell["cell_type"] == "code":
+            assert not cell["outputs"], f"clear the outputs of {path.name}"
+            exec("".join(cell["source"]), names)
+    return names

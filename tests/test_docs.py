@@ -11,10 +11,11 @@ import typer
 
 from gwcatdb.cli.main import app
 from gwcatdb.simulation import PRESETS
-from tests.manual import anchor_of, run_examples, text_of
+from tests.manual import anchor_of, run_examples, run_notebook, text_of
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NOTEBOOK = ROOT / "docs" / "example.ipynb"
 #: Taken before `quick_models` shortens it.
 FULL_SKY = PRESETS["sky"]
 
@@ -72,9 +73,19 @@ def test_the_python_page(cli):
     assert "_my-mock" in Path("my-report/down-ranked.csv").read_text()
 
 
-def test_the_page_on_injections(cli, undrawn):
+def test_the_notebook_and_the_page_on_injections(cli, monkeypatch, undrawn):
+    """They take the same steps, so the page finds its data and models already stored, and gives the same list."""
+    names = run_notebook(NOTEBOOK)
+    selected, found = names["selected"], names["found"]
+    assert 50 < len(selected.rows) < 200
+    assert 0.09 < selected.expected_noise / len(selected.rows) <= 0.1
+    assert set(found.events["event"]) == set(selected.rows["event"])
+    volumes = names["volumes"].set_index(["mass1_source", "mass2_source"])["vt_gpc3_yr"]
+    assert 0 < volumes[1.5, 1.5] < volumes[10, 10] < volumes[35, 35]
+
+    monkeypatch.setenv("GWCATDB_DB", "example/example.sqlite")
     run_examples("docs/injections.md", cli, with_less_to_write)
-    assert 50 < len(pd.read_csv("selection/events.csv")) < 200
+    assert Path("selection/events.csv").read_text() == Path("example/selection/events.csv").read_text()
     assert "are those of simulated searches" in Path("selection/index.html").read_text()
 
 
@@ -95,7 +106,7 @@ def test_every_command_and_option_that_a_page_shows_exists():
             assert {word for word in words if word.startswith("--")} <= known, f"{page.name}: {line}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, NOTEBOOK], ids=lambda page: page.name)
 def test_links(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         linked = page.parent / target if target else page
