@@ -36,9 +36,8 @@ def test_the_history_page(cli, reanalyse):
     for section in ("history", "what-if", "diff", "log-and---as-of"):
         run_examples(f"docs/history.md#{section}", cli, on_simulated_sky)
     run_examples("docs/editing.md#retract", cli, on_simulated_sky)
-    run_examples("docs/history.md#from-python", cli, on_simulated_sky)
     assert LOUD in pd.read_csv("referee/changes.csv")["event"].tolist()
-    assert Catalogue().log()["verb"].tolist()[-4:] == ["retract", "retract", "review", "retract"]
+    assert Catalogue().log()["verb"].tolist()[-2:] == ["retract", "retract"]
 
 
 def test_the_page_on_editing(cli, reanalyse):

@@ -260,6 +260,7 @@ def test_check_audits_what_no_constraint_holds(catalogue, table):
     assert [fault.split()[0] for fault in failure.value.faults] == ["Events", "Rows", "Renames", "Names"]
 
 
-def test_the_page_on_names(cli):
+def test_the_manuals_example(cli, table):
+    Catalogue().ingest(table(trigger(1369419318.7 - T0, name="S230529ay")), release="alerts")
     run_examples("docs/editing.md#rename", cli)
-    assert shown(Catalogue()) == ["GW230529_181500", "S230529bc"]
+    assert shown(Catalogue()) == ["GW230529_181500"]
