@@ -63,7 +63,7 @@ def print_rows(listing: "Rows | pd.DataFrame", output_format: Format) -> None:
 def print_batches(listings: Iterable["Rows | pd.DataFrame"], output_format: Format) -> None:
     """Print one table that comes in parts, each as it arrives. Only the first may be empty."""
     pieces = {Format.TABLE: _table_pieces, Format.CSV: _csv_pieces, Format.JSON: _json_pieces}[output_format]
-    for piece in pieces(_plain_rows(as_rows(listing)) for listing in listings):
+    for piece in pieces(plain_rows(as_rows(listing)) for listing in listings):
         print_result(piece, end="")
 
 
@@ -142,10 +142,10 @@ def rounded(listing: "Rows | pd.DataFrame", decimals: int, output_format: Format
 
 
 def table_text(rows: Rows) -> str:
-    return "".join(_table_pieces([_plain_rows(rows)])).removesuffix("\n")
+    return "".join(_table_pieces([plain_rows(rows)])).removesuffix("\n")
 
 
-def _plain_rows(rows: Rows) -> Rows:
+def plain_rows(rows: Rows) -> Rows:
     return Rows(rows.columns, [tuple(map(_plain, row)) for row in rows.values])
 
 

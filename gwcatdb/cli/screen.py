@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from gwcatdb.cli.messages import is_verbose, print_result
-from gwcatdb.cli.output import Format, as_rows, cell_text, print_rows, table_text
+from gwcatdb.cli.output import Format, as_rows, cell_text, plain_rows, print_rows, table_text
 from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.rows import Rows
 
@@ -49,6 +49,7 @@ def print_table(
     first = Rows(rows.columns, _newest(rows.values, most_rows) if is_newest_last else rows.values[:most_rows])
     if main:
         first = _with_columns(first, [name for name in main if name in rows.columns])
+    first = plain_rows(first)
     shown = fitted(first)
     print_result(table_text(shown))
 

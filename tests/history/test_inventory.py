@@ -5,13 +5,16 @@ import pytest
     ("query", "is_noted"),
     [
         ("select avg(confidence) from current_scores", True),
-        ("select count(*) from SCORES", True),
-        ("select event from score_history limit 1", True),
+        ("select * from SCORES limit 1", True),
+        ("select COMBINED_P_ASTRO as p from catalogue", True),
+        ("select event from catalogue where listed_as = 'up'", True),
+        ("select count(*) from current_scores", False),
+        ("select event, best_p_astro from catalogue", False),
         ("select count(*) as scored from event_triggers where event <> 'score'", False),
         ("select n_scored from score_runs", False),
     ],
 )
-def test_a_query_says_that_the_training_is_simulated_just_when_it_reads_scores(sky, caplog, query, is_noted):
+def test_a_query_says_that_the_training_is_simulated_just_when_it_names_a_score(sky, caplog, query, is_noted):
     sky.sql(query)
     assert caplog.text.count("simulated training data") == is_noted
 

@@ -83,8 +83,10 @@ def test_a_model_trained_with_cwb_is_refused_on_a_release_without_it(with_mock, 
 def test_each_release_takes_the_highest_version_that_fits(two_releases, caplog):
     for release in ("narrow", "wide"):
         two_releases.train("m", on="mock", classifier="lr", for_release=release)
-    assert two_releases.score()["status"].tolist() == ["added", "added"]
-    assert "Skipped for narrow@1: m@2, as needing more than it covers." in caplog.text
+    with caplog.at_level("DEBUG", "gwcatdb"):
+        assert two_releases.score()["status"].tolist() == ["added", "added"]
+    levels = {record.message: record.levelname for record in caplog.records}
+    assert levels["Skipped for narrow@1: m@2, as needing more than it covers."] == "DEBUG"
     assert current(two_releases) == ["narrow@1 m@1", "wide@1 m@2"]
     assert set(two_releases.score()["status"]) == {"already stored"}
 

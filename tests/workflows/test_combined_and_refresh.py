@@ -62,7 +62,7 @@ def test_refresh_scores_a_release_that_no_classifier_can_read(mock_only, table, 
     mock_only.ingest(table(trigger(0, "mine", far_hz=1e-9)), release="a")
     scored(mock_only, table(trigger(9)), "b")
     assert [str(run.version) for run in mock_only.refresh().added] == ["combined@2"]
-    assert "Skipped for a@1: it has no trigger that lr could read" in caplog.text
+    assert "Skipped for a@1: it has no trigger that lr, xgboost or mlp could read" in caplog.text
     [(far, p_astro)] = mock_only.sql(
         "select combined_far_per_year, combined_p_astro from catalogue where release = 'a'"
     ).to_numpy()
