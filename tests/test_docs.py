@@ -20,9 +20,13 @@ NOTEBOOK = ROOT / "docs" / "example.ipynb"
 FULL_SKY = PRESETS["sky"]
 
 
-def test_the_readme(cli):
+def test_the_readme_and_the_python_page(cli, capsys):
     run_examples("README.md", cli)
     assert pd.read_csv("report/down-ranked.csv")["candidate"].tolist() == ["GW200107_000000"]
+
+    run_examples("docs/python.md", cli)
+    assert "GW200107_000000" in capsys.readouterr().out
+    assert Path("confidence.png").stat().st_size
 
 
 def with_less_to_write(tutorial):
@@ -66,11 +70,6 @@ def test_the_readme_lists_every_page():
 def test_the_page_on_combined(cli):
     run_examples("docs/combined.md", cli)
     assert pd.read_csv("report/catalogue.csv")["combined_p_astro"].round().tolist() == [1, 0, 1]
-
-
-def test_the_python_page(cli):
-    run_examples("docs/python.md", cli)
-    assert "_my-mock" in Path("my-report/down-ranked.csv").read_text()
 
 
 def test_the_notebook_and_the_page_on_injections(cli, monkeypatch, undrawn):
