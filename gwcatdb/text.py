@@ -4,11 +4,11 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.rows import Rows
+from gwcatdb.domain.rows import Rows, plain_values
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,17 +34,21 @@ def may_hold_a_password(text: str) -> bool:
 
 def csv_text(rows: Rows, *, has_header: bool = True) -> str:
     """Write rows as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    text = io.StringIO()
     lines = [rows.columns, *rows.values] if has_header else rows.values
-    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in lines)
-    return text.getvalue()
+    return _csv_lines(map(_inert_column, zip(*lines, strict=True)))
 
 
 def frame_csv(frame: "pd.DataFrame") -> str:
     """Write a frame as CSV, as `csv_text` does rows. Numbers have all their digits, so they come back exactly."""
     chunks = (frame.iloc[start : start + _CHUNK_ROWS] for start in range(0, len(frame), _CHUNK_ROWS))
-    lines = (csv_text(Rows.from_frame(chunk), has_header=False) for chunk in chunks)
+    lines = (_csv_lines(_inert_column(plain_values(column)) for _, column in chunk.items()) for chunk in chunks)
     return "".join([csv_text(Rows(tuple(frame.columns), [])), *lines])
+
+
+def _csv_lines(columns: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(zip(*columns, strict=True))
+    return text.getvalue()
 
 
 def one_line(text: str) -> str:
@@ -56,8 +60,8 @@ def ascii_escaped(text: str) -> str:
     return text.encode("ascii", "backslashreplace").decode()
 
 
-def _inert(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+def _inert_column(values: Sequence[object]) -> Sequence[object]:
+    return [f"'{each}" if isinstance(each, str) and each.startswith(_FORMULA_STARTS) else each for each in values]
 
 
 def checked_text(kind: str, text: str) -> str:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from gwcatdb.candidates.beside import OtherRelease
 from gwcatdb.candidates.judging import combined_lists, judged, reaching_ids
-from gwcatdb.domain.best import by_far, by_p_astro, over_all_searches, reaches, template_value
+from gwcatdb.domain.best import by_far, by_p_astro, over_all_searches, reaches, template_values
 from gwcatdb.domain.columns import TEMPLATE_COLUMNS
 from gwcatdb.domain.detectors import ligo_off
 from gwcatdb.domain.pipelines import printed_pipelines
@@ -290,7 +290,7 @@ class CandidateTable:
         ranked, searches = by_p_astro(triggers), tuple(trigger["pipeline"] for trigger in by_far(triggers))
         leading = next((trigger for trigger in ranked if trigger["pipeline"] in read or not is_scored), None)
         if leading:
-            leading = leading | {name: template_value([leading], name) for name in TEMPLATE_COLUMNS}
+            leading = leading | {name: template_values([leading])[name] for name in TEMPLATE_COLUMNS}
         heeded = (score for score in scores if score["is_meant"] or by_combined)
         reasons = dict.fromkeys(score["outlier_reason"] for score in heeded if score["outlier_reason"])
         return {

@@ -38,14 +38,6 @@ def by_far(triggers: Iterable[Record]) -> list[Record]:
     return sorted(triggers, key=rank)
 
 
-def lowest_far(triggers: Iterable[Record]) -> tuple[float | None, str | None]:
-    """The lowest FAR per year, and its bound. Both are None where no search gave a FAR."""
-    lowest = by_far(triggers)[0]
-    if lacks_far(lowest["far_hz"], lowest["far_bound"]):
-        return None, None
-    return lowest["far_hz"] * SECONDS_PER_YEAR, lowest["far_bound"]
-
-
 def bounds(triggers: Sequence[Record]) -> Record:
     """The "<", ">" or None of the highest p_astro and of the lowest FAR."""
     highest = by_p_astro(triggers)
@@ -55,24 +47,20 @@ def bounds(triggers: Sequence[Record]) -> Record:
     }
 
 
-def template_value(triggers: Iterable[Record], quantity: str) -> float | None:
-    """One of the `TEMPLATE_COLUMNS`, from the template with the lowest FAR, among those that give one."""
-    values = (each[quantity] for each in by_far(triggers) if each["pipeline"] not in UNMODELLED_PIPELINES)
-    return next((each for each in values if each is not None), None)
+def template_values(ranked: Iterable[Record]) -> Record:
+    """The `TEMPLATE_COLUMNS` and the source classes, from triggers that are in the order of `by_far`.
 
-
-def source_classes(triggers: Iterable[Record]) -> Record:
-    """The probabilities of the source classes, from the template with the lowest FAR that gives any.
-
-    So the three belong together.
+    Each comes from the template with the lowest FAR that gives it. The classes come from one, so they belong together.
     """
-    classed = (
-        each
-        for each in by_far(triggers)
-        if each["pipeline"] not in UNMODELLED_PIPELINES and any(each[name] is not None for name in SOURCE_CLASSES)
-    )
-    chosen = next(classed, {})
-    return {name: chosen.get(name) for name in SOURCE_CLASSES}
+    found = dict.fromkeys([*TEMPLATE_COLUMNS, *SOURCE_CLASSES])
+    for trigger in reversed([each for each in ranked if each["pipeline"] not in UNMODELLED_PIPELINES]):
+        for name in TEMPLATE_COLUMNS:
+            if trigger[name] is not None:
+                found[name] = trigger[name]
+        classes = {name: trigger[name] for name in SOURCE_CLASSES}
+        if set(classes.values()) != {None}:
+            found |= classes
+    return found
 
 
 def best_p_astro(triggers: Iterable[Record]) -> Record:
@@ -82,15 +70,15 @@ def best_p_astro(triggers: Iterable[Record]) -> Record:
 
 def over_all_searches(triggers: Sequence[Record]) -> Record:
     """The `COLUMNS` that a candidate takes from its triggers."""
-    lowest = by_far(triggers)[0]
-    far_per_year, far_bound = lowest_far(triggers)
+    ranked = by_far(triggers)
+    lowest = ranked[0]
+    has_far = not lacks_far(lowest["far_hz"], lowest["far_bound"])
     return {
         "pipelines": ",".join(sorted(trigger["pipeline"] for trigger in triggers)),
         "snr": lowest["snr"],
-        **{name: template_value(triggers, name) for name in TEMPLATE_COLUMNS},
-        **source_classes(triggers),
-        "best_far_per_year": far_per_year,
-        "best_far_bound": far_bound,
+        **template_values(ranked),
+        "best_far_per_year": lowest["far_hz"] * SECONDS_PER_YEAR if has_far else None,
+        "best_far_bound": lowest["far_bound"] if has_far else None,
         **best_p_astro(triggers),
     }
 

@@ -25,8 +25,8 @@ class Rows:
 
     @classmethod
     def from_frame(cls, frame: "pd.DataFrame") -> "Rows":
-        plain = frame.astype(object).where(frame.notna(), None)
-        return cls(tuple(frame.columns), list(plain.itertuples(index=False, name=None)))
+        columns = (plain_values(column) for _, column in frame.items())
+        return cls(tuple(frame.columns), list(zip(*columns, strict=True)))
 
     def records(self) -> list[Record]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.values]
@@ -35,6 +35,13 @@ class Rows:
         import pandas as pd
 
         return pd.DataFrame.from_records(list(self.values), columns=self.columns, coerce_float=True)
+
+
+def plain_values(column: "pd.Series") -> list[Any]:
+    """A column as Python's own values, with None for a missing one."""
+    values = column.astype(object).to_numpy(copy=True)
+    values[column.isna().to_numpy()] = None
+    return list(values)
 
 
 def records_by_index(frame: "pd.DataFrame") -> dict[Any, Record]:

@@ -1,10 +1,18 @@
-"""A table in astronomers' formats, through astropy, with units and descriptions."""
+"""A table in astronomers' formats, with units and descriptions.
+
+astropy writes each header. It takes many times longer over the rows of the text formats, which are written here.
+"""
 
 import hashlib
 import io
 import re
 from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+from xml.sax.saxutils import escape
 
+import numpy as np
 from astropy.io import fits, votable
 from astropy.io.votable.tree import Info
 from astropy.table import MaskedColumn
@@ -17,6 +25,8 @@ from gwcatdb.text import ascii_escaped, one_line
 
 #: All that one card of a FITS header holds.
 _LONGEST_NAME = 68
+#: What makes text of a value, by NumPy's letter for its kind.
+_Writers = dict[str, Callable[[Any], str]]
 
 
 def data_files(table: Table) -> dict[str, str | bytes]:
@@ -32,10 +42,10 @@ def as_astropy(table: Table) -> AstropyTable:
     columns = []
     for field in table.data_fields:
         values = table.frame[field.name]
-        filled = values.to_numpy(dtype=object, na_value=field.kind()).tolist()
+        filled = values.fillna(field.kind())
         columns.append(
             MaskedColumn(
-                list(map(one_line, filled)) if field.kind is str else filled,
+                list(map(cache(one_line), filled.tolist())) if field.kind is str else filled.to_numpy(field.kind),
                 name=field.name,
                 mask=values.isna().to_numpy(),
                 dtype=field.kind,
@@ -50,16 +60,20 @@ def as_astropy(table: Table) -> AstropyTable:
 
 
 def ecsv_text(data: AstropyTable) -> str:
-    written = io.StringIO(newline="\n")
-    _unmasked(data).write(written, format="ascii.ecsv")
-    text = written.getvalue().replace("\r\n", "\n")
+    header = io.StringIO(newline="\n")
+    data[:0].filled().write(header, format="ascii.ecsv")
+    rows = "".join(f"{' '.join(cells)}\n" for cells in _rows(data, {"U": cache(_ecsv_cell)}, missing='""'))
     # A row that began with "#", as the header's lines do, would be lost as a comment.
-    header, rows = re.split(r"(?m)^(?!#)", text, maxsplit=1)
-    return header + re.sub(r"(?m)^#\S*", r'"\g<0>"', rows)
+    return header.getvalue().replace("\r\n", "\n") + re.sub(r"(?m)^#\S*", r'"\g<0>"', rows)
+
+
+def _ecsv_cell(text: str) -> str:
+    text = text.strip(" ")
+    return text if text and " " not in text and '"' not in text else '"' + text.replace('"', '""') + '"'
 
 
 def votable_bytes(data: AstropyTable) -> bytes:
-    document, written = votable.from_table(_plainly_named(data)), io.BytesIO()
+    document, header = votable.from_table(_plainly_named(data[:0])), io.BytesIO()
     for field, name in zip(document.get_first_table().fields, data.colnames, strict=True):
         # An ID may hold hyphens, so astropy, which goes by that, shows a name such as best_p_astro_4-OGC as it is.
         field.ID = slug(name)
@@ -71,11 +85,29 @@ def votable_bytes(data: AstropyTable) -> bytes:
             field.datatype = "boolean"
     for number, line in enumerate(data.meta.get("provenance", ()), start=1):
         document.infos.append(Info(ID=f"provenance_{number}", name="provenance", value=line))
-    # The C writer overruns its buffer where a row fills it exactly: https://github.com/astropy/astropy/issues/20419
-    document.to_xml(written, _debug_python_based_parser=True)
-    # astropy misspells infinity, and gives an empty table no DATA, without which STILTS finds no table.
-    content = re.sub(rb"<TD>([+-])InF</TD>", rb"<TD>\1Inf</TD>", written.getvalue())
-    return content if len(data) else content.replace(b"</TABLE>", b"<DATA><TABLEDATA/></DATA></TABLE>")
+    document.to_xml(header)
+    writers: _Writers = {"U": cache(escape), "f": _votable_number, "b": lambda value: "T" if value else "F"}
+    rows = "".join(
+        "     <TR>\n      <TD>" + "</TD>\n      <TD>".join(cells) + "</TD>\n     </TR>\n"
+        for cells in _rows(data, writers, missing="")
+    ).replace("<TD></TD>", "<TD/>")
+    # STILTS finds no table without DATA, even an empty one.
+    body = f" <DATA>\n    <TABLEDATA>\n{rows}    </TABLEDATA>\n   </DATA>\n  " if rows else "<DATA><TABLEDATA/></DATA>"
+    return header.getvalue().replace(b"</TABLE>", f"{body}</TABLE>".encode())
+
+
+def _votable_number(value: float) -> str:
+    return {"inf": "+Inf", "-inf": "-Inf"}.get(text := repr(value)) or text.removesuffix(".0")
+
+
+def _rows(data: AstropyTable, writers: _Writers, missing: str) -> Iterator[tuple[str, ...]]:
+    """Each row's cells as text. A kind of value that has no writer is written by `str`."""
+    columns = []
+    for column in data.itercols():
+        cells = np.full(len(column), missing, dtype=object)
+        cells[~column.mask] = list(map(writers.get(column.dtype.kind, str), column.compressed().tolist()))
+        columns.append(cells.tolist())
+    return zip(*columns, strict=True)
 
 
 def fits_bytes(data: AstropyTable) -> bytes:
@@ -90,11 +122,6 @@ def fits_bytes(data: AstropyTable) -> bytes:
         part.header.add_comment(_ascii_line(line))
     part.writeto(written)
     return written.getvalue()
-
-
-def _unmasked(data: AstropyTable) -> AstropyTable:
-    """With a mask only where a value is missing. astropy writes a masked column as text many times more slowly."""
-    return AstropyTable([each if each.mask.any() else each.filled() for each in data.itercols()], meta=data.meta)
 
 
 def _plainly_named(data: AstropyTable) -> AstropyTable:
@@ -126,7 +153,7 @@ def _in_ascii(data: AstropyTable) -> AstropyTable:
         column = data[name]
         column.description = _ascii_line(column.description)
         if column.dtype.kind == "U":
-            texts = list(map(ascii_escaped, column.filled("").tolist()))
+            texts = list(map(cache(ascii_escaped), column.filled("").tolist()))
             data[name] = MaskedColumn(
                 texts, mask=column.mask, dtype=str, unit=column.unit, description=column.description, fill_value=""
             )

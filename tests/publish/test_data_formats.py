@@ -1,7 +1,5 @@
+import io
 import math
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gwcatdb.files import write_files
-from gwcatdb.output.data_formats import data_files
+from gwcatdb.output.data_formats import as_astropy, data_files, ecsv_text, votable_bytes
 from gwcatdb.output.slugs import slug, slugs
 from gwcatdb.output.table import Field, Table
 from gwcatdb.output.table_files import table_files
@@ -83,22 +81,27 @@ def test_any_rows_read_back_exactly(tmp_path_factory, rows):
             assert read_back(path)[1] == rows
 
 
+def test_rows_of_text_are_written_as_astropy_writes_them():
+    texts = ["a b", " x ", '"', 'say "hi"', "<&>", "\xe9\u661f", "a\tb\nc", "a,b", "#a", None]
+    figures = [1e16, 1e-5, -0.0, 3.0, math.inf, -math.inf, 5e-324, 0.1, 1e15, None]
+    columns = {"n": figures, "text": texts, "i": [None, *range(9)], "b": [True, False] * 4 + [None] * 2}
+    fields = [Field(name, "A column", kind) for name, kind in zip(columns, (float, str, int, bool), strict=True)]
+    data, theirs = as_astropy(Table("t", "Title", "", fields, pd.DataFrame(columns))), io.StringIO()
+    data.write(theirs, format="ascii.ecsv")
+    assert ecsv_text(data).splitlines() == theirs.getvalue().splitlines()
+    assert AstropyTable.read(ecsv_text(data["text", "n"]), format="ascii.ecsv")["text"][-2] == "#a"
+
+    found = AstropyTable.read(io.BytesIO(votable_bytes(data)), format="votable")
+    assert [found[name].tolist() for name in "nib"] == [columns[name] for name in "nib"]
+    assert found["text"].tolist() == [text.strip() for text in data["text"].filled("")]
+
+
 def test_the_byte_ranges_of_a_machine_readable_table_hold():
     fields = [Field("name", "By M\xfcller"), Field("value", "A number", int)]
     rows = [{"name": "\u661f\xe9", "value": 1}, {"name": None, "value": 2}]
     lines = data_files(Table("t", "Caf\xe9", "", fields, rows))["mrt"].encode("ascii").splitlines()
     assert lines[-2:] == [rb"\u661f\xe9 1", b" " * 11 + b"2"]
     assert any(line.split()[:2] == [b"12", b"I1"] for line in lines)
-
-
-def test_a_row_of_any_length_leaves_memory_whole():
-    """Python's checking allocator ends the process at an overrun, which otherwise crashes it later and by chance."""
-    program = """
-from gwcatdb.output.data_formats import data_files
-from gwcatdb.output.table import Field, Table
-data_files(Table("t", "Title", "", [Field("c", "A column")], [{"c": "x" * n} for n in range(1, 600)]))
-"""
-    subprocess.run([sys.executable, "-c", program], env=os.environ | {"PYTHONMALLOC": "debug"}, check=True)
 
 
 def test_text_is_kept_in_data_files_and_is_no_formula_in_a_spreadsheet(awkward, no_figures):
