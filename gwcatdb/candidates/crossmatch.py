@@ -1,10 +1,9 @@
 """Releases side by side, with a row for each event in the time that they share."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, reduce
-from itertools import combinations
-from operator import and_
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from gwcatdb.candidates.beside import LISTED, NOT_SEARCHED, SAME_STRAIN, OtherRelease
@@ -35,29 +34,40 @@ class Match:
         self.events, self.said = every[is_shared], [each[is_shared] for each in said]
         self.caveat = simulated_candidates_caveat(each.revision for each in sides)
 
+    @cached_property
     def counts(self) -> pd.DataFrame:
-        """Count, for each two sides, the events that both list and that each alone does, in the time both searched.
+        """For each two sides, the events that both list and that each alone does, in the time that both searched.
 
         The columns that end in `_likely` count those among them whose p_astro reaches the threshold on that side. Those
         that end in `_unknown` count the ones that a missing p_astro leaves open.
         """
-        records = []
-        for (a, ours), (b, theirs) in combinations(zip(self.sides, self.said, strict=True), 2):
-            is_shared = (ours["status"] != NOT_SEARCHED) & (theirs["status"] != NOT_SEARCHED)
-            in_a, in_b = (is_shared & (each["status"] == LISTED) for each in (ours, theirs))
-            masks = {"both": in_a & in_b, "only_a": in_a & ~in_b, "only_b": in_b & ~in_a}
-            judged = {"both": (ours, theirs), "only_a": (ours,), "only_b": (theirs,)}
-            likely = {name: masks[name] & _all(map(_is_likely, sides)) for name, sides in judged.items()}
-            for name, sides in judged.items():
-                may_be = _all(_is_likely(each) | each["best_p_astro"].isna() for each in sides)
-                likely[f"{name}_unknown"] = masks[name] & may_be & ~likely[name]
-            masks |= {f"{name}_likely" if name in judged else name: mask for name, mask in likely.items()}
-            records.append({"a": a.label, "b": b.label} | {name: int(mask.sum()) for name, mask in masks.items()})
-        return pd.DataFrame(records)
+        is_listed = self._is_listed
+        is_unlisted = self._by_side(lambda said: said["status"] != NOT_SEARCHED) & ~is_listed
+        is_likely = is_listed & self._by_side(lambda said: reaches(said, P_ASTRO_THRESHOLD, "best_p_astro"))
+        may_be_likely = is_likely | (is_listed & self._by_side(lambda said: said["best_p_astro"].isna()))
+        a, b = np.triu_indices(len(self.sides), 1)
+
+        def tally(is_counted: np.ndarray) -> pd.DataFrame:
+            both, alone = _n_in_common(is_counted, is_counted), _n_in_common(is_counted, is_unlisted)
+            return pd.DataFrame({"both": both[a, b], "only_a": alone[a, b], "only_b": alone[b, a]})
+
+        labels, likely = np.array([side.label for side in self.sides]), tally(is_likely)
+        parts = tally(is_listed), likely.add_suffix("_likely"), (tally(may_be_likely) - likely).add_suffix("_unknown")
+        return pd.concat([pd.DataFrame({"a": labels[a], "b": labels[b]}), *parts], axis=1)
 
     @cached_property
     def summary_lines(self) -> list[str]:
         return [*self._side_lines(), *self._pair_lines(), SAME_STRAIN]
+
+    @property
+    def answer_lines(self) -> list[str]:
+        """The counts of each pair or, where those would outnumber the sides, of each side."""
+        if len(self.counts) <= len(self.sides):
+            return list(self._pair_lines())
+        return [
+            f"{side.label} lists {n_shared:,} in the shared time, and another release lists {n_matched:,} of those."
+            for side, n_shared, n_matched in self._side_counts()
+        ]
 
     def table(self) -> Table:
         fields = [Field.of(COLUMNS[name]) for name in _EVENT_COLUMNS]
@@ -68,18 +78,29 @@ class Match:
         provenance = [*map(origin_sentence, revisions), *self.summary_lines, *filter(None, [self.caveat])]
         return Table("crossmatch", f"Events of {listed(revisions)}", "", fields, frame, provenance=provenance)
 
+    @cached_property
+    def _is_listed(self) -> np.ndarray:
+        return self._by_side(lambda said: said["status"] == LISTED)
+
+    def _by_side(self, holds: Callable[[pd.DataFrame], pd.Series]) -> np.ndarray:
+        """Whether something holds, with a row for each side and a column for each event."""
+        return np.array([holds(said).to_numpy() for said in self.said])
+
+    def _side_counts(self) -> Iterator[tuple[OtherRelease, int, int]]:
+        """Each side, with the number of the `events` that it lists, and of those that another lists too."""
+        is_matched = self._is_listed & (self._is_listed.sum(axis=0) > 1)
+        return zip(self.sides, self._is_listed.sum(axis=1), is_matched.sum(axis=1), strict=True)
+
     def _side_lines(self) -> Iterator[str]:
-        is_listed = pd.concat([each["status"] == LISTED for each in self.said], axis=1).to_numpy()
-        for side, own in zip(self.sides, is_listed.T, strict=True):
+        for side, n_shared, n_matched in self._side_counts():
             others = listed((other.label for other in self.sides if other is not side), word="or")
-            n_matched = int((own & (is_listed.sum(axis=1) > 1)).sum())
             yield (
-                f"{side.sentence} Of its {counted(len(side.events), 'event')}, {own.sum():,} lie in a time that "
+                f"{side.sentence} Of its {counted(len(side.events), 'event')}, {n_shared:,} lie in a time that "
                 f"{others} searched, and {n_matched:,} of those match."
             )
 
     def _pair_lines(self) -> Iterator[str]:
-        for pair in self.counts().to_dict("records"):
+        for pair in self.counts.to_dict("records"):
             if not pair["both"] + pair["only_a"] + pair["only_b"]:
                 yield f"{pair['a']} and {pair['b']} have no event in a time that both searched."
                 continue
@@ -94,9 +115,7 @@ def _count(pair: Mapping[Hashable, int], name: str, meaning: str = "") -> str:
     return f"{pair[name]:,} ({pair[f'{name}_likely']:,}{meaning}{unknown})"
 
 
-def _all(masks: Iterable[pd.Series]) -> pd.Series:
-    return reduce(and_, masks)
-
-
-def _is_likely(said: pd.DataFrame) -> pd.Series:
-    return reaches(said, P_ASTRO_THRESHOLD, "best_p_astro")
+def _n_in_common(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """For each two sides, the number of events at which the first is true in `ours` and the second in `theirs`."""
+    # NumPy multiplies floats far faster than integers, and such counts are exact in them.
+    return (ours.astype(float) @ theirs.astype(float).T).astype("int64")

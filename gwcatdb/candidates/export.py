@@ -36,15 +36,25 @@ from gwcatdb.simulation.presets import BUILT_IN_MOCKS
 
 @dataclass(frozen=True, repr=False)
 class Exported(Result):
-    """The whole catalogue, with a row for each candidate, and the file that it was written to, if any."""
+    """The whole catalogue, with a row for each candidate, and the file that it was written to, if any.
+
+    `summary` says in full what the rows hold, and `answer` in short.
+    """
 
     rows: pd.DataFrame
     file: Path | None
+    answer: str
     summary: str
     caveat: str
 
     def __str__(self) -> str:
-        return f"{self.summary}\nWrote {self.file}" if self.file else self.summary
+        return self._with_file(self.answer)
+
+    def account(self) -> str:
+        return self._with_file(self.summary)
+
+    def _with_file(self, text: str) -> str:
+        return f"{text}\nWrote {self.file}" if self.file else text
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,7 +83,9 @@ def export(
     names = [{run.version.name: run.version for run in table.runs if run is not table.combined_run} for table in tables]
     wide = _stamped(export_table(tables, names, reviews, posteriors, is_public=is_public), registry.last_change)
     write(wide)
-    return Exported(wide.frame, out, _summary(tables, reviews, is_public), tables_caveat(tables))
+    counts, privacy = list(map(_count_line, tables)), _privacy_lines(reviews, is_public)
+    summary = [*counts, *(f"{other.sentence} {SAME_STRAIN}" for other in others), *privacy]
+    return Exported(wide.frame, out, "\n".join([*counts, *privacy]), "\n".join(summary), tables_caveat(tables))
 
 
 def crossmatch(database: Database, releases: Sequence[str], out: Path | None, as_of: AsOf) -> Crossmatch:
@@ -87,7 +99,9 @@ def crossmatch(database: Database, releases: Sequence[str], out: Path | None, as
         match = Match(load_other_releases(connection, with_published_names(connection, registry, revisions), revisions))
     wide = _stamped(match.table(), registry.last_change)
     write(wide)
-    return Crossmatch(wide.frame, out, "\n".join(match.summary_lines), match.caveat, match.counts())
+    return Crossmatch(
+        wide.frame, out, "\n".join(match.answer_lines), "\n".join(match.summary_lines), match.caveat, match.counts
+    )
 
 
 def _writer(out: Path | None, verb: str) -> Callable[[Table], object]:
@@ -125,17 +139,16 @@ def _as_scored(
     return load_table(connection, registry, revision, runs, voters=voters, beside=beside, for_export=True)
 
 
-def _summary(tables: Sequence[CandidateTable], reviews: Mapping[int, Sequence[Record]], is_public: bool) -> str:
-    lines = [
-        f"{table.revision}: {counted(table.revision.n_candidates, 'candidate')}, "
-        + (f"scored with {listed(run.version for run in table.runs)}." if table.runs else "with no scores.")
-        for table in tables
-    ]
-    lines += [f"{other.sentence} {SAME_STRAIN}" for other in tables[0].beside]
-    if reviews and is_public:
-        lines.append("It leaves out any private notes, and who decided. --private includes them.")
-    elif reviews:
-        n_private = sum(bool(latest["note"]) and not latest["is_public"] for *_, latest in reviews.values())
-        held = f"{counted(n_private, 'private note')} and who" if n_private else "who"
-        lines.append(f"It holds {held} decided each review. For a copy to send out, leave out --private.")
-    return "\n".join(lines)
+def _count_line(table: CandidateTable) -> str:
+    scores = f"scored with {listed(run.version for run in table.runs)}" if table.runs else "with no scores"
+    return f"{table.revision}: {counted(table.revision.n_candidates, 'candidate')}, {scores}."
+
+
+def _privacy_lines(reviews: Mapping[int, Sequence[Record]], is_public: bool) -> list[str]:
+    if not reviews:
+        return []
+    if is_public:
+        return ["It leaves out any private notes, and who decided. --private includes them."]
+    n_private = sum(bool(latest["note"]) and not latest["is_public"] for *_, latest in reviews.values())
+    held = f"{counted(n_private, 'private note')} and who" if n_private else "who"
+    return [f"It holds {held} decided each review. For a copy to send out, leave out --private."]

@@ -62,7 +62,13 @@ def test_rows_and_counts_keep_to_the_time_that_both_searched(furnished):
 def test_not_listed_differs_from_not_searched(furnished, clone, table, cli):
     catalogue = clone(furnished)
     catalogue.ingest(table(trigger(SPRING_S), trigger(SPRING_S + 50 * DAY_S)), release="spring")
-    rows = catalogue.crossmatch("4-OGC", ["sky", "spring"]).rows.filter(like="status")
+    match = catalogue.crossmatch("4-OGC", ["sky", "spring"])
+    assert match.counts[["a", "b", "both", "only_a", "only_b"]].to_numpy().tolist() == [
+        ["4-OGC", "sky", 2, 0, 11],
+        ["4-OGC", "spring", 1, 0, 1],
+        ["sky", "spring", 0, 0, 0],
+    ]
+    rows = match.rows.filter(like="status")
     assert set(rows.itertuples(index=False, name=None)) == {
         ("listed", "listed", "not searched"),
         ("not listed", "listed", "not searched"),
