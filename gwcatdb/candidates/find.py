@@ -3,6 +3,7 @@
 import logging
 import math
 import re
+from collections.abc import Callable, Iterable, Mapping
 
 import sqlalchemy as sa
 
@@ -17,6 +18,7 @@ from gwcatdb.db.lookups import (
     names_around,
 )
 from gwcatdb.db.names import load_namings
+from gwcatdb.db.sole_holders import sole_holders
 from gwcatdb.domain.errors import NotFoundError, unknown_name
 from gwcatdb.domain.gps import EARLIEST_GPS, LATEST_GPS
 from gwcatdb.domain.names import gps_time_of_name, is_gw_name, is_time_name, name_forms, spellings, tidy_event_name
@@ -43,9 +45,19 @@ def find_event(connection: sa.Connection, reference: str | float, last_change: i
 
     A name may be an old one, or that which the event's time gives. The real sky comes before any mock that replays it.
     """
-    last_change = resolve_as_of(connection, None) if last_change is None else last_change
+    return _find(connection, reference, resolve_as_of(connection, None) if last_change is None else last_change, {})
+
+
+def event_finder(connection: sa.Connection, names: Iterable[str]) -> Callable[[str | float], Event]:
+    """`find_event` for many events, as of now. It looks these names up together, and any other when it is asked."""
+    last_change = resolve_as_of(connection, None)
+    known = sole_holders(connection, map(tidy_event_name, names), last_change)
+    return lambda reference: _find(connection, reference, last_change, known)
+
+
+def _find(connection: sa.Connection, reference: str | float, last_change: int, known: Mapping[str, Event]) -> Event:
     name = tidy_event_name(str(reference))
-    found = _by_name(connection, str(reference), last_change)
+    found = _by_name(connection, str(reference), last_change, known)
     if not found and _GPS_TIME.fullmatch(name) and EARLIEST_GPS <= float(name) < LATEST_GPS:
         found = _by_time(connection, float(name), last_change)
     if not found:
@@ -76,11 +88,11 @@ def only_a_name(event: Event) -> str:
     )
 
 
-def _by_name(connection: sa.Connection, text: str, last_change: int) -> list[Event]:
+def _by_name(connection: sa.Connection, text: str, last_change: int, known: Mapping[str, Event]) -> list[Event]:
     """A real event that the name only fits by its time still comes before a mock's that has it as an alias."""
     found: list[Event] = []
     for spelling in spellings(text):
-        if found := events_named(connection, spelling, last_change):
+        if found := [known[spelling]] if spelling in known else events_named(connection, spelling, last_change):
             break
     if any(event.mock_release_id is None for event in found) or not is_gw_name(name := tidy_event_name(text)):
         return found

@@ -1,7 +1,7 @@
 """Review: record an editor's decision on an event. Nothing here loads pandas."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,9 +9,9 @@ import sqlalchemy as sa
 
 from gwcatdb.candidates.find import find_event
 from gwcatdb.candidates.reviews import review_records
-from gwcatdb.db.changes import log_change, user_name
+from gwcatdb.db.changes import user_name
 from gwcatdb.db.database import Database
-from gwcatdb.db.decisions import add_review
+from gwcatdb.db.decisions import add_reviews
 from gwcatdb.db.registry import load_registry
 from gwcatdb.domain.errors import InputError, RefusedError
 from gwcatdb.domain.records import Event
@@ -48,13 +48,18 @@ class Review(Result):
     is_public: bool
 
     def __str__(self) -> str:
-        reach = "Reports and freezes will show the note." if self.is_public else "The note is private."
-        return (
-            f"{self.event}: {self.status}, {f'decided by {self.by} and ' if self.by != self.user else ''}"
-            f"{'recorded' if self.is_new else 'already recorded'} by {self.user} at "
-            f"{self.recorded_at:%Y-%m-%d %H:%M:%S} UTC (change {self.change}). {EFFECTS[self.status]}"
-            f"{f' {reach}' if self.note else ''}"
-        )
+        return self._text("")
+
+    def account(self) -> str:
+        return self._text(f" at {self.recorded_at:%Y-%m-%d %H:%M:%S} UTC (change {self.change})")
+
+    def _text(self, when: str) -> str:
+        decided = f"decided by {self.by} and " if self.by != self.user else ""
+        recorded = "recorded" if self.is_new else "already recorded"
+        lines = [f"{self.event}: {self.status}, {decided}{recorded} by {self.user}{when}.", EFFECTS[self.status]]
+        if self.note:
+            lines.append("Reports and freezes will show the note." if self.is_public else "The note is private.")
+        return "\n".join(lines)
 
 
 def review(
@@ -88,8 +93,7 @@ def review(
             if reviews and reviews[-1]["note"] not in (None, said["note"]):
                 where = "Reports still show it" if reviews[-1]["is_public"] else "`history` shows it"
                 log.warning("The last note on %s went with the earlier decision. %s.", event.name, where)
-        for decision in new:
-            store_decision(connection, event, decision, summary)
+        store_decisions(connection, ((event, decision) for decision in new), summary)
         latest = review_records(connection, load_registry(connection), [event.id])[-1]
     stamp = {name: latest[name] for name in ("status", "note", "user", "recorded_at", "change", "is_public")}
     return Review(event=event.name, by=decider(latest), is_new=bool(new), **stamp)
@@ -146,8 +150,13 @@ def checked_decider(by: str | None) -> str | None:
     return one_line(checked_text("name of who decided", by or "")) or None
 
 
-def store_decision(connection: sa.Connection, event: Event, decision: Record, summary: str | None = None) -> int:
-    by = f", decided by {decision['decided_by']}" if decision["decided_by"] else ""
-    change_id = log_change(connection, "review", f"{event.name}: {summary or decision['status'] + by}")
-    add_review(connection, event, decision, change_id)
-    return change_id
+def store_decisions(
+    connection: sa.Connection, decisions: Iterable[tuple[Event, Record]], summary: str | None = None
+) -> range:
+    """Store each decision on its event, and return the changes. The log says what was decided, or else `summary`."""
+
+    def logged(event: Event, decision: Record) -> str:
+        by = f", decided by {decision['decided_by']}" if decision["decided_by"] else ""
+        return f"{event.name}: {summary or decision['status'] + by}"
+
+    return add_reviews(connection, [(event, decision, logged(event, decision)) for event, decision in decisions])

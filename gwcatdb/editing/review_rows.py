@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from gwcatdb.db.changes import user_name
 from gwcatdb.domain.errors import InputError, RefusedError
+from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import Event
 from gwcatdb.domain.reviews import decider
 from gwcatdb.domain.rows import Record
@@ -16,6 +17,8 @@ from gwcatdb.readers.columns import trimmed
 from gwcatdb.text import ascii_escaped, one_line
 
 log = logging.getLogger(__name__)
+
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -75,8 +78,31 @@ class _Edit:
     emptied_note: str | None
 
 
+class Remarks:
+    """What the editor should know of some rows. Each is said once, however many events it holds for."""
+
+    def __init__(self) -> None:
+        self._events: dict[str, list[str]] = {}
+
+    def add(self, remark: str, event: Event) -> None:
+        """`remark` has {} for the event's name."""
+        self._events.setdefault(remark, []).append(event.name)
+
+    def log(self) -> None:
+        for remark, (first, *others) in self._events.items():
+            too = f" The same goes for {listed(others, most=_MOST_NAMED)}." if others else ""
+            log.warning("%s%s", remark.format(first), too)
+            if len(others) > _MOST_NAMED:
+                log.debug("The rest are %s.", listed(others[_MOST_NAMED:]))
+
+
 def new_decision(
-    rows: Sequence[FilledRow], reviews: Sequence[Record], by: str | None, is_public: bool, overrule: bool
+    rows: Sequence[FilledRow],
+    reviews: Sequence[Record],
+    by: str | None,
+    is_public: bool,
+    overrule: bool,
+    remarks: Remarks,
 ) -> Record | None:
     """The decision that one event's rows add to its reviews, or None if they add none.
 
@@ -89,7 +115,7 @@ def new_decision(
     row = (edited or rows)[0]
     newer = reviews[len(row.seen(reviews)) :]
     if not edited or any(_repeats(edits[0], each) for each in newer):
-        _note_what_stands(row, reviews[-1])
+        _note_what_stands(row, reviews[-1], remarks)
         return None
     edit = edits[0]
     decision = _decision(row, edit, reviews, by, overrule)
@@ -102,7 +128,7 @@ def new_decision(
             is_public = edit.is_public
     else:
         is_ours = not reviews or not is_anothers(reviews[-1], edit.by or by)
-        note, is_public = _new_note(row, edit.note, edit.is_public, reviews, is_public, is_ours)
+        note, is_public = _new_note(row, edit.note, edit.is_public, reviews, is_public, is_ours, remarks)
     decision |= {"note": note, "is_public": bool(is_public and note)}
     # A row that only agrees with someone else's decision adds nothing to it.
     is_repeat = any(decision.items() <= (latest | kept_decision(latest)).items() for latest in reviews[-1:])
@@ -140,7 +166,13 @@ def _old_note(row: FilledRow, edit: _Edit, reviews: Sequence[Record]) -> tuple[s
 
 
 def _new_note(
-    row: FilledRow, typed: str, flag: bool | None, reviews: Sequence[Record], is_public: bool, is_ours: bool
+    row: FilledRow,
+    typed: str,
+    flag: bool | None,
+    reviews: Sequence[Record],
+    is_public: bool,
+    is_ours: bool,
+    remarks: Remarks,
 ) -> tuple[str, bool]:
     """The note to store for one that was typed, and whether it is public. `is_ours` is of the decision that stands."""
     exported, latest = _last(row.seen(reviews)), _last(reviews)
@@ -149,10 +181,10 @@ def _new_note(
     private = {each["note"] for each in since if each["note"] and not each["is_public"]}
     is_hidden = (row.number is not None or not is_ours) and standing in private and standing != row.shown_note(exported)
     if standing and is_hidden and not typed.startswith(standing):
-        log.warning(
-            "%s has a private note that the table did not show. Yours was added to it, and both are private. "
+        remarks.add(
+            "{} has a private note that the table did not show. Yours was added to it, and both are private. "
             "To edit them, export with --private.",
-            row.event.name,
+            row.event,
         )
         return f"{standing}{JOINT}{typed}", False
     if flag is not None:
@@ -177,13 +209,13 @@ def _repeats(edit: _Edit, review: Record) -> bool:
     )
 
 
-def _note_what_stands(row: FilledRow, latest: Record) -> None:
+def _note_what_stands(row: FilledRow, latest: Record, remarks: Remarks) -> None:
     if row.status != latest["status"]:
-        log.warning("%s has a newer decision than the table's, which stands: %s.", row.event.name, latest["status"])
+        remarks.add(f"{{}} has a newer decision than the table's, which stands: {latest['status']}.", row.event)
     elif row.number and row.has_note_column and not row.note and latest["note"] and latest["is_public"]:
-        log.warning(
-            "The note on %s stays public. To take it back, export with --private and set review_is_public to false.",
-            row.event.name,
+        remarks.add(
+            "The note on {} stays public. To take it back, export with --private and set review_is_public to false.",
+            row.event,
         )
 
 
@@ -226,6 +258,8 @@ def _is_same_text(cell: str | None, stored: str | None) -> bool:
     That can change spaces and quotes, and a character that the file cannot hold.
     """
     found, expected = _plain(cell or ""), _plain(stored or "")
+    if found == expected or expected.isascii():
+        return found == expected
     pattern = (
         re.escape(each) if each.isascii() else rf"(?:{each}|{re.escape(ascii_escaped(each))}|\?)" for each in expected
     )

@@ -1,24 +1,25 @@
 """Review --from: record the decisions in a filled-in table, all of them or none."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-import sqlalchemy as sa
 
-from gwcatdb.candidates.find import REACH_S, find_event
+from gwcatdb.candidates.find import REACH_S, event_finder
 from gwcatdb.candidates.reviews import review_records
 from gwcatdb.db.changes import user_name
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import load_registry
 from gwcatdb.domain.errors import GwcatdbError, InputError
 from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.records import Event
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.reviews import decider
 from gwcatdb.domain.rows import Record, Rows, grouped
-from gwcatdb.editing.review import EFFECTS, checked_decider, checked_decision, store_decision
-from gwcatdb.editing.review_rows import FilledRow, new_decision
+from gwcatdb.editing.review import EFFECTS, checked_decider, checked_decision, store_decisions
+from gwcatdb.editing.review_rows import FilledRow, Remarks, new_decision
 from gwcatdb.files import HeldTable
 from gwcatdb.readers import read_event_rows
 from gwcatdb.text import printable
@@ -26,7 +27,7 @@ from gwcatdb.text import printable
 log = logging.getLogger(__name__)
 
 _COLUMNS = ("event", "status", "was", "note", "by", "is_public", "change")
-_MOST_SHOWN = 20
+_MOST_SHOWN = 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,51 +38,65 @@ class Reviews(Result):
     n_unchanged: int
 
     def __str__(self) -> str:
-        records = Rows.from_frame(self.rows).records()
-        public = [each for each in records if each["is_public"]]
-        lines = [
-            f"  {each['event']}: {each['status']}" + (f" (was {each['was']})" if each["was"] else "")
-            for each in records[:_MOST_SHOWN]
-        ]
-        if len(records) > _MOST_SHOWN:
-            lines.append(f"  ... and {len(records) - _MOST_SHOWN:,} more")
-        lines += [effect for status, effect in EFFECTS.items() if status in set(self.rows["status"])]
-        if public:
+        return self._text(_MOST_SHOWN)
+
+    def account(self) -> str:
+        return self._text(len(self.rows))
+
+    def _text(self, most_shown: int) -> str:
+        """More decisions than `most_shown` are counted, and so are more public notes."""
+        lines = [f"Recorded {counted(len(self.rows), 'decision')}. Unchanged: {self.n_unchanged:,}."]
+        counts, public = self.rows["status"].value_counts(), self.rows[self.rows["is_public"].astype(bool)]
+        if len(self.rows) <= most_shown:
+            for event, status, was in Rows.from_frame(self.rows[["event", "status", "was"]]).values:
+                lines.append(f"  {event}: {status}" + (f" (was {was})" if was else ""))
+            lines += [effect for status, effect in EFFECTS.items() if status in counts]
+        else:
+            lines += [f"  {counts[each]:,} {each}. {effect}" for each, effect in EFFECTS.items() if each in counts]
+        if len(public) > most_shown:
+            lines.append(f"Reports and freezes will show {len(public):,} of the notes. `export` has those too.")
+        elif len(public):
             lines.append("Reports and freezes will show these notes, and no other of them:")
-        lines += [f"  {each['event']}: {printable(each['note'])}" for each in public]
-        return "\n".join([f"Recorded {counted(len(records), 'decision')}. Unchanged: {self.n_unchanged:,}.", *lines])
+            lines += [f"  {event}: {printable(note)}" for event, note in public[["event", "note"]].to_numpy()]
+        return "\n".join(lines)
 
 
 def review_sheet(
     database: Database, source: Path | HeldTable, by: str | None, is_public: bool, overrule: bool
 ) -> Reviews:
     records, by = Rows.from_frame(read_event_rows(source, "reviews").frame).records(), checked_decider(by)
+    filled = [each for each in records if each["review"] or each.get("review_note")]
     with database.reading() as connection:
-        rows = [_filled(connection, each) for each in records if each["review"] or each.get("review_note")]
+        find = event_finder(connection, (each["name"] for each in filled if each["name"]))
+        rows = [_filled(find, each) for each in filled]
     if cleared := [each["row"] for each in records if each.get("review_number") and not each["review"]]:
         log.warning("A decision cannot be removed, only replaced. These rows were left: %s.", listed(cleared, most=10))
     by_event: dict[int, list[FilledRow]] = {}
     for row in rows:
         by_event.setdefault(row.event.id, []).append(row)
-    recorded = []
+    decisions, remarks = [], Remarks()
     with database.writing() as connection:
         stored = grouped(review_records(connection, load_registry(connection), by_event))
         for event_id, own in by_event.items():
-            reviews, event = stored.get(event_id, []), own[0].event
-            if decision := new_decision(own, reviews, by, is_public, overrule):
-                stamp = {"change": store_decision(connection, event, decision), "event": event.name}
-                was = {"was": reviews[-1]["status"] if reviews else None}
-                recorded.append(decision | stamp | was | {"by": decider(decision | {"user": user_name()})})
+            if decision := new_decision(own, stored.get(event_id, []), by, is_public, overrule, remarks):
+                decisions.append((own[0].event, decision))
+        changes = store_decisions(connection, decisions)
+    remarks.log()
+    recorded, user = [], user_name()
+    for (event, decision), change in zip(decisions, changes, strict=True):
+        was = stored[event.id][-1]["status"] if event.id in stored else None
+        stamp = {"change": change, "event": event.name, "was": was, "by": decider(decision | {"user": user})}
+        recorded.append(decision | stamp)
     return Reviews(Rows.from_records(_COLUMNS, recorded).to_frame(), len(by_event) - len(recorded))
 
 
-def _filled(connection: sa.Connection, cells: Record) -> FilledRow:
+def _filled(find: Callable[[str | float], Event], cells: Record) -> FilledRow:
     where, gps_time, flag = f"{cells['file']}, row {cells['row']}", cells["gps_time"], cells.get("review_is_public")
     try:
         if not cells["review"]:
             raise InputError("There is a note, but no decision. Fill in the column review.")
         said = checked_decision(cells["review"], cells.get("review_note"), cells.get("review_by"), is_public=False)
-        event = find_event(connection, cells["name"] or gps_time)
+        event = find(cells["name"] or gps_time)
         if gps_time is not None and abs(gps_time - event.gps_time) > REACH_S:
             raise InputError(
                 f"The time is {gps_time:.3f}, but {event.name} is at {event.gps_time:.3f}. "

@@ -69,6 +69,29 @@ def test_a_filled_in_workbook(catalogue, cli):
     assert "Recorded 0 decisions. Unchanged: 4." in cli(*line).out
 
 
+def test_many_decisions_are_counted_and_each_is_a_change_of_its_own(catalogue, sheet, caplog):
+    filled = sheet.assign(review=["accepted"] * 3 + ["rejected"] * 10, review_note="Scanned", review_is_public=True)
+    result = catalogue.review_from(filled, public=True)
+    assert [line.split(". ")[0] for line in str(result).splitlines()] == [
+        "Recorded 13 decisions",
+        "  3 accepted",
+        "  10 rejected",
+        "Reports and freezes will show 13 of the notes",
+    ]
+    assert f"{QUIET}: Scanned" in result.account()
+    logged = catalogue.log().set_index("change").loc[result.rows["change"]]
+    assert logged["summary"].tolist() == (filled.index + ": " + filled["review"]).tolist()
+    assert (logged["recorded_at"].diff()[1:] > pd.Timedelta(0)).all()
+    stale = catalogue.export("sky").rows
+    assert stale["review"].tolist() == filled["review"].tolist()
+
+    catalogue.review_from(stale.assign(review="follow-up"))
+    caplog.clear()
+    catalogue.review_from(stale)
+    [remark] = [record.getMessage() for record in caplog.records if record.levelname == "WARNING"]
+    assert remark.endswith(f"follow-up. The same goes for {', '.join(sheet.index[1:6])} and 7 more.")
+
+
 @pytest.mark.sqlite_only
 def test_a_note_is_public_only_if_it_is_said_to_be(catalogue, sheet):
     edited = sheet.copy()
