@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import zipfile
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,8 @@ from gwcatdb.db.tables.editorial import freeze_files, freezes, frozen_runs
 from gwcatdb.domain.errors import DatabaseError, unknown_name
 
 MANIFEST = "manifest.json"
+#: What `zipfile` raises for a damaged archive.
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError)
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,43 @@ def load_stored(database: Database, name: str) -> tuple[StoredFreeze, bytes]:
             f"The freeze {name} in {database} does not match its checksum. Run `gwcatdb check`, and restore a backup."
         )
     return stored, file
+
+
+def listed_revisions(connection: sa.Connection, freeze: StoredFreeze) -> list[str] | None:
+    """The `reported_revisions`, from the manifest alone, which has a CRC of its own. None where that is damaged."""
+    try:
+        with zipfile.ZipFile(_StoredFile(connection, freeze)) as archive:
+            return reported_revisions(json.loads(archive.read(MANIFEST)))
+    except (*ZIP_ERRORS, KeyError):
+        return None
+
+
+class _StoredFile(io.RawIOBase):
+    """A freeze's file, of which only what is read leaves the database."""
+
+    def __init__(self, connection: sa.Connection, freeze: StoredFreeze) -> None:
+        self._connection, self._id, self._position = connection, freeze.id, 0
+        self._size = self._ask(sa.func.length(freeze_files.c.content)) or 0
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        start = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size}[whence]
+        self._position = min(max(0, start + offset), self._size)
+        return self._position
+
+    def read(self, size: int = -1) -> bytes:
+        start = self._position
+        n_bytes = self.seek(size if size >= 0 else self._size, io.SEEK_CUR) - start
+        if not n_bytes:
+            return b""
+        if self._connection.dialect.name != "sqlite":
+            return self._ask(sa.func.substr(freeze_files.c.content, start + 1, n_bytes, type_=sa.LargeBinary))
+        # SQLite's substr would read all of it.
+        driver: Any = self._connection.connection.driver_connection
+        with driver.blobopen(freeze_files.name, "content", self._id, readonly=True) as blob:
+            return blob[start : start + n_bytes]
+
+    def _ask(self, value: sa.ColumnElement[Any]) -> Any:
+        return self._connection.scalar(sa.select(value).where(freeze_files.c.freeze_id == self._id))
 
 
 def stored_manifest(file: bytes) -> dict[str, Any]:

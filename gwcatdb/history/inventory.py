@@ -1,10 +1,10 @@
 """The listings of what is stored. Nothing here loads pandas."""
 
-from dataclasses import astuple
+import logging
 
-from gwcatdb.db.changes import load_changes, resolve_as_of, resolve_since
+from gwcatdb.db.changes import load_change, load_changes, resolve_as_of, resolve_since
 from gwcatdb.db.database import Database
-from gwcatdb.db.freezes import load_freezes, load_stored, reported_revisions, reported_run_ids, stored_manifest
+from gwcatdb.db.freezes import listed_revisions, load_freezes, reported_run_ids
 from gwcatdb.db.registry import read_registry, snapshot
 from gwcatdb.db.studies import load_metrics, load_studies
 from gwcatdb.domain.caveats import further_fits
@@ -15,6 +15,8 @@ from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.studies import METRIC_COLUMNS, study_caveat
 from gwcatdb.domain.units import describe_far_cut
+
+_log = logging.getLogger(__name__)
 
 _LOG_COLUMNS = ("change", "recorded_at", "user", "verb", "summary")
 _RELEASE_COLUMNS = (
@@ -37,7 +39,7 @@ def log(database: Database, as_of: AsOf, since: AsOf = None) -> Rows:
     with database.reading() as connection:
         changes = load_changes(connection, resolve_as_of(connection, as_of))
         last_before = resolve_since(connection, since)
-    return Rows(_LOG_COLUMNS, [astuple(change) for change in changes if change.id > last_before])
+    return Rows(_LOG_COLUMNS, [tuple(vars(change).values()) for change in changes if change.id > last_before])
 
 
 def releases(database: Database, as_of: AsOf) -> Rows:
@@ -144,13 +146,13 @@ def freezes(database: Database, as_of: AsOf) -> Rows:
     """A row for each freeze, with the revisions and model versions that its tables report."""
     values = []
     with snapshot(database, as_of) as (connection, registry):
-        changes = {change.id: change for change in load_changes(connection, registry.last_change)}
         for freeze in load_freezes(connection).values():
-            if change := changes.get(freeze.change_id):
-                ids = reported_run_ids(connection, freeze)
+            if freeze.change_id <= registry.last_change:
+                change, ids = load_change(connection, freeze.change_id), reported_run_ids(connection, freeze)
                 versions = [run.version for run in registry.runs if run.id in ids]
-                revisions = reported_revisions(stored_manifest(load_stored(database, freeze.name)[1]))
-                names = revisions, map(str, versions), (version.trained_on for version in versions)
+                if (revisions := listed_revisions(connection, freeze)) is None:
+                    _log.warning("The freeze %s is damaged. Run `gwcatdb check`, and restore a backup.", freeze.name)
+                names = revisions or (), map(str, versions), (version.trained_on for version in versions)
                 joined = ("; ".join(dict.fromkeys(column)) for column in names)
                 stamp = change.id, change.made_at, change.user_name
                 values.append((freeze.name, *stamp, freeze.as_of_change_id, *joined, freeze.sha256))

@@ -1,7 +1,7 @@
 """The rows of a diff: each change of a score, split between the data and the model, and those of the event itself."""
 
 import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
@@ -29,12 +29,13 @@ def diff_sides(
     registry: Registry,
     before: Side,
     after: Side,
+    tables: Sequence[CandidateTable],
     *,
     is_pinned: bool,
     flips_only: bool,
     of_siblings: Collection[int],
 ) -> Diff:
-    """Compare two sides, under each pair of their versions.
+    """Compare two sides, whose `side_table`s are given, under each pair of their versions.
 
     `is_pinned` says that the user named the old version by number. `flips_only` trims the rows alone.
     `of_siblings` are the events of releases that one side was merged with or split from.
@@ -46,7 +47,6 @@ def diff_sides(
                 log.warning(
                     "%s has not scored %s, so those scores are computed here, and not stored.", version, revision
                 )
-    tables = _table(database, before), _table(database, after)
     with database.reading() as connection:
         changes = Changes(connection, *tables)
 
@@ -77,14 +77,13 @@ def diff_sides(
     )
 
 
-def catalogue_of(database: Database, side: Side) -> dict[int, str]:
-    """The names of the events in a side's catalogue, by id."""
-    table = _table(database, side)
+def catalogue_of(table: CandidateTable) -> dict[int, str]:
+    """The names of the events in a table's catalogue, by id."""
     facts = table.facts.loc[table.catalogue_ids]
     return dict(zip(facts["event_id"].tolist(), facts["event"].tolist(), strict=True))
 
 
-def _table(database: Database, side: Side) -> CandidateTable:
+def side_table(database: Database, side: Side) -> CandidateTable:
     return load_table_under(database, side.registry, side.revision, side.versions, side.combining)
 
 

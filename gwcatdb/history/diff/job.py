@@ -1,7 +1,7 @@
 """Diff: from what a user names to revisions and their versions, and what changed between those."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,9 +16,9 @@ from gwcatdb.domain.prose import listed
 from gwcatdb.domain.records import AsOf, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.settings import STYLES, choice
-from gwcatdb.history.diff.comparison import catalogue_of, diff_sides
+from gwcatdb.history.diff.comparison import catalogue_of, diff_sides, side_table
 from gwcatdb.history.diff.freeze_result import FreezeDiff
-from gwcatdb.history.diff.result import Diff, Side
+from gwcatdb.history.diff.result import Diff
 from gwcatdb.history.diff.sides import (
     FREEZE_PREFIX,
     Subject,
@@ -71,17 +71,23 @@ def diff(
         old, new = _as_published(database, old, news), _as_published(database, new, olds)
     pairs = [sides(registry, (old, new), each, model, against) for each in revisions]
     is_pinned = split_reference(model or "")[1] is not None
-    parts = tuple(
-        diff_sides(
-            database,
-            registry,
-            *each[:2],
-            is_pinned=is_pinned,
-            flips_only=flips,
-            of_siblings=_of_siblings(database, pair, revisions),
+    parts, old_catalogues, new_catalogues = [], {}, {}
+    for pair, (before, after, _) in zip(revisions, pairs, strict=True):
+        tables = side_table(database, before), side_table(database, after)
+        of_siblings = _of_siblings(database, pair, revisions)
+        parts.append(
+            diff_sides(
+                database,
+                registry,
+                before,
+                after,
+                tables,
+                is_pinned=is_pinned,
+                flips_only=flips,
+                of_siblings=of_siblings,
+            )
         )
-        for pair, each in zip(revisions, pairs, strict=True)
-    )
+        old_catalogues[before.revision], new_catalogues[after.revision] = map(catalogue_of, tables)
     result: Diff | FreezeDiff = parts[0]
     if old.pinned or new.pinned:
         remarks = [*old.remarks, *new.remarks, *(remark for *_, left_out in pairs for remark in left_out)]
@@ -93,15 +99,10 @@ def diff(
             or (set(olds), set(news)) == (set(old.revisions), set(new.revisions))
         )
         is_cumulative = is_whole and max(len(old.revisions), len(new.revisions)) > 1
-        catalogues = (
-            (
-                _catalogue(database, old, [each.before for each in parts]),
-                _catalogue(database, new, [each.after for each in parts]),
-            )
-            if is_cumulative
-            else ()
-        )
-        result = FreezeDiff(old.label, new.label, parts, tuple(dict.fromkeys(remarks)), catalogues)
+        catalogues: tuple[dict[int, str], ...] = ()
+        if is_cumulative:
+            catalogues = _catalogue(database, old, old_catalogues), _catalogue(database, new, new_catalogues)
+        result = FreezeDiff(old.label, new.label, tuple(parts), tuple(dict.fromkeys(remarks)), catalogues)
         for remark in result.remarks:
             log.warning("%s", remark)
     if out:
@@ -117,13 +118,12 @@ def _of_siblings(database: Database, pair: _Pair, pairs: Sequence[_Pair]) -> set
         return {event_id for each in siblings for event_id in load_candidates(connection, each)["event_id"].tolist()}
 
 
-def _catalogue(database: Database, subject: Subject, compared: Sequence[Side]) -> dict[int, str]:
-    """By id, the events that any of its revisions has in its catalogue, as the `compared` sides have it."""
-    by_revision = {each: subject.side(each, ()) for each in subject.revisions} | {
-        each.revision: each for each in compared
-    }
-    own = (catalogue_of(database, replace(side, versions=())) for side in by_revision.values())
-    return {event_id: name for each in own for event_id, name in each.items()}
+def _catalogue(database: Database, subject: Subject, compared: Mapping[Revision, dict[int, str]]) -> dict[int, str]:
+    """By id, the events that any of its revisions has in its catalogue. Those of the `compared` ones are known."""
+    found: dict[int, str] = {}
+    for each in subject.revisions:
+        found |= compared[each] if each in compared else catalogue_of(side_table(database, subject.side(each, ())))
+    return found
 
 
 def _as_published(database: Database, subject: Subject, others: Sequence[Revision]) -> Subject:

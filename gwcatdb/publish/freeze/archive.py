@@ -4,19 +4,17 @@ import hashlib
 import io
 import re
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Mapping
 from typing import BinaryIO
 
+from gwcatdb.db.freezes import ZIP_ERRORS
 from gwcatdb.domain import limits
 
 CHECKSUMS = "SHA256SUMS"
 README = "README.txt"
 TABLES = "tables/"
 
-#: What `zipfile` raises for a damaged archive.
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError)
 #: Under what either database stores as one value.
 MAX_FREEZE_BYTES = 400 * limits.MEBIBYTE
 #: Parsed, JSON takes up to thirty times the room of its text.

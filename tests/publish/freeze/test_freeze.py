@@ -159,12 +159,14 @@ def test_history_is_verified_without_the_rest_of_its_revision(own, table):
     assert verify("gaps.zip").name == "=gaps"
 
 
-def test_damage_is_neither_frozen_nor_handed_back(own):
+def test_damage_is_neither_frozen_nor_handed_back(own, caplog):
     tamper(own, "UPDATE scores SET confidence = confidence / 2", "UPDATE freeze_files SET content = x'00'")
     with pytest.raises(FaultsError, match="was not frozen"):
         own.freeze("new", "sky", out="new.zip", models="lr")
     with pytest.raises(DatabaseError, match="does not match its checksum"):
         own.frozen_report("paper", out="frozen")
+    assert own.freezes()[["freeze", "revisions", "models"]].to_numpy().tolist() == [["paper", "", "lr@1"]]
+    assert "The freeze paper is damaged" in caplog.text
     assert [path.name for path in Path().iterdir()] == ["own.sqlite"]
 
 
