@@ -55,7 +55,7 @@ def test_two_releases_from_triggers_to_tables(installed, sky_files):
             run(gwcatdb, "curate", sky_files["spring"], "--release", "spring", "--out", "first", "--no-site"),
             run(gwcatdb, "curate", sky_files["winter"], "--release", "winter", "--out", "second", *site),
             run(gwcatdb, "report", "spring", "winter", "--out", "both", "--no-site"),
-            run(gwcatdb, "history", MARGINAL),
+            run(gwcatdb, "history", MARGINAL, "--verbose"),
             run(gwcatdb, "sql", UP_RANKED, "--format", "csv"),
         ]
 

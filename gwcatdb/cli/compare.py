@@ -5,9 +5,12 @@ import typer
 from gwcatdb.cli import options
 from gwcatdb.cli.messages import print_result
 from gwcatdb.cli.output import Format, as_rows, print_rows, with_bound
+from gwcatdb.cli.screen import print_table
 from gwcatdb.domain.rounding import threshold_safe
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD
+
+_MOST_ROWS = 14
 
 
 def compare(
@@ -29,13 +32,16 @@ def compare(
       gwcatdb compare GWTC-3.0 --out comparison
     """
     rows = as_rows(options.catalogue(context).compare(**options.given(context)))
-    if output_format is Format.TABLE:
-        shown = [name for name in rows.columns if name not in ("models_agreeing", "max_p_astro_bound")]
-        records = (with_bound(each) for each in rows.records())
-        values = [tuple(_cell(name, each[name]) for name in shown) for each in records]
-        rows = Rows(tuple(name.removeprefix("confidence_") for name in shown), values)
-    print_rows(rows, output_format)
-    if out and output_format is Format.TABLE:
+    if output_format is not Format.TABLE:
+        print_rows(rows, output_format)
+        return
+    shown = [name for name in rows.columns if name not in ("models_agreeing", "max_p_astro_bound")]
+    records = (with_bound(each) for each in rows.records())
+    values = [tuple(_cell(name, each[name]) for name in shown) for each in records]
+    versions = [name.removeprefix("confidence_") for name in shown if name.startswith("confidence_")]
+    table = Rows(tuple(name.removeprefix("confidence_") for name in shown), values)
+    print_table(table, main=["candidate", "verdict", "max_p_astro", *versions, "ranked_by"], most_rows=_MOST_ROWS)
+    if out:
         print_result(f"Open {out / 'index.html'}")
 
 

@@ -4,10 +4,18 @@ from typing import Annotated, Any
 import typer
 
 from gwcatdb.cli import options
-from gwcatdb.cli.messages import print_result
-from gwcatdb.cli.output import Format, filled_table_text, print_rows
+from gwcatdb.cli.messages import is_verbose, print_result
+from gwcatdb.cli.output import Format, filled_table_text, print_rows, table_text
+from gwcatdb.cli.screen import fitted, print_left_out
+from gwcatdb.domain.prose import counted
+from gwcatdb.domain.rows import Record, Rows
+from gwcatdb.domain.wrapping import wrapped
+from gwcatdb.text import printable
 
-#: On a screen, without the columns that follow from the others.
+#: The rows of the short table and their causes, together.
+_MOST_LINES = 11
+_DETAILS = ("max_p_astro", "combined_far_per_year", "from_data", "from_model")
+#: Under --verbose, without the columns that follow from the others.
 _FIRST_COLUMNS = (
     "event", "difference", "model", "confidence", "best_p_astro", "max_p_astro", "combined_p_astro",
     "combined_far_per_year",
@@ -54,25 +62,45 @@ def diff(
     if output_format is not Format.TABLE:
         print_rows(result.table, output_format)
         return
-    if hasattr(result, "parts"):
-        print_result(f"Changes from {result.before} to {result.after}.")
-        for part in result.parts:
-            print_result("")
-            _print_part(part)
-        if result.cumulative_sentence:
-            print_result(f"\n{result.cumulative_sentence}")
-    else:
-        _print_part(result)
+    parts = getattr(result, "parts", [result])
+    print_result(result)
+    if is_verbose():
+        for part in parts:
+            if records := [_for_a_reader(part, record) for record in part.records_to_print]:
+                print_result(f"\n{part.heading}\n" if len(parts) > 1 else "\n", end="")
+                print_result(filled_table_text([*_FIRST_COLUMNS, *_own_columns([part]), *_LAST_COLUMNS], records))
+    elif largest := result.largest_changes:
+        _print_largest(largest, len(result.records_to_print), parts)
     if out is not None:
         print_result(f"Wrote the table as {out / 'changes.tex'}, with its data files beside it.")
 
 
-def _print_part(result: Any) -> None:
-    records = [
-        record | {name: " > ".join(texts) or None for name, texts in result.shown_steps(record).items()}
-        for record in result.records_to_print
-    ]
-    own = [f"{column.name}_{side}" for column in result.own_figures for side in ("before", "after")]
-    if records:
-        print_result(filled_table_text([*_FIRST_COLUMNS, *own, *_LAST_COLUMNS], records), end="\n\n")
-    print_result(result)
+def _print_largest(largest: list[Record], n_rows: int, parts: list[Any]) -> None:
+    """Causes are long, so each gets a number and a line below the table."""
+    shown: list[Record] = []
+    numbers: dict[str, int] = {}
+    for record in largest:
+        cause = f"{record['release_after']}: {record['cause']}" if len(parts) > 1 else record["cause"]
+        if len(shown) + len({*numbers, cause}) >= _MOST_LINES:
+            break
+        number = numbers.setdefault(cause, len(numbers) + 1)
+        shown.append(_for_a_reader(parts[0], record) | {"event": f"{record['event']} ({number})"})
+    main = ["event", "catalogue", "verdict", "model", "confidence", *_own_columns(parts), "combined_p_astro"]
+    main, details = (
+        [name for name in names if any(row.get(name) is not None for row in shown)]
+        for names in ([*main, "best_p_astro"], _DETAILS)
+    )
+    table = fitted(Rows.from_records(main, shown))
+    print_result(f"\n{table_text(table)}")
+    print_result(wrapped(f"({number}) {printable(cause)}" for cause, number in numbers.items()))
+    more = [counted(n_rows - len(shown), "more row")] if n_rows > len(shown) else []
+    print_left_out([*more, *main[len(table.columns) :], *details])
+
+
+def _for_a_reader(part: Any, record: Record) -> Record:
+    return record | {name: " > ".join(texts) or None for name, texts in part.shown_steps(record).items()}
+
+
+def _own_columns(parts: list[Any]) -> list[str]:
+    names = dict.fromkeys(column.name for part in parts for column in part.own_figures)
+    return [f"{name}_{side}" for name in names for side in ("before", "after")]

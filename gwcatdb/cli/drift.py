@@ -20,4 +20,7 @@ def drift(
     Example:
       gwcatdb drift GWTC-3.0 --out drift
     """
-    print_result(options.catalogue(context).drift(**options.given(context)))
+    result = options.catalogue(context).drift(**options.given(context))
+    print_result(result)
+    if result.page:
+        print_result(f"Open {result.page}")

@@ -3,8 +3,10 @@ from typing import Annotated
 import typer
 
 from gwcatdb.cli import options
-from gwcatdb.cli.messages import print_result
+from gwcatdb.cli.messages import is_verbose, print_result
 from gwcatdb.cli.output import Format, print_rows
+from gwcatdb.cli.screen import print_left_out
+from gwcatdb.domain.prose import counted
 
 
 def explain(
@@ -32,5 +34,10 @@ def explain(
     explained = options.catalogue(context).explain(**options.given(context))
     if output_format is not Format.TABLE:
         print_rows(explained.contributions if event else explained.importance, output_format)
+    elif is_verbose():
+        print_result("\n".join([explained.account(), *(f"Wrote {path}" for path in explained.files)]))
     else:
-        print_result("\n".join([str(explained), *(f"Wrote {path}" for path in explained.files)]))
+        print_result(explained)
+        if out:
+            print_result(f"Wrote {counted(len(explained.files), 'file')} into {out}")
+        print_left_out(["the contribution of every input"])

@@ -7,7 +7,8 @@ import typer
 
 from gwcatdb.cli import options
 from gwcatdb.cli.messages import print_result
-from gwcatdb.cli.output import Format, print_rows, rounded
+from gwcatdb.cli.output import Format, rounded
+from gwcatdb.cli.screen import print_listing
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.followups import DEFAULT_FOLDER
 from gwcatdb.domain.prose import counted, listed
@@ -16,6 +17,9 @@ from gwcatdb.domain.settings import DEFAULT_SEED
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
 _DEFAULT_OUT = Path(DEFAULT_FOLDER)
+_MAIN_OF_PREPARE = ("event", "configuration", "detectors", "duration_s", "chirp_mass_min", "chirp_mass_max")
+_MAIN_OF_LIST = ("event", "kind", "is_shown", "detector", "file", "label", "waveform")
+_MAIN_OF_SHOW = ("parameter", "unit", "median", "lower", "upper", "max_likelihood")
 
 Event = Annotated[str, typer.Argument(metavar="EVENT", help="The event's name or alias.")]
 Events = Annotated[list[str] | None, typer.Argument(metavar="EVENT", help="Names or aliases.", show_default=False)]
@@ -70,7 +74,9 @@ def prepare(
       gwcatdb followup prepare --up-ranked GWTC-4.1 --out pe
     """
     masses, given = _chirp_masses(chirp_masses or []), options.given(context, "chirp_masses")
-    print_rows(options.catalogue(context).followup_prepare(chirp_mass=masses, **given), output_format)
+    print_listing(
+        options.catalogue(context).followup_prepare(chirp_mass=masses, **given), output_format, _MAIN_OF_PREPARE
+    )
 
 
 @app.command()
@@ -154,7 +160,7 @@ def list_followups(
     Example:
       gwcatdb followup list --up-ranked GWTC-4.1
     """
-    print_rows(options.catalogue(context).followup_list(**options.given(context)), output_format)
+    print_listing(options.catalogue(context).followup_list(**options.given(context)), output_format, _MAIN_OF_LIST)
 
 
 @app.command()
@@ -167,9 +173,8 @@ def show(
     Example:
       gwcatdb followup show GW150914
     """
-    print_rows(
-        rounded(options.catalogue(context).followup_show(**options.given(context)), 5, output_format), output_format
-    )
+    summaries = options.catalogue(context).followup_show(**options.given(context))
+    print_listing(rounded(summaries, 5, output_format), output_format, _MAIN_OF_SHOW)
 
 
 def _chirp_masses(given: list[str]) -> dict[str | None, float]:

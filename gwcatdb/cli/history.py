@@ -3,24 +3,39 @@ from typing import Any
 import typer
 
 from gwcatdb.cli import options
-from gwcatdb.cli.messages import print_result
+from gwcatdb.cli.messages import is_verbose, print_result
 from gwcatdb.cli.output import (
     Format,
-    as_rows,
     filled_table_text,
     interval_text,
     print_rows,
+    table_text,
     with_bound,
     with_combined_bounds,
 )
-from gwcatdb.domain.columns import TEMPLATE_COLUMNS
+from gwcatdb.cli.screen import fitted, print_left_out
+from gwcatdb.domain.columns import SCORE_COLUMNS, TEMPLATE_COLUMNS
 from gwcatdb.domain.listings import SOURCE_MASSES, doubtful_quantities
-from gwcatdb.domain.prose import listed
+from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import SOURCE_CLASSES
-from gwcatdb.domain.reviews import REJECTED
-from gwcatdb.domain.rows import Rows
+from gwcatdb.domain.records import Revision
+from gwcatdb.domain.reviews import REJECTED, decider
+from gwcatdb.domain.rounding import far_text, p_astro_text
+from gwcatdb.domain.rows import Record, Rows
+from gwcatdb.domain.wrapping import wrapped
 
-#: On a screen, each kind of row gets a table of its own. `change` places a row among those of the others.
+_MOST_STEPS = 6
+_TRIGGER_COLUMNS = (
+    "pipeline",
+    "gps_time",
+    "far_bound",
+    "far_per_year",
+    "snr",
+    "p_astro_bound",
+    "p_astro",
+    *TEMPLATE_COLUMNS,
+)
+#: Under --verbose, each kind of row gets a table of its own. `change` places a row among those of the others.
 _HISTORY_SECTIONS = {
     "trigger": (
         "Triggers",
@@ -34,7 +49,7 @@ _HISTORY_SECTIONS = {
     ),
     "score": (
         "Scores",
-        ("change", "recorded_at", "release", "revision", "model", "version", "trained_on", "probability", "confidence",
+        ("change", "recorded_at", "release", "revision", "model", "version", "trained_on", "confidence",
          "interval", "max_p_astro", "verdict", "combined_far_per_year", "combined_p_astro", "remark", "cause",
          "note", "outlier_reason"),
     ),
@@ -54,19 +69,88 @@ def history(
     as_of: options.AsOf = None,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
-    """Show an event's triggers, scores, reviews, renames and retractions, and why each score changed.
+    """Show an event's figures and triggers, and what changed them.
 
-    It also shows which detectors were observing, and what each list from GWOSC says of the event.
+    Its history has each score with its cause, each review, rename and retraction, and what GWOSC's lists say.
 
     \b
     Example:
       gwcatdb history GW200311_103121
     """
-    rows = as_rows(options.catalogue(context).history(**options.given(context)))
+    rows: Any = options.catalogue(context).history(**options.given(context))
     if output_format is not Format.TABLE:
         print_rows(rows, output_format)
     elif rows.values:
-        print_result(_history_text(rows))
+        present = rows.present
+        print_result(wrapped([present.heading, f"Observing: {_observing(rows.records())}", *present.sentences]))
+        if is_verbose():
+            print_result(f"\n{_history_text(rows)}")
+        else:
+            _print_in_short(rows.records(), present.revision)
+
+
+def _print_in_short(records: list[Record], revision: Revision | None) -> None:
+    """The event's loudest triggers as they stand, and the last steps of its history."""
+    if revision:
+        own = (each for each in records if (each["release"], each["revision"]) == (revision.release, revision.number))
+        print_result(f"\n{filled_table_text(_TRIGGER_COLUMNS, [each for each in own if each['is_loudest']])}")
+    steps = _steps(records)
+    print_result(f"\n{table_text(fitted(Rows(('change', 'date', 'entry'), steps[-_MOST_STEPS:])))}")
+    older = [counted(len(steps) - _MOST_STEPS, "older change")] if len(steps) > _MOST_STEPS else []
+    print_left_out([*older, "the details of each entry"])
+
+
+def _steps(records: list[Record]) -> list[tuple[int, str, str]]:
+    """One for each entry, but that a change's scores of a revision are one, as are the triggers of an unscored one."""
+    scored = {(each["release"], each["revision"]) for each in records if each["kind"] == "score"}
+    groups: dict[object, list[Record]] = {}
+    for place, each in enumerate(records):
+        revision = each["release"], each["revision"]
+        if each["kind"] not in ("trigger", "score"):
+            groups[place] = [each]
+        elif each["kind"] == "score" or revision not in scored:
+            groups.setdefault((each["change"], revision), []).append(each)
+    return [(own[0]["change"], f"{own[0]['recorded_at']:%Y-%m-%d}", _entry(own)) for own in groups.values()]
+
+
+def _entry(group: list[Record]) -> str:
+    """Of several scores, the combined p_astro stands for all."""
+    record = next((each for each in group if each["combined_p_astro"] is not None), group[0])
+    revision, version = f"{record['release']}@{record['revision']}", f"{record['model']}@{record['version']}"
+    match record["kind"]:
+        case "trigger":
+            text = f"{revision}: found by {listed(dict.fromkeys(each['pipeline'] for each in group))}"
+        case "score":
+            text = f"{revision}, {_figure(record, version)}: {record['cause']}"
+        case "review":
+            text = ": ".join(filter(None, [f"review by {decider(record)}", record["status"], record["note"]]))
+        case "retraction":
+            text = f"retracted {record['note'] or (revision if record['release'] else version)}: {record['reason']}"
+        case "listing":
+            text = f"{record['catalogue']} at GWOSC, version {record['catalogue_version']}{_listed_figures(record)}"
+        case "rename":
+            text = f"renamed {record['note']}"
+        case _:
+            text = record["note"]
+    return f"({_remark(record)}) {text}" if record["is_retracted"] else text
+
+
+def _listed_figures(listing: Record) -> str:
+    """The doubt comes before the figures, so that it is never the part that is cut off."""
+    figures = []
+    if listing["p_astro"] is not None:
+        figures.append(f"p_astro {p_astro_text(listing['p_astro'], listing['p_astro_bound'])}")
+    if listing["far_per_year"] is not None:
+        figures.append(f"FAR {far_text(listing['far_per_year'], listing['far_bound'])} a year")
+    doubt = " (may be clipped)" if listing["may_be_clipped"] else ""
+    return f"{doubt}: {', '.join(figures)}" if figures else ""
+
+
+def _figure(score: Record, version: str) -> str:
+    if p_astro := SCORE_COLUMNS["combined_p_astro"].text(score):
+        return f"combined p_astro {p_astro}"
+    confidence = SCORE_COLUMNS["confidence"].text(score)
+    return f"{version} confidence {confidence}" if confidence else version
 
 
 def _history_text(rows: Rows) -> str:
@@ -76,7 +160,7 @@ def _history_text(rows: Rows) -> str:
         | _classes(record)
         for record in rows.records()
     ]
-    sections = [f"{records[0]['event']}\nObserving: {_observing(records)}"]
+    sections = []
     for kind, (title, columns) in _HISTORY_SECTIONS.items():
         if chosen := [record for record in records if _section(record) == kind]:
             sections.append(f"{title}\n{filled_table_text(columns, chosen)}")

@@ -64,6 +64,10 @@ class Volume(NamedTuple):
         return f"{self.mass1_source:g} + {self.mass2_source:g}"
 
     @property
+    def is_uncertain(self) -> bool:
+        return self.n_effective < FEWEST_EFFECTIVE
+
+    @property
     def printed(self) -> str:
         """With the error of its last digits in brackets: 5.30(9)."""
         if self.vt_error < _SMALLEST_ERROR:
@@ -143,7 +147,7 @@ class SelectionFunction:
 
     def doubts(self) -> Iterator[str]:
         """Sentences on the volumes that are too uncertain, or are only lower bounds."""
-        if few := [volume for volume in self.volumes if volume.n_effective < FEWEST_EFFECTIVE]:
+        if few := [volume for volume in self.volumes if volume.is_uncertain]:
             own = listed(volume.masses for volume in few if volume.selection == self.selections[-1])
             yield (
                 f"The effective count is below {FEWEST_EFFECTIVE}, too low to rely on, for {len(few)} of the "

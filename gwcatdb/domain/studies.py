@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from gwcatdb.domain.caveats import Caveat
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.methods import CLASSIFIERS, RECIPES
 from gwcatdb.domain.pipelines import parse_pipelines
@@ -62,7 +63,8 @@ def study_caveat(mocks: Iterable[Revision | None]) -> str:
     simulated = list(dict.fromkeys(str(mock) for mock in mocks if mock and mock.is_simulated))
     if not simulated:
         return ""
-    return (
+    return Caveat(
         f"Figures from {listed(simulated)} rest on simulated data: triggers from the gwcatdb simulator, "
-        "not from the real pipelines."
+        "not from the real pipelines.",
+        "The figures rest on simulated data.",
     )

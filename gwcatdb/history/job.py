@@ -1,6 +1,7 @@
 """History: all that the catalogue has said of one event. Nothing here loads pandas."""
 
 import logging
+from dataclasses import dataclass, field
 
 from gwcatdb.candidates.find import find_event, only_a_name
 from gwcatdb.db.database import Database
@@ -16,6 +17,7 @@ from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.thresholds import USUAL_THRESHOLDS
 from gwcatdb.domain.verdicts import FOUND_ELSEWHERE, lists_by_combined
+from gwcatdb.history.present import Present, present
 from gwcatdb.history.records import history_records
 
 log = logging.getLogger(__name__)
@@ -32,7 +34,14 @@ _COLUMNS = (
 _STANDING_OF_A_SCORE = ("is_revision_retracted", "is_version_retracted", "left_out")
 
 
-def history(database: Database, event: str | float, as_of: AsOf) -> Rows:
+@dataclass(frozen=True)
+class History(Rows):
+    """A row for each entry of an event's history, and where that has left it."""
+
+    present: Present = field(kw_only=True)
+
+
+def history(database: Database, event: str | float, as_of: AsOf) -> History:
     with snapshot(database, as_of) as (connection, registry):
         found = find_event(connection, event, registry.last_change)
         records = history_records(connection, registry, found)
@@ -51,7 +60,10 @@ def history(database: Database, event: str | float, as_of: AsOf) -> Rows:
     versions = [run.version for run in registry.runs if run.id in run_ids]
     figures = (version.outputs[0].name for version in versions if version.outputs)
     columns = dict.fromkeys([*_COLUMNS, *TEMPLATE_COLUMNS, *figures, *_STANDING_OF_A_SCORE])
-    return Rows.from_records(list(columns), records, simulation_caveat(versions))
+    rows = Rows.from_records(list(columns), records)
+    return History(
+        rows.columns, rows.values, simulation_caveat(versions), present=present(registry, found.name, records)
+    )
 
 
 def _makes_lists(registry: Registry, run: ScoreRun) -> bool:

@@ -1,7 +1,7 @@
 """Sensitivity: apply some releases' list to a campaign's injections, store the result, and write its files."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -25,11 +25,12 @@ from gwcatdb.db.registry import snapshot
 from gwcatdb.db.sensitivities import add_sensitivity
 from gwcatdb.domain.campaigns import CAMPAIGN_FILE, DRAW_TERMS
 from gwcatdb.domain.errors import InputError, RefusedError
-from gwcatdb.domain.prose import listed
+from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.quantities import COMBINED_FIGURES
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
-from gwcatdb.domain.sensitivity import COMBINED, UNION, Rule, SelectionFunction, printed_selection
+from gwcatdb.domain.sensitivity import COMBINED, UNION, Rule, SelectionFunction, Volume, printed_selection
+from gwcatdb.domain.wrapping import wrapped
 from gwcatdb.files import write_files
 from gwcatdb.output.folder import require_free, write_output
 from gwcatdb.output.plotted import Plotted
@@ -63,14 +64,29 @@ class Sensitivity(Plotted):
         return self.function.caveat
 
     def __str__(self) -> str:
+        """The volumes are those of equal masses, if the campaign has any."""
         found = self.function
-        cells = [
-            [masses, *(f"{volume.printed} n={volume.n_effective:.0f}" for volume in row.values())]
-            for masses, row in found.by_masses.items()
-        ]
-        lines = aligned([["masses", *map(printed_selection, found.selections)], *cells], [False] * len(cells[0]))
+        equal = {volume.masses for volume in found.volumes if volume.mass1_source == volume.mass2_source}
+        shown = [masses for masses in found.by_masses if masses in equal or not equal]
+        key = "In Gpc^3 yr, with the error of the last digits."
+        if any(volume.is_uncertain for volume in found.volumes if volume.masses in shown):
+            key += " A * marks one with too few injections to rely on."
+        table = self._table(shown, lambda volume: f"{volume.printed}*" if volume.is_uncertain else volume.printed)
+        n_more = len(found.by_masses) - len(shown)
+        more = f"--verbose gives {counted(n_more, 'more pair')} of masses, and the effective counts." if n_more else ""
+        return "\n".join([wrapped([f"{found.title}.", key]), *table, wrapped([more, *self.sentences])])
+
+    def account(self) -> str:
+        found = self.function
+        table = self._table(found.by_masses, lambda volume: f"{volume.printed} n={volume.n_effective:.0f}")
         key = "It is in Gpc^3 yr, with the error of the last digits, and the effective count n."
-        return "\n".join([f"{found.title}. {key}", *lines, *self.sentences])
+        return "\n".join([f"{found.title}. {key}", *table, *self.sentences])
+
+    def _table(self, masses: Iterable[str], cell: Callable[[Volume], str]) -> list[str]:
+        found = self.function
+        heading = ["masses", *map(printed_selection, found.selections)]
+        rows = ([pair, *map(cell, found.by_masses[pair].values())] for pair in masses)
+        return aligned([heading, *rows], [False] * len(heading))
 
 
 def sensitivity(database: Database, releases: Sequence[str], on: str, rule: Rule, out: Path | None) -> Sensitivity:

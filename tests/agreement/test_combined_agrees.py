@@ -190,7 +190,7 @@ def test_a_new_rate_is_a_cause_and_belongs_to_the_data(awkward, cli):
 
     secured = changes.query("list_before == 'down-ranked' and list_after == 'secure'")
     assert (set(secured["cause"]), set(secured["is_flipped"])) == ({"combined p_astro changed"}, {True})
-    screen = cli("--db", awkward.database, "diff", "A@1", "A@2", "--model", "combined").out
+    screen = cli("--db", awkward.database, "diff", "A@1", "A@2", "--model", "combined", "--verbose").out
     assert "The rate of signals changed" in screen
     assert by_rate["combined_p_astro_after"].idxmax() not in screen
     with pytest.raises(GwcatdbError, match="two of a kind"):

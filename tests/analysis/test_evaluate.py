@@ -24,7 +24,7 @@ def no_page(monkeypatch):
 def test_a_study_writes_its_page_figures_and_tables(mock_only, cli):
     result = cli(
         "evaluate", "mock", "--test", "simulated-llpic", "--recipe", "paper", "--splits", 2,
-        "--workers", 1, "--out", "study",
+        "--workers", 1, "--out", "study", "--verbose",
     )  # fmt: skip
     assert result.status == 0, result.err
     assert "2 of 2 splits" in result.err
@@ -34,6 +34,9 @@ def test_a_study_writes_its_page_figures_and_tables(mock_only, cli):
     aucs = metrics.query("metric == 'auc'").pivot(index="method", columns="features", values="mean")
     assert set(aucs.index) == {"lr", "mlp", "knn", "xgboost", "max_ifar", "max_p_astro"}
     assert aucs.loc["lr", "basic"] > aucs.loc["max_ifar", "basic"] > 0.8
+    short = cli("studies", 1)
+    assert re.search(rf"basic +lr +{aucs.loc['lr', 'basic']:.3f} \(", short.out) and len(short.out.splitlines()) == 10
+    assert "more metrics" in short.err and "The figures rest on simulated data." in short.err
     counts = pd.read_csv("study/counts.csv")
     [signals] = mock_only.releases().query("release == 'simulated-llpic'")["signals"]
     assert (counts["tp"] + counts["fn"] == signals).all()

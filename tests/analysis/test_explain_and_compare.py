@@ -57,7 +57,10 @@ def test_explaining_an_event(mock_only, sky_files, cli):
     mock_only.train("lr", on="mock", classifier="lr", for_release="winter")
     lone = cli("explain", LONE, "--model", "lr", "--out", "why")
     assert lone.status == 0, lone.err
-    assert re.search(r"PyCBC SNR +no trigger +[+-]\d", lone.out)
+    assert lone.out.startswith(f"{LONE} in winter@1\nlr@1: Confidence 0.") and len(lone.out.splitlines()) <= 6
+    total, *terms = map(float, re.findall(r"[+-]?\d+\.\d\d", re.search(r"Log-odds .*", lone.out)[0]))
+    assert len(terms) == 4 and sum(terms) == pytest.approx(total, abs=0.03)
+    assert re.search(r"PyCBC SNR +no trigger +[+-]\d", mock_only.explain(LONE, models="lr").account())
     assert "simulated training data" in lone.err
     assert len(list(Path("why").glob(f"waterfall-{LONE}-lr@*"))) == 2
 

@@ -255,7 +255,7 @@ def test_segments_of_another_run_change_the_list_and_count_no_injection_out(surv
         surveyed.segments(file, detector=detector)
     surveyed.report("year", out="stale", site=False)
     assert not Path("stale/sensitivity.csv").exists()
-    after = str(surveyed.sensitivity("year", on="late", fdr=0.1))
+    after = surveyed.sensitivity("year", on="late", fdr=0.1).account()
     assert "except while a LIGO detector was off" not in after and "store the segments of O3b" in after
 
 
@@ -283,7 +283,9 @@ def test_beyond_a_releases_cut_the_union_at_equal_noise_is_the_whole_union(surve
     scored(
         surveyed, world_triggers("O4a").query(f"far_hz < {100 / SECONDS_PER_YEAR}"), "cut", on="O4", far_cut="100/yr"
     )
-    of_union, at_equal_noise = re.findall(r"([\d.]+) times as many", str(surveyed.sensitivity("cut", on="O4", far=400)))
+    of_union, at_equal_noise = re.findall(
+        r"([\d.]+) times as many", surveyed.sensitivity("cut", on="O4", far=400).account()
+    )
     assert of_union == at_equal_noise
 
 
@@ -382,7 +384,11 @@ def test_a_list_of_significant_events_finds_only_what_it_could_hold(surveyed, o4
     )
     scored(surveyed, triggers[best_per_year < 1], "confident", on="O4", far_cut="1/day")
     result = surveyed.sensitivity("confident", on="O4", far=10, out="found.hdf")
-    assert "holds significant events only" in str(result) and "times as many" not in str(result)
+    assert "holds significant events only" in str(result) and "times as many" not in result.account()
+    lines = str(result).splitlines()
+    assert len(lines) <= 20 and max(map(len, lines)) <= 100 and "more pairs of masses" in str(result)
+    [heaviest] = (line for line in lines if line.startswith("35 + 35"))
+    assert heaviest.split()[-1].rstrip("*") == result.function.by_masses["35 + 35"]["combined"].printed
     assert result.function.false_alarms_per_year["combined"] == 4
     is_found = o4_campaign.rows["redshift"].isin(as_gwpopulation_reads("found.hdf").redshift)
     assert 0.9 < o4_campaign.rows.filter(like="far_per_year").min(axis=1)[is_found].max() <= 1

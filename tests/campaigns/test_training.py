@@ -72,7 +72,7 @@ def test_every_output_says_what_the_models_learnt_from(surveyed, cli, undrawn):
     for file in Path("report").rglob("*.html"):
         assert "simulated training data" not in file.read_text()
     assert set(surveyed.models()["training_data"]) == {ON_THE_LVK}
-    assert ON_THE_LVK in str(surveyed.drift("winter"))
+    assert ON_THE_LVK in surveyed.drift("winter").sentence
 
     surveyed.freeze("paper", "winter", out="paper.zip")
     assert ON_THE_LVK in gwcatdb.verify("paper.zip").caveat

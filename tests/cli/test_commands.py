@@ -51,7 +51,7 @@ def test_csv_and_json_are_one_table_and_nothing_else(cli, sky, arguments):
 
 
 def test_history_shows_triggers_then_scores(cli, sky):
-    result = cli("--db", address(sky), "history", MARGINAL.lower())
+    result = cli("--db", address(sky), "history", MARGINAL.lower(), "--verbose")
     triggers, scores = result.out.split("Scores")
     assert "pycbc     1262001618.516         3.156  9.25    0.250" in triggers
     assert [line.split()[5] for line in scores.splitlines()[3:]] == ["lr", "xgboost", "mlp", "combined"]

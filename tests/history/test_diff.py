@@ -1,5 +1,6 @@
 import io
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -121,7 +122,23 @@ def test_the_command_prints_and_writes_the_same_rows(edited_cli):
     assert "simulated training data" in " ".join(Path("out/changes.tex").read_text().split())
     shown = edited_cli(*arguments).out
     assert "agree > up" in shown
-    assert "1 event added, 1 dropped, 2 changed and 115 unchanged." in shown
+    assert shown.splitlines()[0] == "winter@1 to winter@2: 1 event added, 1 dropped, 2 changed and 115 unchanged."
+
+
+@pytest.mark.sqlite_only
+def test_the_screen_has_the_largest_changes_and_says_what_it_left_out(edited, edited_cli):
+    arguments = ("diff", *REVISIONS, "--model", "lr@1", "--against", "lr@2")
+    short, whole = edited_cli(*arguments), edited_cli(*arguments, "--verbose")
+    rows = edited.diff(*REVISIONS, model="lr@1", against="lr@2").rows.set_index("event")
+    shown = re.findall(r"^(GW\w+) \((\d)\)", short.out, re.MULTILINE)
+    assert len(short.out.splitlines()) <= 20 and max(map(len, short.out.splitlines())) <= 100
+    assert f"Not shown: {len(rows) - len(shown)} more rows" in short.err and "from_model" in short.err
+    assert all(f"({number}) {rows['cause'][event]}" in short.out for event, number in shown)
+    events, flipped = [event for event, _ in shown], rows.index[rows["is_flipped"]]
+    assert set(events[: len(flipped)]) == set(flipped)
+    assert rows["confidence_change"].drop(flipped).abs().idxmax() in events
+    assert "Both the data and the model moved" in short.out
+    assert all(event in whole.out for event in rows.index) and "Not shown" not in whole.err
 
 
 def test_another_unit_of_far_changes_no_trigger(catalogue, table):

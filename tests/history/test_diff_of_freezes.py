@@ -70,7 +70,7 @@ def test_a_freeze_against_now_is_the_diff_of_what_it_pinned(frozen, caplog):
     rows = result.to_frame()
     assert rows["release_after"].tolist() == ["a@2"] * len(parts[0].table.values) + ["b@1"] * len(parts[1].table.values)
     assert list(rows.columns) == list(result.table.columns)
-    assert "lr@1 (retracted)" in str(result)
+    assert "lr@1 (retracted)" in result.account() and "Retracted: lr@1." in str(result)
     assert row_counts(frozen) == before
 
 

@@ -44,9 +44,18 @@ def test_reviews_and_retractions_stand_in_order(edited, edited_cli):
     assert history["kind"].tail(4).tolist() == ["review", "review", "score", "retraction"]
     assert history["status"].dropna().tolist() == ["rejected", "follow-up"]
     assert history.query("is_retracted == True")[["model", "version"]].to_numpy().tolist() == [["xgboost", 2]]
-    shown = edited_cli("history", LOUD).out
+    shown = edited_cli("history", LOUD, "--verbose").out
     for text in ("interval", "retracted", "50% of it; 'see' \\ <b>", "The wrong recipe"):
         assert text in shown
+    assert "probability" not in shown
+
+    short = edited_cli("history", LOUD)
+    lines = short.out.splitlines()
+    assert lines[0] == f"{LOUD} in rerun@1, and also in winter@2" and "Review: follow-up." in lines
+    [current] = history.query("release == 'rerun' and model == 'lr'")["confidence"]
+    assert f"Confidence: lr@2 {current:.3f}," in short.out
+    assert lines[-1].endswith("retracted xgboost@2: The wrong recipe")
+    assert len(lines) <= 20 and max(map(len, lines)) <= 100 and " older change" in short.err
 
 
 def test_the_listings_mark_what_is_retracted(edited):
@@ -145,10 +154,11 @@ def test_an_event_that_is_only_a_name(catalogue, cli, tmp_path):
     assert all(text in cli(*db, "history", T0).out for text in ("GWTC-3-confident", notes[1]))
 
 
-def test_a_revision_that_drops_the_event_is_listed(catalogue, table):
+def test_a_revision_that_drops_the_event_is_listed(catalogue, table, cli):
     for offset_s in (50, 0, 60, 70, 80):
         catalogue.ingest(table(trigger(offset_s)), release="r", allow_drop=True)
     assert catalogue.history(T0)[["kind", "revision"]].to_numpy().tolist() == [["trigger", 2], ["drop", 3]]
+    assert "The newer r@5 leaves it out." in cli("history", T0, "--db", catalogue.database).out
     catalogue.retract("r@3", reason="Cut short")
     drops = catalogue.history(T0).query("kind == 'drop'")
     assert drops[["note", "is_retracted"]].to_numpy().tolist() == [["not in r@3", True], ["not in r@4", False]]

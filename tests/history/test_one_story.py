@@ -161,7 +161,7 @@ def test_a_new_version_and_its_retraction(story, cli):
     events, notes = in_appendix(story, "lr@2 retracted")
     assert picked(events[NEW], "revision", "is_retracted") == [(2, True), (3, False), (4, True)]
     assert "Retracted: a@2 and lr@2." in notes
-    shown = cli("history", NEW, "--db", story.database).out.partition("Scores")[2]
+    shown = cli("history", NEW, "--verbose", "--db", story.database).out.partition("Scores")[2]
     remarks = re.findall(r" (\d)  lr +(\d) .* (\w+) retracted", shown)
     assert remarks == [("2", "1", "revision"), ("4", "2", "version")]
 
@@ -174,7 +174,9 @@ def test_what_is_left_out_is_not_shown_as_listed(story, cli):
     scores = story.history(WITHDRAWN).query("model == 'combined'")
     assert scores["left_out"].fillna("").tolist() == ["retracted", "retracted", "", ""]
     assert scores["note"].str.endswith("but left out").tolist() == [True, True, False, False]
-    shown = cli("history", UP, "--as-of", story.after["second"], "--db", story.database).out
+    arguments = "history", UP, "--as-of", story.after["second"], "--db", story.database
+    assert "Rejected, and so in no catalogue or list." in cli(*arguments).out
+    shown = cli(*arguments, "--verbose").out
     assert set(re.findall(r" up(?:, but left out)? ", shown)) == {" up, but left out "}
     [row] = (row for row in story.diff("a@1", "a@3").table.records() if row["event"] == WITHDRAWN)
     assert picked([row], "list_before", "list_after", "cause") == [
@@ -206,7 +208,7 @@ def test_each_side_has_the_reviews_and_names_of_its_time(story):
         (None, None, True),
         ("down-ranked", None, False),
     ]
-    assert "2 entered the catalogue, 1 left the catalogue, 3 changed review and 1 changed name" in str(result)
+    assert "2 entered the catalogue, 1 left the catalogue, 3 changed review and 1 changed name" in result.account()
     assert picked([rows[THEIRS]], "release_after", "in_catalogue_after") == [("theirs@2", True)]
     assert own_rows(story.diff("second", model="lr")).keys() == rows.keys()
 

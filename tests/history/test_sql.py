@@ -99,7 +99,7 @@ def test_current_triggers_are_those_of_each_newest_standing_revision(catalogue, 
     tamper(catalogue, "UPDATE triggers SET triggered = 'H1V1', p_bns = 0.123456 WHERE snr = 10")
     assert row(catalogue, "select triggered, p_bns from current_triggers") == ["H1V1", 0.123456]
     assert catalogue.history(T0)[["triggered", "p_bns"]].dropna().to_numpy().tolist() == [["H1V1", 0.123456]]
-    assert "H1V1       0.123" in cli("history", T0, "--db", catalogue.database).out
+    assert "H1V1       0.123" in cli("history", T0, "--verbose", "--db", catalogue.database).out
 
 
 def test_a_time_on_the_command_line_is_compared_as_a_time(catalogue, table, cli):

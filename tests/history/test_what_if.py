@@ -120,3 +120,17 @@ def test_refusals(edited_cli, arguments, message):
     result = edited_cli("what-if", *arguments)
     assert (result.status, result.out) == (1, "")
     assert message in result.err
+
+
+@pytest.mark.sqlite_only
+def test_the_screen_has_an_events_steps_or_a_files_strongest_candidates(edited, edited_cli, sky_files):
+    [row] = edited.what_if(MARGINAL, without="gstlal", release="winter", models="lr").to_dict("records")
+    shown = edited_cli("what-if", MARGINAL, "--without", "gstlal", "--release", "winter", "--model", "lr").out
+    assert shown.startswith(f"{MARGINAL} would score as follows in winter@2.")
+    assert f"{row['confidence_before']:.3f} > {row['confidence']:.3f}" in shown
+
+    rows = edited.what_if(sky_files["winter"], release="winter", models="lr").set_index("event")
+    result = edited_cli("what-if", sky_files["winter"], "--release", "winter", "--model", "lr")
+    events = [line.split()[0] for line in result.out.splitlines() if line.startswith("GW")]
+    assert rows["confidence"][events].tolist() == rows["confidence"].nlargest(12).tolist()
+    assert f"Not shown: {len(rows) - 12} more candidates" in result.err

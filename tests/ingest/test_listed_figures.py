@@ -56,7 +56,9 @@ def test_each_format_gives_the_same_figures_once(catalogue, table, cli):
     assert row_counts(catalogue) == before
     assert listings(catalogue, *STORED, "chirp_mass", "version") == [[*STORED.values(), None, None]]
     assert catalogue.sql("select * from event_listings")[list(STORED)].to_dict("records") == [STORED]
-    line = next(line for line in cli("history", NAME, "--db", catalogue.database).out.splitlines() if "GWTC-2" in line)
+    short, whole = (cli("history", NAME, "--db", catalogue.database, *more).out for more in ([], ["--verbose"]))
+    assert "GWTC-2 at GWOSC, version 1: p_astro 0.750, FAR 0.25 a year" in short
+    line = next(line for line in whole.splitlines() if "GWTC-2" in line)
     assert line.split() == f"1 GWTC-2 1 {NAME} 0.25 9.50 0.750 36 29 28 65".split()
 
 
@@ -83,7 +85,8 @@ def test_a_listing_gains_its_figures_and_keeps_those_that_were_revised(catalogue
 def test_a_bound_outlasts_a_format_that_has_lost_its_sign(table, cli):
     catalogue, portal = Catalogue(), table(EVENT | {"far": 1e-5, "p_astro": 0.99})
     assert "may be a bound that has lost its sign" in cli("ingest", portal, "--release", "names").err
-    assert "far_per_year and p_astro may be clipped" in cli("history", NAME).out
+    assert "far_per_year and p_astro may be clipped" in cli("history", NAME, "--verbose").out
+    assert "(may be clipped): p_astro" in cli("history", NAME).out
     marked = version_2(far={"best": 1e-5, "is_upper_limit": True}, p_astro={"best": 0.99, "is_lower_limit": True})
     for files in (marked, portal, [marked, portal]):
         catalogue.ingest(files, release="names")

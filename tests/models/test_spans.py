@@ -51,6 +51,7 @@ def test_a_span_is_explained_by_its_own_fit(mock_only, halves):
     assert event in late
     for sentence in mock_only.explain(event).sentences.values():
         assert "The score takes no account of GstLAL, which did not run then." in sentence
+    assert "without GstLAL, which did not run then: Confidence" in str(mock_only.explain(event, models="lr"))
     assert "did not run" not in str(mock_only.explain(LOUD))
 
     explained = mock_only.explain(release="both", models="lr")

@@ -40,7 +40,7 @@ def test_every_command_on_a_release_of_fars(with_mock, fars, table, tmp_path, un
     [page] = (tmp_path / "out").rglob(f"{UP}.html")
     assert '<td class="number">3.156e-06</td><td class="number">\u2013</td>' in page.read_text()
 
-    explained = str(catalogue.explain(UP))
+    explained = catalogue.explain(UP).account()
     assert "GstLAL FAR" in explained
     assert "SNR" not in explained
     history = catalogue.history(UP)
@@ -50,7 +50,7 @@ def test_every_command_on_a_release_of_fars(with_mock, fars, table, tmp_path, un
     assert (weakened["combined_p_astro"] < weakened["combined_p_astro_before"]).sum() == 1
     again = catalogue.what_if(fars, release="a").dropna(subset="confidence").sort_values(["event", "model"])
     assert again["confidence"].tolist() == scores["confidence"].tolist()
-    assert "SNR" not in str(catalogue.drift("a"))
+    assert "SNR" not in catalogue.drift("a").account()
     assert UP in catalogue.select("a").rows["event"].tolist()
     assert catalogue.followup_prepare(UP, out="pe", chirp_mass=20)["detectors"].tolist() == ["H1,L1"]
     catalogue.freeze("paper", "a", out="paper.zip")

@@ -1,6 +1,5 @@
 """Drift: whether a release resembles the mock that its model was trained on."""
 
-import logging
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,12 +16,12 @@ from gwcatdb.output.plotted import Plotted
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-log = logging.getLogger(__name__)
-
 
 @dataclass(frozen=True, repr=False)
 class PlottedDrift(Drift, Plotted):
-    """How a release compares with its mock, with the plots."""
+    """How a release compares with its mock, with the plots. `page` is the one that was written, if any."""
+
+    page: Path | None = None
 
 
 def drift(
@@ -32,12 +31,13 @@ def drift(
     with snapshot(database) as (connection, registry):
         run = registry.shown_run(model, registry.revision(release))
         result = find_drift(connection, registry, run, {run.version.id: load_scores(connection, run)}, livetime_days)
+    page = None
     if out:
         from gwcatdb.analysis.drift.page import PAGE, render_drift
 
         write_output(out, "drift", render_drift(result))
-        log.info("Open %s", out / PAGE)
-    return PlottedDrift(**vars(result), draw=partial(_figures, result))
+        page = out / PAGE
+    return PlottedDrift(**vars(result), page=page, draw=partial(_figures, result))
 
 
 def _figures(result: Drift) -> "dict[str, Figure]":

@@ -35,6 +35,7 @@ from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.runs import observing_run
 from gwcatdb.domain.units import SECONDS_PER_YEAR
+from gwcatdb.domain.wrapping import wrapped
 from gwcatdb.ingest.segments.livetime import Livetime, load_livetime
 from gwcatdb.models.loading import common_far_cut_hz, load_loudest, load_model
 
@@ -47,6 +48,7 @@ KINDS = {
 }
 _CIRCULAR = "That is circular for O3, to which the simulator's noise was fitted, and so is no test of it."
 _AS_STATED = "Weak candidates come at about the rate that their combined FARs state."
+_MOST_FINDINGS = 4
 _QUARTILES = np.array([0.25, 0.5, 0.75])
 
 
@@ -55,19 +57,23 @@ class Drift(Result):
     """Whether a scored revision resembles the mock that its model was trained on, and bears out its combined FARs.
 
     `differs` is the verdict, and is also false where nothing could be tested. `findings` has a line for each
-    difference, and `sentence` also says what could not be tested. `brief` is the verdict alone, without the names of
-    the revision and the mock. `alarms` are those of the `checks` that failed. `livetime` is None where nothing was
-    compared.
+    difference. `statements` give the verdict and what could not be tested, and `sentence` has them all. `brief` is the
+    verdict alone, without the names of the revision and the mock. `alarms` are those of the `checks` that failed.
+    `livetime` is None where nothing was compared.
     """
 
     run: ScoreRun = field(compare=False)
     differs: bool
-    sentence: str
+    statements: tuple[str, ...]
     brief: str
     findings: tuple[str, ...] = ()
     checks: Sequence[Check] = field(default=(), compare=False)
     alarms: Sequence[Check] = field(default=(), compare=False)
     livetime: Livetime | None = None
+
+    @property
+    def sentence(self) -> str:
+        return " ".join(self.statements)
 
     @property
     def levels(self) -> dict[str, float]:
@@ -91,6 +97,14 @@ class Drift(Result):
         return caveat_on([self.run.revision], [self.run.version])
 
     def __str__(self) -> str:
+        """The findings are those that chance is least likely to give."""
+        ranked = sorted(zip(self.alarms, self.findings, strict=True), key=lambda each: each[0].p_value)
+        lines = [f"- {finding}" for _, finding in ranked[:_MOST_FINDINGS]]
+        if n_more := len(ranked) - len(lines):
+            lines.append(f"- And {n_more:,} more, which --verbose shows.")
+        return wrapped([*self.statements, *lines])
+
+    def account(self) -> str:
         return "\n".join([self.sentence, *(f"- {finding}" for finding in self.findings)])
 
 
@@ -124,10 +138,10 @@ def find_drift(
     sentence, brief = _verdict(run, alarms, of_mock, candidates["gps_time"])
     as_stated = _AS_STATED if rates and not alarms else ""
     time = f"The comparison allows for up to {livetime}." if checks else ""
-    sentence = " ".join(filter(None, [sentence, untested.sentence, as_stated, time]))
+    statements = tuple(filter(None, [sentence, _consequence(alarms), untested.sentence, as_stated, time]))
     brief = " ".join(filter(None, [brief, untested.brief, as_stated]))
     findings = tuple(describe(check, alarm_levels(checks)) for check in alarms)
-    return Drift(run, bool(alarms), sentence, brief, findings, checks, alarms, livetime if checks else None)
+    return Drift(run, bool(alarms), statements, brief, findings, checks, alarms, livetime if checks else None)
 
 
 class _Words(NamedTuple):
@@ -142,7 +156,7 @@ def _verdict(run: ScoreRun, alarms: Sequence[Check], of_mock: Sequence[Check], g
         # The combined FARs are tested on the release itself, and not against the classifier's mock.
         other = mock if of_mock and set(map(kind_of, alarms)) != {"combined"} else "what its FARs state"
         where = f"in: {_differences(alarms)}."
-        return _Words(f"{revision} differs from {other} {where} {_consequence(alarms)}", f"It differs {where}")
+        return _Words(f"{revision} differs from {other} {where}", f"It differs {where}")
     if not of_mock:
         return _Words("", "")
     tested = listed(words for kind, words in KINDS.items() if kind in map(kind_of, of_mock))

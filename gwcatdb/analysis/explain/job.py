@@ -35,17 +35,22 @@ class Explained(Plotted):
     """What decided the score of an event, or the scores of a release, in log-odds.
 
     `contributions` has a row for each model, candidate and input, and `importance` for each model and input.
-    `sentences` says what decided an event, by model version. `files` are those written.
+    `sentences` says what decided an event, by model version. `files` are those written. `answer` has a few lines
+    for each version, and `text` a table of all its contributions.
     """
 
     contributions: pd.DataFrame
     importance: pd.DataFrame
     sentences: dict[str, str]
     files: list[Path]
+    answer: str
     text: str
     caveat: str
 
     def __str__(self) -> str:
+        return self.answer
+
+    def account(self) -> str:
         return self.text
 
 
@@ -97,6 +102,7 @@ def explain(
         importance=importance.to_frame(),
         sentences={str(explained.version): explained.sentence(0) for explained in explanations if name},
         files=files,
+        answer=tables.event_answer(explanations, name) if name else tables.release_answer(explanations),
         text="\n\n".join(
             tables.event_text(explained, name) if name else tables.release_text(explained) for explained in explanations
         ),

@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 
 from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.prose import counted
 from gwcatdb.domain.rounding import threshold_safe
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD
-from gwcatdb.models.explanation import Breakdown
+from gwcatdb.domain.wrapping import wrapped
+from gwcatdb.models.explanation import Breakdown, noise_phrase
 from gwcatdb.text import aligned
 
+_MOST_TERMS = 4
 _BASIS_COLUMNS = ("release", "revision", "model", "version", "recipe", "training_data", "background")
 _CONTRIBUTION_COLUMNS = (
     "event", *_BASIS_COLUMNS, "pipeline", "input", "value", "feature", "contribution", "pipeline_contribution",
@@ -90,11 +93,54 @@ def importance_rows(explanations: Sequence[Breakdown]) -> Rows:
     return Rows.from_records(_IMPORTANCE_COLUMNS, records)
 
 
+def event_answer(explanations: Sequence[Breakdown], event: str) -> str:
+    """What decided each version's score, with the largest terms of its log-odds. What they share is said once."""
+    first = explanations[0]
+    heading = f"{event} in {first.revision}"
+    if score := first.combined[0]:
+        heading += f": {noise_phrase(score['combined_far_per_year'], score['combined_far_bound'])}."
+    lines = [heading]
+    for explained in explanations:
+        span = ", which did not run then" if explained.searches_off else ""
+        lines.append(f"{explained.fit_name}{span}: {_with_confidence(explained, explained.answer(0))}.")
+        if not np.isnan(explained.log_odds[0]):
+            lines.append(f"  Log-odds {explained.log_odds[0]:.2f}: {_largest_terms(explained)}.")
+    return wrapped([*lines, *dict.fromkeys(explained.excuses[0] for explained in explanations)])
+
+
+def _largest_terms(explained: Breakdown) -> str:
+    """The baseline, and what each pipeline adds or, where the terms are not inputs, what each of those does."""
+    terms = dict(zip(explained.names, explained.contributions[0], strict=True))
+    if explained.inputs:
+        terms = {printed_pipeline(name): total for name, total in explained.by_pipeline(0).items()}
+    ranked = sorted(terms.items(), key=lambda term: -abs(term[1]))
+    shown = [*ranked[:_MOST_TERMS], ("the rest", sum(size for _, size in ranked[_MOST_TERMS:]))]
+    texts = (f"{name} {size:+.2f}" for name, size in shown if round(size, 2))
+    return ", ".join([f"baseline {explained.baselines[0]:.2f}", *texts])
+
+
+def _with_confidence(explained: Breakdown, answer: str) -> str:
+    if (confidence := explained.confidence(0)) is None:
+        return answer
+    return f"Confidence {threshold_safe(confidence, CONFIDENCE_THRESHOLD)}. {answer}"
+
+
+def release_answer(explanations: Sequence[Breakdown]) -> str:
+    """The inputs that matter most to each version over a revision."""
+    lines = [f"What moves the log-odds most in {explanations[0].revision}, with the mean size of its contribution:"]
+    for explained in explanations:
+        if records := importance_rows([explained]).records()[:_MOST_TERMS]:
+            sizes = {row["input"]: row["mean_abs_contribution"] for row in records}
+            terms = ", ".join(f"{name} {size:.2f}" for name, size in sizes.items() if round(size, 2)) or "nothing"
+            lines.append(f"{explained.fit_name}, {counted(records[0]['candidates'], 'candidate')}: {terms}.")
+        else:
+            lines.append(f"{explained.fit_name} ranks every candidate last, with no trigger within the FAR cut.")
+    return wrapped(lines)
+
+
 def event_text(explained: Breakdown, event: str) -> str:
     """One candidate's contributions, above the answer that they add up to."""
-    heading, answer = f"{event} in {basis(explained)}", explained.sentence(0)
-    if (confidence := explained.confidence(0)) is not None:
-        answer = f"Confidence {threshold_safe(confidence, CONFIDENCE_THRESHOLD)}. {answer}"
+    heading, answer = f"{event} in {basis(explained)}", _with_confidence(explained, explained.sentence(0))
     if np.isnan(explained.log_odds[0]):
         return f"{heading}\n{answer}"
     cells = [

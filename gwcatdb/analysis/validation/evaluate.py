@@ -17,6 +17,7 @@ from gwcatdb.db.registry import read_registry, registry_or_empty
 from gwcatdb.db.studies import add_study
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.studies import StudySettings
+from gwcatdb.domain.wrapping import wrapped
 from gwcatdb.ingest.mocks.simulated import training_mock
 from gwcatdb.models.train import library_versions
 from gwcatdb.output.folder import require_free, write_output
@@ -38,7 +39,7 @@ class Evaluation(Plotted):
     caveat: str
 
     def __str__(self) -> str:
-        return f"{self.summary}\nOpen {self.page}"
+        return f"{wrapped(self.summary.splitlines())}\nOpen {self.page}"
 
 
 def evaluate(

@@ -24,6 +24,7 @@ from gwcatdb.followup.noise import cut_segment, strain_need
 from gwcatdb.followup.plan import Plan
 from gwcatdb.followup.sampling import sample_posterior
 from gwcatdb.followup.strain import read_strain
+from gwcatdb.progress import AT_ONCE
 
 log = logging.getLogger(__name__)
 
@@ -56,11 +57,13 @@ def run(
     strains = read_strain(strain_files, strain_need(Plan(target, effort)))
     detectors = tuple(strain.detector for strain in strains)
     if unused := [name for name in target.detectors if name not in detectors]:
-        log.warning(f"{target.name} also triggered in {listed(unused)}, for which no strain was given.")
+        log.warning(f"{target.name} also triggered in {listed(unused)}, for which no strain was given.", extra=AT_ONCE)
     plan = Plan(replace(target, detectors=detectors), effort)
     segments = [cut_segment(strain, plan) for strain in strains]
     if not effort.is_preview:
-        log.warning("A full run takes many hours, and cannot resume. `followup prepare` makes one that can.")
+        log.warning(
+            "A full run takes many hours, and cannot resume. `followup prepare` makes one that can.", extra=AT_ONCE
+        )
     log.info("Analysing %d s of %s with %s", plan.duration_s, listed(detectors), effort.waveform)
     result = sample_posterior(plan, segments, seed=seed, workers=workers)
 

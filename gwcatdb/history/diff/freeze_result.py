@@ -1,17 +1,21 @@
 """What changed since a freeze, or between two. A freeze may hold several releases, so this is several diffs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from gwcatdb.domain.caveats import caveat_on
 from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.records import ModelVersion
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.rows import Record, Rows
-from gwcatdb.history.diff.result import Diff, diff_columns
+from gwcatdb.domain.wrapping import wrapped
+from gwcatdb.history.diff.largest import largest_changes
+from gwcatdb.history.diff.result import Diff, diff_columns, flips_line, remarks_on
 
 _RELEASE_COLUMNS = ("release_before", "release_after")
+_MOST_PARTS = 3
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,6 +41,10 @@ class FreezeDiff(Result):
     @property
     def records_to_print(self) -> list[Record]:
         return [row | _revisions(part) for part in self.parts for row in part.records_to_print]
+
+    @property
+    def largest_changes(self) -> list[Record]:
+        return largest_changes(self.records_to_print, [column for part in self.parts for column in part.own_figures])
 
     @property
     def rows(self) -> pd.DataFrame:
@@ -70,8 +78,7 @@ class FreezeDiff(Result):
 
     @property
     def caveat(self) -> str:
-        sides = [side for part in self.parts for side in (part.before, part.after)]
-        return caveat_on((side.revision for side in sides), (each for side in sides for each in side.versions))
+        return caveat_on((side.revision for part in self.parts for side in (part.before, part.after)), self._versions)
 
     @property
     def title(self) -> str:
@@ -92,7 +99,26 @@ class FreezeDiff(Result):
         return f"The catalogue of all the releases {sizes}.{''.join(named)}"
 
     def __str__(self) -> str:
-        return "\n\n".join(filter(None, [f"{self.title}.", *map(str, self.parts), self.cumulative_sentence]))
+        if len(self.parts) == 1:
+            return "\n".join(filter(None, [wrapped([f"{self.title}.", self.cumulative_sentence]), str(self.parts[0])]))
+        changed = [part for part in self.parts if part.added or part.dropped or part.changed]
+        changed.sort(key=lambda part: -len(part.flipped))
+        lines = [f"{self.title}.", self.cumulative_sentence, *(part.heading for part in changed[:_MOST_PARTS])]
+        others: dict[str, Sequence[object]] = {
+            "Also changed": [part.after.revision for part in changed[_MOST_PARTS:]],
+            "Unchanged": [part.after.revision for part in self.parts if part not in changed],
+            "Retracted": list(dict.fromkeys(str(each) for each in self._versions if each.is_retracted)),
+        }
+        lines += [f"{words}: {listed(names, most=5)}." for words, names in others.items() if names]
+        return wrapped([*lines, flips_line(self.flipped), *remarks_on(self.parts)])
+
+    def account(self) -> str:
+        accounts = (part.account() for part in self.parts)
+        return "\n\n".join(filter(None, [f"{self.title}.", *accounts, self.cumulative_sentence]))
+
+    @property
+    def _versions(self) -> list[ModelVersion]:
+        return [version for part in self.parts for side in (part.before, part.after) for version in side.versions]
 
     @property
     def _columns(self) -> list[str]:

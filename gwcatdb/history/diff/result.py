@@ -1,6 +1,6 @@
 """What a diff gives."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any
@@ -16,6 +16,8 @@ from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.rows import Record, Rows
 from gwcatdb.domain.verdicts import FOUND_ELSEWHERE, LISTS, listed_as
+from gwcatdb.domain.wrapping import wrapped
+from gwcatdb.history.diff.largest import largest_changes
 
 SIDES = ("before", "after")
 _COLUMNS = (
@@ -49,6 +51,10 @@ def step_texts(before_and_after: Iterable[str | None]) -> list[str]:
     return [text or "none" for text in texts] if any(texts) else []
 
 
+def _marked(subject: Revision | ModelVersion) -> str:
+    return f"{subject} (retracted)" if subject.is_retracted else str(subject)
+
+
 @dataclass(frozen=True)
 class Side:
     """One side of a diff: a revision, and the versions whose scores of it are compared.
@@ -63,10 +69,7 @@ class Side:
     registry: Registry = field(repr=False, compare=False)
 
     def __str__(self) -> str:
-        def marked(each: Revision | ModelVersion) -> str:
-            return f"{each} (retracted)" if each.is_retracted else str(each)
-
-        return marked(self.revision) + (f" under {listed(map(marked, self.versions))}" if self.versions else "")
+        return _marked(self.revision) + (f" under {listed(map(_marked, self.versions))}" if self.versions else "")
 
 
 @dataclass(frozen=True, repr=False)
@@ -132,9 +135,17 @@ class Diff(Result):
         ]
 
     @property
+    def largest_changes(self) -> list[Record]:
+        return largest_changes(self.records_to_print, self.own_figures)
+
+    @property
+    def moves_by_rate(self) -> list[float]:
+        """The size of each change that is by the rate of signals alone."""
+        return [abs(row["combined_p_astro_change"]) for row in compress(self.table.records(), self.is_by_rate_alone)]
+
+    @property
     def rate_sentence(self) -> str:
-        sizes = [abs(row["combined_p_astro_change"]) for row in compress(self.table.records(), self.is_by_rate_alone)]
-        if not sizes:
+        if not (sizes := self.moves_by_rate):
             return ""
         return (
             f"The rate of signals changed. That alone moved the combined p_astro of {counted(len(sizes), 'event')}, "
@@ -176,7 +187,37 @@ class Diff(Result):
         phrases = [f"{count:,} {what}" for what, count in counts.items() if count]
         return f"Among them, {listed(phrases)}." if phrases else ""
 
+    @property
+    def heading(self) -> str:
+        """The revisions, and the counts."""
+        revisions = step_texts(_marked(side.revision) for side in (self.before, self.after))
+        return f"{' to '.join(revisions)}: {self.counts}"
+
     def __str__(self) -> str:
+        pairs = zip(self.before.versions, self.after.versions, strict=True)
+        models = listed(" to ".join(step_texts(map(_marked, pair))) for pair in pairs)
+        lines = [self.heading, flips_line(self.flipped), self.flips_sentence, models and f"Models: {models}."]
+        return wrapped([*lines, *remarks_on([self])])
+
+    def account(self) -> str:
         flips = f"{counted(len(self.flipped), 'event')} flipped: {listed(self.flipped, most=_MOST_NAMED)}."
         lines = [f"From {self.before}", f"  to {self.after}:", self.counts, flips if self.flipped else "None flipped."]
         return "\n".join(filter(None, [*lines, self.flips_sentence, self.rate_sentence]))
+
+
+def flips_line(flipped: Sequence[str]) -> str:
+    if not flipped:
+        return "No event entered or left the catalogue or a list."
+    return f"{counted(len(flipped), 'event')} flipped: crossed a threshold, or changed review or name."
+
+
+def remarks_on(parts: Sequence[Diff]) -> Iterator[str]:
+    """What a few rows of these diffs cannot show: changes by the rate of signals, and those with a mixed cause."""
+    if sizes := [size for part in parts for size in part.moves_by_rate]:
+        yield (
+            f"A new rate of signals alone moved the combined p_astro of {counted(len(sizes), 'event')}, "
+            f"by {max(sizes):.3f} at most."
+        )
+    rows = (row for part in parts for row in part.table.records())
+    if mixed := {row["event"] for row in rows if row["from_data"] and row["from_model"]}:
+        yield f"Both the data and the model moved the scores of {counted(len(mixed), 'event')}. --verbose splits them."

@@ -206,7 +206,7 @@ def test_what_needs_the_model_refuses_it_by_name_and_otherwise_passes_over_it(sc
             command(UP, models="mine")
     assert scored.what_if(UP)["model"].tolist() == ["lr"]
     assert "not the model: mine@1" in caplog.text
-    assert "needs the model itself" in str(scored.drift("sky", model="mine"))
+    assert "needs the model itself" in scored.drift("sky", model="mine").sentence
     assert scored.drift("sky").run.version.name == "lr"
     with pytest.raises(GwcatdbError, match="runs lr@1 itself"):
         scored.score("sky", models="lr", scores="sky-log-odds.csv")

@@ -124,7 +124,7 @@ def test_the_tables_give_no_figure_of_the_mock_from_the_test_for_drift(original,
     found = catalogue.drift("odd", model="odd")
     held = b"".join(members_of(catalogue.freeze("odd", "odd", out="odd.zip", models="odd").file).values())
     assert b"It differs in: " in held
-    figures = re.findall(r"against (.*) in the mock", str(found))
+    figures = re.findall(r"against (.*) in the mock", found.account())
     assert figures
     assert [each for each in figures if each.encode() in held] == []
 
