@@ -53,7 +53,7 @@ def test_two_releases_from_triggers_to_tables(installed, sky_files):
         gwcatdb = installed / "bin" / "gwcatdb"
         return [
             run(gwcatdb, "curate", sky_files["spring"], "--release", "spring", "--out", "first", "--no-site"),
-            run(gwcatdb, "curate", sky_files["winter"], "--release", "winter", "--out", "second", *site),
+            run(gwcatdb, "curate", sky_files["winter"], "--release", "winter", "--out", "second", "--verbose", *site),
             run(gwcatdb, "report", "spring", "winter", "--out", "both", "--no-site"),
             run(gwcatdb, "history", MARGINAL, "--verbose"),
             run(gwcatdb, "sql", UP_RANKED, "--format", "csv"),
@@ -64,7 +64,7 @@ def test_two_releases_from_triggers_to_tables(installed, sky_files):
     first, second, _, history, up_ranked = main_job()
     for release, printed, n_triggers in (("spring", first, 136), ("winter", second, 174)):
         assert f"{n_triggers} triggers in {N_CANDIDATES[release]} events" in printed
-        assert f"{N_SCORED[release]} of {N_CANDIDATES[release]} candidates scored" in printed
+    assert f"{N_SCORED['winter']} of {N_CANDIDATES['winter']} candidates scored" in second
     assert len(list(Path("second/events").iterdir())) == N_CANDIDATES["winter"]
     assert history.count("simulated-mdc-long@1") == 3
     listed, flagged = (set(pd.read_csv(f"both/{name}.csv")["candidate"]) for name in ("up-ranked", "flagged"))

@@ -1,14 +1,17 @@
-import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from gwcatdb.cli import options
-from gwcatdb.cli.messages import print_result
+from gwcatdb.cli.messages import is_verbose, print_aside, print_result
 from gwcatdb.cli.output import Format, as_rows, print_rows
+from gwcatdb.cli.screen import print_table
 from gwcatdb.domain.rounding import far_text, p_astro_text
 from gwcatdb.domain.rows import Record, Rows
+
+_MOST_ROWS = 10
 
 
 def crossmatch(
@@ -21,7 +24,7 @@ def crossmatch(
 ) -> None:
     """Put releases side by side, with a row for each event in the time that they share.
 
-    The counts of who finds what go to standard error.
+    With --format csv or json, the counts of who finds what go to standard error.
 
     \b
     Example:
@@ -32,25 +35,43 @@ def crossmatch(
         print_result(result)
         return
     rows = as_rows(result.rows)
-    print_rows(_for_a_screen(rows) if output_format is Format.TABLE else rows, output_format)
-    print(result.summary, file=sys.stderr)
-
-
-def _for_a_screen(rows: Rows) -> Rows:
+    if output_format is not Format.TABLE:
+        print_rows(rows, output_format)
+        print_aside(result)
+        return
     labels = [name.removeprefix("status_") for name in rows.columns if name.startswith("status_")]
-    columns = [f"{name}_{label}" for label in labels for name in ("best_far_per_year", "best_p_astro")]
-    records = (
-        record | {name: text for label in labels for name, text in _cells(record, label).items()}
-        for record in rows.records()
-    )
-    return Rows.from_records(["event", "gps_time", "observing", *columns], records)
+    records = rows.records()
+    print_result(result, end="\n\n")
+    if not is_verbose():
+        records.sort(key=lambda record: _spread_of_p_astro(record, labels), reverse=True)
+        print_result("The events on whose best p_astro they differ most:")
+    figures = [f"{name}_{label}" for label in labels for name in ("far_per_year", "p_astro")]
+    shown = Rows.from_records(["event", "gps_time", "observing", *figures], (_shown(each, labels) for each in records))
+    main = [f"{name}_{label}" for name in ("p_astro", "far_per_year") for label in labels]
+    print_table(shown, main=["event", *main], most_rows=_MOST_ROWS)
 
 
-def _cells(record: Record, label: str) -> Record:
-    far, far_bound, p_astro, bound = (
-        record[f"best_{name}_{label}"] for name in ("far_per_year", "far_bound", "p_astro", "p_astro_bound")
-    )
-    return {
-        f"best_far_per_year_{label}": record[f"status_{label}"] if far is None else far_text(far, far_bound),
-        f"best_p_astro_{label}": None if p_astro is None else p_astro_text(p_astro, bound),
-    }
+def _spread_of_p_astro(record: Record, labels: Sequence[str]) -> float:
+    """Among the releases that searched then. One that does not list the event counts as giving it 0."""
+    from gwcatdb.candidates.beside import NOT_LISTED
+
+    said = (0.0 if record[f"status_{label}"] == NOT_LISTED else record[f"best_p_astro_{label}"] for label in labels)
+    known: list[float] = [p_astro for p_astro in said if p_astro is not None]
+    return max(known) - min(known) if known else 0.0
+
+
+def _shown(record: Record, labels: Sequence[str]) -> Record:
+    """Each release's best figures with their bounds or, where it has no such event, why not."""
+    from gwcatdb.candidates.beside import LISTED
+
+    cells = {}
+    for label in labels:
+        status = record[f"status_{label}"]
+        far, far_bound, p_astro, bound = (
+            record[f"best_{name}_{label}"] for name in ("far_per_year", "far_bound", "p_astro", "p_astro_bound")
+        )
+        cells[f"far_per_year_{label}"] = None if far is None else far_text(far, far_bound)
+        cells[f"p_astro_{label}"] = None if p_astro is None else p_astro_text(p_astro, bound)
+        if status != LISTED:
+            cells[f"p_astro_{label}"] = status
+    return record | cells

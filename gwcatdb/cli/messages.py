@@ -102,4 +102,13 @@ def print_result(result: object, *, end: str = "\n") -> None:
     for handler in _LOG.handlers:
         if isinstance(handler, _Handler):
             handler.stop_progress()
-    print(result.account() if isinstance(result, Result) and is_verbose() else result, end=end)
+    print(_text(result), end=end)
+
+
+def print_aside(result: Result) -> None:
+    """Print a result to standard error, where its rows have standard output to themselves."""
+    print(_text(result), file=sys.stderr)
+
+
+def _text(result: object) -> str:
+    return result.account() if isinstance(result, Result) and is_verbose() else str(result)

@@ -1,10 +1,9 @@
-import sys
 from typing import Annotated
 
 import typer
 
 from gwcatdb.cli import options
-from gwcatdb.cli.messages import is_verbose, print_result
+from gwcatdb.cli.messages import print_aside, print_result
 from gwcatdb.cli.output import Format, as_rows, print_rows, with_bound, with_combined_bounds
 from gwcatdb.cli.screen import print_table
 from gwcatdb.domain.quantities import COMBINED_FIGURES
@@ -39,7 +38,7 @@ def select(
     rows = as_rows(selection.rows.drop(columns=["candidate_id", "event_id"]))
     if output_format is not Format.TABLE:
         print_rows(rows, output_format)
-        print(selection.account() if is_verbose() else selection, file=sys.stderr)
+        print_aside(selection)
         return
     records = [
         with_combined_bounds(with_bound(each, "p_astro_bound")) | {"q_value": float(f"{each['q_value']:.3g}")}
