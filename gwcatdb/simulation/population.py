@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.integrate import cumulative_trapezoid
 
 from gwcatdb.domain.quantities import chirp_mass_of
 from gwcatdb.simulation.arrays import Floats, Indices
@@ -21,11 +20,6 @@ _BBH_PRIMARY: Curve = ((0, 6), (0.2, 13), (0.35, 26), (0.75, 42), (0.95, 65), (1
 _HUBBLE_DISTANCE_MPC = 4415.0
 _MATTER_DENSITY = 0.3065
 _REDSHIFTS = np.linspace(0, 5, 2001)
-_DISTANCES_MPC = (1 + _REDSHIFTS) * cumulative_trapezoid(
-    _HUBBLE_DISTANCE_MPC / np.sqrt(_MATTER_DENSITY * (1 + _REDSHIFTS) ** 3 + 1 - _MATTER_DENSITY),
-    _REDSHIFTS,
-    initial=0,
-)
 
 _RANGE_SNR = 8.0
 _RANGE_CHIRP_MASS = 1.219
@@ -75,7 +69,12 @@ def furthest_mpc(mass1: Floats, mass2: Floats, preset: Preset) -> Floats:
 
 
 def redshift_at(distance_mpc: Floats) -> Floats:
-    return np.asarray(np.interp(distance_mpc, _DISTANCES_MPC, _REDSHIFTS))
+    # SciPy takes a while to load, and every ingest imports this package for the names of its presets.
+    from scipy.integrate import cumulative_trapezoid
+
+    mpc_per_redshift = _HUBBLE_DISTANCE_MPC / np.sqrt(_MATTER_DENSITY * (1 + _REDSHIFTS) ** 3 + 1 - _MATTER_DENSITY)
+    distances_mpc = (1 + _REDSHIFTS) * cumulative_trapezoid(mpc_per_redshift, _REDSHIFTS, initial=0)
+    return np.asarray(np.interp(distance_mpc, distances_mpc, _REDSHIFTS))
 
 
 def _draw_source_masses(kind: Indices, rng: np.random.Generator) -> tuple[Floats, Floats]:
