@@ -63,9 +63,9 @@ def spread(function: Callable[[Given], Found], tasks: Sequence[Given]) -> Iterat
 
 
 @contextmanager
-def starting_workers(n_tasks: int) -> Iterator[None]:
-    """This many tasks are sure to follow the block, so their workers load their libraries while it runs."""
-    with every_core(), _under_way(time.sleep, [0] * n_tasks, n_tasks) as results:
+def starting_workers(n_tasks: int, modules: Sequence[str] = ()) -> Iterator[None]:
+    """This many tasks are sure to follow the block, so their workers load their libraries, and these, while it runs."""
+    with every_core(), _under_way(_load, [modules] * n_tasks, n_tasks, spares_a_core=True) as results:
         yield
         list(results)
 
@@ -93,7 +93,7 @@ def _counted(results: Iterator[Found], n_tasks: int) -> Iterator[Found]:
 
 @contextmanager
 def _under_way(
-    function: Callable[[Given], Found], tasks: Sequence[Given], most_workers: int
+    function: Callable[[Given], Found], tasks: Sequence[Given], most_workers: int, *, spares_a_core: bool = False
 ) -> Iterator[Iterator[Found]]:
     import joblib
 
@@ -103,11 +103,13 @@ def _under_way(
         return
     # By default large arrays would pass through files, which a kill leaves behind.
     options = {"return_as": "generator", "max_nbytes": None, "initializer": _start_worker, "initargs": (os.getpid(),)}
+    if spares_a_core:
+        options |= {"pre_dispatch": n_workers - 1, "batch_size": 1}
     with joblib.Parallel(n_workers, **options) as parallel:
         results = None
         try:
             with _holding_ctrl_c():
-                results = parallel(joblib.delayed(_on_one_thread)(function, task) for task in tasks)
+                results = parallel(joblib.delayed(_in_worker)(function, task) for task in tasks)
                 # Stopped before it has passed on its first tasks, joblib prints a traceback.
                 time.sleep(_HAND_OVER_S)
             yield results
@@ -150,7 +152,15 @@ def _start_worker(parent_id: int) -> None:
     # A parent that is killed cannot stop its workers. On Windows a launcher stands between the two.
     if sys.platform != "win32":
         Thread(target=end_with_parent, daemon=True).start()
-    for name in _THREADED_LIBRARIES:
+
+
+def _in_worker(function: Callable[[Given], Found], task: Given) -> Found:
+    _load(_THREADED_LIBRARIES)
+    return _on_one_thread(function, task)
+
+
+def _load(modules: Sequence[str]) -> None:
+    for name in modules:
         import_module(name)
 
 

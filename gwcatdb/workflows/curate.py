@@ -136,7 +136,7 @@ def ingest_and_score(
         if skipped := [name for name in models if name not in names]:
             log.warning("Not trained, since the release has no search that they read: %s.", listed(skipped))
         new = [name for name in names if mocks[name] in BUILT_IN_MOCKS and not registry.revisions_of(mocks[name])]
-        with starting_workers(max((n_members(models[name]) for name in new), default=0)):
+        with starting_workers(max((n_members(models[name]) for name in new), default=0), [report.__module__]):
             requests = {name: (models[name], training_mock(database, mocks[name])) for name in names}
         return Fitted(database, requests, target)
 

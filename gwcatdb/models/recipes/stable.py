@@ -50,21 +50,23 @@ def require_enough(mock: Mock) -> None:
 
 def training_task(settings: ModelSettings, mock: Mock) -> Task:
     preparation = Preparation.capped(mock.inputs, mock.far_cut_hz, mock.matrix)
-    return _task(settings, mock, preparation, np.random.default_rng(settings.seed))
+    return _task(settings, mock, np.arange(len(mock.keys)), preparation, np.random.default_rng(settings.seed))
 
 
-def _task(settings: ModelSettings, mock: Mock, preparation: Preparation, rng: np.random.Generator) -> Task:
-    """All of the mock's signals, and as much of its noise: more would only cost time.
+def _task(
+    settings: ModelSettings, mock: Mock, allowed: Integers, preparation: Preparation, rng: np.random.Generator
+) -> Task:
+    """All the signals in the mock's `allowed` rows, and as much of their noise: more would only cost time.
 
     A candidate that passes the FAR cut is seen as a catalogue would show it. The rest keep their weak triggers,
     since a short mock has too little noise within the cut to learn from.
     """
-    rows = _balanced(mock.is_signal, rng)
-    within_cut = preparation.cut(mock.matrix[rows])
-    matrix = np.where(has_trigger(within_cut)[:, np.newaxis], within_cut, mock.matrix[rows])
+    drawn = mock.take(allowed[_balanced(mock.is_signal[allowed], rng)])
+    within_cut = preparation.cut(drawn.matrix)
+    matrix = np.where(has_trigger(within_cut)[:, np.newaxis], within_cut, drawn.matrix)
     is_far = np.array([quantity == "far_hz" for _, quantity in mock.inputs])
     seed = int(rng.integers(LARGEST_SEED))
-    return Task(preparation.cap(matrix), mock.is_signal[rows], is_far, settings.hyperparameters, seed)
+    return Task(preparation.cap(matrix), drawn.is_signal, is_far, settings.hyperparameters, seed)
 
 
 def fit(settings: ModelSettings, mock: Mock) -> Fit:
@@ -81,7 +83,7 @@ def fit(settings: ModelSettings, mock: Mock) -> Fit:
     held_out_by = np.array([repeat * folds + _deal(mock.is_signal, survives, folds, rng) for repeat in range(repeats)])
     out_of_fold = np.full(held_out_by.shape, -np.inf)
     held_out = [held_out_by[number // folds] == number for number in range(folds * repeats)]
-    tasks = [_task(settings, mock.take(~each), preparation, rng) for each in held_out]
+    tasks = [_task(settings, mock, np.flatnonzero(~each), preparation, rng) for each in held_out]
     members, ceilings, calibrations = fit_members(settings, mock.inputs, tasks), [], []
     for number, (is_held_out, task, member) in enumerate(zip(held_out, tasks, members, strict=True)):
         repeat = number // folds
