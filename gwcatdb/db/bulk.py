@@ -1,6 +1,6 @@
 """Many rows to and from the driver. SQLAlchemy's own inserts take three times as long."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import groupby
 from typing import Any
@@ -13,6 +13,8 @@ from gwcatdb.progress import advance, tracked
 
 #: Rows become Python objects this many at a time, which bounds the memory that a transfer needs.
 CHUNK_ROWS = 10_000
+#: So few rows stay in the processor's cache on their way to the driver.
+_ROWS_TO_INSERT = 2000
 #: The most that every build of SQLite takes in one statement.
 _SQLITE_PARAMETERS = 999
 
@@ -107,16 +109,24 @@ def _dtype(column: sa.ColumnElement[Any]) -> str:
 
 
 def _chunks(table: sa.Table, frame: pd.DataFrame, *, is_for_sqlite: bool) -> Iterator[Chunk]:
-    for start in tracked(range(0, len(frame), CHUNK_ROWS)):
-        chunk = frame.iloc[start : start + CHUNK_ROWS]
-        yield [_values(chunk[name], table.c[name], is_for_sqlite) for name in chunk.columns]
+    columns = [_driver_values(frame[name], table.c[name], is_for_sqlite) for name in frame.columns]
+    for start in tracked(range(0, len(frame), _ROWS_TO_INSERT)):
+        yield [values(slice(start, start + _ROWS_TO_INSERT)) for values in columns]
 
 
-def _values(series: pd.Series, column: sa.Column[Any], is_for_sqlite: bool) -> list[Any]:
+def _driver_values(series: pd.Series, column: sa.Column[Any], is_for_sqlite: bool) -> Callable[[slice], list[Any]]:
+    """What gives some of a column's rows as Python objects."""
     # Python's sqlite3 is slow to bind None, True and False. SQLite itself stores NaN as NULL.
     null = np.array(np.nan if is_for_sqlite else None, dtype=object)
+    if series.dtype == "str":
+        # Most text is a few words, over and over, which then share their objects.
+        codes, distinct = series.factorize()
+        words = np.append(np.asarray(distinct), null)
+        return lambda rows: words[codes[rows]].tolist()
     missing = series.isna().to_numpy()
     if isinstance(column.type, (sa.Integer, sa.Boolean) if is_for_sqlite else sa.Integer):
         series = series.fillna(0).astype("int64")
     values = series.to_numpy()
-    return (np.where(missing, null, values) if missing.any() else values).tolist()
+    if not missing.any() or (is_for_sqlite and values.dtype == np.float64):
+        return lambda rows: values[rows].tolist()
+    return lambda rows: np.where(missing[rows], null, values[rows]).tolist()

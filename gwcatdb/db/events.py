@@ -52,7 +52,12 @@ def add_events(
 ) -> None:
     for table, frame in ((events, new_events), (aliases, new_aliases)):
         insert_frame(connection, table, frame.assign(mock_release_id=timeline, change_id=change_id))
-    insert_frame(connection, event_names, new_events.assign(event_id=new_events["id"], number=1, is_chosen=False))
+    if len(new_events):
+        # The new events have the highest ids, and the database copies their names sooner than it would be sent them.
+        first_names = sa.select(*events.c["id", "name"], sa.literal(1), sa.false())
+        first_names = first_names.where(events.c.id >= int(new_events["id"].min()))
+        insert = event_names.insert().prefix_with("OR FAIL", dialect="sqlite")
+        connection.execute(insert.from_select(["event_id", "name", "number", "is_chosen"], first_names))
     if connection.dialect.name == "postgresql" and len(new_events) >= CHUNK_ROWS:
         # Until it has statistics, the planner expects hundreds of names for each event, and look-ups are slow.
         connection.exec_driver_sql(f"ANALYZE {event_names.name}")

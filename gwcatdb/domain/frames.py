@@ -128,8 +128,9 @@ def trigger_frame(columns: pd.DataFrame, file: str | list[str], quote: Quote | N
     frame = _complete(columns, file, TRIGGER_TEXT, TRIGGER_NUMBERS)
     frame["pipeline"] = respelt(frame["pipeline"], stored_pipeline)
     # A large file has as many names as events, and most need no work.
-    untidy = ~frame["name"].str.fullmatch(r"GW[0-9_]+")
-    frame["name"] = frame["name"].mask(untidy, respelt(frame["name"].where(untidy), tidy_event_name))
+    names = frame["name"].dropna()
+    if len(untidy := names[~names.str.fullmatch(r"GW[0-9_]+")]):
+        frame.loc[untidy.index, "name"] = respelt(untidy, tidy_event_name)
     _require(frame, {"pipeline": "pipeline", "far_hz": "FAR"})
     refuse_rows(
         frame[frame["pipeline"].str.len() > LONGEST_NAME],
@@ -160,7 +161,9 @@ def _complete(
     types = dict.fromkeys(text, "str") | dict.fromkeys(numbers, "float64")
     given = columns[[name for name in types if name in columns]].reset_index(drop=True)
     given = given.astype({name: types[name] for name in given.columns})
-    return _with_empty_columns(given, types).assign(file=file, row=columns.index)
+    # As text, a long path in every row would be most of what is copied whenever rows are chosen.
+    files = pd.Categorical([file]).repeat(len(given)) if isinstance(file, str) else pd.Categorical(file)
+    return _with_empty_columns(given, types).assign(file=files, row=columns.index)
 
 
 def take_rows(frame: pd.DataFrame, positions: np.ndarray) -> pd.DataFrame:
@@ -203,6 +206,6 @@ def _check_range(frame: pd.DataFrame, column: str, quote: Quote | None) -> None:
         remedy = "remove the row" if column in ("gps_time", "far_hz") else "leave it empty if it is not known"
         return f"{found}, but {requirement if np.isfinite(row[column]) else 'must be finite'}. Correct it, or {remedy}."
 
-    values = frame[column].dropna()
-    if len(wrong := values.index[~(holds(values) & np.isfinite(values))]):
-        refuse_rows(frame.loc[wrong], cause)
+    values = frame[column]
+    if (is_given := values.notna()).any() and (is_wrong := is_given & ~(holds(values) & np.isfinite(values))).any():
+        refuse_rows(frame[is_wrong], cause)

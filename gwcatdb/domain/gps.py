@@ -44,7 +44,7 @@ def utc_stamp(gps_time: float) -> str:
     leaps = bisect_left(_LEAP_GPS, gps_second)
     in_leap = leaps < len(_LEAP_GPS) and _LEAP_GPS[leaps] == gps_second
     days, seconds = divmod(gps_second - leaps - in_leap, 86400)
-    return _day_stamp(days) + _minute_stamp(seconds // 60) + _TWO_DIGITS[seconds % 60 + in_leap]
+    return f"{_day_stamp(days)}{_minute_stamp(seconds // 60)}{_TWO_DIGITS[seconds % 60 + in_leap]}"
 
 
 def utc_day(gps_time: float) -> str:

@@ -57,9 +57,11 @@ def by_significance(triggers: pd.DataFrame) -> pd.DataFrame:
 def summarise(triggers: pd.DataFrame) -> pd.DataFrame:
     """Each candidate's `gps_time`, which is its lowest-FAR trigger's, and what its triggers say together."""
     contenders = triggers[["candidate", "time", "gps_time", "far_hz", "snr"]]
-    # Only a candidate's lowest FAR among those with a time can come first, so the rest need no sorting.
+    # Only a candidate's lowest FAR among those with a time can come first, so only ties for that need sorting.
     far_hz = contenders["far_hz"].mask(contenders["gps_time"].isna(), np.inf)
-    ranked = by_significance(contenders[far_hz == far_hz.groupby(contenders["candidate"]).transform("min")])
+    lowest = contenders[far_hz == far_hz.groupby(contenders["candidate"]).transform("min")]
+    is_tied = lowest["candidate"].duplicated(keep=False)
+    ranked = pd.concat([lowest[~is_tied], by_significance(lowest[is_tied])])
     times = triggers.groupby("candidate")["time"]
     first, span_s = ranked.groupby("candidate")["time"].first(), times.max() - times.min()
     detectors = {
@@ -110,19 +112,24 @@ def _stated_time(name: str, named: pd.DataFrame) -> float | None:
 
 
 def _in_canonical_order(triggers: pd.DataFrame) -> pd.DataFrame:
+    triggers = triggers.reset_index(drop=True)
+    pipelines, times = pd.factorize(triggers["pipeline"], sort=True)[0], triggers["time"].to_numpy()
+    order = np.lexsort((pipelines, times))
     # Few rows share a time and a pipeline, so only those pay for a comparison of every column.
-    is_tied = triggers.duplicated(["time", "pipeline"], keep=False)
-    triggers = with_shared_details(triggers, is_tied)
-    tied = triggers[is_tied]
-    is_repeat = tied.duplicated(_ORDER)
-    distinct = tied[~is_repeat].sort_values(_ORDER).index
-    tie_rank = pd.Series(np.arange(len(distinct)), distinct).reindex(triggers.index, fill_value=0)
-    order = np.lexsort((tie_rank, pd.factorize(triggers["pipeline"], sort=True)[0], triggers["time"]))
-    is_kept = ~is_repeat.reindex(triggers.index, fill_value=False).to_numpy()
-    return take_rows(triggers, order[is_kept[order]])
+    is_like_next = (np.diff(times[order]) == 0) & (np.diff(pipelines[order]) == 0)
+    is_in_tie = np.append(is_like_next, False) | np.append(False, is_like_next)
+    if is_in_tie.any():
+        is_tied = pd.Series(triggers.index.isin(order[is_in_tie]))
+        triggers = with_shared_details(triggers, is_tied)
+        tied = triggers[is_tied].sort_values(["time", *_ORDER])
+        order[is_in_tie] = tied.index
+        order = order[~np.isin(order, tied.index[tied.duplicated(_ORDER)])]
+    return take_rows(triggers, order)
 
 
 def _last_time_under(triggers: pd.DataFrame, column: str) -> np.ndarray:
+    if triggers[column].first_valid_index() is None:
+        return np.full(len(triggers), np.nan)
     last = triggers.groupby(column)["time"].transform("max")
     gap_s = last - triggers["time"]
     refuse_rows(

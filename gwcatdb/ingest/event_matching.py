@@ -5,7 +5,6 @@ Either joins the event that one of its names binds to, else the nearest within a
 
 from collections.abc import Mapping
 from functools import partial
-from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -47,8 +46,7 @@ def match_events(content: Content, timeline: Timeline) -> Matches:
         _rejoin_retracted(event_ids, times, claims, timeline)
 
     founders = np.flatnonzero(event_ids == NO_MATCH)
-    event_ids[founders] = timeline.next_event_id + np.arange(len(founders))
-    draft.found(event_ids[founders].tolist(), times[founders].tolist())
+    event_ids[founders] = draft.found(times[founders].tolist()) + np.arange(len(founders))
     for candidate, own in claims.items():
         draft.claim(event_ids.item(candidate), own)
     for candidate in np.flatnonzero(np.isin(event_ids, list(timeline.unsettled))).tolist():
@@ -82,7 +80,7 @@ def match_listings(gps_times: Mapping[Listing, float], timeline: Timeline) -> Ma
 
     Listings are taken in turn, since several may be of one event: its versions, in any catalogue.
     """
-    draft, event_ids, new_ids = Draft(timeline), [], count(timeline.next_event_id)
+    draft, event_ids = Draft(timeline), []
     ids, times = timeline.events["id"].tolist(), timeline.events["gps_time"].to_numpy()
     for listing, time in gps_times.items():
         claims = listing_claims(listing)
@@ -91,8 +89,7 @@ def match_listings(gps_times: Mapping[Listing, float], timeline: Timeline) -> Ma
         if event_id == NO_MATCH and (nearby := pair_off(np.array([time]), times)[0]) != NO_MATCH:
             event_id = ids[nearby]
         elif event_id == NO_MATCH:
-            event_id, place = next(new_ids), np.searchsorted(times, time)
-            draft.found([event_id], [time])
+            event_id, place = draft.found([time]), np.searchsorted(times, time)
             ids.insert(place, event_id)
             times = np.insert(times, place, time)
         draft.claim(event_id, claims)

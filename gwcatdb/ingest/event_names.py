@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
@@ -103,7 +104,7 @@ class Draft:
         self._timeline, self._stored_owners = timeline, timeline.ids_by_name()
         self._owners = dict(self._stored_owners)
         self._shown, self._times = (dict(_pairs(timeline.events, "id", column)) for column in ("name", "gps_time"))
-        self._founded: list[int] = []
+        self._founded_times: list[float] = []
         self._claims: dict[int, list[Claim]] = {}
 
     def owner(self, name: str) -> int | None:
@@ -123,7 +124,7 @@ class Draft:
                 f"{where()}: the names are those of {listed(map(self.label, found))}. Events never merge: drop a name."
                 + self.how_to_free(names)
             )
-        if found and (gap_s := abs(self._times[found[0]] - gps_time)) > SHARED_NAME_SPAN_S:
+        if found and (gap_s := abs(self._time(found[0]) - gps_time)) > SHARED_NAME_SPAN_S:
             raise InputError(
                 f"{where()}: the name or alias is that of {self.label(found[0])}, which is {gap_s:,.1f} s away. "
                 f"Correct it, or the time.{self.how_to_free(names)}"
@@ -138,9 +139,15 @@ class Draft:
         namings = self._timeline.namings(owners.values())
         return "".join(_how_to_free(name, namings[event_id]) for name, event_id in owners.items())
 
-    def found(self, event_ids: Sequence[int], gps_times: Sequence[float]) -> None:
-        self._founded += event_ids
-        self._times.update(zip(event_ids, gps_times, strict=True))
+    def found(self, gps_times: Sequence[float]) -> int:
+        """Found an event at each time. Returns the id of the first, which the others' follow."""
+        first_id = self._timeline.next_event_id + len(self._founded_times)
+        self._founded_times += gps_times
+        return first_id
+
+    def _time(self, event_id: int) -> float:
+        position = event_id - self._timeline.next_event_id
+        return self._times[event_id] if position < 0 else self._founded_times[position]
 
     def claim(self, event_id: int, claims: Sequence[Claim]) -> None:
         self._claims.setdefault(event_id, []).extend(claims)
@@ -158,27 +165,32 @@ class Draft:
         """Give its due name to each event that is new, has new claims, or shows a name that another has taken."""
         mock, first_new_id = self._timeline.mock_release, self._timeline.next_event_id
         due = self._due_names(each for each in self._claims if each < first_new_id and self._may_change(each))
-        names = []
-        for event_id in self._founded:
+        names, times = [], self._founded_times
+        for event_id, time in enumerate(times, start=first_new_id):
             claims = self._claims.get(event_id) if mock is None else None
             name = claims and Naming("", (), tuple(claims)).due_name()
-            names.append(self._take(name or name_from_time(self._times[event_id], mock), event_id))
+            names.append(self._take(name or name_from_time(time, mock), event_id))
         while displaced := self._displaced(due):
             due |= self._due_names(displaced)
         new_names = {event_id: name for event_id, name in sorted(due.items()) if name != self._shown[event_id]}
 
-        times = [self._times[event_id] for event_id in self._founded]
         runs = None if mock else list(map(observing_run, times))
-        shown = new_names | dict(zip(self._founded, names, strict=True))
         aliases = [
             (name, event_id)
             for name, event_id in self._owners.items()
-            if name != shown.get(event_id) and name not in self._stored_owners
+            if name != (new_names.get(event_id) if event_id < first_new_id else names[event_id - first_new_id])
+            and name not in self._stored_owners
         ]
         stored = set(self._timeline.stored_names()) if aliases else set()
+        # pandas is slow to find the type of a long list.
+        new_events = {
+            "id": first_new_id + np.arange(len(times)),
+            "name": pd.array(names, "str"),
+            "gps_time": np.array(times),
+        }
         return Matches(
             event_ids,
-            pd.DataFrame({"id": self._founded, "name": names, "gps_time": times, "observing_run": runs}),
+            pd.DataFrame({**new_events, "observing_run": runs}),
             pd.DataFrame([pair for pair in aliases if pair not in stored], columns=["name", "event_id"]),
             new_names,
             {self._shown[event_id]: name for event_id, name in new_names.items()},
@@ -194,7 +206,7 @@ class Draft:
             if name := naming.with_claims(self._claims.get(event_id, ())).due_name():
                 due[event_id] = self._take(name, event_id)
             elif self._owners.get(naming.name, event_id) != event_id:
-                due[event_id] = self._take(name_from_time(self._times[event_id], self._timeline.mock_release), event_id)
+                due[event_id] = self._take(name_from_time(self._time(event_id), self._timeline.mock_release), event_id)
         return due
 
     def _displaced(self, due: dict[int, str]) -> list[int]:
@@ -215,7 +227,7 @@ class Draft:
     def _take(self, name: str, event_id: int) -> str:
         if self._owners.setdefault(name, event_id) != event_id:
             name = with_free_ordinal(
-                self._times[event_id], self._timeline.mock_release, lambda each: self.owner(each) in (None, event_id)
+                self._time(event_id), self._timeline.mock_release, lambda each: self.owner(each) in (None, event_id)
             )
         for form in name_forms(name):
             self._owners.setdefault(form, event_id)

@@ -10,6 +10,7 @@ import re
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gwcatdb.domain.errors import InputError
@@ -71,7 +72,9 @@ def decoded(content: bytes, file: str) -> str:
 
 def _table(text: str, file: str) -> Table:
     layout = with_described_header(text, find_layout(text, file), file)
-    body, separator = text[layout.end :].rstrip("\n").encode() + b"\n", layout.separator
+    body, separator = text[layout.end :].encode(), layout.separator
+    if not body.endswith(b"\n") or body.endswith(b"\n\n"):
+        body = body.rstrip(b"\n") + b"\n"
     if _is_regular(body, layout):
         numbers = pd.Index(range(layout.row + 1, layout.row + 1 + body.count(b"\n")))
     else:
@@ -84,12 +87,14 @@ def _table(text: str, file: str) -> Table:
     cells = parse(body, na_values=_NULLS).set_axis(numbers).dropna(how="all") if body else pd.DataFrame()
     if cells.empty:
         raise InputError(f"{file} has a header, in row {layout.row}, but no rows below it. Check the export.")
-    lines = cache(lambda: pd.Series(body.split(b"\n")[:-1], index=numbers, dtype=object))
+    line_starts = cache(lambda: np.append(0, np.flatnonzero(np.frombuffer(body, np.uint8) == ord("\n")) + 1))
 
     def written(position: int, wanted: pd.Index) -> pd.Series:
         if wanted.empty:
             return pd.Series(index=wanted, dtype="str")
-        chosen = b"\n".join(lines().loc[wanted]) + b"\n"
+        lines = numbers.get_indexer(wanted)
+        starts, ends = line_starts()[lines].tolist(), line_starts()[lines + 1].tolist()
+        chosen = b"".join(body[start:end] for start, end in zip(starts, ends, strict=True))
         return parse(chosen, usecols=[position], dtype="str", na_values=[""])[position].set_axis(wanted)
 
     return [

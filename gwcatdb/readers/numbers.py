@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 from gwcatdb.domain.frames import respelt
@@ -92,7 +93,7 @@ def bound_signs(column: FileColumn) -> pd.Series:
 
 def flags(column: FileColumn) -> pd.Series:
     """1 for true, yes or signal, and 0 for false, no or noise."""
-    if column.is_numeric and column.cells.dropna().isin([0, 1]).all():
+    if column.is_numeric and np.isin(column.cells.dropna(), [0, 1]).all():
         return column.cells.astype("float64")
     return column.parsed(_flag)
 

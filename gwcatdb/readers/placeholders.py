@@ -2,6 +2,7 @@
 
 import logging
 
+import numpy as np
 import pandas as pd
 
 from gwcatdb.domain.frames import Quote, places, trigger_frame
@@ -54,7 +55,9 @@ def are_placeholders(cells: pd.Series) -> pd.Series:
 
 
 def _stand_ins(columns: pd.DataFrame) -> dict[str, pd.Series]:
-    found = {name: columns[name].isin(PLACEHOLDERS) for name in QUANTITIES if name in columns}
+    found = {
+        name: pd.Series(np.isin(columns[name], PLACEHOLDERS), columns.index) for name in QUANTITIES if name in columns
+    }
     for name in (name for name in found if name.startswith("spin")):
         # A spin can be -1, so that is a placeholder only where its body's mass or its detector's SNR is one.
         body, detector = name[len("spin")], name[len("spin1z") :]

@@ -51,7 +51,7 @@ def dated_rows(column: FileColumn) -> list[int]:
 
 
 def _refuse_rounded(column: FileColumn, times: pd.Series) -> None:
-    suspects = times.index[times % 10 == 0]
+    suspects = times.index[times.round(-1) == times]
     if len(suspects):
         mantissas = column.written(suspects).str.extract(r"^\s*([\d.,]+)[eE]", expand=False)
         column.refuse(

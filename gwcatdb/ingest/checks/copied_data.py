@@ -33,8 +33,8 @@ def without_row_numbers(delivery: Delivery) -> Delivery:
     """
     triggers = delivery.triggers
     for column in ("name", "alias"):
-        numbered = triggers.loc[triggers[column].str.fullmatch(_NUMBER), [column, "gps_time", "file", "row"]]
-        numbered = numbered[numbered["gps_time"].notna()]
+        given = triggers[[column, "gps_time", "file", "row"]].dropna(subset=[column, "gps_time"])
+        numbered = given[given[column].str.fullmatch(_NUMBER)]
         dates = pd.Series([utc_stamp(time)[:6] for time in numbered["gps_time"]], numbered.index, dtype="str")
         if len(numbered := numbered[numbered[column].str.replace(r"\.\d+$", "", regex=True) != dates]):
             log.warning(

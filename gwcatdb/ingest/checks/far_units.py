@@ -45,7 +45,7 @@ def _too_high(rows: pd.DataFrame, span_s: float) -> str | None:
     signals = far_hz[rows["p_astro"] >= _SIGNAL_P_ASTRO]
     if (n_poor := (signals > 1 / SECONDS_PER_HOUR).sum()) >= max(3, len(signals) / 4):
         return f"They are above one an hour for {counted(n_poor, 'trigger')} with a p_astro of 0.9 or more."
-    if far_hz.nunique() >= _FEWEST_TIMES and far_hz.median() > 0.01 and far_hz.median() * span_s > _TOO_FEW * len(rows):
+    if far_hz.median() > 0.01 and far_hz.median() * span_s > _TOO_FEW * len(rows) and far_hz.nunique() >= _FEWEST_TIMES:
         return (
             f"Half are above {far_hz.median():.2g} Hz, at which {_days(span_s)} would give "
             f"{far_hz.median() * span_s:,.0f} triggers, and there are {len(rows):,}."
@@ -54,9 +54,9 @@ def _too_high(rows: pd.DataFrame, span_s: float) -> str | None:
 
 
 def _too_low(rows: pd.DataFrame, span_s: float, *, is_mock: bool) -> str | None:
-    unloud = rows[~(rows["snr"] >= _NOISE_SNR)]
-    noise = unloud["far_hz"][unloud["p_astro"] < _NOISE_P_ASTRO]
-    faint = unloud["far_hz"][(unloud["p_astro"] < P_ASTRO_THRESHOLD) | (unloud["snr"] < _FAINT_SNR)]
+    is_unloud = ~(rows["snr"] >= _NOISE_SNR)
+    noise = rows["far_hz"][is_unloud & (rows["p_astro"] < _NOISE_P_ASTRO)]
+    faint = rows["far_hz"][is_unloud & ((rows["p_astro"] < P_ASTRO_THRESHOLD) | (rows["snr"] < _FAINT_SNR))]
     # An excerpt may be from a far longer search, and a trigger that is merely faint may be a signal.
     promised = noise.median() * max(span_s, SECONDS_PER_YEAR)
     for far_hz, kind, is_wrong in (

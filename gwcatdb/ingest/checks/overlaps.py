@@ -22,10 +22,9 @@ def check_overlaps(triggers: pd.DataFrame, tables: Collection[str], *, is_confir
 
     Exact repeats have gone by now, so any two of these rows differ.
     """
-    rivals = triggers[triggers.duplicated(_SEARCH, keep=False)]
-    if rivals.empty:
+    if triggers["is_loudest"].all():
         return
-    new = rivals
+    new = rivals = triggers[triggers.duplicated(_SEARCH, keep=False)]
     if "is_carried" in rivals:
         # Rivals that are all stored were accepted then.
         rivals = rivals[~rivals.groupby(_SEARCH)["is_carried"].transform("all")]

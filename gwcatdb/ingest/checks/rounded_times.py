@@ -13,7 +13,7 @@ _COARSE_S = 10
 
 def rounding_fault(rows: pd.DataFrame) -> str | None:
     """The message for rows whose times are rounded to many seconds, if they are."""
-    is_whole = rows["gps_time"] % 1 == 0
+    is_whole = rows["gps_time"].round() == rows["gps_time"]
     # A few rows may have been typed in since.
     if not is_whole.sum() > rows["gps_time"].count() / 2:
         return None

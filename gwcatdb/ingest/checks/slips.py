@@ -53,7 +53,7 @@ def find_slips(delivery: Delivery, known: KnownTimes, *, is_mock: bool) -> Itera
         return
     triggers = delivery.triggers[_COLUMNS]
     tabled = triggers[triggers["file"].isin(delivery.tables)]
-    for file, rows in tabled.groupby("file", sort=False):
+    for file, rows in tabled.drop(columns=["name", "alias"]).groupby("file", sort=False):
         # One search's figures can have come another way than the rest.
         parts = {"the FARs": rows} | {
             f"{printed_pipeline(str(pipeline))}'s FARs": own for pipeline, own in rows.groupby("pipeline")

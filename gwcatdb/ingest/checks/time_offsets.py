@@ -49,8 +49,8 @@ class _Offset:
 
 def offset_fault(triggers: pd.DataFrame, tables: Collection[str], known: KnownTimes) -> str | None:
     """The message for a search whose times in these tables are shifted, if there is one."""
-    searches = _most_significant(triggers)
-    probes = _most_significant(triggers[triggers["file"].isin(tables)])
+    searches, is_tabled = _most_significant(triggers), triggers["file"].isin(tables)
+    probes = searches if is_tabled.all() else _most_significant(triggers[is_tabled])
     times = {search: rows["gps_time"].to_numpy()[:_MOST_PROBES] for search, rows in probes.items()}
 
     event_times = known.event_times
@@ -82,7 +82,7 @@ def _most_significant(triggers: pd.DataFrame) -> dict[str, pd.DataFrame]:
     timed = triggers[triggers["gps_time"].notna()]
     found = {}
     for pipeline in sorted(timed["pipeline"].value_counts().index[:_MOST_SEARCHES]):
-        rows = timed[timed["pipeline"] == pipeline].nsmallest(MOST_COMPARED, "far_hz", keep="all")
+        rows = timed.loc[timed["far_hz"][timed["pipeline"] == pipeline].nsmallest(MOST_COMPARED, keep="all").index]
         # Ties, as at a search's lowest FAR, go to the loudest.
         rows = rows.sort_values(["far_hz", "snr", "gps_time"], ascending=[True, False, True]).head(MOST_COMPARED)
         event = rows["gps_time"].sort_values().diff().gt(WINDOW_S).cumsum()
@@ -101,7 +101,7 @@ def _find_offset(probes: Floats, others: Floats) -> _Offset | None:
     gaps_s = np.sort(gaps_s[np.abs(gaps_s) < _LARGEST_S])
     if not len(gaps_s):
         return None
-    n_following = np.searchsorted(gaps_s, gaps_s + 2 * _CLOSE_S) - np.arange(len(gaps_s)) - 1
+    n_following = _n_following(gaps_s, 2 * _CLOSE_S)
     peaks = np.flatnonzero(n_following == n_following.max())
     peak = peaks[np.abs(gaps_s[peaks]).argmin()]
     in_peak = slice(peak, peak + n_following[peak] + 1)
@@ -124,6 +124,14 @@ def _find_offset(probes: Floats, others: Floats) -> _Offset | None:
     is_inside = (probes[is_match].min() <= probes) & (probes <= probes[is_match].max())
     deciding = is_match[is_inside & (is_match | is_aligned)][:_DECIDING_MATCHES]
     return _Offset(seconds, np.flatnonzero(is_match)) if deciding.mean() > 0.5 else None
+
+
+def _n_following(sorted_s: Floats, within_s: float) -> Integers:
+    """How many others come so soon after each. Most have none, and are not searched for."""
+    counts, limits_s = np.zeros(len(sorted_s), dtype=np.int64), sorted_s + within_s
+    followed = np.flatnonzero(sorted_s[1:] < limits_s[:-1])
+    counts[followed] = np.searchsorted(sorted_s, limits_s[followed]) - followed - 1
+    return counts
 
 
 def _is_close(times: Floats, sorted_others: Floats) -> np.ndarray:

@@ -63,10 +63,10 @@ def has_bulk(triggers: pd.DataFrame) -> bool:
 
     It is false for a small file, and for a list of significant events that keeps their weak triggers.
     """
-    if len(triggers) < FEWEST_FOR_A_BULK or triggers["far_hz"].nunique() < _FEWEST_FARS:
+    if len(triggers) < FEWEST_FOR_A_BULK or len(np.unique(triggers["far_hz"])) < _FEWEST_FARS:
         return False
-    is_weak = triggers["far_hz"] > WEAK_FAR_HZ
-    n_kept_beside = triggers["candidate"][is_weak].isin(triggers["candidate"][~is_weak]).sum()
+    is_weak, candidates = triggers["far_hz"].to_numpy() > WEAK_FAR_HZ, triggers["candidate"].to_numpy()
+    n_kept_beside = np.isin(candidates[is_weak], candidates[~is_weak]).sum()
     return bool(n_kept_beside < max(FEWEST_PLAIN, _SHARE_IN_A_LIST * is_weak.sum()))
 
 

@@ -59,7 +59,7 @@ def _unfilled(
                 continue
             # The median wait leaves out the breaks between stretches of data.
             each_search = (top_hz - WEAK_FAR_HZ) * min(waits_s.sum(), len(waits_s) * np.median(waits_s) / np.log(2))
-            weak = rows[rows["far_hz"].between(WEAK_FAR_HZ, top_hz * FAR_CUT_SLACK)]
+            is_weak = rows["far_hz"].between(WEAK_FAR_HZ, top_hz * FAR_CUT_SLACK)
             promised = each_search * rows["pipeline"].nunique()
-            if each_search >= _FEWEST_PROMISED and len(weak) < _LEAST_SHARE * promised:
-                yield str(run), rows, weak, promised
+            if each_search >= _FEWEST_PROMISED and is_weak.sum() < _LEAST_SHARE * promised:
+                yield str(run), rows, rows[is_weak], promised

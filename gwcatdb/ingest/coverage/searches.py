@@ -5,6 +5,7 @@ import logging
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from gwcatdb.domain.content import Declared
@@ -123,10 +124,10 @@ def _blank_run(run: str, rows: pd.DataFrame, lacks: list[_Lack]) -> str:
 
 def observing_runs(triggers: pd.DataFrame) -> pd.Series:
     """Each trigger's observing run, which is empty outside any."""
-    runs = pd.Series("", triggers.index)
-    for run, span in OBSERVING_RUNS.items():
-        runs[triggers["time"].between(*span, inclusive="left")] = run
-    return runs
+    numbers, times = np.zeros(len(triggers), dtype=np.int8), triggers["time"].to_numpy()
+    for number, (start, end) in enumerate(OBSERVING_RUNS.values(), start=1):
+        numbers[(start <= times) & (times < end)] = number
+    return pd.Series(pd.Categorical.from_codes(numbers, pd.Index(["", *OBSERVING_RUNS])), triggers.index)
 
 
 def _lacks(triggers: pd.DataFrame, cut_hz: float, judged: set[str]) -> Iterator[_Lack]:

@@ -39,7 +39,7 @@ def find_silences(triggers: pd.DataFrame, searches: Collection[str], known: Coll
     for (start, end), rows in runs:
         times = rows.groupby("candidate")["time"].agg(["min", "max"]).sort_values("min")
         seen = pd.DataFrame(
-            {name: times.index.isin(own) for name, own in rows.groupby("pipeline")["candidate"]}, times.index
+            {name: np.isin(times.index, own) for name, own in rows.groupby("pipeline")["candidate"]}, times.index
         )
         # Each silence is tested against each other search, and against all of them.
         chance = _CHANCE / (len(runs) * seen.shape[1] ** 2)
@@ -85,26 +85,28 @@ def _long_silences(
     witnesses = others.assign(**{search: True}).to_numpy()[~is_own]
     silence = is_own.cumsum()[~is_own]
     counts = np.column_stack([np.bincount(silence[each], minlength=len(own) + 1) for each in witnesses.T])
-    waits_s = np.diff([times["min"].min(), *own["min"], times["max"].max()])
+    waits_s = np.diff(own["min"], prepend=times["min"].min(), append=times["max"].max())
     shortest_s = max(_FEWEST_WAITS * np.median(waits_s[1:-1]), min(SHORTEST_GAP_S, _LEAST_SHARE * waits_s.sum()))
 
-    def is_too_long(n_missed: np.ndarray, n_own: int) -> np.ndarray:
+    def is_too_long(n_missed: np.ndarray, lengths_s: np.ndarray, n_own: int) -> np.ndarray:
+        is_long = lengths_s > shortest_s
         # With this share the chance is just above the exact one, for own and missed candidates in random order.
-        share = n_missed / (counts.sum(axis=0) + n_own / 2 + 1)
-        return np.asarray((chance_of_silence(share, n_own) < chance).any(axis=1))
+        share = n_missed[is_long] / (counts.sum(axis=0) + n_own / 2 + 1)
+        is_long[is_long] = (chance_of_silence(share, n_own) < chance).any(axis=1)
+        return is_long
 
     is_plain = np.zeros(len(waits_s), dtype=bool)
     # A long gap makes the search look sparse, which hides a shorter one until the first is set aside.
-    while (is_found := is_too_long(np.maximum(counts - 1, 0), len(own) - 1) & (waits_s > shortest_s)).any():
+    while (is_found := is_too_long(np.maximum(counts - 1, 0), waits_s, len(own) - 1)).any():
         is_plain |= is_found
         counts[is_found] = 0
     # Without the one trigger between them, two silences would be one.
     joined = counts[:-1] + counts[1:]
-    is_near = is_too_long(joined + 1, len(own)) & (waits_s[:-1] + waits_s[1:] > shortest_s)
+    is_near = is_too_long(joined + 1, waits_s[:-1] + waits_s[1:], len(own))
     # Of those two, one may be an ordinary wait, which is left out of the question.
     is_much = 4 * counts.sum(axis=1) > joined[is_near].sum(axis=1).max(initial=0)
     is_doubtful = (np.append(is_near, False) | np.append(False, is_near)) & is_much
 
     # Candidates are over a second apart, so these whole seconds part those that the search saw from the rest.
-    edges = np.column_stack([[-math.inf, *np.floor(own["max"]) + 1], [*np.floor(own["min"]), math.inf]])
+    edges = np.column_stack([np.append(-math.inf, np.floor(own["max"]) + 1), np.append(np.floor(own["min"]), math.inf)])
     return edges[is_plain].tolist(), edges[is_doubtful].tolist()
