@@ -64,7 +64,10 @@ def spread(function: Callable[[Given], Found], tasks: Sequence[Given]) -> Iterat
 
 @contextmanager
 def starting_workers(n_tasks: int, modules: Sequence[str] = ()) -> Iterator[None]:
-    """This many tasks are sure to follow the block, so their workers load their libraries, and these, while it runs."""
+    """This many tasks are sure to follow the block, so their workers load their libraries and `modules` while it runs.
+
+    They leave the block a core of its own, since all else waits for it.
+    """
     with every_core(), _under_way(_load, [modules] * n_tasks, n_tasks, spares_a_core=True) as results:
         yield
         list(results)
@@ -103,9 +106,9 @@ def _under_way(
         return
     # By default large arrays would pass through files, which a kill leaves behind.
     options = {"return_as": "generator", "max_nbytes": None, "initializer": _start_worker, "initargs": (os.getpid(),)}
-    if spares_a_core:
-        options |= {"pre_dispatch": n_workers - 1, "batch_size": 1}
-    with joblib.Parallel(n_workers, **options) as parallel:
+    # The worker that has been idle for longest gets the next task, so each still has its turn.
+    pace = {"pre_dispatch": n_workers - 1, "batch_size": 1} if spares_a_core else {}
+    with joblib.Parallel(n_workers, **options, **pace) as parallel:
         results = None
         try:
             with _holding_ctrl_c():
