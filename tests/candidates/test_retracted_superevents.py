@@ -93,7 +93,7 @@ def test_it_is_shown_as_retracted_and_is_in_no_catalogue(catalogue, with_mock, t
     assert (
         page_table(Path("after/index.html"), "Changes from alerts@1 to alerts@2")[0]["Cause"] == "retracted in GraceDB"
     )
-    assert "retracted in GraceDB" in cli("--db", catalogue.database, "history", RETRACTED).out
+    assert "Retracted in GraceDB" in cli("--db", catalogue.database, "history", RETRACTED).out
 
     catalogue.ingest(table(trigger(0.5), trigger(86400.5)), release="offline")
     assert catalogue.crossmatch("offline", "alerts").rows["status_alerts"].tolist() == ["listed", "retracted"]

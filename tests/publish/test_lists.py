@@ -152,7 +152,7 @@ def test_a_list_is_ordered_counts_its_noise_and_names_who_listed_each_row(listed
 
 def test_a_history_says_what_the_lists_go_by(listed, cli):
     def told(label):
-        return cli("--db", listed.database, "history", EVENTS[label]).out
+        return cli("--db", listed.database, "history", EVENTS[label], "--verbose").out
 
     assert "found by PyCBC-BBH, which it did not read" in told("loud elsewhere")
     assert "down-ranked by its combined p_astro" in told("down by combined")
