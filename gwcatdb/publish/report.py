@@ -35,7 +35,7 @@ from gwcatdb.domain.registry import Registry, preferred_run
 from gwcatdb.domain.reviews import ACCEPTED, REJECTED
 from gwcatdb.domain.rows import Record, grouped
 from gwcatdb.domain.sensitivity import SelectionFunction
-from gwcatdb.domain.verdicts import LISTS, TAKEN_FROM, expected_noise, has_list_rule
+from gwcatdb.domain.verdicts import LIST_VERDICTS, LISTS, TAKEN_FROM, expected_noise, has_list_rule
 from gwcatdb.history.records import score_records
 from gwcatdb.history.states import State, load_states
 from gwcatdb.models.recipes import has_folds
@@ -147,6 +147,11 @@ class Report:
         return any(has_list_rule(version) for table in self.candidate_tables for version in table.listers)
 
     @property
+    def qualifies_verdicts(self) -> bool:
+        """Whether any candidate could be flagged or secure."""
+        return any(version.settings.qualifies_verdicts for table in self.candidate_tables for version in table.voters)
+
+    @property
     def list_names(self) -> list[str]:
         """The lists that it has. Only a classifier's verdict can be flagged or secure."""
         if self.columns:
@@ -224,6 +229,47 @@ class Report:
         if self.has_list_rule:
             rows.sort(key=lambda row: row["combined_p_astro"] or 0, reverse=True)
         return rows
+
+    def criterion(self, name: str, mark: str = "") -> str:
+        """The figures that put a candidate into a list, as a clause. `mark` follows each that can do so."""
+        options, is_down = self.options, LIST_VERDICTS[name] == "down"
+        searches_side, models_side = ("at least", "below") if is_down else ("below", "at least")
+        by_p_astro: dict[str, list[str]] = {}
+        if self.columns:
+            which = "the" if len(self.columns) == 1 else "every" if options.unanimous else "a"
+            # What another search found is not up-ranked, so there it is the best p_astro that must be low.
+            if not is_down and all(has_list_rule(voter) for table in self.candidate_tables for voter in table.voters):
+                p_astro = "best p_astro"
+            else:
+                p_astro, which = f"maximum p_astro of {which} classifier's searches", "its"
+            by_p_astro[p_astro] = [f"{which} confidence{mark} is {models_side} {options.threshold}"]
+        if self.is_listed_by_combined and name != "secure":
+            combined = f"the combined p_astro{mark} is {models_side} {options.p_astro_threshold}"
+            by_p_astro.setdefault("best p_astro", []).append(combined)
+        word = "and" if options.unanimous else "or"
+        return f"; {word} ".join(
+            f"the {p_astro} is {searches_side} {options.p_astro_threshold}, but {listed(verdicts, word=word)}"
+            for p_astro, verdicts in by_p_astro.items()
+        )
+
+    def set_apart(self, name: str, tables: Sequence[CandidateTable] = ()) -> Counter[str]:
+        """By reason, how many events meet the criterion of a list or the "catalogue", and yet are not in it."""
+        qualified = [other for other, source in TAKEN_FROM.items() if source == name]
+
+        def would_be_in(row: Record) -> bool:
+            table, key = row["table"], row["candidate_id"]
+            if name == "catalogue":
+                return key in table.likely_ids or row["review"] == ACCEPTED
+            return any(each in (name, *qualified) for each in table.lists_by_figures.get(key, ()))
+
+        left_out = (row for row in self.left_out if row["table"] in (tables or self.candidate_tables))
+        reasons = [other for other in qualified for _ in self.rows(other, tables)]
+        return Counter(reasons + [row["left_out"] for row in left_out if would_be_in(row)])
+
+    def set_apart_sentence(self, name: str, tables: Sequence[CandidateTable] = ()) -> str:
+        """It follows a criterion, so that the count beside that fits it. Empty if none is set apart."""
+        counts = [f"{count:,} {reason}" for reason, count in self.set_apart(name, tables).items()]
+        return f"Not counted here: {listed(counts)}." if counts else ""
 
     def elsewhere_sentence(self, name: str, tables: Sequence[CandidateTable] = ()) -> str:
         """The events that these releases' figures would put in a list or the "catalogue", had they the row."""

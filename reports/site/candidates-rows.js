@@ -42,23 +42,38 @@ function limitTest(names, pick, min, max) {
   };
 }
 
-const SEARCHED = ["candidate", "other_names", "run", "observing", "pipelines", "verdict", "flag", "review", "gps_time"];
+const SEARCHED = ["candidate", "other_names", "run", "observing", "pipelines", "verdict", "flag", "review"];
+const TIME_MATCH_S = 1;
 const folded = (text) => text.toLowerCase().replaceAll("\\_", "_");
 const asName = (text) => folded(text).replace(/\s/g, "").replace(/^gw/, "");
 const wordsOf = remembered((row) => folded([...SEARCHED.map((name) => valueOf(name, row)), tags.release.values[row]].join(" ")));
 const namesOf = remembered((row) => [valueOf("candidate", row), ...(valueOf("other_names", row)?.split("; ") ?? [])].map(asName));
 
-/** The rows of the event that has exactly this name, or had. */
+/** The GPS time in a text, which may be copied with what stands round it on an event's page. Else NaN. */
+const asTime = (text) => Number(text.match(/^\s*(?:gps\s*)?(\d+(?:\.\d+)?)[\s.,]*$/i)?.[1]);
+const isNear = (gpsTime, asked) => Math.abs(gpsTime - asked) <= TIME_MATCH_S;
+
+/** The rows of the event that has exactly this name, or had, or else that of the event nearest to this time. */
 function rowsNamed(search) {
-  const name = asName(search);
-  return new Set(name ? everyRow.filter((row) => namesOf(row).includes(name)) : []);
+  const [name, time] = [asName(search), asTime(search)];
+  const named = name ? everyRow.filter((row) => namesOf(row).includes(name)) : [];
+  if (named.length) return new Set(named);
+  const distance = (row) => Math.abs(valueOf("gps_time", row) - time);
+  const near = everyRow.filter((row) => isNear(valueOf("gps_time", row), time));
+  return new Set(near.sort((a, b) => distance(a) - distance(b)).slice(0, 1));
 }
 
-const droppedNamed = (search) => data.dropped.filter(({ names }) => names.map(asName).includes(asName(search)));
+const droppedNamed = (search) =>
+  data.dropped.filter(({ names, gps_time: gpsTime }) => names.map(asName).includes(asName(search)) || isNear(gpsTime, asTime(search)));
 
 function searchTest(search, named) {
-  const words = folded(search).split(/\s+/);
-  return (row) => named.has(row) || words.every((word) => wordsOf(row).includes(word));
+  const words = folded(search).split(/\s+/).map((word) => [word, asTime(word)]);
+  return (row) => {
+    const gpsTime = valueOf("gps_time", row);
+    // A time that is still being typed matches by its first digits.
+    const matches = ([word, time]) => wordsOf(row).includes(word) || isNear(gpsTime, time) || `${gpsTime}`.startsWith(word);
+    return named.has(row) || words.every(matches);
+  };
 }
 
 /** The rows that pass every test, and those that fail none but are left open by some. */
@@ -89,12 +104,15 @@ function comparison(name, isDescending) {
 
 function csvText(rows) {
   const fields = data.csv.flatMap((name) => {
-    const { values, bounds, bound_name: boundName } = columns[name];
-    return boundName ? [[name, values], [boundName, bounds]] : [[name, values]];
+    const { values, bounds, bound_name: boundName, csv_name: csvName = name } = columns[name];
+    return boundName ? [[csvName, values], [boundName, bounds]] : [[csvName, values]];
   });
-  // The apostrophe keeps a spreadsheet from running text as a formula.
-  const cell = (value) =>
-    typeof value === "string" ? `"${value.replace(/^(?=[=+\-@\t\r])/, "'").replaceAll('"', '""')}"` : (value ?? "");
+  const cell = (value) => {
+    // As in the report's other files.
+    if (typeof value === "boolean") return value ? "True" : "False";
+    // The apostrophe keeps a spreadsheet from running text as a formula.
+    return typeof value === "string" ? `"${value.replace(/^(?=[=+\-@\t\r])/, "'").replaceAll('"', '""')}"` : (value ?? "");
+  };
   const lines = [fields.map(([name]) => name), ...rows.map((row) => fields.map(([, values]) => values[row]))];
   return lines.map((line) => `${line.map(cell).join(",")}\n`).join("");
 }

@@ -11,6 +11,8 @@ function element(tag, properties, ...children) {
   return made;
 }
 
+const MEMBER_MARK = "★";
+const memberMark = () => element("span", { className: "member", role: "img", title: "In the catalogue" }, MEMBER_MARK);
 const badge = (tone, text) => element("span", { className: `badge ${tone}` }, text);
 
 function nameCell(_, row) {
@@ -19,6 +21,7 @@ function nameCell(_, row) {
     "th",
     { scope: "row" },
     element("a", { href: valueOf("link", row) }, valueOf("candidate", row)),
+    valueOf("in_catalogue", row) && memberMark(),
     flag && element("sup", { title: flag }, "‡"),
     others && element("small", {}, `also ${others}`),
     valueOf("review", row) === "rejected" && element("div", {}, badge("rejected", "rejected")),
@@ -57,7 +60,7 @@ function drawHeadings(showsEach) {
     const isFirst = titles.length < 2 || titles.at(-1).textContent !== group;
     if (isFirst) titles.push(group ? element("th", { scope: "colgroup" }, group) : element("td", {}));
     else titles.at(-1).colSpan += 1;
-    const classes = [NUMERIC_KINDS.includes(kind) ? "number" : kind, ...(isFirst && titles.length > 2 ? ["first"] : [])];
+    const classes = [NUMERIC_KINDS.includes(kind) ? "number" : kind, ...(isFirst && titles.length > 1 ? ["first"] : [])];
     heading.className = classes.join(" ");
     makers.push((row) => {
       const cell = (CELLS[kind] ?? figureCell)(column, row);

@@ -49,7 +49,7 @@ function refresh(notices = []) {
   rows.sort((a, b) => named.has(b) - named.has(a) || byColumn(a, b) || a - b);
   shown = { rows, named, open: new Set(undecided), pages: Math.ceil(rows.length / ROWS_PER_PAGE) || 1 };
 
-  if (named.size && !named.has(rows[0])) notices.push(`${valueOf("candidate", [...named][0])} has that name, but the filters leave it out.`);
+  if (named.size && !named.has(rows[0])) notices.push(`${valueOf("candidate", [...named][0])} has that name or time, but the filters leave it out.`);
   for (const { names, link } of droppedNamed(control("search").value)) {
     notices.push(element("span", {}, element("a", { href: link }, names[0]), " is no longer a candidate: a revision dropped it."));
   }
@@ -94,6 +94,8 @@ function drawRows(isWhole = false) {
   const all = `${counted(everyRow.length)} candidate${everyRow.length === 1 ? "" : "s"}`;
   const part = drawn.length < rows.length && ` Showing ${counted(start + 1)} to ${counted(start + drawn.length)}.`;
   byId("count").replaceChildren(element("b", {}, rows.length < everyRow.length ? `${counted(rows.length)} of ${all}.` : `${all}.`), part || "");
+  const members = rows.filter((row) => valueOf("in_catalogue", row));
+  byId("members").textContent = members.length ? `${MEMBER_MARK} ${counted(members.length)} in the catalogue` : "";
   byId("pages").hidden = pages === 1;
   byId("pages").querySelector("span").textContent = `Page ${position.page} of ${pages}`;
   for (const button of byId("pages").querySelectorAll("button")) button.disabled = pageAfter(button) === position.page;
@@ -124,6 +126,18 @@ for (const each of controls) {
   each.addEventListener("blur", () => (typingIn = null));
 }
 form.addEventListener("submit", (event) => event.preventDefault());
+
+/** The page of the search's first result. A dropped event that it names comes before rows that only resemble it. */
+function firstResult(search) {
+  const [first] = shown.rows;
+  const [dropped] = shown.named.has(first) ? [] : droppedNamed(search);
+  return dropped?.link ?? valueOf("link", first);
+}
+
+control("search").addEventListener("keydown", ({ key, isComposing, target: { value } }) => {
+  const link = key === "Enter" && !isComposing && value.trim() && firstResult(value);
+  if (link) location.assign(link);
+});
 
 // A column sorts with its most telling values first, then the other way, and then by time again.
 for (const heading of headings) {

@@ -13,7 +13,6 @@ from gwcatdb.domain.columns import COLUMNS, SCORE_COLUMNS, SEARCH_COLUMNS, TEMPL
 from gwcatdb.domain.detectors import ONE_LIGO_NOTE
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.rounding import catalogue_far_text
-from gwcatdb.domain.verdicts import LIST_VERDICTS
 from gwcatdb.output.latex import Latex, escape, join
 from gwcatdb.output.table import Field, Record
 from gwcatdb.publish.report import Report
@@ -46,28 +45,6 @@ def data_only(field: Field) -> Field:
 
 def names(report: Report, tables: Iterable[CandidateTable]) -> str:
     return listed(report.name_of(table.revision) for table in tables)
-
-
-def list_criterion(report: Report, name: str, mark: str = "") -> Latex:
-    """What puts a candidate into a list, as a clause. `mark` follows each figure that can do so."""
-    options = report.options
-    sides = ("at least", "below") if LIST_VERDICTS[name] == "down" else ("below", "at least")
-    which = "the" if len(report.columns) == 1 else "every" if options.unanimous else "a"
-    subjects: dict[float, list[str]] = {options.threshold: [f"{which} confidence"]} if report.columns else {}
-    if report.is_listed_by_combined and name != "secure":
-        subjects.setdefault(options.p_astro_threshold, []).append("the combined p_astro")
-    word = "and" if options.unanimous else "or"
-    clauses = (
-        f"{listed(own, word=word)}{mark} {'are' if own[1:] and options.unanimous else 'is'} {sides[1]} {threshold}"
-        for threshold, own in subjects.items()
-    )
-    return Latex("the %s %s is %s %s, but %s").fill(
-        "maximum" if report.columns else "best",
-        P_ASTRO,
-        sides[0],
-        options.p_astro_threshold,
-        typeset(listed(clauses, word=word)),
-    )
 
 
 def mass_fields(records: Sequence[Record], whose: str) -> tuple[Field, Field]:

@@ -11,7 +11,7 @@ from gwcatdb.output.latex import Latex, join
 from gwcatdb.output.table import Table
 from gwcatdb.publish.limitations import pairs_sentence
 from gwcatdb.publish.paper.caveats import beside_sentence, flattery_sentence, sentence, simulation_clause
-from gwcatdb.publish.paper.fields import P_ASTRO, list_criterion, typeset
+from gwcatdb.publish.paper.fields import P_ASTRO, typeset
 from gwcatdb.publish.paper.macros import totals
 from gwcatdb.publish.paper.method import combined_method
 from gwcatdb.publish.report import Report
@@ -107,7 +107,7 @@ def _lists(report: Report, tables: Tables, figure: Latex) -> Latex:
             verb,
             counted(count, "candidate"),
             _references(tables, name),
-            list_criterion(report, name),
+            typeset(report.criterion(name)),
         )
 
     def set_apart(name: str, count: int, reason: str) -> Latex | None:

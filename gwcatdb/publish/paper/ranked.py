@@ -10,7 +10,7 @@ from gwcatdb.domain.columns import COLUMNS, SEARCH_COLUMNS, TEMPLATE_COLUMNS
 from gwcatdb.domain.pipelines import printed_pipeline
 from gwcatdb.domain.prose import listed
 from gwcatdb.domain.thresholds import SECURE_P_ASTRO
-from gwcatdb.domain.verdicts import LISTS, TAKEN_FROM
+from gwcatdb.domain.verdicts import LISTS
 from gwcatdb.output.latex import Latex, join
 from gwcatdb.output.table import Field, Record, Table
 from gwcatdb.publish.paper import fields
@@ -29,7 +29,7 @@ def ranked_table(report: Report, name: str, tables: Sequence[CandidateTable]) ->
     return Table(
         name=name,
         title=title,
-        caption=_caption(report, name, title, records),
+        caption=_caption(report, name, tables, title, records),
         caveat=table_caveat(report, shows_confidence=bool(rows and report.columns), beside_rows=rows),
         fields=_fields(report, name, records, letters),
         data=records,
@@ -45,11 +45,14 @@ def ranked_table(report: Report, name: str, tables: Sequence[CandidateTable]) ->
     )
 
 
-def _caption(report: Report, name: str, title: str, records: Sequence[dict[str, Any]]) -> Latex:
+def _caption(
+    report: Report, name: str, tables: Sequence[CandidateTable], title: str, records: Sequence[dict[str, Any]]
+) -> Latex:
     return join(
-        Latex("%s: %s.").fill(title, fields.list_criterion(report, name, " (bold)")),
+        Latex("%s: %s.").fill(title, fields.typeset(report.criterion(name, " (bold)"))),
         name == "flagged" and "Their triggers lie far outside the training data, so the scores cannot be trusted.",
         name == "secure" and Latex("Yet the combined %s is %s or more.").fill(fields.P_ASTRO, SECURE_P_ASTRO),
+        report.set_apart_sentence(name, tables),
         fields.typeset(report.noise_sentence(records)) or _whose_trigger(report, records),
     )
 
@@ -70,11 +73,7 @@ def _nothing_listed(report: Report, name: str, tables: Sequence[CandidateTable])
         return Latex("No scored candidate of %s has a known %s, so none can be %s.").fill(
             releases, fields.P_ASTRO, name
         )
-    moved = [other for other, source in TAKEN_FROM.items() if source == name and report.rows(other, tables)]
-    left_out = (row for row in report.left_out if row["table"] in tables)
-    moved += dict.fromkeys(
-        row["left_out"] for row in left_out if name in row["table"].lists_by_figures.get(row["candidate_id"], ())
-    )
+    moved = list(report.set_apart(name, tables))
     by = " by every model" if report.options.unanimous else ""
     return join(f"No candidate of {releases} is {name}{by}{f', but for {listed(moved)} ones' if moved else ''}.")
 

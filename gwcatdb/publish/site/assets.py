@@ -7,7 +7,8 @@ from gwcatdb.output.templating import render_page
 
 _OURS = (
     "site/site.css",
-    "site/plots.js",
+    "site/plots.css",
+    *(f"site/plots{part}.js" for part in ("", "-names", "-zoom")),
     "site/candidates.css",
     *(f"site/candidates{part}.js" for part in ("", "-rows", "-address", "-table")),
 )

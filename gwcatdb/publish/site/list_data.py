@@ -16,7 +16,8 @@ from gwcatdb.publish.site.content import Contents
 from gwcatdb.publish.site.links import Links
 
 #: As JSON. It has `values`, or else `levels` and the `codes` that pick from them. A figure also has its printed
-#: `texts`, its `bounds` by row, and in `bound_name` what the CSV calls those.
+#: `texts`, its `bounds` by row, and in `bound_name` what the CSV calls those. `csv_name` is for a
+#: column that the CSV calls otherwise than the page's address does.
 ListColumn = dict[str, Any]
 
 _FIGURES = (*TEMPLATE_COLUMNS, "best_far_per_year", "best_p_astro", "combined_far_per_year", "combined_p_astro")
@@ -60,13 +61,14 @@ def list_columns(contents: Contents) -> dict[str, ListColumn]:
     report, rows, thresholds = contents.report, contents.rows, contents.report.options.thresholds
     sources = {table: data_source(table.runs) for table in report.candidate_tables}
     return {
-        "candidate": {"values": [row["event"] for row in rows]},
+        "candidate": {"values": [row["event"] for row in rows], "csv_name": "event"},
         "other_names": coded("; ".join(contents.events[row["event_id"]].other_names) or None for row in rows),
         "gps_time": {"values": [row["gps_time"] for row in rows]},
         **{name: coded(row[name] for row in rows) for name in ("release", "revision", "observing_run", "observing")},
         "pipelines": coded(row["seen_by"] for row in rows),
         **{name: _figure(rows, COLUMNS[name], thresholds) for name in _FIGURES},
         **_classifier_columns(report, rows),
+        "in_catalogue": coded(row["in_catalogue"] for row in rows),
         "verdict": coded(str(standing(row)) for row in rows),
         "flag": coded(row["flag"] for row in rows),
         "review": coded(report.review_status(row["event_id"]) for row in rows),

@@ -5,10 +5,13 @@ from typing import Any
 
 from jinja2.utils import htmlsafe_json_dumps
 
+from gwcatdb.candidates.beside import LISTED
 from gwcatdb.candidates.export_table import WHOLE_FILE
 from gwcatdb.domain.detectors import NETWORK, ligo_off
 from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.rows import Record
 from gwcatdb.domain.verdicts import LISTS
+from gwcatdb.publish.report import Report
 from gwcatdb.publish.site.content import Contents
 from gwcatdb.publish.site.list_data import (
     ListColumn,
@@ -30,7 +33,11 @@ def list_page(site: Site, contents: Contents) -> str:
     saved, tags = list_columns(contents), _tags(contents)
     columns = saved | page_columns(contents, site.links)
     dropped = [
-        {"names": [event.row["event"], *event.other_names], "link": site.links.event(event.id)}
+        {
+            "names": [event.row["event"], *event.other_names],
+            "gps_time": event.row["gps_time"],
+            "link": site.links.event(event.id),
+        }
         for event in contents.events.values()
         if not event.rows
     ]
@@ -58,6 +65,9 @@ def _tags(contents: Contents) -> dict[str, ListColumn]:
         "run": _tagged(map(run_label, rows), lambda run: [run or "outside the runs"]),
         "detectors": _tagged((row["observing"] for row in rows), _detector_tags),
         "pipeline": _tagged((tuple(sorted(row["searches"])) for row in rows), _pipeline_tags),
+        "searches": _tagged((len(row["searches"]) for row in rows), _search_count_tags),
+        "catalogue": _tagged((row["in_catalogue"] for row in rows), lambda is_in: ["in it" if is_in else "not in it"]),
+        "listed_by": _tagged((_listed_by(contents.report, row) for row in rows), list),
         "verdict": _tagged(map(standing, rows), _verdict_tags),
         "review": _tagged((contents.report.review_status(row["event_id"]) for row in rows), _review_tags),
     }
@@ -77,6 +87,18 @@ def _detector_tags(observing: str | None) -> list[str] | None:
 
 def _pipeline_tags(pipelines: tuple[str, ...]) -> list[str]:
     return list(map(printed_pipeline, pipelines))
+
+
+def _search_count_tags(n_searches: int) -> list[str]:
+    return [f"{count} or more" for count in range(2, n_searches + 1)] or ["1 only"]
+
+
+def _listed_by(report: Report, row: Record) -> tuple[str, ...]:
+    """The releases that list a row's event, whether they are reported or stand beside the report."""
+    own = [] if row["superevent_status"] else [row["table"].revision]
+    reported = map(report.name_of, [*own, *report.cumulative.others_listing(row["event_id"])])
+    beside = zip(report.beside, row["beside"], strict=True)
+    return (*reported, *(other.label for other, said in beside if said["status"] == LISTED))
 
 
 def _verdict_tags(its_standing: Standing) -> list[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from gwcatdb.domain.rows import Record, records_by_index
 from gwcatdb.domain.thresholds import SECURE_P_ASTRO
-from gwcatdb.domain.verdicts import LISTS, listed_as
+from gwcatdb.domain.verdicts import FOUND_ELSEWHERE, LISTS, listed_as
 from gwcatdb.publish.options import ReportOptions
 from gwcatdb.publish.report import Report
 from gwcatdb.publish.scatter import LIST_LOOKS, LOOKS, Look, combined_points, scatter
@@ -44,6 +44,7 @@ def plot_data(report: Report, shown_rows: Sequence[Record], links: Links) -> dic
                 point["pipelines"],
                 f"maximum p_astro {options.show_p_astro(point['max_p_astro'], point['p_astro_bound'])}",
                 f"confidence {options.show_confidence(point['confidence'])}",
+                *([FOUND_ELSEWHERE] if point["found_elsewhere"] else []),
             ]
             groups[point["pipelines"]].append(mark(row, point, "max_p_astro", "confidence", figures))
         series = [_series(points.looks[seen], marks) for seen, marks in groups.items() if marks]
