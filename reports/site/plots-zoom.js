@@ -5,10 +5,10 @@ const NARROWEST_SHARE = 1e-6;
 /** By key, how far it moves the view along x and y, as shares of the view. */
 const MOVES = new Map([["ArrowLeft", [-0.25, 0]], ["ArrowRight", [0.25, 0]], ["ArrowDown", [0, -0.25]], ["ArrowUp", [0, 0.25]]]);
 
-/** The `ranges` of x and y that a plot shows, within the `whole` ones. `draw` redraws whatever depends on them. */
+/** The `ranges` of x and y that a plot shows, within the `whole` ones. `onChange` is called when they change. */
 class Zoom {
-  constructor(element, whole, draw) {
-    Object.assign(this, { element, whole, draw, ranges: whole });
+  constructor(element, whole, onChange) {
+    Object.assign(this, { element, whole, onChange, ranges: whole });
   }
 
   get isZoomed() {
@@ -36,7 +36,7 @@ class Zoom {
     });
     Plotly.react(this.element, this.element.data, this.applied(this.element.layout));
     this.element.classList.remove("dragged");
-    this.draw();
+    this.onChange();
   }
 
   /** Scales the view about its middle, and moves it. */

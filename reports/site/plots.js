@@ -106,7 +106,8 @@ for (const element of document.querySelectorAll("[data-plot]")) {
   const content = JSON.parse(element.firstElementChild.textContent);
   const figure = () => figures[element.dataset.plot](element, content);
   const { layout: whole, cross } = figure();
-  const zoom = new Zoom(element, [[...whole.xaxis.range], [...whole.yaxis.range]], () => cross && drawNames(element, content.series, cross, zoom));
+  const name = () => cross && drawNames(element, content.series, cross, zoom);
+  const zoom = new Zoom(element, [whole.xaxis.range, whole.yaxis.range], name);
   let drawnFor;
   const draw = () => {
     const state = [element.clientWidth, element.clientHeight, colour("ink")].join();
@@ -127,11 +128,15 @@ for (const element of document.querySelectorAll("[data-plot]")) {
     };
     const config = { displayModeBar: false, showTips: false, showAxisDragHandles: false, doubleClick: false };
     Plotly.react(element, data, zoom.applied({ ...common, ...layout }), config);
-    zoom.draw();
+    name();
   };
   draw();
   zoom.listen();
-  element.on("plotly_click", ({ points: [point] }) => point.customdata && location.assign(point.customdata));
+  // Plotly takes a swipe that scrolls the page for a click on the mark where it began.
+  let isScrolling = false;
+  element.addEventListener("pointerdown", () => (isScrolling = false));
+  element.addEventListener("pointercancel", () => (isScrolling = true));
+  element.on("plotly_click", ({ points: [point] }) => !isScrolling && point.customdata && location.assign(point.customdata));
   // The names' places depend on the size, and the colours on the theme. Paper changes both.
   new ResizeObserver(draw).observe(element);
   for (const query of ["print", "(prefers-color-scheme: dark)"]) matchMedia(query).addEventListener("change", draw);

@@ -122,6 +122,9 @@ def test_decisions_count_in_every_table_and_page(written):
     assert [row["Candidate"] for row in page_table(folder / "index.html", "Catalogue")] == kept
     left_out = page_table(folder / "index.html", "Rejected or retracted candidates")
     assert [row["Candidate"] for row in left_out] == [f"{UP} rejected", f"{ONLY_THEIRS} rejected"]
+    overview = (folder / "index.html").read_text()
+    assert re.search(r"Up-ranked</a>.*Not counted here: 1 rejected\.", overview)
+    assert re.search(r"In the catalogue</a>.*Not counted here: \d rejected\.", overview)
     listed = site_candidates(folder)
     assert len(listed) == len({row["candidate"] for row in listed}) == 14
     assert [row["candidate"] for row in listed if row["verdict"] == "rejected"] == [UP, ONLY_THEIRS]

@@ -14,6 +14,7 @@ from gwcatdb.domain.errors import InputError, RefusedError
 from tests.agreement.awkward import COVERAGE, FAINT, LOUD, report_of, write_candidates
 from tests.agreement.earlier_rules import without_list_rule
 from tests.agreement.pages import page_table, site_candidates
+from tests.publish.site.support import text
 from tests.support import T0, column
 
 pytestmark = [pytest.mark.usefixtures("undrawn"), pytest.mark.sqlite_only]
@@ -136,6 +137,11 @@ def test_a_list_is_ordered_counts_its_noise_and_names_who_listed_each_row(listed
         assert [row.count("fontseries") for row in tex(name).split("\n") if row.startswith("GW")] == [4, 1]
         shown = page_table(Path("out/index.html"), f"{name.capitalize()} candidates")
         assert [row["Candidate"] for row in shown] == rows["candidate"].tolist()
+    # The flagged one meets the criterion too, and "loud elsewhere" would if that named the classifiers' p_astro.
+    for words, best in ((text(Path("out/index.html")), "best pastro"), (tex("up-ranked"), r"best $p_\mathrm{astro}$")):
+        assert re.search(
+            f"{re.escape(best)} is below 0.5, but a confidence.{{1,90}} Not counted here: 1 flagged", words
+        )
 
     on_site = {row["candidate"]: row for row in site_candidates(Path("out"))}
     assert on_site[EVENTS["up by combined"]]["verdict"] == "up-ranked"

@@ -83,17 +83,20 @@ def test_a_view_is_sorted_filtered_shared_and_downloaded(page, report):
     page.goto(shared)
     expect(names(page)).to_have_text(down["candidate"].tolist())
     expect(page.locator("#notices")).to_be_hidden()
-    assert downloaded(page)["candidate"].tolist() == down["candidate"].tolist()
+    assert downloaded(page)["event"].tolist() == down["candidate"].tolist()
 
 
 @pytest.mark.parametrize("site", ["report", "edited"])
 def test_the_download_has_the_figures_of_the_whole_catalogue(page, request, site):
     report = request.getfixturevalue(site)
     visit(page, report)
-    saved = downloaded(page).rename(columns={"candidate": "event"})
+    saved = downloaded(page)
     whole = pd.read_csv(report.page.parent / "all-candidates.csv")
     common = [name for name in saved if not re.match("other_names|pipelines|max_p_astro|verdict|flag|also_in", name)]
-    assert {"best_far_bound", "snr_pycbc", "p_astro_bound_gstlal"} < set(common)
+    assert {"best_far_bound", "snr_pycbc", "p_astro_bound_gstlal", "in_catalogue"} < set(common)
+    assert saved.columns[0] == "event"
+    marked = page.locator("#candidates th:has([title='In the catalogue']) a")
+    expect(marked).to_have_text(whole[:50].query("in_catalogue")["event"].tolist())
     pd.testing.assert_frame_equal(saved[common], whole[common], check_exact=True, check_dtype=False)
     assert saved["trained_on"].eq("mock@1 (simulated mock)").all()
 
@@ -133,6 +136,8 @@ def test_a_missing_far_another_catalogue_and_a_rejection_are_shown(page, edited)
         ("detectors=one+LIGO+off", [EXACT], []),
         ("review=rejected&run=O3b", [BELOW], []),
         ("review=not+rejected&pipeline=PyCBC", [MIXED, NO_FAR, ALIASED], []),
+        ("searches=2+or+more&catalogue=not+in+it", [MIXED], []),
+        ("listed_by=other&catalogue=in+it", [EXACT], []),
     ],
 )
 def test_a_filter_passes_what_is_surely_within_it_and_counts_the_undecided(page, edited, view, passed, undecided):
@@ -149,10 +154,10 @@ def test_the_confidence_filter_is_of_a_named_model_and_an_old_address_means_any(
     visit(page, report)
     page.get_by_label("Which confidence").select_option(label="XGBoost")
     page.get_by_label("Lowest confidence").fill("0.6")
-    assert downloaded(page)["candidate"].tolist() == whole.query("confidence_xgboost >= 0.6").index.tolist()
+    assert downloaded(page)["event"].tolist() == whole.query("confidence_xgboost >= 0.6").index.tolist()
     visit(page, report, "confidence=0.6")
     highest = whole.filter(like="confidence_").max(axis=1)
-    assert downloaded(page)["candidate"].tolist() == whole.index[highest >= 0.6].tolist()
+    assert downloaded(page)["event"].tolist() == whole.index[highest >= 0.6].tolist()
 
 
 def test_a_name_finds_its_event_first(page, edited):
@@ -161,9 +166,23 @@ def test_a_name_finds_its_event_first(page, edited):
     expect(names(page)).to_have_text([ALIASED, EXACT, ABOVE, BELOW, MIXED, NO_FAR])
     assert "also GW200101" in cells(page, ALIASED)["candidate"]
     page.get_by_role("combobox", name="Review").select_option("rejected")
-    expect(page.locator("#notices")).to_contain_text(f"{ALIASED} has that name, but the filters leave it out")
+    expect(page.locator("#notices")).to_contain_text(f"{ALIASED} has that name or time, but the filters leave it out")
     page.get_by_role("searchbox", name="Search").fill(DROPPED)
     page.locator("#notices a").click()
+    expect(page.locator("h1")).to_contain_text(DROPPED)
+
+
+def test_a_time_finds_its_event_within_a_second_and_enter_opens_it(page, edited):
+    visit(page, edited)
+    search, gps_time = page.get_by_role("searchbox", name="Search"), trigger(2 * 3600 + 0.5)["gps_time"]
+    for offset_s, found in ((1.1, []), (-0.9, [ABOVE]), (0.9, [ABOVE])):
+        search.fill(f"{gps_time + offset_s:.2f}")
+        expect(names(page)).to_have_text(found)
+    search.press("Enter")
+    expect(page.locator("h1")).to_have_text(ABOVE)
+    page.go_back()
+    search.fill(f"GPS {gps_time + 5 * 3600:.2f},")
+    search.press("Enter")
     expect(page.locator("h1")).to_contain_text(DROPPED)
 
 
@@ -217,9 +236,11 @@ def test_empty_cells_sort_last(page, report, order):
     assert confidences[: N_SCORED["winter"]].tolist() == sorted(confidences.dropna(), reverse=order == "desc")
 
 
-def test_names_stay_in_view_on_a_phone(page, report):
+def test_a_phone_shows_the_main_figure_and_keeps_the_names_and_headings_in_view(page, report):
     page.set_viewport_size({"width": 360, "height": 700})
     visit(page, report, "figures=each")
+    page.locator("#candidates tbody tr").last.locator("td").first.scroll_into_view_if_needed()
+    expect(page.locator("[data-column=combined_p_astro]")).to_be_in_viewport(ratio=0.9)
     page.locator("#candidates tbody tr").first.locator("td").last.scroll_into_view_if_needed()
     expect(names(page).first).to_be_in_viewport(ratio=1)
     page.get_by_text("Filters", exact=True).first.click()

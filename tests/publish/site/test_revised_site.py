@@ -138,8 +138,8 @@ def test_the_history_marks_a_retracted_revision_and_its_lines_end_before_it(page
 def test_a_plot_has_true_values_and_names_the_listed_events(page, site):
     visit(page, site, "index.html")
     for plot in (page.locator(".plot").first, page.locator("[data-plot=combined]")):
-        expect(plot.locator(".annotation-text", has_text=DOWN)).to_be_visible()
-        expect(plot.locator(".annotation-text", has_text=LONE)).to_be_visible()
+        expect(plot.locator(".names a", has_text=DOWN)).to_be_visible()
+        expect(plot.locator(".names a", has_text=LONE)).to_be_visible()
         expect(plot.locator(".layer-above .shapelayer path")).not_to_have_count(0)
         marks = plot.evaluate("(plot) => plot.data.flatMap((each) => each.x.map((x, n) => [x, each.text[n]]))")
         [(x, hover)] = [each for each in marks if LONE in each[1]]

@@ -57,6 +57,35 @@ def test_hovering_names_an_event_and_a_click_opens_it(page, report):
     expect(page.locator("h1")).to_have_text(DOWN)
 
 
+def test_a_plot_zooms_and_each_name_in_it_is_the_link_to_its_event(page, report):
+    visit(page, report, "index.html")
+    plot = page.locator(".plot").first
+    plot.scroll_into_view_if_needed()
+    links, ranges = plot.locator(".names a"), "(plot) => [...plot.layout.xaxis.range, ...plot.layout.yaxis.range]"
+    listed, whole, box = links.all_inner_texts(), plot.evaluate(ranges), plot.bounding_box()
+    page.mouse.move(box["x"] + 0.3 * box["width"], box["y"] + 0.2 * box["height"])
+    page.mouse.down()
+    page.mouse.move(box["x"] + 0.9 * box["width"], box["y"] + 0.7 * box["height"], steps=2)
+    page.mouse.up()
+    expect(links).not_to_have_text(listed)
+    assert all(0.1 < end < 0.99 for end in plot.evaluate(ranges))
+    page.get_by_role("button", name="Reset").first.press("Enter")
+    assert plot.evaluate(ranges) == whole
+    page.get_by_role("button", name="Zoom in").first.press("Enter")
+    page.keyboard.press("ArrowRight")
+    assert plot.evaluate(ranges) == pytest.approx([0.365, 0.905, 0.23, 0.77])
+    page.get_by_role("button", name="Zoom out").first.press("Enter")
+    expect(links).to_have_text(listed)
+
+    under_the_pointer = """(links) => links.map((link) => {
+        const { x, y, width, height } = link.getBoundingClientRect();
+        return document.elementFromPoint(x + width / 2, y + height / 2).getAttribute("href");
+    })"""
+    assert links.evaluate_all(under_the_pointer) == [f"events/{name}.html" for name in listed]
+    links.last.click()
+    expect(page.locator("h1")).to_have_text(listed[-1])
+
+
 def test_a_number_can_be_followed_to_its_source(page, report, followed):
     visit(page, report, "index.html")
     page.get_by_role("link", name="All candidates").click()
@@ -92,7 +121,7 @@ def test_text_stays_text_and_steers_no_path(page, awkward):
     visit(page, report, "index.html")
     expect(page.locator("h1")).to_contain_text(RELEASE)
     expect(page.locator(".plots h3")).to_have_text(MODEL)
-    expect(page.locator(".annotation-text").first).to_have_text(NOTE[:39])
+    expect(page.locator(".names a").first).to_have_text(NOTE[:39])
     visit(page, report, "candidates.html")
     page.get_by_role("combobox", name="Release").select_option(f"{RELEASE}@1")
     expect(names(page).first).to_have_text(NOTE[:39])
