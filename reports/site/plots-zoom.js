@@ -22,7 +22,7 @@ class Zoom {
 
   /** A layout that shows this view. Plotly writes into the ranges that it is given. */
   applied(layout) {
-    const [x, y] = structuredClone(this.ranges);
+    const [x, y] = this.ranges.map((range) => [...range]);
     return { ...layout, dragmode: this.dragmode, xaxis: { ...layout.xaxis, range: x }, yaxis: { ...layout.yaxis, range: y } };
   }
 

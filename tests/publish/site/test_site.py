@@ -68,7 +68,7 @@ def test_a_plot_zooms_and_each_name_in_it_is_the_link_to_its_event(page, report)
     page.mouse.move(box["x"] + 0.9 * box["width"], box["y"] + 0.7 * box["height"], steps=2)
     page.mouse.up()
     expect(links).not_to_have_text(listed)
-    assert all(0.1 < end < 0.99 for end in plot.evaluate(ranges))
+    assert plot.evaluate(ranges) == pytest.approx([0.22, 0.93, 0.21, 0.82], abs=0.02)
     page.get_by_role("button", name="Reset").first.press("Enter")
     assert plot.evaluate(ranges) == whole
     page.get_by_role("button", name="Zoom in").first.press("Enter")
@@ -127,7 +127,7 @@ def test_text_stays_text_and_steers_no_path(page, awkward):
     expect(names(page).first).to_have_text(NOTE[:39])
     with page.expect_download() as download:
         page.get_by_role("button", name="Download").click()
-    assert pd.read_csv(download.value.path())["candidate"][0] == f"'{NOTE[:39]}"
+    assert pd.read_csv(download.value.path())["event"][0] == f"'{NOTE[:39]}"
     names(page).first.click()
     expect(page.locator("#reviews")).to_contain_text(NOTE)
     page.get_by_role("link", name=f"{MODEL}@1").first.click()
