@@ -241,7 +241,7 @@ class Report:
             if not is_down and all(has_list_rule(voter) for table in self.candidate_tables for voter in table.voters):
                 p_astro = "best p_astro"
             else:
-                p_astro, which = f"maximum p_astro of {which} classifier's searches", "its"
+                p_astro, which = f"maximum p_astro that {which} classifier reads", "its"
             by_p_astro[p_astro] = [f"{which} confidence{mark} is {models_side} {options.threshold}"]
         if self.is_listed_by_combined and name != "secure":
             combined = f"the combined p_astro{mark} is {models_side} {options.p_astro_threshold}"

@@ -107,7 +107,7 @@ def test_a_unanimous_list_holds_what_every_model_lists_and_a_freeze_keeps_that(f
         assert getattr(everyone, name)["candidate"].tolist() == rows["candidate"][is_unanimous].tolist()
         n_left_out += (~is_unanimous).sum()
     assert n_left_out and f"its confidence (bold) is below {threshold}; and the best" in tex("down-ranked")
-    assert "of every classifier's searches" in tex("down-ranked")
+    assert "that every classifier reads" in tex("down-ranked")
     choices = {"unanimous": True, "groups": {"O3": BOTH}, "tables": ["down-ranked"]}
     for _ in range(2):
         catalogue.freeze("f", BOTH, out="f.zip", **choices)
