@@ -123,7 +123,9 @@ def _entry(group: list[Record]) -> str:
         case "score":
             text = f"{revision}, {_figure(record, version)}: {record['cause']}"
         case "review":
-            text = ": ".join(filter(None, [f"review by {decider(record)}", record["status"], record["note"]]))
+            text = ": ".join(
+                filter(None, [f"review: {record['status']}, decided by {decider(record)}", record["note"]])
+            )
         case "retraction":
             text = f"retracted {record['note'] or (revision if record['release'] else version)}: {record['reason']}"
         case "listing":
