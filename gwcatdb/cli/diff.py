@@ -7,6 +7,7 @@ from gwcatdb.cli import options
 from gwcatdb.cli.messages import is_verbose, print_result
 from gwcatdb.cli.output import Format, filled_table_text, print_rows, table_text
 from gwcatdb.cli.screen import fitted, print_left_out
+from gwcatdb.domain.names import split_reference
 from gwcatdb.domain.prose import counted
 from gwcatdb.domain.rows import Record, Rows
 from gwcatdb.domain.wrapping import wrapped
@@ -84,7 +85,10 @@ def _print_largest(largest: list[Record], n_rows: int, parts: list[Any]) -> None
         if len(shown) + len({*numbers, cause}) >= _MOST_LINES:
             break
         number = numbers.setdefault(cause, len(numbers) + 1)
-        shown.append(_for_a_reader(parts[0], record) | {"event": f"{record['event']} ({number})"})
+        # Their numbers would crowd out the figures.
+        models = (split_reference(version)[0] for version in (record["model_before"], record["model_after"]) if version)
+        labels = {"event": f"{record['event']} ({number})", "model": " > ".join(dict.fromkeys(models)) or None}
+        shown.append(_for_a_reader(parts[0], record) | labels)
     main = ["event", "catalogue", "verdict", "model", "confidence", *_own_columns(parts), "combined_p_astro"]
     main, details = (
         [name for name in names if any(row.get(name) is not None for row in shown)]

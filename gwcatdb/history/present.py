@@ -61,7 +61,7 @@ def _figures(
         yield f"Confidence: {', '.join(confidences)}."
     by_remark: dict[str, list[str]] = {}
     for version, score in scores.items():
-        outlier = score["outlier_reason"] and f"an outlier, with {score['outlier_reason']}"
+        outlier = score["outlier_reason"] and f"an outlier ({score['outlier_reason']})"
         for remark in filter(None, (score.get("note"), outlier)):
             by_remark.setdefault(remark, []).append(version)
     yield from (f"{listed(versions)}: {remark}." for remark, versions in by_remark.items())
