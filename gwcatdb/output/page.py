@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from matplotlib.figure import Figure
 
@@ -41,8 +42,18 @@ def stamp(figure: Figure, text: str) -> Figure:
 
 
 def page_files(
-    title: str, facts: Mapping[str, str], caveat: str, sections: Sequence[Section], *, shows_confidence: bool = True
+    title: str,
+    facts: Mapping[str, str],
+    caveat: str,
+    sections: Sequence[Section],
+    *,
+    shows_confidence: bool = True,
+    naming: Sequence[str] = (),
 ) -> dict[str, str | bytes]:
+    """The page and its files. The first fact opens the page, and the others end it, so that a result shows at once.
+
+    `naming` are the fields that together name a row, where its first does not. The page pins them as one cell.
+    """
     files: dict[str, str | bytes] = {}
     for section in sections:
         for plot in section.plots:
@@ -55,10 +66,19 @@ def page_files(
         facts=facts,
         caveat=caveat,
         sections=sections,
+        columns=partial(_columns, naming),
         cell=_cell,
         shows_confidence=shows_confidence,
     )
     return files | {PAGE: page}
+
+
+def _columns(naming: Sequence[str], table: Table) -> tuple[list[Field], list[Field]]:
+    """The fields that name a row, and the others. A further name that all rows share would only take up room."""
+    shown = [field for field in table.fields if field.heading]
+    first, *further = [field for name in naming for field in shown if field.name == name] or shown[:1]
+    telling = [field for field in further if len({_cell(field, record) for record in table.shown_records}) > 1]
+    return [first, *telling], [field for field in shown if field not in (first, *further)]
 
 
 def _cell(field: Field, record: Record) -> str:

@@ -10,6 +10,7 @@ from gwcatdb.analysis.validation import study_page
 from gwcatdb.domain.errors import GwcatdbError
 from gwcatdb.ingest.mocks.simulated import write_simulation
 from gwcatdb.simulation import PRESETS, simulate
+from tests.agreement.pages import page_table
 from tests.support import program, row_counts, trigger
 
 pytestmark = pytest.mark.usefixtures("small_network")
@@ -46,6 +47,9 @@ def test_a_study_writes_its_page_figures_and_tables(mock_only, cli):
     assert linked == {path.name for path in Path("study").glob("[!.]*")} - {"index.html"}
     assert "confidence-ifar-bns.pdf" in linked
     assert "rest on simulated data" in page
+    assert '<a href="roc.png"><img src="roc.png"' in page
+    assert list(page_table(Path("study/index.html"), "Areas under the curves")[0])[:2] == ["Method", "ROC AUC"]
+    assert '<th scope="row">LR<small>auc</small></th>' in page
     tables = sorted(Path("study").glob("*.tex"))
     for table in tables:
         assert "paper recipe" in table.read_text()

@@ -13,6 +13,7 @@ from gwcatdb.output.page import Plot, Section, page_files
 from gwcatdb.output.plotting import house_style
 
 _BANDS = "Lines are means over the splits, and bands hold 90% of them."
+_NAMING_FIELDS = ("method", "features", "metric", "region")
 
 
 def study_files(study: Study, number: int) -> dict[str, str | bytes]:
@@ -20,7 +21,7 @@ def study_files(study: Study, number: int) -> dict[str, str | bytes]:
     mock, test = study.subjects.mock, study.subjects.test
     title = f"Validation on {mock}" + (f", tested on {test}" if test else "")
     with house_style():
-        return page_files(title, _facts(study, number), study.caveat, _sections(study))
+        return page_files(title, _facts(study, number), study.caveat, _sections(study), naming=_NAMING_FIELDS)
 
 
 def study_figures(study: Study) -> dict[str, Figure]:
