@@ -156,6 +156,29 @@ def test_a_list_is_ordered_counts_its_noise_and_names_who_listed_each_row(listed
     assert labels(listed.compare("new", ["lr", "mlp"])["candidate"]) == {"up by all", "down by all", "flagged"}
 
 
+@pytest.mark.parametrize(
+    ("release", "models"),
+    [("new", ()), ("new", ("lr", "mlp")), ("new", ("lr", "mlp", "combined"))],
+)
+def test_compare_has_the_lists_of_a_report_with_the_same_models(listed, release, models):
+    compared = listed.compare(release, models)
+    found = {
+        name: labels(compared["candidate"][compared["listed_as"] == name.removesuffix("_ranked")]) for name in LISTS
+    }
+    expected = lists(listed.report(release, models=models, out="out", site=False))
+    assert {name: own for name, own in found.items() if own} == expected
+
+
+def test_compare_counts_no_rejected_event(listed, clone):
+    catalogue = clone(listed)
+    catalogue.review(EVENTS["down by all"], status="rejected")
+    assert "down by all" not in labels(catalogue.compare("new", out="out")["candidate"])
+    page = Path("out/index.html")
+    assert "lists 2 up-ranked, 1 down-ranked, 1 flagged and 0 secure, without 1 rejected" in page.read_text()
+    by_lr = page_table(page, "Quadrants")[0]
+    assert (by_lr["Up-ranked"], by_lr["Down-ranked"], by_lr["Flagged"]) == ("1", "0", "1")
+
+
 def test_a_history_says_what_the_lists_go_by(listed, cli):
     def told(label):
         return cli("--db", listed.database, "history", EVENTS[label], "--verbose").out

@@ -14,13 +14,14 @@ from gwcatdb.analysis.validation.agreement_page import (
 )
 from gwcatdb.candidates.loading import load_table_under
 from gwcatdb.candidates.published import with_published_names
-from gwcatdb.candidates.shown_models import choose_columns
+from gwcatdb.candidates.shown_models import choose_columns, named_combined
 from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.db.database import Database
 from gwcatdb.db.registry import snapshot
 from gwcatdb.domain.caveats import caveat_on
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.rows import Rows
+from gwcatdb.domain.thresholds import Thresholds
 from gwcatdb.output.folder import write_output
 from gwcatdb.output.plotting import for_notebooks
 
@@ -33,7 +34,7 @@ def compare(database: Database, release: str, models: Sequence[str], out: Path |
         write_output(out, "compare", comparison_files(table))
     log.warning(comparison_summary(table))
     rows = agreement_table(table).rows()
-    return Rows(rows.columns, rows.values, caveat_on([table.revision], table.voters))
+    return Rows(rows.columns, rows.values, caveat_on([table.revision], table.listers))
 
 
 def compare_figure(database: Database, release: str, models: Sequence[str]) -> Figure:
@@ -43,16 +44,19 @@ def compare_figure(database: Database, release: str, models: Sequence[str]) -> F
 
 
 def _table(database: Database, release: str, models: Sequence[str], *, is_for_a_paper: bool) -> CandidateTable:
+    """As in a report: `combined` says what is secure, and adds to the lists unless only other models are named."""
     with snapshot(database) as (connection, registry):
-        revision = registry.revision(release)
+        revision, named = registry.revision(release), named_combined(registry, models)
+        combining = registry.shown_version(named, revision) if named else registry.combined_version(revision)
         if models:
-            versions = registry.shown_versions(models, revision)
+            versions = [each for each in registry.shown_versions(models, revision) if each != combining]
         else:
             versions = [each.newest for each in choose_columns(connection, registry, [revision])]
         if is_for_a_paper:
             registry = with_published_names(connection, registry, [revision])
     if len(versions) < 2:
-        raise InputError("Name at least two different models to compare. `gwcatdb models` lists them.")
+        raise InputError("Name at least two different models that give a confidence. `gwcatdb models` lists them.")
     for version in versions:
         version.require_confidence()
-    return load_table_under(database, registry, revision, versions, None)
+    table = load_table_under(database, registry, revision, versions, combining)
+    return table.at(Thresholds(with_combined=bool(named) or not models))

@@ -18,7 +18,7 @@ from gwcatdb.domain.studies import BASELINES, printed_method
 from gwcatdb.domain.thresholds import CONFIDENCE_THRESHOLD
 from gwcatdb.models.recipes import procedure
 from gwcatdb.output.page import stamp
-from gwcatdb.output.palette import COLOURS
+from gwcatdb.output.palette import COLOURS, TOWARD_NOISE, TOWARD_SIGNAL
 
 _DASHES = ("-", "--", "-.", "-", ":", "--")
 _IFAR_LABEL = "Maximum log$_{10}$ IFAR (s)"
@@ -84,7 +84,7 @@ def confidence_against_ifar(study: Study, *, only_bns: bool = False) -> Figure:
     drawn = (sample.survives & sample.is_bns if only_bns else sample.survives)[test_rows]
     is_signal, n_pipelines = sample.is_signal[test_rows][drawn], sample.n_pipelines[test_rows][drawn]
     log_ifar = np.minimum(sample.baselines["max_ifar"][test_rows][drawn], HIGHEST_LOG_IFAR)
-    labels = (("Signal", is_signal, COLOURS[0], "o"), ("Noise", ~is_signal, COLOURS[5], "X"))
+    labels = (("Signal", is_signal, TOWARD_SIGNAL, "o"), ("Noise", ~is_signal, TOWARD_NOISE, "X"))
     calibrated = [settings.classifier for settings in study.design.classifiers if settings.gives("confidence")]
     suffix = ", BNS" if only_bns else ""
     figure, rows = _panels(study, [printed_method(method) + suffix for method in calibrated])
