@@ -95,6 +95,30 @@ class Preset:
         """`source_mix`, scaled to sum to 1."""
         return tuple(weight / sum(self.source_mix) for weight in self.source_mix)
 
+    @property
+    def population_in_words(self) -> str:
+        bns, nsbh, bbh = self.source_shares
+        h1, l1, v1 = self.bns_range_mpc
+        return (
+            f"About {self.injections_per_day:,.0f} injections a day for {self.days:g} days: {bns:.0%} pairs of neutron "
+            f"stars, {nsbh:.0%} neutron stars with black holes, and {bbh:.0%} pairs of black holes. They are uniform "
+            f"in the cube of luminosity distance, out to {self.depth:.0%} of the best detector's horizon for their "
+            f"masses. H1, L1 and V1 have BNS ranges of {h1:g}, {l1:g} and {v1:g} Mpc."
+        )
+
+    @property
+    def noise_in_words(self) -> str:
+        amount = "the" if self.noise_scale == 1 else f"{self.noise_scale:g} times the"
+        words = f"Each search yields {amount} noise that its FARs imply."
+        if self.decimated_decades:
+            words += (
+                f" Rare noise is added, so that each of the {self.decimated_decades} decades of FAR below the cut has "
+                "about as much as the first."
+            )
+        if self.overrated_noise_per_day:
+            words += f" A further {self.overrated_noise_per_day:g} noise triggers a day have FARs that are too low."
+        return words
+
 
 PRESETS = {
     "mdc": Preset(

@@ -5,11 +5,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import to_hex
 
 from gwcatdb.analysis.explain.revision import answer, load_questions
 from gwcatdb.db.registry import load_registry
 from gwcatdb.db.scores import load_scores
 from gwcatdb.domain.errors import GwcatdbError
+from gwcatdb.output.palette import TOWARD_NOISE, TOWARD_SIGNAL
 from tests.manual import on_simulated_sky, run_examples
 from tests.sky import LONE, MARGINAL, UNSCORED
 
@@ -65,6 +67,9 @@ def test_explaining_an_event(mock_only, sky_files, cli):
     assert len(list(Path("why").glob(f"waterfall-{LONE}-lr@*"))) == 2
 
     run_examples("docs/history.md#explain", cli, on_simulated_sky)
+    [waterfall] = mock_only.explain(MARGINAL, models="lr").figures.values()
+    colours = {bar.get_width() > 0: to_hex(bar.get_facecolor()).upper() for bar in waterfall.axes[0].patches}
+    assert colours == {True: TOWARD_SIGNAL, False: TOWARD_NOISE}
     usual, own = (mock_only.explain(MARGINAL, models="lr", background=name).contributions for name in (None, "winter"))
     assert usual.set_index("input").loc["PyCBC FAR", "value"] == "3.2 per year"
     assert usual["log_odds"].equals(own["log_odds"])
@@ -115,4 +120,5 @@ def test_a_release_is_explained_and_models_are_compared(mock_only, sky_files, cl
 def test_compare_defaults_to_the_models_of_a_report(sky, cli):
     default = cli("--db", sky.database, "compare", "winter", "--format", "csv")
     assert default.status == 0, default.err
-    assert default.out == cli("--db", sky.database, "compare", "winter", "lr", "xgboost", "mlp", "--format", "csv").out
+    models = "lr", "xgboost", "mlp", "combined"
+    assert default.out == cli("--db", sky.database, "compare", "winter", *models, "--format", "csv").out

@@ -22,6 +22,7 @@ from gwcatdb.domain.errors import GwcatdbError
 from gwcatdb.domain.runs import OBSERVING_RUNS
 from gwcatdb.domain.units import SECONDS_PER_YEAR
 from tests.fixtures.campaigns import stored, with_rows, world_triggers
+from tests.publish.site.support import training_steps
 from tests.publish.test_latex import pdflatex
 from tests.support import column, members_of, row_counts, scored
 
@@ -420,6 +421,10 @@ def test_it_is_stored_once_shown_in_reports_and_pinned_in_a_freeze(surveyed, und
     assert decided.function.list_sentence(len(first.events) - 1) in page
     assert pd.read_csv("report/sensitivity.csv")["vt_gpc3_yr"].tolist() == pytest.approx(first.rows["vt_gpc3_yr"])
     assert not Path("report/sensitivity-2.csv").exists()
+    [model_page] = Path("report/models").glob("combined-*.html")
+    steps = training_steps(model_page)
+    assert steps["Available"][1] == first.function.campaign.n_injections > steps["Trained on"][1] > 0
+    assert "preset sky, seed 0" in model_page.read_text()
     surveyed.report("winter", out="earlier", as_of=change - 1, site=False)
     assert not Path("earlier/sensitivity.csv").exists()
 

@@ -4,6 +4,7 @@ import pytest
 
 from gwcatdb import Catalogue
 from gwcatdb.domain.errors import GwcatdbError
+from tests.publish.site.support import training_steps
 from tests.support import row_counts, trigger
 
 pytestmark = pytest.mark.usefixtures("undrawn")
@@ -72,3 +73,9 @@ def test_the_two_recipes_stand_side_by_side(table):
     current = catalogue.sql("select model, version from current_scores").to_numpy().tolist()
     classifiers = [[name + end, 1] for name in ("lr", "mlp", "xgboost") for end in ("", "-paper")]
     assert sorted(current) == [["combined", 1], *classifiers]
+    steps = training_steps(Path("paper/models/lr-paper-v1.html"))
+    [[n_read]] = catalogue.sql(
+        "select count(distinct event) from event_triggers where release = 'simulated-mdc' and pipeline = 'gstlal'"
+    ).to_numpy()
+    assert steps["Read"][0] == n_read == sum(steps[step][0] for step in ("Trained on", "Calibrated on", "Tested on"))
+    assert "preset mdc, seed 0, edition 2" in Path("paper/revisions/simulated-mdc-r1.html").read_text()

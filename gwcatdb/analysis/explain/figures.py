@@ -14,14 +14,15 @@ from gwcatdb.arrays import Floats
 from gwcatdb.domain.caveats import describe_versions
 from gwcatdb.domain.rows import Rows
 from gwcatdb.models.explanation import NO_TRIGGER, Breakdown
+from gwcatdb.models.glossary import TERM_MEANINGS
 from gwcatdb.output.page import stamp
-from gwcatdb.output.palette import COLOURS
+from gwcatdb.output.palette import TOWARD_NOISE, TOWARD_SIGNAL
 from gwcatdb.output.plotting import figure_files, house_style, plain
 from gwcatdb.text import csv_text
 
 #: `full` features are too many to draw, so the figures keep the most influential.
 _MOST_INPUTS = 15
-_TOWARD_SIGNAL, _TOWARD_NOISE, _ABSENT = COLOURS[5], COLOURS[0], "#aaaaaa"
+_ABSENT = "#aaaaaa"
 _SWARM_BINS = 100
 
 
@@ -66,10 +67,11 @@ def waterfall(explained: Breakdown, row: int, event: str) -> Figure:
     if len(others):
         labels, steps = [f"The other {len(others)}", *labels], np.append(contributions[others].sum(), steps)
     ends = baseline + np.cumsum(steps)
-    figure = Figure(figsize=(8, 1.9 + 0.33 * len(steps)))
+    meanings = [f"{name}: {TERM_MEANINGS[name]}" for name in explained.names if name in TERM_MEANINGS]
+    figure = Figure(figsize=(8, 1.9 + 0.33 * len(steps) + 0.13 * len(meanings)))
     axes = figure.add_subplot()
     places = np.arange(len(steps))
-    bars = axes.barh(places, steps, 0.65, ends - steps, color=np.where(steps > 0, _TOWARD_SIGNAL, _TOWARD_NOISE))
+    bars = axes.barh(places, steps, 0.65, ends - steps, color=np.where(steps > 0, TOWARD_SIGNAL, TOWARD_NOISE))
     backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
     axes.bar_label(bars, [f"{step:+.2f}" for step in steps], padding=4, fontsize=9, bbox=backing)
     axes.vlines(ends[:-1], places[:-1], places[1:], color="#888888", linewidth=0.7, zorder=0)
@@ -81,7 +83,7 @@ def waterfall(explained: Breakdown, row: int, event: str) -> Figure:
     axes.set_xlabel("Log-odds of a signal")
     axes.set_title(plain(f"{event}, {explained.version}"), loc="left", fontsize=10)
     figure.legend(loc="outside upper right", ncols=2, frameon=False)
-    return stamp(figure, f"{basis(explained)}.")
+    return stamp(figure, "\n".join([*meanings, f"{basis(explained)}."]))
 
 
 def summary(explained: Breakdown) -> Figure:

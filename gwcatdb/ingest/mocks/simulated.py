@@ -20,7 +20,7 @@ from gwcatdb.ingest.preparation import IngestRequest
 from gwcatdb.output.campaign_file import campaign_bytes
 from gwcatdb.simulation import PRESETS, Simulation, simulate
 from gwcatdb.simulation.campaign import simulate_campaign
-from gwcatdb.simulation.presets import BUILT_IN_MOCKS, CAMPAIGN
+from gwcatdb.simulation.presets import BUILT_IN_MOCKS, CAMPAIGN, Preset
 
 log = logging.getLogger(__name__)
 
@@ -71,12 +71,21 @@ def is_built_in(mock: Revision) -> bool:
     return all(source.format == _FORMAT for source in mock.sources)
 
 
+def todays_preset(mock: Revision) -> Preset | None:
+    """The preset that a built-in mock was made from, if it is today's edition. No other's settings are known."""
+    by_origin = {_origin(name): PRESETS[preset] for name, preset in BUILT_IN_MOCKS.items()}
+    return by_origin.get(mock.sources[0].file_name) if mock.sources and is_built_in(mock) else None
+
+
+def _origin(built_in_mock: str) -> str:
+    edition = f", edition {EDITIONS[built_in_mock]}" if EDITIONS[built_in_mock] > 1 else ""
+    return f"simulator, preset {BUILT_IN_MOCKS[built_in_mock]}, seed {DEFAULT_SEED}{edition}"
+
+
 def training_mock(database: Database, reference: str) -> Revision:
     """The mock or campaign that `reference` names. A built-in mock is first stored, unless today's edition is."""
     if preset := BUILT_IN_MOCKS.get(reference):
-        edition = f", edition {EDITIONS[reference]}" if EDITIONS[reference] > 1 else ""
-        origin = f"simulator, preset {preset}, seed {DEFAULT_SEED}{edition}"
-        stored = registry_or_empty(database).revisions_of(reference)
+        origin, stored = _origin(reference), registry_or_empty(database).revisions_of(reference)
         if all(is_built_in(each) and each.sources[0].file_name != origin for each in stored):
             log.info("Simulating the training mock %s", reference)
             delivery = as_delivery(simulate(PRESETS[preset], DEFAULT_SEED), origin)

@@ -8,10 +8,15 @@ from gwcatdb.analysis.explain.revision import answer
 from gwcatdb.candidates.export_table import WHOLE_FILE
 from gwcatdb.cores import aside, n_workers_aside
 from gwcatdb.db.database import Database
+from gwcatdb.db.registry import read_registry
 from gwcatdb.domain.records import ModelVersion, Revision
+from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Record
 from gwcatdb.models.explanation import Question
+from gwcatdb.models.glossary import POPULATION_MEANINGS, SETTING_MEANINGS, term_meanings
 from gwcatdb.models.interface import Model
+from gwcatdb.models.training_counts import training_counts
+from gwcatdb.output.palette import CSS_COLOURS
 from gwcatdb.output.templating import reread
 from gwcatdb.publish.limitations import limits, models_sentence, pairs_sentence
 from gwcatdb.publish.paper.catalogue import catalogue_table
@@ -28,11 +33,13 @@ from gwcatdb.publish.site.list_page import list_page
 from gwcatdb.publish.site.moved_figures import moved_figures
 from gwcatdb.publish.site.plot_data import plot_data
 from gwcatdb.publish.site.replacements import replacing_revisions, replacing_runs
+from gwcatdb.publish.site.simulation_facts import simulation_facts
 from gwcatdb.publish.site.site import Site
 
 log = logging.getLogger(__name__)
 
 PAGE = "index.html"
+_STYLES = "assets/site.css"
 #: The overview stays quick to open. The data files hold every row.
 _MOST_ROWS = 500
 
@@ -50,7 +57,7 @@ def render_site(database: Database, report: Report) -> dict[str, str | bytes]:
         contents = load_contents(database, report)
         events = list(contents.events.values())
         site = Site.of(report, events)
-        files = _other_pages(site, contents)
+        files = _other_pages(site, contents) | _model_pages(site, contents, read_registry(database))
         explained = Explained(explained_ids, answers())
 
     log.info("Writing the pages")
@@ -66,10 +73,11 @@ def render_site(database: Database, report: Report) -> dict[str, str | bytes]:
 
 
 def _other_pages(site: Site, contents: Contents) -> dict[str, str | bytes]:
-    """The overview, the list, the pages of drift, revisions and models, and the scripts and styles."""
+    """The overview, the list, the pages of drift and revisions, and the scripts and styles."""
     report, links = site.report, site.links
     page = partial(site.page, contents=contents, MOST_ROWS=_MOST_ROWS, moved_figures=partial(moved_figures, report))
     files = asset_files(report.options.templates)
+    files[_STYLES] = f"{files[_STYLES]!s}{CSS_COLOURS}"
     files[PAGE] = page(
         "site/index.html",
         root="",
@@ -97,14 +105,34 @@ def _other_pages(site: Site, contents: Contents) -> dict[str, str | bytes]:
             root="../",
             revision=revision,
             versions=versions,
+            simulation=simulation_facts(revision),
             own_changes=[each for each in contents.changes if each.new.id == revision.id],
             drops=[drop for drop in contents.drops if drop.by.id == revision.id],
             replacing=replacing_revisions(report.registry, revision),
         )
+    return files
+
+
+def _model_pages(site: Site, contents: Contents, whole: Registry) -> dict[str, str | bytes]:
+    """Only the `whole` registry has the mock that gave a campaign its noise."""
+    revisions, versions = _mentioned(contents)
+    files: dict[str, str | bytes] = {}
     for version in versions:
-        replacing = replacing_runs(report.registry, version)
-        files[links.version(version.id)] = page(
-            "site/model.html", root="../", version=version, revisions=revisions, replacing=replacing
+        campaign = version.settings.campaign
+        mock = whole.revision(campaign.noise_mock, allow_retracted=True) if campaign else version.training
+        files[site.links.version(version.id)] = site.page(
+            "site/model.html",
+            root="../",
+            contents=contents,
+            version=version,
+            revisions=revisions,
+            replacing=replacing_runs(site.report.registry, version),
+            mock=mock,
+            simulation=simulation_facts(mock),
+            counts=training_counts(version, mock),
+            terms=term_meanings(version),
+            POPULATION_MEANINGS=POPULATION_MEANINGS,
+            SETTING_MEANINGS=SETTING_MEANINGS,
         )
     return files
 

@@ -12,6 +12,7 @@ import pytest
 import gwcatdb
 from gwcatdb.domain.errors import GwcatdbError, RefusedError
 from tests.databases import tamper
+from tests.publish.site.support import training_steps
 from tests.sky import sky_rows
 from tests.support import T0, members_of, row_counts, trigger, with_new_checksums, write_table, zipped
 
@@ -263,6 +264,9 @@ def test_what_reads_stored_scores_shows_them(scored, undrawn, caplog):
     assert UP in pd.read_csv("report/up-ranked.csv")["candidate"].tolist()
     assert "computed outside gwcatdb" in Path("report/provenance.tex").read_text()
     assert "not scored" not in Path(f"report/events/{UP}.html").read_text()
+    steps = training_steps(Path("report/models/mine-v1.html"))
+    assert list(steps) == ["Available", "Read", "Not held out", "Calibrated on", "Tested on"]
+    assert steps["Available"][0] > steps["Read"][0] == steps["Not held out"][0] + steps["Calibrated on"][0]
     scored.refresh("sky")
     assert "as needing `score --scores`: mine." in caplog.text
     compared = scored.compare("sky", ["mine", "lr"], out="compared").set_index("candidate")

@@ -101,7 +101,7 @@ def test_a_number_can_be_followed_to_its_source(page, report, followed):
     expect(page.locator(".explanation").first).to_contain_text("no trigger")
     assert page.get_by_role("link", name="at GWOSC").get_attribute("href").startswith("https://gwosc.org/")
     page.get_by_role("link", name="lr@1").first.click()
-    expect(page.locator("table")).to_contain_text(re.compile("member-000.npz[0-9a-f]{64}"))
+    expect(page.get_by_label("Stored parts")).to_contain_text(re.compile("member-000.npz[0-9a-f]{64}"))
     page.get_by_role("link", name="spring@1").click()
     expect(page.locator("main")).to_contain_text(re.compile(r"simulated-spring\.csv.*SHA-256 [0-9a-f]{64}"))
 
@@ -113,6 +113,23 @@ def test_a_page_fits_a_phone(page, report, path):
     expect(page.locator("td").first).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
+
+
+def test_a_tables_headings_stay_in_view_below_the_contents(page, report):
+    page.route("**/plot*.js", lambda route: route.fulfill(body=""))
+    visit(page, report, "index.html")
+    table = page.locator("#catalogue-table")
+    for width in (1200, 390):
+        page.set_viewport_size({"width": width, "height": 400})
+        table.evaluate("(table) => { table.scrollIntoView(); scrollBy(0, 90); table.parentNode.scrollLeft = 99; }")
+        page.wait_for_function(
+            """() => {
+                const name = document.querySelector("#catalogue-table th").getBoundingClientRect();
+                return Math.abs(name.top - document.querySelector(".contents").getBoundingClientRect().bottom) < 2
+                    && name.left > 0;
+            }"""
+        )
+        assert table.bounding_box()["y"] < 0
 
 
 def test_text_stays_text_and_steers_no_path(page, awkward):
