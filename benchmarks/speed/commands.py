@@ -19,10 +19,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from astropy.table import Table as AstropyTable
 
 import gwcatdb
 from benchmarks.speed.everyday import timed
 from gwcatdb.domain.reviews import REVIEW_STATUSES
+from gwcatdb.files import write_files
+from gwcatdb.output.single_file import file_writer
+from gwcatdb.output.table import Field, Table
 from gwcatdb.simulation import PRESETS, simulate
 from tests.followup.support import binary, write_bilby, write_strain
 
@@ -30,6 +34,7 @@ _COLUMNS = ["gps_time", "pipeline", "far_hz", "snr", "p_astro", "chirp_mass"]
 #: Fewer than the simulation gives, so that it always runs long enough.
 _CANDIDATES_PER_DAY = 50
 _N_MATCHED_RELEASES, _FEW_DECISIONS = 20, 20
+_KINDS = {"f": float, "i": int, "b": bool}
 _DB = "catalogue.sqlite"
 _SHEETS = [Path(name) for name in ("all.csv", "few.csv", "all.xlsx", "few.xlsx")]
 
@@ -57,7 +62,8 @@ def candidate_numbers(triggers):
 
 def add_releases_to_match(survey):
     """Each finds four in five of the same candidates, which are a tenth as many as the catalogue's."""
-    rng, triggers = np.random.default_rng(survey.seed), pd.read_csv("first.csv")
+    # Marked as simulated, each would be a mock, and share no event with another.
+    rng, triggers = np.random.default_rng(survey.seed), pd.read_csv("first.csv").drop(columns="simulated")
     triggers = triggers[candidate_numbers(triggers) < survey.size / 10]
     for number in range(_N_MATCHED_RELEASES):
         found = triggers[rng.random(len(triggers)) < 0.8]
@@ -72,13 +78,12 @@ def write_sheet(survey, file):
     rows["review_note"] = [f"Seen in scan {number}" for number in rng.integers(1000, size=len(rows))]
     if file.stem == "few":
         rows.loc[_FEW_DECISIONS:, ["review", "review_note"]] = None
-    (rows.to_csv if file.suffix == ".csv" else rows.to_excel)(file, index=False)
+    fields = [Field(name, "", _KINDS.get(dtype.kind, str)) for name, dtype in rows.dtypes.items()]
+    write_files(file.parent, {file.name: file_writer(file)(Table("catalogue", "", "", fields, rows))})
 
 
 def astropy_writer(survey):
-    from astropy.table import Table
-
-    table = Table.from_pandas(gwcatdb.Catalogue(_DB).export("run").rows)
+    table = AstropyTable.from_pandas(gwcatdb.Catalogue(_DB).export("run").rows)
     start = time.process_time()
     table.write(io.StringIO(), format="ascii.ecsv")
     return time.process_time() - start

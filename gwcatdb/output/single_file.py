@@ -1,18 +1,13 @@
 """A table's data as one file, in the format that the file's name asks for."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from gwcatdb.domain.errors import InputError
-from gwcatdb.domain.rows import Rows
 from gwcatdb.output.table import Table
-from gwcatdb.text import frame_csv, one_line
-
-_MOST_EXCEL_ROWS = 2**20 - 1
+from gwcatdb.text import frame_csv
 
 
 def file_writer(path: Path) -> Callable[[Table], str | bytes]:
@@ -70,46 +65,9 @@ def _parquet(table: Table) -> bytes:
 
 
 def _excel(table: Table) -> bytes:
-    from openpyxl import Workbook
-    from openpyxl.utils import get_column_letter
-    from openpyxl.worksheet.datavalidation import DataValidation
+    from gwcatdb.output.workbook import workbook_bytes
 
-    if len(table.frame) > _MOST_EXCEL_ROWS:
-        raise InputError(f"Excel holds {_MOST_EXCEL_ROWS:,} rows, not {len(table.frame):,}. Give --out FILE.parquet.")
-    workbook, last_row = Workbook(write_only=True), len(table.frame) + 1
-    rows, columns, provenance = map(workbook.create_sheet, (table.name, "columns", "provenance"))
-    rows.freeze_panes, rows.auto_filter.ref = "B2", f"A1:{get_column_letter(len(table.data_fields))}{last_row}"
-    for number, field in enumerate(table.data_fields, start=1):
-        letter = get_column_letter(number)
-        longest = table.frame[field.name].str.len().max() if field.kind is str else 13
-        rows.column_dimensions[letter].width = 3 + min(40, max(len(field.name), 0 if pd.isna(longest) else longest))
-        if field.choices:
-            cells = f"{letter}2:{letter}{last_row}"
-            menu = DataValidation("list", formula1=f'"{",".join(field.choices)}"', allow_blank=True, sqref=cells)
-            rows.data_validations.append(menu)
-    columns.column_dimensions["A"].width = 32
-    _append(rows, [table.frame.columns, *Rows.from_frame(table.frame).values])
-    _append(
-        columns,
-        [("column", "unit", "meaning"), *((field.name, field.unit, field.description) for field in table.data_fields)],
-    )
-    _append(provenance, [(line,) for line in (table.title, *table.provenance)])
-    written = io.BytesIO()
-    workbook.save(written)
-    return written.getvalue()
-
-
-def _append(worksheet: Any, rows: Sequence[Any]) -> None:
-    from openpyxl.cell import WriteOnlyCell
-
-    def as_text(text: str) -> Any:
-        """It would otherwise store text that starts with = as a formula."""
-        cell = WriteOnlyCell(worksheet, one_line(text))
-        cell.data_type = "s"
-        return cell
-
-    for row in rows:
-        worksheet.append([as_text(value) if isinstance(value, str) else value for value in row])
+    return workbook_bytes(table)
 
 
 _WRITERS: dict[str, Callable[[Table], str | bytes]] = {

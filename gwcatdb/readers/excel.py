@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 import zipfile
 import zlib
@@ -15,6 +16,8 @@ from gwcatdb.readers import delimited
 from gwcatdb.readers.containers import damaged, too_large
 from gwcatdb.readers.recognition import chosen_table
 from gwcatdb.readers.request import Reading, Request, UnrecognisedError
+
+_INLINE_TEXT = re.compile(rb't="inlineStr"><is><t>([^<]*)</t></is>')
 
 
 def recognises(head: bytes) -> bool:
@@ -38,9 +41,10 @@ def _sheets(content: bytes, file: str) -> dict[str, str]:
                 raise UnrecognisedError(f"{file} is a zip file, and no Excel workbook. Unzip it, and give the folder.")
             if sum(part.file_size for part in archive.infolist()) > (limit := limits.in_memory_bytes(len(content))):
                 raise too_large(file, "unpacks to", limit)
+            unpacked = _with_plain_text(archive)
         # Its warnings are about styles and extensions, none of which we read.
         with warnings.catch_warnings(action="ignore"):
-            workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            workbook = openpyxl.load_workbook(unpacked, read_only=True, data_only=True)
             return {sheet.title: _as_csv(sheet) for sheet in workbook.worksheets} or {"": ""}
     except InputError:
         raise
@@ -48,10 +52,19 @@ def _sheets(content: bytes, file: str) -> dict[str, str]:
         raise damaged(file, error) from None
 
 
+def _with_plain_text(archive: zipfile.ZipFile) -> io.BytesIO:
+    """The workbook, with unstyled text in the other form that the format has, which openpyxl reads far sooner."""
+    unpacked = io.BytesIO()
+    with zipfile.ZipFile(unpacked, "w") as copy:
+        for name in dict.fromkeys(archive.namelist()):
+            copy.writestr(name, _INLINE_TEXT.sub(rb't="str"><v>\1</v>', archive.read(name)))
+    return unpacked
+
+
 def _as_csv(sheet: Any) -> str:
     # Some programs record too small a size, and rows would be lost.
     sheet.reset_dimensions()
-    rows = [[_cell(value) for value in row] for row in sheet.iter_rows(values_only=True)]
+    rows = [["" if value is None else _cell(value) for value in row] for row in sheet.iter_rows(values_only=True)]
     for row in rows:
         while row and not row[-1]:
             row.pop()
@@ -62,6 +75,4 @@ def _as_csv(sheet: Any) -> str:
 
 
 def _cell(value: Any) -> str:
-    if isinstance(value, datetime):
-        return value.isoformat()
-    return "" if value is None else " ".join(str(value).split())
+    return value.isoformat() if isinstance(value, datetime) else " ".join(str(value).split())
