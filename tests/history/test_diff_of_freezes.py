@@ -147,7 +147,7 @@ def test_freezes_that_released_code_stored(caplog):
 def test_a_later_combined_model_does_not_rewrite_the_frozen_lists(short_mock, table):
     catalogue = Catalogue()
     catalogue.ingest(short_mock.triggers, injections=short_mock.injections, release="mock")
-    loud = trigger(100.5, "pycbc", far_hz=1e-13, snr=20, p_astro=0.99, chirp_mass=25.0)
+    loud = trigger(100.5, "pycbc", far_hz="<1e-13", snr=20, p_astro=0.99, chirp_mass=25.0)
     catalogue.ingest(table(*sky_rows(), loud), release="a")
     catalogue.train("lr", on="mock", classifier="lr", for_release="a", pipelines="gstlal,mbta")
     catalogue.score()
@@ -160,6 +160,7 @@ def test_a_later_combined_model_does_not_rewrite_the_frozen_lists(short_mock, ta
         ["GW200101_000000", "up-ranked", "up-ranked", False],
     ]
     assert rows["in_catalogue_after"].all()
+    assert rows.loc[0, ["model_after", "combined_far_bound_after"]].tolist() == ["lr@1", "<"]
     assert set(rows["cause"]) == {"no combined p_astro for a@1"}
 
 

@@ -112,7 +112,8 @@ def _under(
     frame["list_before"], frame["list_after"] = standing.unless_left_out(before["list"], after["list"])
     if not new.gives("combined_p_astro"):
         # They may be all that moved, as where a candidate became secure.
-        frame.update(standing.combined_figures[is_flipped])
+        figures = standing.combined_figures[is_flipped]
+        frame[figures.columns] = figures
     frame[f"{figure}_change"] = change
 
     if step.can_split:
