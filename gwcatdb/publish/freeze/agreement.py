@@ -1,7 +1,7 @@
 """Whether a freeze's scores follow from its triggers and models, and its tables from its scores."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any
 
@@ -164,28 +164,30 @@ class FrozenRows:
                 for figure, label in product(_figures(), ("", f"_{version}", f"_{version.rpartition('@')[0]}")):
                     sources.setdefault(figure + label, {}).setdefault(figure, []).append(run["id"])
         key = "event" if name == TABLES + WHOLE_FILE else "candidate"
-        events = read_sheet(self.archive, name, {key: str}, optional=True)
-        for column in possible_columns(self.archive, name, sources):
-            if compared_columns().get(column) is str:
-                continue
-            table = events.join(read_sheet(self.archive, name, {column: float}, optional=True)).dropna()
+        named = possible_columns(self.archive, name, sources)
+        columns = [column for column in named if compared_columns().get(column) is not str]
+        table = read_sheet(self.archive, name, {key: str} | dict.fromkeys(columns, float), optional=True)
+        table = table.dropna(subset=key).set_index(key)
+        for column in columns:
             frozen = pd.concat(self._by_event(figure, run_ids) for figure, run_ids in sources[column].items())
-            yield from _unmatched(name, table[key], table[column], frozen.index, frozen)
+            yield from _unmatched(name, table[column].dropna(), frozen)
 
     def _by_event(self, figure: str, run_ids: list[int]) -> pd.Series:
-        scores = self.scores[self.scores["score_run_id"].isin(run_ids)]
-        return scores.reindex(columns=["event", figure]).set_index("event")[figure]
+        scores = self.scores.reindex(columns=["event", figure])
+        return scores[self.scores["score_run_id"].isin(run_ids).to_numpy()].set_index("event")[figure]
 
     def _history_faults(self) -> Iterator[str]:
-        types = dict.fromkeys(["candidate", "release", "revision", "model", "version"], str)
-        labels = read_sheet(self.archive, _HISTORY_TABLE, types, optional=True)
-        scores = self.scores.reindex(columns=["event", "revision", "model", *_figures()])
-        frozen = [f"{row[0]} in {row[1]} under {row[2]}" for row in scores.to_numpy()]
-        for figure in possible_columns(self.archive, _HISTORY_TABLE, _figures()):
-            table = labels.join(read_sheet(self.archive, _HISTORY_TABLE, {figure: float}, optional=True))
-            table = table.dropna(subset=figure)
-            shown = (f"{row[0]} in {row[1]}@{row[2]} under {row[3]}@{row[4]}" for row in table.to_numpy())
-            yield from _unmatched(_HISTORY_TABLE, shown, table[figure], frozen, scores[figure])
+        labels = ["candidate", "release", "revision", "model", "version"]
+        figures = possible_columns(self.archive, _HISTORY_TABLE, _figures())
+        types = dict.fromkeys(labels, str) | dict.fromkeys(figures, float)
+        table = read_sheet(self.archive, _HISTORY_TABLE, types, optional=True)
+        rows = table[labels].to_numpy()
+        table = table.set_axis([f"{row[0]} in {row[1]}@{row[2]} under {row[3]}@{row[4]}" for row in rows])
+        scores = self.scores[self.scores["event"].isin(set(table["candidate"]))]
+        keys = [f"{row[0]} in {row[1]} under {row[2]}" for row in scores[["event", "revision", "model"]].to_numpy()]
+        frozen = scores.reindex(columns=figures).set_axis(keys)
+        for figure in figures:
+            yield from _unmatched(_HISTORY_TABLE, table[figure].dropna(), frozen[figure])
 
 
 def _figures() -> list[str]:
@@ -205,17 +207,16 @@ def _withheld_faults(model: Record, stored: pd.DataFrame) -> Iterator[str]:
         yield f"{SCORES} has {name} under {model['name']}, which gives none."
 
 
-def _unmatched(
-    table: str, keys: Iterable[str], values: pd.Series, frozen_keys: Iterable[str], frozen_values: pd.Series
-) -> Iterator[str]:
-    frozen: dict[str, list[float]] = {}
-    for key, value in zip(frozen_keys, frozen_values, strict=True):
-        frozen.setdefault(key, []).append(value)
-    is_relative = is_far(str(frozen_values.name))
-    for key, value in zip(keys, values, strict=True):
-        allowed = TOLERANCE * (abs(value) if is_relative else 1)
-        if not any(value == score or abs(value - score) <= allowed for score in frozen.get(key, ())):
-            yield f"{table}: {key} has {values.name} {value:.12g}, which is not its score in {SCORES}."
+def _unmatched(table: str, shown: pd.Series, frozen: pd.Series) -> Iterator[str]:
+    """A fault for each figure that is not among the frozen ones under its key. Both are indexed by those keys."""
+    is_relative = is_far(str(frozen.name))
+    by_key: dict[str, list[float]] = {}
+    for key, value in zip(frozen.index.tolist(), frozen.tolist(), strict=True):
+        by_key.setdefault(key, []).append(value)
+    for key, value in zip(shown.index.tolist(), shown.tolist(), strict=True):
+        scores, allowed = by_key.get(key, []), TOLERANCE * (abs(value) if is_relative else 1)
+        if value not in scores and not any(abs(value - score) <= allowed for score in scores):
+            yield f"{table}: {key} has {shown.name} {value:.12g}, which is not its score in {SCORES}."
 
 
 def _inputs(model: Record) -> tuple[Pair, ...]:
