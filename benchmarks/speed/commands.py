@@ -61,14 +61,18 @@ def candidate_numbers(triggers):
 
 
 def add_releases_to_match(survey):
-    """Each finds four in five of the same candidates, which are a tenth as many as the catalogue's."""
+    """Each has a fiftieth of the catalogue, moved to one time, and all have the same few signals too.
+
+    So the rows grow with the releases, as they do where each search has its own noise.
+    """
     # Marked as simulated, each would be a mock, and share no event with another.
-    rng, triggers = np.random.default_rng(survey.seed), pd.read_csv("first.csv").drop(columns="simulated")
-    triggers = triggers[candidate_numbers(triggers) < survey.size / 10]
+    triggers = pd.read_csv("first.csv").drop(columns="simulated")
+    parts = candidate_numbers(triggers) // (survey.size / 50)
+    triggers["gps_time"] -= triggers["gps_time"].groupby(parts).transform("min") - triggers["gps_time"].min()
+    triggers["gps_time"] += 10 * parts
+    is_common = (parts == _N_MATCHED_RELEASES) & (triggers["p_astro"] > 0.5)
     for number in range(_N_MATCHED_RELEASES):
-        found = triggers[rng.random(len(triggers)) < 0.8]
-        found = found.assign(far_hz=found["far_hz"] * rng.uniform(0.5, 1, len(found)))
-        gwcatdb.Catalogue(_DB).ingest(found, release=f"r{number}")
+        gwcatdb.Catalogue(_DB).ingest(triggers[(parts == number) | is_common], release=f"r{number}")
 
 
 def write_sheet(survey, file):
