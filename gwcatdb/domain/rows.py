@@ -21,7 +21,7 @@ class Rows:
     @classmethod
     def from_records(cls, columns: Sequence[str], records: Iterable[Mapping[str, Any]], caveat: str = "") -> "Rows":
         """Pick `columns` from each record, with None for those that it lacks."""
-        return cls(tuple(columns), [tuple(record.get(column) for column in columns) for record in records], caveat)
+        return cls(tuple(columns), [tuple(map(record.get, columns)) for record in records], caveat)
 
     @classmethod
     def from_frame(cls, frame: "pd.DataFrame") -> "Rows":

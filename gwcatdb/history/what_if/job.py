@@ -5,6 +5,7 @@ import numbers
 import os
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import cast
 
 import pandas as pd
@@ -13,6 +14,7 @@ import sqlalchemy as sa
 from gwcatdb.candidates.find import find_candidate, find_event
 from gwcatdb.db.bulk import read_frame
 from gwcatdb.db.database import Database
+from gwcatdb.db.event_scores import event_scores
 from gwcatdb.db.lookups import loudest_of_candidate
 from gwcatdb.db.registry import snapshot
 from gwcatdb.domain.caveats import simulation_caveat
@@ -27,7 +29,6 @@ from gwcatdb.domain.records import Event, ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
 from gwcatdb.files import HeldTable, TableLike, user_path, user_table
-from gwcatdb.history.records import score_records
 from gwcatdb.history.what_if.alterations import Alterations, altered, parse_alterations
 from gwcatdb.history.what_if.scoring import able_versions, lacking_inputs, score_in_memory, warn_beyond_cut
 from gwcatdb.ingest.checks.copied_data import without_row_numbers
@@ -49,6 +50,7 @@ _COLUMNS = (
     "verdict_before", "verdict", "outlier_reason", "max_p_astro_bound",
     *(name + side for name in COMBINED_FIGURES for side in ("_before", "")),
 )  # fmt: skip
+_SHOWN_BEFORE = [name.removesuffix("_before") for name in _COLUMNS if name.endswith("_before")]
 _LOOKS_LIKE_A_FILE = re.compile(r"/|\.[a-z]\w*$", re.IGNORECASE)
 
 
@@ -205,25 +207,25 @@ def _rows(
 
     `events` is by candidate. The `_before` columns are the stored score, or else that of the `original` triggers.
     """
-    found = score_records(connection, registry, events["id"])
-    stored = {(each["event_id"], each["revision_id"], each["model_version_id"]): each for each in found}
-    scorers = [load_scorer(connection, revision, each, registry.run(revision, each)) for each in versions]
-    scores = [
-        score_in_memory(connection, revision, *each, triggers, events) for each in zip(versions, scorers, strict=True)
-    ]
+    by_version = []
+    for version in versions:
+        run = registry.run(revision, version)
+        score = partial(score_in_memory, connection, revision, version, load_scorer(connection, revision, version, run))
+        after = score(triggers, events)
+        stored = event_scores(connection, run, events["id"], _SHOWN_BEFORE) if run else {}
+        before = {candidate: stored[key] for candidate, key in events[["id"]].itertuples() if key in stored}
+        if not before and original is not None:
+            before = score(original, events)
+        stamp = {"release": revision.release, "revision": revision.number, "model": version.name}
+        stamp |= {"version": version.number, "trained_on": str(version.training)}
+        by_version.append((before, after, stamp | {"training_data": version.training.training_kind}))
     records = []
-    for candidate, event_id, name, gps_time in events[["id", "name", "gps_time"]].itertuples():
-        for version, scorer, scored in zip(versions, scorers, scores, strict=True):
-            before, after = stored.get((event_id, revision.id, version.id)), scored.get(candidate, {})
-            if before is None and original is not None:
-                before = score_in_memory(connection, revision, version, scorer, original, events).get(candidate)
+    for candidate, name, gps_time in events[["name", "gps_time"]].itertuples():
+        for before, after, stamp in by_version:
+            old, new = before.get(candidate, {}), after.get(candidate, {})
+            record = {f"{column}_before": old.get(column) for column in _SHOWN_BEFORE} | new | stamp
             records.append(
-                {f"{column}_before": value for column, value in (before or {}).items()}
-                | after
-                | {"event": name, "gps_time": gps_time, "max_p_astro_bound": after.get("p_astro_bound")}
-                | {"release": revision.release, "revision": revision.number}
-                | {"model": version.name, "version": version.number}
-                | {"trained_on": str(version.training), "training_data": version.training.training_kind}
+                record | {"event": name, "gps_time": gps_time, "max_p_astro_bound": new.get("p_astro_bound")}
             )
     if unscored := len({record["event"] for record in records if "probability" not in record}):
         log.warning("Not scored, for want of a trigger from a model's pipelines: %s.", counted(unscored, "candidate"))
