@@ -102,6 +102,7 @@ def test_a_release_is_explained_and_models_are_compared(mock_only, sky_files, cl
     mock_only.score("winter")
     result = cli("compare", "winter", "lr", "lr-paper", "--out", "both")
     assert result.status == 0, result.err
+    assert result.out.startswith("A report with lr@1 and lr-paper@1 lists ")
     compared = pd.read_csv("both/agreement.csv")
     assert compared["confidence_lr@1"].tolist() == pytest.approx(unscored["confidence_lr@1"].tolist())
     stored = mock_only.sql(

@@ -1,7 +1,7 @@
 """Compare: where several models agree on one revision. Nothing is stored."""
 
-import logging
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -25,16 +25,21 @@ from gwcatdb.domain.thresholds import Thresholds
 from gwcatdb.output.folder import write_output
 from gwcatdb.output.plotting import for_notebooks
 
-log = logging.getLogger(__name__)
+
+@dataclass(frozen=True)
+class Comparison(Rows):
+    """A row for each candidate that the models list or differ on, and the counts in words."""
+
+    summary: str = field(kw_only=True)
 
 
-def compare(database: Database, release: str, models: Sequence[str], out: Path | None) -> Rows:
+def compare(database: Database, release: str, models: Sequence[str], out: Path | None) -> Comparison:
     table = _table(database, release, models, is_for_a_paper=bool(out))
     if out:
         write_output(out, "compare", comparison_files(table))
-    log.warning(comparison_summary(table))
     rows = agreement_table(table).rows()
-    return Rows(rows.columns, rows.values, caveat_on([table.revision], table.listers))
+    caveat = caveat_on([table.revision], table.listers)
+    return Comparison(rows.columns, rows.values, caveat, summary=comparison_summary(table))
 
 
 def compare_figure(database: Database, release: str, models: Sequence[str]) -> Figure:
