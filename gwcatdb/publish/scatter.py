@@ -9,7 +9,7 @@ from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.domain.frames import read_by
 from gwcatdb.domain.pipelines import printed_pipelines
 from gwcatdb.domain.units import SECONDS_PER_YEAR
-from gwcatdb.output.palette import COLOURS, FURTHER_COLOURS
+from gwcatdb.output.palette import COLOURS, FURTHER_COLOURS, LIST_COLOURS
 from gwcatdb.publish.report import Report
 
 #: For matplotlib, for plotly, and as text. They repeat, for readers who cannot tell the colours apart.
@@ -112,9 +112,6 @@ def combined_points(report: Report) -> pd.DataFrame:
 
 #: For `combined_points`, by `listed_as`. The candidates of no list are under None.
 LIST_LOOKS = {
-    None: Look("#999999", *_SHAPES[0]),
-    "up": Look(COLOURS[2], *_SHAPES[2]),
-    "flagged": Look(COLOURS[1], *_SHAPES[3]),
-    "down": Look(COLOURS[5], *_SHAPES[5]),
-    "secure": Look(COLOURS[0], *_SHAPES[1]),
+    name: Look(LIST_COLOURS[name], *_SHAPES[shape])
+    for name, shape in {None: 0, "up": 2, "flagged": 3, "down": 5, "secure": 1}.items()
 }
