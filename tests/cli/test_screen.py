@@ -47,7 +47,7 @@ def test_every_look_up_fits_a_screen_and_shows_no_probability(cli, sky):
     for command in commands:
         result = cli("--db", address(sky), *command)
         table = [line for line in result.out.splitlines() if "  " in line.strip()]
-        assert (result.status, max(map(len, table)) <= 100) == (0, True), command
+        assert (result.status, max(map(len, result.out.splitlines())) <= 100) == (0, True), command
         assert len((result.out + result.err).splitlines()) <= 30, command
         assert not any("probability" in line for line in table), command
 
