@@ -11,11 +11,10 @@ from gwcatdb.domain.caveats import coverage_sentences
 from gwcatdb.domain.columns import COLUMNS, Column
 from gwcatdb.domain.errors import InputError
 from gwcatdb.domain.prose import listed
-from gwcatdb.domain.quantities import RETRACTED
+from gwcatdb.domain.quantities import LISTED, NOT_LISTED, NOT_SEARCHED, RETRACTED
 from gwcatdb.domain.records import Revision
 from gwcatdb.domain.registry import Registry
 
-LISTED, NOT_LISTED, NOT_SEARCHED = "listed", "not listed", "not searched"
 _FIGURES = (
     "best_far_per_year", "best_far_bound", "best_p_astro", "best_p_astro_bound", "snr", "chirp_mass", "total_mass",
     "pipelines", "gps_time",

@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from gwcatdb.candidates.beside import LISTED, NOT_SEARCHED, SAME_STRAIN, OtherRelease
+from gwcatdb.candidates.beside import SAME_STRAIN, OtherRelease
 from gwcatdb.candidates.export_table import DATA, origin_sentence
 from gwcatdb.candidates.fields import other_release_fields
 from gwcatdb.domain.best import reaches
 from gwcatdb.domain.caveats import simulated_candidates_caveat
 from gwcatdb.domain.columns import COLUMNS
 from gwcatdb.domain.prose import counted, listed
+from gwcatdb.domain.quantities import LISTED, NOT_SEARCHED
 from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD
 from gwcatdb.output.table import Field, Table
 

@@ -40,11 +40,13 @@ def compare(
         return
     print_result(wrapped([rows.summary]), end="\n\n")
     shown = [name for name in rows.columns if name not in ("models_agreeing", "max_p_astro_bound")]
-    records = (with_combined_bounds(with_bound(each)) for each in rows.records())
+    records = (
+        with_combined_bounds(with_bound(each)) | {"listed_as": each["listed_as"] or "split"} for each in rows.records()
+    )
     values = [tuple(_cell(name, each[name]) for name in shown) for each in records]
     versions = [name.removeprefix("confidence_") for name in shown if name.startswith("confidence_")]
     table = Rows(tuple(name.removeprefix("confidence_") for name in shown), values)
-    main = ["candidate", "verdict", "listed_as", "max_p_astro", *versions, "combined_p_astro"]
+    main = ["candidate", "listed_as", "max_p_astro", *versions, "combined_p_astro"]
     print_table(table, main=main, most_rows=_MOST_ROWS)
     if out:
         print_result(f"Open {out / 'index.html'}")

@@ -8,6 +8,7 @@ from gwcatdb.cli import options
 from gwcatdb.cli.messages import is_verbose, print_aside, print_result
 from gwcatdb.cli.output import Format, as_rows, print_rows
 from gwcatdb.cli.screen import print_table
+from gwcatdb.domain.quantities import LISTED, NOT_LISTED
 from gwcatdb.domain.rounding import far_text, p_astro_text
 from gwcatdb.domain.rows import Record, Rows
 
@@ -53,8 +54,6 @@ def crossmatch(
 
 def _spread_of_p_astro(record: Record, labels: Sequence[str]) -> float:
     """Among the releases that searched then. One that does not list the event counts as giving it 0."""
-    from gwcatdb.candidates.beside import NOT_LISTED
-
     said = (0.0 if record[f"status_{label}"] == NOT_LISTED else record[f"best_p_astro_{label}"] for label in labels)
     known: list[float] = [p_astro for p_astro in said if p_astro is not None]
     return max(known) - min(known) if known else 0.0
@@ -62,8 +61,6 @@ def _spread_of_p_astro(record: Record, labels: Sequence[str]) -> float:
 
 def _shown(record: Record, labels: Sequence[str]) -> Record:
     """Each release's best figures with their bounds or, where it has no such event, why not."""
-    from gwcatdb.candidates.beside import LISTED
-
     cells = {}
     for label in labels:
         status = record[f"status_{label}"]

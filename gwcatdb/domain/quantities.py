@@ -16,6 +16,8 @@ SOURCE_CLASSES = ("p_bns", "p_nsbh", "p_bbh")
 
 #: The one value of `superevent_status`. GraceDB has withdrawn such a candidate, so it is in no catalogue or selection.
 RETRACTED = "retracted"
+#: With that, what one release can say of an event in another.
+LISTED, NOT_LISTED, NOT_SEARCHED = "listed", "not listed", "not searched"
 
 #: The quantities behind each pipeline's features (arXiv:2607.07272, A.1): 3 in `basic`, 21 in `full`.
 FEATURE_SETS = {

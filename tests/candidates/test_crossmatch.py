@@ -77,7 +77,8 @@ def test_not_listed_differs_from_not_searched(furnished, clone, table, cli):
     }
     printed = cli("--db", catalogue.database, "crossmatch", "4-OGC", "sky", "spring")
     assert "not searched" in printed.out
-    assert "3 lie in a time that sky or spring searched, and 3 of those match" in printed.err
+    assert printed.out.startswith("In both 4-OGC and sky: ")
+    assert "3 lie in a time that sky or spring searched, and 3 of those match" in match.account()
     apart = catalogue.crossmatch("sky", "spring", out="apart.fits")
     assert apart.rows.empty
     assert "no event in a time that both searched" in apart.summary

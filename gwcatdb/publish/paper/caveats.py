@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from gwcatdb.candidates.beside import NOT_SEARCHED, SAME_STRAIN
+from gwcatdb.candidates.beside import SAME_STRAIN
 from gwcatdb.domain.prose import listed
+from gwcatdb.domain.quantities import NOT_SEARCHED
 from gwcatdb.domain.records import ON_A_CAMPAIGN
 from gwcatdb.output.table import Record
 from gwcatdb.publish.report import Report

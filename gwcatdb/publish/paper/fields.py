@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from gwcatdb.candidates.beside import NOT_SEARCHED
 from gwcatdb.candidates.fields import MODELS, TRAINED_ON, data_source, other_release_fields
 from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.domain.columns import COLUMNS, SCORE_COLUMNS, SEARCH_COLUMNS, TEMPLATE_COLUMNS, Column
 from gwcatdb.domain.detectors import ONE_LIGO_NOTE
 from gwcatdb.domain.prose import listed
+from gwcatdb.domain.quantities import NOT_SEARCHED
 from gwcatdb.domain.rounding import catalogue_far_text
 from gwcatdb.output.latex import Latex, escape, join
 from gwcatdb.output.table import Field, Record

@@ -5,10 +5,10 @@ from typing import Any
 
 from jinja2.utils import htmlsafe_json_dumps
 
-from gwcatdb.candidates.beside import LISTED
 from gwcatdb.candidates.export_table import WHOLE_FILE
 from gwcatdb.domain.detectors import NETWORK, ligo_off
 from gwcatdb.domain.pipelines import printed_pipeline
+from gwcatdb.domain.quantities import LISTED
 from gwcatdb.domain.rows import Record
 from gwcatdb.domain.verdicts import LISTS
 from gwcatdb.publish.report import Report
