@@ -182,10 +182,10 @@ class Draft:
             and name not in self._stored_owners
         ]
         stored = set(self._timeline.stored_names()) if aliases else set()
-        # pandas is slow to find the type of a long list.
+        # pandas is slow to find the type of a long list, and the database would only turn its text back into these.
         new_events = {
             "id": first_new_id + np.arange(len(times)),
-            "name": pd.array(names, "str"),
+            "name": pd.Series(names, dtype=object),
             "gps_time": np.array(times),
         }
         return Matches(

@@ -77,8 +77,9 @@ class FileColumn:
 
     def refuse(self, wrong: pd.Series, cause: Callable[[int], str]) -> None:
         """If any rows are `wrong`, raise an error that quotes the first and goes on with its `cause`."""
-        rows = pd.DataFrame({"file": self.file, "row": wrong.index[wrong]})
-        refuse_rows(rows, lambda first: f"{self.quote(first['row'])}, {cause(first['row'])}")
+        if wrong.any():
+            rows = pd.DataFrame({"file": self.file, "row": wrong.index[wrong]})
+            refuse_rows(rows, lambda first: f"{self.quote(first['row'])}, {cause(first['row'])}")
 
 
 Table = Sequence[FileColumn]

@@ -40,7 +40,8 @@ def far_fault(rows: pd.DataFrame, *, is_mock: bool) -> str | None:
 
 def _too_high(rows: pd.DataFrame, span_s: float) -> str | None:
     far_hz = rows["far_hz"]
-    if len(wild := rows[far_hz > _HIGHEST_HZ]):
+    if far_hz.max() > _HIGHEST_HZ:
+        wild = rows[far_hz > _HIGHEST_HZ]
         return f"They reach {far_hz.max():,.4g} Hz, which is more than a false alarm a second ({places(wild.head(3))})."
     signals = far_hz[rows["p_astro"] >= _SIGNAL_P_ASTRO]
     if (n_poor := (signals > 1 / SECONDS_PER_HOUR).sum()) >= max(3, len(signals) / 4):
