@@ -73,6 +73,8 @@ def test_a_fault_comes_through_as_itself_and_a_killed_worker_as_a_message(monkey
     with pytest.raises(LookupError, match="of the block"), starting_workers(2):
         time.sleep(0.2)
         raise LookupError("of the block")
+    with pytest.raises(ModuleNotFoundError, match="no_such_module"), starting_workers(2, ["no_such_module"]):
+        pass
     with pytest.raises(GwcatdbError, match="LOKY_MAX_CPU_COUNT=1"):
         list(spread(os._exit, [1, 1]))
 
