@@ -121,6 +121,7 @@ def _in_canonical_order(triggers: pd.DataFrame) -> pd.DataFrame:
     if is_in_tie.any():
         is_tied = pd.Series(triggers.index.isin(order[is_in_tie]))
         triggers = with_shared_details(triggers, is_tied)
+        # `_ORDER` begins with the pipeline, so each tie keeps its place.
         tied = triggers[is_tied].sort_values(["time", *_ORDER])
         order[is_in_tie] = tied.index
         order = order[~np.isin(order, tied.index[tied.duplicated(_ORDER)])]
