@@ -13,7 +13,7 @@ from gwcatdb.domain.best import reaches
 from gwcatdb.domain.caveats import simulated_candidates_caveat
 from gwcatdb.domain.columns import COLUMNS
 from gwcatdb.domain.prose import counted, listed
-from gwcatdb.domain.quantities import LISTED, NOT_SEARCHED
+from gwcatdb.domain.quantities import LISTED, NOT_LISTED, NOT_SEARCHED
 from gwcatdb.domain.thresholds import P_ASTRO_THRESHOLD
 from gwcatdb.output.table import Field, Table
 
@@ -55,6 +55,13 @@ class Match:
         labels, likely = np.array([side.label for side in self.sides]), tally(is_likely)
         parts = tally(is_listed), likely.add_suffix("_likely"), (tally(may_be_likely) - likely).add_suffix("_unknown")
         return pd.concat([pd.DataFrame({"a": labels[a], "b": labels[b]}), *parts], axis=1)
+
+    @property
+    def p_astro_spreads(self) -> pd.Series:
+        """For each event, the highest best p_astro less the lowest. A side that searched and lists nothing gives 0."""
+        given = [said["best_p_astro"].astype(float).mask(said["status"] == NOT_LISTED, 0) for said in self.said]
+        by_side = pd.concat(given, axis=1).reset_index(drop=True)
+        return (by_side.max(axis=1) - by_side.min(axis=1)).fillna(0)
 
     @cached_property
     def summary_lines(self) -> list[str]:

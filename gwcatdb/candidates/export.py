@@ -59,9 +59,13 @@ class Exported(Result):
 
 @dataclass(frozen=True, repr=False)
 class Crossmatch(Exported):
-    """Releases side by side, with a row for each event. `counts` says who finds what, with a row for each two."""
+    """Releases side by side, with a row for each event. `counts` says who finds what, with a row for each two.
+
+    `p_astro_spreads` is in step with `rows`, and says how far apart the releases' best p_astro are.
+    """
 
     counts: pd.DataFrame
+    p_astro_spreads: pd.Series
 
 
 def export(
@@ -99,9 +103,8 @@ def crossmatch(database: Database, releases: Sequence[str], out: Path | None, as
         match = Match(load_other_releases(connection, with_published_names(connection, registry, revisions), revisions))
     wide = _stamped(match.table(), registry.last_change)
     write(wide)
-    return Crossmatch(
-        wide.frame, out, "\n".join(match.answer_lines), "\n".join(match.summary_lines), match.caveat, match.counts
-    )
+    answer, summary = "\n".join(match.answer_lines), "\n".join(match.summary_lines)
+    return Crossmatch(wide.frame, out, answer, summary, match.caveat, match.counts, match.p_astro_spreads)
 
 
 def _writer(out: Path | None, verb: str) -> Callable[[Table], object]:

@@ -52,6 +52,8 @@ def test_rows_and_counts_keep_to_the_time_that_both_searched(furnished):
     assert rows.loc[UP, ["best_p_astro_sky", "best_p_astro_4-OGC"]].tolist() == [0.2, 0.875]
     assert rows.loc[UP, "gps_time_4-OGC"] - rows.loc[UP, "gps_time_sky"] == pytest.approx(0.3)
     assert rows["status_4-OGC"][[UP, DOWN, UNSCORED]].tolist() == ["listed", "not listed", "listed"]
+    spreads = match.p_astro_spreads.set_axis(rows.index)
+    assert spreads[[UP, DOWN]].tolist() == pytest.approx([0.675, 0.9])
     counts = {"both": 2, "only_a": 11, "only_b": 0, "both_likely": 0, "only_a_likely": 1, "only_b_likely": 0}
     counts |= {"both_unknown": 1, "only_a_unknown": 0, "only_b_unknown": 0}
     assert match.counts.to_dict("records") == [{"a": "sky", "b": "4-OGC"} | counts]
