@@ -1,6 +1,7 @@
 """Time every command once, as a whole process on SQLite, on simulated catalogues of each size. It prints Markdown.
 
-`fetch` is left out, since it needs the network, and `followup run`, which samples for hours.
+Left out are `fetch`, which needs the network; `followup run`, which samples for hours; and `followup prepare`, which
+refuses a simulated event.
 """
 
 import argparse
@@ -164,7 +165,6 @@ JOBS = {
     "report, no site": Job("report run --out out --no-site"),
     "report": Job("report run --out out"),
     "copy": Job("copy out/copy.sqlite"),
-    "followup prepare": Job("followup prepare --up-ranked run --chirp-mass 30 --out out"),
     "followup list": Job("followup list --up-ranked run"),
     "followup add": Job("followup add {gps_time} posterior.json"),
     "followup show": Job("followup show {gps_time}", after="followup add"),

@@ -25,6 +25,7 @@ from gwcatdb.text import ascii_escaped, one_line
 
 #: All that one card of a FITS header holds.
 _LONGEST_NAME = 68
+_VOTABLE_INFINITIES = {"inf": "+Inf", "-inf": "-Inf"}
 #: What makes text of a value, by NumPy's letter for its kind.
 _Writers = dict[str, Callable[[Any], str]]
 
@@ -69,7 +70,9 @@ def ecsv_text(data: AstropyTable) -> str:
 
 def _ecsv_cell(text: str) -> str:
     text = text.strip(" ")
-    return text if text and " " not in text and '"' not in text else '"' + text.replace('"', '""') + '"'
+    if text and " " not in text and '"' not in text:
+        return text
+    return '"' + text.replace('"', '""') + '"'
 
 
 def votable_bytes(data: AstropyTable) -> bytes:
@@ -97,7 +100,8 @@ def votable_bytes(data: AstropyTable) -> bytes:
 
 
 def _votable_number(value: float) -> str:
-    return {"inf": "+Inf", "-inf": "-Inf"}.get(text := repr(value)) or text.removesuffix(".0")
+    text = repr(value).removesuffix(".0")
+    return _VOTABLE_INFINITIES.get(text, text)
 
 
 def _rows(data: AstropyTable, writers: _Writers, missing: str) -> Iterator[tuple[str, ...]]:

@@ -216,9 +216,15 @@ def _rows(
         before = {candidate: stored[key] for candidate, key in events[["id"]].itertuples() if key in stored}
         if not before and original is not None:
             before = score(original, events)
-        stamp = {"release": revision.release, "revision": revision.number, "model": version.name}
-        stamp |= {"version": version.number, "trained_on": str(version.training)}
-        by_version.append((before, after, stamp | {"training_data": version.training.training_kind}))
+        stamp = {
+            "release": revision.release,
+            "revision": revision.number,
+            "model": version.name,
+            "version": version.number,
+            "trained_on": str(version.training),
+            "training_data": version.training.training_kind,
+        }
+        by_version.append((before, after, stamp))
     records = []
     for candidate, name, gps_time in events[["name", "gps_time"]].itertuples():
         for before, after, stamp in by_version:
