@@ -354,7 +354,7 @@ class Catalogue:
     def history(self, event: str | float, *, as_of: AsOf = None) -> pd.DataFrame:
         """Return all that the catalogue has said of one event, in order, with a row for each entry.
 
-        `kind` tells the entries apart: triggers, scores, reviews, renames, retractions, GWOSC's listings and so on.
+        `kind` is trigger, score, review, coverage, rename, retraction, drop, supersession, listing or followup.
         `event` is a name, an alias, a superevent id or a GPS time.
         """
         from gwcatdb.history.job import history

@@ -1,6 +1,7 @@
 """What the results of commands share."""
 
 import textwrap
+from typing import Any
 
 _LONGEST_REPR = 300
 
@@ -18,6 +19,10 @@ class Result:
     def account(self) -> str:
         """The full account, which its command prints under --verbose."""
         return str(self)
+
+    def _repr_pretty_(self, printer: Any, _is_in_a_cycle: bool) -> None:
+        """A notebook shows the answer whole."""
+        printer.text(str(self))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {textwrap.shorten(str(self), _LONGEST_REPR, placeholder=' ...')}>"

@@ -43,7 +43,9 @@ class IngestSummary(Result):
         del details["Other searches"]
         if self.n_new_events == self.revision.n_candidates and not self.n_dropped_events:
             del details["Events"]
-        return self._text(details if self.is_new else {})
+        if not self.is_new:
+            details = {"Supersedes": details["Supersedes"]}
+        return self._text(details)
 
     def account(self) -> str:
         return self._text(self._details(_MOST_NAMED))

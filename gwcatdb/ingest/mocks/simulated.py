@@ -35,7 +35,12 @@ def simulate_preset(preset: str, seed: int, out: Path | None = None) -> Simulati
     simulation = simulate(PRESETS[preset], checked_seed(seed))
     if out:
         write_simulation(simulation, out)
-    return simulation
+    return _marked(simulation)
+
+
+def _marked(simulation: Simulation) -> Simulation:
+    """With the column by which ingest knows that a table is simulated."""
+    return Simulation(simulation.triggers.assign(simulated=1), simulation.injections.assign(simulated=1))
 
 
 def _simulate_campaign(seed: int, out: Path | None) -> CampaignContent:
@@ -55,8 +60,9 @@ def _simulate_campaign(seed: int, out: Path | None) -> CampaignContent:
 
 def write_simulation(simulation: Simulation, folder: Path) -> list[Path]:
     """Write `triggers.csv` and `injections.csv`, each with a column that marks it as simulated."""
-    frames = {"triggers.csv": simulation.triggers, "injections.csv": simulation.injections}
-    texts = {name: frame.assign(simulated=1).to_csv(index=False, lineterminator="\n") for name, frame in frames.items()}
+    marked = _marked(simulation)
+    frames = {"triggers.csv": marked.triggers, "injections.csv": marked.injections}
+    texts = {name: frame.to_csv(index=False, lineterminator="\n") for name, frame in frames.items()}
     return write_files(folder, texts)
 
 

@@ -55,6 +55,9 @@ models/          Each model version and its calibration scores, as NumPy arrays 
 manifest.json    Revisions, source files, model settings, rates of signals, report options and library versions.
 SHA256SUMS       For `sha256sum -c`.
 
+In manifest.json, `is_whole` and `is_reported` are false for what only the history needs. The FARs in triggers.csv are
+already multiplied by any `far_factors`. In a CSV file, text that starts like a formula has a leading apostrophe.
+
 `gwcatdb verify FILE` checks the checksums and computes the scores again, with no database and no network.
 """
 

@@ -187,7 +187,7 @@ def test_the_commands(original, frozen_file, cli):
     assert cli(*db, "freezes", "paper").status == 1
     assert listed["sha256"] in cli(*db, "freezes", "paper", "--out", "again.zip").out
     verified = cli("verify", "again.zip")
-    assert (verified.status, listed["sha256"] in verified.out, "simulated" in verified.err) == (0, True, True)
+    assert (verified.status, listed["sha256"] in verified.out, verified.err) == (0, True, "")
     assert "Not computed again: 2 scores of knn@1" in verified.out
     assert "is sound" in cli(*db, "check", "--sample", "3").out
     assert "Copied" in cli(*db, "copy", "copy.sqlite").out
