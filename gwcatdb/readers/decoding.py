@@ -3,7 +3,7 @@
 import codecs
 
 #: The library logs a complaint for a file that holds no character.
-_EMPTY = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_EMPTY = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def as_unicode(content: bytes) -> str:
@@ -11,13 +11,10 @@ def as_unicode(content: bytes) -> str:
 
     Excel saves all three.
     """
-    if content.isascii():
-        return content.decode()
-    if content in _EMPTY:
-        return ""
-    # It takes longer to load than most files do to read.
     from bs4.dammit import UnicodeDammit
 
+    if content in _EMPTY:
+        return ""
     # It takes the first that fits, whereas a statistical detector misreads a short file with one dagger or minus.
     # Latin-1 fits anything, so it never goes on to guess.
     return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
