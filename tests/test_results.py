@@ -29,7 +29,7 @@ def test_every_result_has_a_short_repr(furnished):
     assert len(types) > 20
     assert [each for each in types if each.__repr__ is not Result.__repr__ or each.__str__ is Result.__str__] == []
     changes = furnished.diff("sky", "4-OGC")
-    assert repr(changes).startswith("<Diff: From sky@1")
+    assert repr(changes).startswith("<Diff: sky@1 to 4-OGC@1")
     assert max(len(repr(each)) for each in (changes, changes.before, furnished.export("mock"))) < 320
     assert isinstance(changes.rows, pd.DataFrame)
     assert set(changes.rows["difference"]) == {"added", "dropped", "changed"}

@@ -32,7 +32,7 @@ def crossmatch(
       gwcatdb crossmatch GWTC-3.0 4-OGC
     """
     result = options.catalogue(context).crossmatch(**options.given(context))
-    if out:
+    if out or (result.rows.empty and output_format is Format.TABLE):
         print_result(result)
         return
     rows = as_rows(result.rows)

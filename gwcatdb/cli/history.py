@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any
 
 import typer
@@ -24,6 +25,7 @@ from gwcatdb.domain.rounding import far_text, p_astro_text
 from gwcatdb.domain.rows import Record, Rows
 from gwcatdb.domain.wrapping import wrapped
 
+_Causes = Mapping[tuple[int, str, int], str]
 _MOST_STEPS = 6
 _TRIGGER_COLUMNS = (
     "pipeline",
@@ -86,21 +88,21 @@ def history(
         if is_verbose():
             print_result(f"\n{_history_text(rows)}")
         else:
-            _print_in_short(rows.records(), present.revision)
+            _print_in_short(rows.records(), present.revision, rows.causes)
 
 
-def _print_in_short(records: list[Record], revision: Revision | None) -> None:
+def _print_in_short(records: list[Record], revision: Revision | None, causes: _Causes) -> None:
     """The event's loudest triggers as they stand, and the last steps of its history."""
     if revision:
         own = (each for each in records if (each["release"], each["revision"]) == (revision.release, revision.number))
         print_result(f"\n{filled_table_text(_TRIGGER_COLUMNS, [each for each in own if each['is_loudest']])}")
-    steps = _steps(records)
+    steps = _steps(records, causes)
     print_result(f"\n{table_text(fitted(Rows(('change', 'date', 'entry'), steps[-_MOST_STEPS:])))}")
     older = [counted(len(steps) - _MOST_STEPS, "older change")] if len(steps) > _MOST_STEPS else []
     print_left_out([*older, "the details of each entry"])
 
 
-def _steps(records: list[Record]) -> list[tuple[int, str, str]]:
+def _steps(records: list[Record], causes: _Causes) -> list[tuple[int, str, str]]:
     """One for each entry, but that a change's scores of a revision are one, as are the triggers of an unscored one."""
     scored = {(each["release"], each["revision"]) for each in records if each["kind"] == "score"}
     groups: dict[object, list[Record]] = {}
@@ -110,18 +112,19 @@ def _steps(records: list[Record]) -> list[tuple[int, str, str]]:
             groups[place] = [each]
         elif each["kind"] == "score" or revision not in scored:
             groups.setdefault((each["change"], revision), []).append(each)
-    return [(own[0]["change"], f"{own[0]['recorded_at']:%Y-%m-%d}", _entry(own)) for own in groups.values()]
+    return [(own[0]["change"], f"{own[0]['recorded_at']:%Y-%m-%d}", _entry(own, causes)) for own in groups.values()]
 
 
-def _entry(group: list[Record]) -> str:
-    """Of several scores, the combined p_astro stands for all."""
+def _entry(group: list[Record], causes: _Causes) -> str:
+    """Of several scores, the combined p_astro stands for all, with the cause of each that changed."""
     record = next((each for each in group if each["combined_p_astro"] is not None), group[0])
     revision, version = f"{record['release']}@{record['revision']}", f"{record['model']}@{record['version']}"
     match record["kind"]:
         case "trigger":
             text = f"{revision}: found by {listed(dict.fromkeys(each['pipeline'] for each in group))}"
         case "score":
-            text = f"{revision}, {_figure(record, version)}: {record['cause']}"
+            cause = causes[record["change"], record["release"], record["revision"]] or record["cause"]
+            text = f"{revision}, {_figure(record, version)}: {cause}"
         case "review":
             text = ": ".join(
                 filter(None, [f"review: {record['status']}, decided by {decider(record)}", record["note"]])

@@ -4,7 +4,7 @@ from gwcatdb.cli import options
 from gwcatdb.cli.output import Format
 from gwcatdb.cli.screen import print_listing
 
-_MAIN_COLUMNS = ("model", "version", "status", "trained_on", "training_data", "pipelines")
+_MAIN_COLUMNS = ("model", "version", "status", "recipe", "training_data", "pipelines", "trained_on")
 
 
 def models(

@@ -4,7 +4,7 @@ from gwcatdb.cli import options
 from gwcatdb.cli.output import Format
 from gwcatdb.cli.screen import print_listing
 
-_MAIN_COLUMNS = ("release", "revision", "status", "kind", "candidates", "scored_by", "superseded_by")
+_MAIN_COLUMNS = ("release", "revision", "status", "kind", "candidates", "superseded_by", "scored_by")
 
 
 def releases(

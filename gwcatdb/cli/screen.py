@@ -32,24 +32,20 @@ def print_listing(
         print_rows(listing, output_format)
 
 
-def print_table(
-    rows: Rows, *, main: Sequence[str] = (), most_rows: int | None = MOST_ROWS, is_newest_last: bool = False
-) -> None:
+def print_table(rows: Rows, *, main: Sequence[str], most_rows: int = MOST_ROWS, is_newest_last: bool = False) -> None:
     """Print the `main` columns that fit and the first rows, or the newest, and then say what was left out.
 
-    Put the columns that matter least at the end of `main`: they go first. Given `main`, a column that is empty
+    Put the columns that matter least at the end of `main`: they go first. A column that is empty
     throughout is not shown. --verbose prints every row, and every other column.
     """
-    if main and rows.values:
+    if rows.values:
         filled = [name for place, name in enumerate(rows.columns) if any(row[place] is not None for row in rows.values)]
         rows = _with_columns(rows, filled)
     if is_verbose():
         print_result(table_text(rows))
         return
     first = Rows(rows.columns, _newest(rows.values, most_rows) if is_newest_last else rows.values[:most_rows])
-    if main:
-        first = _with_columns(first, [name for name in main if name in rows.columns])
-    first = plain_rows(first)
+    first = plain_rows(_with_columns(first, [name for name in main if name in rows.columns]))
     shown = fitted(first)
     print_result(table_text(shown))
 
@@ -62,7 +58,7 @@ def print_table(
     print_left_out(left_out)
 
 
-def _newest(values: Sequence[tuple[Any, ...]], most_rows: int | None) -> list[tuple[Any, ...]]:
+def _newest(values: Sequence[tuple[Any, ...]], most_rows: int) -> list[tuple[Any, ...]]:
     """The last rows of each name in the first column, so that one release's many revisions hide no other release."""
     n_later: Counter[object] = Counter()
     ages = {}

@@ -7,7 +7,8 @@ from gwcatdb.cli.messages import print_aside, print_result
 from gwcatdb.cli.output import Format, as_rows, print_rows, with_bound, with_combined_bounds
 from gwcatdb.cli.screen import print_table
 from gwcatdb.domain.quantities import COMBINED_FIGURES
-from gwcatdb.domain.rows import Rows
+from gwcatdb.domain.rounding import far_text
+from gwcatdb.domain.rows import Record, Rows
 from gwcatdb.domain.settings import DEFAULT_FDR
 
 
@@ -40,11 +41,22 @@ def select(
         print_rows(rows, output_format)
         print_aside(selection)
         return
-    records = [
-        with_combined_bounds(with_bound(each, "p_astro_bound")) | {"q_value": float(f"{each['q_value']:.3g}")}
-        for each in rows.records()
-    ]
     figures = ("min_far_per_year", "confidence") if selection.is_baseline else COMBINED_FIGURES
-    main = ["event", "q_value", *figures, *(["release"] if len(selection.parts) > 1 else []), "review"]
+    main = [
+        "event",
+        "q_value",
+        *figures,
+        *(["release"] if len(selection.parts) > 1 else []),
+        "review",
+        "outlier_reason",
+    ]
     print_result(selection, end="\n\n")
-    print_table(Rows.from_records(rows.columns, records), main=main)
+    print_table(Rows.from_records(rows.columns, map(_for_a_reader, rows.records())), main=main)
+
+
+def _for_a_reader(record: Record) -> Record:
+    """With each bound inside its figure's cell, so that no figure is shown without it."""
+    shown = with_combined_bounds(with_bound(record, "p_astro_bound")) | {"q_value": float(f"{record['q_value']:.3g}")}
+    if record["far_bound"] and record["min_far_per_year"] is not None:
+        shown |= {"min_far_per_year": far_text(record["min_far_per_year"], record["far_bound"]), "far_bound": None}
+    return shown

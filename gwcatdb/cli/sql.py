@@ -1,5 +1,4 @@
 import re
-import sys
 from contextlib import suppress
 from datetime import datetime
 from typing import Annotated
@@ -7,9 +6,7 @@ from typing import Annotated
 import typer
 
 from gwcatdb.cli import options
-from gwcatdb.cli.messages import is_verbose
-from gwcatdb.cli.output import Format, as_rows, print_batches
-from gwcatdb.cli.screen import print_table
+from gwcatdb.cli.output import Format, print_batches
 from gwcatdb.domain.errors import InputError
 
 # Stricter than int() and float(), which would take the event 200105_162426 for a number.
@@ -43,13 +40,7 @@ def sql(
       gwcatdb sql "select * from current_triggers where event = :event" --param event=GW200311_103121
     """
     parameters = _parameters(settings or [])
-    batches = options.catalogue(context).sql_batches(query, parameters)
-    # The user chose the rows and the columns, so only a terminal's width is a reason to leave any out.
-    if output_format is Format.TABLE and sys.stdout.isatty() and not is_verbose():
-        for batch in batches:
-            print_table(as_rows(batch), most_rows=None)
-    else:
-        print_batches(batches, output_format)
+    print_batches(options.catalogue(context).sql_batches(query, parameters), output_format)
 
 
 def _parameters(settings: list[str]) -> dict[str, object]:

@@ -16,8 +16,9 @@ from gwcatdb.cli.output import (
     with_combined_bounds,
 )
 from gwcatdb.cli.screen import fitted, print_left_out
-from gwcatdb.domain.prose import counted
+from gwcatdb.domain.prose import counted, listed
 from gwcatdb.domain.rows import Record, Rows, grouped
+from gwcatdb.text import printable
 
 _MOST_CANDIDATES = 12
 _FIGURES = ("confidence", "verdict", "combined_p_astro", "combined_far_per_year")
@@ -68,7 +69,7 @@ def _print_in_short(records: list[Record]) -> None:
     candidates = sorted(grouped(records, "event").values(), key=_strength, reverse=True)
     revision = f"{records[0]['release']}@{records[0]['revision']}"
     if len(candidates) == 1:
-        print_result(f"{records[0]['event']} would score as follows in {revision}. Nothing is stored.")
+        print_result(f"{printable(records[0]['event'])} would score as follows in {revision}. Nothing is stored.")
         shown, left_out = [_model_row(record) for record in records], []
     else:
         print_result(f"{counted(len(candidates), 'candidate')} would score as follows in {revision}, strongest first.")
@@ -78,6 +79,10 @@ def _print_in_short(records: list[Record]) -> None:
     filled = [name for name in shown[0] if any(row[name] for row in shown)]
     table = fitted(Rows.from_records(filled, shown))
     print_result(f"\n{table_text(table)}")
+    if len(candidates) == 1:
+        for reason, scores in grouped(records, "outlier_reason").items():
+            if reason:
+                print_result(f"It is an outlier to {listed(score['model'] for score in scores)}: {reason}.")
     print_left_out([*left_out, *filled[len(table.columns) :], "interval", "max_p_astro"])
 
 
@@ -88,7 +93,7 @@ def _strength(scores: list[Record]) -> tuple[float, ...]:
 def _model_row(record: Record) -> Record:
     record = _for_a_reader(record)
     steps = {name: _step(name, record[f"{name}_before"], record[name]) for name in _FIGURES}
-    return {"model": f"{record['model']}@{record['version']}", **steps, "outlier_reason": record["outlier_reason"]}
+    return {"model": f"{record['model']}@{record['version']}", **steps}
 
 
 def _step(column: str, before: object, after: object) -> str | None:

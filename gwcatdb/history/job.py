@@ -1,6 +1,7 @@
 """History: all that the catalogue has said of one event. Nothing here loads pandas."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from gwcatdb.candidates.find import find_event, only_a_name
@@ -17,6 +18,7 @@ from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.rows import Rows
 from gwcatdb.domain.thresholds import USUAL_THRESHOLDS
 from gwcatdb.domain.verdicts import FOUND_ELSEWHERE, lists_by_combined
+from gwcatdb.history.causes import Causes, telling_causes
 from gwcatdb.history.present import Present, present
 from gwcatdb.history.records import history_records
 
@@ -36,8 +38,12 @@ _STANDING_OF_A_SCORE = ("is_revision_retracted", "is_version_retracted", "left_o
 
 @dataclass(frozen=True)
 class History(Rows):
-    """A row for each entry of an event's history, and where that has left it."""
+    """A row for each entry of an event's history, and where that has left it.
 
+    `causes` has, by change, release and revision, what the causes of all the models' scores come to.
+    """
+
+    causes: Mapping[tuple[int, str, int], str] = field(kw_only=True)
     present: Present = field(kw_only=True)
 
 
@@ -48,8 +54,10 @@ def history(database: Database, event: str | float, as_of: AsOf) -> History:
     if not any(record["kind"] == "trigger" for record in records):
         log.warning(only_a_name(found))
     runs = {run.id: run for run in registry.runs}
+    by_step: dict[tuple[int, str, int], list[Causes]] = {}
     # In this table a score's bound is `max_p_astro_bound`.
     for score in (record for record in records if record["kind"] == "score"):
+        by_step.setdefault((score["change"], score["release"], score["revision"]), []).append(score["cause"])
         score |= {"p_astro_bound": None, "cause": str(score["cause"])}
         if score["words"] == FOUND_ELSEWHERE:
             score["note"] = f"found by {listed(map(printed_pipeline, score['found_elsewhere']))}, which it did not read"
@@ -61,9 +69,9 @@ def history(database: Database, event: str | float, as_of: AsOf) -> History:
     figures = (version.outputs[0].name for version in versions if version.outputs)
     columns = dict.fromkeys([*_COLUMNS, *TEMPLATE_COLUMNS, *figures, *_STANDING_OF_A_SCORE])
     rows = Rows.from_records(list(columns), records)
-    return History(
-        rows.columns, rows.values, simulation_caveat(versions), present=present(registry, found.name, records)
-    )
+    causes = {step: str(telling_causes(own)) for step, own in by_step.items()}
+    now = present(registry, found.name, records)
+    return History(rows.columns, rows.values, simulation_caveat(versions), causes=causes, present=now)
 
 
 def _makes_lists(registry: Registry, run: ScoreRun) -> bool:

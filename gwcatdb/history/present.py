@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from gwcatdb.domain.best import best_p_astro
 from gwcatdb.domain.columns import COLUMNS, SCORE_COLUMNS
 from gwcatdb.domain.prose import listed
-from gwcatdb.domain.records import Revision
+from gwcatdb.domain.records import ModelVersion, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.reviews import REJECTED, left_out_as
 from gwcatdb.domain.rows import Record
+from gwcatdb.domain.verdicts import FOUND_ELSEWHERE, is_secure, list_of
+from gwcatdb.text import printable
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Present:
 
 def present(registry: Registry, event_name: str, records: Sequence[Record]) -> Present:
     """From the records of the event's history."""
-    triggers = [each for each in records if each["kind"] == "trigger"]
+    event_name, triggers = printable(event_name), [each for each in records if each["kind"] == "trigger"]
     holding_ids = {each["revision_id"] for each in triggers}
     if not (holding := registry.revisions_holding(holding_ids)):
         heading = f"{event_name} is only in retracted revisions" if triggers else event_name
@@ -46,31 +48,34 @@ def _figures(
     registry: Registry, revision: Revision, loudest: Sequence[Record], records: Sequence[Record]
 ) -> Iterator[str]:
     by_run = {each["score_run_id"]: each for each in records if each["kind"] == "score"}
-    scores = {str(run.version): by_run[run.id] for run in registry.runs_of(revision) if run.id in by_run}
+    scores = [(run.version, by_run[run.id]) for run in registry.runs_of(revision) if run.id in by_run]
     figures = f"Best p_astro {COLUMNS['best_p_astro'].text(best_p_astro(loudest)) or 'not known'}."
+    secure = False
     if (run := registry.combined_run(revision)) and (score := by_run.get(run.id)):
+        secure = is_secure(score["combined_p_astro"] or 0)
         p_astro, far = (SCORE_COLUMNS[name].text(score) for name in ("combined_p_astro", "combined_far_per_year"))
         figures += f" Combined p_astro {p_astro or 'not known'}" + (f", at a FAR of {far} a year." if far else ".")
     yield figures if scores else f"{figures} It has no score."
     confidences = [
-        f"{version} {confidence}" + _disagreement(score)
-        for version, score in scores.items()
+        f"{version} {confidence}" + _its_list(version, score, secure)
+        for version, score in scores
         if (confidence := SCORE_COLUMNS["confidence"].text(score))
     ]
     if confidences:
         yield f"Confidence: {', '.join(confidences)}."
-    by_remark: dict[str, list[str]] = {}
-    for version, score in scores.items():
+    by_remark: dict[str, list[ModelVersion]] = {}
+    for version, score in scores:
         outlier = score["outlier_reason"] and f"an outlier ({score['outlier_reason']})"
         for remark in filter(None, (score.get("note"), outlier)):
             by_remark.setdefault(remark, []).append(version)
     yield from (f"{listed(versions)}: {remark}." for remark, versions in by_remark.items())
 
 
-def _disagreement(score: Record) -> str:
-    if score["words"] not in ("up", "down"):
+def _its_list(version: ModelVersion, score: Record, secure: bool) -> str:
+    is_outlier, is_found_elsewhere = bool(score["outlier_reason"]), score["words"] == FOUND_ELSEWHERE
+    if not (name := list_of(version, score["shown_verdict"], is_outlier, secure, is_found_elsewhere)):
         return ""
-    return f" ({score['words']}, but left out)" if score["left_out"] else f" ({score['words']})"
+    return f" ({name}, but left out)" if score["left_out"] else f" ({name})"
 
 
 def _decision(records: Sequence[Record], triggers: Sequence[Record]) -> Iterator[str]:

@@ -14,7 +14,8 @@ from gwcatdb.domain.rows import Rows
 
 #: In the name of every column that holds a score, or that scores decide.
 _OF_SCORES = re.compile(
-    r"confidence|probability|log_odds|p_value|combined_|score_before|score_after|verdict|listed_as|in_catalogue",
+    r"confidence|probability|log_odds|p_value|combined_|score_before|score_after|verdict|listed_as|in_catalogue"
+    r"|list_by_figures|signal_rate|outlier_reason",
     re.IGNORECASE,
 )
 

@@ -61,10 +61,14 @@ def _of_combined(version: ModelVersion) -> list[Count]:
     weighted = (
         "Noise is weighted to the rate that its FARs state, and signals of known mass to the sky's mix of masses."
     )
+    trained = _labelled("Trained on", *counts, f"All of those. {weighted}")
+    if version.remark:
+        which = f"Those, but for any that only a search which counts by its FAR alone saw. {weighted}"
+        trained = Count("Trained on", None, None, None, which)
     return [
         _labelled("Read", *counts, f"{_READ} within the FAR cut."),
-        _labelled("Trained on", *counts, f"Those, but for any search that counts by its FAR alone. {weighted}"),
-        _labelled("Tested on", *counts, "The same again: none is held out, which flatters the AUC."),
+        trained,
+        _labelled("Tested on", *counts, "All those read: none is held out, which flatters the AUC."),
     ]
 
 

@@ -16,6 +16,7 @@ from gwcatdb.domain.names import Names, as_names
 from gwcatdb.domain.records import AsOf
 from gwcatdb.domain.settings import refuse_unknown_keywords
 from gwcatdb.domain.verdicts import LISTS
+from gwcatdb.domain.wrapping import wrapped
 from gwcatdb.files import PathLike, require_writable_folder
 from gwcatdb.output.folder import Files, write_output
 from gwcatdb.output.plotted import Plotted
@@ -76,7 +77,7 @@ class WrittenReport(Plotted):
     caveat: str
 
     def __str__(self) -> str:
-        return "\n".join([self.answer, f"Open {self.page}", *self.concerns])
+        return "\n".join(filter(None, [self.answer, f"Open {self.page}", wrapped(self.concerns)]))
 
     def account(self) -> str:
         return f"{self.summary}\nOpen {self.page}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from gwcatdb.candidates.table import CandidateTable
 from gwcatdb.domain.prose import command, counted, listed
 from gwcatdb.domain.quantities import RETRACTED
+from gwcatdb.domain.records import ScoreRun
 from gwcatdb.domain.reviews import REJECTED
 from gwcatdb.publish.report import Report
 
@@ -17,7 +18,7 @@ def answer(report: Report) -> str:
     events = counted(report.cumulative.n_events, "event")
     lines = [f"{listed(report.revisions)}: {len(report.catalogue()):,} of {events} in the catalogue."]
     if counts := _list_counts(report, ()):
-        lines.append(f"Lists: {counts}.")
+        lines.append(f"Lists{', each by every model' if report.options.unanimous else ''}: {counts}.")
     if report.left_out:
         lines.append(f"Left out: {report.left_out_clause}.")
     if report.selection:
@@ -31,12 +32,16 @@ def concerns(report: Report) -> list[str]:
     for table in report.candidate_tables:
         revision = table.revision
         lines.append(_unscored_sentence(report, table, _MOST_NAMED_IN_A_LINE))
+        if not table.runs or _has_unusual_basis(table.combined_run):
+            lines.append(f"{revision}: {report.combined_sentence(table)}")
+        if n_open := table.n_without_verdict:
+            lines.append(f"{revision} has {counted(n_open, 'candidate')} with no known p_astro, and so no verdict.")
         if _lacks_combined(report, table):
             lines.append(f"{revision} has no combined figures. `{command('refresh', revision)}` adds them.")
         if (drift := report.drifts.get(revision.id)) and drift.differs:
             remedy = f"`{command('drift', revision)}` says how."
             lines.append(f"{revision} differs from what the models expect, so its scores are not assured. {remedy}")
-    return [line for line in [*lines, _without_p_astro_sentence(report)] if line]
+    return [line for line in [*lines, report.trials_sentence, _without_p_astro_sentence(report)] if line]
 
 
 def summary(report: Report) -> str:
@@ -62,6 +67,11 @@ def _history_sentence(report: Report) -> str:
 def _without_p_astro_sentence(report: Report) -> str:
     sentence = report.without_p_astro_sentence
     return sentence and f"{sentence} `gwcatdb review EVENT --status accepted` puts one in."
+
+
+def _has_unusual_basis(combined: ScoreRun | None) -> bool:
+    """Whether the combined figures take a shipped rate of signals, or leave something of the searches unmodelled."""
+    return bool(combined and (combined.version.remark or any(rate.shipped_for for rate in combined.rates)))
 
 
 def _lacks_combined(report: Report, table: CandidateTable) -> bool:

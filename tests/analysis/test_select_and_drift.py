@@ -283,7 +283,7 @@ def test_the_combined_fars_are_tested_on_the_release_itself(scored, run):
 def test_the_commands(scored, run, cli):
     louder = run.assign(snr=run["snr"].mask(run["pipeline"].eq("mbta"), run["snr"] + 1))
     db = str(scored("louder", louder, ["lr", "combined"]).database)
-    result = cli("--db", db, "select", "louder", "--fdr", "0.1", "--format", "csv")
+    result = cli("--db", db, "select", "louder", "--fdr", "0.1", "--format", "csv", "--verbose")
     assert pd.read_csv(io.StringIO(result.out))["q_value"].between(0, 0.1).all()
     assert all(
         words in result.err

@@ -412,7 +412,7 @@ def test_it_is_stored_once_shown_in_reports_and_pinned_in_a_freeze(surveyed, und
     surveyed.review(accepted, status="accepted")
     departures = f"{rejected}: rejected, and left out. {accepted}: accepted, and not in the list."
     decided = surveyed.sensitivity("winter", on="O3")
-    assert departures in str(decided)
+    assert departures in decided.account()
     assert decided.function.expected_noise == pytest.approx((1 - decided.events["combined_p_astro"]).sum())
     assert column(surveyed, "select count(*) from sensitivities") == [2]
     surveyed.report("winter", out="report")

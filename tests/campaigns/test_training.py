@@ -64,7 +64,9 @@ def test_the_inputs_are_fars_in_o3_and_masses_too_in_o4(surveyed_template):
 
 @on_sqlite
 def test_every_output_says_what_the_models_learnt_from(surveyed, cli, undrawn):
-    result = cli("--db", surveyed.database, "curate", "--release", "winter", "--on", "O3", "--out", "report")
+    result = cli(
+        "--db", surveyed.database, "curate", "--release", "winter", "--on", "O3", "--out", "report", "--verbose"
+    )
     assert f"already trained on O3@1 ({ON_THE_LVK})" in result.out
     assert f"rest on {ON_THE_LVK}." in result.err
     for file in ("index.html", "appendix.tex", "all-candidates.csv"):

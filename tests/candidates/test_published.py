@@ -95,7 +95,7 @@ def test_only_the_release_and_those_that_it_replaces_leave(embargoed, clone, cli
     catalogue = clone(embargoed)
     line = ["--db", catalogue.database, "report", "public", "--model", "lr", "--fdr", "0.9", "--out", "out/report"]
     assert "Spectrograms of GW200101_000000 and GW200101_000200 are left out" in cli(*line).err
-    printed = cli(*line[:2], "freeze", "paper", *line[3:-1], "out/paper.zip").out
+    printed = cli(*line[:2], "freeze", "paper", *line[3:-1], "out/paper.zip", "--verbose").out
     files = written("out")
     assert leaks(files) == []
     assert verify("out/paper.zip").n_scores == 4 * 4

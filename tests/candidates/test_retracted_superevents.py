@@ -76,7 +76,8 @@ def test_it_is_shown_as_retracted_and_is_in_no_catalogue(catalogue, with_mock, t
 
     curation = catalogue.curate(alerts(), release="alerts", add=True, out="after")
     assert "Retracted in GraceDB: 1 event" in str(curation)
-    assert f"in no catalogue or list: {RETRACTED}" in str(curation)
+    assert f"in no catalogue or list: {RETRACTED}" in curation.account()
+    assert "Left out: 1 that GraceDB has retracted." in str(curation)
     assert curation.report.catalogue["candidate"].tolist() == [KEPT]
     assert column(catalogue, STATUSES) == ["", "retracted"]
     selection = catalogue.select("alerts", livetime_days=2)

@@ -96,7 +96,8 @@ def test_the_demo_has_two_revisions_in_a_database_of_its_own(cli, monkeypatch):
     monkeypatch.setitem(PRESETS, "catalogue", dataclasses.replace(PRESETS["catalogue"], days=30))
     monkeypatch.setattr("gwcatdb.domain.settings.DEFAULT_CLASSIFIERS", ("lr",))
     result = cli("demo", "--out", "shown")
-    assert result.out.endswith("Open shown/index.html\n")
+    assert result.out.splitlines()[2] == "Open shown/index.html"
+    assert result.err == "Note: The candidates of demo@2 are simulated. The scores rest on simulated training data.\n"
     assert "The candidates of demo@2 are simulated" in Path("shown/index.html").read_text()
     assert not Path("mine.sqlite").exists()
     catalogue = Catalogue("shown/demo.sqlite")
@@ -107,5 +108,5 @@ def test_the_demo_has_two_revisions_in_a_database_of_its_own(cli, monkeypatch):
     assert cli("demo", "--out", "shown").status == 0
     assert row_counts(catalogue) == before
     catalogue.freeze("shown", "demo", out="demo.zip")
-    verified = cli("verify", "demo.zip")
+    verified = cli("verify", "demo.zip", "--verbose")
     assert (verified.status, "The candidates of demo@2 are simulated" in verified.err) == (0, True)

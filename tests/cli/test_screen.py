@@ -1,7 +1,5 @@
 """What a person sees by default fits a screen, and says what it leaves out."""
 
-import sys
-
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -12,6 +10,7 @@ from gwcatdb.cli.screen import fitted, print_table
 from gwcatdb.domain.rows import Rows
 from tests.cli.test_commands import address
 from tests.sky import MARGINAL
+from tests.support import T0, scored, trigger
 
 WORDS = st.lists(st.sampled_from(["far", "0.0123", "GW200311_103121", "1e-05"]), max_size=12).map(" ".join)
 
@@ -60,18 +59,6 @@ def test_verbose_goes_before_or_after_the_command_and_lasts_for_it_alone(cli, sk
     assert "test_auc" not in cli("--db", address(sky), "models").out
 
 
-@pytest.mark.sqlite_only
-def test_a_query_is_fitted_to_a_terminal_and_whole_in_a_pipe(cli, sky, monkeypatch):
-    query = "--db", address(sky), "sql", "select * from catalogue"
-    piped = cli(*query).out.splitlines()
-    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    seen = cli(*query)
-    assert "in_catalogue" in piped[0]
-    assert len(seen.out.splitlines()) == len(piped)
-    assert max(map(len, seen.out.splitlines())) <= 100
-    assert "more columns. --verbose shows all." in seen.err
-
-
 def test_the_help_opens_with_five_commands(cli):
     first = cli("--help").out.split("\n\n")[2].splitlines()
     names = [line.split()[0] for line in first[1:] if not line.startswith("   ")]
@@ -86,3 +73,16 @@ def test_a_first_curate_of_o3b_opens_with_its_answer_and_fits_12_lines(cli, o3_f
     assert lines[1].startswith(f"Lists: {len(pd.read_csv('o3b/up-ranked.csv'))} up-ranked, ")
     assert result.err == "Note: The scores rest on simulated training data.\n"
     assert sum(len(line) // 101 + 1 for line in lines) <= 12
+
+
+def test_a_short_answer_keeps_what_its_figures_need(mock_only, table, cli, undrawn):
+    """A bound, a cause that only a classifier has, a borrowed rate, and candidates with no verdict."""
+    others = [trigger(86400 * day, far_hz=1e-6 / day) for day in range(1, 9)]
+    for snr in (9, 12):
+        scored(mock_only, table(trigger(0, far_hz="<1e-12", snr=snr), *others), "a")
+    assert "GstLAL SNR changed" in cli("history", T0).out.splitlines()[-1]
+    assert " <3.2e-05 " in cli("select", "a", "--model", "lr", "--livetime-days", 10).out
+    assert "It is an outlier to lr, " in cli("what-if", T0, "--set", "gstlal.snr=4000").out
+    report = " ".join(cli("report", "a", "--no-site", "--out", "out").out.split())
+    assert "a@2 has 9 candidates with no known p_astro, and so no verdict." in report
+    assert "the rate shipped for O3b" in report

@@ -149,7 +149,7 @@ def test_flags_with_the_snr_of_only_some_pipelines():
 def test_the_real_o4a_fars(mock_only, small_network, shared_data, recipe):
     file = shared_data / "o4" / "o4a-far-by-pipeline.csv"
     curation = mock_only.curate(file, release="O4a", on="mock", out="out", recipe=recipe)
-    assert "68 of 68 candidates scored" in str(curation)
+    assert "68 of 68 candidates scored" in curation.account()
     theirs = pd.read_csv(file).drop(columns="run").melt("name").dropna()
     ours = mock_only.sql("select event, pipeline, far_hz from event_triggers where release = 'O4a'")
     assert {(name, f"{pipeline}_far_hz"): far_hz for name, pipeline, far_hz in ours.to_numpy()} == pytest.approx(

@@ -84,7 +84,7 @@ def test_each_event_has_one_row_from_the_first_release_with_it_in_its_catalogue(
 
     text = " ".join((folder / "appendix.tex").read_text().split())
     assert "Of the 14 candidates, 5 are in the catalogue" in text
-    assert text.count(ADDED_TRIALS) == str(written.before).count(ADDED_TRIALS) == 1
+    assert text.count(ADDED_TRIALS) == " ".join(str(written.before).split()).count(ADDED_TRIALS) == 1
     assert f"the catalogue lacks {NO_P_ASTRO}" in str(written.before)
 
 

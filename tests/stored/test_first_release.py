@@ -100,7 +100,7 @@ def test_refresh_brings_every_release_to_todays_models_and_says_what_moved(store
     assert sorted((revision.partition("@")[0], event) for revision, event, *_ in refreshed.moves) == [
         *zip(moved["release"], moved["event"], strict=True)
     ]
-    assert "From up-ranked to no list, 1 event: GW200101_020000" in str(refreshed)
+    assert "From up-ranked to no list, 1 event: GW200101_020000" in refreshed.account()
     assert catalogue.report("sky", out="report", site=False).catalogue["combined_p_astro"].notna().any()
     catalogue.check()
 

@@ -21,6 +21,7 @@ from gwcatdb.domain.registry import Registry
 from gwcatdb.domain.result import Result
 from gwcatdb.domain.rounding import threshold_safe
 from gwcatdb.domain.units import SECONDS_PER_YEAR
+from gwcatdb.domain.wrapping import wrapped
 from gwcatdb.ingest.segments.livetime import Source, check_livetime
 
 COLUMNS = (
@@ -122,7 +123,9 @@ def select_over(
         *(f"{table.revision} has no scores, so it takes no part." for table, run in sources if not run),
     ]
     main = [sentence for sentence in said if not isinstance(sentence, sentences.Detail)]
-    return replace(selection, sentence=" ".join(said), answer="\n".join(main))
+    if len(earlier) > 1:
+        main.append(f"The figures assume honest FARs over {selection.livetime_days:,.1f} days of live time in all.")
+    return replace(selection, sentence=" ".join(said), answer=wrapped(main))
 
 
 def check_target(fdr: float, livetime_days: float | None) -> None:

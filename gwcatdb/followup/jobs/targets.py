@@ -18,6 +18,7 @@ from gwcatdb.domain.records import Event, Revision
 from gwcatdb.domain.registry import Registry
 from gwcatdb.followup.plan import Target, Template
 from gwcatdb.followup.strain import KNOWN_DETECTORS
+from gwcatdb.progress import AT_ONCE
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +40,7 @@ def load_target(
     candidate_ids = candidates_of(connection, event)
     revisions = [revision] if revision else registry.revisions_holding(candidate_ids)
     if candidate_ids and not revisions:
-        log.warning("%s is only in retracted revisions, whose triggers are not used.", event.name)
+        log.warning("%s is only in retracted revisions, whose triggers are not used.", event.name, extra=AT_ONCE)
     wanted = [candidate_ids[each.id] for each in revisions]
     loudest = loudest_triggers(connection, wanted, ["gps_time", "triggered", *QUANTITIES])
     own, *others = [by_far(loudest[each].values()) for each in wanted] or [[]]
@@ -57,7 +58,7 @@ def load_target(
         lenders = dict.fromkeys(printed_pipeline(each["pipeline"]) for each in borrowed if _template(each))
         log.warning(
             "%s has no template in %s, so that of %s in another release is used.",
-            event.name, revisions[0], listed(lenders),
+            event.name, revisions[0], listed(lenders), extra=AT_ONCE,
         )  # fmt: skip
     return Target(
         name=event.name,

@@ -207,7 +207,7 @@ class Diff(Result):
 
 def flips_line(flipped: Sequence[str]) -> str:
     if not flipped:
-        return "No event entered or left the catalogue or a list."
+        return "No event flipped under these models."
     return f"{counted(len(flipped), 'event')} flipped: crossed a threshold, or changed review or name."
 
 
