@@ -80,7 +80,7 @@ def test_refresh_tells_of_no_move_that_a_decision_prevents(mock_only, table):
     mock_only.review(accepted, status="accepted")
     refreshed = mock_only.refresh()
     assert refreshed.moves == [("a@1", event, None, "up-ranked") for event in (free, accepted)]
-    assert f"Into the catalogue, 1 event: {free}." in str(refreshed)
+    assert f"Into the catalogue, 1 event: {free}." in refreshed.account()
     assert re.findall(r"(\d) in the catalogue", str(refreshed)) == ["2", "1"]
 
 

@@ -1,4 +1,4 @@
-"""The segments of a release's runs, from GWOSC's timelines."""
+"""The segments of a release's runs, from GWOSC's timelines. The requests follow version 0.8.3 of the `gwosc` client."""
 
 import hashlib
 import json
