@@ -8,7 +8,7 @@ from gwcatdb.cli import options
 from gwcatdb.cli.messages import is_verbose, print_aside, print_result
 from gwcatdb.cli.output import Format, as_rows, print_rows
 from gwcatdb.cli.screen import print_table
-from gwcatdb.domain.quantities import LISTED, NOT_LISTED
+from gwcatdb.domain.quantities import LISTED
 from gwcatdb.domain.rounding import far_text, p_astro_text
 from gwcatdb.domain.rows import Record, Rows
 
@@ -35,28 +35,21 @@ def crossmatch(
     if out or (result.rows.empty and output_format is Format.TABLE):
         print_result(result)
         return
-    rows = as_rows(result.rows)
+    rows = result.rows
     if output_format is not Format.TABLE:
         print_rows(rows, output_format)
         print_aside(result)
         return
     labels = [name.removeprefix("status_") for name in rows.columns if name.startswith("status_")]
-    records = rows.records()
     print_result(result, end="\n\n")
     if not is_verbose():
-        records.sort(key=lambda record: _spread_of_p_astro(record, labels), reverse=True)
+        rows = rows.loc[result.p_astro_spreads.sort_values(ascending=False, kind="stable").index[:_MOST_ROWS]]
         print_result("The events on whose best p_astro they differ most:")
     figures = [f"{name}_{label}" for label in labels for name in ("far_per_year", "p_astro")]
-    shown = Rows.from_records(["event", "gps_time", "observing", *figures], (_shown(each, labels) for each in records))
+    records = (_shown(each, labels) for each in as_rows(rows).records())
+    shown = Rows.from_records(["event", "gps_time", "observing", *figures], records)
     main = [f"{name}_{label}" for name in ("p_astro", "far_per_year") for label in labels]
-    print_table(shown, main=["event", *main], most_rows=_MOST_ROWS)
-
-
-def _spread_of_p_astro(record: Record, labels: Sequence[str]) -> float:
-    """Among the releases that searched then. One that does not list the event counts as giving it 0."""
-    said = (0.0 if record[f"status_{label}"] == NOT_LISTED else record[f"best_p_astro_{label}"] for label in labels)
-    known: list[float] = [p_astro for p_astro in said if p_astro is not None]
-    return max(known) - min(known) if known else 0.0
+    print_table(shown, main=["event", *main], n_more_rows=len(result.rows) - len(rows))
 
 
 def _shown(record: Record, labels: Sequence[str]) -> Record:

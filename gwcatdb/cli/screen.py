@@ -32,11 +32,13 @@ def print_listing(
         print_rows(listing, output_format)
 
 
-def print_table(rows: Rows, *, main: Sequence[str], most_rows: int = MOST_ROWS, is_newest_last: bool = False) -> None:
+def print_table(
+    rows: Rows, *, main: Sequence[str], most_rows: int = MOST_ROWS, is_newest_last: bool = False, n_more_rows: int = 0
+) -> None:
     """Print the `main` columns that fit and the first rows, or the newest, and then say what was left out.
 
     Put the columns that matter least at the end of `main`: they go first. A column that is empty
-    throughout is not shown. --verbose prints every row, and every other column.
+    throughout is not shown. --verbose prints every row, and every other column. `n_more_rows` were left out already.
     """
     if rows.values:
         filled = [name for place, name in enumerate(rows.columns) if any(row[place] is not None for row in rows.values)]
@@ -49,7 +51,7 @@ def print_table(rows: Rows, *, main: Sequence[str], most_rows: int = MOST_ROWS, 
     shown = fitted(first)
     print_result(table_text(shown))
 
-    n_hidden = len(rows.values) - len(shown.values)
+    n_hidden = len(rows.values) - len(shown.values) + n_more_rows
     left_out = [counted(n_hidden, "older row" if is_newest_last else "more row")] if n_hidden else []
     if rows.values and (n_columns := len(rows.columns) - len(shown.columns)):
         left_out.append(counted(n_columns, "more column"))
