@@ -96,7 +96,7 @@ def test_a_release_is_retried_checked_cached_and_ingested(mirror, cli):
     mirror.replies[RECORD] = [record("search_data.tar.gz", ARCHIVE)]
     mirror.replies[CONTENT] = [(429, {"Retry-After": 7}, b""), cut_short, ARCHIVE]
     serve_o3b(mirror)
-    first = cli("fetch", "gwtc-3")
+    first = cli("fetch", "gwtc-3", "--verbose")
     assert "GWTC-3.0@1 (real): 4 triggers in 1 event, stored" in first.out
     assert "search_data.tar.gz: 100% of" in first.err
     assert mirror.waits == [7, 1]
@@ -169,7 +169,7 @@ def test_o4_summaries_are_found_by_suffix_or_held_to_a_known_checksum(mirror, mo
 def test_a_superseded_record_is_said_to_be_even_from_the_cache(mirror, cli):
     mirror.replies[f"/api/records/16053641/files/{zenodo.RELEASES['GWTC-4.0'].file_name}/content"] = [search_summary()]
     mirror.replies[CONTENT] = [ARCHIVE]
-    downloaded, from_cache = cli("fetch", "GWTC-4.0"), cli("fetch", "GWTC-4.0")
+    downloaded, from_cache = cli("fetch", "GWTC-4.0"), cli("fetch", "GWTC-4.0", "--verbose")
     assert "Using" in from_cache.err
     for result in (downloaded, from_cache):
         assert result.status == 0
