@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _CHUNK_ROWS = 20_000
 #: Neither XML nor a fixed-width line can hold these.
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]+")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029\ufffe\uffff]+")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SIGNS_OF_A_PASSWORD = re.compile(
     r"""

@@ -290,7 +290,8 @@ class CandidateTable:
         ranked, searches = by_p_astro(triggers), tuple(trigger["pipeline"] for trigger in by_far(triggers))
         leading = next((trigger for trigger in ranked if trigger["pipeline"] in read or not is_scored), None)
         if leading:
-            leading = leading | {name: template_values([leading])[name] for name in TEMPLATE_COLUMNS}
+            own = template_values([leading])
+            leading = leading | {name: own[name] for name in TEMPLATE_COLUMNS}
         heeded = (score for score in scores if score["is_meant"] or by_combined)
         reasons = dict.fromkeys(score["outlier_reason"] for score in heeded if score["outlier_reason"])
         return {

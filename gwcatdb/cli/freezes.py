@@ -21,6 +21,8 @@ def freezes(
 ) -> None:
     """List the freezes, or write one's file again.
 
+    The list has each file's recorded SHA-256. `check` tests the stored files against those.
+
     \b
     Example:
       gwcatdb freezes

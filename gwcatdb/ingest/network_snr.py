@@ -35,7 +35,7 @@ def with_network_snr(triggers: pd.DataFrame) -> pd.DataFrame:
         if doubt := _doubt(snrs, rows["triggered"], lacking):
             log.warning("No network SNR was made from the detectors' for %s, since %s.", printed, doubt)
         else:
-            log.debug("The network SNR of %s is the detectors' in quadrature, where it is not given.", printed)
+            log.warning("The network SNR of %s is the detectors' in quadrature, where it is not given.", printed)
             triggers = triggers.assign(snr=triggers["snr"].fillna((snrs[lacking] ** 2).sum(axis=1) ** 0.5))
     return triggers
 

@@ -57,7 +57,9 @@ def _with_plain_text(archive: zipfile.ZipFile) -> io.BytesIO:
     unpacked = io.BytesIO()
     with zipfile.ZipFile(unpacked, "w") as copy:
         for name in dict.fromkeys(archive.namelist()):
-            copy.writestr(name, _INLINE_TEXT.sub(rb't="str"><v>\1</v>', archive.read(name)))
+            # Its pictures are not read.
+            if name.lower().endswith((".xml", ".rels")):
+                copy.writestr(name, _INLINE_TEXT.sub(rb't="str"><v>\1</v>', archive.read(name)))
     return unpacked
 
 

@@ -82,7 +82,7 @@ def test_any_rows_read_back_exactly(tmp_path_factory, rows):
 
 
 def test_rows_of_text_are_written_as_astropy_writes_them():
-    texts = ["a b", " x ", '"', 'say "hi"', "<&>", "\xe9\u661f", "a\tb\nc", "a,b", "#a", None]
+    texts = ["a b", " x ", '"', 'say "hi"', "<&>", "\xe9\u661f", "a\tb\nc", "a,\uffffb", "#a", None]
     figures = [1e16, 1e-5, -0.0, 3.0, math.inf, -math.inf, 5e-324, 0.1, 1e15, None]
     columns = {"n": figures, "text": texts, "i": [None, *range(9)], "b": [True, False] * 4 + [None] * 2}
     fields = [Field(name, "A column", kind) for name, kind in zip(columns, (float, str, int, bool), strict=True)]

@@ -52,7 +52,7 @@ SELECT n.name AS event, rel.name AS "release", rev.number AS revision, c.gps_tim
             ORDER BY t.pipeline  -- PostgreSQL: ORDER BY t.pipeline COLLATE "C"
         ) seen) AS pipelines,
 
-       -- As `template_value` in domain/best.py. The searches that are left out have no templates.
+       -- As `template_values` in domain/best.py. The searches that are left out have no templates.
        -- Here and below, as in `by_far`, a trigger without a FAR comes last.
        (SELECT t.chirp_mass FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.pipeline NOT IN ('cwb', 'cwb_bbh', 'mly', 'olib')
@@ -135,7 +135,7 @@ SELECT n.name AS event, rel.name AS "release", rev.number AS revision, c.gps_tim
        combined.combined_far_bound, combined.combined_p_astro_bound, rel.is_mock, rev.is_simulated,
        e.id AS event_id, c.id AS candidate_id, rev.id AS revision_id,
 
-       -- As `source_classes` in domain/best.py. All three choose the same trigger, so that they belong together.
+       -- As `template_values` in domain/best.py. All three choose the same trigger, so that they belong together.
        (SELECT t.p_bns FROM triggers t
         WHERE t.candidate_id = c.id AND t.is_loudest AND t.pipeline NOT IN ('cwb', 'cwb_bbh', 'mly', 'olib')
           AND COALESCE(t.p_bns, t.p_nsbh, t.p_bbh) IS NOT NULL

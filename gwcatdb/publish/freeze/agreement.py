@@ -1,6 +1,7 @@
 """Whether a freeze's scores follow from its triggers and models, and its tables from its scores."""
 
 import logging
+import math
 from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any
@@ -167,7 +168,7 @@ class FrozenRows:
         named = possible_columns(self.archive, name, sources)
         columns = [column for column in named if compared_columns().get(column) is not str]
         table = read_sheet(self.archive, name, {key: str} | dict.fromkeys(columns, float), optional=True)
-        table = table.dropna(subset=key).set_index(key)
+        table = table.fillna({key: "a row with no name"}).set_index(key)
         for column in columns:
             frozen = pd.concat(self._by_event(figure, run_ids) for figure, run_ids in sources[column].items())
             yield from _unmatched(name, table[column].dropna(), frozen)
@@ -209,13 +210,13 @@ def _withheld_faults(model: Record, stored: pd.DataFrame) -> Iterator[str]:
 
 def _unmatched(table: str, shown: pd.Series, frozen: pd.Series) -> Iterator[str]:
     """A fault for each figure that is not among the frozen ones under its key. Both are indexed by those keys."""
-    is_relative = is_far(str(frozen.name))
+    tolerance = {"rel_tol": TOLERANCE} if is_far(str(frozen.name)) else {"rel_tol": 0, "abs_tol": TOLERANCE}
     by_key: dict[str, list[float]] = {}
     for key, value in zip(frozen.index.tolist(), frozen.tolist(), strict=True):
         by_key.setdefault(key, []).append(value)
     for key, value in zip(shown.index.tolist(), shown.tolist(), strict=True):
-        scores, allowed = by_key.get(key, []), TOLERANCE * (abs(value) if is_relative else 1)
-        if value not in scores and not any(abs(value - score) <= allowed for score in scores):
+        scores = by_key.get(key, [])
+        if value not in scores and not any(math.isclose(value, score, **tolerance) for score in scores):
             yield f"{table}: {key} has {shown.name} {value:.12g}, which is not its score in {SCORES}."
 
 

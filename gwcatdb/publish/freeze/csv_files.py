@@ -24,7 +24,9 @@ _ARROW_TYPES = {int: pa.int64(), float: pa.float64(), str: pa.string(), bool: pa
 def read_sheet(archive: Archive, name: str, types: Mapping[str, type], *, optional: bool = False) -> pd.DataFrame:
     """These columns of a member. With `optional`, one that the file lacks is empty."""
     data = archive.read(name)
-    if sum(map(data.count, (b",", b"\n", b"\r"))) * _BYTES_PER_CELL > limits.MAX_IN_MEMORY_BYTES:
+    n_line_ends = data.count(b"\n") + data.count(b"\r")
+    # A column that the file lacks takes as much room as one that it has.
+    if max(data.count(b",") + n_line_ends, n_line_ends * len(types)) * _BYTES_PER_CELL > limits.MAX_IN_MEMORY_BYTES:
         raise MemberError(f"{name} has more cells than fit in the limit on memory.")
     conversion = csv.ConvertOptions(
         column_types={column: _ARROW_TYPES[kind] for column, kind in types.items()},

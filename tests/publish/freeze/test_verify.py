@@ -16,7 +16,7 @@ from gwcatdb.domain import limits
 from gwcatdb.models.score_faults import FaultsError
 from gwcatdb.publish.freeze import archive
 from tests.processes import outcome_of
-from tests.sky import N_SCORED
+from tests.sky import N_CANDIDATES, N_SCORED
 from tests.support import members_of, with_new_checksums, zipped
 
 MEMBER = "models/1/member-000.npz"
@@ -29,12 +29,12 @@ def members(frozen_file):
 
 @pytest.fixture(scope="module")
 def whole_freeze(sky_files, original, tmp_path_factory):
-    """A simulated release under all three default classifiers."""
+    """A simulated release under all the default models."""
     folder = tmp_path_factory.mktemp("whole")
     original.copy(folder / "whole.sqlite")
     catalogue = Catalogue(folder / "whole.sqlite")
     catalogue.ingest(sky_files["winter"], release="winter")
-    for name in ("lr", "xgboost", "mlp"):
+    for name in ("lr", "xgboost", "mlp", "combined"):
         catalogue.train(name, on="mock", classifier=name, for_release="winter")
     n_scores = catalogue.score("winter")["scored"].sum()
     return catalogue.freeze("whole", "winter", out=folder / "whole.zip").file, n_scores
@@ -59,9 +59,11 @@ def with_manifest(members, edit):
     return with_new_checksums(members | {"manifest.json": json.dumps(manifest).encode()})
 
 
-def test_every_default_classifier_verifies(whole_freeze):
+def test_every_default_model_verifies(whole_freeze):
     file, n_scores = whole_freeze
-    assert verify(file).n_scores == n_scores == 3 * N_SCORED["winter"]
+    assert verify(file).n_scores == n_scores == 3 * N_SCORED["winter"] + N_CANDIDATES["winter"]
+    endless = edited(members_of(file), "tables/catalogue.csv", lambda rows: rows.assign(combined_far_per_year=np.inf))
+    assert "has combined_far_per_year inf" in refusal(endless)
 
 
 def test_it_writes_nothing_and_opens_no_database_or_socket(frozen_file):
@@ -144,6 +146,7 @@ def test_a_changed_score_is_named_though_the_checksums_are_new(members, column):
         ("triggers.csv", lambda rows: rows.assign(snr=rows["snr"] + 0.01), "scoring again gives"),
         ("triggers.csv", lambda rows: rows[rows["is_loudest"]], "triggers.csv has 14 rows of sky@2"),
         ("tables/up-ranked.csv", lambda rows: rows.assign(confidence_lr=0.51), "GW200101_000000 has confidence_lr"),
+        ("tables/up-ranked.csv", lambda rows: rows.drop(columns="candidate"), "a row with no name has"),
         ("tables/score-history.csv", lambda rows: rows.assign(confidence=0.51), "sky@1 under lr@1 has confidence 0.51"),
     ],
 )
@@ -197,6 +200,7 @@ def test_the_size_limits_hold_inside_and_out(members, frozen_file, monkeypatch):
     assert f"{MEMBER} is not a part" in inner
     assert "more than the limit" in inner
     assert "more cells" in refusal(with_new_checksums(members | {"scores.csv": b"," * 500_000}))
+    assert "more cells" in refusal(with_new_checksums(members | {"triggers.csv": b"\n" * 50_000}))
     monkeypatch.setattr(limits, "MAX_MEMBERS", 10)
     assert "more than 10 members" in refusal(members)
     monkeypatch.setattr(archive, "MAX_FREEZE_BYTES", 1000)

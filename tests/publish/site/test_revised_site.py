@@ -165,7 +165,7 @@ def test_a_list_that_is_cut_short_says_so(revised, monkeypatch):
 def test_on_a_phone_names_stay_in_view_with_a_cue_to_scroll(page, site):
     visit(page, site, "index.html")
     table = page.get_by_label("Catalogue", exact=True)
-    has_cue = "(each) => getComputedStyle(each, '::before').height !== '0px'"
+    has_cue = "(each) => getComputedStyle(each, '::before').color !== 'rgba(0, 0, 0, 0)'"
     assert not table.evaluate(has_cue)
     page.set_viewport_size({"width": 360, "height": 700})
     page.wait_for_function(has_cue, arg=table.element_handle())
