@@ -99,7 +99,7 @@ def test_a_selected_bound_is_shown_as_one(scored, cli):
     catalogue = scored("bounds", rows)
     selected = catalogue.select("bounds", livetime_days=100).rows.sort_values("gps_time")
     assert selected[["far_bound", "p_astro_bound"]].fillna("").to_numpy().tolist() == [["<", ">"], ["", ""]]
-    assert "far_bound" in cli("--db", str(catalogue.database), "select", "bounds", "--livetime-days", "100").out
+    assert "<3.2e-05" in cli("--db", str(catalogue.database), "select", "bounds", "--livetime-days", "100").out
 
 
 def test_combined_holds_the_mean_of_one_less_p_astro_to_the_target(scored, run):
