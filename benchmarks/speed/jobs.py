@@ -1,12 +1,14 @@
 """The timed jobs. Each runs in a new process and returns its seconds; imports and set-up are not counted."""
 
 import logging
+import os
 import resource
 import time
 from contextlib import contextmanager
 from dataclasses import replace
 from types import SimpleNamespace
 
+import bs4.dammit  # noqa: F401
 import numpy as np
 import pandas as pd
 import sqlalchemy as sa
@@ -44,6 +46,8 @@ def write_triggers(file, n_candidates):
 
 
 def train_models(db):
+    # This process could not end until its idle workers had, five minutes later.
+    os.environ["LOKY_MAX_CPU_COUNT"] = "1"
     for recipe in ("stable", "paper"):
         for name, classifier in default_models(recipe).items():
             Catalogue(db).train(name, on="simulated-mdc", classifier=classifier, recipe=recipe)

@@ -37,7 +37,8 @@ def score_releases(
         pairings = choose_pairings(registry, releases, models)
         if not (is_named := bool(releases and models)):
             pairings = _without_other_runs(database, pairings)
-        runs = score(database, _without_refused(database, registry, pairings, is_named=is_named))
+        allowed = _without_refused(database, registry, pairings, is_named=is_named)
+        runs = score(database, allowed, are_fars_checked=True)
     else:
         runs = [_score_supplied(database, registry, releases, models, scores)]
     values = []
@@ -119,7 +120,7 @@ def _without_refused(
     return kept
 
 
-def score(database: Database, pairings: Sequence[Pairing]) -> list[ScoreRun]:
+def score(database: Database, pairings: Sequence[Pairing], *, are_fars_checked: bool = False) -> list[ScoreRun]:
     """Score what is not scored yet, and store it all in one transaction."""
     registry = read_registry(database)
     pending: dict[Revision, list[ModelVersion]] = {}
@@ -132,7 +133,9 @@ def score(database: Database, pairings: Sequence[Pairing]) -> list[ScoreRun]:
     computed = [
         (revision, version, scored)
         for revision, versions in pending.items()
-        for version, scored in zip(versions, compute_scores(database, revision, versions), strict=True)
+        for version, scored in zip(
+            versions, compute_scores(database, revision, versions, are_fars_checked=are_fars_checked), strict=True
+        )
     ]
     for revision, version, scored in computed:
         if must_bear_out_rates(revision, version):

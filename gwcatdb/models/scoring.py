@@ -167,13 +167,16 @@ def _note_unheeded_gaps(revision: Revision, versions: Sequence[ModelVersion]) ->
         )
 
 
-def compute_scores(database: Database, revision: Revision, versions: Sequence[ModelVersion]) -> list[ComputedRun]:
-    """Each version's scores of a whole revision."""
+def compute_scores(
+    database: Database, revision: Revision, versions: Sequence[ModelVersion], *, are_fars_checked: bool = False
+) -> list[ComputedRun]:
+    """Each version's scores of a whole revision. The check of its FARs reads every trigger, so it is made only once."""
     for version in versions:
         version.require_model(revision)
     log.info("Scoring %s with %s", revision, listed(versions))
     with database.reading() as connection:
-        require_scorable(connection, revision, (version.settings for version in versions))
+        if not are_fars_checked:
+            require_scorable(connection, revision, (version.settings for version in versions))
         loudest = load_loudest(connection, revision, (pair for version in versions for pair in version.inputs))
         candidates = load_candidates(connection, revision)
         models = [load_model(connection, version) for version in versions]
